@@ -1,0 +1,85 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/impl/include \
+	$(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(INIH_CFLAGS) $(CHECK_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -Wall -Wextra -Wshadow -Wstrict-prototypes \
+	-Wmissing-prototypes -Wformat=2 -Wvla $(WERROR)
+
+# libutil keeps no state, so the library, its modules and the program each link a copy.
+# libstack is libmatchbench with its inner symbols within reach of the unit tests.
+# libsuite is the part of the program that unit tests call. Whatever registers itself at start-up
+# (commands, tasks, cases, benchmarks) belongs in matchbench_SOURCES, or the linker drops it.
+noinst_LTLIBRARIES = libutil.la libstack.la libsuite.la
+libutil_la_SOURCES =
+libstack_la_SOURCES =
+libstack_la_LIBADD = libutil.la
+libsuite_la_SOURCES =
+libsuite_la_LIBADD = libutil.la $(HWLOC_LIBS) $(JANSSON_LIBS) $(INIH_LIBS)
+
+lib_LTLIBRARIES = libmatchbench.la
+libmatchbench_la_SOURCES =
+libmatchbench_la_LIBADD = libstack.la
+libmatchbench_la_LDFLAGS = -version-info 1:0:0 -Wl,--version-script=$(srcdir)/impl/libmatchbench.map
+EXTRA_libmatchbench_la_DEPENDENCIES = impl/libmatchbench.map
+include_HEADERS = impl/include/matchbench.h
+pkginclude_HEADERS = impl/include/matchbench/rma.h impl/include/matchbench/transport.h
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = matchbench.pc
+
+# Modules are named mb_NAME.la, and are loaded at run time. They install after the library.
+moduledir = $(pkglibdir)
+module_LTLIBRARIES =
+MODULE_LDFLAGS = -module -avoid-version
+MODULE_LIBS = libutil.la libmatchbench.la
+
+bin_PROGRAMS = matchbench
+matchbench_SOURCES =
+matchbench_LDADD = libsuite.la libmatchbench.la
+
+STACK_TEST_LIBS = libstack.la $(CHECK_LIBS)
+SUITE_TEST_LIBS = libsuite.la libmatchbench.la $(CHECK_LIBS)
+noinst_PROGRAMS =
+check_PROGRAMS =
+check_LTLIBRARIES =
+dist_pkgdata_DATA =
+dist_man_MANS =
+BUILT_SOURCES =
+CLEANFILES =
+TESTS =
+TEST_EXTENSIONS = .sh
+SH_LOG_COMPILER = bash
+AM_TESTS_ENVIRONMENT = export MATCHBENCH='$(abs_top_builddir)/matchbench' \
+	top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' CC='$(CC)';
+EXTRA_DIST = impl/libmatchbench.map README.md docs scripts
+
+include impl/util/Makefile.mk
+include impl/endpoint/Makefile.mk
+include impl/runtime/Makefile.mk
+include impl/match/Makefile.mk
+include impl/proto/Makefile.mk
+include impl/transport/self/Makefile.mk
+include impl/transport/shm/Makefile.mk
+include impl/transport/tcp/Makefile.mk
+include impl/transport/verbs/Makefile.mk
+include impl/transport/fabric/Makefile.mk
+include impl/transport/template/Makefile.mk
+include impl/transport/ofi/Makefile.mk
+include impl/transport/ucx/Makefile.mk
+include impl/transport/mpi/Makefile.mk
+include impl/coll/Makefile.mk
+include impl/mpi/Makefile.mk
+include results/Makefile.mk
+include harness/Makefile.mk
+include conformance/Makefile.mk
+include conformance/explorer/Makefile.mk
+include conformance/faults/Makefile.mk
+include conformance/profile/Makefile.mk
+include conformance/defects/Makefile.mk
+include conformance/rma/Makefile.mk
+include conformance/coll/Makefile.mk
+include conformance/ofi/Makefile.mk
+include bench/Makefile.mk
+include bench/coll/Makefile.mk
+include cli/Makefile.mk
+include examples/Makefile.mk
+include tests/Makefile.mk

@@ -1,0 +1,1 @@
+matchbench_SOURCES += %D%/command.h

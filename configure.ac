@@ -1,0 +1,44 @@
+AC_PREREQ([2.69])
+AC_INIT([matchbench], [1.0.0])
+AC_CONFIG_SRCDIR([impl/include/matchbench.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar no-define -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_LN_S
+LT_INIT([disable-static dlopen])
+PKG_PROG_PKG_CONFIG
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([sqrt], [m])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
+
+MB_LIBRARY([hwloc], [HWLOC], [hwloc], [hwloc.h], [-lhwloc], [hwloc_topology_init])
+MB_LIBRARY([jansson], [JANSSON], [jansson], [jansson.h], [-ljansson], [json_object])
+MB_LIBRARY([inih], [INIH], [inih], [ini.h], [-linih], [ini_parse_stream])
+MB_LIBRARY([libfabric], [LIBFABRIC], [libfabric], [rdma/fabric.h], [-lfabric], [fi_getinfo],
+           [the ofi and fabric targets])
+MB_LIBRARY([verbs], [VERBS], [libibverbs], [infiniband/verbs.h], [-libverbs], [ibv_open_device],
+           [the verbs target])
+MB_LIBRARY([ucx], [UCX], [ucx], [ucp/api/ucp.h], [-lucp -lucs], [ucp_tag_send_nbx],
+           [the ucx target])
+MB_LIBRARY([pmix], [PMIX], [pmix], [pmix.h], [-lpmix], [PMIx_Init],
+           [starting applications with srun or mpirun])
+MB_LIBRARY([check], [CHECK], [check], [check.h], [-lcheck], [suite_create], [the unit tests])
+
+AC_CHECK_PROG([have_gnuplot], [gnuplot], [yes], [no])
+AS_IF([test $have_gnuplot = yes], [mb_found="$mb_found gnuplot"], [mb_missing="$mb_missing
+    no gnuplot: drawing the plots (their data and scripts are still written)"])
+
+AC_CONFIG_FILES([Makefile matchbench.pc])
+AC_OUTPUT
+
+AS_ECHO(["
+matchbench $PACKAGE_VERSION
+  found:   $mb_found
+  left out:${mb_missing:- nothing}
+  MPI libraries are found at run time: see 'matchbench info'."])

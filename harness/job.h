@@ -1,0 +1,76 @@
+/* The supervisor's side of a job: start ranks on a target, give them tasks, and own every
+ * deadline. Nothing here calls the target, so no fault in one can hurt the supervisor. */
+#ifndef MB_HARNESS_JOB_H
+#define MB_HARNESS_JOB_H
+
+#include <jansson.h>
+#include <matchbench.h>
+#include <stdbool.h>
+
+/* How ranks are started here, from the command line. NULL and 0 mean the default. */
+struct mb_site {
+    const char *launcher; /* --launcher */
+    const char *mpicc;    /* --mpicc */
+    const char *device;   /* --device */
+    double timeout;       /* --timeout: seconds with no step on any rank that count as a hang */
+};
+
+struct mb_job_spec {
+    const struct mb_site *site;
+    const char *target; /* as the user typed it */
+    int ranks;
+    bool threads;           /* open the endpoint with MB_OPEN_THREADS */
+    const char *const *env; /* extra NAME=VALUE for the ranks, ending with NULL; may be NULL */
+    const char *layer;      /* handed to the rank program's wrap function; may be NULL */
+};
+
+enum mb_job_state {
+    MB_JOB_DONE,        /* every rank returned, or died as it had announced */
+    MB_JOB_ABANDONED,   /* a rank called mb_rank_abandon() */
+    MB_JOB_HUNG,        /* no step on any rank for the timeout */
+    MB_JOB_CRASHED,     /* a rank died unannounced */
+    MB_JOB_INTERRUPTED, /* the user asked to stop */
+};
+
+struct mb_job_outcome {
+    enum mb_job_state state;
+    int rank;          /* the rank at fault, or -1 */
+    char label[256];   /* that rank's latest mb_rank_label() */
+    char detail[1024]; /* a sentence: which rank, the signal or the time, and its last output */
+    json_t *results;   /* after MB_JOB_DONE, one value for each rank; the caller's to free */
+};
+
+/* Told of each mb_rank_emit() as it arrives. event is borrowed. */
+typedef void mb_job_event_fn(void *context, int rank, json_t *event);
+
+struct mb_job;
+
+/* Start the ranks and have them open the target. On an error nothing is left running, and
+ * mb_last_error() has the cause. MB_ERR_CANCELLED if the user asked to stop. */
+mb_status mb_job_start(const struct mb_job_spec *spec, struct mb_job **job);
+
+/* Rank 0's attributes. */
+const struct mb_attr *mb_job_attr(const struct mb_job *job);
+
+/* How many hosts the ranks are on. Ranks 0 and 1 are on different ones if there are several. */
+int mb_job_hosts(const struct mb_job *job);
+
+/* A new "target" record for this job. Beyond the record format's fields it has "limits", and
+ * "ranks": each rank's host, device and processor. */
+json_t *mb_job_target_record(const struct mb_job *job);
+
+/* Run a task on every rank. args is borrowed, and on_event may be NULL. */
+void mb_job_run(struct mb_job *job, const char *task, json_t *args, mb_job_event_fn *on_event,
+                void *context, struct mb_job_outcome *outcome);
+
+/* Whether the job can take another task: all its ranks live, and its endpoints are open. */
+bool mb_job_usable(const struct mb_job *job);
+
+/* End the ranks, politely if they answer, and remove what they leave. job may be NULL. */
+void mb_job_stop(struct mb_job *job);
+
+/* Catch SIGINT, SIGTERM and SIGHUP from now on, and ask whether one has come. */
+void mb_interrupt_catch(void);
+bool mb_interrupted(void);
+
+#endif

@@ -1,0 +1,39 @@
+/* An endpoint, as the rest of the library sees it: a matcher, and who the ranks are. */
+#ifndef MB_ENDPOINT_ENDPOINT_H
+#define MB_ENDPOINT_ENDPOINT_H
+
+#include <matchbench/transport.h>
+#include <stdatomic.h>
+
+/* Work that the caller's progress drives besides the matcher's own. With MB_OPEN_THREADS,
+ * several threads may call run at once. */
+struct mb_rider {
+    unsigned (*run)(void *context); /* returns 0 if nothing happened */
+    void (*close)(void *context);   /* called by mb_close(), before the matcher closes */
+    void *context;
+};
+
+struct mb_wrapped;
+
+struct mb_ep {
+    void *self;
+    atomic_uint riding; /* while above 0, progress and every wait also run the rider */
+    struct mb_matcher_ops ops;
+    struct mb_setup setup;
+    struct mb_attr attr;
+    struct mb_rider rider;
+    struct mb_wrapped *wrapped; /* the tables that mb_ep_wrap() has covered */
+    char *target;
+    char *device;
+    int *host;
+    struct mb_runtime *own_runtime; /* NULL if the caller gave one */
+};
+
+/* The reserved context that shadows a caller's context. No public call can name it, so traffic
+ * in it goes straight to ep->ops. */
+static inline uint32_t mb_ep_shadow_context(const mb_ep *ep, uint32_t context)
+{
+    return context + ep->attr.max_context + 1;
+}
+
+#endif

@@ -1,0 +1,43 @@
+/* Hints to the compiler and the processor, and small general macros. */
+#ifndef MB_UTIL_COMPILER_H
+#define MB_UTIL_COMPILER_H
+
+#include <stddef.h>
+
+#define MB_LIKELY(x) __builtin_expect(!!(x), 1)
+#define MB_UNLIKELY(x) __builtin_expect(!!(x), 0)
+#define MB_NOINLINE __attribute__((noinline))
+#define MB_INLINE inline __attribute__((always_inline))
+#define MB_PRINTF(string, first) __attribute__((format(printf, string, first)))
+#define MB_CACHE_LINE 64
+#define MB_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define MB_CONTAINER(pointer, type, member)                                                        \
+    ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+static inline size_t mb_min(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t mb_max(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+/* unit is a power of two. */
+static inline size_t mb_round_up(size_t value, size_t unit)
+{
+    return (value + unit - 1) & ~(unit - 1);
+}
+
+/* Tell the processor that this is a spin loop. */
+static inline void mb_cpu_pause(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+#endif

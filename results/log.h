@@ -1,0 +1,34 @@
+/* Writing results.jsonl: one record a line, on disk as soon as it is known. */
+#ifndef MB_RESULTS_LOG_H
+#define MB_RESULTS_LOG_H
+
+#include <jansson.h>
+#include <matchbench.h>
+
+#define MB_RECORD_FORMAT 1
+
+struct mb_log;
+
+/* Create DIR/results.jsonl, and DIR if need be. MB_ERR_ARG if DIR holds a run already. With a
+ * NULL dir, make a new directory that is named after the command and the time. */
+mb_status mb_log_open(const char *dir, const char *command, struct mb_log **log);
+
+const char *mb_log_dir(const struct mb_log *log);
+
+/* Write the "run" record. Takes the reference to hosts. */
+mb_status mb_log_begin(struct mb_log *log, int argc, char *const *argv, uint64_t seed,
+                       json_t *hosts);
+
+/* Write a record that has its "type". Takes the reference. After a failure, such as a full disk,
+ * every later write fails too. */
+mb_status mb_log_write(struct mb_log *log, json_t *record);
+
+/* Every record written so far, as a borrowed array. */
+json_t *mb_log_records(const struct mb_log *log);
+
+/* Write the "end" record. A run that was cut short leaves it out. */
+mb_status mb_log_end(struct mb_log *log);
+
+void mb_log_close(struct mb_log *log);
+
+#endif
