@@ -2,10 +2,11 @@
 #ifndef MB_RESULTS_LOG_H
 #define MB_RESULTS_LOG_H
 
-#include <jansson.h>
+#include "results/value.h"
 #include <matchbench.h>
 
 #define MB_RECORD_FORMAT 1
+#define MB_RECORD_FILE "results.jsonl"
 
 struct mb_log;
 
@@ -14,6 +15,9 @@ struct mb_log;
 mb_status mb_log_open(const char *dir, const char *command, struct mb_log **log);
 
 const char *mb_log_dir(const struct mb_log *log);
+
+/* Words as one line that a shell reads back as the same words. */
+json_t *mb_log_command(int argc, const char *const *argv);
 
 /* Write the "run" record. Takes the reference to hosts. */
 mb_status mb_log_begin(struct mb_log *log, int argc, char *const *argv, uint64_t seed,

@@ -1,0 +1,1 @@
+libsuite_la_SOURCES += %D%/profile.h

@@ -1,0 +1,79 @@
+/* Profiles: what a site requires of a target, and the verdict that follows. */
+#ifndef MB_CONFORMANCE_PROFILE_PROFILE_H
+#define MB_CONFORMANCE_PROFILE_PROFILE_H
+
+#include <jansson.h>
+#include <matchbench.h>
+#include <stdbool.h>
+
+#define MB_PROFILE_DEFAULT "mpi"
+#define MB_PROFILE_MAX_BYTES (1 << 20)
+
+/* The names that a profile may use. Each list ends with NULL. */
+struct mb_profile_words {
+    const char *const *cases; /* as "group/name" */
+    const char *const *rules;
+    const char *const *benches;
+};
+
+struct mb_profile;
+
+/* Load a shipped profile by its name, or else a file. NULL is the default. words is needed only
+ * during the call. MB_ERR_ARG names the line at fault and the nearest valid word. */
+mb_status mb_profile_load(const char *name_or_file, const struct mb_profile_words *words,
+                          struct mb_profile **profile);
+
+/* The same for a text in memory. origin names it in errors and records. */
+mb_status mb_profile_parse(const char *text, size_t length, const char *origin,
+                           const struct mb_profile_words *words, struct mb_profile **profile);
+
+/* profile may be NULL. */
+void mb_profile_free(struct mb_profile *profile);
+
+const char *mb_profile_name(const struct mb_profile *profile);
+
+/* The set of mb_capability that it requires. */
+uint64_t mb_profile_capabilities(const struct mb_profile *profile);
+
+/* Whether it requires a rule even of a target for which that rule is advisory. */
+bool mb_profile_requires_rule(const struct mb_profile *profile, const char *rule);
+
+/* The device that it requires, or NULL. */
+const char *mb_profile_device(const struct mb_profile *profile);
+
+/* The fewest hosts that it accepts: 1 or more. */
+int mb_profile_hosts(const struct mb_profile *profile);
+
+/* Its limits on figures, as a borrowed array. Each has "bench", and "params": an object such as
+ * {"bytes": 8}. A limit binds every figure of that benchmark and unit that has those parameters,
+ * so the caller must write such "measure" records before it asks for the verdict. A limit with a
+ * "target" (a glob) binds only the targets that fit it. */
+json_t *mb_profile_limits(const struct mb_profile *profile);
+
+/* Call this on each "case" record before it is written. It sets "required" if the profile
+ * requires the rule. If a waiver in force covers a failure, the outcome becomes "waived" and the
+ * record gains "waiver". */
+void mb_profile_apply(const struct mb_profile *profile, json_t *case_record);
+
+/* What the records cannot tell about one target's run. */
+struct mb_profile_run {
+    const char *target;     /* as typed */
+    const char *narrowed;   /* what left checks out, such as "--quick"; or NULL */
+    const char *unfinished; /* why it stopped early or could not start; or NULL */
+    int hosts;              /* that its ranks were on */
+};
+
+enum mb_verdict {
+    MB_VERDICT_CERTIFIED,  /* exit status 0 */
+    MB_VERDICT_NARROWED,   /* 0: all that ran passed; the record reads "incomplete" */
+    MB_VERDICT_REJECTED,   /* 1 */
+    MB_VERDICT_INCOMPLETE, /* 3 */
+};
+
+/* Judge one target from its "target", "case" and "measure" records, among all of a run's. The
+ * "capabilities" of its latest "target" record are taken as those that work. Sets *record to a new
+ * "verdict" record, whose "reasons" and "notes" are sentences to show the user. */
+enum mb_verdict mb_profile_judge(const struct mb_profile *profile, const struct mb_profile_run *run,
+                                 const json_t *records, json_t **record);
+
+#endif

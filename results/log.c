@@ -1,0 +1,189 @@
+/* Writing results.jsonl: one record a line, on disk as soon as it is known. */
+#include "results/log.h"
+#include "results/file.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <matchbench/transport.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+struct mb_log {
+    int fd;
+    int error; /* errno of the first write that failed */
+    json_t *records;
+    char dir[PATH_MAX];
+    char path[PATH_MAX];
+};
+
+static mb_status make_new_dir(const char *command, char dir[PATH_MAX])
+{
+    char stamp[32];
+    time_t now = time(NULL);
+    struct tm parts;
+    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&now, &parts));
+    snprintf(dir, PATH_MAX, "matchbench-%s-%s", command, stamp);
+    for (int attempt = 2; mkdir(dir, 0777) != 0; attempt++) {
+        if (errno != EEXIST)
+            return mb_fail(MB_ERR_SYSTEM,
+                           "cannot make the directory %s: %s; name another with --out", dir,
+                           strerror(errno));
+        snprintf(dir, PATH_MAX, "matchbench-%s-%s-%d", command, stamp, attempt);
+    }
+    return MB_OK;
+}
+
+static mb_status create_file(struct mb_log *log)
+{
+    mb_status status = mb_file_path(log->dir, MB_RECORD_FILE, log->path);
+    if (status != MB_OK)
+        return status;
+    log->fd = open(log->path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
+    if (log->fd >= 0)
+        return MB_OK;
+    if (errno == EEXIST)
+        return mb_fail(MB_ERR_ARG, "%s holds a run already; name another directory with --out",
+                       log->dir);
+    return mb_fail(MB_ERR_SYSTEM, "cannot write %s: %s; name another directory with --out",
+                   log->path, strerror(errno));
+}
+
+mb_status mb_log_open(const char *dir, const char *command, struct mb_log **out)
+{
+    struct mb_log *log = calloc(1, sizeof *log);
+    if (log == NULL || (log->records = json_array()) == NULL) {
+        free(log);
+        return mb_fail(MB_ERR_NOMEM, "no memory for the results");
+    }
+    log->fd = -1;
+    if (dir != NULL)
+        snprintf(log->dir, sizeof log->dir, "%s", dir);
+    mb_status status = dir != NULL ? mb_file_make_dir(dir) : make_new_dir(command, log->dir);
+    if (status == MB_OK)
+        status = create_file(log);
+    if (status != MB_OK) {
+        mb_log_close(log);
+        return status;
+    }
+    *out = log;
+    return MB_OK;
+}
+
+const char *mb_log_dir(const struct mb_log *log)
+{
+    return log->dir;
+}
+
+json_t *mb_log_records(const struct mb_log *log)
+{
+    return log->records;
+}
+
+/* Returns an errno value, or 0. */
+static int append_line(struct mb_log *log, const json_t *record)
+{
+    char *line = json_dumps(record, JSON_COMPACT | JSON_REAL_PRECISION(10));
+    if (line == NULL)
+        return ENOMEM;
+    size_t length = strlen(line);
+    line[length++] = '\n';
+    int error = 0;
+    for (size_t done = 0; done < length && error == 0;) {
+        ssize_t count = write(log->fd, line + done, length - done);
+        if (count >= 0)
+            done += (size_t)count;
+        else if (errno != EINTR)
+            error = errno;
+    }
+    free(line);
+    return error;
+}
+
+mb_status mb_log_write(struct mb_log *log, json_t *record)
+{
+    if (log->error == 0)
+        log->error = record == NULL ? ENOMEM : append_line(log, record);
+    if (log->error == 0 && json_array_append(log->records, record) != 0)
+        log->error = ENOMEM;
+    json_decref(record);
+    if (log->error != 0)
+        return mb_fail(MB_ERR_SYSTEM, "cannot write %s: %s", log->path, strerror(log->error));
+    return MB_OK;
+}
+
+static json_t *time_now(void)
+{
+    char text[32];
+    time_t now = time(NULL);
+    struct tm parts;
+    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
+    return json_string(text);
+}
+
+static void print_shell_word(FILE *out, const char *word)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                "0123456789_-+.,/:@%";
+    if (*word != '\0' && word[strspn(word, plain)] == '\0') {
+        fputs(word, out);
+        return;
+    }
+    fputc('\'', out);
+    for (; *word != '\0'; word++) {
+        if (*word == '\'')
+            fputs("'\\''", out);
+        else
+            fputc(*word, out);
+    }
+    fputc('\'', out);
+}
+
+json_t *mb_log_command(int argc, const char *const *argv)
+{
+    char *text = NULL;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    if (out == NULL)
+        return NULL;
+    for (int i = 0; i < argc; i++) {
+        fputs(i > 0 ? " " : "", out);
+        print_shell_word(out, argv[i]);
+    }
+    json_t *command = fclose(out) == 0 ? mb_value_text(text) : NULL;
+    free(text);
+    return command;
+}
+
+mb_status mb_log_begin(struct mb_log *log, int argc, char *const *argv, uint64_t seed,
+                       json_t *hosts)
+{
+    /* A JSON integer here is signed, so the largest seeds go as text. */
+    json_t *seed_value =
+        seed <= INT64_MAX ? json_integer((json_int_t)seed) : mb_value_textf("%" PRIu64, seed);
+    return mb_log_write(log, json_pack("{ss si ss so so so so?}", "type", "run", "format",
+                                       MB_RECORD_FORMAT, "version", PACKAGE_VERSION, "command",
+                                       mb_log_command(argc, (const char *const *)argv), "started",
+                                       time_now(), "seed", seed_value, "hosts", hosts));
+}
+
+mb_status mb_log_end(struct mb_log *log)
+{
+    mb_status status =
+        mb_log_write(log, json_pack("{ss so}", "type", "end", "finished", time_now()));
+    /* A network file system may report a full disk or quota only now. */
+    if (status == MB_OK && fsync(log->fd) != 0 && errno != EINVAL)
+        return mb_fail(MB_ERR_SYSTEM, "cannot write %s: %s", log->path, strerror(errno));
+    return status;
+}
+
+void mb_log_close(struct mb_log *log)
+{
+    if (log == NULL)
+        return;
+    if (log->fd >= 0)
+        close(log->fd);
+    json_decref(log->records);
+    free(log);
+}

@@ -1,0 +1,34 @@
+/* Making and reading the JSON values of records. */
+#ifndef MB_RESULTS_VALUE_H
+#define MB_RESULTS_VALUE_H
+
+#include "impl/util/compiler.h"
+#include <jansson.h>
+#include <stdbool.h>
+
+/* A string from any bytes: what is not UTF-8 becomes U+FFFD, where json_string() and the "s" of
+ * json_pack() would fail. NULL gives null. Use it for all text from users and libraries. */
+json_t *mb_value_text(const char *text);
+json_t *mb_value_textf(const char *format, ...) MB_PRINTF(1, 2);
+
+/* A number, or null for NAN and the infinities. */
+json_t *mb_value_number(double number);
+
+/* An object's field as text: "" if it is absent or not a string. object may be NULL. */
+const char *mb_field_text(const json_t *object, const char *key);
+
+/* An object's field as a number: NAN if it is absent or not a number. */
+double mb_field_number(const json_t *object, const char *key);
+
+bool mb_field_is(const json_t *object, const char *key, const char *text);
+
+/* A value as a number, or NAN. */
+double mb_value_as_number(const json_t *value);
+
+/* Whether an array of strings holds text. */
+bool mb_value_lists(const json_t *array, const char *text);
+
+/* The bytes in the UTF-8 character that starts text, or 0 if it is not a valid one. */
+size_t mb_utf8_length(const char *text);
+
+#endif
