@@ -1,0 +1,153 @@
+/* How a benchmark is written: one file that ends with MB_BENCH. Its plan lists the points to
+ * measure. In each round, every rank then calls its run once for each point, which is one block.
+ * The runner measures the floor round each block, and makes one record of each point's rounds. */
+#ifndef MB_BENCH_BENCH_H
+#define MB_BENCH_BENCH_H
+
+#include "harness/rank.h"
+#include "impl/util/compiler.h"
+
+/* ---- Planning, in the supervisor ---- */
+
+#define MB_MAX_VALUES 64
+
+struct mb_values {
+    size_t count;
+    uint64_t at[MB_MAX_VALUES];
+};
+
+/* A list of numbers, as a value: MB_VALUES(8, 4096). */
+#define MB_VALUES(...)                                                                             \
+    ((struct mb_values){sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t), {__VA_ARGS__}})
+
+/* What the user asked for. An empty list, 0 and NULL leave the choice to each benchmark. */
+struct mb_wishes {
+    struct mb_values bytes;
+    struct mb_values depths;
+    const char *const *engines; /* ends with NULL */
+    int ranks;
+    bool quick;
+};
+
+/* One thing to measure. Points with the same ranks and threads share a job. */
+struct mb_point {
+    json_t *params;   /* an object of integers and strings */
+    const char *unit; /* "ns", "B/s", "msg/s", "%" or "B" */
+    int ranks;        /* 0 means 2 */
+    bool threads;     /* the endpoint is opened with MB_OPEN_THREADS */
+    bool fresh;       /* the ranks must have run nothing before */
+    uint64_t needs;   /* without one of these capabilities the figure is null */
+};
+
+struct mb_plan;
+
+const struct mb_wishes *mb_plan_wishes(const struct mb_plan *plan);
+
+/* The user's list, or else the benchmark's own for a full or a quick run. */
+struct mb_values mb_plan_bytes(const struct mb_plan *plan, struct mb_values full,
+                               struct mb_values quick);
+struct mb_values mb_plan_depths(const struct mb_plan *plan, struct mb_values full,
+                                struct mb_values quick);
+
+/* The size of a job that needs more than a pair: the user's, or else 4. */
+int mb_plan_group(const struct mb_plan *plan);
+
+/* Takes the reference to point.params. */
+void mb_plan_add(struct mb_plan *plan, struct mb_point point);
+
+/* ---- Measuring, on every rank ---- */
+
+struct mb_block_state;
+
+struct mb_block {
+    struct mb_rank *harness;
+    mb_ep *ep;
+    int rank;
+    int ranks;
+    json_t *params;  /* the point's */
+    uint64_t aim_ns; /* how long the timed part should take; the same on every rank */
+    struct mb_block_state *state;
+};
+
+/* A parameter of the point: its number, or whether it is this word. */
+uint64_t mb_block_number(const struct mb_block *block, const char *name);
+bool mb_block_is(const struct mb_block *block, const char *name, const char *word);
+
+/* Zeroed, page-aligned heap memory, which is freed when the block ends. */
+void *mb_block_memory(struct mb_block *block, size_t bytes);
+
+/* Does count iterations. Every rank is given the same count. */
+typedef void mb_loop_fn(void *context, uint64_t count);
+
+/* Warm up, choose a count that fills aim_ns, and time the loop in slices. Every rank calls this,
+ * and gets rank 0's median slice, as nanoseconds for one iteration. */
+double mb_block_time(struct mb_block *block, mb_loop_fn *loop, void *context);
+
+/* Say that a long set-up or loop has moved on. It fails the block if that has taken too long. */
+void mb_block_step(struct mb_block *block);
+
+/* What rank 0 gives to the calls below is recorded; on other ranks they do nothing. A value of
+ * NAN is recorded as not measured. */
+
+/* The point's figure, in its unit. */
+void mb_block_figure(struct mb_block *block, double value);
+
+/* Instead of that, one of several figures. Each becomes a record of its own, whose parameters are
+ * the point's and more_params. Takes the reference. */
+void mb_block_figure_of(struct mb_block *block, json_t *more_params, const char *unit,
+                        double value);
+
+/* A further figure under "extra" in the latest figure's record. */
+void mb_block_extra(struct mb_block *block, const char *name, const char *unit, double value);
+
+/* The latest figure's "p99", from operations that were timed singly. It sorts them. */
+void mb_block_tail(struct mb_block *block, double *ns, size_t count);
+
+/* A field of "method" in the point's records, such as the window. Takes the reference. */
+void mb_block_method(struct mb_block *block, const char *name, json_t *value);
+
+/* The point cannot be measured on this target. Every rank must then return from run. */
+void mb_block_skip(struct mb_block *block, const char *format, ...) MB_PRINTF(2, 3);
+
+/* From any rank: the target went wrong. The point gets no figure, and the job ends. */
+_Noreturn void mb_block_fail(struct mb_block *block, const char *format, ...) MB_PRINTF(2, 3);
+
+/* The same, because the target delivered wrong bytes. It then gets no figure for any point. */
+_Noreturn void mb_block_corrupt(struct mb_block *block, const char *format, ...) MB_PRINTF(2, 3);
+
+/* Fail the block if status is an error. */
+static inline void mb_block_must(struct mb_block *block, mb_status status)
+{
+    if (MB_UNLIKELY(status < 0))
+        mb_block_fail(block, "%s: %s", mb_status_name(status), mb_last_error());
+}
+
+/* ---- Registering ---- */
+
+struct mb_bench {
+    const char *name;
+    const char *summary; /* what the figure is, in one sentence; it is recorded with the method */
+    int order;           /* place in lists and tables, lowest first */
+    void (*plan)(struct mb_plan *plan);
+    void (*run)(struct mb_block *block);
+    /* May be NULL. Given one target's "measure" records of this benchmark, append to findings an
+     * object for each thing that they show, with a sentence as its "text". */
+    void (*conclude)(json_t *measures, json_t *findings);
+    struct mb_bench *next;
+};
+
+void mb_bench_register(struct mb_bench *bench);
+
+/* Every benchmark in order, through next; and the one of this name, or NULL. */
+const struct mb_bench *mb_bench_first(void);
+const struct mb_bench *mb_bench_find(const char *name);
+
+/* MB_BENCH(latency, .summary = "...", .order = 10, .plan = plan, .run = run) */
+#define MB_BENCH(id, ...)                                                                          \
+    __attribute__((constructor)) static void register_bench_##id(void)                             \
+    {                                                                                              \
+        static struct mb_bench bench = {.name = #id, __VA_ARGS__};                                 \
+        mb_bench_register(&bench);                                                                 \
+    }
+
+#endif

@@ -1,0 +1,45 @@
+/* Running benchmarks on targets, in interleaved rounds, and writing their records. */
+#ifndef MB_BENCH_RUN_H
+#define MB_BENCH_RUN_H
+
+#include "bench/bench.h"
+#include "harness/job.h"
+#include "results/log.h"
+
+struct mb_bench_target {
+    const char *name;       /* as records name it */
+    const char *target;     /* what the ranks open */
+    const char *const *env; /* as in mb_job_spec */
+};
+
+/* Told before each block. left is the seconds still to go, or negative while that is unknown. */
+typedef void mb_bench_progress_fn(void *context, int round, int rounds, const char *target,
+                                  const char *bench, double left);
+
+struct mb_bench_request {
+    const struct mb_site *site;
+    const struct mb_bench_target *targets;
+    size_t target_count;
+    /* What to measure: an array of {"bench": NAME, "params": {...}}. Each takes the points of that
+     * benchmark that agree with its params, which may be absent. Its "bytes", "depth", "engine"
+     * and "ranks" replace the wishes, so any size or depth can be asked for. */
+    json_t *wanted;
+    struct mb_wishes wishes;
+    int rounds;                     /* 0 means the default */
+    double budget;                  /* seconds for the whole run; 0 means no limit */
+    uint64_t seed;                  /* shuffles the targets */
+    const char *layer;              /* as in mb_job_spec */
+    bool describe_targets;          /* also write a "target" record for each */
+    mb_bench_progress_fn *progress; /* may be NULL */
+    void *context;
+};
+
+/* Measure, and write a "measure" record for each target and point: its median is null, with a
+ * "reason", if it could not be measured. Read them from mb_log_records().
+ *   MB_ERR_ARG          something wanted names no benchmark or no point; nothing has run
+ *   MB_ERR_UNAVAILABLE  a target could not start, or delivered wrong bytes, or the budget did not
+ *                       reach every point; all records are written
+ *   MB_ERR_CANCELLED    the user asked to stop; the records hold the rounds so far */
+mb_status mb_bench_run(const struct mb_bench_request *request, struct mb_log *log);
+
+#endif
