@@ -1,0 +1,168 @@
+/* Conformance cases. The body of a case runs on every rank, once for each of its variants.
+ * conformance/traffic.h has checked sends and receives for it, and conformance/drive.h has the
+ * other kind of case, whose body runs in the supervisor. */
+#ifndef MB_CONFORMANCE_CASE_H
+#define MB_CONFORMANCE_CASE_H
+
+#include "conformance/payload.h"
+#include "conformance/rule.h"
+#include "harness/rank.h"
+
+struct mb_case;
+struct mb_drive;
+
+/* What the runner varies for a case. The names in brackets are the variant's keys. */
+enum mb_vary {
+    MB_VARY_SIZE = 1 << 0,      /* [size] a dozen: tiny, round each declared edge, seeded, large */
+    MB_VARY_ALL_SIZES = 1 << 1, /* [size] those, and a byte either side of each power of two */
+    MB_VARY_ARRIVAL = 1 << 2,   /* [arrival] expected, unexpected */
+    MB_VARY_WILDCARD = 1 << 3,  /* [wildcard] none, source, tag, both, as the target has them */
+    MB_VARY_MODE = 1 << 4,      /* [mode] standard, synchronous, as the target has them */
+};
+
+struct mb_case_def {
+    const char *name;       /* "group/name" */
+    const char *rule;       /* the id of the rule that it checks */
+    int ranks;              /* 0 means 2 */
+    uint64_t needs;         /* capabilities; without one the case is a skip */
+    unsigned only;          /* mb_families for which it is listed at all; 0 means all */
+    unsigned vary;          /* a set of mb_vary */
+    size_t min_size;        /* smaller sizes are left out */
+    bool threads;           /* needs MB_CAP_THREADS, and gets an endpoint with MB_OPEN_THREADS */
+    bool thorough;          /* listed only with --thorough */
+    bool soak;              /* listed only with --thorough or --soak */
+    bool slow;              /* left out by --quick */
+    bool fresh;             /* every variant gets ranks that have sent nothing yet, and ends them */
+    bool once;              /* on libfabric, run for one way of carrying the source, not for both */
+    bool raw;               /* no exchange of ordinary messages after each variant */
+    const char *aftermath;  /* the rule that a failure of that exchange breaks, if another */
+    const char *const *env; /* NAME=VALUE for the ranks, ending with NULL: see MB_ENV */
+    uint64_t proves;        /* the capability that this case is the trial of */
+    void (*body)(struct mb_case *c);
+    void (*drive)(struct mb_drive *d);
+    struct mb_case_def *next;
+};
+
+void mb_case_register(struct mb_case_def *def);
+
+/* The first of all cases, in order of name. */
+const struct mb_case_def *mb_cases(void);
+const struct mb_case_def *mb_case_find(const char *name);
+
+#define MB_ENV(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+#define MB_CASE_OF_KIND(kind, parameter, group, id, ...)                                           \
+    static void case_##group##_##id(parameter);                                                    \
+    static struct mb_case_def def_##group##_##id = {                                               \
+        .name = #group "/" #id, .kind = case_##group##_##id, __VA_ARGS__};                         \
+    __attribute__((constructor)) static void register_##group##_##id(void)                         \
+    {                                                                                              \
+        mb_case_register(&def_##group##_##id);                                                     \
+    }                                                                                              \
+    static void case_##group##_##id(parameter)
+
+/* Define a case, whose body sees c. List its file in matchbench_SOURCES.
+ *   MB_CASE(order, sends_keep_order, .rule = "order.sends", .vary = MB_VARY_SIZE) { ... } */
+#define MB_CASE(group, id, ...) MB_CASE_OF_KIND(body, struct mb_case *c, group, id, __VA_ARGS__)
+
+/* ---- Where the body is ---- */
+
+/* What the user asked for, and this variant's place on the axes of mb_vary. */
+struct mb_case_view {
+    int rank;
+    int ranks;
+    struct mb_rank *harness;
+    mb_ep *ep; /* not valid after mb_rank_close() */
+    const struct mb_attr *attr;
+    uint64_t capabilities; /* those that passed their trial */
+    bool quick;
+    bool thorough;
+    double soak;         /* --soak, in seconds, or 0 */
+    double timeout;      /* seconds with no step that count as a hang */
+    const char *engines; /* --engine as typed, or NULL */
+
+    size_t size; /* 8 unless it is varied */
+    bool unexpected;
+    bool any_source;
+    bool any_tag;
+    bool synchronous;
+};
+
+const struct mb_case_view *mb_case_view(const struct mb_case *c);
+int mb_case_rank(const struct mb_case *c);
+int mb_case_ranks(const struct mb_case *c);
+mb_ep *mb_case_ep(const struct mb_case *c);
+size_t mb_case_size(const struct mb_case *c);
+bool mb_case_has(const struct mb_case *c, uint64_t capabilities);
+
+/* For a case with axes of its own and no .vary: finish the variant before, and begin one that is
+ * named by "key=value key=value". Every rank makes the same calls. False means that the variant
+ * is to be passed over, as when the case resumes after a hang:
+ *   for (...) { if (!mb_case_variant(c, "type=%s size=%zu", type, size)) continue; ... }
+ * A case that has no variants need not call it. */
+bool mb_case_variant(struct mb_case *c, const char *format, ...) MB_PRINTF(2, 3);
+
+/* Seeded numbers, which start again with each variant: ranks that make the same calls agree. */
+uint64_t mb_case_random(struct mb_case *c);
+
+/* The variant's number-th payload. It is the same on every rank. */
+struct mb_payload mb_case_payload(const struct mb_case *c, uint64_t number, size_t len);
+
+/* Poisoned, guarded memory. When the variant ends, its guards are checked and it is freed. */
+void *mb_case_buffer(struct mb_case *c, size_t len);
+
+/* Wait for all living ranks, driving the target's progress. */
+void mb_case_barrier(struct mb_case *c);
+
+/* A barrier that also gives every rank the least or the greatest of their values. */
+uint64_t mb_case_least(struct mb_case *c, uint64_t mine);
+uint64_t mb_case_greatest(struct mb_case *c, uint64_t mine);
+
+/* Drive the target's progress for a while. */
+void mb_case_linger(struct mb_case *c, uint64_t ns);
+
+/* Keeps a polling loop polite, and tells the report of a hang what the rank was waiting for:
+ *   struct mb_spin spin = {.what = "the barrier to finish"};
+ *   while (!finished()) mb_case_spin(c, &spin);
+ * The loop needs no deadline of its own. Call mb_case_step() when something has happened. */
+struct mb_spin {
+    const char *what;
+    unsigned polls;
+    uint64_t since;
+    bool told;
+};
+void mb_case_spin(struct mb_case *c, struct mb_spin *spin);
+void mb_case_step(struct mb_case *c);
+
+/* ---- What the body finds. These are for its main thread only. ---- */
+
+/* Count a check, and if it does not hold, fail the variant and go on. Returns holds. expected is
+ * a fixed phrase, such as "an untouched buffer": it tells one way of failing from another. The
+ * format says what was seen. */
+bool mb_case_expect(struct mb_case *c, bool holds, const char *expected, const char *seen, ...)
+    MB_PRINTF(4, 5);
+
+/* The same for a number or a status. what is a fixed phrase, such as "length". */
+bool mb_case_expect_equal(struct mb_case *c, const char *what, uint64_t seen, uint64_t expected);
+bool mb_case_expect_status(struct mb_case *c, const char *what, mb_status seen, mb_status expected);
+
+/* The same for the first len bytes of a payload, and for poison. */
+bool mb_case_expect_bytes(struct mb_case *c, const void *buf, size_t len, struct mb_payload sent);
+bool mb_case_expect_untouched(struct mb_case *c, const void *buf, size_t len);
+
+/* Unless holds, give up the variant on every rank; the case resumes in new ranks. It is for a
+ * failed check after which the ranks could not keep in step:
+ *   mb_case_require(c, mb_case_expect_status(c, "result of the send", status, MB_OK)); */
+void mb_case_require(struct mb_case *c, bool holds);
+
+/* Put later failures of this variant, a hang or a crash too, under another rule. */
+void mb_case_rule(struct mb_case *c, const char *id);
+
+/* Say why this variant cannot run; the body then leaves it, on every rank. A case of which no
+ * variant ran is a skip. Otherwise the reasons are listed in its record, under "skipped". */
+void mb_case_skip(struct mb_case *c, const char *format, ...) MB_PRINTF(2, 3);
+
+/* Put a measured figure or a lawful difference in the record's "notes". Takes the reference. */
+void mb_case_note(struct mb_case *c, const char *name, json_t *value);
+
+#endif

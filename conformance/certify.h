@@ -1,0 +1,51 @@
+/* Running the cases on one target. */
+#ifndef MB_CONFORMANCE_CERTIFY_H
+#define MB_CONFORMANCE_CERTIFY_H
+
+#include "harness/job.h"
+
+struct mb_case_def;
+struct mb_defects;
+
+/* Only site and target are needed; the rest may be zero. */
+struct mb_certify {
+    const struct mb_site *site;
+    const char *target;
+    const char *layer; /* a planted fault, for mb_job_spec */
+    const char *only;  /* globs with commas between, each for a "group/name" or a group */
+    uint64_t seed;
+    int ranks; /* -n: cases that need more are skips; 0 means no limit */
+    bool quick;
+    bool thorough;
+    double soak;          /* seconds */
+    const char *replay;   /* a trace: run the cases of the group "explorer" alone, on this file */
+    const char *engines;  /* names with commas between */
+    bool stop_at_failure; /* return after the first failure of a required rule */
+    const char *dir;      /* where cases may leave files */
+    const char *rerun;    /* further options for each rerun command, quoted for a shell */
+    const struct mb_defects *defects;
+
+    /* Told of each case as it starts, and of each record, which it may add to, as it is known. */
+    void (*on_case)(void *context, const char *name, size_t done, size_t total);
+    void (*on_record)(void *context, json_t *record);
+    void *context;
+};
+
+/* Certify one target. *records is a new array, also after an error: the "target" record, then
+ * the "case" records. Beyond the record format's fields, these may have:
+ *   "rule_text", "cites"  the rule's sentence and source
+ *   "variants"            how many variants ran; in a failure, how many failed in this way
+ *   "variant"             an object, such as {"size": 4097, "arrival": "unexpected"}
+ *   "expected", "seen", "rank"
+ *   "known"               {"name", "summary", "intermittent", "reproducer"} of a known defect
+ *   "missing"             in a skip, the capabilities that the target lacks
+ *   "notes", "skipped"    an object of findings; an array of reasons why variants did not run
+ * Returns MB_OK if every chosen case got an outcome, whatever it was. Otherwise the run is
+ * incomplete: MB_ERR_CANCELLED if the user stopped it, or why the target could not run. */
+mb_status mb_certify_target(const struct mb_certify *options, json_t **records);
+
+/* Whether these options choose a case, for a target in one of these mb_families. */
+bool mb_certify_chooses(const struct mb_certify *options, const struct mb_case_def *def,
+                        unsigned families);
+
+#endif

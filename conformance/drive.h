@@ -1,0 +1,63 @@
+/* Cases whose body runs in the supervisor, and starts jobs of its own. */
+#ifndef MB_CONFORMANCE_DRIVE_H
+#define MB_CONFORMANCE_DRIVE_H
+
+#include "conformance/case.h"
+#include "conformance/certify.h"
+
+/* Define such a case, whose body sees d. Of mb_case_def, the fields that choose whether it runs
+ * apply, and so do threads and env. On libfabric it runs once for each way of carrying the
+ * source, unless .once is set. */
+#define MB_DRIVEN_CASE(group, id, ...)                                                             \
+    MB_CASE_OF_KIND(drive, struct mb_drive *d, group, id, __VA_ARGS__)
+
+const struct mb_certify *mb_drive_options(const struct mb_drive *d);
+
+/* The target's attributes, with only the capabilities that passed their trial. */
+const struct mb_attr *mb_drive_attr(const struct mb_drive *d);
+
+/* What to start a job with: the target, site, layer and environment of this case. */
+struct mb_job_spec mb_drive_spec(const struct mb_drive *d, int ranks);
+
+/* Whether hangs and restarts have used so much of this target's time that the case should cut
+ * short what it can, such as shrinking. */
+bool mb_drive_hurried(const struct mb_drive *d);
+
+/* Run the body of a case in new ranks, for the variants whose text fits the pattern (NULL: all),
+ * and count its checks, notes and failures as this case's. For a case that picks its own numbers
+ * of ranks; give the other one .only = MB_UNLISTED. keys, which may be NULL, join each variant. */
+#define MB_UNLISTED (MB_OF_ALL + 1)
+void mb_drive_body(struct mb_drive *d, const char *name, int ranks, const char *keys,
+                   const char *pattern);
+
+struct mb_failure {
+    const char *rule;     /* NULL means the case's own */
+    const char *cause;    /* "mismatch", "timeout" or "crash" */
+    const char *variant;  /* "key=value key=value", or NULL */
+    const char *way;      /* failures with the same rule, cause and way share a record; or NULL */
+    const char *expected; /* both are phrases */
+    const char *seen;
+    int rank;           /* or -1 */
+    const char *replay; /* a file for `certify --replay`, if that is how to run it again */
+    json_t *fields;     /* more fields for the record, or NULL; the reference is taken */
+};
+
+void mb_drive_fail(struct mb_drive *d, const struct mb_failure *failure);
+
+/* Write a file in the run's directory, under a name made from the target, the case and suffix,
+ * such as ".trace". Returns a new string with its path from that directory, for a failure's
+ * fields ("trace", "reproducer") and its replay; NULL if the run keeps no files, or on an error. */
+json_t *mb_drive_attach(struct mb_drive *d, const char *suffix, const char *text, size_t len);
+
+/* Add to the record's "checks". A case that neither checks, fails nor skips is an error. */
+void mb_drive_count(struct mb_drive *d, uint64_t checks);
+
+/* As mb_case_skip() and mb_case_note(). */
+void mb_drive_skip(struct mb_drive *d, const char *format, ...) MB_PRINTF(2, 3);
+void mb_drive_note(struct mb_drive *d, const char *name, json_t *value);
+
+/* Say that the case could not be finished, for the cause in mb_last_error(), as when its ranks
+ * do not start. The run is then incomplete. */
+void mb_drive_give_up(struct mb_drive *d);
+
+#endif

@@ -1,0 +1,63 @@
+/* The lists of rules and cases, which fill themselves at start-up. */
+#include "conformance/case.h"
+#include <string.h>
+
+static struct mb_rule *all_rules;
+static struct mb_case_def *all_cases;
+
+void mb_rule_register(struct mb_rule *rules, size_t count)
+{
+    for (struct mb_rule *rule = rules; rule < rules + count; rule++) {
+        struct mb_rule **place = &all_rules;
+        while (*place != NULL && strcmp((*place)->id, rule->id) < 0)
+            place = &(*place)->next;
+        rule->next = *place;
+        *place = rule;
+    }
+}
+
+const struct mb_rule *mb_rules(void)
+{
+    return all_rules;
+}
+
+const struct mb_rule *mb_rule_find(const char *id)
+{
+    const struct mb_rule *rule = all_rules;
+    while (rule != NULL && strcmp(rule->id, id) != 0)
+        rule = rule->next;
+    return rule;
+}
+
+bool mb_rule_required(const struct mb_rule *rule, enum mb_family family)
+{
+    return (rule->required & 1U << family) != 0;
+}
+
+void mb_case_register(struct mb_case_def *def)
+{
+    if (def->ranks == 0)
+        def->ranks = 2;
+    if (def->only == 0)
+        def->only = MB_OF_ALL;
+    if (def->threads)
+        def->needs |= MB_CAP_THREADS;
+    struct mb_case_def **place = &all_cases;
+    while (*place != NULL && strcmp((*place)->name, def->name) < 0)
+        place = &(*place)->next;
+    def->next = *place;
+    *place = def;
+}
+
+const struct mb_case_def *mb_cases(void)
+{
+    return all_cases;
+}
+
+const struct mb_case_def *mb_case_find(const char *name)
+{
+    const struct mb_case_def *def = all_cases;
+    while (def != NULL && strcmp(def->name, name) != 0)
+        def = def->next;
+    return def;
+}

@@ -1,0 +1,48 @@
+/* The rules that cases check: one sentence each, with its source and whom it binds. */
+#ifndef MB_CONFORMANCE_RULE_H
+#define MB_CONFORMANCE_RULE_H
+
+#include "impl/util/compiler.h"
+#include <matchbench.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Sets of mb_family. */
+enum mb_families {
+    MB_OF_REFERENCE = 1 << MB_FAMILY_REFERENCE,
+    MB_OF_MPI = 1 << MB_FAMILY_MPI,
+    MB_OF_LIBFABRIC = 1 << MB_FAMILY_LIBFABRIC,
+    MB_OF_UCX = 1 << MB_FAMILY_UCX,
+    MB_OF_OTHER = 1 << MB_FAMILY_OTHER, /* a plug-in matcher, which answers to <matchbench.h> */
+    MB_OF_ALL = (1 << (MB_FAMILY_OTHER + 1)) - 1,
+};
+
+struct mb_rule {
+    const char *id;    /* such as "order.sends": a topic, a dot and a word or two */
+    const char *text;  /* one sentence */
+    const char *cites; /* a section of the MPI standard, or a page of libfabric's manual */
+    unsigned required; /* the mb_families whose own specification promises it */
+    struct mb_rule *next;
+};
+
+void mb_rule_register(struct mb_rule *rules, size_t count);
+
+/* Register a file's rules, once in that file:
+ *   MB_RULES({.id = "order.sends", .text = "...", .cites = "...", .required = MB_OF_ALL}, ...) */
+#define MB_RULES(...)                                                                              \
+    __attribute__((constructor)) static void register_rules(void)                                  \
+    {                                                                                              \
+        static struct mb_rule rules[] = {__VA_ARGS__};                                             \
+        mb_rule_register(rules, MB_COUNT(rules));                                                  \
+    }
+
+/* The first of all rules, in order of id. */
+const struct mb_rule *mb_rules(void);
+
+/* NULL if there is no such rule. */
+const struct mb_rule *mb_rule_find(const char *id);
+
+/* Whether breaking the rule rejects a target of this family. Otherwise it is advisory. */
+bool mb_rule_required(const struct mb_rule *rule, enum mb_family family);
+
+#endif
