@@ -97,8 +97,11 @@ void mb_block_figure(struct mb_block *block, double value);
 void mb_block_figure_of(struct mb_block *block, json_t *more_params, const char *unit,
                         double value);
 
-/* A further figure under "extra" in the latest figure's record. */
-void mb_block_extra(struct mb_block *block, const char *name, const char *unit, double value);
+/* The same, where the one further parameter is "metric". */
+void mb_block_extra(struct mb_block *block, const char *metric, const char *unit, double value);
+
+/* Which way the latest figure is better, where its unit misleads: "lower", "higher" or "none". */
+void mb_block_better(struct mb_block *block, const char *direction);
 
 /* The latest figure's "p99", from operations that were timed singly. It sorts them. */
 void mb_block_tail(struct mb_block *block, double *ns, size_t count);

@@ -35,7 +35,7 @@ struct mb_bench_request {
 };
 
 /* Measure, and write a "measure" record for each target and point: its median is null, with a
- * "reason", if it could not be measured. Read them from mb_log_records().
+ * "detail", if it could not be measured. Read them from mb_log_records().
  *   MB_ERR_ARG          something wanted names no benchmark or no point; nothing has run
  *   MB_ERR_UNAVAILABLE  a target could not start, or delivered wrong bytes, or the budget did not
  *                       reach every point; all records are written

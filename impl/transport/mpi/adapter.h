@@ -1,0 +1,56 @@
+/* A thin matcher over an MPI library. These files are compiled at run time, by that library's own
+ * mpicc, so they include nothing but <mpi.h>, the C library and the public headers. */
+#ifndef MB_MPI_ADAPTER_H
+#define MB_MPI_ADAPTER_H
+
+#include <matchbench/transport.h>
+#include <mpi.h>
+#include <pthread.h>
+
+/* Each context is a communicator, and making one is a collective step at every start. */
+#define MB_MPI_CONTEXTS 8
+
+/* A call that takes a count, in its large-count form where the library has one. */
+#if MPI_VERSION >= 4
+#define MB_MPI_LARGE(call) call##_c
+typedef MPI_Count mb_mpi_count;
+#else
+#define MB_MPI_LARGE(call) call
+typedef int mb_mpi_count;
+#endif
+
+struct mb_request {
+    MPI_Request handle;
+    size_t room; /* the length of a receive's buffer */
+    bool receives;
+    bool cancelling;
+    struct mb_request *next_free;
+    struct mb_request *next_made;
+};
+
+struct mb_mpi {
+    MPI_Comm comms[MB_MPI_CONTEXTS];
+    bool threads;
+    struct mb_request *free_requests;
+    struct mb_request *all_requests;
+    pthread_mutex_t requests_lock; /* taken only with threads */
+    MPI_Request idle;              /* never matches: testing it is MPI's way to make progress */
+    pthread_mutex_t idle_lock;
+};
+
+/* Report the error code that an MPI call returned, and give the status that it stands for. */
+mb_status mb_mpi_fail(const char *call, int code);
+
+static inline mb_status mb_mpi_check(const char *call, int code)
+{
+    return code == MPI_SUCCESS ? MB_OK : mb_mpi_fail(call, code);
+}
+
+mb_status mb_mpi_open(const struct mb_setup *setup, struct mb_attr *attr, void **self);
+void mb_mpi_close(void *self);
+unsigned mb_mpi_progress(void *self);
+
+/* The table of the library's own collectives if name asks for it, or NULL. */
+const void *mb_mpi_coll_extension(const char *name) __attribute__((weak));
+
+#endif

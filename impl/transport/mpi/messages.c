@@ -1,0 +1,432 @@
+/* Point-to-point calls. Each is one MPI call, and its status is passed on as MPI left it. */
+#include "adapter.h"
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Requests that one MPI_Waitall is given. */
+#define WAIT_CHUNK 256
+
+struct mb_message {
+    MPI_Message handle;
+};
+
+/* A buffer, in MPI's terms. */
+struct data {
+    void *buf;
+    mb_mpi_count count;
+    MPI_Datatype type;
+    size_t bytes;
+};
+
+static inline struct data data_of_buffer(const void *buf, size_t len)
+{
+    return (struct data){(void *)buf, (mb_mpi_count)len, MPI_BYTE, len};
+}
+
+static mb_status make_list_type(const struct iovec *iov, size_t count, int *lengths,
+                                MPI_Aint *places, struct data *data)
+{
+    *data = (struct data){MPI_BOTTOM, 1, MPI_DATATYPE_NULL, 0};
+    for (size_t i = 0; i < count; i++) {
+        if (iov[i].iov_len > INT_MAX)
+            return mb_fail(MB_ERR_UNSUPPORTED, "mpi: an iovec entry of 2 GiB or more");
+        lengths[i] = (int)iov[i].iov_len;
+        MPI_Get_address(iov[i].iov_base, &places[i]);
+        data->bytes += iov[i].iov_len;
+    }
+    /* MPI_BOTTOM with a type that holds no address counts as a null buffer in some libraries. */
+    if (data->bytes == 0) {
+        *data = data_of_buffer(NULL, 0);
+        return MB_OK;
+    }
+    int code = MPI_Type_create_hindexed((int)count, lengths, places, MPI_BYTE, &data->type);
+    if (code != MPI_SUCCESS)
+        return mb_mpi_fail("MPI_Type_create_hindexed", code);
+    return mb_mpi_check("MPI_Type_commit", MPI_Type_commit(&data->type));
+}
+
+/* An iovec list is MPI's hindexed type. Give the result to drop_list(). */
+static mb_status data_of_list(const struct iovec *iov, size_t count, struct data *data)
+{
+    MPI_Aint *places = calloc(count + 1, sizeof(MPI_Aint) + sizeof(int));
+    if (places == NULL) {
+        mb_fail(MB_ERR_NOMEM, "mpi: no memory for an iovec list");
+        return MB_ERR_NOMEM;
+    }
+    mb_status status = make_list_type(iov, count, (int *)(places + count), places, data);
+    free(places);
+    return status;
+}
+
+/* MPI keeps a freed type for the operations that still use it. */
+static mb_status drop_list(struct data *data, mb_status result)
+{
+    if (data->type != MPI_BYTE)
+        MPI_Type_free(&data->type);
+    return result;
+}
+
+static inline struct mb_request *take_request(struct mb_mpi *mpi, bool receives, size_t room)
+{
+    if (mpi->threads)
+        pthread_mutex_lock(&mpi->requests_lock);
+    struct mb_request *request = mpi->free_requests;
+    if (request != NULL) {
+        mpi->free_requests = request->next_free;
+    } else if ((request = malloc(sizeof *request)) != NULL) {
+        request->next_made = mpi->all_requests;
+        mpi->all_requests = request;
+    }
+    if (mpi->threads)
+        pthread_mutex_unlock(&mpi->requests_lock);
+    if (request != NULL) {
+        request->room = room;
+        request->receives = receives;
+        request->cancelling = false;
+    }
+    return request;
+}
+
+static inline void return_request(struct mb_mpi *mpi, struct mb_request *request)
+{
+    if (mpi->threads)
+        pthread_mutex_lock(&mpi->requests_lock);
+    request->next_free = mpi->free_requests;
+    mpi->free_requests = request;
+    if (mpi->threads)
+        pthread_mutex_unlock(&mpi->requests_lock);
+}
+
+static mb_status no_request(void)
+{
+    return mb_fail(MB_ERR_NOMEM, "mpi: no memory for a request");
+}
+
+static inline mb_status started(struct mb_mpi *mpi, const char *call, int code,
+                                struct mb_request *request, mb_request **req)
+{
+    if (code != MPI_SUCCESS) {
+        return_request(mpi, request);
+        return mb_mpi_fail(call, code);
+    }
+    *req = request;
+    return MB_PENDING;
+}
+
+static inline int source_of(struct mb_key key)
+{
+    return key.rank == MB_ANY_SOURCE ? MPI_ANY_SOURCE : key.rank;
+}
+
+static inline int tag_of(struct mb_key key)
+{
+    return key.tag == MB_ANY_TAG ? MPI_ANY_TAG : (int)key.tag;
+}
+
+static inline mb_status start_send(struct mb_mpi *mpi, bool synchronous, struct mb_key to,
+                                   struct data data, mb_request **req)
+{
+    struct mb_request *request = take_request(mpi, false, 0);
+    if (request == NULL)
+        return no_request();
+    int code = (synchronous ? MB_MPI_LARGE(MPI_Issend) : MB_MPI_LARGE(MPI_Isend))(
+        data.buf, data.count, data.type, to.rank, (int)to.tag, mpi->comms[to.context],
+        &request->handle);
+    return started(mpi, synchronous ? "MPI_Issend" : "MPI_Isend", code, request, req);
+}
+
+static inline mb_status start_recv(struct mb_mpi *mpi, struct mb_key from, struct data data,
+                                   mb_request **req)
+{
+    struct mb_request *request = take_request(mpi, true, data.bytes);
+    if (request == NULL)
+        return no_request();
+    int code = MB_MPI_LARGE(MPI_Irecv)(data.buf, data.count, data.type, source_of(from),
+                                       tag_of(from), mpi->comms[from.context], &request->handle);
+    return started(mpi, "MPI_Irecv", code, request, req);
+}
+
+static mb_status start_message_recv(struct mb_mpi *mpi, mb_message *message, struct data data,
+                                    mb_request **req)
+{
+    struct mb_request *request = take_request(mpi, true, data.bytes);
+    if (request == NULL)
+        return no_request();
+    int code = MB_MPI_LARGE(MPI_Imrecv)(data.buf, data.count, data.type, &message->handle,
+                                        &request->handle);
+    free(message);
+    return started(mpi, "MPI_Imrecv", code, request, req);
+}
+
+static mb_status op_send(void *self, struct mb_key to, const void *buf, size_t len,
+                         mb_request **req)
+{
+    return start_send(self, false, to, data_of_buffer(buf, len), req);
+}
+
+static mb_status op_ssend(void *self, struct mb_key to, const void *buf, size_t len,
+                          mb_request **req)
+{
+    return start_send(self, true, to, data_of_buffer(buf, len), req);
+}
+
+static mb_status op_recv(void *self, struct mb_key from, void *buf, size_t len, mb_request **req)
+{
+    return start_recv(self, from, data_of_buffer(buf, len), req);
+}
+
+static mb_status op_message_recv(void *self, mb_message *message, void *buf, size_t len,
+                                 mb_request **req)
+{
+    return start_message_recv(self, message, data_of_buffer(buf, len), req);
+}
+
+static mb_status op_sendv(void *self, struct mb_key to, const struct iovec *iov, size_t count,
+                          mb_request **req)
+{
+    struct data data;
+    mb_status status = data_of_list(iov, count, &data);
+    return status != MB_OK ? status : drop_list(&data, start_send(self, false, to, data, req));
+}
+
+static mb_status op_ssendv(void *self, struct mb_key to, const struct iovec *iov, size_t count,
+                           mb_request **req)
+{
+    struct data data;
+    mb_status status = data_of_list(iov, count, &data);
+    return status != MB_OK ? status : drop_list(&data, start_send(self, true, to, data, req));
+}
+
+static mb_status op_recvv(void *self, struct mb_key from, const struct iovec *iov, size_t count,
+                          mb_request **req)
+{
+    struct data data;
+    mb_status status = data_of_list(iov, count, &data);
+    return status != MB_OK ? status : drop_list(&data, start_recv(self, from, data, req));
+}
+
+static mb_status op_message_recvv(void *self, mb_message *message, const struct iovec *iov,
+                                  size_t count, mb_request **req)
+{
+    struct data data;
+    mb_status status = data_of_list(iov, count, &data);
+    return status != MB_OK ? status
+                           : drop_list(&data, start_message_recv(self, message, data, req));
+}
+
+/* A field that the library leaves unset must not look right. */
+static inline MPI_Status *poisoned(MPI_Status *status)
+{
+    return memset(status, 0x5a, sizeof *status);
+}
+
+static void read_status(const MPI_Status *status, struct mb_envelope *envelope)
+{
+    mb_mpi_count count = 0;
+    MB_MPI_LARGE(MPI_Get_count)(status, MPI_BYTE, &count);
+    envelope->source = status->MPI_SOURCE;
+    envelope->tag = (uint64_t)status->MPI_TAG;
+    envelope->length = envelope->full_length = (size_t)count;
+    envelope->error = MB_OK;
+}
+
+/* The result of an operation that has ended with this code and status. */
+static inline mb_status outcome(const char *call, int code, const struct mb_request *request,
+                                const MPI_Status *status, struct mb_envelope *envelope)
+{
+    mb_status result = mb_mpi_check(call, code);
+    int cancelled = 0;
+    if (request->cancelling && result == MB_OK)
+        MPI_Test_cancelled(status, &cancelled);
+    if (cancelled)
+        result = mb_fail(MB_ERR_CANCELLED, "mpi: the request was cancelled");
+    if (envelope == NULL)
+        return result;
+    if (request->receives && (result == MB_OK || result == MB_ERR_TRUNCATED))
+        read_status(status, envelope);
+    /* MPI does not say which length a truncation reports. One beyond the buffer is the whole. */
+    if (request->receives && result == MB_ERR_TRUNCATED) {
+        if (envelope->length > request->room)
+            envelope->length = request->room;
+        else
+            envelope->full_length = MB_LENGTH_UNKNOWN;
+    }
+    return envelope->error = result;
+}
+
+static mb_status op_test(void *self, mb_request *req, struct mb_envelope *envelope)
+{
+    MPI_Status status;
+    int done = 0;
+    int code = MPI_Test(&req->handle, &done, poisoned(&status));
+    if (code == MPI_SUCCESS && !done)
+        return MB_PENDING;
+    mb_status result = outcome("MPI_Test", code, req, &status, envelope);
+    return_request(self, req);
+    return result;
+}
+
+static mb_status op_inspect(void *self, mb_request *req, struct mb_envelope *envelope)
+{
+    (void)self;
+    MPI_Status status;
+    int done = 0;
+    int code = MPI_Request_get_status(req->handle, &done, poisoned(&status));
+    if (code == MPI_SUCCESS && !done)
+        return MB_PENDING;
+    return outcome("MPI_Request_get_status", code, req, &status, envelope);
+}
+
+static mb_status op_wait(void *self, mb_request *req, struct mb_envelope *envelope)
+{
+    MPI_Status status;
+    int code = MPI_Wait(&req->handle, poisoned(&status));
+    mb_status result = outcome("MPI_Wait", code, req, &status, envelope);
+    return_request(self, req);
+    return result;
+}
+
+static mb_status wait_chunk(struct mb_mpi *mpi, mb_request *const *reqs, size_t count,
+                            struct mb_envelope *envelopes)
+{
+    MPI_Request handles[WAIT_CHUNK];
+    MPI_Status statuses[WAIT_CHUNK];
+    for (size_t i = 0; i < count; i++) {
+        handles[i] = reqs[i] != NULL ? reqs[i]->handle : MPI_REQUEST_NULL;
+        if (envelopes != NULL)
+            poisoned(&statuses[i]);
+    }
+    int whole = MPI_Waitall((int)count, handles, statuses);
+    int kind = MPI_SUCCESS;
+    if (whole != MPI_SUCCESS)
+        MPI_Error_class(whole, &kind);
+    mb_status first = MB_OK;
+    for (size_t i = 0; i < count; i++) {
+        if (reqs[i] == NULL)
+            continue;
+        int code = kind == MPI_ERR_IN_STATUS ? statuses[i].MPI_ERROR : whole;
+        if (code == MPI_ERR_PENDING)
+            code = MPI_Wait(&handles[i], poisoned(&statuses[i]));
+        mb_status result = outcome("MPI_Waitall", code, reqs[i], &statuses[i],
+                                   envelopes != NULL ? &envelopes[i] : NULL);
+        return_request(mpi, reqs[i]);
+        if (first == MB_OK)
+            first = result;
+    }
+    return first;
+}
+
+static mb_status op_wait_all(void *self, mb_request *const *reqs, size_t count,
+                             struct mb_envelope *envelopes)
+{
+    mb_status first = MB_OK;
+    for (size_t at = 0; at < count; at += WAIT_CHUNK) {
+        size_t chunk = count - at < WAIT_CHUNK ? count - at : WAIT_CHUNK;
+        mb_status result =
+            wait_chunk(self, reqs + at, chunk, envelopes != NULL ? envelopes + at : NULL);
+        if (first == MB_OK)
+            first = result;
+    }
+    return first;
+}
+
+static mb_status op_send_wait(void *self, struct mb_key to, const void *buf, size_t len)
+{
+    struct mb_mpi *mpi = self;
+    int code = MB_MPI_LARGE(MPI_Send)(buf, (mb_mpi_count)len, MPI_BYTE, to.rank, (int)to.tag,
+                                      mpi->comms[to.context]);
+    return mb_mpi_check("MPI_Send", code);
+}
+
+static mb_status op_recv_wait(void *self, struct mb_key from, void *buf, size_t len,
+                              struct mb_envelope *envelope)
+{
+    struct mb_mpi *mpi = self;
+    MPI_Status status;
+    int code = MB_MPI_LARGE(MPI_Recv)(buf, (mb_mpi_count)len, MPI_BYTE, source_of(from),
+                                      tag_of(from), mpi->comms[from.context],
+                                      envelope != NULL ? poisoned(&status) : MPI_STATUS_IGNORE);
+    struct mb_request request = {.room = len, .receives = true};
+    return outcome("MPI_Recv", code, &request, &status, envelope);
+}
+
+static mb_status op_cancel(void *self, mb_request *req)
+{
+    (void)self;
+    req->cancelling = true;
+    return mb_mpi_check("MPI_Cancel", MPI_Cancel(&req->handle));
+}
+
+static mb_status op_probe(void *self, struct mb_key from, struct mb_envelope *envelope)
+{
+    struct mb_mpi *mpi = self;
+    MPI_Status status;
+    int hit = 0;
+    int code = MPI_Iprobe(source_of(from), tag_of(from), mpi->comms[from.context], &hit,
+                          poisoned(&status));
+    if (code != MPI_SUCCESS)
+        return mb_mpi_fail("MPI_Iprobe", code);
+    if (hit && envelope != NULL)
+        read_status(&status, envelope);
+    return hit ? MB_OK : MB_NO_MATCH;
+}
+
+static mb_status op_claim(void *self, struct mb_key from, struct mb_envelope *envelope,
+                          mb_message **message)
+{
+    struct mb_mpi *mpi = self;
+    struct mb_message *claimed = malloc(sizeof *claimed);
+    if (claimed == NULL)
+        return mb_fail(MB_ERR_NOMEM, "mpi: no memory for a claimed message");
+    MPI_Status status;
+    int hit = 0;
+    int code = MPI_Improbe(source_of(from), tag_of(from), mpi->comms[from.context], &hit,
+                           &claimed->handle, poisoned(&status));
+    if (code != MPI_SUCCESS || !hit) {
+        free(claimed);
+        return code != MPI_SUCCESS ? mb_mpi_fail("MPI_Improbe", code) : MB_NO_MATCH;
+    }
+    if (envelope != NULL)
+        read_status(&status, envelope);
+    *message = claimed;
+    return MB_OK;
+}
+
+static const void *op_extension(void *self, const char *name)
+{
+    (void)self;
+    return mb_mpi_coll_extension != NULL ? mb_mpi_coll_extension(name) : NULL;
+}
+
+static const struct mb_matcher_ops ops = {
+    .size = sizeof ops,
+    .open = mb_mpi_open,
+    .close = mb_mpi_close,
+    .progress = mb_mpi_progress,
+    .send = op_send,
+    .ssend = op_ssend,
+    .sendv = op_sendv,
+    .ssendv = op_ssendv,
+    .recv = op_recv,
+    .recvv = op_recvv,
+    .test = op_test,
+    .inspect = op_inspect,
+    .cancel = op_cancel,
+    .probe = op_probe,
+    .claim = op_claim,
+    .message_recv = op_message_recv,
+    .message_recvv = op_message_recvv,
+    .wait = op_wait,
+    .wait_all = op_wait_all,
+    .send_wait = op_send_wait,
+    .recv_wait = op_recv_wait,
+    .extension = op_extension,
+};
+
+const struct mb_transport mb_transport_entry = {
+    .size = sizeof mb_transport_entry,
+    .abi = MB_TRANSPORT_ABI,
+    .name = "mpi",
+    .matcher = &ops,
+};
