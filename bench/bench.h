@@ -24,7 +24,8 @@ struct mb_values {
 struct mb_wishes {
     struct mb_values bytes;
     struct mb_values depths;
-    const char *const *engines; /* ends with NULL */
+    const char *const *engines; /* these two end with NULL */
+    const char *const *ops;
     int ranks;
     bool quick;
 };

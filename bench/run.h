@@ -21,8 +21,8 @@ struct mb_bench_request {
     const struct mb_bench_target *targets;
     size_t target_count;
     /* What to measure: an array of {"bench": NAME, "params": {...}}. Each takes the points of that
-     * benchmark that agree with its params, which may be absent. Its "bytes", "depth", "engine"
-     * and "ranks" replace the wishes, so any size or depth can be asked for. */
+     * benchmark that agree with its params, which may be absent. Its "bytes", "depth", "engine",
+     * "op" and "ranks" replace the wishes, so any size or depth can be asked for. */
     json_t *wanted;
     struct mb_wishes wishes;
     int rounds;                     /* 0 means the default */

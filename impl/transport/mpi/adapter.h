@@ -51,6 +51,6 @@ void mb_mpi_close(void *self);
 unsigned mb_mpi_progress(void *self);
 
 /* The table of the library's own collectives if name asks for it, or NULL. */
-const void *mb_mpi_coll_extension(const char *name) __attribute__((weak));
+const void *mb_mpi_extension(void *self, const char *name) __attribute__((weak));
 
 #endif

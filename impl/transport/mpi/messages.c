@@ -393,12 +393,6 @@ static mb_status op_claim(void *self, struct mb_key from, struct mb_envelope *en
     return MB_OK;
 }
 
-static const void *op_extension(void *self, const char *name)
-{
-    (void)self;
-    return mb_mpi_coll_extension != NULL ? mb_mpi_coll_extension(name) : NULL;
-}
-
 static const struct mb_matcher_ops ops = {
     .size = sizeof ops,
     .open = mb_mpi_open,
@@ -421,7 +415,7 @@ static const struct mb_matcher_ops ops = {
     .wait_all = op_wait_all,
     .send_wait = op_send_wait,
     .recv_wait = op_recv_wait,
-    .extension = op_extension,
+    .extension = mb_mpi_extension,
 };
 
 const struct mb_transport mb_transport_entry = {
