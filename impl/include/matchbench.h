@@ -130,7 +130,10 @@ struct mb_config {
     const struct mb_runtime *runtime; /* default: `matchbench run`, PMIx, or one rank alone */
     uint64_t flags;                   /* a set of mb_open_flag */
 };
-#define MB_CONFIG_INIT {sizeof(struct mb_config), NULL, NULL, NULL, 0}
+#define MB_CONFIG_INIT                                                                             \
+    {                                                                                              \
+        sizeof(struct mb_config), NULL, NULL, NULL, 0                                              \
+    }
 
 /* The library's version, as "MAJOR.MINOR.PATCH". */
 MB_API const char *mb_version(void);
