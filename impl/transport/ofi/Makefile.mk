@@ -4,4 +4,19 @@ noinst_LTLIBRARIES += libofiport.la
 libofiport_la_SOURCES = %reldir%/port.h %reldir%/port.c %reldir%/select.c
 libofiport_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS)
 libofiport_la_LIBADD = $(LIBFABRIC_LIBS)
+
+module_LTLIBRARIES += mb_ofi.la
+mb_ofi_la_SOURCES = %reldir%/ofi.h %reldir%/ofi.c %reldir%/layout.h %reldir%/layout.c \
+	%reldir%/negotiate.c %reldir%/peek.c %reldir%/progress.c %reldir%/raw.h %reldir%/raw.c \
+	%reldir%/request.c %reldir%/rma.c %reldir%/tagged.c
+mb_ofi_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS)
+mb_ofi_la_LDFLAGS = $(MODULE_LDFLAGS)
+mb_ofi_la_LIBADD = libofiport.la $(MODULE_LIBS)
+endif
+
+if HAVE_CHECK
+check_PROGRAMS += %reldir%/layout_test
+TESTS += %reldir%/layout_test
+%canon_reldir%_layout_test_SOURCES = %reldir%/layout_test.c %reldir%/layout.c
+%canon_reldir%_layout_test_LDADD = $(CHECK_LIBS)
 endif
