@@ -1,0 +1,132 @@
+/* The shipped profiles, finding a profile, and asking what it requires. */
+#include "conformance/profile/fields.h"
+#include "impl/util/text.h"
+#include "results/file.h"
+#include "results/value.h"
+#include <fnmatch.h>
+#include <matchbench/transport.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static const struct {
+    const char *name;
+    const char *text;
+} shipped[] = {
+    {"mpi", "[profile]\n"
+            "name = mpi\n"
+            "description = What an MPI library needs from a transport\n"
+            "[require]\n"
+            "capabilities = order, any_source, any_tag, probe, claim, cancel\n"},
+    {"basic", "[profile]\n"
+              "name = basic\n"
+              "description = Ordered tagged messages between named ranks\n"
+              "[require]\n"
+              "capabilities = order\n"},
+};
+
+mb_status mb_profile_load(const char *name_or_file, const struct mb_profile_words *words,
+                          struct mb_profile **profile)
+{
+    const char *name = name_or_file != NULL ? name_or_file : MB_PROFILE_DEFAULT;
+    struct mb_nearest nearest = {.typed = name};
+    for (size_t i = 0; i < MB_COUNT(shipped); i++) {
+        if (strcasecmp(name, shipped[i].name) == 0)
+            return mb_profile_parse(shipped[i].text, strlen(shipped[i].text), "shipped", words,
+                                    profile);
+        mb_nearest_offer(&nearest, shipped[i].name);
+    }
+    if (strpbrk(name, "/.") == NULL && access(name, F_OK) != 0)
+        return mb_fail(MB_ERR_ARG,
+                       "'%s' is neither a file nor a shipped profile; the nearest is '%s'", name,
+                       nearest.best);
+    char *text;
+    size_t length;
+    mb_status status = mb_file_read(name, MB_PROFILE_MAX_BYTES, &text, &length);
+    if (status != MB_OK)
+        return status;
+    status = mb_profile_parse(text, length, name, words, profile);
+    free(text);
+    return status;
+}
+
+void mb_profile_free(struct mb_profile *profile)
+{
+    if (profile == NULL)
+        return;
+    json_decref(profile->about);
+    json_decref(profile->rules);
+    json_decref(profile->limits);
+    json_decref(profile->waivers);
+    free(profile);
+}
+
+const char *mb_profile_name(const struct mb_profile *profile)
+{
+    const char *name = mb_field_text(profile->about, "name");
+    return *name != '\0' ? name : mb_field_text(profile->about, "origin");
+}
+
+uint64_t mb_profile_capabilities(const struct mb_profile *profile)
+{
+    return profile->capabilities;
+}
+
+bool mb_profile_requires_rule(const struct mb_profile *profile, const char *rule)
+{
+    return mb_value_lists(profile->rules, rule);
+}
+
+const char *mb_profile_device(const struct mb_profile *profile)
+{
+    return json_string_value(json_object_get(profile->about, "device"));
+}
+
+int mb_profile_hosts(const struct mb_profile *profile)
+{
+    return profile->hosts;
+}
+
+json_t *mb_profile_limits(const struct mb_profile *profile)
+{
+    return profile->limits;
+}
+
+bool mb_profile_fits(const char *pattern, const char *name)
+{
+    return strcasecmp(pattern, name) == 0 || fnmatch(pattern, name, FNM_CASEFOLD) == 0;
+}
+
+bool mb_waiver_expired(const json_t *waiver)
+{
+    char today[32];
+    time_t now = time(NULL);
+    struct tm parts;
+    strftime(today, sizeof today, "%Y-%m-%d", gmtime_r(&now, &parts));
+    return strcmp(today, mb_field_text(waiver, "expires")) > 0;
+}
+
+bool mb_waiver_covers(const json_t *waiver, const json_t *case_record)
+{
+    const char *variant = mb_field_text(waiver, "variant");
+    return mb_value_lists(json_object_get(waiver, "cases"), mb_field_text(case_record, "case")) &&
+           mb_profile_fits(mb_field_text(waiver, "target"), mb_field_text(case_record, "target")) &&
+           (*variant == '\0' || mb_profile_fits(variant, mb_field_text(case_record, "variant")));
+}
+
+void mb_profile_apply(const struct mb_profile *profile, json_t *case_record)
+{
+    if (mb_profile_requires_rule(profile, mb_field_text(case_record, "rule")))
+        json_object_set_new(case_record, "required", json_true());
+    size_t index;
+    json_t *waiver;
+    json_array_foreach (profile->waivers, index, waiver) {
+        if (!mb_field_is(case_record, "outcome", "fail") || mb_waiver_expired(waiver) ||
+            !mb_waiver_covers(waiver, case_record))
+            continue;
+        json_t *grounds = json_pack("{ss ss}", "reason", mb_field_text(waiver, "reason"), "expires",
+                                    mb_field_text(waiver, "expires"));
+        if (json_object_set_new(case_record, "waiver", grounds) == 0)
+            json_object_set_new(case_record, "outcome", json_string("waived"));
+    }
+}
