@@ -6,12 +6,19 @@
 #include <math.h>
 #include <string.h>
 
-void mb_label_add(struct mb_label *label, const char *separator, const char *text)
+static void append(struct mb_label *label, const char *text)
 {
     size_t used = strlen(label->text);
-    if (*text != '\0')
-        snprintf(label->text + used, sizeof label->text - used, "%s%s", used > 0 ? separator : "",
-                 text);
+    size_t length = strnlen(text, sizeof label->text - used - 1);
+    memcpy(label->text + used, text, length);
+    label->text[used + length] = '\0';
+}
+
+void mb_label_add(struct mb_label *label, const char *separator, const char *text)
+{
+    if (*text != '\0' && label->text[0] != '\0')
+        append(label, separator);
+    append(label, text);
 }
 
 struct mb_label mb_param_text(const char *name, const json_t *value)

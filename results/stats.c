@@ -129,7 +129,7 @@ static json_t *pair(double first, double second)
     return json_pack("[ff]", first, second);
 }
 
-bool mb_stats_record(const struct mb_block *blocks, size_t count, json_t *measure)
+bool mb_stats_record(const struct mb_sample *blocks, size_t count, json_t *measure)
 {
     double *values = calloc(2 * count + 1, sizeof *values);
     if (values == NULL)

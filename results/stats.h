@@ -30,7 +30,7 @@ struct mb_estimate mb_stats_estimate(double *values, size_t count);
 double mb_stats_student(double risk, double freedom);
 
 /* One round of one figure, with the floor that was measured before and after it. */
-struct mb_block {
+struct mb_sample {
     double value;
     double floor_before;
     double floor_after;
@@ -38,7 +38,7 @@ struct mb_block {
 
 /* Set "median", "ci95", "samples", "floor" and "floors" in a "measure" record. With no blocks
  * they are null or empty. False with no memory. */
-bool mb_stats_record(const struct mb_block *blocks, size_t count, json_t *measure);
+bool mb_stats_record(const struct mb_sample *blocks, size_t count, json_t *measure);
 
 /* The ratio of two "measure" records, top over bottom, from the blocks whose floors agree. The
  * interval misses the true ratio with probability risk: 0.05 for a 95% interval. All is NAN if no
