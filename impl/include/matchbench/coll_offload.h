@@ -1,6 +1,6 @@
 /* For authors of matchers: the two extension tables behind the native and trigger engines. A
  * matcher offers one by returning it from its extension operation under the table's name. Calls on
- * one group never overlap, and arguments have been checked. */
+ * one group never overlap, except for run, and arguments have been checked. */
 #ifndef MATCHBENCH_COLL_OFFLOAD_H
 #define MATCHBENCH_COLL_OFFLOAD_H
 

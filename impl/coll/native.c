@@ -1,0 +1,67 @@
+/* The native engine, which hands each collective to the target's own. */
+#include "impl/coll/group.h"
+#include "impl/util/compiler.h"
+
+static const struct mb_native_ops *table(const mb_group *group)
+{
+    return (const struct mb_native_ops *)group->offload;
+}
+
+static void adopt(mb_group *group)
+{
+    if (table(group)->run == NULL)
+        group->run = NULL;
+}
+
+static mb_status prepare(mb_coll *coll)
+{
+    const struct mb_coll_desc *desc = &coll->desc;
+    if (mb_kind_has_lists(desc->kind))
+        return mb_fail(MB_ERR_UNSUPPORTED, "the native engine has no %s",
+                       mb_coll_kind_name(desc->kind));
+    if (mb_kind_reduces(desc->kind) && desc->reduction.op == MB_OP_USER)
+        return mb_fail(MB_ERR_UNSUPPORTED, "the native engine has no user operators");
+    mb_lane_lock(coll->group->lane);
+    mb_status status = table(coll->group)->check(coll->group->offload_group, desc);
+    mb_lane_unlock(coll->group->lane);
+    return status;
+}
+
+static mb_status begin(mb_coll *coll)
+{
+    const mb_group *group = coll->group;
+    mb_status status = table(group)->post(group->offload_group, &coll->desc, &coll->engine_state);
+    return status == MB_PENDING ? MB_OK : status;
+}
+
+static mb_status advance(mb_coll *coll, unsigned *moved)
+{
+    (void)moved;
+    return table(coll->group)->test(coll->group->offload_group, coll->engine_state);
+}
+
+static mb_status run(mb_coll *coll)
+{
+    mb_group *group = coll->group;
+    /* The library must see the group's collectives in order. */
+    for (unsigned polls = 0; group->queued != 0;) {
+        mb_lane_lock(group->lane);
+        bool all_begun = mb_list_empty(&group->queue) ||
+                         MB_CONTAINER(group->queue.prev, mb_coll, in_queue)->begun;
+        mb_lane_unlock(group->lane);
+        if (all_begun)
+            break;
+        if (mb_progress(group->ep) == 0)
+            mb_relax(group->ep, &polls);
+    }
+    return table(group)->run(group->offload_group, &coll->desc);
+}
+
+const struct mb_engine_ops mb_native_engine = {
+    .extension = MB_NATIVE_EXTENSION,
+    .adopt = adopt,
+    .prepare = prepare,
+    .begin = begin,
+    .advance = advance,
+    .run = run,
+};

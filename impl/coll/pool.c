@@ -1,0 +1,167 @@
+/* A group's pool of collectives. One that is given back keeps its tasks and its scratch memory, so
+ * a call like an earlier one builds nothing and allocates nothing. */
+#include "impl/coll/group.h"
+#include "impl/util/compiler.h"
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_SPARE = 8, MAX_KEPT_SCRATCH = 8 << 20 };
+
+static MB_INLINE bool alike(const struct mb_coll_desc *a, const struct mb_coll_desc *b)
+{
+    const struct mb_reduction *x = &a->reduction;
+    const struct mb_reduction *y = &b->reduction;
+    if (a->kind != b->kind || a->bytes != b->bytes || a->root != b->root || x->op != y->op ||
+        (a->send == MB_IN_PLACE) != (b->send == MB_IN_PLACE) ||
+        (a->recv == MB_IN_PLACE) != (b->recv == MB_IN_PLACE))
+        return false;
+    if (x->op != MB_OP_USER)
+        return x->type == y->type;
+    return x->function == y->function && x->context == y->context &&
+           x->element_size == y->element_size && x->commutative == y->commutative;
+}
+
+static MB_NOINLINE mb_coll *make_or_recycle(mb_group *group)
+{
+    mb_coll *coll = NULL;
+    if (group->spare == MAX_SPARE) {
+        coll = MB_CONTAINER(group->spares.prev, mb_coll, in_group);
+        mb_list_remove(&coll->in_group);
+        group->spare--;
+    } else if ((coll = calloc(1, sizeof *coll)) == NULL) {
+        return NULL;
+    }
+    coll->group = group;
+    coll->reusable = false;
+    return coll;
+}
+
+/* A spare that suits desc; or else one that is not reusable, to be built. */
+static MB_INLINE mb_coll *find(mb_group *group, const struct mb_coll_desc *desc)
+{
+    MB_LIST_EACH (node, &group->spares) {
+        mb_coll *coll = MB_CONTAINER(node, mb_coll, in_group);
+        if (coll->reusable ? alike(&coll->desc, desc) : mb_kind_has_lists(desc->kind)) {
+            mb_list_remove(node);
+            group->spare--;
+            return coll;
+        }
+    }
+    return make_or_recycle(group);
+}
+
+static bool make_room(mb_coll *coll)
+{
+    const struct mb_schedule *schedule = &coll->schedule;
+    if (coll->scratch_room < schedule->scratch) {
+        char *scratch = aligned_alloc(MB_CACHE_LINE, schedule->scratch);
+        if (scratch == NULL)
+            return false;
+        scratch[0] = 0; /* a barrier sends this byte */
+        free(coll->areas[MB_AREA_SCRATCH]);
+        coll->areas[MB_AREA_SCRATCH] = scratch;
+        coll->scratch_room = schedule->scratch;
+    }
+    if (coll->iov_room < schedule->runs) {
+        struct iovec *iov = reallocarray(coll->iov, schedule->runs, sizeof *iov);
+        if (iov == NULL)
+            return false;
+        coll->iov = iov;
+        coll->iov_room = schedule->runs;
+    }
+    return true;
+}
+
+static MB_NOINLINE mb_status build(mb_coll *coll, const struct mb_coll_desc *desc)
+{
+    const mb_group *group = coll->group;
+    size_t element = 1;
+    mb_status status = MB_OK;
+    if (mb_kind_reduces(desc->kind))
+        status = mb_reduction_resolve(&desc->reduction, &element, &coll->kernel);
+    if (status == MB_OK)
+        status = mb_schedule_build(&group->shape, &group->limits, desc, element, &coll->schedule);
+    if (status != MB_OK)
+        return status;
+    if (!make_room(coll))
+        return mb_fail(MB_ERR_NOMEM, "%s: no memory for %zu bytes of scratch",
+                       mb_coll_kind_name(desc->kind), coll->schedule.scratch);
+    coll->desc = *desc;
+    coll->reusable = !mb_kind_has_lists(desc->kind);
+    return MB_OK;
+}
+
+static MB_INLINE mb_status bind(mb_coll *coll, const struct mb_coll_desc *desc)
+{
+    const bool *uses = coll->schedule.uses;
+    if (MB_UNLIKELY(uses[MB_AREA_SEND] && (desc->send == NULL || desc->send == MB_IN_PLACE)))
+        return mb_fail(MB_ERR_ARG, "%s: this rank needs a send buffer",
+                       mb_coll_kind_name(desc->kind));
+    if (MB_UNLIKELY(uses[MB_AREA_RECV] && (desc->recv == NULL || desc->recv == MB_IN_PLACE)))
+        return mb_fail(MB_ERR_ARG, "%s: this rank needs a receive buffer",
+                       mb_coll_kind_name(desc->kind));
+    if (MB_UNLIKELY(desc->send == desc->recv) && uses[MB_AREA_SEND] && uses[MB_AREA_RECV] &&
+        !mb_kind_has_lists(desc->kind))
+        return mb_fail(MB_ERR_ARG, "%s: the two buffers are the same; use MB_IN_PLACE",
+                       mb_coll_kind_name(desc->kind));
+    coll->desc.send = desc->send;
+    coll->desc.recv = desc->recv;
+    coll->areas[MB_AREA_SEND] = (char *)desc->send;
+    coll->areas[MB_AREA_RECV] = desc->recv;
+    const struct mb_engine_ops *engine = coll->group->engine;
+    return engine->prepare != NULL ? engine->prepare(coll) : MB_OK;
+}
+
+mb_status mb_coll_take(mb_group *group, const struct mb_coll_desc *desc, mb_coll **coll)
+{
+    if (MB_UNLIKELY(group == NULL || desc == NULL || desc->size < sizeof *desc))
+        return mb_fail(MB_ERR_ARG, "a collective needs a group, and a descriptor with its size");
+    mb_lane_lock(group->lane);
+    mb_coll *found = find(group, desc);
+    if (MB_LIKELY(found != NULL))
+        mb_list_append(&group->held, &found->in_group);
+    mb_lane_unlock(group->lane);
+    if (MB_UNLIKELY(found == NULL))
+        return mb_fail(MB_ERR_NOMEM, "no memory for a collective");
+    mb_status status = MB_LIKELY(found->reusable) ? MB_OK : build(found, desc);
+    if (MB_LIKELY(status == MB_OK))
+        status = bind(found, desc);
+    if (MB_UNLIKELY(status != MB_OK)) {
+        mb_coll_give_back(found);
+        return status;
+    }
+    *coll = found;
+    return MB_OK;
+}
+
+void mb_coll_give_back(mb_coll *coll)
+{
+    mb_group *group = coll->group;
+    mb_coll *surplus = NULL;
+    mb_lane_lock(group->lane);
+    mb_list_remove(&coll->in_group);
+    if (MB_UNLIKELY(coll->scratch_room > MAX_KEPT_SCRATCH || group->spare == MAX_SPARE)) {
+        surplus = coll;
+    } else {
+        mb_list_append(group->spares.next, &coll->in_group); /* at the front */
+        group->spare++;
+    }
+    bool last = group->closed && mb_list_empty(&group->held);
+    if (MB_UNLIKELY(surplus != NULL))
+        mb_coll_destroy(surplus);
+    if (MB_UNLIKELY(last))
+        mb_list_remove(&group->in_lane);
+    mb_lane_unlock(group->lane);
+    if (MB_UNLIKELY(last))
+        mb_group_destroy(group);
+}
+
+void mb_coll_destroy(mb_coll *coll)
+{
+    if (coll->group->engine->forget != NULL)
+        coll->group->engine->forget(coll);
+    mb_schedule_fini(&coll->schedule);
+    free(coll->areas[MB_AREA_SCRATCH]);
+    free(coll->iov);
+    free(coll);
+}
