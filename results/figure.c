@@ -59,6 +59,15 @@ struct mb_label mb_figure_name(const json_t *measure)
     return label;
 }
 
+char *mb_figure_key(const json_t *measure, const json_t *params)
+{
+    json_t *parts = json_pack("[ssO?]", mb_field_text(measure, "bench"),
+                              mb_field_text(measure, "unit"), params);
+    char *key = json_dumps(parts, JSON_COMPACT | JSON_SORT_KEYS);
+    json_decref(parts);
+    return key;
+}
+
 struct mb_estimate mb_figure_estimate(const json_t *measure)
 {
     const json_t *interval = json_object_get(measure, "ci95");

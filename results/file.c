@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 mb_status mb_file_path(const char *dir, const char *name, char path[PATH_MAX])
@@ -29,6 +30,23 @@ mb_status mb_file_make_dir(const char *dir)
             return mb_fail(MB_ERR_SYSTEM, "cannot make the directory %s: %s", path,
                            strerror(errno));
         *slash = '/';
+    }
+    return MB_OK;
+}
+
+mb_status mb_file_make_new_dir(const char *command, char dir[PATH_MAX])
+{
+    char stamp[32];
+    time_t now = time(NULL);
+    struct tm parts;
+    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&now, &parts));
+    snprintf(dir, PATH_MAX, "matchbench-%s-%s", command, stamp);
+    for (int attempt = 2; mkdir(dir, 0777) != 0; attempt++) {
+        if (errno != EEXIST)
+            return mb_fail(MB_ERR_SYSTEM,
+                           "cannot make the directory %s: %s; name another with --out", dir,
+                           strerror(errno));
+        snprintf(dir, PATH_MAX, "matchbench-%s-%s-%d", command, stamp, attempt);
     }
     return MB_OK;
 }

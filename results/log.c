@@ -1,12 +1,12 @@
 /* Writing results.jsonl: one record a line, on disk as soon as it is known. */
 #include "results/log.h"
+#include "results/escape.h"
 #include "results/file.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <matchbench/transport.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -17,23 +17,6 @@ struct mb_log {
     char dir[PATH_MAX];
     char path[PATH_MAX];
 };
-
-static mb_status make_new_dir(const char *command, char dir[PATH_MAX])
-{
-    char stamp[32];
-    time_t now = time(NULL);
-    struct tm parts;
-    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&now, &parts));
-    snprintf(dir, PATH_MAX, "matchbench-%s-%s", command, stamp);
-    for (int attempt = 2; mkdir(dir, 0777) != 0; attempt++) {
-        if (errno != EEXIST)
-            return mb_fail(MB_ERR_SYSTEM,
-                           "cannot make the directory %s: %s; name another with --out", dir,
-                           strerror(errno));
-        snprintf(dir, PATH_MAX, "matchbench-%s-%s-%d", command, stamp, attempt);
-    }
-    return MB_OK;
-}
 
 static mb_status create_file(struct mb_log *log)
 {
@@ -60,7 +43,8 @@ mb_status mb_log_open(const char *dir, const char *command, struct mb_log **out)
     log->fd = -1;
     if (dir != NULL)
         snprintf(log->dir, sizeof log->dir, "%s", dir);
-    mb_status status = dir != NULL ? mb_file_make_dir(dir) : make_new_dir(command, log->dir);
+    mb_status status =
+        dir != NULL ? mb_file_make_dir(dir) : mb_file_make_new_dir(command, log->dir);
     if (status == MB_OK)
         status = create_file(log);
     if (status != MB_OK) {
@@ -122,24 +106,6 @@ static json_t *time_now(void)
     return json_string(text);
 }
 
-static void print_shell_word(FILE *out, const char *word)
-{
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                                "0123456789_-+.,/:@%";
-    if (*word != '\0' && word[strspn(word, plain)] == '\0') {
-        fputs(word, out);
-        return;
-    }
-    fputc('\'', out);
-    for (; *word != '\0'; word++) {
-        if (*word == '\'')
-            fputs("'\\''", out);
-        else
-            fputc(*word, out);
-    }
-    fputc('\'', out);
-}
-
 json_t *mb_log_command(int argc, const char *const *argv)
 {
     char *text = NULL;
@@ -149,7 +115,7 @@ json_t *mb_log_command(int argc, const char *const *argv)
         return NULL;
     for (int i = 0; i < argc; i++) {
         fputs(i > 0 ? " " : "", out);
-        print_shell_word(out, argv[i]);
+        mb_escape_shell(out, argv[i]);
     }
     json_t *command = fclose(out) == 0 ? mb_value_text(text) : NULL;
     free(text);

@@ -4,11 +4,24 @@
 
 #include <matchbench.h>
 
+#define MB_REPORT_MAX_RUNS 32
+
 /* Read DIR/results.jsonl, whole or cut short, and write beside it report.html, results.csv and
  * plots/, and for a run of certify also certificate.html and junit.xml. Prints where they are on
  * standard output, and what is missing, such as gnuplot, on standard error.
- *   MB_ERR_ARG     the records cannot be read
- *   MB_ERR_SYSTEM  a file cannot be written */
+ *   MB_ERR_ARG     the records cannot be read; or a line is damaged, and the rest is reported
+ *   MB_ERR_SYSTEM  a file cannot be written, or gnuplot failed */
 mb_status mb_report_write(const char *dir);
+
+struct mb_report_request {
+    const char *const *dirs; /* several are laid over one another, and get no certificate */
+    size_t count;
+    const char *out;            /* NULL: beside the records, or a new directory for several */
+    const char *const *formats; /* "png" or "pdf", drawn as well as SVG */
+    size_t format_count;
+};
+
+/* The same, with choices. MB_ERR_UNAVAILABLE if formats are asked for and gnuplot is missing. */
+mb_status mb_report_make(const struct mb_report_request *request);
 
 #endif

@@ -94,3 +94,30 @@ bool mb_value_lists(const json_t *array, const char *text)
     }
     return false;
 }
+
+static json_t *find_or_add(json_t *object, const char *key, json_t *(*make)(void))
+{
+    if (json_object_get(object, key) == NULL)
+        json_object_set_new_nocheck(object, key, make());
+    return json_object_get(object, key);
+}
+
+json_t *mb_value_group(json_t *groups, const char *key)
+{
+    return find_or_add(groups, key, json_array);
+}
+
+json_t *mb_value_table(json_t *tables, const char *key)
+{
+    return find_or_add(tables, key, json_object);
+}
+
+json_t *mb_value_group_by(const json_t *records, const char *field)
+{
+    json_t *groups = json_object();
+    size_t index;
+    json_t *record;
+    json_array_foreach (records, index, record)
+        json_array_append(mb_value_group(groups, mb_field_text(record, field)), record);
+    return groups;
+}

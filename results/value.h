@@ -28,6 +28,15 @@ double mb_value_as_number(const json_t *value);
 /* Whether an array of strings holds text. */
 bool mb_value_lists(const json_t *array, const char *text);
 
+/* The array under key in groups, which is added if it is new. NULL with no memory. */
+json_t *mb_value_group(json_t *groups, const char *key);
+
+/* The same, with an object for each key. */
+json_t *mb_value_table(json_t *tables, const char *key);
+
+/* A new object with an array of records for each text that they have in a field. */
+json_t *mb_value_group_by(const json_t *records, const char *field);
+
 /* The bytes in the UTF-8 character that starts text, or 0 if it is not a valid one. */
 size_t mb_utf8_length(const char *text);
 

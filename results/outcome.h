@@ -1,0 +1,27 @@
+/* What "case" records say. */
+#ifndef MB_RESULTS_OUTCOME_H
+#define MB_RESULTS_OUTCOME_H
+
+#include "results/figure.h"
+
+/* A later one outweighs an earlier one, where a case has several records. */
+enum mb_outcome {
+    MB_OUTCOME_SKIP,
+    MB_OUTCOME_PASS,
+    MB_OUTCOME_WAIVED,
+    MB_OUTCOME_ADVISORY, /* it failed, and its rule is advisory */
+    MB_OUTCOME_FAIL,
+    MB_OUTCOME_COUNT,
+};
+
+enum mb_outcome mb_outcome_of(const json_t *case_record);
+enum mb_outcome mb_outcome_worst(const json_t *cases);
+const char *mb_outcome_name(enum mb_outcome outcome);
+
+/* Such as "118 passed, 2 failed, 4 skipped", with each case counted once. */
+struct mb_label mb_outcome_tally(const json_t *cases);
+
+/* A record's case with its variant, if it has one. */
+struct mb_label mb_outcome_title(const json_t *case_record);
+
+#endif

@@ -1,0 +1,32 @@
+/* The parts of the HTML pages. A page has no script, and loads nothing. */
+#ifndef MB_RESULTS_PAGE_H
+#define MB_RESULTS_PAGE_H
+
+#include "results/escape.h"
+#include "results/view.h"
+
+/* The head, the heading, and a notice for each run that is not whole. */
+void mb_page_begin(FILE *out, const struct mb_view *view, const char *title);
+void mb_page_end(FILE *out);
+
+/* Any value: an object as a list of terms, and an array as a list or a table. */
+void mb_page_value(FILE *out, const json_t *value);
+
+/* One term of a <dl>, unless the value is absent or empty. */
+void mb_page_term(FILE *out, const char *name, const json_t *value);
+
+/* The terms for some of a record's fields. names ends with NULL. */
+void mb_page_terms(FILE *out, const json_t *record, const char *const *names);
+
+/* A target's verdict, with its reasons. */
+void mb_page_verdict(FILE *out, const struct mb_column *column);
+
+/* The hosts of a run, with those that are alike shown once. */
+void mb_page_hosts(FILE *out, const struct mb_run *run);
+
+/* Sections of report.html. */
+void mb_page_glance(FILE *out, const struct mb_view *view);
+void mb_page_rules(FILE *out, const struct mb_view *view);
+void mb_page_plots(FILE *out, const struct mb_view *view);
+
+#endif

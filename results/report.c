@@ -1,0 +1,112 @@
+/* Writing all the files of a report. */
+#include "results/plot.h"
+#include "results/view.h"
+#include <matchbench/transport.h>
+
+static mb_status write_scripts(struct mb_view *view, const char *dir)
+{
+    if (view->charts.count == 0)
+        return MB_OK;
+    mb_status status = mb_file_path(dir, MB_PLOT_DIR, view->plot_dir);
+    if (status == MB_OK)
+        status = mb_file_make_dir(view->plot_dir);
+    for (size_t i = 0; status == MB_OK && i < view->charts.count; i++)
+        status = mb_plot_write(&view->charts.items[i], view->plot_dir);
+    return status;
+}
+
+/* A plot that fails does not stop the others. Returns the last error. */
+static mb_status draw_plots(struct mb_view *view, const struct mb_report_request *request)
+{
+    mb_status result = MB_OK;
+    for (size_t i = 0; result != MB_ERR_UNAVAILABLE && i < view->charts.count; i++) {
+        struct mb_chart *chart = &view->charts.items[i];
+        mb_status status = mb_plot_draw(chart, view->plot_dir, "svg");
+        chart->drawn = status == MB_OK;
+        for (size_t k = 0; status == MB_OK && k < request->format_count; k++)
+            status = mb_plot_draw(chart, view->plot_dir, request->formats[k]);
+        result = status != MB_OK ? status : result;
+    }
+    return result;
+}
+
+static mb_status write_pages(const struct mb_view *view, const char *dir)
+{
+    bool certifies = view->run_count == 1 && mb_run_certifies(&view->runs[0]);
+    mb_status status = mb_file_write(dir, "results.csv", mb_csv_print, view);
+    if (status == MB_OK && certifies)
+        status = mb_file_write(dir, "junit.xml", mb_junit_print, view);
+    if (status == MB_OK && certifies)
+        status = mb_file_write(dir, "certificate.html", mb_page_certificate, view);
+    if (status == MB_OK)
+        status = mb_file_write(dir, "report.html", mb_page_report, view);
+    if (status != MB_OK)
+        return status;
+    if (certifies)
+        printf("Certificate: %s/certificate.html\n", dir);
+    printf("Report:      %s/report.html\n", dir);
+    return MB_OK;
+}
+
+static mb_status write_all(struct mb_view *view, const struct mb_report_request *request,
+                           const char *dir)
+{
+    mb_status status = write_scripts(view, dir);
+    if (status != MB_OK)
+        return status;
+    mb_status drawing = draw_plots(view, request);
+    status = write_pages(view, dir);
+    if (status != MB_OK || view->charts.count == 0)
+        return status;
+    if (drawing == MB_OK)
+        printf("Plots:       %s (%zu)\n", view->plot_dir, view->charts.count);
+    if (drawing != MB_ERR_UNAVAILABLE)
+        return drawing;
+    fflush(stdout);
+    mb_fail(drawing,
+            "gnuplot is not on the PATH, so no plot is drawn. Their data and scripts are in %s; "
+            "install gnuplot and run 'matchbench report' again",
+            view->plot_dir);
+    if (request->format_count > 0)
+        return drawing;
+    fprintf(stderr, "matchbench: %s\n", mb_last_error());
+    return MB_OK;
+}
+
+static mb_status report_view(struct mb_view *view, const struct mb_report_request *request)
+{
+    char new_dir[PATH_MAX];
+    const char *dir = request->out != NULL   ? request->out
+                      : view->run_count == 1 ? view->runs[0].dir
+                                             : new_dir;
+    size_t damaged = 0;
+    fflush(stdout);
+    for (size_t i = 0; i < view->run_count; i++) {
+        mb_run_warn(&view->runs[i]);
+        damaged += json_array_size(view->runs[i].damage);
+    }
+    mb_status status =
+        dir == new_dir ? mb_file_make_new_dir("report", new_dir) : mb_file_make_dir(dir);
+    if (status == MB_OK)
+        status = write_all(view, request, dir);
+    if (status == MB_OK && damaged > 0)
+        return mb_fail(MB_ERR_ARG,
+                       "the report leaves out the damaged lines, and certifies nothing");
+    return status;
+}
+
+mb_status mb_report_make(const struct mb_report_request *request)
+{
+    struct mb_view view = {0};
+    mb_status status = mb_view_load(request->dirs, request->count, &view);
+    if (status == MB_OK)
+        status = report_view(&view, request);
+    mb_view_free(&view);
+    fflush(stdout);
+    return status;
+}
+
+mb_status mb_report_write(const char *dir)
+{
+    return mb_report_make(&(struct mb_report_request){.dirs = &dir, .count = 1});
+}

@@ -1,0 +1,47 @@
+/* Reading a stored run. */
+#ifndef MB_RESULTS_RUN_H
+#define MB_RESULTS_RUN_H
+
+#include "results/value.h"
+#include <matchbench.h>
+
+#define MB_RUN_MAX_BYTES (256 << 20)
+#define MB_RUN_MAX_TARGETS 256
+
+struct mb_run {
+    json_t *head;     /* the "run" record */
+    json_t *targets;  /* by name, in order of first mention: its latest "target" record, or null */
+    json_t *verdicts; /* by target */
+    json_t *cases;
+    json_t *measures;
+    json_t *remarks;  /* the "warning" and "finding" records */
+    json_t *damage;   /* a sentence for each line that could not be read, up to a few */
+    json_t *end;      /* NULL if the run was cut short */
+    size_t torn_line; /* the last line, if it stops in mid-record; else 0 */
+    char *dir;        /* set by mb_run_load() */
+};
+
+/* Read records. A damaged line is left out and named in run->damage. MB_ERR_ARG if the text is not
+ * one run, or has a higher format. origin names the text in errors. */
+mb_status mb_run_parse(const char *text, size_t length, const char *origin, struct mb_run *run);
+
+/* The same for a result directory, or for the file of records itself. */
+mb_status mb_run_load(const char *path, struct mb_run *run);
+
+/* Also safe on a run that is all zero. */
+void mb_run_free(struct mb_run *run);
+
+/* Whether it ran to its end, and every line could be read. */
+bool mb_run_is_whole(const struct mb_run *run);
+
+/* A target's verdict. It is "incomplete" where there is none, and in place of "certified" where
+ * the run is not whole. */
+const char *mb_run_verdict(const struct mb_run *run, const char *target);
+
+/* Whether it holds the work of certify. */
+bool mb_run_certifies(const struct mb_run *run);
+
+/* Say on standard error what keeps it from being whole. */
+void mb_run_warn(const struct mb_run *run);
+
+#endif

@@ -1,0 +1,39 @@
+/* What the files of a report are written from. */
+#ifndef MB_RESULTS_VIEW_H
+#define MB_RESULTS_VIEW_H
+
+#include "results/chart.h"
+#include "results/file.h"
+#include "results/outcome.h"
+#include "results/report.h"
+#include "results/run.h"
+
+/* One target of one run. Its "case" and "measure" records have its name in "series", and the
+ * number that it shares with the same target in other runs in "colour". */
+struct mb_column {
+    const struct mb_run *run;
+    const char *target;
+    const json_t *record;  /* its "target" record, or null */
+    const json_t *verdict; /* or NULL */
+    json_t *name;          /* the target, and with several runs also the run */
+    json_t *cases;
+};
+
+struct mb_view {
+    struct mb_run runs[MB_REPORT_MAX_RUNS];
+    size_t run_count;
+    struct mb_column *columns;
+    size_t column_count;
+    json_t *measures; /* of all runs */
+    struct mb_charts charts;
+    char plot_dir[PATH_MAX];
+};
+
+/* view starts all zero. Free it also after an error. */
+mb_status mb_view_load(const char *const *dirs, size_t count, struct mb_view *view);
+void mb_view_free(struct mb_view *view);
+
+/* The files. Their subject is the view. */
+mb_print_fn mb_page_report, mb_page_certificate, mb_junit_print, mb_csv_print;
+
+#endif
