@@ -18,9 +18,9 @@ struct mb_wrapped;
 struct mb_ep {
     void *self;
     atomic_uint riding; /* while above 0, progress and every wait also run the rider */
-    struct mb_matcher_ops ops;
     struct mb_setup setup;
     struct mb_attr attr;
+    struct mb_matcher_ops ops;
     struct mb_rider rider;
     struct mb_wrapped *wrapped; /* the tables that mb_ep_wrap() has covered */
     char *target;
@@ -28,6 +28,20 @@ struct mb_ep {
     int *host;
     struct mb_runtime *own_runtime; /* NULL if the caller gave one */
 };
+
+extern const struct mb_setting mb_ep_settings[];
+
+/* One round of the rider's work, if it has any. */
+static inline unsigned mb_ep_ride(mb_ep *ep)
+{
+    /* Pairs with the release that raises riding after the rider is set. */
+    if (atomic_load_explicit(&ep->riding, memory_order_acquire) == 0)
+        return 0;
+    return ep->rider.run(ep->rider.context);
+}
+
+/* One turn of a waiting loop: make progress, or else relax. */
+void mb_ep_idle(mb_ep *ep, unsigned *polls);
 
 /* The reserved context that shadows a caller's context. No public call can name it, so traffic
  * in it goes straight to ep->ops. */

@@ -76,6 +76,14 @@ bool mb_iov_total(const struct iovec *iov, size_t count, size_t *total)
     return true;
 }
 
+size_t mb_iov_length(const struct iovec *iov, size_t count)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += iov[i].iov_len;
+    return total;
+}
+
 void mb_iov_gather(const struct iovec *iov, size_t count, void *into)
 {
     char *at = into;

@@ -33,6 +33,9 @@ size_t mb_cursor_peek(struct mb_cursor cursor, size_t limit, struct iovec *out, 
 /* Add up a list's lengths. False if the sum overflows, or a non-empty entry has no address. */
 bool mb_iov_total(const struct iovec *iov, size_t count, size_t *total);
 
+/* The same for a list that is known to be sound. */
+size_t mb_iov_length(const struct iovec *iov, size_t count);
+
 /* Copy a whole list into one buffer. */
 void mb_iov_gather(const struct iovec *iov, size_t count, void *into);
 

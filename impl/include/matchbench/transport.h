@@ -67,7 +67,8 @@ MB_API mb_status mb_setup_agree(const struct mb_setup *setup, mb_status mine);
 /* Set attr->file to the shared object that holds address. */
 MB_API void mb_attr_set_file(struct mb_attr *attr, const void *address);
 
-/* Count one finished put or get, with its result. Any thread may call this. */
+/* Count one finished put or get. Any thread may call this. For a failure, call mb_fail() first:
+ * the counter keeps its cause. */
 MB_API void mb_counter_add(mb_counter *counter, mb_status result);
 
 /* ---- Links ---- */
@@ -102,7 +103,7 @@ struct mb_link_sink {
 /* What a link declares when it opens. The stack zeroes it first. */
 struct mb_link_attr {
     size_t max_packet;  /* the largest payload of one send; at least 1024 */
-    size_t eager_limit; /* longer messages go by rendezvous; it may be above max_packet */
+    size_t eager_limit; /* longer messages go by rendezvous; at most 1 MiB */
     size_t inline_size; /* if not 0, the largest payload on the link's shortest path */
     size_t read_from;   /* rendezvous uses read from this length, and packets below it */
     bool free_expose;   /* expose holds no resource, so a send may expose before it is matched */
@@ -148,7 +149,8 @@ struct mb_link_ops {
                            size_t len, void *cookie);
     /* Let peer read data, until conceal(*handle). region->length may come back shorter than len.
      *   MB_ERR_AGAIN        no room until something is concealed
-     *   MB_ERR_UNSUPPORTED  this memory cannot be exposed: the stack sends packets instead
+     *   MB_ERR_UNSUPPORTED  this memory cannot be exposed
+     * After either, the stack offers what it has exposed so far, or else sends packets.
      * Exposed memory must never use up what read needs, or two ranks would wait for each other. */
     mb_status (*expose)(void *link, int peer, const void *data, size_t len,
                         struct mb_region *region, void **handle);
@@ -256,7 +258,8 @@ MB_API mb_status mb_target_check(const char *target);
 MB_API void mb_settings_list(void (*found)(void *context, const struct mb_setting *setting),
                              void *context);
 
-/* A matcher's extension table, or NULL. Its operations take *self as their first argument. */
+/* The extension table of the topmost layer or matcher that has one by this name, or NULL. Its
+ * operations take *self as their first argument. */
 MB_API const void *mb_ep_extension(mb_ep *ep, const char *name, void **self);
 
 /* The matcher under an endpoint, with every absent operation filled in but the blocking ones. */

@@ -1,0 +1,1 @@
+libstack_la_SOURCES += %D%/self.c %D%/self.h

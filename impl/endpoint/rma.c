@@ -1,0 +1,118 @@
+/* The public calls for put and get, and their counters. */
+#include "impl/endpoint/check.h"
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct mb_counter {
+    _Atomic uint64_t finished;
+    _Atomic uint64_t failed;
+    pthread_mutex_t lock; /* guards the rest */
+    mb_status error;      /* the first since the last wait */
+    char cause[256];
+};
+
+mb_status mb_window_open(mb_ep *ep, void *base, size_t len, struct mb_window_key *key,
+                         mb_window **window)
+{
+    if ((base == NULL && len > 0) || key == NULL || window == NULL)
+        return mb_refuse_null();
+    *key = (struct mb_window_key){{0}};
+    return ep->ops.window_open(ep->self, base, len, key, window);
+}
+
+void mb_window_close(mb_ep *ep, mb_window *window)
+{
+    if (window != NULL)
+        ep->ops.window_close(ep->self, window);
+}
+
+mb_status mb_remote_open(mb_ep *ep, int rank, const struct mb_window_key *key, mb_remote **remote)
+{
+    if (!mb_send_fits(ep, mb_key_of(0, rank, 0)) || key == NULL || remote == NULL)
+        return mb_refuse_send(ep, mb_key_of(0, rank, 0), NULL, 0);
+    return ep->ops.remote_open(ep->self, rank, key, remote);
+}
+
+void mb_remote_close(mb_ep *ep, mb_remote *remote)
+{
+    if (remote != NULL)
+        ep->ops.remote_close(ep->self, remote);
+}
+
+mb_status mb_put(mb_ep *ep, mb_remote *remote, size_t offset, const void *buf, size_t len,
+                 mb_counter *counter)
+{
+    if (!mb_buffer_fits(ep, buf, len) || remote == NULL || counter == NULL)
+        return mb_refuse_buffer(ep, buf, len);
+    return ep->ops.put(ep->self, remote, offset, buf, len, counter);
+}
+
+mb_status mb_get(mb_ep *ep, mb_remote *remote, size_t offset, void *buf, size_t len,
+                 mb_counter *counter)
+{
+    if (!mb_buffer_fits(ep, buf, len) || remote == NULL || counter == NULL)
+        return mb_refuse_buffer(ep, buf, len);
+    return ep->ops.get(ep->self, remote, offset, buf, len, counter);
+}
+
+mb_status mb_counter_open(mb_counter **counter)
+{
+    if (counter == NULL)
+        return mb_refuse_null();
+    mb_counter *fresh = calloc(1, sizeof *fresh);
+    if (fresh == NULL)
+        return mb_fail(MB_ERR_NOMEM, "no memory for a counter");
+    pthread_mutex_init(&fresh->lock, NULL);
+    *counter = fresh;
+    return MB_OK;
+}
+
+void mb_counter_close(mb_counter *counter)
+{
+    if (counter != NULL)
+        pthread_mutex_destroy(&counter->lock);
+    free(counter);
+}
+
+void mb_counter_add(mb_counter *counter, mb_status result)
+{
+    if (result != MB_OK) {
+        pthread_mutex_lock(&counter->lock);
+        if (counter->error == MB_OK) {
+            counter->error = result;
+            snprintf(counter->cause, sizeof counter->cause, "%s", mb_last_error());
+        }
+        pthread_mutex_unlock(&counter->lock);
+        atomic_fetch_add_explicit(&counter->failed, 1, memory_order_relaxed);
+    }
+    /* Pairs with the acquire load in mb_counter_finished(), which then sees a get's bytes. */
+    atomic_fetch_add_explicit(&counter->finished, 1, memory_order_release);
+}
+
+uint64_t mb_counter_finished(const mb_counter *counter)
+{
+    return atomic_load_explicit(&counter->finished, memory_order_acquire);
+}
+
+uint64_t mb_counter_failed(const mb_counter *counter)
+{
+    return atomic_load_explicit(&counter->failed, memory_order_relaxed);
+}
+
+mb_status mb_counter_wait(mb_ep *ep, mb_counter *counter, uint64_t threshold)
+{
+    if (counter == NULL)
+        return mb_refuse_null();
+    for (unsigned polls = 0; mb_counter_finished(counter) < threshold;)
+        mb_ep_idle(ep, &polls);
+    if (mb_counter_failed(counter) == 0)
+        return MB_OK;
+    pthread_mutex_lock(&counter->lock);
+    mb_status error = counter->error;
+    if (error != MB_OK)
+        mb_fail(error, "%s", counter->cause);
+    counter->error = MB_OK;
+    pthread_mutex_unlock(&counter->lock);
+    return error;
+}

@@ -1,0 +1,152 @@
+#include "impl/endpoint/setup.h"
+#include "impl/util/compiler.h"
+#include "impl/util/random.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+struct introduction {
+    uint64_t kernel;
+    uint64_t host;
+    cpu_set_t processors;
+    unsigned char secret[MB_SECRET_BYTES];
+};
+
+struct complaint {
+    char cause[512];
+};
+
+mb_status mb_setup_allgather(const struct mb_setup *setup, const void *mine, size_t len, void *all)
+{
+    return setup->runtime->allgather(setup->runtime->context, mine, len, all);
+}
+
+/* Give every rank the cause that culprit met. */
+static mb_status share_cause(const struct mb_setup *setup, int culprit, mb_status status,
+                             const struct complaint *mine)
+{
+    struct complaint *all = calloc(setup->ranks, sizeof *all);
+    if (all != NULL && mb_setup_allgather(setup, mine, sizeof *mine, all) == MB_OK)
+        mine = &all[culprit];
+    if (culprit == setup->rank)
+        mb_fail(status, "%.*s", (int)sizeof mine->cause, mine->cause);
+    else
+        mb_fail(status, "%.*s (on rank %d)", (int)sizeof mine->cause, mine->cause, culprit);
+    free(all);
+    return status;
+}
+
+mb_status mb_setup_agree(const struct mb_setup *setup, mb_status mine)
+{
+    struct complaint complaint = {""};
+    if (mine != MB_OK)
+        snprintf(complaint.cause, sizeof complaint.cause, "%s", mb_last_error());
+    mb_status *all = calloc(setup->ranks, sizeof *all);
+    if (all == NULL)
+        return mb_fail(MB_ERR_NOMEM, "no memory to hear from %d ranks", setup->ranks);
+    mb_status status = mb_setup_allgather(setup, &mine, sizeof mine, all);
+    if (status == MB_OK && mine != MB_OK)
+        status = share_cause(setup, setup->rank, mine, &complaint);
+    for (int rank = 0; status == MB_OK && rank < setup->ranks; rank++) {
+        if (all[rank] != MB_OK)
+            status = share_cause(setup, rank, all[rank], &complaint);
+    }
+    free(all);
+    return status;
+}
+
+/* Ranks are on one host if they share a running kernel, and see the same network and processes. */
+static mb_status identify_host(struct introduction *me)
+{
+    static const char boot_id[] = "/proc/sys/kernel/random/boot_id";
+    static const char *const namespaces[] = {"/proc/self/ns/net", "/proc/self/ns/pid"};
+    char boot[64] = "";
+    int fd = open(boot_id, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return mb_fail(MB_ERR_SYSTEM, "cannot open %s: %s", boot_id, strerror(errno));
+    mb_status status = MB_OK;
+    if (read(fd, boot, sizeof boot - 1) < 0)
+        status = mb_fail(MB_ERR_SYSTEM, "cannot read %s: %s", boot_id, strerror(errno));
+    close(fd);
+    me->host = me->kernel = mb_random_fold(0, boot);
+    for (size_t i = 0; status == MB_OK && i < MB_COUNT(namespaces); i++) {
+        char name[64] = "";
+        /* A kernel without this kind of namespace has no such link. */
+        if (readlink(namespaces[i], name, sizeof name - 1) < 0 && errno != ENOENT)
+            status = mb_fail(MB_ERR_SYSTEM, "cannot read %s: %s", namespaces[i], strerror(errno));
+        me->host = mb_random_fold(me->host, name);
+    }
+    return status;
+}
+
+static mb_status introduce(struct introduction *me)
+{
+    /* This fails on a machine with more processors than the set holds, which is not crowded. */
+    if (sched_getaffinity(0, sizeof me->processors, &me->processors) != 0)
+        memset(&me->processors, 0xff, sizeof me->processors);
+    if (getrandom(me->secret, sizeof me->secret, 0) != (ssize_t)sizeof me->secret)
+        return mb_fail(MB_ERR_SYSTEM, "getrandom: %s", strerror(errno));
+    return identify_host(me);
+}
+
+static int number_hosts(const struct introduction *all, int ranks, int *host)
+{
+    int hosts = 0;
+    for (int rank = 0; rank < ranks; rank++) {
+        int earlier = rank - 1;
+        while (earlier >= 0 && all[earlier].host != all[rank].host)
+            earlier--;
+        host[rank] = earlier >= 0 ? host[earlier] : hosts++;
+    }
+    return hosts;
+}
+
+/* Namespaces count as hosts but share the processors, so this goes by kernel and not by host. */
+static bool is_crowded(const struct introduction *all, int ranks, int me)
+{
+    cpu_set_t used;
+    CPU_ZERO(&used);
+    int neighbours = 0;
+    for (int rank = 0; rank < ranks; rank++) {
+        if (all[rank].kernel == all[me].kernel) {
+            CPU_OR(&used, &used, &all[rank].processors);
+            neighbours++;
+        }
+    }
+    return neighbours > CPU_COUNT(&used);
+}
+
+static mb_status meet(struct mb_setup *setup, struct introduction *all, int *host)
+{
+    struct introduction me = {0};
+    mb_status status = mb_setup_agree(setup, introduce(&me));
+    if (status == MB_OK)
+        status = mb_setup_allgather(setup, &me, sizeof me, all);
+    if (status != MB_OK)
+        return status;
+    setup->hosts = number_hosts(all, setup->ranks, host);
+    setup->host = host;
+    setup->crowded = is_crowded(all, setup->ranks, setup->rank);
+    memcpy(setup->secret, all[0].secret, sizeof setup->secret);
+    return MB_OK;
+}
+
+mb_status mb_setup_meet(struct mb_setup *setup, int **host)
+{
+    struct introduction *all = calloc(setup->ranks, sizeof *all);
+    int *numbers = calloc(setup->ranks, sizeof *numbers);
+    mb_status status = all != NULL && numbers != NULL
+                           ? meet(setup, all, numbers)
+                           : mb_fail(MB_ERR_NOMEM, "no memory to meet %d ranks", setup->ranks);
+    free(all);
+    if (status == MB_OK)
+        *host = numbers;
+    else
+        free(numbers);
+    return status;
+}

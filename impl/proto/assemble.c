@@ -1,0 +1,50 @@
+/* Filling a matched receive, or a window, from the packets of one message. */
+#include "impl/proto/stack.h"
+
+void mb_assemble_begin(struct mb_stack *stack, mb_request *req, struct mb_key message,
+                       struct mb_wire_start start)
+{
+    size_t fits = mb_min(start.length, req->length);
+    req->envelope = (struct mb_envelope){message.tag, fits, start.length, message.rank, MB_PENDING};
+    req->step = MB_STEP_ASSEMBLING;
+    req->slow.peer = &stack->peers[message.rank];
+    req->slow.theirs = start.send;
+    req->slow.end = fits;
+}
+
+void mb_assemble_add(mb_request *req, const void *data, size_t len)
+{
+    size_t fits = mb_min(len, req->slow.end - req->slow.offset);
+    mb_cursor_write(&req->cursor, data, fits);
+    req->slow.offset += fits;
+}
+
+mb_status mb_assemble_answer(struct mb_stack *stack, struct mb_peer *peer, uint64_t theirs,
+                             mb_status result)
+{
+    if (peer->lost)
+        return MB_OK;
+    mb_request *answer =
+        mb_request_new(stack, peer, MB_ROLE_RECEIVE, mb_cursor_of_buffer(NULL, 0), 0);
+    if (answer == NULL)
+        return mb_peer_starved(stack, peer);
+    answer->slow.internal = true;
+    answer->slow.theirs = theirs;
+    answer->slow.failure = result;
+    mb_request_move(stack, answer, MB_STEP_ANSWERING);
+    return MB_OK;
+}
+
+void mb_assemble_continue(struct mb_stack *stack, mb_request *req, size_t left)
+{
+    struct mb_peer *peer = req->slow.peer;
+    if (left > 0) {
+        peer->incoming_left = left;
+        peer->incoming_request = req;
+        peer->incoming_message = NULL;
+        return;
+    }
+    if (req->slow.theirs != 0)
+        mb_assemble_answer(stack, peer, req->slow.theirs, req->slow.failure);
+    mb_request_finish(stack, req, MB_OK);
+}

@@ -1,0 +1,144 @@
+/* Starting sends, and emptying a peer's ordered queue. */
+#include "impl/proto/stack.h"
+
+/* A rank that only sends makes progress after this much, so that it hears of a pause. Each message
+ * counts as what it would take at a receiver that holds it. */
+enum { BYTES_BETWEEN_POLLS = 1 << 20 };
+
+static bool send_first(struct mb_stack *stack, mb_request *req)
+{
+    const struct mb_link_attr *attr = &req->slow.peer->link->attr;
+    struct mb_header header = {req->posted.key.tag, req->posted.key.context, MB_PACKET_EAGER};
+    if (req->role == MB_ROLE_SEND && req->length <= attr->max_packet &&
+        (req->cursor.rest_count < MB_LINK_MAX_IOV || req->length <= MB_PACK_BYTES))
+        return mb_peer_send_next(stack, req, header, NULL, 0);
+    struct mb_wire_start start = {req->length, req->slow.handle};
+    header.kind = MB_PACKET_FIRST;
+    return mb_peer_send_next(stack, req, header, &start, sizeof start);
+}
+
+/* Send the next packet of the request at the head of the queue. */
+static bool send_head(struct mb_stack *stack, mb_request *req)
+{
+    struct mb_peer *peer = req->slow.peer;
+    bool sent = false;
+    if (req->step == MB_STEP_CONTINUING)
+        sent = mb_peer_send_next(stack, req, (struct mb_header){.kind = MB_PACKET_MORE}, NULL, 0);
+    else if (req->role == MB_ROLE_PUT || req->role == MB_ROLE_GET)
+        sent = mb_rma_start(stack, req);
+    else if (peer->paused)
+        return false;
+    else if (req->length > peer->link->attr.eager_limit)
+        return mb_rendezvous_announce(stack, req);
+    else
+        sent = send_first(stack, req);
+    if (!sent)
+        return false;
+    if (req->role == MB_ROLE_GET)
+        mb_request_move(stack, req, MB_STEP_AWAIT_SENDER);
+    else if (req->slow.offset < req->slow.end)
+        req->step = MB_STEP_CONTINUING;
+    else if (req->slow.handle != 0)
+        mb_request_move(stack, req, MB_STEP_AWAIT_RECEIVER);
+    else
+        mb_request_finish(stack, req, MB_OK);
+    return true;
+}
+
+unsigned mb_send_ordered(struct mb_stack *stack, struct mb_peer *peer)
+{
+    unsigned packets = 0;
+    while (!mb_list_empty(&peer->ordered) &&
+           send_head(stack, MB_CONTAINER(peer->ordered.next, mb_request, slow.queue)))
+        packets++;
+    mb_peer_review(peer);
+    return packets;
+}
+
+void mb_send_submit(struct mb_stack *stack, mb_request *req)
+{
+    struct mb_peer *peer = req->slow.peer;
+    bool first = mb_list_empty(&peer->ordered);
+    mb_request_move(stack, req, MB_STEP_QUEUED);
+    if (first)
+        mb_send_ordered(stack, peer);
+}
+
+static mb_status start(struct mb_stack *stack, struct mb_key to, enum mb_role role,
+                       struct mb_cursor cursor, size_t len, mb_request **out)
+{
+    struct mb_peer *peer = &stack->peers[to.rank];
+    bool rendezvous = len > peer->link->attr.eager_limit;
+    stack->until_poll -= (ptrdiff_t)((rendezvous ? 0 : len) + sizeof(mb_message));
+    if (stack->until_poll < 0) {
+        stack->until_poll = BYTES_BETWEEN_POLLS;
+        mb_stack_progress(stack);
+    }
+    mb_status status = mb_peer_touch(stack, peer);
+    if (status != MB_OK)
+        return status;
+    mb_request *req = mb_request_new(stack, peer, role, cursor, len);
+    if (req == NULL)
+        return mb_fail(MB_ERR_NOMEM, "no memory for a send");
+    req->posted.key = to;
+    if ((role == MB_ROLE_SSEND || rendezvous) && !mb_request_name(stack, req))
+        mb_request_finish(stack, req, MB_ERR_NOMEM);
+    else
+        mb_send_submit(stack, req);
+    if (req->envelope.error != MB_PENDING)
+        return mb_stack_test(stack, req, NULL);
+    *out = req;
+    return MB_PENDING;
+}
+
+static MB_NOINLINE mb_status send_queued(struct mb_stack *stack, struct mb_key to, const void *buf,
+                                         size_t len, mb_request **req)
+{
+    return start(stack, to, MB_ROLE_SEND, mb_cursor_of_buffer(buf, len), len, req);
+}
+
+static MB_INLINE bool send_direct(struct mb_stack *stack, struct mb_key to, const void *buf,
+                                  size_t len)
+{
+    const struct mb_peer *peer = &stack->peers[to.rank];
+    if (MB_UNLIKELY(len >= peer->direct_below))
+        return false;
+    stack->until_poll -= (ptrdiff_t)(len + sizeof(mb_message));
+    struct mb_header header = {to.tag, to.context, MB_PACKET_EAGER};
+    return MB_LIKELY(stack->until_poll >= 0) &&
+           MB_LIKELY(peer->send(peer->send_self, to.rank, header, buf, len) == MB_OK);
+}
+
+mb_status mb_stack_send(void *self, struct mb_key to, const void *buf, size_t len, mb_request **req)
+{
+    return send_direct(self, to, buf, len) ? MB_OK : send_queued(self, to, buf, len, req);
+}
+
+mb_status mb_stack_send_wait(void *self, struct mb_key to, const void *buf, size_t len)
+{
+    if (send_direct(self, to, buf, len))
+        return MB_OK;
+    mb_request *req = NULL;
+    mb_status status = send_queued(self, to, buf, len, &req);
+    return status == MB_PENDING ? mb_stack_wait(self, req, NULL) : status;
+}
+
+mb_status mb_stack_ssend(void *self, struct mb_key to, const void *buf, size_t len,
+                         mb_request **req)
+{
+    return start(self, to, MB_ROLE_SSEND, mb_cursor_of_buffer(buf, len), len, req);
+}
+
+mb_status mb_stack_sendv(void *self, struct mb_key to, const struct iovec *iov, size_t count,
+                         mb_request **req)
+{
+    return start(self, to, MB_ROLE_SEND, mb_cursor_of_list(iov, count), mb_iov_length(iov, count),
+                 req);
+}
+
+mb_status mb_stack_ssendv(void *self, struct mb_key to, const struct iovec *iov, size_t count,
+                          mb_request **req)
+{
+    return start(self, to, MB_ROLE_SSEND, mb_cursor_of_list(iov, count), mb_iov_length(iov, count),
+                 req);
+}

@@ -1,0 +1,194 @@
+/* Single copy, straight from the sender's buffer to the receiver's.
+ *
+ * The receiver asks the sender to help, and claims chunks from the front while the sender claims
+ * them from the back. So two processors copy when both are in the library, and the receiver
+ * finishes alone when the sender is not. */
+#include "impl/transport/shm/link.h"
+#include "impl/util/clock.h"
+#include <errno.h>
+#include <string.h>
+
+enum { SHARE_FROM = 16 << 10, LONGEST_CHUNK = 512 << 10, PAGE = 4096 };
+
+struct plea {
+    uint64_t from;
+    uint64_t into;
+    uint64_t length;
+    uint32_t generation;
+    uint32_t share;
+};
+_Static_assert(sizeof(struct plea) <= MB_SLOT_BYTES, "a plea fits a slot");
+
+static size_t chunk_size(size_t length)
+{
+    return mb_min(mb_round_up((length + 1) / 2, PAGE), LONGEST_CHUNK);
+}
+
+/* Copy between this process and a peer. Once the kernel refuses, *allowed is false. */
+static bool copy(const struct mb_shm_peer *peer, bool write, const struct plea *plea, size_t offset,
+                 size_t len, bool *allowed)
+{
+    for (size_t end = offset + len; offset < end;) {
+        struct iovec from = {(void *)(uintptr_t)(plea->from + offset), end - offset};
+        struct iovec into = {(void *)(uintptr_t)(plea->into + offset), end - offset};
+        ssize_t moved = write ? process_vm_writev(peer->pid, &from, 1, &into, 1, 0)
+                              : process_vm_readv(peer->pid, &into, 1, &from, 1, 0);
+        if (moved <= 0) {
+            *allowed = errno != EPERM && errno != ENOSYS && errno != EACCES;
+            return false;
+        }
+        offset += (size_t)moved;
+    }
+    return true;
+}
+
+static bool copy_chunk(const struct mb_shm_peer *peer, bool write, const struct plea *plea,
+                       size_t chunk, bool *allowed)
+{
+    size_t size = chunk_size(plea->length);
+    size_t offset = chunk * size;
+    return offset < plea->length &&
+           copy(peer, write, plea, offset, mb_min(size, plea->length - offset), allowed);
+}
+
+/* Claim the first or the last unclaimed chunk. False if there is none of this generation. */
+static bool claim(struct mb_shm_share *share, uint32_t generation, bool last, size_t *chunk)
+{
+    /* Acquire, so that the sender sees helped reset; it pairs with the store in share_out(). */
+    uint64_t seen = atomic_load_explicit(&share->unclaimed, memory_order_acquire);
+    for (;;) {
+        uint16_t first = (uint16_t)(seen >> 16);
+        uint16_t end = (uint16_t)seen;
+        if (seen >> 32 != generation || first >= end)
+            return false;
+        *chunk = last ? end - 1U : first;
+        if (atomic_compare_exchange_weak_explicit(&share->unclaimed, &seen,
+                                                  last ? seen - 1 : seen + (1 << 16),
+                                                  memory_order_acquire, memory_order_acquire))
+            return true;
+    }
+}
+
+mb_status mb_shm_help(struct mb_shm *shm, struct mb_shm_peer *peer, const void *data, size_t len)
+{
+    struct plea plea;
+    if (len != sizeof plea)
+        return MB_ERR_TRANSPORT;
+    memcpy(&plea, data, sizeof plea);
+    if (plea.share >= MB_SHM_SHARES)
+        return MB_ERR_TRANSPORT;
+    struct mb_shm_share *share = &peer->home->shares[plea.share];
+    size_t chunk = 0;
+    while (shm->can_write && mb_shm_peer_alive(shm, peer) &&
+           claim(share, plea.generation, true, &chunk)) {
+        bool copied = copy_chunk(peer, true, &plea, chunk, &shm->can_write);
+        if (!copied)
+            atomic_fetch_or_explicit(&share->helped, MB_SHM_HELP_FAILED, memory_order_relaxed);
+        /* Pairs with the acquire load in helped_with(), which then sees the chunk's bytes. */
+        atomic_fetch_add_explicit(&share->helped, 1, memory_order_release);
+        if (!copied)
+            break;
+    }
+    return MB_OK;
+}
+
+/* A sender that has closed may have reused the buffer that was just copied. */
+static mb_status result_of(const struct mb_shm_peer *peer, bool copied)
+{
+    atomic_thread_fence(memory_order_seq_cst);
+    return copied && !atomic_load_explicit(&peer->home->closed, memory_order_relaxed)
+               ? MB_OK
+               : MB_ERR_UNSUPPORTED;
+}
+
+static struct mb_shm_share *share_of(const struct mb_shm *shm, const struct mb_shm_read *read)
+{
+    return &shm->home->shares[read - shm->read_records];
+}
+
+/* Whether the sender is through with the chunks that it claimed. */
+static bool helped_with(const struct mb_shm *shm, struct mb_shm_read *read)
+{
+    uint32_t helped = atomic_load_explicit(&share_of(shm, read)->helped, memory_order_acquire);
+    if (helped & MB_SHM_HELP_FAILED)
+        read->result = MB_ERR_UNSUPPORTED;
+    return (helped & ~MB_SHM_HELP_FAILED) == read->theirs;
+}
+
+/* Copy what the sender leaves, and note how many chunks it took. */
+static void share_out(struct mb_shm *shm, struct mb_shm_read *read, struct plea plea)
+{
+    struct mb_shm_share *share = share_of(shm, read);
+    size_t size = chunk_size(plea.length);
+    uint32_t chunks = (uint32_t)((plea.length + size - 1) / size);
+    plea.generation = ++read->generation;
+    plea.share = (uint32_t)(read - shm->read_records);
+    atomic_store_explicit(&share->helped, 0, memory_order_relaxed);
+    /* The first chunk is ours from the start. */
+    atomic_store_explicit(&share->unclaimed, (uint64_t)plea.generation << 32 | 1 << 16 | chunks,
+                          memory_order_release);
+    /* If the ring is full, no help comes. */
+    mb_shm_send(shm, read->peer->rank, (struct mb_header){.kind = MB_SHM_PACKET_HELP}, &plea,
+                sizeof plea);
+    bool copied = true;
+    size_t chunk = 0;
+    read->theirs = chunks;
+    do {
+        copied = copied && copy_chunk(read->peer, false, &plea, chunk, &shm->can_read);
+        read->theirs--;
+    } while (claim(share, plea.generation, false, &chunk));
+    read->result = result_of(read->peer, copied);
+}
+
+mb_status mb_shm_read(void *link, int rank, const struct mb_region *from, void *into, void *cookie)
+{
+    struct mb_shm *shm = link;
+    struct mb_shm_peer *peer = shm->by_rank[rank];
+    struct plea plea = {.from = from->address, .into = (uintptr_t)into, .length = from->length};
+    if (!shm->can_read || !mb_shm_peer_alive(shm, peer))
+        return MB_ERR_UNSUPPORTED;
+    if (plea.length < SHARE_FROM || plea.length / LONGEST_CHUNK >= UINT16_MAX || shm->crowded ||
+        mb_list_empty(&shm->free_reads))
+        return result_of(peer, copy(peer, false, &plea, 0, plea.length, &shm->can_read));
+
+    struct mb_shm_read *read = MB_CONTAINER(shm->free_reads.prev, struct mb_shm_read, list);
+    read->peer = peer;
+    read->cookie = cookie;
+    share_out(shm, read, plea);
+    if (helped_with(shm, read))
+        return read->result;
+    mb_list_remove(&read->list);
+    mb_list_append(&shm->reads, &read->list);
+    return MB_PENDING;
+}
+
+/* A peer that was dropped for a corrupt packet may be alive, and in the middle of a chunk. */
+static void await_helper(const struct mb_shm *shm, struct mb_shm_read *read)
+{
+    while (!helped_with(shm, read) && mb_shm_peer_alive(shm, read->peer))
+        mb_clock_sleep(100 * MB_US);
+}
+
+unsigned mb_shm_finish_reads(struct mb_shm *shm)
+{
+    unsigned events = 0;
+    MB_LIST_EACH (node, &shm->reads) {
+        struct mb_shm_read *read = MB_CONTAINER(node, struct mb_shm_read, list);
+        if (read->peer->lost)
+            await_helper(shm, read);
+        bool whole = helped_with(shm, read);
+        if (!whole && !read->peer->lost)
+            continue;
+        mb_list_remove(node);
+        mb_list_append(&shm->free_reads, node);
+        shm->sink.done(shm->sink.stack, read->cookie, whole ? read->result : MB_ERR_PEER);
+        events++;
+    }
+    return events;
+}
+
+void mb_shm_await_helpers(struct mb_shm *shm)
+{
+    MB_LIST_EACH (node, &shm->reads)
+        await_helper(shm, MB_CONTAINER(node, struct mb_shm_read, list));
+}

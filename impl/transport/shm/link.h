@@ -1,0 +1,147 @@
+/* The state of the shm link.
+ *
+ * The ranks of a host map one nameless segment, which has an area for each of them: a home, the
+ * rings that it receives on, and the fragments that it sends from. Pages are committed only when
+ * they are used, and rings shrink as ranks are added, so a quiet peer costs about two pages.
+ * A rank polls the rings of a few busy peers. The others ring its doorbell. */
+#ifndef MB_TRANSPORT_SHM_LINK_H
+#define MB_TRANSPORT_SHM_LINK_H
+
+#include "impl/transport/shm/ring.h"
+#include "impl/util/list.h"
+#include <matchbench/transport.h>
+#include <sys/types.h>
+
+enum {
+    MB_SHM_MAX_RANKS = 64 * 64,
+    MB_SHM_POLLED = 8,
+    MB_SHM_SHARES = 64,
+    MB_SHM_PACKET_HELP = 128, /* the link's own kind of packet */
+};
+
+/* A user fragment: a receiver's buffer that it and the sender fill together, chunk by chunk. */
+struct mb_shm_share {
+    /* A generation in the high half, then the first unclaimed chunk, then one past the last. */
+    alignas(MB_SHM_APART) _Atomic uint64_t unclaimed;
+    _Atomic uint32_t helped; /* chunks that the sender has finished with, and MB_SHM_HELP_FAILED */
+};
+#define MB_SHM_HELP_FAILED (UINT32_C(1) << 31)
+
+struct mb_shm_home {
+    alignas(MB_SHM_APART) _Atomic uint64_t rung; /* a bit for each word of bells that has one */
+    _Atomic uint64_t bells[MB_SHM_MAX_RANKS / 64];
+    alignas(MB_SHM_APART) _Atomic uint32_t closed;
+    struct mb_shm_share shares[MB_SHM_SHARES];
+};
+
+enum mb_shm_pool_kind { MB_SHM_EAGER, MB_SHM_MAX, MB_SHM_POOLS };
+
+enum {
+    MB_SHM_EAGER_BYTES = 1024,
+    MB_SHM_EAGER_COUNT = 256,
+    MB_SHM_MAX_BYTES = 8192,
+    MB_SHM_MAX_COUNT = 64,
+    /* Fragments are staggered, so that their first lines do not all fall in one cache set. */
+    MB_SHM_STAGGER = MB_SHM_APART,
+    MB_SHM_FRAGMENT_AREA = MB_SHM_EAGER_COUNT * (MB_SHM_EAGER_BYTES + MB_SHM_STAGGER) +
+                           MB_SHM_MAX_COUNT * (MB_SHM_MAX_BYTES + MB_SHM_STAGGER),
+};
+
+struct mb_shm_fragment {
+    struct mb_shm_fragment *next;
+    uint32_t offset;
+    uint32_t packet; /* it is free again once the receiver has consumed this many */
+    enum mb_shm_pool_kind pool;
+};
+
+struct mb_shm_pool {
+    struct mb_shm_fragment *free;
+    uint32_t count;
+};
+
+struct mb_shm_peer {
+    struct mb_ring_tx tx;
+    struct mb_ring_rx rx;
+    int rank;
+    bool streaming; /* the last poll of its ring found something */
+    bool polled;
+    bool watched;
+    bool lost;
+    const char *fragments; /* that it sends from */
+    struct mb_shm_fragment *lent;
+    struct mb_shm_fragment **lent_end;
+    uint32_t lent_count[MB_SHM_POOLS];
+    struct mb_list borrowers;
+    struct mb_shm_home *home;
+    int place; /* among the ranks of this host */
+    pid_t pid;
+    uint32_t taken_at_chores; /* rx.taken at the last chores, and at the last roll call */
+    uint32_t taken_at_roll_call;
+    unsigned quiet_chores;
+    uint64_t alive_until; /* it may be taken for alive until this coarse time */
+};
+
+/* This rank's record of one of its shares. */
+struct mb_shm_read {
+    struct mb_list list;
+    struct mb_shm_peer *peer;
+    void *cookie;
+    uint32_t generation;
+    uint32_t theirs; /* chunks that the sender claimed */
+    mb_status result;
+};
+
+struct mb_shm {
+    struct mb_shm_home *home;
+    unsigned until_chores;
+    unsigned polled_count;
+    struct mb_shm_peer *polled[MB_SHM_POLLED];
+    struct mb_link_sink sink;
+    struct mb_list reads; /* that wait for the sender's chunks */
+    char *fragments;
+    struct mb_shm_pool pools[MB_SHM_POOLS];
+    struct mb_list borrowers; /* peers that hold fragments */
+    int place;
+    int count;
+    int next_sweep;
+    int next_roll_call;
+    uint64_t roll_call_at;
+    bool can_read;
+    bool can_write;
+    bool crowded;
+    int fd;
+    char *segment;
+    size_t segment_bytes;
+    struct mb_shm_peer *peers; /* by place */
+    struct mb_list free_reads;
+    struct mb_shm_read read_records[MB_SHM_SHARES];
+    struct mb_shm_fragment fragment_records[MB_SHM_EAGER_COUNT + MB_SHM_MAX_COUNT];
+    struct mb_shm_peer *by_rank[];
+};
+
+/* segment.c. Every rank maps at once. Each holds a lock on the segment for as long as it lives. */
+mb_status mb_shm_segment_map(struct mb_shm *shm, const struct mb_setup *setup);
+void mb_shm_segment_unmap(struct mb_shm *shm);
+bool mb_shm_peer_alive(const struct mb_shm *shm, struct mb_shm_peer *peer);
+
+/* send.c */
+void mb_shm_pools_init(struct mb_shm *shm);
+void mb_shm_take_back(struct mb_shm *shm, struct mb_shm_peer *peer, uint32_t consumed);
+mb_status mb_shm_send(void *link, int rank, struct mb_header header, const void *data, size_t len);
+mb_status mb_shm_sendv(void *link, int rank, struct mb_header header, const struct iovec *iov,
+                       size_t count, size_t len);
+
+/* progress.c */
+unsigned mb_shm_progress(void *link);
+
+/* copy.c */
+mb_status mb_shm_read(void *link, int rank, const struct mb_region *from, void *into, void *cookie);
+mb_status mb_shm_help(struct mb_shm *shm, struct mb_shm_peer *peer, const void *data, size_t len);
+
+/* End the reads whose senders have finished their chunks, or are lost. */
+unsigned mb_shm_finish_reads(struct mb_shm *shm);
+
+/* Wait until no peer is writing to this rank's memory. */
+void mb_shm_await_helpers(struct mb_shm *shm);
+
+#endif

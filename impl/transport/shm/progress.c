@@ -1,0 +1,196 @@
+/* Receiving on the shm link: the polled rings, the doorbell, and the chores between polls. */
+#include "impl/transport/shm/link.h"
+#include "impl/util/clock.h"
+#include <stdio.h>
+
+#define ROLL_CALL_EVERY (50 * MB_MS)
+
+enum {
+    POLLS_BETWEEN_CHORES = 128,
+    QUIET_CHORES = 32, /* after this many with no packet, a ring is no longer polled */
+    BURST = 64,
+    ROLL_CALL_PEERS = 32,
+};
+
+static void stop_polling(struct mb_shm *shm, struct mb_shm_peer *peer)
+{
+    for (unsigned i = 0; i < shm->polled_count; i++) {
+        if (shm->polled[i] == peer)
+            shm->polled[i] = shm->polled[--shm->polled_count];
+    }
+    peer->polled = false;
+    atomic_store_explicit(&peer->rx.ring->polled, 0, memory_order_relaxed);
+}
+
+static MB_NOINLINE void lose(struct mb_shm *shm, struct mb_shm_peer *peer, const char *cause)
+{
+    peer->lost = true;
+    stop_polling(shm, peer);
+    mb_shm_take_back(shm, peer, peer->tx.sent);
+    mb_shm_finish_reads(shm);
+    shm->sink.lost(shm->sink.stack, peer->rank, cause);
+}
+
+static MB_NOINLINE mb_status deliver_unusual(struct mb_shm *shm, struct mb_shm_peer *peer,
+                                             const struct mb_slot *slot, uint32_t stamp)
+{
+    struct mb_header header = {slot->word, slot->context, mb_stamp_kind(stamp)};
+    size_t len = mb_stamp_length(stamp);
+    if (header.kind == MB_SHM_PACKET_HELP)
+        return mb_shm_help(shm, peer, slot->bytes, len);
+    size_t offset = slot->fragment.offset;
+    size_t length = slot->fragment.length;
+    if (len != MB_SLOT_IN_FRAGMENT || length > MB_SHM_MAX_BYTES ||
+        offset + length > MB_SHM_FRAGMENT_AREA)
+        return MB_ERR_TRANSPORT;
+    return shm->sink.deliver(shm->sink.stack, peer->rank, header, peer->fragments + offset, length);
+}
+
+static MB_INLINE mb_status deliver(struct mb_shm *shm, struct mb_shm_peer *peer,
+                                   const struct mb_slot *slot, uint32_t stamp)
+{
+    struct mb_header header = {slot->word, slot->context, mb_stamp_kind(stamp)};
+    size_t len = mb_stamp_length(stamp);
+    if (MB_UNLIKELY(len > MB_SLOT_BYTES || header.kind == MB_SHM_PACKET_HELP))
+        return deliver_unusual(shm, peer, slot, stamp);
+    return shm->sink.deliver(shm->sink.stack, peer->rank, header, slot->bytes, len);
+}
+
+/* Deliver at most limit packets from a peer. */
+static MB_NOINLINE unsigned drain(struct mb_shm *shm, struct mb_shm_peer *peer, unsigned limit)
+{
+    unsigned packets = 0;
+    uint32_t stamp;
+    const struct mb_slot *slot;
+    while (packets < limit && (slot = mb_ring_peek(&peer->rx, 0, &stamp)) != NULL) {
+        mb_status status = deliver(shm, peer, slot, stamp);
+        peer->rx.taken++;
+        packets++;
+        if (MB_UNLIKELY(status != MB_OK)) {
+            lose(shm, peer, "shm: it sent a corrupt packet");
+            break;
+        }
+        /* The sender has few fragments, so they go back at once. */
+        if (mb_stamp_length(stamp) == MB_SLOT_IN_FRAGMENT)
+            mb_ring_release(&peer->rx);
+    }
+    if (packets > 0)
+        mb_ring_release(&peer->rx);
+    return packets;
+}
+
+static unsigned drain_all(struct mb_shm *shm, struct mb_shm_peer *peer)
+{
+    return peer->lost ? 0 : drain(shm, peer, peer->rx.mask + 1);
+}
+
+static unsigned hear_from(struct mb_shm *shm, struct mb_shm_peer *peer)
+{
+    peer->watched = true;
+    if (!peer->polled && !peer->lost && shm->polled_count < MB_SHM_POLLED) {
+        shm->polled[shm->polled_count++] = peer;
+        peer->polled = true;
+        peer->quiet_chores = 0;
+        atomic_store_explicit(&peer->rx.ring->polled, 1, memory_order_relaxed);
+    }
+    return drain_all(shm, peer);
+}
+
+static MB_NOINLINE unsigned answer_doorbell(struct mb_shm *shm)
+{
+    unsigned packets = 0;
+    uint64_t words = atomic_exchange_explicit(&shm->home->rung, 0, memory_order_acquire);
+    for (; words != 0; words &= words - 1) {
+        int word = __builtin_ctzll(words);
+        uint64_t bells = atomic_exchange_explicit(&shm->home->bells[word], 0, memory_order_acquire);
+        for (; bells != 0; bells &= bells - 1) {
+            int place = word * 64 + __builtin_ctzll(bells);
+            if (place < shm->count && place != shm->place)
+                packets += hear_from(shm, &shm->peers[place]);
+        }
+    }
+    return packets;
+}
+
+static void retire_quiet_rings(struct mb_shm *shm)
+{
+    for (unsigned i = shm->polled_count; i-- > 0 && shm->polled_count > 1;) {
+        struct mb_shm_peer *peer = shm->polled[i];
+        peer->quiet_chores = peer->rx.taken == peer->taken_at_chores ? peer->quiet_chores + 1 : 0;
+        peer->taken_at_chores = peer->rx.taken;
+        if (peer->quiet_chores >= QUIET_CHORES)
+            stop_polling(shm, peer);
+    }
+}
+
+/* A sender may not yet have seen that its ring is no longer polled, so each is looked at in turn.
+ */
+static unsigned sweep(struct mb_shm *shm)
+{
+    struct mb_shm_peer *peer = &shm->peers[shm->next_sweep];
+    shm->next_sweep = shm->next_sweep + 1 < shm->count ? shm->next_sweep + 1 : 0;
+    return peer->watched && !peer->polled ? drain_all(shm, peer) : 0;
+}
+
+static unsigned mourn(struct mb_shm *shm, struct mb_shm_peer *peer)
+{
+    unsigned packets = drain_all(shm, peer);
+    char cause[64] = "shm: it closed its endpoint";
+    if (!atomic_load_explicit(&peer->home->closed, memory_order_relaxed))
+        snprintf(cause, sizeof cause, "shm: its process, %d, has died", (int)peer->pid);
+    if (!peer->lost)
+        lose(shm, peer, cause);
+    return packets + 1;
+}
+
+/* Ask the kernel about peers that have been silent since the last time. */
+static unsigned call_roll(struct mb_shm *shm)
+{
+    unsigned events = 0;
+    for (int seen = 0, asked = 0; seen < shm->count && asked < ROLL_CALL_PEERS; seen++) {
+        struct mb_shm_peer *peer = &shm->peers[shm->next_roll_call];
+        shm->next_roll_call = (shm->next_roll_call + 1) % shm->count;
+        bool silent = peer->rx.taken == peer->taken_at_roll_call;
+        peer->taken_at_roll_call = peer->rx.taken;
+        if (!peer->watched || peer->lost || !silent)
+            continue;
+        asked++;
+        if (!mb_shm_peer_alive(shm, peer))
+            events += mourn(shm, peer);
+    }
+    return events;
+}
+
+static MB_NOINLINE unsigned do_chores(struct mb_shm *shm)
+{
+    shm->until_chores = POLLS_BETWEEN_CHORES;
+    retire_quiet_rings(shm);
+    unsigned events = sweep(shm);
+    uint64_t now = mb_clock_coarse_ns();
+    if (now < shm->roll_call_at)
+        return events;
+    shm->roll_call_at = now + ROLL_CALL_EVERY;
+    return events + call_roll(shm);
+}
+
+unsigned mb_shm_progress(void *link)
+{
+    struct mb_shm *shm = link;
+    unsigned events = 0;
+    for (unsigned i = 0; i < shm->polled_count; i++) {
+        struct mb_shm_peer *peer = shm->polled[i];
+        uint32_t stamp;
+        bool found = mb_ring_peek(&peer->rx, 0, &stamp) != NULL;
+        /* A lone packet is handed up without a look at the next slot, which may be a miss. */
+        if (found)
+            events += drain(shm, peer, peer->streaming ? BURST : 1);
+        peer->streaming = found;
+    }
+    if (MB_UNLIKELY(atomic_load_explicit(&shm->home->rung, memory_order_relaxed) != 0))
+        events += answer_doorbell(shm);
+    if (MB_UNLIKELY(!mb_list_empty(&shm->reads)))
+        events += mb_shm_finish_reads(shm);
+    if (MB_UNLIKELY(--shm->until_chores == 0))
+        events += do_chores(shm);
+    return events;
+}

@@ -1,0 +1,150 @@
+/* Sending on the shm link: in the slot if the packet fits, and else in a fragment. */
+#include "impl/transport/shm/link.h"
+#include "impl/util/copy.h"
+#include "impl/util/cursor.h"
+
+static void give_to_pool(struct mb_shm *shm, struct mb_shm_fragment *fragment)
+{
+    struct mb_shm_pool *pool = &shm->pools[fragment->pool];
+    fragment->next = pool->free;
+    pool->free = fragment;
+    pool->count++;
+}
+
+void mb_shm_pools_init(struct mb_shm *shm)
+{
+    uint32_t end = MB_SHM_FRAGMENT_AREA;
+    for (size_t i = MB_COUNT(shm->fragment_records); i-- > 0;) {
+        bool eager = i < MB_SHM_EAGER_COUNT;
+        end -= (eager ? MB_SHM_EAGER_BYTES : MB_SHM_MAX_BYTES) + MB_SHM_STAGGER;
+        shm->fragment_records[i] =
+            (struct mb_shm_fragment){.offset = end, .pool = eager ? MB_SHM_EAGER : MB_SHM_MAX};
+        give_to_pool(shm, &shm->fragment_records[i]);
+    }
+    mb_list_init(&shm->borrowers);
+}
+
+void mb_shm_take_back(struct mb_shm *shm, struct mb_shm_peer *peer, uint32_t consumed)
+{
+    if (peer->lent == NULL)
+        return;
+    /* A fragment is still in use if its packet lies in (consumed, sent], counted round a wrap. */
+    uint32_t in_flight = peer->tx.sent - consumed;
+    while (peer->lent != NULL && peer->tx.sent - peer->lent->packet >= in_flight) {
+        struct mb_shm_fragment *fragment = peer->lent;
+        peer->lent = fragment->next;
+        peer->lent_count[fragment->pool]--;
+        give_to_pool(shm, fragment);
+    }
+    if (peer->lent == NULL) {
+        peer->lent_end = &peer->lent;
+        mb_list_remove(&peer->borrowers);
+    }
+}
+
+/* A peer may hold no more fragments than are free, so one that stops reading starves no other. */
+static bool may_borrow(const struct mb_shm *shm, const struct mb_shm_peer *peer,
+                       enum mb_shm_pool_kind pool)
+{
+    return peer->lent_count[pool] < shm->pools[pool].count;
+}
+
+static MB_NOINLINE bool find_fragments(struct mb_shm *shm, struct mb_shm_peer *peer,
+                                       enum mb_shm_pool_kind pool)
+{
+    mb_shm_take_back(shm, peer, mb_ring_consumed(&peer->tx));
+    if (may_borrow(shm, peer, pool))
+        return true;
+    MB_LIST_EACH (node, &shm->borrowers) {
+        struct mb_shm_peer *other = MB_CONTAINER(node, struct mb_shm_peer, borrowers);
+        if (other != peer)
+            mb_shm_take_back(shm, other, mb_ring_consumed(&other->tx));
+    }
+    return may_borrow(shm, peer, pool);
+}
+
+/* Lend the peer a fragment for the next packet. */
+static struct mb_shm_fragment *lend(struct mb_shm *shm, struct mb_shm_peer *peer, size_t len)
+{
+    enum mb_shm_pool_kind kind = len <= MB_SHM_EAGER_BYTES ? MB_SHM_EAGER : MB_SHM_MAX;
+    if (MB_UNLIKELY(!may_borrow(shm, peer, kind)) && !find_fragments(shm, peer, kind))
+        return NULL;
+    struct mb_shm_pool *pool = &shm->pools[kind];
+    struct mb_shm_fragment *fragment = pool->free;
+    pool->free = fragment->next;
+    pool->count--;
+    fragment->next = NULL;
+    fragment->packet = peer->tx.sent + 1;
+    if (peer->lent == NULL)
+        mb_list_append(&shm->borrowers, &peer->borrowers);
+    *peer->lent_end = fragment;
+    peer->lent_end = &fragment->next;
+    peer->lent_count[kind]++;
+    return fragment;
+}
+
+static MB_NOINLINE mb_status ring_doorbell(const struct mb_shm *shm, struct mb_shm_peer *peer)
+{
+    peer->watched = true;
+    /* Each pairs with an acquire exchange in answer_doorbell(), which then sees the slot. */
+    atomic_fetch_or_explicit(&peer->home->bells[shm->place / 64], UINT64_C(1) << shm->place % 64,
+                             memory_order_release);
+    atomic_fetch_or_explicit(&peer->home->rung, UINT64_C(1) << shm->place / 64,
+                             memory_order_release);
+    return MB_OK;
+}
+
+static MB_INLINE mb_status publish(const struct mb_shm *shm, struct mb_shm_peer *peer,
+                                   struct mb_slot *slot, struct mb_header header, uint32_t length)
+{
+    slot->word = header.word;
+    slot->context = header.context;
+    mb_ring_publish(&peer->tx, slot, header.kind, length);
+    /* With no fence this can be stale. The receiver's sweep finds a packet that it then misses. */
+    if (MB_UNLIKELY(!atomic_load_explicit(&peer->tx.ring->polled, memory_order_relaxed)))
+        return ring_doorbell(shm, peer);
+    return MB_OK;
+}
+
+mb_status mb_shm_sendv(void *link, int rank, struct mb_header header, const struct iovec *iov,
+                       size_t count, size_t len)
+{
+    struct mb_shm *shm = link;
+    struct mb_shm_peer *peer = shm->by_rank[rank];
+    struct mb_slot *slot = mb_ring_reserve(&peer->tx);
+    if (slot == NULL)
+        return MB_ERR_AGAIN;
+    if (len <= MB_SLOT_BYTES) {
+        /* Gathered apart, so that the slot's stores follow each other while we own its line. */
+        char bytes[MB_SLOT_BYTES];
+        mb_iov_gather(iov, count, bytes);
+        mb_copy_short(slot->bytes, bytes, len);
+        return publish(shm, peer, slot, header, (uint32_t)len);
+    }
+    const struct mb_shm_fragment *fragment = lend(shm, peer, len);
+    if (fragment == NULL)
+        return MB_ERR_AGAIN;
+    mb_iov_gather(iov, count, shm->fragments + fragment->offset);
+    slot->fragment.offset = fragment->offset;
+    slot->fragment.length = (uint32_t)len;
+    return publish(shm, peer, slot, header, MB_SLOT_IN_FRAGMENT);
+}
+
+static MB_NOINLINE mb_status send_in_fragment(void *link, int rank, struct mb_header header,
+                                              const void *data, size_t len)
+{
+    return mb_shm_sendv(link, rank, header, &(struct iovec){(void *)data, len}, 1, len);
+}
+
+mb_status mb_shm_send(void *link, int rank, struct mb_header header, const void *data, size_t len)
+{
+    if (len > MB_SLOT_BYTES)
+        return send_in_fragment(link, rank, header, data, len);
+    struct mb_shm *shm = link;
+    struct mb_shm_peer *peer = shm->by_rank[rank];
+    struct mb_slot *slot = mb_ring_reserve(&peer->tx);
+    if (MB_UNLIKELY(slot == NULL))
+        return MB_ERR_AGAIN;
+    mb_copy_short(slot->bytes, data, len);
+    return publish(shm, peer, slot, header, (uint32_t)len);
+}
