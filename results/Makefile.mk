@@ -9,3 +9,7 @@ libsuite_la_SOURCES += %D%/chart.c %D%/chart.h %D%/csv.c %D%/junit.c %D%/page.c 
 	%D%/plot.c %D%/plot.h %D%/plot_bars.c %D%/plot_draw.c %D%/plot_lines.c %D%/plot_map.c \
 	%D%/report.c %D%/report.h %D%/view.c %D%/view.h
 matchbench_SOURCES += cli/report.c
+
+# Comparisons.
+libsuite_la_SOURCES += %D%/compare.c %D%/compare.h %D%/shift.c %D%/shift.h
+matchbench_SOURCES += cli/compare.c

@@ -86,7 +86,7 @@ static void pool_band(const struct point *band, size_t size, double *scratch, st
     pool->freedom += top.kept + bottom.kept - 2;
 }
 
-struct mb_estimate mb_stats_ratio(const json_t *top, const json_t *bottom, double risk)
+struct mb_difference mb_stats_difference(const json_t *top, const json_t *bottom)
 {
     size_t room = json_array_size(json_object_get(top, "samples")) +
                   json_array_size(json_object_get(bottom, "samples")) + 1;
@@ -107,9 +107,19 @@ struct mb_estimate mb_stats_ratio(const json_t *top, const json_t *bottom, doubl
     free(points);
     free(scratch);
     if (pool.weight == 0)
-        return (struct mb_estimate){NAN, NAN, NAN};
-    double centre = pool.difference / pool.weight;
-    double reach =
-        mb_stats_student(risk, pool.freedom) * sqrt(pool.squares / pool.freedom / pool.weight);
+        return (struct mb_difference){NAN, NAN, 0};
+    double error = pool.freedom > 0 ? sqrt(pool.squares / pool.freedom / pool.weight) : NAN;
+    return (struct mb_difference){pool.difference / pool.weight, error, pool.freedom};
+}
+
+struct mb_estimate mb_stats_ratio_of(struct mb_difference difference, double risk)
+{
+    double centre = difference.centre;
+    double reach = mb_stats_student(risk, difference.freedom) * difference.error;
     return (struct mb_estimate){exp(centre), exp(centre - reach), exp(centre + reach)};
+}
+
+struct mb_estimate mb_stats_ratio(const json_t *top, const json_t *bottom, double risk)
+{
+    return mb_stats_ratio_of(mb_stats_difference(top, bottom), risk);
 }

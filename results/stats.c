@@ -3,6 +3,8 @@
 #include "results/value.h"
 #include <math.h>
 
+#define MAX_FREEDOM 200 /* past this, Student's curve is too sharp for the steps taken here */
+
 static int upward(const void *a, const void *b)
 {
     double x = *(const double *)a;
@@ -58,7 +60,7 @@ double mb_stats_student(double risk, double freedom)
 {
     if (!(freedom >= 1))
         return NAN;
-    freedom = fmin(freedom, 200); /* past this the curve is too sharp for the steps above */
+    freedom = fmin(freedom, MAX_FREEDOM);
     double low = 0;
     double high = M_PI / 2;
     while (high - low > 1e-5 * high) {
@@ -66,6 +68,15 @@ double mb_stats_student(double risk, double freedom)
         *(student_tails(middle, freedom) < risk ? &low : &high) = middle;
     }
     return sqrt(freedom) / tan(high);
+}
+
+double mb_stats_student_tail(double t, double freedom)
+{
+    if (!(freedom >= 1))
+        return NAN;
+    freedom = fmin(freedom, MAX_FREEDOM);
+    double tail = student_tails(atan2(sqrt(freedom), fabs(t)), freedom) / 2;
+    return t >= 0 ? tail : 1 - tail;
 }
 
 /* Student's interval, on logarithms where all are positive, since timings are skewed. */

@@ -29,6 +29,9 @@ struct mb_estimate mb_stats_estimate(double *values, size_t count);
 /* The t that Student's distribution exceeds, in either direction, with probability risk. */
 double mb_stats_student(double risk, double freedom);
 
+/* The probability that it exceeds t in one direction. */
+double mb_stats_student_tail(double t, double freedom);
+
 /* One round of one figure, with the floor that was measured before and after it. */
 struct mb_sample {
     double value;
@@ -44,5 +47,14 @@ bool mb_stats_record(const struct mb_sample *blocks, size_t count, json_t *measu
  * interval misses the true ratio with probability risk: 0.05 for a 95% interval. All is NAN if no
  * floors agree, and the interval is if too few do. */
 struct mb_estimate mb_stats_ratio(const json_t *top, const json_t *bottom, double risk);
+
+/* What that ratio is made from: its logarithm, with a standard error. */
+struct mb_difference {
+    double centre;
+    double error;
+    double freedom;
+};
+struct mb_difference mb_stats_difference(const json_t *top, const json_t *bottom);
+struct mb_estimate mb_stats_ratio_of(struct mb_difference difference, double risk);
 
 #endif

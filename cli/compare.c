@@ -1,0 +1,214 @@
+/* matchbench compare */
+#include "results/compare.h"
+#include "cli/command.h"
+#include "cli/options.h"
+#include "cli/terminal.h"
+#include "results/escape.h"
+#include "results/figure.h"
+#include "results/unit.h"
+#include <math.h>
+#include <string.h>
+
+/* Pads by characters, since "µs" has more bytes than columns. */
+static void print_cell(const char *text, size_t width)
+{
+    size_t columns = 0;
+    for (const char *at = text; *at != '\0'; at++)
+        columns += (*at & 0xc0) != 0x80;
+    mb_escape_line(stdout, text);
+    printf("%*s", (int)(columns < width ? width - columns : 0) + 2, "");
+}
+
+static void print_shift(const struct mb_shift *shift, size_t name_width)
+{
+    static const enum mb_style styles[MB_SHIFT_KINDS] = {
+        [MB_SHIFT_SLOWER] = MB_STYLE_BAD, [MB_SHIFT_FASTER] = MB_STYLE_GOOD};
+    const char *unit = mb_field_text(shift->new, "unit");
+    char ratio[64] = "floors differ";
+    if (!isnan(shift->ratio.low))
+        snprintf(ratio, sizeof ratio, "%#.3g (%#.3g to %#.3g)", shift->ratio.value,
+                 shift->ratio.low, shift->ratio.high);
+    else if (!isnan(shift->ratio.value))
+        snprintf(ratio, sizeof ratio, "%#.3g", shift->ratio.value);
+    else if (!(mb_field_number(shift->old, "median") > 0) ||
+             isnan(mb_field_number(shift->old, "floor")))
+        snprintf(ratio, sizeof ratio, "-");
+    fputs("  ", stdout);
+    print_cell(mb_figure_name(shift->new).text, name_width);
+    print_cell(mb_unit_text(mb_field_number(shift->old, "median"), unit).text, 12);
+    print_cell(mb_unit_text(mb_field_number(shift->new, "median"), unit).text, 12);
+    print_cell(ratio, 22);
+    printf("%s%s%s\n", mb_terminal_style(styles[shift->kind]), mb_shift_name(shift->kind),
+           mb_terminal_style(MB_STYLE_PLAIN));
+}
+
+static void print_shifts(const struct mb_comparison *comparison)
+{
+    size_t width = 0;
+    for (size_t i = 0; i < comparison->shift_count; i++)
+        width = mb_max(width, strlen(mb_figure_name(comparison->shifts[i].new).text));
+    const char *target = "";
+    for (const struct mb_shift *shift = comparison->shifts;
+         shift < comparison->shifts + comparison->shift_count; shift++) {
+        if (!mb_field_is(shift->new, "target", target)) {
+            target = mb_field_text(shift->new, "target");
+            fputs(mb_terminal_style(MB_STYLE_BOLD), stdout);
+            print_cell(target, width + 2);
+            printf("%-14s%-14snew/old at like floors%s\n", "old", "new",
+                   mb_terminal_style(MB_STYLE_PLAIN));
+        }
+        print_shift(shift, width);
+    }
+    if (comparison->shift_count > 0)
+        putchar('\n');
+}
+
+static void print_list(const char *heading, enum mb_style style, const json_t *sentences)
+{
+    if (json_array_size(sentences) == 0)
+        return;
+    printf("%s%s%s\n", mb_terminal_style(style), heading, mb_terminal_style(MB_STYLE_PLAIN));
+    size_t index;
+    json_t *sentence;
+    json_array_foreach (sentences, index, sentence) {
+        fputs("  ", stdout);
+        mb_escape_line(stdout, json_string_value(sentence));
+        putchar('\n');
+    }
+    putchar('\n');
+}
+
+static void print_text(const struct mb_comparison *comparison, double percent)
+{
+    const size_t *kinds = comparison->kinds;
+    print_shifts(comparison);
+    print_list("Differences between the machines and libraries", MB_STYLE_BOLD,
+               comparison->differences);
+    print_list("Better or new", MB_STYLE_BOLD, comparison->changed);
+    print_list("Worse", MB_STYLE_BAD, comparison->worse);
+    print_list("Lost", MB_STYLE_BAD, comparison->lost);
+    if (comparison->shift_count > 0)
+        printf("Figures: %zu slower, %zu faster, %zu same within %g%%, %zu too noisy to tell.\n",
+               kinds[MB_SHIFT_SLOWER], kinds[MB_SHIFT_FASTER], kinds[MB_SHIFT_SAME], percent,
+               kinds[MB_SHIFT_NOISY]);
+    if (comparison->cases > 0)
+        printf("Cases: %zu compared.\n", comparison->cases);
+    if (mb_compare_regressed(comparison))
+        printf("%sRegression%s: %zu slower, %zu worse, %zu lost.\n",
+               mb_terminal_style(MB_STYLE_BAD), mb_terminal_style(MB_STYLE_PLAIN),
+               kinds[MB_SHIFT_SLOWER], json_array_size(comparison->worse),
+               json_array_size(comparison->lost));
+    else
+        printf("No regression found%s.\n",
+               kinds[MB_SHIFT_NOISY] > 0
+                   ? ", but noise may hide one: more --rounds of bench narrow the intervals"
+                   : "");
+}
+
+static json_t *shift_as_json(const struct mb_shift *shift)
+{
+    json_t *interval = isfinite(shift->ratio.high)
+                           ? json_pack("[ff]", shift->ratio.low, shift->ratio.high)
+                           : json_null();
+    return json_pack(
+        "{ss ss sO? ss sO sO so so ss}", "target", mb_field_text(shift->new, "target"), "bench",
+        mb_field_text(shift->new, "bench"), "params", json_object_get(shift->new, "params"), "unit",
+        mb_field_text(shift->new, "unit"), "old", json_object_get(shift->old, "median"), "new",
+        json_object_get(shift->new, "median"), "ratio", mb_value_number(shift->ratio.value), "ci95",
+        interval, "result", mb_shift_name(shift->kind));
+}
+
+static void print_json(const struct mb_comparison *comparison)
+{
+    json_t *figures = json_array();
+    for (size_t i = 0; i < comparison->shift_count; i++)
+        json_array_append_new(figures, shift_as_json(&comparison->shifts[i]));
+    json_t *all =
+        json_pack("{sb so sO sO sO sO}", "regression", mb_compare_regressed(comparison), "figures",
+                  figures, "lost", comparison->lost, "worse", comparison->worse, "changed",
+                  comparison->changed, "differences", comparison->differences);
+    json_dumpf(all, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(6));
+    putchar('\n');
+    json_decref(all);
+}
+
+static int conclude(const struct mb_run runs[2], const struct mb_comparison *comparison)
+{
+    if (mb_compare_regressed(comparison))
+        return MB_EXIT_REJECTED;
+    if (comparison->shift_count + comparison->cases == 0)
+        return mb_complain(MB_EXIT_INCOMPLETE, "the runs have no case or figure in common");
+    return mb_run_is_whole(&runs[0]) && mb_run_is_whole(&runs[1]) ? MB_EXIT_OK : MB_EXIT_INCOMPLETE;
+}
+
+static int compare_runs(const struct mb_run runs[2], double percent, bool json)
+{
+    mb_run_warn(&runs[0]);
+    mb_run_warn(&runs[1]);
+    if (json_array_size(runs[0].damage) + json_array_size(runs[1].damage) > 0)
+        return mb_complain(MB_EXIT_USAGE, "mend or remove the damaged lines, and compare again");
+    struct mb_comparison comparison;
+    int status = MB_EXIT_INCOMPLETE;
+    if (mb_compare(&runs[0], &runs[1], percent / 100, &comparison) != MB_OK) {
+        mb_complain(status, "%s", mb_last_error());
+    } else {
+        if (json)
+            print_json(&comparison);
+        else
+            print_text(&comparison, percent);
+        status = conclude(runs, &comparison);
+    }
+    mb_compare_free(&comparison);
+    return status;
+}
+
+static double read_percent(const char *text)
+{
+    char *end;
+    double percent = strtod(text, &end);
+    end += strspn(end, " ");
+    if (end == text || (*end != '\0' && strcmp(end, "%") != 0) ||
+        !(percent >= 0 && percent <= 1000))
+        mb_usage_error("--tolerance is a percentage from 0 to 1000, such as 5 or 5%%, not '%s'",
+                       text);
+    if (percent > 0 && percent < 1 && *end == '\0')
+        mb_usage_error("--tolerance %s may be a share or a percentage: write %g%% or %g%%", text,
+                       100 * percent, percent);
+    return percent;
+}
+
+MB_COMMAND(compare, "tell what changed between two result directories")
+{
+    const char *tolerance = NULL;
+    bool json = false;
+    const struct mb_option options[] = {
+        {"--tolerance", "PERCENT", "a smaller change in a figure does not count (default 10)",
+         .text = &tolerance},
+        {"--json", NULL, "print one JSON object in place of the table", .flag = &json},
+        {0},
+    };
+    const struct mb_usage usage = {
+        .operands = "OLD NEW",
+        .description =
+            "Give each figure's ratio with its 95% interval, from the rounds whose floors\n"
+            "agree, and call it faster, slower, same or too noisy to tell. List the cases\n"
+            "that changed, what went missing, and how the machines and libraries differ.\n"
+            "The exit status is 1 if anything is slower, worse or lost.",
+        .examples = "matchbench compare before after\n"
+                    "# only a change of more than a quarter counts\n"
+                    "matchbench compare before after --tolerance 25",
+        .options = options,
+        .min_operands = 2,
+        .max_operands = 2,
+    };
+    struct mb_words dirs = mb_options_parse(argc, argv, &usage, NULL);
+    double percent = tolerance != NULL ? read_percent(tolerance) : 100 * MB_COMPARE_TOLERANCE;
+    struct mb_run runs[2] = {0};
+    int status = mb_run_load(dirs.items[0], &runs[0]) == MB_OK &&
+                         mb_run_load(dirs.items[1], &runs[1]) == MB_OK
+                     ? compare_runs(runs, percent, json)
+                     : mb_complain(MB_EXIT_USAGE, "%s", mb_last_error());
+    mb_run_free(&runs[0]);
+    mb_run_free(&runs[1]);
+    return status;
+}

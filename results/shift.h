@@ -1,0 +1,29 @@
+/* Deciding which of many figures have shifted between two runs. */
+#ifndef MB_RESULTS_SHIFT_H
+#define MB_RESULTS_SHIFT_H
+
+#include "results/stats.h"
+#include <matchbench.h>
+
+enum mb_shift_kind {
+    MB_SHIFT_SLOWER,
+    MB_SHIFT_FASTER,
+    MB_SHIFT_SAME,
+    MB_SHIFT_NOISY,
+    MB_SHIFT_UNJUDGED, /* neither direction is better */
+    MB_SHIFT_KINDS,
+};
+
+struct mb_shift {
+    const json_t *old; /* two "measure" records that have a median */
+    const json_t *new;
+    struct mb_estimate ratio; /* new over old, with its 95% interval */
+    enum mb_shift_kind kind;
+};
+
+/* Set ratio and kind in each. tolerance is the share, such as 0.05, that counts as no change. */
+mb_status mb_shifts_judge(struct mb_shift *shifts, size_t count, double tolerance);
+
+const char *mb_shift_name(enum mb_shift_kind kind);
+
+#endif
