@@ -1,0 +1,4 @@
+# What the links for RDMA devices share.
+noinst_LTLIBRARIES += liblinkcommon.la
+liblinkcommon_la_SOURCES = %D%/fragments.c %D%/fragments.h %D%/pins.c %D%/pins.h %D%/reads.c \
+	%D%/reads.h %D%/tokens.h

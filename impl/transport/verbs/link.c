@@ -1,0 +1,265 @@
+/* Opening and closing the verbs link, and offering it as a target. */
+#include "impl/transport/verbs/verbs.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+const struct mb_setting mb_verbs_settings[] = {
+    [MB_VERBS_DEVICE] = {"MB_VERBS_DEVICE", "", "DEVICE or DEVICE:PORT, unless --device names one"},
+    [MB_VERBS_GID] = {"MB_VERBS_GID", "auto", "index in the port's GID table"},
+    [MB_VERBS_LEVEL] = {"MB_VERBS_SL", "0", "service level"},
+    [MB_VERBS_TIMEOUT] = {"MB_VERBS_TIMEOUT", "4",
+                          "seconds of retries without an answer until a peer is lost"},
+    [MB_VERBS_CACHE] = {"MB_VERBS_CACHE", "auto",
+                        "keep registrations where stale pages can be ruled out (auto), or off"},
+    MB_PINNED_SETTING,
+    {NULL, NULL, NULL},
+};
+
+enum { MAX_RANKS = 4096 };
+
+static bool pin_buffer(void *self, struct mb_pin *pin)
+{
+    struct mb_verbs *link = self;
+    unsigned access = pin->use == MB_PIN_EXPOSE ? IBV_ACCESS_REMOTE_READ : IBV_ACCESS_LOCAL_WRITE;
+    struct ibv_mr *mr = (ibv_reg_mr)(link->pd, pin->base, pin->len, (int)access);
+    pin->handle = mr;
+    pin->address = (uintptr_t)pin->base;
+    pin->key = mr != NULL ? mr->rkey : 0;
+    return mr != NULL;
+}
+
+static void unpin_buffer(struct mb_pin *pin)
+{
+    ibv_dereg_mr(pin->handle);
+}
+
+static mb_status read_settings(struct mb_verbs *link, size_t *pinned, bool *cache)
+{
+    static const char *const caches[] = {"auto", "off", NULL};
+    uint64_t timeout = 0;
+    uint64_t level = 0;
+    unsigned choice = 0;
+    mb_status status = mb_setting_number(&mb_verbs_settings[MB_VERBS_TIMEOUT], 1, 3600, &timeout);
+    if (status == MB_OK)
+        status = mb_setting_number(&mb_verbs_settings[MB_VERBS_LEVEL], 0, 15, &level);
+    if (status == MB_OK)
+        status = mb_setting_choice(&mb_verbs_settings[MB_VERBS_CACHE], caches, &choice);
+    link->timeout = (unsigned)timeout;
+    link->level = (unsigned)level;
+    *cache = choice == 0;
+    return status == MB_OK ? mb_pins_limit(true, pinned) : status;
+}
+
+static const char *wanted_device(const char *chosen)
+{
+    return *chosen != '\0' ? chosen : mb_setting_text(&mb_verbs_settings[MB_VERBS_DEVICE]);
+}
+
+static size_t completions_for(const struct mb_verbs *link)
+{
+    return (size_t)link->setup->ranks * (mb_verbs_queue_depth(link) + link->plan.tokens + 1);
+}
+
+static mb_status make_plan(struct mb_verbs *link, size_t *pinned, bool *cache)
+{
+    const struct ibv_device_attr *device = &link->port.device;
+    size_t ranks = (size_t)link->setup->ranks;
+    /* It does nothing where the kernel keeps registered pages safe across fork by itself. */
+    ibv_fork_init();
+    mb_status status = mb_verbs_port_open(wanted_device(link->setup->device), &link->port);
+    if (status == MB_OK)
+        status = read_settings(link, pinned, cache);
+    if (status != MB_OK)
+        return status;
+    size_t fixed = mb_min(ranks * (MB_VERBS_SPARE_SLOTS + 1), (size_t)device->max_cqe);
+    status = mb_packet_plan_make("verbs", *pinned, ranks - 1, (device->max_cqe - fixed) / 4,
+                                 &link->plan);
+    if (status == MB_OK && (ranks > MAX_RANKS || ranks > (size_t)device->max_qp ||
+                            completions_for(link) > (size_t)device->max_cqe))
+        return mb_fail(MB_ERR_UNAVAILABLE, "verbs: %s: %zu ranks are too many to connect in pairs",
+                       link->port.name, ranks);
+    link->max_inline = MB_VERBS_MAX_INLINE;
+    link->max_sge = mb_min((size_t)device->max_sge, MB_VERBS_MAX_SGE);
+    return status;
+}
+
+static mb_status make_buffers(struct mb_verbs *link, size_t pinned)
+{
+    size_t ranks = (size_t)link->setup->ranks;
+    size_t page = (size_t)getpagesize();
+    size_t mail_bytes = mb_round_up(ranks * sizeof *link->mail, page);
+    mb_status status = mb_fragments_init(&link->fragments, &link->plan, pinned, ranks - 1,
+                                         (ranks - 1) * (link->plan.tokens + 1));
+    if (status != MB_OK)
+        return status;
+    link->peers = calloc(ranks, sizeof *link->peers);
+    link->mail = aligned_alloc(page, mail_bytes);
+    if (link->peers == NULL || link->mail == NULL)
+        return mb_fail(MB_ERR_NOMEM, "verbs: no memory for %zu peers", ranks);
+    for (size_t rank = 0; rank < ranks; rank++)
+        atomic_init(&link->mail[rank].in, 0);
+    link->fragments_mr = ibv_reg_mr(link->pd, link->fragments.area, link->fragments.area_bytes,
+                                    IBV_ACCESS_LOCAL_WRITE);
+    if (link->fragments_mr != NULL)
+        link->mail_mr = ibv_reg_mr(link->pd, link->mail, ranks * sizeof *link->mail,
+                                   IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE);
+    return link->mail_mr != NULL ? MB_OK : mb_verbs_refused(link, "ibv_reg_mr", errno);
+}
+
+static mb_status make_resources(struct mb_verbs *link, size_t pinned, bool cache)
+{
+    link->pd = ibv_alloc_pd(link->port.context);
+    if (link->pd == NULL)
+        return mb_verbs_refused(link, "ibv_alloc_pd", errno);
+    link->cq = ibv_create_cq(link->port.context, (int)completions_for(link), NULL, NULL, 0);
+    if (link->cq == NULL)
+        return mb_verbs_refused(link, "ibv_create_cq", errno);
+    mb_pins_init(&link->pins, (struct mb_pin_device){link, pin_buffer, unpin_buffer}, pinned,
+                 cache);
+    link->reads = (struct mb_reads){.sink = link->sink,
+                                    .pins = &link->pins,
+                                    .post = mb_verbs_post_read,
+                                    .link = link,
+                                    .longest = link->port.attr.max_msg_sz};
+    mb_status status = mb_reads_init(&link->reads, link->setup->ranks);
+    return status == MB_OK ? make_buffers(link, pinned) : status;
+}
+
+static void destroy(struct mb_verbs *link)
+{
+    for (int rank = 0; link->peers != NULL && rank < link->setup->ranks; rank++) {
+        if (link->peers[rank].qp != NULL)
+            ibv_destroy_qp(link->peers[rank].qp);
+    }
+    mb_reads_fini(&link->reads);
+    mb_pins_fini(&link->pins);
+    if (link->mail_mr != NULL)
+        ibv_dereg_mr(link->mail_mr);
+    if (link->fragments_mr != NULL)
+        ibv_dereg_mr(link->fragments_mr);
+    if (link->cq != NULL)
+        ibv_destroy_cq(link->cq);
+    if (link->pd != NULL)
+        ibv_dealloc_pd(link->pd);
+    if (link->port.context != NULL)
+        ibv_close_device(link->port.context);
+    mb_fragments_fini(&link->fragments);
+    free(link->mail);
+    free(link->peers);
+    free(link);
+}
+
+static void declare(const struct mb_verbs *link, size_t pinned, struct mb_link_attr *attr)
+{
+    mb_packet_plan_declare(&link->plan, attr);
+    attr->inline_size =
+        mb_max(link->max_inline, sizeof(struct mb_header)) - sizeof(struct mb_header);
+    attr->chains = true;
+    snprintf(attr->device, sizeof attr->device, "%s", link->port.name);
+    snprintf(attr->notes, sizeof attr->notes,
+             "layer=%s gid=%u tokens=%u pinned_kib=%zu cache=%s verbs_timeout=%u",
+             link->port.attr.link_layer == IBV_LINK_LAYER_ETHERNET ? "roce" : "infiniband",
+             link->port.gid_index, link->plan.tokens, pinned >> 10,
+             link->pins.pagemap >= 0 ? "on" : "off", link->timeout);
+}
+
+static mb_status verbs_open(const struct mb_setup *setup, const struct mb_link_sink *sink,
+                            struct mb_link_attr *attr, void **self)
+{
+    size_t pinned = 0;
+    bool cache = false;
+    struct mb_verbs *link = calloc(1, sizeof *link);
+    if (link == NULL)
+        return mb_setup_agree(setup, mb_fail(MB_ERR_NOMEM, "verbs: no memory for the link"));
+    link->setup = setup;
+    link->sink = sink;
+    mb_list_init(&link->watching);
+    mb_list_init(&link->failing);
+    mb_status status = mb_packet_plan_agree(setup, make_plan(link, &pinned, &cache), &link->plan);
+    if (status == MB_OK)
+        status = mb_verbs_connect(link, make_resources(link, pinned, cache));
+    if (status != MB_OK) {
+        destroy(link);
+        return status;
+    }
+    declare(link, pinned, attr);
+    *self = link;
+    return MB_OK;
+}
+
+static bool is_settled(const struct mb_verbs_peer *peer)
+{
+    return peer->qp == NULL || peer->failed || peer->finished == peer->posted;
+}
+
+/* The peer's device acknowledges the farewell, and so all before it, with no call from the peer. */
+static void verbs_close(void *self)
+{
+    struct mb_verbs *link = self;
+    uint64_t patience = 2 * link->timeout * MB_SECOND;
+    uint64_t deadline = mb_clock_ns() + patience;
+    link->closing = true;
+    mb_verbs_post_chain(link);
+    for (int rank = 0; rank < link->setup->ranks; rank++) {
+        if (link->peers[rank].qp != NULL && !link->peers[rank].failed)
+            mb_verbs_post_farewell(link, rank);
+    }
+    for (int rank = 0; rank < link->setup->ranks; rank++) {
+        while (!is_settled(&link->peers[rank]) && mb_clock_ns() < deadline) {
+            if (mb_verbs_poll(link) == 0)
+                mb_clock_sleep(200 * MB_US);
+        }
+    }
+    destroy(link);
+}
+
+static mb_status verbs_expose(void *self, int rank, const void *data, size_t len,
+                              struct mb_region *region, void **handle)
+{
+    mb_verbs_watch(self, rank);
+    return mb_pins_expose(&((struct mb_verbs *)self)->pins, data, len, region, handle);
+}
+
+static void verbs_conceal(void *self, void *handle)
+{
+    mb_pins_put(&((struct mb_verbs *)self)->pins, handle);
+}
+
+static mb_status verbs_read(void *self, int rank, const struct mb_region *from, void *into,
+                            void *cookie)
+{
+    return mb_reads_start(&((struct mb_verbs *)self)->reads, rank, from, into, cookie);
+}
+
+static void discover(mb_found_fn *found, void *context)
+{
+    struct mb_verbs_port port = {0};
+    ibv_fork_init(); /* it must come before any use of a device */
+    mb_status status = mb_verbs_port_open(wanted_device(""), &port);
+    if (status == MB_OK)
+        ibv_close_device(port.context);
+    found(context, "verbs", status == MB_OK ? NULL : mb_last_error());
+}
+
+static const struct mb_link_ops verbs_ops = {
+    .size = sizeof verbs_ops,
+    .open = verbs_open,
+    .close = verbs_close,
+    .sendv = mb_verbs_sendv,
+    .progress = mb_verbs_progress,
+    .expose = verbs_expose,
+    .conceal = verbs_conceal,
+    .read = verbs_read,
+    .batch = mb_verbs_batch,
+    .watch = mb_verbs_watch,
+};
+
+const struct mb_transport mb_transport_entry = {
+    .size = sizeof mb_transport_entry,
+    .abi = MB_TRANSPORT_ABI,
+    .name = "verbs",
+    .link = &verbs_ops,
+    .settings = mb_verbs_settings,
+    .discover = discover,
+};

@@ -1,0 +1,153 @@
+/* Handling completions, and peers that fail. */
+#include "impl/transport/verbs/verbs.h"
+#include <arpa/inet.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { COMPLETIONS_IN_A_TURN = 32 };
+
+#define PROBE_PERIOD (500 * MB_MS)
+
+int mb_verbs_post_receive(struct mb_verbs *link, int rank, struct mb_fragment *fragment)
+{
+    struct ibv_sge sge = {(uintptr_t)fragment->bytes, link->plan.bytes, link->fragments_mr->lkey};
+    struct ibv_recv_wr wr = {
+        .wr_id = mb_verbs_id(rank, true, (uint32_t)(fragment - link->fragments.all)),
+        .sg_list = &sge,
+        .num_sge = 1,
+    };
+    struct ibv_recv_wr *refused = NULL;
+    return ibv_post_recv(link->peers[rank].qp, &wr, &refused);
+}
+
+void mb_verbs_fail(struct mb_verbs *link, struct mb_verbs_peer *peer, const char *what,
+                   const char *why)
+{
+    if (peer->failed)
+        return;
+    peer->failed = true;
+    snprintf(peer->cause, sizeof peer->cause, "verbs: %s: %s: %s", link->port.name, what, why);
+    mb_list_append(&link->failing, &peer->failing);
+}
+
+static bool deliver(struct mb_verbs *link, int rank, const char *bytes, size_t len)
+{
+    struct mb_header header;
+    if (len < sizeof header)
+        return false;
+    memcpy(&header, bytes, sizeof header);
+    return link->closing ||
+           link->sink->deliver(link->sink->stack, rank, header, bytes + sizeof header,
+                               len - sizeof header) == MB_OK;
+}
+
+static void received(struct mb_verbs *link, int rank, const struct ibv_wc *wc)
+{
+    struct mb_verbs_peer *peer = &link->peers[rank];
+    struct mb_fragment *fragment = &link->fragments.all[(uint32_t)wc->wr_id];
+    if (peer->unreadable)
+        return;
+    if (MB_UNLIKELY(wc->byte_len == 0 || !deliver(link, rank, fragment->bytes, wc->byte_len))) {
+        mb_verbs_fail(link, peer, "the peer",
+                      wc->byte_len == 0 ? "has closed" : "sent a corrupt packet");
+        peer->unreadable = true;
+        return;
+    }
+    int error = mb_verbs_post_receive(link, rank, fragment);
+    if (MB_UNLIKELY(error != 0))
+        mb_verbs_fail(link, peer, "ibv_post_recv", strerror(error));
+    mb_tokens_return(&peer->tokens, ntohl(wc->imm_data));
+    peer->tokens.taken++;
+    mb_verbs_watch(link, rank);
+}
+
+/* Release what the requests before number upto hold. */
+static void finish(struct mb_verbs *link, struct mb_verbs_peer *peer, uint32_t upto, bool whole)
+{
+    for (; peer->finished != upto; peer->finished++) {
+        struct mb_verbs_slot slot = peer->slots[peer->finished % MB_VERBS_SLOTS];
+        if (slot.fragment != NULL)
+            mb_fragments_put(&link->fragments, slot.fragment);
+        if (slot.piece != NULL && whole)
+            mb_reads_finish(&link->reads, slot.piece, MB_OK);
+    }
+}
+
+static void complete(struct mb_verbs *link, const struct ibv_wc *wc)
+{
+    int rank = (int)(wc->wr_id >> 33);
+    struct mb_verbs_peer *peer = &link->peers[rank];
+    if (MB_UNLIKELY(peer->qp == NULL))
+        return;
+    if (MB_UNLIKELY(wc->status != IBV_WC_SUCCESS))
+        mb_verbs_fail(link, peer,
+                      wc->status == IBV_WC_RETRY_EXC_ERR ? "the peer is dead or cut off"
+                                                         : "a work request failed",
+                      ibv_wc_status_str(wc->status));
+    else if ((wc->wr_id & mb_verbs_id(0, true, 0)) != 0)
+        received(link, rank, wc);
+    else
+        finish(link, peer, (uint32_t)wc->wr_id, true);
+    if (mb_tokens_due(&peer->tokens) && !link->closing)
+        mb_verbs_post_mail(link, rank);
+}
+
+unsigned mb_verbs_poll(struct mb_verbs *link)
+{
+    struct ibv_wc wcs[COMPLETIONS_IN_A_TURN];
+    int count = ibv_poll_cq(link->cq, COMPLETIONS_IN_A_TURN, wcs);
+    for (int i = 0; i < count; i++)
+        complete(link, &wcs[i]);
+    if (MB_LIKELY(count >= 0))
+        return (unsigned)count;
+    for (int rank = 0; rank < link->setup->ranks; rank++) {
+        if (link->peers[rank].qp != NULL)
+            mb_verbs_fail(link, &link->peers[rank], "ibv_poll_cq", "the completion queue failed");
+    }
+    return 0;
+}
+
+/* Once its queue pair is destroyed, the device touches no buffer for that peer. */
+static void report_failure(struct mb_verbs *link, struct mb_verbs_peer *peer)
+{
+    int rank = (int)(peer - link->peers);
+    mb_list_remove(&peer->failing);
+    /* Deliver what it sent first. The bound is more than the completion queue holds. */
+    for (size_t turns = (size_t)link->setup->ranks * MB_MAX_TOKENS; turns > 0; turns--) {
+        if (mb_verbs_poll(link) < COMPLETIONS_IN_A_TURN)
+            break;
+    }
+    ibv_destroy_qp(peer->qp);
+    peer->qp = NULL;
+    finish(link, peer, peer->posted, false);
+    mb_reads_abandon(&link->reads, rank, peer->cause);
+    link->sink->lost(link->sink->stack, rank, peer->cause);
+}
+
+/* A write to a dead peer is never acknowledged, and fails when its retries run out. */
+static void probe_peers(struct mb_verbs *link)
+{
+    uint64_t now = mb_clock_coarse_ns();
+    if (MB_LIKELY(now < link->next_probe))
+        return;
+    link->next_probe = now + PROBE_PERIOD;
+    MB_LIST_EACH (node, &link->watching)
+        mb_verbs_post_mail(link,
+                           (int)(MB_CONTAINER(node, struct mb_verbs_peer, watching) - link->peers));
+}
+
+unsigned mb_verbs_progress(void *self)
+{
+    struct mb_verbs *link = self;
+    mb_verbs_post_chain(link);
+    unsigned events = mb_verbs_poll(link);
+    if (!mb_list_empty(&link->reads.active)) {
+        events += mb_reads_progress(&link->reads);
+        mb_verbs_post_chain(link);
+    }
+
+    probe_peers(link);
+    for (; MB_UNLIKELY(!mb_list_empty(&link->failing)); events++)
+        report_failure(link, MB_CONTAINER(link->failing.next, struct mb_verbs_peer, failing));
+    return events;
+}

@@ -1,0 +1,170 @@
+/* Posting work requests. They gather in a chain for one peer, which goes to the device as one
+ * linked list: at once, or at the end of a batch. */
+#include "impl/transport/verbs/verbs.h"
+#include "impl/util/cursor.h"
+#include <arpa/inet.h>
+#include <string.h>
+
+/* Fewer than the spare slots, so that a full queue always has a completion coming. */
+enum { SIGNAL_EVERY = MB_VERBS_SPARE_SLOTS - 2 };
+
+/* A completion ends every earlier request too. So one is asked for only now and then, and at the
+ * end of a list that holds something. */
+void mb_verbs_post_chain(struct mb_verbs *link)
+{
+    struct mb_verbs_peer *peer = link->chain_peer;
+    struct ibv_send_wr *refused = NULL;
+    if (link->chained == 0)
+        return;
+    if (link->chain_holds || peer->posted - peer->signalled >= SIGNAL_EVERY) {
+        link->chain[link->chained - 1].wr.send_flags |= IBV_SEND_SIGNALED;
+        peer->signalled = peer->posted;
+    }
+    int error = ibv_post_send(peer->qp, &link->chain[0].wr, &refused);
+    if (MB_UNLIKELY(error != 0))
+        mb_verbs_fail(link, peer, "ibv_post_send", strerror(error));
+    link->chained = 0;
+    link->chain_holds = false;
+}
+
+/* The last slot is kept for the farewell. */
+static bool has_slot(const struct mb_verbs *link, const struct mb_verbs_peer *peer)
+{
+    return !peer->failed && peer->posted - peer->finished < mb_verbs_queue_depth(link) - 1;
+}
+
+static struct mb_verbs_request *chain(struct mb_verbs *link, int rank, enum ibv_wr_opcode opcode,
+                                      struct mb_verbs_slot slot)
+{
+    struct mb_verbs_peer *peer = &link->peers[rank];
+    if (link->chain_peer != peer || link->chained == MB_VERBS_CHAIN)
+        mb_verbs_post_chain(link);
+    struct mb_verbs_request *request = &link->chain[link->chained];
+    peer->slots[peer->posted++ % MB_VERBS_SLOTS] = slot;
+    request->wr = (struct ibv_send_wr){
+        .wr_id = mb_verbs_id(rank, false, peer->posted), .sg_list = request->sge, .opcode = opcode};
+    if (link->chained++ > 0)
+        request[-1].wr.next = &request->wr;
+    link->chain_peer = peer;
+    link->chain_holds |= slot.fragment != NULL || slot.piece != NULL;
+    return request;
+}
+
+/* Some devices read an empty entry as 2 GiB, so none is ever added. */
+static void add_entry(struct mb_verbs_request *request, const void *base, size_t len, uint32_t key)
+{
+    if (len > 0)
+        request->sge[request->wr.num_sge++] = (struct ibv_sge){(uintptr_t)base, (uint32_t)len, key};
+}
+
+/* Let the device gather the caller's entries, as many as it takes; the rest are packed into one.
+ * An inline request is read when it is posted, so that must happen before the send returns. */
+static void gather_inline(struct mb_verbs *link, struct mb_verbs_request *request,
+                          const struct iovec *iov, size_t count, size_t len)
+{
+    size_t direct = 1 + count <= link->max_sge ? count : link->max_sge - 2;
+    char *rest = request->bytes + sizeof(struct mb_header);
+    add_entry(request, request->bytes, sizeof(struct mb_header), 0);
+    for (size_t i = 0; i < direct; i++) {
+        add_entry(request, iov[i].iov_base, iov[i].iov_len, 0);
+        len -= iov[i].iov_len;
+    }
+    mb_iov_gather(iov + direct, count - direct, rest);
+    add_entry(request, rest, len, 0);
+    mb_verbs_post_chain(link);
+}
+
+static bool has_token(struct mb_verbs *link, int rank)
+{
+    struct mb_tokens *tokens = &link->peers[rank].tokens;
+    /* Relaxed: the count guards no memory on this side. */
+    if (!mb_tokens_left(tokens))
+        mb_tokens_return(tokens, atomic_load_explicit(&link->mail[rank].in, memory_order_relaxed));
+    return mb_tokens_left(tokens);
+}
+
+mb_status mb_verbs_sendv(void *self, int rank, struct mb_header header, const struct iovec *iov,
+                         size_t count, size_t len)
+{
+    struct mb_verbs *link = self;
+    struct mb_verbs_peer *peer = &link->peers[rank];
+    size_t total = sizeof header + len;
+    struct mb_fragment *fragment = NULL;
+    mb_verbs_watch(link, rank);
+    if (!has_slot(link, peer) || !has_token(link, rank))
+        return MB_ERR_AGAIN;
+    if (total > link->max_inline && (fragment = mb_fragments_get(&link->fragments, total)) == NULL)
+        return MB_ERR_AGAIN;
+    struct mb_verbs_request *request =
+        chain(link, rank, IBV_WR_SEND_WITH_IMM, (struct mb_verbs_slot){.fragment = fragment});
+    char *bytes = fragment != NULL ? fragment->bytes : request->bytes;
+    peer->tokens.sent++;
+    peer->tokens.told = peer->tokens.taken;
+    request->wr.imm_data = htonl(peer->tokens.told);
+    request->wr.send_flags = fragment == NULL ? IBV_SEND_INLINE : 0;
+    memcpy(bytes, &header, sizeof header);
+    if (fragment == NULL && count > 1 && link->max_sge > 2) {
+        gather_inline(link, request, iov, count, len);
+        return MB_OK;
+    }
+    mb_iov_gather(iov, count, bytes + sizeof header);
+    add_entry(request, bytes, total, link->fragments_mr->lkey);
+    if (!link->batching)
+        mb_verbs_post_chain(link);
+    return MB_OK;
+}
+
+void mb_verbs_batch(void *self, bool begin)
+{
+    struct mb_verbs *link = self;
+    link->batching = begin;
+    if (!begin)
+        mb_verbs_post_chain(link);
+}
+
+void mb_verbs_watch(void *self, int rank)
+{
+    struct mb_verbs *link = self;
+    struct mb_verbs_peer *peer = &link->peers[rank];
+    if (MB_UNLIKELY(!peer->watched))
+        mb_list_append(&link->watching, &peer->watching);
+    peer->watched = true;
+}
+
+bool mb_verbs_post_read(void *self, struct mb_read_piece *piece)
+{
+    struct mb_verbs *link = self;
+    const struct ibv_mr *mr = piece->pin->handle;
+    if (!has_slot(link, &link->peers[piece->peer]))
+        return false;
+    struct mb_verbs_request *request =
+        chain(link, piece->peer, IBV_WR_RDMA_READ, (struct mb_verbs_slot){.piece = piece});
+    request->wr.wr.rdma.remote_addr = piece->from.address;
+    request->wr.wr.rdma.rkey = (uint32_t)piece->from.key;
+    add_entry(request, piece->into, piece->from.length, mr->lkey);
+    if (!link->batching)
+        mb_verbs_post_chain(link);
+    return true;
+}
+
+void mb_verbs_post_mail(struct mb_verbs *link, int rank)
+{
+    struct mb_verbs_peer *peer = &link->peers[rank];
+    if (!has_slot(link, peer))
+        return;
+    struct mb_verbs_request *request =
+        chain(link, rank, IBV_WR_RDMA_WRITE, (struct mb_verbs_slot){0});
+    link->mail[rank].out = peer->tokens.told = peer->tokens.taken;
+    request->wr.wr.rdma.remote_addr = peer->mailbox + offsetof(struct mb_verbs_mail, in);
+    request->wr.wr.rdma.rkey = peer->mailbox_key;
+    request->wr.send_flags = link->max_inline >= sizeof link->mail->out ? IBV_SEND_INLINE : 0;
+    add_entry(request, &link->mail[rank].out, sizeof link->mail->out, link->mail_mr->lkey);
+    mb_verbs_post_chain(link);
+}
+
+void mb_verbs_post_farewell(struct mb_verbs *link, int rank)
+{
+    chain(link, rank, IBV_WR_SEND, (struct mb_verbs_slot){0});
+    link->chain_holds = true;
+    mb_verbs_post_chain(link);
+}
