@@ -21,6 +21,9 @@ struct mb_shared {
  * mistyped is a usage error, and one that is given twice counts once. */
 void mb_shared_parse(int argc, char **argv, const struct mb_usage *usage, struct mb_shared *shared);
 
+/* Refuse a wrong value of the harness's settings, and warn of a mistyped MB_ variable. */
+void mb_shared_check_settings(void);
+
 /* If no target was named, take all that can run here. This takes a moment, so --list skips it. */
 void mb_shared_find_targets(struct mb_shared *shared);
 

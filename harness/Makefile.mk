@@ -1,4 +1,10 @@
-libsuite_la_SOURCES += %D%/job.h %D%/machine.h %D%/quote.c %D%/quote.h %D%/rank.h
+libsuite_la_SOURCES += %D%/blame.c %D%/channel.c %D%/channel.h %D%/crew.c %D%/crew.h %D%/door.c \
+	%D%/door.h %D%/interrupt.c %D%/job.c %D%/job.h %D%/keeper.c %D%/keeper.h %D%/launch.c \
+	%D%/launch.h %D%/machine.c %D%/machine.h %D%/mpi_adapter.c %D%/mpi_library.c \
+	%D%/mpi_library.h %D%/muster.c %D%/place.c %D%/place.h %D%/ports.c %D%/ports.h \
+	%D%/protocol.h %D%/quote.c %D%/quote.h %D%/rank.c %D%/rank.h %D%/record.c %D%/settings.c \
+	%D%/settings.h %D%/sweep.c %D%/sweep.h %D%/system.c %D%/system.h %D%/targets.c \
+	%D%/targets.h %D%/ticket.c %D%/traffic.c %D%/traffic.h %D%/warden.c %D%/warden.h
 
 # Only this file knows the configured folders.
 noinst_LTLIBRARIES += libpaths.la

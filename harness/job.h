@@ -7,6 +7,9 @@
 #include <matchbench.h>
 #include <stdbool.h>
 
+#define MB_JOB_MAX_RANKS 4096
+#define MB_DEFAULT_TIMEOUT 3 /* seconds, unless MB_TIMEOUT is set */
+
 /* How ranks are started here, from the command line. NULL and 0 mean the default. */
 struct mb_site {
     const char *launcher; /* --launcher */
@@ -15,9 +18,12 @@ struct mb_site {
     double timeout;       /* --timeout: seconds with no step on any rank that count as a hang */
 };
 
+/* The timeout in seconds that jobs on this site get. */
+double mb_site_timeout(const struct mb_site *site);
+
 struct mb_job_spec {
     const struct mb_site *site;
-    const char *target; /* as the user typed it */
+    const char *target; /* as the user typed it; NULL for ranks with no endpoint */
     int ranks;
     bool threads;           /* open the endpoint with MB_OPEN_THREADS */
     const char *const *env; /* extra NAME=VALUE for the ranks, ending with NULL; may be NULL */
@@ -55,18 +61,23 @@ const struct mb_attr *mb_job_attr(const struct mb_job *job);
 /* How many hosts the ranks are on. Ranks 0 and 1 are on different ones if there are several. */
 int mb_job_hosts(const struct mb_job *job);
 
-/* A new "target" record for this job. Beyond the record format's fields it has "limits", and
- * "ranks": each rank's host, device and processor. */
+/* A new "target" record for this job. Beyond the record format's fields it has "notes",
+ * "limits", "hosts" (a count) and "ranks": each rank's host, device and processor. */
 json_t *mb_job_target_record(const struct mb_job *job);
 
-/* Run a task on every rank. args is borrowed, and on_event may be NULL. */
+/* Run a task on every rank. args is borrowed, and on_event may be NULL. After any state but
+ * MB_JOB_DONE the ranks have been ended. */
 void mb_job_run(struct mb_job *job, const char *task, json_t *args, mb_job_event_fn *on_event,
                 void *context, struct mb_job_outcome *outcome);
 
 /* Whether the job can take another task: all its ranks live, and its endpoints are open. */
 bool mb_job_usable(const struct mb_job *job);
 
-/* End the ranks, politely if they answer, and remove what they leave. job may be NULL. */
+/* End the ranks, politely if they answer, and remove what they leave. The outcome says whether
+ * they closed the target cleanly; it has no results. */
+void mb_job_finish(struct mb_job *job, struct mb_job_outcome *outcome);
+
+/* Finish the job if need be, with a warning if it closes badly, and free it. job may be NULL. */
 void mb_job_stop(struct mb_job *job);
 
 /* Catch SIGINT, SIGTERM and SIGHUP from now on, and ask whether one has come. */

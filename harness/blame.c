@@ -1,0 +1,134 @@
+/* Saying which rank made a job fail, and how. */
+#include "harness/crew.h"
+#include "impl/util/clock.h"
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#define BYSTANDERS 3 /* other ranks that the report of a hang describes */
+
+static MB_PRINTF(2, 3) void say(struct mb_job_outcome *outcome, const char *format, ...)
+{
+    size_t len = strlen(outcome->detail);
+    va_list args;
+    va_start(args, format);
+    vsnprintf(outcome->detail + len, sizeof outcome->detail - len, format, args);
+    va_end(args);
+}
+
+static void say_rank(struct mb_job_outcome *outcome, const struct mb_job *job, int rank)
+{
+    say(outcome, "rank %d", rank);
+    if (job->hosts > 1)
+        say(outcome, " on %s", mb_json_member(job->members[rank].who, "name"));
+}
+
+/* A rank that fell with its keeper or launcher is a consequence sooner than a cause. */
+static int first_to_crash(const struct mb_job *job)
+{
+    int found = -1;
+    unsigned best = 0;
+    for (int i = 0; i < job->ranks; i++) {
+        const struct mb_member *member = &job->members[i];
+        unsigned order = member->death_order + (member->status.died ? 0 : job->deaths);
+        if (mb_member_crashed(member) && (found < 0 || order < best)) {
+            found = i;
+            best = order;
+        }
+    }
+    return found;
+}
+
+static int suspicion(const struct mb_member *member)
+{
+    if (mb_member_is_gone(member))
+        return 0;
+    if (member->state == MB_MEMBER_ABANDONED)
+        return 5;
+    if (member->probes > 0 || member->status.stopped || member->rank.fd < 0)
+        return 4;
+    if (member->state == MB_MEMBER_WORKING)
+        return 3;
+    return member->state == MB_MEMBER_GATHERING ? 1 : 2;
+}
+
+static int most_suspect(const struct mb_job *job)
+{
+    int found = 0;
+    for (int i = 1; i < job->ranks; i++)
+        if (suspicion(&job->members[i]) > suspicion(&job->members[found]))
+            found = i;
+    return found;
+}
+
+static const char *doing(const struct mb_member *member)
+{
+    if (mb_member_is_gone(member))
+        return "had ended";
+    if (member->state == MB_MEMBER_WORKING)
+        return "was waiting too";
+    return member->state == MB_MEMBER_GATHERING ? "was in a barrier" : "had finished";
+}
+
+static void say_hang(struct mb_job_outcome *outcome, const struct mb_job *job)
+{
+    const struct mb_member *member = &job->members[outcome->rank];
+    double seconds = (double)(mb_clock_ns() - job->stepped_at) / MB_SECOND;
+    if (member->probes > 0)
+        say(outcome, " has not answered for %.1f s: its host is down, cut off or frozen", seconds);
+    else if (member->status.stopped)
+        say(outcome, " has been stopped by a signal for %.1f s", seconds);
+    else if (member->rank.fd < 0)
+        say(outcome, " broke its connection to the supervisor");
+    else if (member->state == MB_MEMBER_WORKING)
+        say(outcome, " made no step for %.1f s", seconds);
+    else
+        say(outcome, " %s, out of step with the others", doing(member));
+    for (int i = 0, said = 0; i < job->ranks && said < BYSTANDERS; i++) {
+        const struct mb_member *other = &job->members[i];
+        if (other == member)
+            continue;
+        say(outcome, "; rank %d %s", i, doing(other));
+        if (other->state == MB_MEMBER_WORKING && other->status.label[0] != '\0' &&
+            strcmp(other->status.label, member->status.label) != 0)
+            say(outcome, " (%.80s)", other->status.label);
+        said++;
+    }
+}
+
+static void say_crash(struct mb_job_outcome *outcome, const struct mb_member *member)
+{
+    if (member->status.died)
+        say(outcome, " %s", mb_exit_text(member->status.wait_status).text);
+    else
+        say(outcome, " was lost: it was killed from outside, or its host is cut off");
+}
+
+void mb_crew_blame(struct mb_job *job, enum mb_job_state state, struct mb_job_outcome *outcome)
+{
+    *outcome = (struct mb_job_outcome){.state = state, .rank = -1};
+    if (state == MB_JOB_INTERRUPTED) {
+        say(outcome, "interrupted");
+        return;
+    }
+    int crashed = first_to_crash(job);
+    outcome->state = crashed >= 0 ? MB_JOB_CRASHED : state;
+    outcome->rank = crashed >= 0 ? crashed : most_suspect(job);
+    const struct mb_member *member = &job->members[outcome->rank];
+    say_rank(outcome, job, outcome->rank);
+    if (outcome->state == MB_JOB_CRASHED)
+        say_crash(outcome, member);
+    else if (outcome->state == MB_JOB_HUNG)
+        say_hang(outcome, job);
+    else
+        say(outcome, " gave up");
+    struct mb_tail output = mb_tail_line(&member->output);
+    if (output.len != 0)
+        say(outcome, "; its last output: %s", output.text);
+    else if (outcome->state == MB_JOB_CRASHED &&
+             (output = mb_tail_line(&job->warden.output)).len != 0)
+        say(outcome, "; the launcher said: %s", output.text);
+    memcpy(outcome->label, member->status.label, sizeof outcome->label);
+    mb_text_clean(outcome->label);
+    mb_text_clean(outcome->detail);
+}

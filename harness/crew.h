@@ -1,0 +1,82 @@
+/* The supervisor's view of a job's ranks. */
+#ifndef MB_HARNESS_CREW_H
+#define MB_HARNESS_CREW_H
+
+#include "harness/job.h"
+#include "harness/launch.h"
+#include "harness/protocol.h"
+#include "harness/settings.h"
+#include "harness/warden.h"
+
+enum mb_member_state {
+    MB_MEMBER_WORKING,
+    MB_MEMBER_GATHERING, /* in a barrier or allgather */
+    MB_MEMBER_FINISHING, /* its task has returned, and it waits for the others' to */
+    MB_MEMBER_IDLE,      /* it has sent its result */
+    MB_MEMBER_ABANDONED,
+};
+
+struct mb_member {
+    struct mb_channel keeper;
+    struct mb_channel rank;
+    json_t *who; /* its keeper's hello: "host", "machine", "name" and "launcher_rank" */
+    int host;    /* numbered in order of lowest rank */
+    enum mb_member_state state;
+    struct mb_buffer share; /* its bytes for the current allgather */
+    json_t *result;
+    struct mb_rank_opened opened;
+    struct mb_rank_status status; /* the latest from its keeper */
+    struct mb_tail output;
+    unsigned death_order; /* 1 for the first rank that was seen to die; 0 while it lives */
+    unsigned probes;      /* that its keeper has yet to answer */
+    uint64_t sampled_at;
+    uint64_t stalled; /* time since the job's last step in which this rank could have made one */
+};
+
+struct mb_job {
+    char *target; /* as the user typed it; NULL for a job with no endpoints */
+    int ranks;
+    int hosts;
+    struct mb_member *members;
+    struct pollfd *polls; /* the warden, then each member's keeper and rank */
+    struct mb_launch launch;
+    struct mb_warden warden;
+    struct mb_harness_values settings;
+    json_t *environment; /* what the ranks are given once their hosts are known */
+    uint64_t timeout;    /* nanoseconds */
+    uint64_t stepped_at;
+    unsigned deaths;
+    bool usable;
+    bool ended;
+    mb_job_event_fn *on_event;
+    void *event_context;
+};
+
+/* Start the processes, number them, and tell them to open the target. */
+mb_status mb_crew_muster(struct mb_job *job, const struct mb_job_spec *spec);
+
+/* Wait for news from any process, for at most that long, and take it in. */
+void mb_crew_listen(struct mb_job *job, uint64_t ns);
+
+/* Whether a rank has died, or is lost with its keeper, and all that it said has been read. */
+bool mb_member_is_gone(const struct mb_member *member);
+
+/* Whether a rank died, or was lost, without having announced it. */
+bool mb_member_crashed(const struct mb_member *member);
+
+/* Serve barriers until every living rank is idle, one has failed to open, or the job fails. */
+enum mb_job_state mb_crew_await(struct mb_job *job, uint64_t timeout);
+
+/* Wait for every rank to exit. False if they hang first, or the user asks to stop. */
+bool mb_crew_await_exit(struct mb_job *job);
+
+/* Get a fresh status from each keeper that still answers. */
+void mb_crew_refresh(struct mb_job *job);
+
+/* Kill the ranks, and wait until nothing of the job is left. */
+void mb_crew_end(struct mb_job *job);
+
+/* Say which rank brought the job to this state, and how. A crash outranks other states. */
+void mb_crew_blame(struct mb_job *job, enum mb_job_state state, struct mb_job_outcome *outcome);
+
+#endif

@@ -1,0 +1,73 @@
+/* How a job's processes find the supervisor, and how it tells them from strangers.
+ *
+ * They get a ticket in their environment. On the supervisor's host they use a Unix socket with
+ * no file. A TCP port is reserved for other hosts, and is opened only when one needs it. */
+#ifndef MB_HARNESS_DOOR_H
+#define MB_HARNESS_DOOR_H
+
+#include "harness/channel.h"
+#include <matchbench.h>
+#include <netinet/in.h>
+
+/* Open MPI passes on only the variables with this prefix; other launchers pass on all. */
+#define MB_TICKET_VARIABLE "OMPI_MATCHBENCH_TICKET"
+
+/* What a rank on another host prints, to have the TCP port opened. */
+#define MB_DOOR_KNOCK "matchbench: calling the supervisor over the network"
+
+#define MB_TICKET_ID 16     /* hexadecimal digits */
+#define MB_TICKET_SECRET 64 /* hexadecimal digits */
+#define MB_TICKET_ADDRESSES 16
+
+struct mb_ticket {
+    char id[MB_TICKET_ID + 1]; /* names the job, and is no secret */
+    char secret[MB_TICKET_SECRET + 1];
+    char host[128]; /* the supervisor's mb_host_id() */
+    uint16_t port;  /* 0 if every rank is on that host */
+    size_t address_count;
+    struct in_addr addresses[MB_TICKET_ADDRESSES];
+};
+
+struct mb_ticket_text {
+    char text[512];
+};
+struct mb_ticket_text mb_ticket_format(const struct mb_ticket *ticket);
+bool mb_ticket_parse(const char *text, size_t len, struct mb_ticket *ticket);
+
+/* A new value of who the sender of a hello is; NULL unless it shows the ticket's secret. */
+json_t *mb_ticket_check(const struct mb_ticket *ticket, const struct mb_frame *hello);
+
+/* Connect to the supervisor and say who is calling. who is borrowed. */
+mb_status mb_door_call(const struct mb_ticket *ticket, const json_t *who,
+                       struct mb_channel *channel);
+
+/* Places for strangers among the callers that have yet to show the secret. When all places are
+ * taken, a new caller pushes out an old one. */
+#define MB_DOOR_SPARE 16
+
+struct mb_door {
+    struct mb_ticket ticket;
+    int local;
+    int remote;
+    bool remote_is_open;
+    struct mb_channel *callers;
+    size_t caller_count;
+    size_t next_caller;
+};
+
+/* Told of a caller that has shown the secret. It owns channel, and borrows who. */
+typedef void mb_door_fn(void *context, struct mb_channel channel, json_t *who);
+
+/* Close it after an error too. */
+mb_status mb_door_open(struct mb_door *door, int ranks, bool other_hosts);
+void mb_door_open_remote(struct mb_door *door);
+void mb_door_close(struct mb_door *door);
+
+/* Fill in the descriptors to poll, at most caller_count + 2, and return their count. */
+size_t mb_door_poll(const struct mb_door *door, struct pollfd *wanted);
+
+/* Serve the callers that the poll found ready. */
+mb_status mb_door_serve(struct mb_door *door, const struct pollfd *found, mb_door_fn *admit,
+                        void *context);
+
+#endif

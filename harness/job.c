@@ -1,0 +1,189 @@
+/* A job's life: start, tasks and stop. */
+#include "harness/crew.h"
+#include "impl/util/clock.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Opening a library takes far longer than any step of a task. */
+#define OPEN_TIMEOUTS 10
+
+double mb_site_timeout(const struct mb_site *site)
+{
+    struct mb_harness_values settings;
+    if (site->timeout > 0)
+        return site->timeout;
+    return mb_harness_settings_read(&settings) == MB_OK ? (double)settings.timeout
+                                                        : MB_DEFAULT_TIMEOUT;
+}
+
+static void free_job(struct mb_job *job)
+{
+    for (int i = 0; i < job->ranks; i++) {
+        json_decref(job->members[i].who);
+        json_decref(job->members[i].result);
+        free(job->members[i].share.data);
+    }
+    mb_launch_free(&job->launch);
+    json_decref(job->environment);
+    free(job->members);
+    free(job->polls);
+    free(job->target);
+    free(job);
+}
+
+static struct mb_job *new_job(const struct mb_job_spec *spec)
+{
+    struct mb_job *job = calloc(1, sizeof *job);
+    if (job == NULL)
+        return NULL;
+    job->warden.channel = mb_channel_of(-1);
+    job->members = calloc((size_t)spec->ranks, sizeof *job->members);
+    job->polls = calloc(2 * (size_t)spec->ranks + 1, sizeof *job->polls);
+    job->target = spec->target != NULL ? strdup(spec->target) : NULL;
+    if (job->members == NULL || job->polls == NULL || (spec->target && job->target == NULL)) {
+        free_job(job);
+        return NULL;
+    }
+    for (; job->ranks < spec->ranks; job->ranks++) {
+        job->members[job->ranks].keeper = mb_channel_of(-1);
+        job->members[job->ranks].rank = mb_channel_of(-1);
+    }
+    return job;
+}
+
+/* Find out why a job failed, and end it. */
+static void fail_job(struct mb_job *job, enum mb_job_state state, struct mb_job_outcome *outcome)
+{
+    if (state != MB_JOB_INTERRUPTED)
+        mb_crew_refresh(job);
+    mb_crew_blame(job, mb_interrupted() ? MB_JOB_INTERRUPTED : state, outcome);
+    mb_crew_end(job);
+}
+
+static mb_status await_open(struct mb_job *job)
+{
+    enum mb_job_state state = mb_crew_await(job, OPEN_TIMEOUTS * job->timeout);
+    if (state == MB_JOB_DONE)
+        return MB_OK;
+    struct mb_job_outcome outcome;
+    fail_job(job, state, &outcome);
+    if (outcome.state == MB_JOB_INTERRUPTED)
+        return mb_fail(MB_ERR_CANCELLED, "interrupted");
+    if (outcome.state != MB_JOB_ABANDONED)
+        return mb_fail(MB_ERR_TRANSPORT, "while the target opened, %s", outcome.detail);
+    struct mb_member *member = &job->members[outcome.rank];
+    mb_status status = member->opened.status < 0 ? member->opened.status : MB_ERR_TRANSPORT;
+    mb_text_clean(member->opened.error);
+    if (job->hosts == 1)
+        return mb_fail(status, "%s", member->opened.error);
+    return mb_fail(status, "%s (rank %d on %s)", member->opened.error, outcome.rank,
+                   mb_json_member(member->who, "name"));
+}
+
+mb_status mb_job_start(const struct mb_job_spec *given, struct mb_job **out)
+{
+    static const struct mb_site plain;
+    struct mb_job_spec spec = *given;
+    spec.site = spec.site != NULL ? spec.site : &plain;
+    if (spec.ranks < 1 || spec.ranks > MB_JOB_MAX_RANKS)
+        return mb_fail(MB_ERR_ARG, "a job has 1 to %d ranks, not %d", MB_JOB_MAX_RANKS, spec.ranks);
+    struct mb_job *job = new_job(&spec);
+    if (job == NULL)
+        return mb_fail(MB_ERR_NOMEM, "no memory for a job of %d ranks", spec.ranks);
+    mb_status status = mb_harness_settings_read(&job->settings);
+    job->timeout = (uint64_t)(mb_site_timeout(spec.site) * MB_SECOND);
+    if (status == MB_OK)
+        status = mb_crew_muster(job, &spec);
+    if (status == MB_OK)
+        status = await_open(job);
+    if (status != MB_OK) {
+        mb_job_stop(job);
+        return status;
+    }
+    job->usable = true;
+    *out = job;
+    return MB_OK;
+}
+
+const struct mb_attr *mb_job_attr(const struct mb_job *job)
+{
+    return &job->members[0].opened.attr;
+}
+
+int mb_job_hosts(const struct mb_job *job)
+{
+    return job->hosts;
+}
+
+bool mb_job_usable(const struct mb_job *job)
+{
+    return job->usable && job->deaths == 0;
+}
+
+static json_t *take_results(struct mb_job *job)
+{
+    json_t *results = json_array();
+    for (int i = 0; i < job->ranks; i++) {
+        json_t **result = &job->members[i].result;
+        json_array_append_new(results, *result != NULL ? *result : json_null());
+        *result = NULL;
+    }
+    return results;
+}
+
+void mb_job_run(struct mb_job *job, const char *task, json_t *args, mb_job_event_fn *on_event,
+                void *context, struct mb_job_outcome *outcome)
+{
+    json_t *order = json_pack("{ss}", "task", task);
+    if (args != NULL)
+        json_object_set(order, "args", args);
+    for (int i = 0; i < job->ranks; i++) {
+        struct mb_member *member = &job->members[i];
+        member->state = MB_MEMBER_WORKING;
+        member->output = (struct mb_tail){.len = 0};
+        mb_channel_send_json(&member->rank, MB_MSG_TASK, order);
+    }
+    json_decref(order);
+    job->on_event = on_event;
+    job->event_context = context;
+    enum mb_job_state state = mb_crew_await(job, job->timeout);
+    if (state == MB_JOB_DONE)
+        *outcome =
+            (struct mb_job_outcome){.state = state, .rank = -1, .results = take_results(job)};
+    else
+        fail_job(job, state, outcome);
+    job->on_event = NULL;
+}
+
+void mb_job_finish(struct mb_job *job, struct mb_job_outcome *outcome)
+{
+    *outcome = (struct mb_job_outcome){.state = MB_JOB_DONE, .rank = -1};
+    if (mb_job_usable(job)) {
+        for (int i = 0; i < job->ranks; i++) {
+            job->members[i].state = MB_MEMBER_WORKING;
+            mb_channel_send(&job->members[i].rank, MB_MSG_STOP, NULL, 0);
+        }
+        enum mb_job_state state = mb_crew_await_exit(job) ? MB_JOB_DONE : MB_JOB_HUNG;
+        for (int i = 0; i < job->ranks; i++) {
+            struct mb_rank_status *status = &job->members[i].status;
+            status->announced = status->died && status->wait_status == 0;
+            state = mb_member_crashed(&job->members[i]) ? MB_JOB_CRASHED : state;
+        }
+        if (state != MB_JOB_DONE)
+            mb_crew_blame(job, mb_interrupted() ? MB_JOB_INTERRUPTED : state, outcome);
+    }
+    mb_crew_end(job);
+}
+
+void mb_job_stop(struct mb_job *job)
+{
+    if (job == NULL)
+        return;
+    struct mb_job_outcome outcome;
+    mb_job_finish(job, &outcome);
+    if (outcome.state == MB_JOB_CRASHED || outcome.state == MB_JOB_HUNG)
+        fprintf(stderr, "matchbench: warning: while %s closed, %s\n",
+                job->target != NULL ? job->target : "the job", outcome.detail);
+    free_job(job);
+}

@@ -1,0 +1,27 @@
+/* MPI targets: finding a library's programs, and compiling the adapter for it. */
+#ifndef MB_HARNESS_MPI_LIBRARY_H
+#define MB_HARNESS_MPI_LIBRARY_H
+
+#include "harness/job.h"
+#include "harness/paths.h"
+
+struct mb_mpi {
+    struct mb_path mpicc;   /* with --mpicc, the program that is its first word, if any */
+    struct mb_path mpiexec; /* may be "" with --launcher */
+    bool is_hydra;          /* mpiexec is MPICH's */
+};
+
+/* Whether the name is "mpi", or starts with "mpi:". */
+bool mb_mpi_is_target(const char *target);
+
+/* MB_ERR_ARG for a mistyped name, MB_ERR_UNAVAILABLE if the library is not installed. */
+mb_status mb_mpi_find(const char *target, const struct mb_site *site, struct mb_mpi *mpi);
+
+/* Whether two targets are the same installation. */
+bool mb_mpi_is_same(const struct mb_mpi *a, const struct mb_mpi *b);
+
+/* Find the library's adapter in the cache, compiling it first if need be. */
+mb_status mb_mpi_adapter(const struct mb_mpi *mpi, const struct mb_site *site,
+                         struct mb_path *adapter);
+
+#endif

@@ -1,0 +1,211 @@
+/* Starting a job's processes, and giving each its rank number. */
+#include "harness/crew.h"
+#include "harness/door.h"
+#include "impl/util/clock.h"
+#include <stdlib.h>
+#include <string.h>
+
+#define POLL_MS 100
+#define SPARE_FILES 24
+
+/* Not every launcher passes on a rank's request for the TCP port. */
+#define KNOCK_PATIENCE (10 * MB_SECOND)
+
+struct muster {
+    struct mb_job *job;
+    struct mb_door door;
+    struct pollfd *polls;
+    int keepers; /* that have called, the surplus included */
+    int ranks;
+    uint64_t started_at;
+};
+
+/* Once one job has needed the TCP port, later ones open it at once. */
+static bool other_hosts_seen;
+
+static int number_in(const json_t *who, const char *key)
+{
+    const json_t *value = json_object_get(who, key);
+    return json_is_integer(value) ? (int)json_integer_value(value) : -1;
+}
+
+static void admit(void *context, struct mb_channel channel, json_t *who)
+{
+    struct muster *muster = context;
+    struct mb_job *job = muster->job;
+    int rank = number_in(who, "rank");
+    if (rank >= 0 && rank < job->ranks && job->members[rank].rank.fd < 0) {
+        job->members[rank].rank = channel;
+        muster->ranks++;
+    } else if (rank < 0 && muster->keepers++ < job->ranks) {
+        job->members[muster->keepers - 1].keeper = channel;
+        job->members[muster->keepers - 1].who = json_incref(who);
+        other_hosts_seen |= strcmp(mb_json_member(who, "host"), muster->door.ticket.host) != 0;
+    } else {
+        mb_channel_close(&channel);
+    }
+}
+
+static mb_status launch_failed(const struct muster *muster, const char *how)
+{
+    const struct mb_job *job = muster->job;
+    struct mb_tail output = mb_tail_line(&job->warden.output);
+    return mb_fail(MB_ERR_UNAVAILABLE, "%s %s, with %d of %d ranks started%s%s",
+                   job->launch.launcher != NULL ? "the launcher" : "a rank", how, muster->keepers,
+                   job->ranks, output.len != 0 ? ": " : "", output.text);
+}
+
+static mb_status wait_for(struct muster *muster, const int *count)
+{
+    struct mb_job *job = muster->job;
+    struct mb_warden *warden = &job->warden;
+    while (*count < job->ranks && muster->keepers <= job->ranks) {
+        uint64_t waited = mb_clock_ns() - muster->started_at;
+        if (mb_interrupted())
+            return mb_fail(MB_ERR_CANCELLED, "interrupted");
+        if (mb_warden_has_exit(warden))
+            return launch_failed(muster, warden->exits > 0 ? mb_exit_text(warden->wait_status).text
+                                                           : "could not run");
+        if (waited > job->settings.launch_timeout * MB_SECOND)
+            return launch_failed(muster, "took longer than MB_LAUNCH_TIMEOUT");
+        if (other_hosts_seen || waited > KNOCK_PATIENCE ||
+            strstr(warden->output.text, MB_DOOR_KNOCK) != NULL)
+            mb_door_open_remote(&muster->door);
+        muster->polls[0] = mb_channel_poll(&warden->channel);
+        poll(muster->polls, 1 + mb_door_poll(&muster->door, muster->polls + 1), POLL_MS);
+        mb_warden_listen(warden);
+        mb_status status = mb_door_serve(&muster->door, muster->polls + 1, admit, muster);
+        if (status != MB_OK)
+            return status;
+    }
+    if (muster->keepers > job->ranks)
+        return mb_fail(MB_ERR_ARG, "the launcher started more than the %d ranks that {n} asked for",
+                       job->ranks);
+    return MB_OK;
+}
+
+static bool share(const struct mb_member *a, const struct mb_member *b, const char *key)
+{
+    return strcmp(mb_json_member(a->who, key), mb_json_member(b->who, key)) == 0;
+}
+
+static int by_launcher_rank(const void *left, const void *right)
+{
+    const struct mb_member *a = left;
+    const struct mb_member *b = right;
+    int order = number_in(a->who, "launcher_rank") - number_in(b->who, "launcher_rank");
+    return order != 0 ? order
+                      : strcmp(mb_json_member(a->who, "name"), mb_json_member(b->who, "name"));
+}
+
+/* How many of the first count members share a host or machine with this one. */
+static int count_sharing(const struct mb_job *job, const struct mb_member *member, int count,
+                         const char *key)
+{
+    int sharing = 0;
+    for (int i = 0; i < count; i++)
+        sharing += share(&job->members[i], member, key);
+    return sharing;
+}
+
+static int by_host_number(const void *left, const void *right)
+{
+    return ((const struct mb_member *)left)->host - ((const struct mb_member *)right)->host;
+}
+
+static void number_hosts(struct mb_job *job)
+{
+    job->hosts = 0;
+    for (int i = 0; i < job->ranks; i++) {
+        int first = 0;
+        while (!share(&job->members[first], &job->members[i], "host"))
+            first++;
+        job->members[i].host = first == i ? job->hosts++ : job->members[first].host;
+    }
+}
+
+/* Order the members as cards are dealt: one to each host, and then round again. */
+static void deal_over_hosts(struct mb_job *job)
+{
+    for (int i = 0; i < job->ranks; i++)
+        job->members[i].host += job->hosts * count_sharing(job, &job->members[i], i, "host");
+    qsort(job->members, (size_t)job->ranks, sizeof *job->members, by_host_number);
+    number_hosts(job);
+}
+
+static mb_status number_ranks(struct mb_job *job)
+{
+    qsort(job->members, (size_t)job->ranks, sizeof *job->members, by_launcher_rank);
+    number_hosts(job);
+    if (!job->launch.is_mpi) {
+        deal_over_hosts(job);
+        return MB_OK;
+    }
+    for (int i = 0; i < job->ranks; i++)
+        if (number_in(job->members[i].who, "launcher_rank") != i)
+            return mb_fail(MB_ERR_UNAVAILABLE,
+                           "the launcher gave the processes no MPI rank numbers: use the MPI "
+                           "library's own mpiexec, or srun");
+    if (job->hosts > 1 && job->members[1].host == job->members[0].host)
+        return mb_fail(MB_ERR_UNAVAILABLE,
+                       "the launcher put ranks 0 and 1 on one host, so they would not use the "
+                       "network: add '--map-by node', '-ppn 1' or '-m cyclic' to --launcher");
+    return MB_OK;
+}
+
+static mb_status welcome(struct mb_job *job, const struct mb_job_spec *spec)
+{
+    job->environment = mb_launch_rank_environment(&job->launch, spec, job->hosts);
+    for (int i = 0; i < job->ranks; i++) {
+        struct mb_member *member = &job->members[i];
+        json_t *message =
+            json_pack("{si si si si sb sb ss? ss? ss? sO}", "rank", i, "ranks", job->ranks, "place",
+                      count_sharing(job, member, i, "machine"), "places",
+                      count_sharing(job, member, job->ranks, "machine"), "bind", job->settings.bind,
+                      "threads", spec->threads, "target", job->launch.target, "device",
+                      spec->site->device, "layer", spec->layer, "environment", job->environment);
+        if (message == NULL)
+            return mb_fail(MB_ERR_NOMEM, "cannot describe the job to its ranks");
+        mb_channel_send_json(&member->keeper, MB_MSG_WELCOME, message);
+        mb_channel_flush(&member->keeper);
+        json_decref(message);
+    }
+    return MB_OK;
+}
+
+static mb_status gather(struct muster *muster, const struct mb_job_spec *spec)
+{
+    struct mb_job *job = muster->job;
+    muster->polls = calloc(muster->door.caller_count + 3, sizeof *muster->polls);
+    if (muster->polls == NULL)
+        return mb_fail(MB_ERR_NOMEM, "no memory for %d ranks", job->ranks);
+    mb_status status = mb_launch_start(&job->launch, spec, &muster->door.ticket, &job->warden);
+    job->warden.show_output = job->settings.show_output;
+    muster->started_at = mb_clock_ns();
+    if (status == MB_OK)
+        status = wait_for(muster, &muster->keepers);
+    if (status == MB_OK)
+        status = number_ranks(job);
+    if (status == MB_OK)
+        status = welcome(job, spec);
+    if (status == MB_OK)
+        status = wait_for(muster, &muster->ranks);
+    job->warden.output = (struct mb_tail){.len = 0};
+    free(muster->polls);
+    return status;
+}
+
+mb_status mb_crew_muster(struct mb_job *job, const struct mb_job_spec *spec)
+{
+    mb_status status = mb_files_reserve(2 * (size_t)job->ranks + SPARE_FILES);
+    if (status == MB_OK)
+        status = mb_launch_prepare(&job->launch, spec);
+    if (status != MB_OK)
+        return status;
+    struct muster muster = {.job = job};
+    status = mb_door_open(&muster.door, job->ranks, job->launch.may_leave_host);
+    if (status == MB_OK)
+        status = gather(&muster, spec);
+    mb_door_close(&muster.door);
+    return status;
+}

@@ -1,0 +1,29 @@
+/* The harness's own settings. */
+#ifndef MB_HARNESS_SETTINGS_H
+#define MB_HARNESS_SETTINGS_H
+
+#include <matchbench/transport.h>
+
+enum mb_harness_setting {
+    MB_SETTING_TIMEOUT,
+    MB_SETTING_LAUNCH_TIMEOUT,
+    MB_SETTING_BIND,
+    MB_SETTING_RANK_OUTPUT,
+    MB_SETTING_CONTROL_DEVICE,
+    MB_SETTING_CACHE,
+};
+
+/* Indexed by the above, and ending with a NULL name. */
+extern const struct mb_setting mb_harness_settings[];
+
+struct mb_harness_values {
+    uint64_t timeout;        /* seconds */
+    uint64_t launch_timeout; /* seconds */
+    bool bind;
+    bool show_output;
+};
+
+/* MB_ERR_ARG if a setting has a wrong value. */
+mb_status mb_harness_settings_read(struct mb_harness_values *values);
+
+#endif

@@ -1,0 +1,19 @@
+/* Which targets and settings exist here. Finding out loads their libraries, which may crash, hang
+ * or catch signals, so it happens in a child process. */
+#ifndef MB_HARNESS_TARGETS_H
+#define MB_HARNESS_TARGETS_H
+
+#include "harness/job.h"
+
+/* A new array of {"target", "why_not"}, with a null why_not for those that can run. NULL if the
+ * search failed: see mb_last_error(). */
+json_t *mb_targets_find(const struct mb_site *site);
+
+/* MB_ERR_ARG if the name is mistyped, or is a file that is no plug-in. A target that is well
+ * named but cannot run here is MB_OK. */
+mb_status mb_targets_check(const char *target, const struct mb_site *site);
+
+/* A new array of {"name", "default", "help"}, or NULL as above. */
+json_t *mb_targets_settings(void);
+
+#endif
