@@ -153,7 +153,7 @@ static void read_list(const struct mb_option *option, const char *text)
     struct mb_words *words = option->words != NULL ? option->words : &own;
     for (const char *at = text;; at++) {
         at += strspn(at, " ");
-        size_t len = strcspn(at, ",");
+        size_t len = strcspn(at, option->whole ? "" : ",");
         if (len == 0)
             mb_usage_error("%s has an empty entry in '%s'", option->name, text);
         mb_words_add(words, at, len);

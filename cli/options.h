@@ -30,6 +30,7 @@ struct mb_option {
     double *real;           /* in min..max */
     struct mb_words *words; /* a list with commas; giving the option again adds to it */
     struct mb_sizes *sizes; /* the same, of numbers in min..max */
+    bool whole;             /* a value of words is one entry, commas and all */
     double min;
     double max;                 /* 0 means no limit */
     const char *const *choices; /* if not NULL, the valid texts or words, ending with NULL */

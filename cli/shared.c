@@ -47,6 +47,12 @@ void mb_shared_check_settings(void)
     json_decref(settings);
 }
 
+void mb_shared_check_target(const char *target)
+{
+    if (mb_targets_check(target) != MB_OK)
+        mb_usage_error("%s", mb_last_error());
+}
+
 static void add_target(struct mb_shared *shared, const char *target)
 {
     if (!mb_words_have(&shared->targets, target))
@@ -82,8 +88,7 @@ void mb_shared_parse(int argc, char **argv, const struct mb_usage *usage, struct
         mb_usage_error("--launcher needs {n} for the number of ranks, as in 'srun -N2 -n {n}'");
     mb_shared_check_settings();
     for (size_t i = 0; i < named.count; i++) {
-        if (mb_targets_check(named.items[i], site) != MB_OK)
-            mb_usage_error("%s", mb_last_error());
+        mb_shared_check_target(named.items[i]);
         add_target(shared, named.items[i]);
     }
     shared->named = named.count > 0;

@@ -21,6 +21,9 @@ struct mb_shared {
  * mistyped is a usage error, and one that is given twice counts once. */
 void mb_shared_parse(int argc, char **argv, const struct mb_usage *usage, struct mb_shared *shared);
 
+/* A mistyped target is a usage error. */
+void mb_shared_check_target(const char *target);
+
 /* Refuse a wrong value of the harness's settings, and warn of a mistyped MB_ variable. */
 void mb_shared_check_settings(void);
 

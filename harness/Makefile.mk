@@ -1,4 +1,5 @@
-libsuite_la_SOURCES += %D%/blame.c %D%/channel.c %D%/channel.h %D%/crew.c %D%/crew.h %D%/door.c \
+libsuite_la_SOURCES += %D%/application.c %D%/application.h \
+	%D%/blame.c %D%/channel.c %D%/channel.h %D%/crew.c %D%/crew.h %D%/door.c \
 	%D%/door.h %D%/interrupt.c %D%/job.c %D%/job.h %D%/keeper.c %D%/keeper.h %D%/launch.c \
 	%D%/launch.h %D%/machine.c %D%/machine.h %D%/mpi_adapter.c %D%/mpi_library.c \
 	%D%/mpi_library.h %D%/muster.c %D%/place.c %D%/place.h %D%/ports.c %D%/ports.h \
@@ -14,3 +15,15 @@ libpaths_la_CPPFLAGS = $(AM_CPPFLAGS) -DMB_BIN_DIR='"$(bindir)"' -DMB_DATA_DIR='
 	-DMB_SOURCE_DIR='"$(abs_top_srcdir)"' -DMB_BUILD_DIR='"$(abs_top_builddir)"'
 libsuite_la_LIBADD += libpaths.la
 $(libpaths_la_OBJECTS): config.status
+
+if HAVE_CHECK
+HARNESS_UNIT_TESTS = %D%/door_test %D%/job_test %D%/quote_test
+check_PROGRAMS += $(HARNESS_UNIT_TESTS)
+TESTS += $(HARNESS_UNIT_TESTS)
+%C%_door_test_SOURCES = %D%/door_test.c
+%C%_door_test_LDADD = $(SUITE_TEST_LIBS)
+%C%_job_test_SOURCES = %D%/job_test.c
+%C%_job_test_LDADD = $(SUITE_TEST_LIBS)
+%C%_quote_test_SOURCES = %D%/quote_test.c
+%C%_quote_test_LDADD = $(SUITE_TEST_LIBS)
+endif

@@ -133,11 +133,12 @@ static const char *mistyped_mpi(const char *target)
     return NULL;
 }
 
-mb_status mb_targets_check(const char *target, const struct mb_site *site)
+mb_status mb_targets_check(const char *target)
 {
     struct mb_mpi mpi;
     if (mb_mpi_is_target(target))
-        return mb_mpi_find(target, site, &mpi) == MB_ERR_ARG ? MB_ERR_ARG : MB_OK;
+        return mb_mpi_find(target, &(struct mb_site){NULL}, &mpi) == MB_ERR_ARG ? MB_ERR_ARG
+                                                                                : MB_OK;
     if (mistyped_mpi(target) != NULL)
         return mb_fail(MB_ERR_ARG, "there is no target '%s'; did you mean '%s'?", target,
                        mistyped_mpi(target));

@@ -11,7 +11,7 @@ json_t *mb_targets_find(const struct mb_site *site);
 
 /* MB_ERR_ARG if the name is mistyped, or is a file that is no plug-in. A target that is well
  * named but cannot run here is MB_OK. */
-mb_status mb_targets_check(const char *target, const struct mb_site *site);
+mb_status mb_targets_check(const char *target);
 
 /* A new array of {"name", "default", "help"}, or NULL as above. */
 json_t *mb_targets_settings(void);

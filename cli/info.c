@@ -1,0 +1,169 @@
+/* `matchbench info`: the machine, and the targets found or why not. */
+#include "cli/command.h"
+#include "cli/shared.h"
+#include "cli/terminal.h"
+#include "harness/machine.h"
+#include "harness/system.h"
+#include "harness/targets.h"
+#include "impl/util/text.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define GIB (1024.0 * 1024 * 1024)
+
+static void print_heading(const char *heading)
+{
+    printf("%s%s%s\n", mb_terminal_style(MB_STYLE_BOLD), heading,
+           mb_terminal_style(MB_STYLE_PLAIN));
+}
+
+static json_int_t number_in(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+static void print_fact(const char *label, const char *text)
+{
+    if (text[0] != '\0')
+        printf("  %-10s %s\n", label, text);
+}
+
+static void print_topology(json_t *topology)
+{
+    if (!json_is_object(topology))
+        return;
+    printf("  %-10s packages %lld, NUMA nodes %lld, cores %lld, processors %lld (allowed: %s)\n",
+           "topology", number_in(topology, "packages"), number_in(topology, "numa_nodes"),
+           number_in(topology, "cores"), number_in(topology, "processors"),
+           mb_json_member(topology, "allowed"));
+    printf("  %-10s", "caches");
+    const char *separator = " ";
+    const char *level;
+    json_t *size;
+    json_object_foreach (json_object_get(topology, "caches"), level, size) {
+        if (json_is_integer(size)) {
+            printf("%s%s %s", separator, level,
+                   mb_text_size((uint64_t)json_integer_value(size)).text);
+            separator = ", ";
+        }
+    }
+    putchar('\n');
+}
+
+static void print_device(const json_t *device)
+{
+    static const char *const details[] = {"driver", "firmware", "rate"};
+    printf("  %-10s %s: %s, %s", "device", mb_json_member(device, "name"),
+           mb_json_member(device, "kind"), mb_json_member(device, "state"));
+    for (size_t i = 0; i < MB_COUNT(details); i++)
+        if (mb_json_member(device, details[i])[0] != '\0')
+            printf(", %s %s", details[i], mb_json_member(device, details[i]));
+    putchar('\n');
+}
+
+static void print_host(json_t *host)
+{
+    static const char *const facts[] = {"name",   "cpu",    "architecture",
+                                        "system", "kernel", "firmware"};
+    print_heading("Machine");
+    for (size_t i = 0; i < MB_COUNT(facts); i++)
+        print_fact(strcmp(facts[i], "architecture") == 0 ? "arch" : facts[i],
+                   mb_json_member(host, facts[i]));
+    printf("  %-10s %.1f GiB\n", "memory", (double)number_in(host, "memory") / GIB);
+    print_topology(json_object_get(host, "topology"));
+    size_t index;
+    json_t *device;
+    json_array_foreach (json_object_get(host, "devices"), index, device)
+        print_device(device);
+}
+
+static int widest(json_t *rows, const char *key)
+{
+    size_t width = 0;
+    size_t index;
+    json_t *row;
+    json_array_foreach (rows, index, row)
+        width = mb_max(width, strlen(mb_json_member(row, key)));
+    return (int)width;
+}
+
+static void print_targets(json_t *targets)
+{
+    print_heading("Targets");
+    int width = widest(targets, "target");
+    size_t index;
+    json_t *target;
+    json_array_foreach (targets, index, target) {
+        const char *why_not = mb_json_member(target, "why_not");
+        printf("  %-*s  %s%s%s%s\n", width, mb_json_member(target, "target"),
+               mb_terminal_style(*why_not ? MB_STYLE_WARN : MB_STYLE_GOOD),
+               *why_not ? "absent: " : "found", mb_terminal_style(MB_STYLE_PLAIN), why_not);
+    }
+}
+
+static void print_settings(json_t *settings)
+{
+    int width = widest(settings, "name");
+    int default_width = (int)mb_max((size_t)widest(settings, "default"), strlen("DEFAULT"));
+    printf("%-*s  %-*s  %s\n", width, "SETTING", default_width, "DEFAULT", "MEANING");
+    size_t index;
+    json_t *setting;
+    json_array_foreach (settings, index, setting) {
+        const char *name = mb_json_member(setting, "name");
+        const char *fallback = mb_json_member(setting, "default");
+        const char *now = getenv(name);
+        printf("%-*s  %-*s  %s", width, name, default_width, *fallback ? fallback : "-",
+               mb_json_member(setting, "help"));
+        if (now != NULL)
+            printf(" (now '%s')", now);
+        putchar('\n');
+    }
+}
+
+static json_t *gather_info(bool settings)
+{
+    static const struct mb_site site;
+    if (settings)
+        return json_pack("{so}", "settings", mb_targets_settings());
+    json_t *targets = mb_targets_find(&site);
+    return targets == NULL ? NULL
+                           : json_pack("{ss so so}", "version", PACKAGE_VERSION, "host",
+                                       mb_machine_describe(), "targets", targets);
+}
+
+MB_COMMAND(info, "show the machine, and the targets found or why not")
+{
+    bool settings = false;
+    bool as_json = false;
+    const struct mb_usage usage = {
+        .description = "Show this machine, and each target that can run on it or why it cannot.\n"
+                       "certify and bench take all that are found when no target is named.",
+        .examples = "matchbench info\n"
+                    "matchbench info --settings",
+        .options =
+            (const struct mb_option[]){
+                {"--settings", NULL, "list the MB_ settings and their defaults", .flag = &settings},
+                {"--json", NULL, "print JSON instead of a table", .flag = &as_json},
+                {NULL},
+            },
+    };
+    mb_options_parse(argc, argv, &usage, NULL);
+    mb_shared_check_settings();
+    json_t *info = gather_info(settings);
+    if (info == NULL)
+        return mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
+    if (as_json) {
+        json_dumpf(info, stdout, JSON_INDENT(2));
+        putchar('\n');
+    } else if (settings) {
+        print_settings(json_object_get(info, "settings"));
+    } else {
+        printf("matchbench %s\n\n", PACKAGE_VERSION);
+        print_host(json_object_get(info, "host"));
+        putchar('\n');
+        print_targets(json_object_get(info, "targets"));
+    }
+    json_decref(info);
+    return MB_EXIT_OK;
+}

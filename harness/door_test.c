@@ -1,0 +1,138 @@
+/* Admitting a job's processes, and nobody else. */
+#include "harness/door.h"
+#include "harness/protocol.h"
+
+#include "tests/unit.h"
+#include <arpa/inet.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static struct mb_door door;
+static int admitted;
+
+static void open_door(void)
+{
+    setenv("MB_CONTROL_DEVICE", "lo", 1);
+    ck_assert_int_eq(mb_door_open(&door, 1, true), MB_OK);
+}
+
+static void close_door(void)
+{
+    mb_door_close(&door);
+}
+
+static void admit(void *context, struct mb_channel channel, json_t *who)
+{
+    (void)context;
+    admitted += json_is_true(json_object_get(who, "invited")) ? 1 : 100;
+    mb_channel_close(&channel);
+}
+
+static void serve_once(void)
+{
+    struct pollfd wanted[2 + MB_TICKET_ADDRESSES + MB_DOOR_SPARE];
+    poll(wanted, mb_door_poll(&door, wanted), 10);
+    ck_assert_int_eq(mb_door_serve(&door, wanted, admit, NULL), MB_OK);
+}
+
+static struct mb_channel connect_to_door(void)
+{
+    struct sockaddr_in address = {AF_INET, htons(door.ticket.port), {htonl(INADDR_LOOPBACK)}, {0}};
+    struct mb_channel channel = mb_channel_of(socket(AF_INET, SOCK_STREAM, 0));
+    if (connect(channel.fd, (struct sockaddr *)&address, sizeof address) != 0)
+        mb_channel_close(&channel);
+    return channel;
+}
+
+static void expect_dropped(struct mb_channel *stranger)
+{
+    while (stranger->fd >= 0) {
+        serve_once();
+        mb_channel_move(stranger);
+    }
+    mb_channel_close(stranger);
+    ck_assert_int_eq(admitted, 0);
+}
+
+static void expect_admitted_from(const char *host)
+{
+    int before = admitted;
+    if (fork() == 0) {
+        struct mb_channel channel;
+        if (host != NULL)
+            snprintf(door.ticket.host, sizeof door.ticket.host, "%s", host);
+        _exit(mb_door_call(&door.ticket, json_pack("{sb}", "invited", 1), &channel) != MB_OK);
+    }
+    while (admitted == before)
+        serve_once();
+    int status;
+    wait(&status);
+    ck_assert_int_eq(status, 0);
+    ck_assert_int_eq(admitted, before + 1);
+}
+
+START_TEST(the_tcp_port_is_shut_until_it_is_needed)
+{
+    ck_assert_int_eq(connect_to_door().fd, -1);
+    expect_admitted_from(NULL);
+    mb_door_open_remote(&door);
+    expect_admitted_from("elsewhere");
+}
+END_TEST
+
+START_TEST(a_wrong_secret_or_garbage_is_dropped)
+{
+    mb_door_open_remote(&door);
+    char hello[MB_TICKET_SECRET + 3];
+    snprintf(hello, sizeof hello, "%s{}", door.ticket.secret);
+    hello[MB_TICKET_SECRET - 1] ^= 1;
+    struct mb_channel stranger = connect_to_door();
+    mb_channel_send(&stranger, MB_MSG_HELLO, hello, strlen(hello));
+    expect_dropped(&stranger);
+    stranger = connect_to_door();
+    ck_assert_int_gt(dprintf(stranger.fd, "GET / HTTP/1.0\r\n\r\n"), 0);
+    expect_dropped(&stranger);
+    expect_admitted_from("elsewhere");
+}
+END_TEST
+
+START_TEST(silent_callers_do_not_keep_a_rank_out)
+{
+    mb_door_open_remote(&door);
+    for (size_t i = 0; i < 2 * door.caller_count; i++) {
+        ck_assert_int_ge(connect_to_door().fd, 0);
+        serve_once();
+    }
+    expect_admitted_from("elsewhere");
+}
+END_TEST
+
+START_TEST(a_ticket_reads_back_and_a_cut_one_does_not)
+{
+    struct mb_ticket_text text = mb_ticket_format(&door.ticket);
+    struct mb_ticket ticket;
+    ck_assert(mb_ticket_parse(text.text, strlen(text.text), &ticket));
+    ck_assert_mem_eq(mb_ticket_format(&ticket).text, text.text, strlen(text.text) + 1);
+    for (size_t len = 0; len <= MB_TICKET_ID + MB_TICKET_SECRET + strlen(door.ticket.host); len++)
+        ck_assert(!mb_ticket_parse(text.text, len, &ticket));
+}
+END_TEST
+
+START_TEST(a_frame_is_whole_only_with_its_last_byte)
+{
+    static const char bytes[] = "\0\0\0\3\0\0\0\7abc";
+    struct mb_frame frame;
+    for (size_t len = 0; len < sizeof bytes - 1; len++)
+        ck_assert_int_eq(mb_frame_parse(bytes, len, 3, &frame), MB_FRAME_PARTIAL);
+    ck_assert_int_eq(mb_frame_parse(bytes, sizeof bytes, 2, &frame), MB_FRAME_GARBLED);
+    ck_assert_int_eq(mb_frame_parse(bytes, sizeof bytes - 1, 3, &frame), MB_FRAME_WHOLE);
+    ck_assert_uint_eq(frame.kind, 7);
+    ck_assert_mem_eq(frame.data, "abc", frame.len);
+}
+END_TEST
+
+MB_UNIT_MAIN("door", open_door, close_door, the_tcp_port_is_shut_until_it_is_needed,
+             a_wrong_secret_or_garbage_is_dropped, silent_callers_do_not_keep_a_rank_out,
+             a_ticket_reads_back_and_a_cut_one_does_not, a_frame_is_whole_only_with_its_last_byte)
