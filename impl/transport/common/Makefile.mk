@@ -2,3 +2,9 @@
 noinst_LTLIBRARIES += liblinkcommon.la
 liblinkcommon_la_SOURCES = %D%/fragments.c %D%/fragments.h %D%/pins.c %D%/pins.h %D%/reads.c \
 	%D%/reads.h %D%/tokens.h
+
+if HAVE_CHECK
+check_PROGRAMS += %D%/common_test
+TESTS += %D%/common_test
+%C%_common_test_LDADD = liblinkcommon.la $(STACK_TEST_LIBS)
+endif
