@@ -13,3 +13,11 @@ matchbench_SOURCES += cli/report.c
 # Comparisons.
 libsuite_la_SOURCES += %D%/compare.c %D%/compare.h %D%/shift.c %D%/shift.h
 matchbench_SOURCES += cli/compare.c
+
+if HAVE_CHECK
+check_PROGRAMS += %D%/outlier_test %D%/run_test %D%/stats_test
+TESTS += %D%/outlier_test %D%/run_test %D%/stats_test
+%C%_outlier_test_LDADD = $(SUITE_TEST_LIBS)
+%C%_run_test_LDADD = $(SUITE_TEST_LIBS)
+%C%_stats_test_LDADD = $(SUITE_TEST_LIBS)
+endif

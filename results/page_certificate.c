@@ -51,6 +51,11 @@ static void print_not_covered(FILE *out, const struct mb_column *column)
     if (!(mb_field_number(column->verdict, "hosts") > 1))
         fputs("<li>A second host, and so the network: the ranks were not on several hosts.</li>\n",
               out);
+    else if (!json_is_true(
+                 json_object_get(json_object_get(column->run->traffic, column->target), "crossed")))
+        fputs("<li>The network, for certain: no port's counters show that the traffic crossed "
+              "it.</li>\n",
+              out);
     fputs("<li>GPU memory: every buffer was in host memory.</li>\n", out);
     if (json_array_size(json_object_get(column->verdict, "limits")) == 0)
         fputs("<li>Speed: no limit on a figure was judged.</li>\n", out);
@@ -65,12 +70,15 @@ static void print_not_covered(FILE *out, const struct mb_column *column)
 
 static void print_target(FILE *out, const struct mb_column *column)
 {
-    static const char *const fields[] = {"library", "device", "capabilities", "settings", "ranks",
-                                         "traffic", NULL};
+    static const char *const fields[] = {"library", "device", "capabilities", "settings", "notes",
+                                         "ranks",   NULL};
     mb_markup(out, "<h2>%s</h2>\n", column->target);
     mb_page_verdict(out, column);
     fputs("<h3>What was tested</h3>\n<dl>\n", out);
     mb_page_terms(out, column->record, fields);
+    const json_t *traffic = json_object_get(column->run->traffic, column->target);
+    mb_page_term(out, "traffic", json_object_get(traffic, "detail"));
+    mb_page_term(out, "ports", json_object_get(traffic, "ports"));
     fputs("</dl>\n<h3>What was required</h3>\n<dl>\n", out);
     mb_page_term(out, "profile",
                  json_object_get(column->verdict,

@@ -53,7 +53,7 @@ void mb_plot_begin(FILE *out, const struct mb_chart *chart, int height)
             "data = '%1$s.dat'\n"
             "set border 3 linecolor '#555555'\n"
             "set tics nomirror out scale 0.5 textcolor '#222222'\n"
-            "set title ",
+            "set title font 'Arial:Bold' ",
             chart->name, MB_PLOT_WIDTH, height);
     mb_escape_gnuplot(out, mb_plot_shorten(chart->title.text, 80).text);
     fputc('\n', out);
@@ -72,8 +72,10 @@ struct mb_plot_scale mb_plot_scale(const struct mb_chart *chart, double also)
         scale.high = fmax(scale.high, fmax(figure.value, figure.high));
     }
     bool share = strcmp(mb_chart_text(chart, "unit"), "%") == 0;
+    /* A logarithmic axis would hide a twofold difference in peak bandwidth. */
+    bool linear = share || strcmp(mb_chart_text(chart, "unit"), "B/s") == 0;
     scale.log =
-        !share && scale.least > 1e-9 && scale.most < 1e18 && scale.most > LOG_FROM * scale.least;
+        !linear && scale.least > 1e-9 && scale.most < 1e18 && scale.most > LOG_FROM * scale.least;
     if (scale.log) {
         scale.low = fmax(scale.low, scale.least / 2) / 1.3;
         scale.high = fmin(scale.high, scale.most * 3) * 1.3;

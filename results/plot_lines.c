@@ -158,12 +158,12 @@ void mb_lines_script(FILE *out, const void *subject)
     struct mb_plot_scale scale = mb_plot_scale(chart, floor_count > 0 ? floors[0] : NAN);
     size_t columns;
     int key_height = size_key(all, floor_count, &columns);
-    mb_plot_begin(out, chart, 420 + key_height);
+    mb_plot_begin(out, chart, 440 + key_height);
     print_x_axis(out, chart);
     mb_plot_axis(out, chart, "y", &scale);
     fprintf(out,
             "set grid xtics ytics linetype 1 linecolor '#e6e6e6'\nset bars 0.5\n"
-            "set key below horizontal Left reverse samplen 2.5 maxcols %zu\n",
+            "set key below horizontal Left reverse samplen 2.5 height 1 maxcols %zu\n",
             columns);
     print_lines(out, all);
     for (size_t i = 0; i < floor_count && floors[i] < scale.high; i++)

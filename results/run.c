@@ -97,6 +97,8 @@ static mb_status keep_about_target(struct reader *reader, json_t *record, const 
                        reader->origin, reader->line, MB_RUN_MAX_TARGETS);
     if (strcmp(type, "target") == 0)
         return kept(json_object_set(run->targets, target, record));
+    if (strcmp(type, "traffic") == 0)
+        return kept(json_object_set(run->traffic, target, record));
     if (strcmp(type, "verdict") == 0)
         return kept(json_object_set(run->verdicts, target, record));
     return kept(json_array_append(strcmp(type, "case") == 0 ? run->cases : run->measures, record));
@@ -104,7 +106,8 @@ static mb_status keep_about_target(struct reader *reader, json_t *record, const 
 
 static mb_status keep(struct reader *reader, json_t *record)
 {
-    static const char *const about_target[] = {"target", "case", "measure", "verdict", NULL};
+    static const char *const about_target[] = {"target",  "case",    "measure",
+                                               "traffic", "verdict", NULL};
     const char *type = mb_field_text(record, "type");
     if (*type == '\0')
         return damaged(reader, "it has no \"type\"");
@@ -172,6 +175,7 @@ mb_status mb_run_parse(const char *text, size_t length, const char *origin, stru
         return mb_fail(MB_ERR_ARG, "%s is not UTF-8 text; save it as UTF-8", origin);
     struct mb_run run = {.targets = json_object(),
                          .verdicts = json_object(),
+                         .traffic = json_object(),
                          .cases = json_array(),
                          .measures = json_array(),
                          .remarks = json_array(),
@@ -220,7 +224,7 @@ mb_status mb_run_load(const char *path, struct mb_run *run)
 
 void mb_run_free(struct mb_run *run)
 {
-    json_t *const parts[] = {run->head,     run->targets, run->verdicts, run->cases,
+    json_t *const parts[] = {run->head,     run->targets, run->verdicts, run->traffic, run->cases,
                              run->measures, run->remarks, run->damage,   run->end};
     for (size_t i = 0; i < MB_COUNT(parts); i++)
         json_decref(parts[i]);

@@ -12,6 +12,7 @@ struct mb_run {
     json_t *head;     /* the "run" record */
     json_t *targets;  /* by name, in order of first mention: its latest "target" record, or null */
     json_t *verdicts; /* by target */
+    json_t *traffic;  /* by target */
     json_t *cases;
     json_t *measures;
     json_t *remarks;  /* the "warning" and "finding" records */

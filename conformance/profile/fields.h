@@ -10,7 +10,7 @@ struct mb_profile {
     json_t *about;   /* "name", "origin", and if given "description" and "device" */
     json_t *rules;   /* names */
     json_t *limits;  /* each "bench", "params", "unit", "at_most" or "at_least", perhaps "target" */
-    json_t *waivers; /* each "cases", "target", "reason", "expires", perhaps "variant" */
+    json_t *waivers; /* each "cases", "target", "reason", "expires" */
 };
 
 /* Whether name is pattern itself, or fits it as a glob. */

@@ -10,6 +10,7 @@ struct trial {
     const struct mb_profile *profile;
     const struct mb_profile_run *run;
     const json_t *target;
+    const json_t *traffic;
     json_t *cases;
     json_t *measures;
     bool rejected;
@@ -43,6 +44,8 @@ static void gather(struct trial *trial, const json_t *records)
             continue;
         if (mb_field_is(record, "type", "target"))
             trial->target = record;
+        else if (mb_field_is(record, "type", "traffic"))
+            trial->traffic = record;
         else if (mb_field_is(record, "type", "case"))
             trial->in_doubt |= json_array_append(trial->cases, record) != 0;
         else if (mb_field_is(record, "type", "measure"))
@@ -97,6 +100,22 @@ static void judge_device(struct trial *trial)
     else if (!is_device(wanted, used))
         reject(trial, mb_value_textf("it ran on the device %s, and the profile requires %s", used,
                                      wanted));
+}
+
+static void judge_hosts(struct trial *trial)
+{
+    int wanted = trial->profile->hosts;
+    if (wanted > 1 && trial->run->hosts < wanted)
+        doubt(trial, mb_value_textf("the profile requires %d hosts, and the ranks were on %d",
+                                    wanted, trial->run->hosts));
+    if (!json_is_false(json_object_get(trial->traffic, "crossed")))
+        return;
+    json_t *sentence = mb_value_textf("the traffic did not cross the network: %s",
+                                      mb_field_text(trial->traffic, "detail"));
+    if (wanted > 1 || mb_profile_device(trial->profile) != NULL)
+        doubt(trial, sentence);
+    else
+        json_array_append_new(trial->notes, sentence);
 }
 
 static void judge_cases(struct trial *trial)
@@ -284,9 +303,7 @@ static void judge_all(struct trial *trial)
     judge_capabilities(trial);
     judge_device(trial);
     judge_cases(trial);
-    if (trial->run->hosts < trial->profile->hosts && trial->profile->hosts > 1)
-        doubt(trial, mb_value_textf("the profile requires %d hosts, and the ranks were on %d",
-                                    trial->profile->hosts, trial->run->hosts));
+    judge_hosts(trial);
     json_array_foreach (trial->profile->rules, index, item)
         judge_rule(trial, json_string_value(item));
     json_array_foreach (trial->profile->limits, index, item)

@@ -245,8 +245,8 @@ static const struct key limit_keys[] = {
 };
 
 static const struct key waiver_keys[] = {
-    {"case", read_cases, NULL},  {"target", read_text, NULL},  {"variant", read_text, NULL},
-    {"reason", read_text, NULL}, {"expires", read_date, NULL}, {NULL, NULL, NULL},
+    {"case", read_cases, NULL},   {"target", read_text, NULL}, {"reason", read_text, NULL},
+    {"expires", read_date, NULL}, {NULL, NULL, NULL},
 };
 
 static mb_status read_entry(struct parser *parser, const struct key *keys, const json_t *entry)

@@ -108,10 +108,8 @@ bool mb_waiver_expired(const json_t *waiver)
 
 bool mb_waiver_covers(const json_t *waiver, const json_t *case_record)
 {
-    const char *variant = mb_field_text(waiver, "variant");
     return mb_value_lists(json_object_get(waiver, "cases"), mb_field_text(case_record, "case")) &&
-           mb_profile_fits(mb_field_text(waiver, "target"), mb_field_text(case_record, "target")) &&
-           (*variant == '\0' || mb_profile_fits(variant, mb_field_text(case_record, "variant")));
+           mb_profile_fits(mb_field_text(waiver, "target"), mb_field_text(case_record, "target"));
 }
 
 void mb_profile_apply(const struct mb_profile *profile, json_t *case_record)
