@@ -21,3 +21,6 @@ TESTS += %D%/outlier_test %D%/run_test %D%/stats_test
 %C%_run_test_LDADD = $(SUITE_TEST_LIBS)
 %C%_stats_test_LDADD = $(SUITE_TEST_LIBS)
 endif
+
+TESTS += tests/compare.sh tests/report.sh
+EXTRA_DIST += tests/compare.sh tests/report.sh

@@ -99,6 +99,9 @@ void mb_escape_line(FILE *out, const char *text)
 /* After a 0, gnuplot reads three more octal digits. */
 static void put_gnuplot(FILE *out, char ascii)
 {
+    /* gnuplot leaves "]]>" as it is in SVG, where XML forbids it: a zero-width space breaks it. */
+    if (ascii == '>')
+        fputs("\xe2\x80\x8b", out);
     if (strchr("\"'`\\@$#", ascii) != NULL)
         fprintf(out, "\\0%03o", (unsigned)ascii);
     else

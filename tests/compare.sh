@@ -1,0 +1,51 @@
+#!/bin/bash
+# matchbench compare: what counts as a regression, and what is only listed.
+# shellcheck source=tests/common.sh
+. "${top_srcdir:?}/tests/common.sh"
+cd "$scratch"
+
+mkdir old new
+cat >old/results.jsonl <<'END'
+{"type":"run","format":1,"hosts":[{"name":"n1","kernel":"6.1","devices":[{"name":"ib0","firmware":"20.1"}]}]}
+{"type":"target","target":"t","library":{"version":"1.0"},"capabilities":["order","probe"]}
+{"type":"target","target":"spare"}
+{"type":"case","target":"t","case":"a/sound","required":true,"outcome":"pass"}
+{"type":"case","target":"t","case":"a/broken","required":true,"outcome":"fail"}
+{"type":"measure","target":"t","bench":"latency","params":{"bytes":8},"unit":"ns","median":202,"samples":[200,201,202,203,204,205]}
+{"type":"measure","target":"t","bench":"rate","params":{"bytes":8},"unit":"msg/s","median":502,"samples":[500,501,502,503,504,505]}
+{"type":"measure","target":"t","bench":"overlap","params":{},"unit":"%","median":95,"ci95":[94,96]}
+{"type":"end"}
+END
+
+# after STATUS EDIT PATTERN [OPTION...]: compare with records that sed has edited.
+after() {
+    sed -E "$2" old/results.jsonl >new/results.jsonl
+    expect_exit "$1" "$MATCHBENCH" compare old new "${@:4}"
+    expect_output "$3"
+}
+
+after 0 '' '0 slower, 0 faster, 3 same'
+after 1 '/latency/s/20/25/g' 'latency, 8 B .* 1\.25 \(.* slower'
+after 1 '/latency/s/20/25/g' '"result": "slower"' --json
+after 0 '/latency/s/20/25/g' 'latency, 8 B .* same' --tolerance 50%
+after 0 '/latency/s/20/15/g' 'latency, 8 B .* faster'
+after 0 '/latency/s/200,201,202,203,204,205/120,150,230,260,400,500/' 'latency, 8 B .* too noisy'
+after 1 '/rate/s/50/40/g' 'rate, 8 B .* slower'
+after 0 '/rate/s/50/70/g' 'rate, 8 B .* faster'
+after 1 's/95,"ci95":.94,96/5,"ci95":[4,6/' 'overlap .* slower'
+
+after 1 '/sound/s/pass/fail/' 'a/sound: passed -> failed'
+after 1 '/sound/s/pass/skip/' 'a/sound: passed -> skipped'
+after 1 '/sound/d' 'a/sound: passed -> not run'
+after 0 '/broken/s/fail/pass/' 'a/broken: failed -> passed'
+after 1 's/,"probe"//' 'lost the capability probe'
+after 1 '/spare/d' 'the target spare is missing'
+after 1 '/rate/d' 'rate, 8 B: not measured'
+after 1 's/"median":502/"median":null,"detail":"wrong bytes"/' 'not measured: wrong bytes'
+
+after 0 's/20\.1/20.2/' 'ib0 firmware: 20.1 -> 20.2'
+after 0 's/1\.0/2.0/' 't library version: 1.0 -> 2.0'
+after 3 '/"end"/d' 'incomplete'
+after 2 '4s/\}//' 'line 4 is damaged'
+after 2 's/"format":1/"format":7/' 'format 7'
+after 2 '' 'write 5% or 0.05%' --tolerance 0.05
