@@ -36,7 +36,7 @@ struct mb_point {
     const char *unit; /* "ns", "B/s", "msg/s", "%" or "B" */
     int ranks;        /* 0 means 2 */
     bool threads;     /* the endpoint is opened with MB_OPEN_THREADS */
-    bool fresh;       /* the ranks must have run nothing before */
+    bool fresh;       /* it needs a job to itself */
     uint64_t needs;   /* without one of these capabilities the figure is null */
 };
 
@@ -84,6 +84,12 @@ typedef void mb_loop_fn(void *context, uint64_t count);
  * and gets rank 0's median slice, as nanoseconds for one iteration. */
 double mb_block_time(struct mb_block *block, mb_loop_fn *loop, void *context);
 
+/* The same between this rank and peer alone, which agree over the target; the lower one's time. */
+double mb_block_time_pair(struct mb_block *block, int peer, mb_loop_fn *loop, void *context);
+
+/* What one reading of the clock costs, in nanoseconds. */
+double mb_block_timer_cost(void);
+
 /* Say that a long set-up or loop has moved on. It fails the block if that has taken too long. */
 void mb_block_step(struct mb_block *block);
 
@@ -103,6 +109,9 @@ void mb_block_extra(struct mb_block *block, const char *metric, const char *unit
 
 /* Which way the latest figure is better, where its unit misleads: "lower", "higher" or "none". */
 void mb_block_better(struct mb_block *block, const char *direction);
+
+/* Why the latest figure is NAN. */
+void mb_block_detail(struct mb_block *block, const char *format, ...) MB_PRINTF(2, 3);
 
 /* The latest figure's "p99", from operations that were timed singly. It sorts them. */
 void mb_block_tail(struct mb_block *block, double *ns, size_t count);

@@ -26,6 +26,7 @@ struct mb_bench_request {
     json_t *wanted;
     struct mb_wishes wishes;
     int rounds;                     /* 0 means the default */
+    double block_seconds;           /* the timed part of one block; 0 means the default */
     double budget;                  /* seconds for the whole run; 0 means no limit */
     uint64_t seed;                  /* shuffles the targets */
     const char *layer;              /* as in mb_job_spec */
@@ -37,8 +38,9 @@ struct mb_bench_request {
 /* Measure, and write a "measure" record for each target and point: its median is null, with a
  * "detail", if it could not be measured. Read them from mb_log_records().
  *   MB_ERR_ARG          something wanted names no benchmark or no point; nothing has run
- *   MB_ERR_UNAVAILABLE  a target could not start, or delivered wrong bytes, or the budget did not
- *                       reach every point; all records are written
+ *   MB_ERR_UNAVAILABLE  a target could not start; all records are written
+ *   MB_ERR_TRANSPORT    a target delivered wrong bytes; all records are written
+ *   MB_ERR_AGAIN        the budget did not reach every point; all records are written
  *   MB_ERR_CANCELLED    the user asked to stop; the records hold the rounds so far */
 mb_status mb_bench_run(const struct mb_bench_request *request, struct mb_log *log);
 

@@ -1,0 +1,234 @@
+/* The benchmark "incast": many senders to one receiver, alone or beside a quiet pair. */
+#include "bench/flow.h"
+#include "bench/pattern.h"
+#include "results/stats.h"
+
+#define WINDOW 16
+#define QUIET_BYTES 8
+#define QUIET_TRIPS 200
+
+/* The ranks above sink send to it. Each keeps a window in flight, and is told when to go on. */
+struct incast {
+    struct mb_block *block;
+    int sink;
+    size_t senders;
+    size_t bytes;
+    char *buffers; /* on the sink, one for each sender */
+    size_t stride;
+    mb_request **reqs; /* on the sink, a window for each sender */
+    size_t *waiting;   /* on the sink, the first unfinished receive of each window */
+    uint64_t *windows; /* on the sink, how many it has had from each sender */
+};
+
+static void plan(struct mb_plan *plan)
+{
+    const struct mb_wishes *wishes = mb_plan_wishes(plan);
+    int ranks = (int)mb_max(3, (size_t)mb_plan_group(plan));
+    struct mb_values sizes = mb_plan_bytes(plan, MB_VALUES(16 << 10), MB_VALUES(16 << 10));
+    for (size_t i = 0; i < sizes.count; i++) {
+        json_int_t bytes = (json_int_t)sizes.at[i];
+        if (bytes == 0)
+            continue;
+        json_t *params =
+            json_pack("{s:I, s:i, s:s}", "bytes", bytes, "ranks", ranks, "view", "sink");
+        mb_plan_add(plan, (struct mb_point){params, "B/s", .ranks = ranks});
+        if (ranks < 4 || wishes->quick)
+            continue;
+        params = json_pack("{s:I, s:i, s:s}", "bytes", bytes, "ranks", ranks, "view", "quiet_pair");
+        mb_plan_add(plan, (struct mb_point){params, "ns", .ranks = ranks});
+    }
+}
+
+static struct incast open_incast(struct mb_block *block, int sink, size_t bytes)
+{
+    size_t senders = (size_t)(block->ranks - sink - 1);
+    size_t stride = mb_round_up(bytes, MB_CACHE_LINE);
+    struct incast incast = {
+        .block = block,
+        .sink = sink,
+        .senders = senders,
+        .bytes = bytes,
+        .buffers = mb_block_memory(block, block->rank == sink ? senders * stride : bytes),
+        .stride = stride,
+        .reqs = mb_block_memory(block, senders * WINDOW * sizeof(mb_request *)),
+        .waiting = mb_block_memory(block, senders * sizeof(size_t)),
+        .windows = mb_block_memory(block, senders * sizeof(uint64_t)),
+    };
+    if (block->rank > sink)
+        mb_pattern_fill(block, incast.buffers, 0, bytes, (uint64_t)block->rank);
+    mb_block_method(block, "window", json_integer(WINDOW));
+    mb_block_method(block, "buffers", json_string("reused: one for each sender"));
+    return incast;
+}
+
+static int rank_of(const struct incast *incast, size_t sender)
+{
+    return incast->sink + 1 + (int)sender;
+}
+
+static void tell(const struct incast *incast, size_t sender, char go_on)
+{
+    mb_traffic_send(incast->block, mb_traffic_key(rank_of(incast, sender), MB_TAG_FREE), &go_on, 1);
+}
+
+static void send_until_told(struct incast *incast)
+{
+    struct mb_block *block = incast->block;
+    for (;;) {
+        char go_on = 0;
+        mb_traffic_recv(block, mb_traffic_key(incast->sink, MB_TAG_FREE), &go_on, 1);
+        if (!go_on)
+            return;
+        for (size_t i = 0; i < WINDOW; i++)
+            incast->reqs[i] = mb_traffic_isend(block, mb_traffic_key(incast->sink, MB_TAG_DATA),
+                                               incast->buffers, incast->bytes);
+        mb_traffic_wait(block, incast->reqs, WINDOW);
+    }
+}
+
+static void ask_for_window(struct incast *incast, size_t sender)
+{
+    struct mb_key from = mb_traffic_key(rank_of(incast, sender), MB_TAG_DATA);
+    for (size_t i = 0; i < WINDOW; i++)
+        incast->reqs[sender * WINDOW + i] = mb_traffic_irecv(
+            incast->block, from, incast->buffers + sender * incast->stride, incast->bytes);
+    incast->waiting[sender] = 0;
+    tell(incast, sender, 1);
+}
+
+/* Whether this sender's window has just become whole. */
+static bool poll_window(struct incast *incast, size_t sender)
+{
+    for (size_t *at = &incast->waiting[sender]; *at < WINDOW;) {
+        mb_status status = mb_test(incast->block->ep, incast->reqs[sender * WINDOW + *at], NULL);
+        if (status == MB_PENDING)
+            return false;
+        mb_block_must(incast->block, status);
+        if (++*at == WINDOW)
+            return true;
+    }
+    return false;
+}
+
+/* Whether the request has finished. It is then NULL. */
+static bool has_finished(struct mb_block *block, mb_request **req)
+{
+    mb_status status = *req != NULL ? mb_test(block->ep, *req, NULL) : MB_OK;
+    mb_block_must(block, status);
+    if (status == MB_OK)
+        *req = NULL;
+    return status == MB_OK;
+}
+
+/* Take count windows from whoever is fastest, and more until stop, if any, has finished. */
+static void sink_windows(struct incast *incast, uint64_t count, mb_request *stop)
+{
+    uint64_t asked = incast->senders;
+    for (size_t sender = 0; sender < incast->senders; sender++)
+        ask_for_window(incast, sender);
+    unsigned polls = 0;
+    for (size_t active = incast->senders; active > 0; mb_relax(incast->block->ep, &polls)) {
+        for (size_t sender = 0; sender < incast->senders; sender++) {
+            if (!poll_window(incast, sender))
+                continue;
+            polls = 0;
+            incast->windows[sender]++;
+            if (asked++ < count || !has_finished(incast->block, &stop)) {
+                ask_for_window(incast, sender);
+            } else {
+                tell(incast, sender, 0);
+                active--;
+            }
+        }
+    }
+}
+
+static void check_buffers(const struct incast *incast)
+{
+    for (size_t i = 0; incast->block->rank == incast->sink && i < incast->senders; i++)
+        mb_pattern_check(incast->block, incast->buffers + i * incast->stride, 0, incast->bytes,
+                         (uint64_t)rank_of(incast, i));
+}
+
+/* An iteration is several windows a sender, so that a fast sender can take more than its share. */
+#define TURNS 4
+
+static void loop(void *context, uint64_t count)
+{
+    struct incast *incast = context;
+    if (incast->block->rank == incast->sink)
+        sink_windows(incast, count * TURNS * incast->senders, NULL);
+    else
+        send_until_told(incast);
+}
+
+/* Jain's index: 100 when all shares are equal, and 100 / senders when one sender has it all. */
+static double fairness(const struct incast *incast)
+{
+    double sum = 0;
+    double squares = 0;
+    for (size_t i = 0; i < incast->senders; i++) {
+        sum += (double)incast->windows[i];
+        squares += (double)incast->windows[i] * (double)incast->windows[i];
+    }
+    return 100 * sum * sum / ((double)incast->senders * squares);
+}
+
+static void measure_sink(struct mb_block *block, size_t bytes)
+{
+    struct incast incast = open_incast(block, 0, bytes);
+    double ns = mb_block_time(block, loop, &incast);
+    check_buffers(&incast);
+    mb_block_extra(block, "throughput", "B/s",
+                   1e9 * (double)(TURNS * incast.senders * WINDOW * bytes) / ns);
+    mb_block_extra(block, "fairness", "%", fairness(&incast));
+}
+
+static void time_quiet_pair(struct mb_block *block, int sink)
+{
+    struct mb_flow flow;
+    mb_flow_open(block, 1 - block->rank, QUIET_BYTES, 1, &flow);
+    if (flow.leads)
+        mb_traffic_await(block, sink);
+    double *one_way = mb_flow_time_singly(&flow, QUIET_TRIPS);
+    if (flow.leads)
+        mb_traffic_signal(block, sink);
+    mb_flow_check(&flow, true, mb_flow_ping_pong, &flow);
+    mb_block_extra(block, "latency", "ns", mb_stats_median(one_way, QUIET_TRIPS));
+    mb_block_tail(block, one_way, QUIET_TRIPS);
+    mb_block_method(block, "timed_singly", json_integer(QUIET_TRIPS));
+}
+
+/* Ranks 0 and 1 start once the others' load has been seen to flow, and stop it when done. */
+static void measure_quiet_pair(struct mb_block *block, size_t bytes)
+{
+    struct incast incast = open_incast(block, 2, bytes);
+    if (block->rank < incast.sink) {
+        time_quiet_pair(block, incast.sink);
+    } else if (block->rank == incast.sink) {
+        mb_request *stop = mb_traffic_irecv(block, mb_traffic_key(0, MB_TAG_SIGNAL), NULL, 0);
+        sink_windows(&incast, 0, NULL);
+        mb_traffic_signal(block, 0);
+        sink_windows(&incast, 0, stop);
+        check_buffers(&incast);
+    } else {
+        send_until_told(&incast);
+        send_until_told(&incast);
+    }
+}
+
+static void run(struct mb_block *block)
+{
+    size_t bytes = mb_block_number(block, "bytes");
+    if (!mb_traffic_fits(block, bytes))
+        return;
+    if (mb_block_is(block, "view", "sink"))
+        measure_sink(block, bytes);
+    else
+        measure_quiet_pair(block, bytes);
+}
+
+MB_BENCH(incast,
+         .summary = "many senders to one: throughput and fairness, and 8 B latency on a quiet pair "
+                    "beside them",
+         .order = 90, .plan = plan, .run = run)

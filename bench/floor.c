@@ -1,0 +1,193 @@
+/* Rank 0 sends numbered words and rank 1 echoes them, until one carries the stop bit. */
+#include "bench/floor.h"
+#include "bench/floor_path.h"
+#include "impl/util/clock.h"
+#include "impl/util/compiler.h"
+#include "results/stats.h"
+#include <math.h>
+#include <net/if.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/socket.h>
+
+/* The time to move a line depends on its address, so each slice of trips takes another one. */
+#define SLICES 31
+#define TRIPS 32
+#define LINE_SPACING 4288
+#define TIME_LIMIT (1 * MB_MS)
+#define STOP UINT64_C(1)
+
+enum kind { AUTO, LINE, SOCKET, NONE };
+static const char *const choices[] = {"auto", "line", "socket", "none", NULL};
+
+const struct mb_setting mb_floor_setting = {
+    "MB_BENCH_FLOOR", "auto", "the floor that bench measures: auto, line, socket or none"};
+
+static struct {
+    enum kind kind;
+    char *lines;
+    int fd;
+    uint64_t trips; /* so far in this job; both ranks count alike */
+    bool yielded;
+} path;
+
+mb_status mb_floor_check_setting(void)
+{
+    unsigned chosen;
+    return mb_setting_choice(&mb_floor_setting, choices, &chosen);
+}
+
+static enum kind choose_kind(const mb_ep *ep, bool one_host)
+{
+    unsigned chosen = AUTO;
+    if (mb_setting_choice(&mb_floor_setting, choices, &chosen) == MB_OK && chosen != AUTO)
+        return chosen;
+    const char *device = mb_ep_attr(ep)->device;
+    if (if_nametoindex(device) != 0)
+        return SOCKET;
+    return one_host && device[0] == '\0' ? LINE : NONE;
+}
+
+static void open_path(struct mb_rank *rank)
+{
+    const mb_ep *ep = mb_rank_ep(rank);
+    int ranks = mb_rank_count(rank);
+    bool one_host = mb_ep_host(ep, 0) == mb_ep_host(ep, 1);
+    enum kind mine = ranks < 2 ? NONE : choose_kind(ep, one_host);
+    enum kind *all = calloc((size_t)ranks, sizeof *all);
+    if (all == NULL)
+        mb_rank_abandon(rank);
+    mb_rank_allgather(rank, &mine, sizeof mine, all);
+    path.kind = NONE;
+    if (all[0] == LINE && one_host) {
+        path.lines = mb_floor_share_memory(rank, (size_t)SLICES * LINE_SPACING);
+        path.kind = path.lines != NULL ? LINE : NONE;
+    } else if (all[0] == SOCKET) {
+        path.fd = mb_floor_connect(rank, one_host ? "lo" : mb_ep_attr(ep)->device);
+        path.kind = path.fd >= 0 ? SOCKET : NONE;
+    }
+    free(all);
+}
+
+static inline void wait_a_little(unsigned *spins, unsigned patience)
+{
+    if (++*spins > patience) {
+        path.yielded = true;
+        sched_yield();
+    }
+}
+
+/* Nothing else is published through the line, so relaxed order is enough. */
+static inline void put(_Atomic uint64_t *line, uint64_t word)
+{
+    if (line != NULL)
+        atomic_store_explicit(line, word, memory_order_relaxed);
+    else
+        send(path.fd, &word, sizeof word, MSG_NOSIGNAL);
+}
+
+/* Wait for a word that is at least least. A broken socket reads as the stop bit. */
+static inline uint64_t get(_Atomic uint64_t *line, uint64_t least)
+{
+    uint64_t word = 0;
+    unsigned spins = 0;
+    if (line != NULL) {
+        while ((word = atomic_load_explicit(line, memory_order_relaxed)) < least)
+            wait_a_little(&spins, 20000);
+        return word;
+    }
+    for (size_t have = 0; have < sizeof word;) {
+        ssize_t got = recv(path.fd, (char *)&word + have, sizeof word - have, MSG_DONTWAIT);
+        if (got > 0) {
+            have += (size_t)got;
+        } else if (got < 0 && (errno == EAGAIN || errno == EINTR)) {
+            wait_a_little(&spins, 200);
+        } else {
+            path.kind = NONE;
+            return STOP;
+        }
+    }
+    return word;
+}
+
+static inline _Atomic uint64_t *line_of(uint64_t trip)
+{
+    if (path.lines == NULL)
+        return NULL;
+    return (_Atomic uint64_t *)(void *)(path.lines + trip / TRIPS % SLICES * LINE_SPACING);
+}
+
+/* Trip n asks with 4n + 2, perhaps with the stop bit, and is answered with 4n + 4. */
+static inline void ask(_Atomic uint64_t *line, uint64_t stop)
+{
+    uint64_t base = 4 * path.trips++;
+    put(line, (base + 2) | stop);
+    get(line, base + 4);
+}
+
+/* The stopping trip ends a slice, so that each measurement starts on a slice's boundary. */
+static void skip_to_next_slice(void)
+{
+    path.trips = mb_round_up(path.trips, TRIPS);
+}
+
+static void echo(void)
+{
+    for (uint64_t word = 0; (word & STOP) == 0;) {
+        _Atomic uint64_t *line = line_of(path.trips);
+        for (int i = 0; i < TRIPS && (word & STOP) == 0; i++) {
+            uint64_t base = 4 * path.trips++;
+            word = get(line, base + 2);
+            put(line, base + 4);
+        }
+    }
+}
+
+/* The first trip is not timed: it waits for the other rank, and brings the line into a cache. */
+static double time_slice(uint64_t *deadline)
+{
+    _Atomic uint64_t *line = line_of(path.trips);
+    ask(line, 0);
+    uint64_t start = mb_clock_ns();
+    if (*deadline == 0)
+        *deadline = start + TIME_LIMIT;
+    int trips = 0;
+    path.yielded = false;
+    do {
+        ask(line, 0);
+    } while (++trips < TRIPS - 1 && !(path.yielded && mb_clock_ns() > *deadline));
+    return (double)(mb_clock_ns() - start) / (2.0 * trips);
+}
+
+static double lead(void)
+{
+    double slices[SLICES];
+    size_t count = 0;
+    uint64_t deadline = 0;
+    do {
+        slices[count++] = time_slice(&deadline);
+    } while (count < SLICES && mb_clock_ns() < deadline);
+    ask(line_of(path.trips), STOP);
+    return mb_stats_median(slices, count);
+}
+
+double mb_floor_measure(struct mb_rank *rank)
+{
+    if (path.kind == AUTO)
+        open_path(rank);
+    if (path.kind == NONE)
+        return NAN;
+    double one_way = NAN;
+    if (mb_rank_id(rank) == 0)
+        one_way = lead();
+    else
+        echo();
+    skip_to_next_slice();
+    return path.kind == NONE ? NAN : one_way;
+}
+
+const char *mb_floor_kind(void)
+{
+    return path.kind == LINE ? "cache line" : path.kind == SOCKET ? "socket" : NULL;
+}

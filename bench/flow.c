@@ -1,0 +1,201 @@
+#include "bench/flow.h"
+#include "bench/pattern.h"
+#include "impl/util/clock.h"
+#include <string.h>
+#include <unistd.h>
+
+#define WINDOW_BYTES ((size_t)16 << 20)
+#define ASSUMED_CACHE ((size_t)64 << 20)
+#define FRESH_SEED (UINT64_C(1) << 32)
+
+/* Rotated buffers last as long as the rank, and each block goes on where the last one stopped. */
+static struct {
+    char *out;
+    char *in;
+    size_t size;
+    size_t at;
+} arena;
+
+static void plan_sizes(struct mb_plan *plan, const char *unit, const char *buffers,
+                       struct mb_values sizes)
+{
+    for (size_t i = 0; i < sizes.count; i++) {
+        /* An empty message has no bandwidth, and no buffer to rotate. */
+        if (sizes.at[i] == 0 && (strcmp(unit, "B/s") == 0 || strcmp(buffers, "rotated") == 0))
+            continue;
+        json_t *params =
+            json_pack("{s:I, s:s}", "bytes", (json_int_t)sizes.at[i], "buffers", buffers);
+        mb_plan_add(plan, (struct mb_point){.params = params, .unit = unit});
+    }
+}
+
+void mb_flow_plan(struct mb_plan *plan, const char *unit, struct mb_values reused,
+                  struct mb_values rotated)
+{
+    plan_sizes(plan, unit, "reused", reused);
+    if (!mb_plan_wishes(plan)->quick)
+        plan_sizes(plan, unit, "rotated", rotated);
+}
+
+size_t mb_flow_window(size_t bytes)
+{
+    return mb_max(1, mb_min(MB_MAX_WINDOW, WINDOW_BYTES / mb_max(bytes, 1)));
+}
+
+static void grow_arena(struct mb_block *block, size_t size)
+{
+    free(arena.out);
+    free(arena.in);
+    arena.out = aligned_alloc(4096, size);
+    arena.in = aligned_alloc(4096, size);
+    if (arena.out == NULL || arena.in == NULL)
+        mb_block_fail(block, "no memory for two rotating buffers of %zu bytes", size);
+    arena.size = size;
+    mb_pattern_fill(block, arena.in, 0, size, 2 * FRESH_SEED);
+    mb_pattern_fill(block, arena.out, 0, size, (uint64_t)block->rank);
+}
+
+static void open_rotated(struct mb_flow *flow)
+{
+    struct mb_block *block = flow->block;
+    size_t stride = mb_round_up(flow->bytes, MB_CACHE_LINE);
+    long cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
+    size_t wanted = mb_max(2 * (cache > 0 ? (size_t)cache : ASSUMED_CACHE), flow->window * stride);
+    size_t mine[2] = {mb_round_up(wanted, 4096), arena.at};
+    size_t *first = mb_block_memory(block, (size_t)block->ranks * sizeof mine);
+    mb_rank_allgather(block->harness, mine, sizeof mine, first);
+    if (first[0] > arena.size)
+        grow_arena(block, first[0]);
+    size_t slots = arena.size / stride;
+    size_t at = (first[1] / stride + 1) % slots * stride;
+    flow->out = (struct mb_lane){arena.out, at, at, stride, (slots - 1) * stride};
+    flow->in = flow->out;
+    flow->in.base = arena.in;
+    mb_block_method(block, "buffers", json_sprintf("rotated over %zu MiB", arena.size >> 20));
+}
+
+void mb_flow_open(struct mb_block *block, int peer, size_t bytes, size_t window,
+                  struct mb_flow *flow)
+{
+    *flow = (struct mb_flow){
+        .block = block,
+        .data = mb_traffic_key(peer, MB_TAG_DATA),
+        .ack = mb_traffic_key(peer, MB_TAG_SIGNAL),
+        .bytes = bytes,
+        .window = window,
+        .leads = block->rank < peer,
+    };
+    mb_block_method(block, "window", json_integer((json_int_t)window));
+    if (mb_block_is(block, "buffers", "rotated")) {
+        open_rotated(flow);
+        return;
+    }
+    flow->out.base = mb_block_memory(block, bytes);
+    flow->in.base = mb_block_memory(block, bytes);
+    mb_pattern_fill(block, flow->out.base, 0, bytes, (uint64_t)block->rank);
+    mb_block_method(block, "buffers", json_string("reused: one to send and one to receive"));
+}
+
+void mb_flow_ping_pong(void *context, uint64_t count)
+{
+    struct mb_flow *flow = context;
+    struct mb_block *block = flow->block;
+    for (uint64_t i = 0; i < count; i++) {
+        char *out = mb_lane_next(&flow->out);
+        char *in = mb_lane_next(&flow->in);
+        if (flow->leads) {
+            mb_traffic_send(block, flow->data, out, flow->bytes);
+            mb_traffic_recv(block, flow->data, in, flow->bytes);
+        } else {
+            mb_traffic_recv(block, flow->data, in, flow->bytes);
+            mb_traffic_send(block, flow->data, out, flow->bytes);
+        }
+    }
+}
+
+static inline void start_sends(struct mb_flow *flow, mb_request **reqs)
+{
+    for (size_t i = 0; i < flow->window; i++)
+        reqs[i] = mb_traffic_isend(flow->block, flow->data, mb_lane_next(&flow->out), flow->bytes);
+}
+
+static inline void post_receives(struct mb_flow *flow, mb_request **reqs)
+{
+    for (size_t i = 0; i < flow->window; i++)
+        reqs[i] = mb_traffic_irecv(flow->block, flow->data, mb_lane_next(&flow->in), flow->bytes);
+}
+
+void mb_flow_stream(void *context, uint64_t count)
+{
+    struct mb_flow *flow = context;
+    for (uint64_t i = 0; i < count; i++) {
+        if (flow->leads) {
+            start_sends(flow, flow->reqs);
+            mb_traffic_wait(flow->block, flow->reqs, flow->window);
+            mb_traffic_recv(flow->block, flow->ack, NULL, 0);
+        } else {
+            post_receives(flow, flow->reqs);
+            mb_traffic_wait(flow->block, flow->reqs, flow->window);
+            mb_traffic_send(flow->block, flow->ack, NULL, 0);
+        }
+    }
+}
+
+void mb_flow_exchange(void *context, uint64_t count)
+{
+    struct mb_flow *flow = context;
+    for (uint64_t i = 0; i < count; i++) {
+        post_receives(flow, flow->reqs);
+        start_sends(flow, flow->reqs + flow->window);
+        mb_traffic_wait(flow->block, flow->reqs, 2 * flow->window);
+    }
+}
+
+/* How many different buffers one iteration uses. */
+static size_t buffers_used(const struct mb_flow *flow)
+{
+    return flow->out.stride == 0 ? 1 : flow->window;
+}
+
+static void fill_next(struct mb_flow *flow, struct mb_lane lane, uint64_t seed)
+{
+    for (size_t i = 0; i < buffers_used(flow); i++) {
+        mb_lane_next(&lane);
+        mb_pattern_fill(flow->block, lane.base, lane.previous, flow->bytes, seed);
+    }
+}
+
+void mb_flow_check(struct mb_flow *flow, bool receives, mb_loop_fn *loop, void *context)
+{
+    uint64_t own = (uint64_t)flow->block->rank;
+    uint64_t peer = (uint64_t)flow->data.rank;
+    struct mb_lane out = flow->out;
+    struct mb_lane in = flow->in;
+    if (receives)
+        mb_pattern_check(flow->block, in.base, in.previous, flow->bytes, peer);
+    fill_next(flow, out, FRESH_SEED + own);
+    loop(context, 1);
+    for (size_t i = 0; receives && i < buffers_used(flow); i++) {
+        mb_lane_next(&in);
+        mb_pattern_check(flow->block, in.base, in.previous, flow->bytes, FRESH_SEED + peer);
+    }
+    if (out.stride != 0) {
+        fill_next(flow, out, own);
+        arena.at = flow->out.at;
+    }
+}
+
+double *mb_flow_time_singly(struct mb_flow *flow, size_t count)
+{
+    double *one_way = mb_block_memory(flow->block, count * sizeof *one_way);
+    mb_flow_ping_pong(flow, 1);
+    uint64_t before = mb_clock_ns();
+    for (size_t i = 0; i < count; i++) {
+        mb_flow_ping_pong(flow, 1);
+        mb_rank_step(flow->block->harness);
+        uint64_t after = flow->leads ? mb_clock_ns() : before;
+        one_way[i] = (double)(after - before) / 2;
+        before = after;
+    }
+    return one_way;
+}

@@ -1,0 +1,62 @@
+/* Messages of one size between two ranks: their buffers, the usual loops, and the check. */
+#ifndef MB_BENCH_FLOW_H
+#define MB_BENCH_FLOW_H
+
+#include "bench/traffic.h"
+
+#define MB_MAX_WINDOW 64
+
+/* One direction's buffers. With a stride of 0, one buffer is reused. */
+struct mb_lane {
+    char *base;
+    size_t at;
+    size_t previous;
+    size_t stride;
+    size_t last; /* the highest offset that a message may have */
+};
+
+struct mb_flow {
+    struct mb_block *block;
+    struct mb_key data; /* the peer, and the tag of the payload */
+    struct mb_key ack;
+    size_t bytes;
+    size_t window;
+    bool leads; /* this is the lower rank, which sends first */
+    struct mb_lane out;
+    struct mb_lane in;
+    mb_request *reqs[2 * MB_MAX_WINDOW];
+};
+
+static inline char *mb_lane_next(struct mb_lane *lane)
+{
+    lane->previous = lane->at;
+    lane->at = lane->at + lane->stride > lane->last ? 0 : lane->at + lane->stride;
+    return lane->base + lane->previous;
+}
+
+/* Plan a point for each size, with buffers reused, and with buffers rotated. */
+void mb_flow_plan(struct mb_plan *plan, const char *unit, struct mb_values reused,
+                  struct mb_values rotated);
+
+/* How many messages of this size a stream keeps in flight. */
+size_t mb_flow_window(size_t bytes);
+
+/* Set a flow up and record its method. If the point's "buffers" is "rotated", every rank calls
+ * this at once, and each message has the next place in memory twice the size of the last cache. */
+void mb_flow_open(struct mb_block *block, int peer, size_t bytes, size_t window,
+                  struct mb_flow *flow);
+
+/* Loops, whose context is a flow. One iteration is: a blocking message each way; a window of
+ * messages from the leader, and an empty answer; a window each way at once. */
+void mb_flow_ping_pong(void *flow, uint64_t count);
+void mb_flow_stream(void *flow, uint64_t count);
+void mb_flow_exchange(void *flow, uint64_t count);
+
+/* After timing: check what the loop left, then run one more iteration with new bytes, and check
+ * those. receives says whether the loop brings this rank any payload. */
+void mb_flow_check(struct mb_flow *flow, bool receives, mb_loop_fn *loop, void *context);
+
+/* Time count ping-pongs singly. Returns their one-way times, in the block's memory. */
+double *mb_flow_time_singly(struct mb_flow *flow, size_t count);
+
+#endif

@@ -1,0 +1,178 @@
+/* The list of benchmarks, and the points that a run takes from them. */
+#include "bench/plan.h"
+#include "impl/util/text.h"
+#include "results/value.h"
+#include <matchbench/transport.h>
+#include <string.h>
+
+static struct mb_bench *benches;
+
+void mb_bench_register(struct mb_bench *bench)
+{
+    struct mb_bench **place = &benches;
+    while (*place != NULL && (*place)->order <= bench->order)
+        place = &(*place)->next;
+    bench->next = *place;
+    *place = bench;
+}
+
+const struct mb_bench *mb_bench_first(void)
+{
+    return benches;
+}
+
+const struct mb_bench *mb_bench_find(const char *name)
+{
+    const struct mb_bench *bench = benches;
+    while (bench != NULL && strcmp(bench->name, name) != 0)
+        bench = bench->next;
+    return bench;
+}
+
+const struct mb_wishes *mb_plan_wishes(const struct mb_plan *plan)
+{
+    return &plan->wishes;
+}
+
+struct mb_values mb_plan_bytes(const struct mb_plan *plan, struct mb_values full,
+                               struct mb_values quick)
+{
+    if (plan->wishes.bytes.count > 0)
+        return plan->wishes.bytes;
+    return plan->wishes.quick ? quick : full;
+}
+
+struct mb_values mb_plan_depths(const struct mb_plan *plan, struct mb_values full,
+                                struct mb_values quick)
+{
+    if (plan->wishes.depths.count > 0)
+        return plan->wishes.depths;
+    return plan->wishes.quick ? quick : full;
+}
+
+int mb_plan_group(const struct mb_plan *plan)
+{
+    return plan->wishes.ranks > 0 ? plan->wishes.ranks : 4;
+}
+
+/* A filter may name parameters that only the point's figures have, such as "metric". */
+static bool agrees(json_t *filter, const json_t *params)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (filter, name, value) {
+        json_t *own = json_object_get(params, name);
+        if (own != NULL && !json_equal(own, value))
+            return false;
+    }
+    return true;
+}
+
+static bool has_point(const struct mb_plan *plan, const struct mb_point *point)
+{
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct mb_planned *item = &plan->items[i];
+        if (item->bench == plan->bench && json_equal(item->point.params, point->params))
+            return true;
+    }
+    return false;
+}
+
+static void append(struct mb_plan *plan, struct mb_point point)
+{
+    struct mb_planned *items = realloc(plan->items, (plan->count + 1) * sizeof *items);
+    if (items == NULL) {
+        plan->out_of_memory = true;
+        return;
+    }
+    json_incref(point.params);
+    plan->items = items;
+    plan->items[plan->count++] = (struct mb_planned){plan->bench, point};
+}
+
+void mb_plan_add(struct mb_plan *plan, struct mb_point point)
+{
+    if (point.ranks == 0)
+        point.ranks = 2;
+    if (point.threads)
+        point.needs |= MB_CAP_THREADS;
+    if (point.params == NULL) {
+        plan->out_of_memory = true;
+    } else if (agrees(plan->filter, point.params)) {
+        plan->taken++;
+        if (!has_point(plan, &point))
+            append(plan, point);
+    }
+    json_decref(point.params);
+}
+
+static void wish_number(const json_t *filter, const char *name, struct mb_values *values)
+{
+    json_t *value = json_object_get(filter, name);
+    if (json_is_integer(value))
+        *values = MB_VALUES((uint64_t)json_integer_value(value));
+}
+
+static mb_status unknown_bench(const char *name)
+{
+    struct mb_nearest nearest = {.typed = name};
+    for (const struct mb_bench *bench = benches; bench != NULL; bench = bench->next)
+        mb_nearest_offer(&nearest, bench->name);
+    return mb_fail(MB_ERR_ARG, "no benchmark is called '%s'; the nearest is '%s'", name,
+                   nearest.best);
+}
+
+static mb_status no_point(const char *name, const json_t *filter)
+{
+    char *text = json_dumps(filter, 0);
+    mb_fail(MB_ERR_ARG, "the benchmark '%s' has no point with %s", name, text != NULL ? text : "");
+    free(text);
+    return MB_ERR_ARG;
+}
+
+static mb_status add_entry(struct mb_plan *plan, const json_t *entry,
+                           const struct mb_wishes *wishes)
+{
+    const char *name = mb_field_text(entry, "bench");
+    plan->bench = mb_bench_find(name);
+    if (plan->bench == NULL)
+        return unknown_bench(name);
+    json_t *filter = json_object_get(entry, "params");
+    const char *engine[] = {json_string_value(json_object_get(filter, "engine")), NULL};
+    const char *op[] = {json_string_value(json_object_get(filter, "op")), NULL};
+    plan->wishes = *wishes;
+    wish_number(filter, "bytes", &plan->wishes.bytes);
+    wish_number(filter, "depth", &plan->wishes.depths);
+    if (engine[0] != NULL)
+        plan->wishes.engines = engine;
+    if (op[0] != NULL)
+        plan->wishes.ops = op;
+    if (json_is_integer(json_object_get(filter, "ranks")))
+        plan->wishes.ranks = (int)mb_field_number(filter, "ranks");
+    /* A quick run's shorter lists would hide a point that is asked for by name. */
+    if (json_object_size(filter) > 0)
+        plan->wishes.quick = false;
+    plan->filter = filter;
+    plan->taken = 0;
+    plan->bench->plan(plan);
+    plan->wishes = *wishes;
+    if (plan->out_of_memory)
+        return mb_fail(MB_ERR_NOMEM, "no memory for the list of benchmark points");
+    return plan->taken == 0 && json_object_size(filter) > 0 ? no_point(name, filter) : MB_OK;
+}
+
+mb_status mb_plan_make(json_t *wanted, const struct mb_wishes *wishes, struct mb_plan *plan)
+{
+    *plan = (struct mb_plan){0};
+    mb_status status = MB_OK;
+    for (size_t i = 0; i < json_array_size(wanted) && status == MB_OK; i++)
+        status = add_entry(plan, json_array_get(wanted, i), wishes);
+    return status;
+}
+
+void mb_plan_free(struct mb_plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        json_decref(plan->items[i].point.params);
+    free(plan->items);
+}

@@ -1,0 +1,180 @@
+/* The rounds of a run. Within a round, each job is started afresh on every target in turn. */
+#include "bench/runner.h"
+#include "impl/util/clock.h"
+#include "impl/util/random.h"
+#include "results/value.h"
+#include <matchbench/transport.h>
+#include <math.h>
+
+#define ROUNDS 10
+#define QUICK_ROUNDS 6 /* the fewest whose 95% interval assumes no distribution */
+#define AIM_NS (5 * MB_MS)
+#define QUICK_AIM_NS (2 * MB_MS)
+#define LEAST_AIM_NS (MB_MS / 2)
+
+/* With its warm-up, floors, checks and share of the job's start, a block takes about this many
+ * times its timed part. */
+#define BLOCK_OVERHEAD 5
+
+bool mb_runner_must_stop(struct mb_runner *runner)
+{
+    if (runner->stopped == MB_OK && mb_interrupted())
+        runner->stopped = MB_ERR_CANCELLED;
+    return runner->stopped != MB_OK || mb_clock_ns() >= runner->deadline;
+}
+
+bool mb_runner_same_job(const struct mb_runner *runner, size_t a, size_t b)
+{
+    const struct mb_point *first = &runner->plan.items[a].point;
+    const struct mb_point *second = &runner->plan.items[b].point;
+    return a == b || (!first->fresh && !second->fresh && first->ranks == second->ranks &&
+                      first->threads == second->threads);
+}
+
+static bool opens_a_job(const struct mb_runner *runner, size_t index)
+{
+    for (size_t earlier = 0; earlier < index; earlier++) {
+        if (mb_runner_same_job(runner, earlier, index))
+            return false;
+    }
+    return true;
+}
+
+static void shuffle(size_t *order, size_t count, uint64_t *seed)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t other = mb_random_below(seed, i + 1);
+        order[i] = order[other];
+        order[other] = i;
+    }
+}
+
+static void run_round(struct mb_runner *runner, size_t *order, uint64_t *seed)
+{
+    size_t targets = runner->request->target_count;
+    runner->round_started = mb_clock_ns();
+    runner->blocks_passed = 0;
+    for (size_t first = 0; first < runner->plan.count; first++) {
+        if (!opens_a_job(runner, first))
+            continue;
+        shuffle(order, targets, seed);
+        for (size_t i = 0; i < targets; i++)
+            mb_runner_visit(runner, &runner->entrants[order[i]], first);
+    }
+    /* The first round also builds adapters and waits out hangs, so later ones replace its time. */
+    uint64_t took = mb_clock_ns() - runner->round_started;
+    runner->round_ns = runner->round < 2 ? took : (runner->round_ns + took) / 2;
+}
+
+static void choose_effort(struct mb_runner *runner)
+{
+    const struct mb_bench_request *request = runner->request;
+    bool quick = request->wishes.quick;
+    runner->rounds = request->rounds > 0 ? request->rounds : quick ? QUICK_ROUNDS : ROUNDS;
+    runner->aim_ns = quick ? QUICK_AIM_NS : AIM_NS;
+    runner->deadline = UINT64_MAX;
+    if (request->budget > 0) {
+        double blocks =
+            (double)runner->rounds * (double)(runner->plan.count * request->target_count);
+        double fair = request->budget * MB_SECOND / (blocks * BLOCK_OVERHEAD);
+        runner->aim_ns = (uint64_t)fmax(LEAST_AIM_NS, fmin((double)runner->aim_ns, fair));
+        runner->deadline = mb_clock_ns() + (uint64_t)(request->budget * MB_SECOND);
+    }
+    if (request->block_seconds > 0)
+        runner->aim_ns = (uint64_t)(request->block_seconds * MB_SECOND);
+}
+
+/* Returns how many rounds were run to their end. */
+static int run_rounds(struct mb_runner *runner, size_t *order)
+{
+    uint64_t seed = runner->request->seed;
+    for (; runner->round < runner->rounds; runner->round++) {
+        /* After the first, a round that cannot end in time would favour some points. */
+        if (runner->round > 1 && mb_clock_ns() + runner->round_ns > runner->deadline)
+            break;
+        run_round(runner, order, &seed);
+        if (mb_runner_must_stop(runner))
+            break;
+    }
+    return runner->round;
+}
+
+/* Returns how many points of a target were neither measured nor found unmeasurable. */
+static size_t count_unreached(const struct mb_runner *runner, const struct mb_entrant *entrant)
+{
+    size_t count = 0;
+    for (size_t i = 0; entrant->ruled_out == NULL && i < runner->plan.count; i++)
+        count += entrant->tallies[i].replies == NULL && entrant->tallies[i].why_not == NULL;
+    return count;
+}
+
+static mb_status conclude(struct mb_runner *runner, int finished)
+{
+    const struct mb_bench_request *request = runner->request;
+    const struct mb_entrant *ruled_out = NULL;
+    size_t unreached = 0;
+    mb_status status = MB_OK;
+    for (size_t i = 0; i < request->target_count && status == MB_OK; i++) {
+        status = mb_runner_write(runner, &runner->entrants[i]);
+        unreached += count_unreached(runner, &runner->entrants[i]);
+        if (runner->entrants[i].ruled_out != NULL && (ruled_out == NULL || !ruled_out->has_started))
+            ruled_out = &runner->entrants[i];
+    }
+    if (status == MB_OK && finished < runner->rounds) {
+        json_t *text =
+            mb_value_textf("%s allowed %d of %d rounds",
+                           runner->stopped == MB_OK ? "the budget" : "the interrupted run",
+                           finished, runner->rounds);
+        status =
+            mb_log_write(runner->log, json_pack("{s:s, s:o}", "type", "warning", "text", text));
+    }
+    if (status != MB_OK)
+        return status;
+    if (runner->stopped == MB_ERR_CANCELLED)
+        return mb_fail(MB_ERR_CANCELLED, "interrupted: the figures are from the rounds so far");
+    if (unreached > 0)
+        return mb_fail(MB_ERR_AGAIN, "the budget ran out with %zu points unmeasured", unreached);
+    if (ruled_out != NULL)
+        return mb_fail(ruled_out->has_started ? MB_ERR_TRANSPORT : MB_ERR_UNAVAILABLE, "%s: %s",
+                       ruled_out->target->name, json_string_value(ruled_out->ruled_out));
+    return MB_OK;
+}
+
+static mb_status run_plan(struct mb_runner *runner)
+{
+    size_t targets = runner->request->target_count;
+    size_t points = runner->plan.count;
+    size_t *order = calloc(targets + 1, sizeof *order);
+    struct mb_tally *tallies = calloc(targets * points + 1, sizeof *tallies);
+    struct mb_entrant *entrants = calloc(targets + 1, sizeof *entrants);
+    mb_status status;
+    if (order == NULL || tallies == NULL || entrants == NULL) {
+        status = mb_fail(MB_ERR_NOMEM, "no memory for a benchmark run");
+        goto free_all;
+    }
+    for (size_t i = 0; i < targets; i++)
+        entrants[i] = (struct mb_entrant){.target = &runner->request->targets[i],
+                                          .tallies = tallies + i * points};
+    runner->entrants = entrants;
+    choose_effort(runner);
+    status = conclude(runner, run_rounds(runner, order));
+    for (size_t i = 0; i < targets * points; i++)
+        mb_tally_free(&tallies[i]);
+    for (size_t i = 0; i < targets; i++)
+        json_decref(entrants[i].ruled_out);
+free_all:
+    free(entrants);
+    free(tallies);
+    free(order);
+    return status;
+}
+
+mb_status mb_bench_run(const struct mb_bench_request *request, struct mb_log *log)
+{
+    struct mb_runner runner = {.request = request, .log = log};
+    mb_status status = mb_plan_make(request->wanted, &request->wishes, &runner.plan);
+    if (status == MB_OK)
+        status = run_plan(&runner);
+    mb_plan_free(&runner.plan);
+    return status;
+}

@@ -1,0 +1,43 @@
+/* The state of a run, shared by the part that measures and the part that writes it up. */
+#ifndef MB_BENCH_RUNNER_H
+#define MB_BENCH_RUNNER_H
+
+#include "bench/run.h"
+#include "bench/tally.h"
+
+struct mb_entrant {
+    const struct mb_bench_target *target;
+    struct mb_tally *tallies; /* one for each point of the plan */
+    bool has_started;
+    uint64_t capabilities;
+    json_t *ruled_out; /* why it gets no figure at all, or NULL */
+};
+
+struct mb_runner {
+    const struct mb_bench_request *request;
+    struct mb_log *log;
+    struct mb_plan plan;
+    struct mb_entrant *entrants;
+    int rounds;
+    int round;
+    uint64_t aim_ns;
+    uint64_t deadline;
+    uint64_t round_started;
+    uint64_t round_ns;    /* how long a round takes; 0 until one has ended */
+    size_t blocks_passed; /* in this round */
+    mb_status stopped;    /* why the run cannot go on, or MB_OK */
+};
+
+/* Whether the run must end now: the budget is spent, the user has asked, or the log has failed. */
+bool mb_runner_must_stop(struct mb_runner *runner);
+
+/* Whether two points of the plan run in the same job. */
+bool mb_runner_same_job(const struct mb_runner *runner, size_t a, size_t b);
+
+/* Start a job on this target, and run one block of first and of each later point in that job. */
+void mb_runner_visit(struct mb_runner *runner, struct mb_entrant *entrant, size_t first);
+
+/* Write the "measure", "finding" and "warning" records of one target. */
+mb_status mb_runner_write(struct mb_runner *runner, struct mb_entrant *entrant);
+
+#endif

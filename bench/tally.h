@@ -1,0 +1,24 @@
+/* What the rounds have given for one point on one target, and the records made from it. */
+#ifndef MB_BENCH_TALLY_H
+#define MB_BENCH_TALLY_H
+
+#include "bench/plan.h"
+
+struct mb_tally {
+    json_t *replies; /* of its blocks, or NULL */
+    json_t *why_not; /* once this text is set, the point has no figure and is not run again */
+};
+
+/* Keep a block's reply, which is borrowed. */
+void mb_tally_add(struct mb_tally *tally, json_t *reply);
+
+/* Takes the reference to why. The first reason stands. */
+void mb_tally_drop(struct mb_tally *tally, json_t *why);
+
+/* Append the point's "measure" records to measures. */
+void mb_tally_records(const struct mb_tally *tally, const struct mb_planned *item,
+                      const char *target, json_t *measures);
+
+void mb_tally_free(struct mb_tally *tally);
+
+#endif

@@ -1,0 +1,84 @@
+/* Timing a loop: a warm-up that also finds the count, then slices, of which the median is kept. */
+#include "bench/block.h"
+#include "bench/traffic.h"
+#include "impl/util/clock.h"
+#include "results/stats.h"
+#include <math.h>
+
+#define SLICES 5
+#define LONG_SLICES 3 /* where one iteration is longer than a slice should be */
+#define MOST_GROWTH 32
+#define MOST_PASSES 24
+#define EVERY_RANK (-1)
+
+struct timing {
+    struct mb_block *block;
+    int peer;
+    mb_loop_fn *loop;
+    void *context;
+    double *all;
+};
+
+/* The leading rank's value. */
+static double share(const struct timing *timing, double mine)
+{
+    struct mb_block *block = timing->block;
+    if (timing->peer == EVERY_RANK) {
+        mb_rank_allgather(block->harness, &mine, sizeof mine, timing->all);
+        return timing->all[0];
+    }
+    struct mb_key key = mb_traffic_key(timing->peer, MB_TAG_AGREE);
+    if (block->rank < timing->peer)
+        mb_traffic_send(block, key, &mine, sizeof mine);
+    else
+        mb_traffic_recv(block, key, &mine, sizeof mine);
+    return mine;
+}
+
+static double median_slice(const struct timing *timing, uint64_t count, size_t slices)
+{
+    double took[SLICES];
+    for (size_t i = 0; i < slices; i++) {
+        uint64_t start = mb_clock_ns();
+        timing->loop(timing->context, count);
+        took[i] = (double)(mb_clock_ns() - start);
+        mb_block_step(timing->block);
+    }
+    return share(timing, mb_stats_median(took, slices));
+}
+
+static double time_loop(const struct timing *timing)
+{
+    struct mb_block *block = timing->block;
+    block->state->deadline = mb_clock_coarse_ns() + block->state->limit_ns;
+    double aim = (double)block->aim_ns / SLICES;
+    uint64_t count = 1;
+    uint64_t warm_up = 1;
+    double took = median_slice(timing, count, 1);
+    for (int pass = 1;; pass++) {
+        /* A rank that lost its processor makes a short slice look long, so the median decides. */
+        size_t slices = took < aim / 2 ? 1 : took > 2 * aim && count == 1 ? LONG_SLICES : SLICES;
+        if (slices == 1)
+            count = (uint64_t)ceil((double)count * fmin(aim / fmax(took, 1), MOST_GROWTH));
+        took = median_slice(timing, count, slices);
+        if ((slices > 1 && took >= aim / 4) || pass == MOST_PASSES) {
+            mb_block_method(block, "warm_up", json_integer((json_int_t)warm_up));
+            mb_block_method(block, "slices", json_integer((json_int_t)slices));
+            mb_block_method(block, "iterations", json_integer((json_int_t)count));
+            return took / (double)count;
+        }
+        warm_up += count * slices;
+    }
+}
+
+double mb_block_time(struct mb_block *block, mb_loop_fn *loop, void *context)
+{
+    double *all = mb_block_memory(block, (size_t)block->ranks * sizeof *all);
+    mb_rank_barrier(block->harness);
+    return time_loop(&(struct timing){block, EVERY_RANK, loop, context, all});
+}
+
+double mb_block_time_pair(struct mb_block *block, int peer, mb_loop_fn *loop, void *context)
+{
+    return time_loop(&(struct timing){block, peer, loop, context, NULL});
+}

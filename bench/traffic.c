@@ -1,0 +1,34 @@
+#include "bench/traffic.h"
+
+bool mb_traffic_retry(struct mb_block *block, mb_status status, unsigned *polls)
+{
+    if (status != MB_ERR_AGAIN)
+        mb_block_must(block, status);
+    if (mb_progress(block->ep) == 0)
+        mb_relax(block->ep, polls);
+    return true;
+}
+
+void mb_traffic_start_together(struct mb_block *block)
+{
+    if (block->rank != 0)
+        mb_traffic_await(block, 0);
+    for (int rank = 1; block->rank == 0 && rank < block->ranks; rank++)
+        mb_traffic_signal(block, rank);
+}
+
+void mb_traffic_end_together(struct mb_block *block)
+{
+    if (block->rank != 0)
+        mb_traffic_signal(block, 0);
+    for (int rank = 1; block->rank == 0 && rank < block->ranks; rank++)
+        mb_traffic_await(block, rank);
+}
+
+bool mb_traffic_fits(struct mb_block *block, size_t bytes)
+{
+    size_t most = mb_ep_attr(block->ep)->max_message;
+    if (bytes > most)
+        mb_block_skip(block, "the target's largest message is %zu bytes", most);
+    return bytes <= most;
+}

@@ -1,0 +1,292 @@
+/* matchbench bench: measure targets side by side. */
+#include "bench/floor.h"
+#include "bench/plan.h"
+#include "bench/run.h"
+#include "cli/bench_table.h"
+#include "cli/command.h"
+#include "cli/shared.h"
+#include "cli/terminal.h"
+#include "harness/machine.h"
+#include "impl/util/clock.h"
+#include "impl/util/text.h"
+#include "results/report.h"
+#include "results/value.h"
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define MOST_BYTES (UINT64_C(1) << 30)
+#define MOST_DEPTH (UINT64_C(16) << 20)
+#define MOST_ROUNDS 1000
+
+/* The part of a budget that is kept for ending the last job and drawing the plots. */
+#define REPORT_SHARE 0.15
+#define REPORT_SECONDS 5
+
+struct options {
+    struct mb_shared shared;
+    struct mb_sizes bytes;
+    struct mb_sizes depths;
+    struct mb_words engines;
+    struct mb_words ops;
+    struct mb_words where;
+    struct mb_words with;
+    int rounds;
+    double block_ms;
+    double budget;
+    const char *plant;
+};
+
+static void parse(int argc, char **argv, struct options *o)
+{
+    const struct mb_option table[] = {
+        {"--bytes", "LIST", "message sizes, such as 8,4K,1M", .sizes = &o->bytes,
+         .max = MOST_BYTES},
+        {"--depth", "LIST", "queue depths for match and probe", .sizes = &o->depths,
+         .max = MOST_DEPTH},
+        {"--engine", "LIST", "engines for coll and overlap", .words = &o->engines},
+        {"--op", "LIST", "collective operations for coll and overlap", .words = &o->ops},
+        {"--where", "NAME=VALUE,...", "only points with these parameters, such as queue=posted",
+         .words = &o->where},
+        {"--rounds", "N", "rounds, each on fresh ranks (default 10, or 6 with --quick)",
+         .count = &o->rounds, .min = 1, .max = MOST_ROUNDS},
+        {"--block", "MS", "milliseconds timed for one point in one round (default 5)",
+         .real = &o->block_ms, .min = 0.1, .max = 10000},
+        {"--budget", "SECONDS", "shorten blocks and drop rounds to end in this time",
+         .real = &o->budget, .min = 1, .max = 1e7},
+        {"--with", "'VAR=VALUE... TARGET'", "also measure a target under these variables",
+         .words = &o->with, .whole = true},
+        {"--plant", "FAULT", "put a planted fault over every target, such as delay:50",
+         .text = &o->plant},
+        {0},
+    };
+    const struct mb_usage usage = {
+        .operands = "[TARGET...]",
+        .description =
+            "Measure targets side by side, in shuffled rounds on the same cores, and write the\n"
+            "figures, their plots and a report. With no target it takes all that info finds.",
+        .examples = "# A first look\n"
+                    "matchbench bench --quick shm mpi:openmpi\n"
+                    "# Matching in deep queues\n"
+                    "matchbench bench --only match,probe --depth 0,16K shm mpi:mpich\n"
+                    "# One library under two settings\n"
+                    "matchbench bench mpi:openmpi --with 'OMPI_MCA_btl=self,tcp mpi:openmpi'",
+        .options = table,
+        .max_operands = SIZE_MAX,
+    };
+    mb_shared_parse(argc, argv, &usage, &o->shared);
+    if (o->shared.ranks == 1)
+        mb_usage_error("-n: a benchmark needs at least 2 ranks");
+    if (mb_floor_check_setting() != MB_OK)
+        mb_usage_error("%s", mb_last_error());
+}
+
+static struct mb_values values_of(const struct mb_sizes *sizes, const char *option)
+{
+    if (sizes->count > MB_MAX_VALUES)
+        mb_usage_error("%s takes at most %d values", option, MB_MAX_VALUES);
+    struct mb_values values = {.count = sizes->count};
+    for (size_t i = 0; i < sizes->count; i++)
+        values.at[i] = sizes->items[i];
+    return values;
+}
+
+static json_t *read_where(const struct mb_words *where)
+{
+    json_t *params = json_object();
+    for (size_t i = 0; i < where->count; i++) {
+        const char *value = strchr(where->items[i], '=');
+        if (value == NULL)
+            mb_usage_error("--where: '%s' is not of the form NAME=VALUE", where->items[i]);
+        char name[64];
+        snprintf(name, sizeof name, "%.*s", (int)(value - where->items[i]), where->items[i]);
+        if (strcmp(name, "bytes") == 0 || strcmp(name, "depth") == 0)
+            mb_usage_error("--where: give that with --%s", name);
+        uint64_t number;
+        json_object_set_new_nocheck(params, name,
+                                    mb_text_parse_size(value + 1, &number)
+                                        ? json_integer((json_int_t)number)
+                                        : mb_value_text(value + 1));
+    }
+    return params;
+}
+
+static json_t *wanted_benches(const struct mb_shared *shared, json_t *params)
+{
+    static struct mb_words names;
+    json_t *wanted = json_array();
+    for (const struct mb_bench *bench = mb_bench_first(); bench != NULL; bench = bench->next) {
+        mb_words_add(&names, bench->name, strlen(bench->name));
+        if (mb_shared_selects(shared, bench->name))
+            json_array_append_new(wanted,
+                                  json_pack("{s:s, s:O}", "bench", bench->name, "params", params));
+    }
+    mb_shared_check_only(shared, &names, "benchmark");
+    return wanted;
+}
+
+/* Read "VAR=VALUE ... TARGET". The whole text is the name in records. */
+static struct mb_bench_target target_with(const char *text, struct mb_words *env)
+{
+    const char *at = text + strspn(text, " ");
+    for (size_t name; at[name = strcspn(at, "=: ")] == '=' && name > 0; at += strspn(at, " ")) {
+        size_t length = strcspn(at, " ");
+        mb_words_add(env, at, length);
+        at += length;
+    }
+    if (env->count == 0 || *at == '\0')
+        mb_usage_error("--with: '%s' is not of the form 'VAR=VALUE... TARGET'", text);
+    mb_shared_check_target(at);
+    return (struct mb_bench_target){text, at, env->items};
+}
+
+/* Like the options that they come from, these last as long as the program. */
+static void list_targets(struct options *o, struct mb_bench_request *request)
+{
+    static struct mb_bench_target *targets;
+    static struct mb_words *envs;
+    if (o->with.count == 0)
+        mb_shared_find_targets(&o->shared);
+    const struct mb_words *plain = &o->shared.targets;
+    targets = calloc(plain->count + o->with.count + 1, sizeof *targets);
+    envs = calloc(o->with.count + 1, sizeof *envs);
+    if (targets == NULL || envs == NULL)
+        exit(mb_complain(MB_EXIT_INCOMPLETE, "no memory for the list of targets"));
+    size_t count = 0;
+    for (size_t i = 0; i < plain->count; i++)
+        targets[count++] = (struct mb_bench_target){plain->items[i], plain->items[i], NULL};
+    for (size_t i = 0; i < o->with.count; i++) {
+        if (!mb_words_have(&(struct mb_words){o->with.items, i}, o->with.items[i]))
+            targets[count++] = target_with(o->with.items[i], &envs[i]);
+    }
+    request->targets = targets;
+    request->target_count = count;
+}
+
+static void check_parameter(const struct mb_plan *plan, const char *name)
+{
+    struct mb_nearest nearest = {.typed = name};
+    for (size_t i = 0; i < plan->count; i++) {
+        const char *own;
+        json_t *value;
+        json_object_foreach (plan->items[i].point.params, own, value)
+            mb_nearest_offer(&nearest, own);
+    }
+    if (strcmp(nearest.best, name) != 0)
+        mb_usage_error("--where: no point has the parameter '%s'; the nearest is '%s'", name,
+                       nearest.best);
+}
+
+/* With list, print each benchmark and its points. */
+static void check_plan(const struct mb_bench_request *request, json_t *where, bool list)
+{
+    struct mb_plan plan;
+    if (mb_plan_make(request->wanted, &request->wishes, &plan) != MB_OK)
+        mb_usage_error("%s", mb_last_error());
+    if (plan.count == 0)
+        mb_usage_error("these options leave nothing to measure");
+    const char *name;
+    json_t *value;
+    json_object_foreach (where, name, value)
+        check_parameter(&plan, name);
+    for (size_t i = 0, first = 0; list && i < plan.count; i++) {
+        const struct mb_bench *bench = plan.items[i].bench;
+        if (i + 1 < plan.count && plan.items[i + 1].bench == bench)
+            continue;
+        printf("%-12s %3zu points  %s\n", bench->name, i + 1 - first, bench->summary);
+        first = i + 1;
+    }
+    mb_plan_free(&plan);
+}
+
+static void show_progress(void *context, int round, int rounds, const char *target,
+                          const char *bench, double left)
+{
+    int *shown = context;
+    char estimate[48] = "";
+    if (left >= 0)
+        snprintf(estimate, sizeof estimate, ", about %d:%02d left", (int)left / 60, (int)left % 60);
+    mb_terminal_progress("round %d of %d%s: %s on %s", round, rounds, estimate, bench, target);
+    if (!mb_terminal_is_live() && round != *shown) {
+        printf("round %d of %d%s\n", round, rounds, estimate);
+        fflush(stdout);
+    }
+    *shown = round;
+}
+
+static int finish(struct mb_log *log, mb_status status, bool named)
+{
+    char *cause = strdup(status != MB_OK ? mb_last_error() : "");
+    int exit_status = MB_EXIT_OK;
+    mb_terminal_clear();
+    mb_bench_table_print(mb_log_records(log));
+    if ((status == MB_OK || status == MB_ERR_UNAVAILABLE || status == MB_ERR_TRANSPORT) &&
+        mb_log_end(log) != MB_OK)
+        exit_status = mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
+    else if (mb_report_write(mb_log_dir(log)) != MB_OK)
+        exit_status = mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
+    if (status != MB_OK) {
+        mb_complain(MB_EXIT_INCOMPLETE, "%s", cause != NULL ? cause : mb_status_name(status));
+        if (status == MB_ERR_TRANSPORT)
+            exit_status = MB_EXIT_REJECTED;
+        else if (named || status != MB_ERR_UNAVAILABLE)
+            exit_status = MB_EXIT_INCOMPLETE;
+    }
+    free(cause);
+    return exit_status;
+}
+
+static int measure(int argc, char **argv, struct options *o, struct mb_bench_request *request)
+{
+    uint64_t started = mb_clock_ns();
+    list_targets(o, request);
+    mb_interrupt_catch();
+    json_t *hosts = mb_machine_hosts(&o->shared.site, o->shared.ranks);
+    if (hosts == NULL)
+        return mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
+    struct mb_log *log;
+    mb_status status = mb_log_open(o->shared.out, "bench", &log);
+    if (status != MB_OK) {
+        json_decref(hosts);
+        return mb_complain(status == MB_ERR_ARG ? MB_EXIT_USAGE : MB_EXIT_INCOMPLETE, "%s",
+                           mb_last_error());
+    }
+    if (o->budget > 0) {
+        double spent = (double)(mb_clock_ns() - started) / MB_SECOND;
+        request->budget =
+            fmax(o->budget - spent - fmin(REPORT_SHARE * o->budget, REPORT_SECONDS), 0.1);
+    }
+    status = mb_log_begin(log, argc, argv, o->shared.seed, hosts);
+    if (status == MB_OK)
+        status = mb_bench_run(request, log);
+    int exit_status = finish(log, status, o->shared.named || o->with.count > 0);
+    mb_log_close(log);
+    return exit_status;
+}
+
+MB_COMMAND(bench, "measure targets side by side, and plot the figures")
+{
+    static struct options o;
+    parse(argc, argv, &o);
+    json_t *where = read_where(&o.where);
+    int round_shown = 0;
+    struct mb_bench_request request = {
+        .site = &o.shared.site,
+        .wanted = wanted_benches(&o.shared, where),
+        .wishes = {values_of(&o.bytes, "--bytes"), values_of(&o.depths, "--depth"),
+                   o.engines.count > 0 ? o.engines.items : NULL,
+                   o.ops.count > 0 ? o.ops.items : NULL, o.shared.ranks, o.shared.quick},
+        .rounds = o.rounds,
+        .block_seconds = o.block_ms / 1000,
+        .seed = o.shared.seed,
+        .layer = o.plant,
+        .describe_targets = true,
+        .progress = show_progress,
+        .context = &round_shown,
+    };
+    check_plan(&request, where, o.shared.list);
+    int exit_status = o.shared.list ? MB_EXIT_OK : measure(argc, argv, &o, &request);
+    json_decref(request.wanted);
+    json_decref(where);
+    return exit_status;
+}

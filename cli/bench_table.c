@@ -1,0 +1,193 @@
+#include "cli/bench_table.h"
+#include "bench/bench.h"
+#include "cli/terminal.h"
+#include "results/figure.h"
+#include "results/unit.h"
+#include "results/value.h"
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define PAGE_WIDTH 110
+#define CELL_WIDTH 20
+
+/* One benchmark's records: rows maps a row's label to an object of records by target. */
+struct table {
+    json_t *rows;
+    json_t *targets;
+    json_t *reasons; /* the footnotes so far */
+    int label_width;
+};
+
+static int width_of(const char *text)
+{
+    int width = 0;
+    for (; *text != '\0'; text++)
+        width += ((unsigned char)*text & 0xc0) != 0x80;
+    return width;
+}
+
+static void print_padded(const char *text, int width, bool last)
+{
+    printf("  %s%*s", text, last ? 0 : width - width_of(text), "");
+}
+
+static const char *target_at(const struct table *table, size_t column)
+{
+    return json_string_value(json_array_get(table->targets, column));
+}
+
+static int column_width(const struct table *table, size_t column)
+{
+    return (int)mb_max(CELL_WIDTH, (size_t)width_of(target_at(table, column)));
+}
+
+static size_t footnote(struct table *table, const char *reason)
+{
+    for (size_t i = 0; i < json_array_size(table->reasons); i++) {
+        if (strcmp(json_string_value(json_array_get(table->reasons, i)), reason) == 0)
+            return i + 1;
+    }
+    json_array_append_new(table->reasons, json_string(reason));
+    return json_array_size(table->reasons);
+}
+
+static struct mb_label median_cell(struct table *table, const json_t *measure)
+{
+    struct mb_label cell = {""};
+    if (measure == NULL)
+        return cell;
+    struct mb_estimate figure = mb_figure_estimate(measure);
+    if (isnan(figure.value)) {
+        snprintf(cell.text, sizeof cell.text, "- [%zu]",
+                 footnote(table, mb_field_text(measure, "detail")));
+        return cell;
+    }
+    mb_label_add(&cell, "", mb_unit_text(figure.value, mb_field_text(measure, "unit")).text);
+    double reach = fmax(figure.value - figure.low, figure.high - figure.value) / fabs(figure.value);
+    char text[32];
+    snprintf(text, sizeof text, "±%.0f%%", fmin(100 * reach, 999));
+    if (isfinite(reach))
+        mb_label_add(&cell, " ", text);
+    if (json_array_size(json_object_get(measure, "warnings")) > 0)
+        mb_label_add(&cell, " ", "*");
+    return cell;
+}
+
+static void print_row(struct table *table, const char *label, json_t *row, size_t first, size_t end)
+{
+    bool has_tail = false;
+    print_padded(label, table->label_width, false);
+    for (size_t column = first; column < end; column++) {
+        json_t *measure = json_object_get(row, target_at(table, column));
+        print_padded(median_cell(table, measure).text, column_width(table, column),
+                     column + 1 == end);
+        has_tail |= !isnan(mb_field_number(measure, "p99"));
+    }
+    putchar('\n');
+    if (!has_tail)
+        return;
+    print_padded("  p99", table->label_width, false);
+    for (size_t column = first; column < end; column++) {
+        double tail = mb_field_number(json_object_get(row, target_at(table, column)), "p99");
+        print_padded(mb_unit_text(tail, "ns").text, column_width(table, column), column + 1 == end);
+    }
+    putchar('\n');
+}
+
+/* Print as many columns from first on as fit a page. Returns the next one. */
+static size_t print_page(struct table *table, size_t first)
+{
+    size_t end = first + 1;
+    int width = 4 + table->label_width + column_width(table, first);
+    while (end < json_array_size(table->targets) &&
+           (width += 2 + column_width(table, end)) <= PAGE_WIDTH)
+        end++;
+    print_padded("", table->label_width, false);
+    for (size_t column = first; column < end; column++)
+        print_padded(target_at(table, column), column_width(table, column), column + 1 == end);
+    putchar('\n');
+    const char *label;
+    json_t *row;
+    json_object_foreach (table->rows, label, row)
+        print_row(table, label, row, first, end);
+    return end;
+}
+
+static void add_measure(struct table *table, json_t *measure)
+{
+    const char *target = mb_field_text(measure, "target");
+    const json_t *params = json_object_get(measure, "params");
+    /* The points under a fit are for plotting. */
+    if (mb_field_is(params, "metric", "curve"))
+        return;
+    struct mb_label label = mb_params_text(params);
+    if (json_object_get(table->rows, label.text) == NULL)
+        json_object_set_new(table->rows, label.text, json_object());
+    json_object_set(json_object_get(table->rows, label.text), target, measure);
+    if (!mb_value_lists(table->targets, target))
+        json_array_append_new(table->targets, json_string(target));
+    if (width_of(label.text) > table->label_width)
+        table->label_width = width_of(label.text);
+}
+
+static void print_bench(const struct mb_bench *bench, json_t *records)
+{
+    struct table table = {json_object(), json_array(), json_array(), 0};
+    size_t i;
+    json_t *record;
+    json_array_foreach (records, i, record) {
+        if (mb_field_is(record, "type", "measure") && mb_field_is(record, "bench", bench->name))
+            add_measure(&table, record);
+    }
+    if (json_array_size(table.targets) > 0)
+        printf("\n%s%s%s: %s\n", mb_terminal_style(MB_STYLE_BOLD), bench->name,
+               mb_terminal_style(MB_STYLE_PLAIN), bench->summary);
+    for (size_t column = 0; column < json_array_size(table.targets);)
+        column = print_page(&table, column);
+    json_array_foreach (table.reasons, i, record)
+        printf("  [%zu] %s\n", i + 1, json_string_value(record));
+    json_array_foreach (records, i, record) {
+        if (mb_field_is(record, "type", "finding") && mb_field_is(record, "bench", bench->name))
+            printf("  %s: %s\n", mb_field_text(record, "target"), mb_field_text(record, "text"));
+    }
+    json_decref(table.rows);
+    json_decref(table.targets);
+    json_decref(table.reasons);
+}
+
+static void print_floor(const char *target, json_t *records)
+{
+    double *floors = calloc(json_array_size(records), sizeof *floors);
+    size_t count = 0;
+    const char *kind = "";
+    for (size_t i = 0; floors != NULL && i < json_array_size(records); i++) {
+        json_t *record = json_array_get(records, i);
+        if (mb_field_is(record, "target", target) && mb_field_number(record, "floor") > 0) {
+            floors[count++] = mb_field_number(record, "floor");
+            kind = mb_field_text(json_object_get(record, "method"), "floor");
+        }
+    }
+    if (count > 0)
+        printf("Floor under %s: %s one way (%s)\n", target,
+               mb_unit_text(mb_stats_median(floors, count), "ns").text, kind);
+    free(floors);
+}
+
+void mb_bench_table_print(json_t *records)
+{
+    for (const struct mb_bench *bench = mb_bench_first(); bench != NULL; bench = bench->next)
+        print_bench(bench, records);
+    printf("\nMedians over rounds; ± covers the 95%% interval; * has a warning.\n");
+    size_t i;
+    json_t *record;
+    json_array_foreach (records, i, record) {
+        if (mb_field_is(record, "type", "target"))
+            print_floor(mb_field_text(record, "target"), records);
+    }
+    json_array_foreach (records, i, record) {
+        if (mb_field_is(record, "type", "warning"))
+            printf("%sWarning:%s %s\n", mb_terminal_style(MB_STYLE_WARN),
+                   mb_terminal_style(MB_STYLE_PLAIN), mb_field_text(record, "text"));
+    }
+}

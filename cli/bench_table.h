@@ -1,0 +1,11 @@
+/* The figures of a run, as tables on the terminal. */
+#ifndef MB_CLI_BENCH_TABLE_H
+#define MB_CLI_BENCH_TABLE_H
+
+#include <jansson.h>
+
+/* Print a table for each benchmark, with a column for each target, and then the findings and
+ * warnings. records is all that the run wrote. */
+void mb_bench_table_print(json_t *records);
+
+#endif
