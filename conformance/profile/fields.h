@@ -13,9 +13,6 @@ struct mb_profile {
     json_t *waivers; /* each "cases", "target", "reason", "expires" */
 };
 
-/* Whether name is pattern itself, or fits it as a glob. */
-bool mb_profile_fits(const char *pattern, const char *name);
-
 /* A waiver holds to the end of its last day, in UTC. */
 bool mb_waiver_expired(const json_t *waiver);
 

@@ -239,6 +239,8 @@ static const struct key limit_keys[] = {
     {"engine", read_word_param, WORDS("host", "thread", "trigger", "chain", "native")},
     {"calls", read_word_param, WORDS("none", "polling")},
     {"work", read_word_param, WORDS("busy", "idle")},
+    {"result", read_word_param, WORDS("hit", "miss")},
+    {"view", read_word_param, WORDS("sink", "quiet_pair")},
     {"op", read_word_param, NULL},
     {"metric", read_word_param, NULL},
     {NULL, NULL, NULL},
@@ -280,12 +282,26 @@ static mb_status read_entries(struct parser *parser, const struct key *keys, con
     return MB_OK;
 }
 
+/* A limit on "8 B latency" means the plain form of it, unless it asks for another. */
+static void assume_plain_form(json_t *limit)
+{
+    const char *bench = mb_field_text(limit, "bench");
+    json_t *plain = NULL;
+    if (strcmp(bench, "rate") == 0)
+        plain = json_pack("{si si}", "pairs", 1, "threads", 1);
+    else if (strcmp(bench, "latency") == 0 || strstr(bench, "bandwidth") != NULL)
+        plain = json_pack("{ss}", "buffers", "reused");
+    json_object_update_missing(json_object_get(limit, "params"), plain);
+    json_decref(plain);
+}
+
 static mb_status read_limit(struct parser *parser, const json_t *section)
 {
     parser->item = json_pack("{s{}}", "params");
     if (json_array_append_new(parser->profile->limits, parser->item) != 0)
         return mb_fail(MB_ERR_NOMEM, "no memory");
     mb_status status = read_entries(parser, limit_keys, section);
+    assume_plain_form(parser->item);
     if (status == MB_OK && (json_object_get(parser->item, "bench") == NULL ||
                             json_object_get(parser->item, "unit") == NULL))
         return mb_fail(MB_ERR_ARG, "a [limit] needs 'bench', and 'at most' or 'at least'");

@@ -50,6 +50,9 @@ int mb_profile_hosts(const struct mb_profile *profile);
  * "target" (a glob) binds only the targets that fit it. */
 json_t *mb_profile_limits(const struct mb_profile *profile);
 
+/* Whether name is pattern itself, or fits it as a glob, in either letter case. */
+bool mb_profile_fits(const char *pattern, const char *name);
+
 /* Call this on each "case" record before it is written. It sets "required" if the profile
  * requires the rule. If a waiver in force covers a failure, the outcome becomes "waived" and the
  * record gains "waiver". */

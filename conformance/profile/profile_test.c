@@ -39,10 +39,11 @@ static void add_case(const char *name, const char *rule, bool required, const ch
 
 static void add_latency(int bytes, double low, double high)
 {
-    json_array_append_new(records, json_pack("{ss ss ss s{si} ss sf s[oo]}", "type", "measure",
-                                             "target", TARGET, "bench", "latency", "params",
-                                             "bytes", bytes, "unit", "ns", "median", low + 1,
-                                             "ci95", mb_value_number(low), mb_value_number(high)));
+    json_array_append_new(records,
+                          json_pack("{ss ss ss s{si ss} ss sf s[oo]}", "type", "measure", "target",
+                                    TARGET, "bench", "latency", "params", "bytes", bytes, "buffers",
+                                    "reused", "unit", "ns", "median", low + 1, "ci95",
+                                    mb_value_number(low), mb_value_number(high)));
 }
 
 /* Begin again with a profile, and a sound target that has passed one case. */
