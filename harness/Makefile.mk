@@ -1,5 +1,6 @@
 libsuite_la_SOURCES += %D%/application.c %D%/application.h \
-	%D%/blame.c %D%/channel.c %D%/channel.h %D%/crew.c %D%/crew.h %D%/door.c \
+	%D%/blame.c %D%/board.c %D%/board.h \
+	%D%/channel.c %D%/channel.h %D%/crew.c %D%/crew.h %D%/door.c \
 	%D%/door.h %D%/interrupt.c %D%/job.c %D%/job.h %D%/keeper.c %D%/keeper.h %D%/launch.c \
 	%D%/launch.h %D%/machine.c %D%/machine.h %D%/mpi_adapter.c %D%/mpi_library.c \
 	%D%/mpi_library.h %D%/muster.c %D%/place.c %D%/place.h %D%/ports.c %D%/ports.h \
