@@ -52,6 +52,18 @@ static int suspicion(const struct mb_member *member)
     return member->state == MB_MEMBER_GATHERING ? 1 : 2;
 }
 
+/* The supervisor is not told of a wait on the board, but it shows in the count of meetings. */
+static void find_board_waiters(struct mb_job *job)
+{
+    for (int i = 0; i < job->ranks; i++) {
+        struct mb_member *member = &job->members[i];
+        for (int j = 0; j < job->ranks && member->state == MB_MEMBER_WORKING; j++)
+            if (!mb_member_is_gone(&job->members[j]) &&
+                (int32_t)(member->status.meetings - job->members[j].status.meetings) > 0)
+                member->state = MB_MEMBER_GATHERING;
+    }
+}
+
 static int most_suspect(const struct mb_job *job)
 {
     int found = 0;
@@ -111,6 +123,7 @@ void mb_crew_blame(struct mb_job *job, enum mb_job_state state, struct mb_job_ou
         say(outcome, "interrupted");
         return;
     }
+    find_board_waiters(job);
     int crashed = first_to_crash(job);
     outcome->state = crashed >= 0 ? MB_JOB_CRASHED : state;
     outcome->rank = crashed >= 0 ? crashed : most_suspect(job);

@@ -148,6 +148,7 @@ static void report(struct keeper *keeper)
         status->cpu_ns = mb_clock_read(clock);
     status->runnable = !status->died && steps == status->steps && has_runnable_thread(keeper->rank);
     status->steps = steps;
+    status->meetings = keeper->pulse->meetings;
     status->announced = keeper->pulse->announced;
     memcpy(status->label, keeper->pulse->label, sizeof status->label);
     forward_output(keeper);

@@ -10,6 +10,7 @@
 /* Memory that the rank writes and the keeper reads, even after the rank has died. */
 struct mb_pulse {
     _Atomic uint64_t steps;
+    _Atomic uint32_t meetings;
     atomic_bool announced;
     char label[MB_LABEL_BYTES];
 };

@@ -35,6 +35,7 @@ static const struct variable for_launchers[] = {
 static const struct variable for_local_launchers[] = {
     {"OMPI_MCA_oob_tcp_if_include", "lo"},
     {"PRTE_MCA_prte_if_include", "lo"},
+    {"PMIX_MCA_pif_base_retain_loopback", "1"},
     {"HYDRA_IFACE", "lo"},
     {NULL, NULL},
 };

@@ -13,6 +13,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#define FLAGS " -std=gnu11 -D_GNU_SOURCE -O2 -g -fPIC -shared"
 #define COMPILE_PATIENCE (600 * MB_SECOND)
 
 struct build {
@@ -101,7 +102,7 @@ static uint64_t cache_key(const struct build *build)
     uint64_t key =
         hash_sources(build->sources.text, "") + hash_sources(build->headers.text, "/matchbench");
     key = mb_random_fold(key, mb_version());
-    key = mb_random_fold(key, build->site->mpicc != NULL ? build->site->mpicc : "");
+    key = mb_random_fold(key, build->site->mpicc != NULL ? build->site->mpicc : FLAGS);
     key = mb_random_fold(key, build->mpi->mpicc.text);
     struct stat wrapper;
     if (stat(build->mpi->mpicc.text, &wrapper) == 0)
@@ -116,6 +117,20 @@ static uint64_t cache_key(const struct build *build)
     return key;
 }
 
+/* Not every wrapper records where its library is. */
+static void write_run_path(FILE *to, const struct mb_path *mpicc)
+{
+    const char *name = strrchr(mpicc->text, '/');
+    struct mb_path beside;
+    struct mb_path folder;
+    if (name == NULL ||
+        mb_path_format(&beside, "%.*s/../lib", (int)(name - mpicc->text), mpicc->text) != MB_OK ||
+        realpath(beside.text, folder.text) == NULL || strcmp(folder.text, "/usr/lib") == 0)
+        return;
+    fputs(" -Xlinker -rpath -Xlinker", to);
+    mb_quote_word(to, folder.text);
+}
+
 /* A new shell command that builds in $TMPDIR, and moves the result into place in one step. */
 static char *write_command(const struct build *build, const struct mb_path *adapter)
 {
@@ -128,7 +143,8 @@ static char *write_command(const struct build *build, const struct mb_path *adap
         fputs(build->site->mpicc, to);
     else
         mb_quote_word(to, build->mpi->mpicc.text);
-    fputs(" -std=gnu11 -D_GNU_SOURCE -O2 -fPIC -shared -o \"$TMPDIR/adapter.so\" -I", to);
+    write_run_path(to, &build->mpi->mpicc);
+    fputs(FLAGS " -o \"$TMPDIR/adapter.so\" -I", to);
     mb_quote_word(to, build->headers.text);
     mb_quote_word(to, build->sources.text);
     fputs("/*.c && mv -f \"$TMPDIR/adapter.so\"", to);

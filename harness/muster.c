@@ -158,12 +158,12 @@ static mb_status welcome(struct mb_job *job, const struct mb_job_spec *spec)
     job->environment = mb_launch_rank_environment(&job->launch, spec, job->hosts);
     for (int i = 0; i < job->ranks; i++) {
         struct mb_member *member = &job->members[i];
-        json_t *message =
-            json_pack("{si si si si sb sb ss? ss? ss? sO}", "rank", i, "ranks", job->ranks, "place",
-                      count_sharing(job, member, i, "machine"), "places",
-                      count_sharing(job, member, job->ranks, "machine"), "bind", job->settings.bind,
-                      "threads", spec->threads, "target", job->launch.target, "device",
-                      spec->site->device, "layer", spec->layer, "environment", job->environment);
+        json_t *message = json_pack(
+            "{si si si si si sb sb ss? ss? ss? sO}", "rank", i, "ranks", job->ranks, "hosts",
+            job->hosts, "place", count_sharing(job, member, i, "machine"), "places",
+            count_sharing(job, member, job->ranks, "machine"), "bind", job->settings.bind,
+            "threads", spec->threads, "target", job->launch.target, "device", spec->site->device,
+            "layer", spec->layer, "environment", job->environment);
         if (message == NULL)
             return mb_fail(MB_ERR_NOMEM, "cannot describe the job to its ranks");
         mb_channel_send_json(&member->keeper, MB_MSG_WELCOME, message);

@@ -49,6 +49,7 @@ enum mb_message_kind {
 struct mb_rank_status {
     uint64_t steps;
     uint64_t cpu_ns;
+    uint32_t meetings;   /* that it has come to on the board */
     int32_t wait_status; /* once it has died */
     uint8_t runnable;    /* a thread is on a processor, or waits for one or for the disk */
     uint8_t stopped;

@@ -1,23 +1,11 @@
 /* Writing commands that a shell reads back as the same words. */
 #include "harness/quote.h"
-#include <string.h>
-
-#define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,:/@%"
+#include "results/escape.h"
 
 void mb_quote_word(FILE *to, const char *word)
 {
-    if (word[0] != '\0' && word[strspn(word, PLAIN)] == '\0') {
-        fprintf(to, " %s", word);
-        return;
-    }
-    fputs(" '", to);
-    for (; *word != '\0'; word++) {
-        if (*word == '\'')
-            fputs("'\\''", to);
-        else
-            fputc(*word, to);
-    }
-    fputc('\'', to);
+    fputc(' ', to);
+    mb_escape_shell(to, word);
 }
 
 static void quote_option(FILE *to, const char *name, const char *value)

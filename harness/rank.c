@@ -1,9 +1,11 @@
 /* A rank: open the target, and run the supervisor's tasks. */
+#include "harness/board.h"
 #include "harness/keeper.h"
 #include "harness/place.h"
 #include "harness/system.h"
 #include "impl/util/clock.h"
 #include <matchbench/transport.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -13,15 +15,18 @@
 
 /* In a barrier a rank polls, and then naps between polls. It never yields: on a busy processor
  * that would cost a whole time slice, while a sleeper runs as soon as it is released. */
-#define POLL_TIME (10 * MB_US)
-#define SHORTEST_NAP (20 * MB_US)
+#define POLL_TIME (50 * MB_US) /* on the board, with a processor to itself */
+#define SHORTEST_NAP (50 * MB_US)
 #define LONGEST_NAP (500 * MB_US)
 
 struct mb_rank {
     struct mb_channel channel;
     struct mb_pulse *pulse;
     struct mb_runtime runtime;
+    struct mb_board board;
     mb_ep *ep;
+    bool is_crowded;
+    bool has_spoken; /* to the supervisor, since the last meeting */
 };
 
 static struct mb_task *tasks;
@@ -85,6 +90,7 @@ static void tell_json(struct mb_rank *rank, uint32_t kind, json_t *value)
 
 void mb_rank_emit(struct mb_rank *rank, json_t *event)
 {
+    rank->has_spoken = true;
     tell_json(rank, MB_MSG_EVENT, event);
 }
 
@@ -96,11 +102,15 @@ static struct mb_frame await_asleep(struct mb_rank *rank)
     return frame;
 }
 
-static void nap(struct mb_rank *rank, uint64_t idle)
+/* Drive the target's progress, and return how long to sleep before the next time. */
+static uint64_t drive(struct mb_rank *rank, uint64_t poll_time, uint64_t *busy_at)
 {
-    struct pollfd wanted = mb_channel_poll(&rank->channel);
-    struct timespec time = {0, (long)mb_min(mb_max(idle / 8, SHORTEST_NAP), LONGEST_NAP)};
-    ppoll(&wanted, 1, &time, NULL);
+    bool moved = mb_progress(rank->ep) != 0;
+    uint64_t now = mb_clock_ns();
+    if (moved)
+        *busy_at = now;
+    uint64_t idle = now - *busy_at;
+    return idle <= poll_time ? 0 : mb_min(mb_max(idle / 8, SHORTEST_NAP), LONGEST_NAP);
 }
 
 static struct mb_frame await_with_progress(struct mb_rank *rank)
@@ -110,27 +120,52 @@ static struct mb_frame await_with_progress(struct mb_rank *rank)
     do {
         if (rank->channel.fd < 0)
             await_the_end();
-        bool moved = mb_progress(rank->ep) != 0;
-        uint64_t now = mb_clock_ns();
-        if (moved)
-            busy_at = now;
-        else if (now - busy_at > POLL_TIME)
-            nap(rank, now - busy_at);
-        mb_channel_move(&rank->channel);
+        struct pollfd wanted = mb_channel_poll(&rank->channel);
+        struct timespec nap = {0, (long)drive(rank, 0, &busy_at)};
+        if (ppoll(&wanted, 1, &nap, NULL) > 0)
+            mb_channel_move(&rank->channel);
     } while (!mb_channel_take(&rank->channel, &frame));
     return frame;
+}
+
+struct meeting {
+    uint32_t kind;
+    bool progress;
+    const void *mine;
+    size_t len;
+    void *all;
+};
+
+static bool meet_on_board(struct mb_rank *rank, const struct meeting *meeting)
+{
+    bool plain = meeting->kind == MB_MSG_GATHER && !rank->has_spoken;
+    mb_board_arrive(&rank->board, plain, meeting->mine, meeting->len);
+    atomic_store_explicit(&rank->pulse->meetings, rank->board.meetings, memory_order_relaxed);
+    uint64_t poll_time = rank->is_crowded ? 0 : POLL_TIME;
+    uint64_t busy_at = mb_clock_ns();
+    while (!mb_board_await(&rank->board,
+                           meeting->progress ? drive(rank, poll_time, &busy_at) : MB_SECOND))
+        continue;
+    return mb_board_collect(&rank->board, meeting->len, meeting->all);
+}
+
+static void meet_at_supervisor(struct mb_rank *rank, const struct meeting *meeting)
+{
+    tell(rank, meeting->kind, meeting->mine, meeting->len);
+    struct mb_frame frame = meeting->progress ? await_with_progress(rank) : await_asleep(rank);
+    if (frame.kind != MB_MSG_RELEASE || frame.len != meeting->len * (size_t)rank->runtime.ranks)
+        await_the_end();
+    if (meeting->len != 0)
+        memcpy(meeting->all, frame.data, frame.len);
+    rank->has_spoken = false;
 }
 
 static void meet(struct mb_rank *rank, uint32_t kind, bool progress, const void *mine, size_t len,
                  void *all)
 {
-    tell(rank, kind, mine, len);
-    struct mb_frame frame =
-        progress && rank->ep != NULL ? await_with_progress(rank) : await_asleep(rank);
-    if (frame.kind != MB_MSG_RELEASE || frame.len != len * (size_t)rank->runtime.ranks)
-        await_the_end();
-    if (frame.len != 0)
-        memcpy(all, frame.data, frame.len);
+    struct meeting meeting = {kind, progress && rank->ep != NULL, mine, len, all};
+    if (rank->board.memory == NULL || !meet_on_board(rank, &meeting))
+        meet_at_supervisor(rank, &meeting);
     mb_rank_step(rank);
 }
 
@@ -166,6 +201,7 @@ void mb_rank_close(struct mb_rank *rank)
 void mb_rank_die(struct mb_rank *rank)
 {
     rank->pulse->announced = true;
+    mb_board_leave(&rank->board);
     raise(SIGKILL);
     await_the_end();
 }
@@ -179,6 +215,15 @@ void mb_rank_abandon(struct mb_rank *rank)
 static int number_in(const json_t *welcome, const char *key)
 {
     return (int)json_integer_value(json_object_get(welcome, key));
+}
+
+static void open_board(struct mb_rank *rank, const json_t *welcome)
+{
+    cpu_set_t allowed;
+    rank->is_crowded = sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
+                       CPU_COUNT(&allowed) < rank->runtime.ranks;
+    if (number_in(welcome, "hosts") == 1 && rank->runtime.ranks <= MB_BOARD_MAX_RANKS)
+        mb_board_open(&rank->board, &rank->runtime);
 }
 
 static mb_status take_place(const json_t *welcome, bool threads)
@@ -270,11 +315,13 @@ int mb_rank_live(struct mb_channel channel, json_t *welcome, struct mb_pulse *pu
     struct mb_rank rank = {.channel = channel, .pulse = pulse};
     rank.runtime = (struct mb_runtime){sizeof rank.runtime, number_in(welcome, "rank"),
                                        number_in(welcome, "ranks"), &rank, runtime_allgather};
+    open_board(&rank, welcome);
     start(&rank, welcome, wrap);
     for (struct mb_frame frame; (frame = await_asleep(&rank)).kind == MB_MSG_TASK;)
         run_task(&rank, mb_frame_json(&frame));
     mb_rank_label(&rank, "closing the target");
     mb_close(rank.ep);
+    mb_board_close(&rank.board);
     mb_channel_close(&rank.channel);
     return EXIT_SUCCESS;
 }

@@ -152,6 +152,11 @@ mb_status mb_targets_check(const char *target)
 
 static void add_setting(void *list, const struct mb_setting *setting)
 {
+    size_t index;
+    json_t *listed;
+    json_array_foreach (list, index, listed)
+        if (strcmp(mb_json_member(listed, "name"), setting->name) == 0)
+            return;
     json_array_append_new(list, json_pack("{ss ss? ss?}", "name", setting->name, "default",
                                           setting->fallback, "help", setting->help));
 }
