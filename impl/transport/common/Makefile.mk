@@ -1,7 +1,8 @@
 # What the links for RDMA devices share.
 noinst_LTLIBRARIES += liblinkcommon.la
-liblinkcommon_la_SOURCES = %D%/fragments.c %D%/fragments.h %D%/pins.c %D%/pins.h %D%/reads.c \
-	%D%/reads.h %D%/tokens.h
+liblinkcommon_la_SOURCES = %D%/fragments.c %D%/fragments.h %D%/lifeline.c %D%/lifeline.h \
+	%D%/pins.c %D%/pins.h %D%/reads.c %D%/reads.h %D%/tokens.h
+liblinkcommon_la_LIBADD = libtcplink.la
 
 if HAVE_CHECK
 check_PROGRAMS += %D%/common_test

@@ -1,16 +1,13 @@
-/* The fabric link's state, shared by its files.
- *
- * A packet is one untagged message, and rendezvous reads by RMA. An unconnected endpoint never
- * hears that a peer has died, so a tcp link runs beside it as a lifeline. That carries no data:
- * a packet on it says that its sender has finished with its receiver. */
+/* The fabric link's state, shared by its files. A packet is one untagged message, and rendezvous
+ * reads by RMA. */
 #ifndef MB_FABRIC_H
 #define MB_FABRIC_H
 
 #include "impl/transport/common/fragments.h"
+#include "impl/transport/common/lifeline.h"
 #include "impl/transport/common/reads.h"
 #include "impl/transport/common/tokens.h"
 #include "impl/transport/ofi/port.h"
-#include "impl/transport/tcp/link.h"
 #include "impl/util/clock.h"
 
 enum mb_fabric_type {
@@ -43,7 +40,6 @@ struct mb_fabric_peer {
     bool watched;
     bool failed;
     bool unreadable;
-    bool line_lost;
     bool bade_farewell; /* this rank has sent it a farewell */
     uint64_t heard_at;  /* once it has failed: when that was, or its latest packet since */
     unsigned quiet_polls;
@@ -60,17 +56,13 @@ struct mb_fabric {
     void *descriptor;
     struct mb_pins pins;
     struct mb_reads reads;
+    struct mb_lifeline line;
     struct mb_fabric_peer *peers;
     struct mb_list owed;
     struct mb_list failing;
     uint64_t job;
     unsigned linger; /* in seconds */
     bool closing;
-
-    void *line;
-    struct mb_setup line_setup;
-    struct mb_link_sink line_sink;
-    uint64_t line_polled_at;
 };
 
 /* send.c */
@@ -84,12 +76,10 @@ bool mb_fabric_post_read(void *self, struct mb_read_piece *piece);
 
 /* failure.c */
 
-/* All ranks call this. */
-mb_status mb_fabric_line_open(struct mb_fabric *link);
 void mb_fabric_watch(void *self, int rank);
 
 /* Stop sending to a peer; progress will report it lost. */
-void mb_fabric_fail(struct mb_fabric *link, int rank, const char *cause);
+void mb_fabric_fail(void *self, int rank, const char *cause);
 
 /* The same, for an error number from the provider. */
 void mb_fabric_fail_call(struct mb_fabric *link, int rank, const char *call, long error);

@@ -1,4 +1,4 @@
-/* The lifeline, and reporting peers that have gone. */
+/* Reporting peers that have gone. */
 #include "impl/transport/fabric/fabric.h"
 #include <stdio.h>
 
@@ -9,8 +9,9 @@
 /* How long a provider may take to give up on reads from a peer that has gone. */
 #define READ_GRACE (2 * MB_SECOND)
 
-void mb_fabric_fail(struct mb_fabric *link, int rank, const char *cause)
+void mb_fabric_fail(void *self, int rank, const char *cause)
 {
+    struct mb_fabric *link = self;
     struct mb_fabric_peer *peer = &link->peers[rank];
     if (peer->failed)
         return;
@@ -26,47 +27,12 @@ void mb_fabric_fail_call(struct mb_fabric *link, int rank, const char *call, lon
     mb_fabric_fail(link, rank, mb_last_error());
 }
 
-static mb_status line_deliver(void *self, int rank, struct mb_header header, const void *data,
-                              size_t len)
-{
-    (void)header, (void)data, (void)len;
-    mb_fabric_fail(self, rank, "fabric: it has lost contact with this rank");
-    return MB_OK;
-}
-
-static size_t line_place(void *self, int rank, struct mb_header header, void **where)
-{
-    (void)self, (void)rank, (void)header, (void)where;
-    return 0;
-}
-
-static void line_lost(void *self, int rank, const char *cause)
-{
-    struct mb_fabric *link = self;
-    link->peers[rank].line_lost = true;
-    mb_fabric_fail(link, rank, cause);
-}
-
-mb_status mb_fabric_line_open(struct mb_fabric *link)
-{
-    struct mb_link_attr unused = {0};
-    link->line_setup = *link->setup;
-    link->line_setup.device = "";
-    link->line_setup.crowded = true; /* it is polled seldom, so each poll must see everything */
-    link->line_sink = (struct mb_link_sink){.size = sizeof link->line_sink,
-                                            .stack = link,
-                                            .deliver = line_deliver,
-                                            .place = line_place,
-                                            .lost = line_lost};
-    return mb_tcp_ops.open(&link->line_setup, &link->line_sink, &unused, &link->line);
-}
-
 void mb_fabric_watch(void *self, int rank)
 {
     struct mb_fabric *link = self;
     struct mb_fabric_peer *peer = &link->peers[rank];
-    if (MB_UNLIKELY(!peer->watched && !peer->line_lost))
-        mb_tcp_ops.watch(link->line, rank);
+    if (MB_UNLIKELY(!peer->watched))
+        mb_lifeline_watch(&link->line, rank);
     peer->watched = true;
 }
 
@@ -95,8 +61,7 @@ unsigned mb_fabric_report_failures(struct mb_fabric *link)
             peer->early = fragment->next;
             mb_fragments_put(&link->fragments, fragment);
         }
-        if (!peer->line_lost)
-            mb_tcp_ops.sendv(link->line, rank, (struct mb_header){0}, NULL, 0, 0);
+        mb_lifeline_hang_up(&link->line, rank);
         mb_reads_abandon(&link->reads, rank, peer->cause);
         link->sink->lost(link->sink->stack, rank, peer->cause);
         count++;

@@ -111,8 +111,7 @@ static void destroy(struct mb_fabric *link)
         fi_close(&link->fragments_mr->fid);
     mb_ofi_port_close(&link->port);
     mb_fragments_fini(&link->fragments);
-    if (link->line != NULL)
-        mb_tcp_ops.close(link->line);
+    mb_lifeline_close(&link->line);
     free(link->peers);
     free(link);
 }
@@ -134,7 +133,7 @@ static mb_status fabric_open(const struct mb_setup *setup, const struct mb_link_
     if (status == MB_OK)
         status = mb_setup_agree(setup, make_resources(link, pinned));
     if (status == MB_OK)
-        status = mb_fabric_line_open(link);
+        status = mb_lifeline_open(&link->line, setup, mb_fabric_fail, link);
     if (status != MB_OK) {
         destroy(link);
         return status;

@@ -157,11 +157,7 @@ unsigned mb_fabric_progress(void *self)
     long error = mb_fabric_post_receives(link);
     if (MB_UNLIKELY(error != 0))
         fail_everyone(link, "fi_recv", error);
-    uint64_t tick = mb_clock_coarse_ns();
-    if (MB_UNLIKELY(tick != link->line_polled_at || link->closing)) {
-        link->line_polled_at = tick;
-        mb_tcp_ops.progress(link->line);
-    }
+    mb_lifeline_poll(&link->line);
     if (MB_UNLIKELY(link->closing))
         return events;
     return_tokens(link);

@@ -1,4 +1,4 @@
-# The link itself is a library, because the fabric link uses it too.
+# The link itself is a library, because the RDMA links use it too.
 noinst_LTLIBRARIES += libtcplink.la
 libtcplink_la_SOURCES = %D%/address.c %D%/backlog.c %D%/connect.c %D%/failure.c %D%/link.c \
 	%D%/link.h %D%/receive.c %D%/send.c %D%/tcp.h %D%/wire.c %D%/wire.h

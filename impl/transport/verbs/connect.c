@@ -1,5 +1,5 @@
 /* Making a reliable connection between each pair of ranks. They are all made at start-up, so
- * that a first send, and noticing a death, need no call from the peer. */
+ * that a first send needs no call from the peer. */
 #include "impl/transport/verbs/verbs.h"
 #include <stdlib.h>
 #include <string.h>

@@ -145,6 +145,7 @@ static void destroy(struct mb_verbs *link)
     if (link->port.context != NULL)
         ibv_close_device(link->port.context);
     mb_fragments_fini(&link->fragments);
+    mb_lifeline_close(&link->line);
     free(link->mail);
     free(link->peers);
     free(link);
@@ -179,6 +180,8 @@ static mb_status verbs_open(const struct mb_setup *setup, const struct mb_link_s
     mb_status status = mb_packet_plan_agree(setup, make_plan(link, &pinned, &cache), &link->plan);
     if (status == MB_OK)
         status = mb_verbs_connect(link, make_resources(link, pinned, cache));
+    if (status == MB_OK)
+        status = mb_lifeline_open(&link->line, setup, mb_verbs_gone, link);
     if (status != MB_OK) {
         destroy(link);
         return status;
@@ -202,11 +205,12 @@ static void verbs_close(void *self)
     link->closing = true;
     mb_verbs_post_chain(link);
     for (int rank = 0; rank < link->setup->ranks; rank++) {
-        if (link->peers[rank].qp != NULL && !link->peers[rank].failed)
+        if (!is_settled(&link->peers[rank]))
             mb_verbs_post_farewell(link, rank);
     }
     for (int rank = 0; rank < link->setup->ranks; rank++) {
         while (!is_settled(&link->peers[rank]) && mb_clock_ns() < deadline) {
+            mb_lifeline_poll(&link->line);
             if (mb_verbs_poll(link) == 0)
                 mb_clock_sleep(200 * MB_US);
         }

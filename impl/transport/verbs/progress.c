@@ -6,7 +6,7 @@
 
 enum { COMPLETIONS_IN_A_TURN = 32 };
 
-#define PROBE_PERIOD (500 * MB_MS)
+#define PROBE_PERIOD MB_SECOND
 
 int mb_verbs_post_receive(struct mb_verbs *link, int rank, struct mb_fragment *fragment)
 {
@@ -28,6 +28,12 @@ void mb_verbs_fail(struct mb_verbs *link, struct mb_verbs_peer *peer, const char
     peer->failed = true;
     snprintf(peer->cause, sizeof peer->cause, "verbs: %s: %s: %s", link->port.name, what, why);
     mb_list_append(&link->failing, &peer->failing);
+}
+
+void mb_verbs_gone(void *self, int rank, const char *cause)
+{
+    struct mb_verbs *link = self;
+    mb_verbs_fail(link, &link->peers[rank], "the peer's lifeline", cause);
 }
 
 static bool deliver(struct mb_verbs *link, int rank, const char *bytes, size_t len)
@@ -121,13 +127,15 @@ static void report_failure(struct mb_verbs *link, struct mb_verbs_peer *peer)
     peer->qp = NULL;
     finish(link, peer, peer->posted, false);
     mb_reads_abandon(&link->reads, rank, peer->cause);
+    mb_lifeline_hang_up(&link->line, rank);
     link->sink->lost(link->sink->stack, rank, peer->cause);
 }
 
-/* A write to a dead peer is never acknowledged, and fails when its retries run out. */
+/* The fabric can be cut while the lifeline holds. A write then fails when its retries run out. */
 static void probe_peers(struct mb_verbs *link)
 {
     uint64_t now = mb_clock_coarse_ns();
+    mb_lifeline_poll(&link->line);
     if (MB_LIKELY(now < link->next_probe))
         return;
     link->next_probe = now + PROBE_PERIOD;

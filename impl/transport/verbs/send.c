@@ -126,8 +126,10 @@ void mb_verbs_watch(void *self, int rank)
 {
     struct mb_verbs *link = self;
     struct mb_verbs_peer *peer = &link->peers[rank];
-    if (MB_UNLIKELY(!peer->watched))
-        mb_list_append(&link->watching, &peer->watching);
+    if (MB_LIKELY(peer->watched))
+        return;
+    mb_list_append(&link->watching, &peer->watching);
+    mb_lifeline_watch(&link->line, rank);
     peer->watched = true;
 }
 

@@ -2,12 +2,13 @@
  *
  * Each pair of ranks has a reliable connection. A packet is one send, whose immediate data returns
  * tokens. Tokens also return by an RDMA write to the peer's mailbox, which needs no receive buffer
- * and no call from the peer; the same write shows whether a quiet peer still lives. A send with no
- * bytes at all says that its sender has closed. */
+ * and no call from the peer; the same write shows whether a quiet peer can be reached. A send with
+ * no bytes at all says that its sender has closed. */
 #ifndef MB_VERBS_H
 #define MB_VERBS_H
 
 #include "impl/transport/common/fragments.h"
+#include "impl/transport/common/lifeline.h"
 #include "impl/transport/common/reads.h"
 #include "impl/transport/common/tokens.h"
 #include "impl/util/clock.h"
@@ -84,6 +85,7 @@ struct mb_verbs {
     struct ibv_mr *mail_mr;
     struct mb_pins pins;
     struct mb_reads reads;
+    struct mb_lifeline line;
     struct mb_verbs_peer *peers;
     uint32_t max_inline;
     uint32_t max_sge;
@@ -148,6 +150,9 @@ int mb_verbs_post_receive(struct mb_verbs *link, int rank, struct mb_fragment *f
 /* Stop sending to a peer; progress will report it lost. */
 void mb_verbs_fail(struct mb_verbs *link, struct mb_verbs_peer *peer, const char *what,
                    const char *why);
+
+/* What the lifeline calls. */
+void mb_verbs_gone(void *self, int rank, const char *cause);
 
 /* Handle some completions, and return how many. While closing, it does not call the stack. */
 unsigned mb_verbs_poll(struct mb_verbs *link);
