@@ -1,0 +1,177 @@
+/* Repeating, shrinking and reporting a failed program. */
+#include "conformance/explorer/failure.h"
+#include "conformance/explorer/feature.h"
+#include "conformance/explorer/reproducer.h"
+#include "conformance/explorer/shrink.h"
+#include "conformance/explorer/trace.h"
+#include "impl/util/clock.h"
+#include "impl/util/random.h"
+#include <stdlib.h>
+
+/* While shrinking, a wait this long passes for a hang. Only the supervisor's timeout confirms it. */
+#define PATIENCE (250 * MB_MS)
+
+enum { MOST_RUNS = 500, SHOWN_ACTIONS = 8 };
+
+mb_status mb_exhibit_repeat(struct mb_runner *runner, const struct mb_program *program,
+                            struct mb_repeat *repeat, struct mb_finding *finding)
+{
+    mb_status status = MB_OK;
+    do {
+        /* The early runs delay each of the first actions in turn. */
+        unsigned run = --repeat->runs;
+        uint64_t lag = program->count <= 64 ? run : mb_random_mix(run);
+        struct mb_pace pace = {(int)(lag % ((uint64_t)program->count + 1)), repeat->patience};
+        status = mb_runner_run(runner, program, NULL, pace, finding);
+    } while (status == MB_OK && finding->symptom == MB_SYMPTOM_NONE && repeat->runs != 0 &&
+             mb_clock_ns() < repeat->until);
+    return status;
+}
+
+struct search {
+    struct mb_runner *runner;
+    uint64_t until;
+    unsigned runs;             /* that a candidate must pass */
+    struct mb_finding finding; /* of the best candidate */
+    mb_status status;
+};
+
+static enum mb_trial try_candidate(void *context, const struct mb_program *candidate)
+{
+    struct search *search = context;
+    if (mb_clock_ns() > search->until)
+        return MB_TRIAL_STOP;
+    struct mb_repeat repeat = {search->runs, search->until, PATIENCE};
+    if (candidate->count < 32)
+        repeat.runs = (unsigned)mb_max(repeat.runs, (size_t)candidate->count + 1);
+    struct mb_finding finding;
+    search->status = mb_exhibit_repeat(search->runner, candidate, &repeat, &finding);
+    if (search->status != MB_OK)
+        return MB_TRIAL_STOP;
+    /* A hang is often the late effect of a wrong match, which says more and is quicker to see. */
+    if (finding.symptom == MB_SYMPTOM_NONE ||
+        (finding.symptom != search->finding.symptom && search->finding.symptom != MB_SYMPTOM_HANG))
+        return MB_TRIAL_PASSES;
+    search->finding = finding;
+    return MB_TRIAL_FAILS;
+}
+
+mb_status mb_exhibit_shrink(struct mb_runner *runner, uint64_t ns, struct mb_exhibit *exhibit)
+{
+    struct search search = {.runner = runner, .until = mb_clock_ns() + ns};
+    struct mb_repeat first = {MOST_RUNS, search.until - ns / 2, PATIENCE};
+    mb_status status = mb_exhibit_repeat(runner, exhibit->program, &first, &search.finding);
+    if (status != MB_OK || search.finding.symptom == MB_SYMPTOM_NONE)
+        return status;
+    exhibit->recurs = search.finding.symptom == exhibit->finding.symptom;
+    if (!exhibit->recurs && exhibit->finding.symptom != MB_SYMPTOM_HANG)
+        search.finding = exhibit->finding;
+
+    /* The rarer the failure, the more runs it takes to believe that a candidate is free of it. */
+    search.runs = (unsigned)mb_min(4 + 4 * (MOST_RUNS - first.runs), MOST_RUNS);
+    struct mb_program *small = mb_program_shrink(exhibit->program, try_candidate, &search);
+    if (small == NULL)
+        return MB_OK;
+    if (search.status == MB_OK && search.finding.symptom == MB_SYMPTOM_HANG) {
+        struct mb_repeat last = {MOST_RUNS, mb_clock_ns() + ns / 4, 0};
+        search.status = mb_exhibit_repeat(runner, small, &last, &search.finding);
+    }
+    if (search.status != MB_OK || search.finding.symptom == MB_SYMPTOM_NONE) {
+        mb_program_free(small);
+        return search.status;
+    }
+    mb_program_free(exhibit->program);
+    exhibit->recurs |= search.finding.symptom != exhibit->finding.symptom;
+    exhibit->program = small;
+    exhibit->finding = search.finding;
+    return MB_OK;
+}
+
+typedef bool writer_fn(FILE *to, const struct mb_drive *d, const struct mb_exhibit *exhibit);
+
+static bool write_trace(FILE *to, const struct mb_drive *d, const struct mb_exhibit *exhibit)
+{
+    (void)d;
+    mb_trace_write(to, exhibit->program);
+    return true;
+}
+
+static bool write_reproducer(FILE *to, const struct mb_drive *d, const struct mb_exhibit *exhibit)
+{
+    struct mb_job_spec spec = mb_drive_spec(d, exhibit->program->ranks);
+    return exhibit->recurs &&
+           mb_reproducer_write(to, exhibit->program, exhibit->finding.symptom, mb_drive_attr(d),
+                               spec.target);
+}
+
+static bool write_seen(FILE *to, const struct mb_drive *d, const struct mb_exhibit *exhibit)
+{
+    (void)d;
+    const struct mb_program *program = exhibit->program;
+    fputs(exhibit->finding.seen, to);
+    if (program->body > SHOWN_ACTIONS) {
+        fprintf(to, ", in a program of %d actions", program->body);
+        return true;
+    }
+    for (int i = 0; i < program->body; i++)
+        fprintf(to, "%s%d %s", i == 0 ? ", in: " : "; ", i,
+                mb_action_text(&program->actions[i]).text);
+    return true;
+}
+
+/* A new string, or NULL. */
+static char *text_of(writer_fn *write, const struct mb_drive *d, const struct mb_exhibit *exhibit,
+                     size_t *len)
+{
+    char *text = NULL;
+    FILE *to = open_memstream(&text, len);
+    if (to == NULL)
+        return NULL;
+    bool written = write(to, d, exhibit);
+    if (fclose(to) == 0 && written)
+        return text;
+    free(text);
+    return NULL;
+}
+
+static json_t *attach(writer_fn *write, struct mb_drive *d, const struct mb_exhibit *exhibit,
+                      const char *suffix)
+{
+    size_t len = 0;
+    char *text = text_of(write, d, exhibit, &len);
+    json_t *path = text != NULL ? mb_drive_attach(d, suffix, text, len) : NULL;
+    free(text);
+    return path;
+}
+
+void mb_exhibit_report(struct mb_drive *d, const struct mb_exhibit *exhibit)
+{
+    const struct mb_program *program = exhibit->program;
+    const struct mb_symptom_text *symptom = mb_symptom_text(exhibit->finding.symptom);
+    char way[256];
+    snprintf(way, sizeof way, "symptom=%s uses=%s", symptom->name,
+             mb_features_text(mb_features_used(program)).text);
+    char variant[320];
+    snprintf(variant, sizeof variant, "%s ranks=%d size=%zu actions=%d", way, program->ranks,
+             mb_program_longest(program), program->body);
+
+    json_t *fields = json_pack("{s:b}", "recurs", exhibit->recurs);
+    json_t *trace = attach(write_trace, d, exhibit, ".trace");
+    json_object_set(fields, "trace", trace);
+    json_object_set_new(fields, "reproducer", attach(write_reproducer, d, exhibit, ".c"));
+    size_t len = 0;
+    char *seen = text_of(write_seen, d, exhibit, &len);
+    mb_drive_fail(d, &(struct mb_failure){
+                         .rule = symptom->rule,
+                         .cause = symptom->cause,
+                         .variant = variant,
+                         .way = way,
+                         .expected = symptom->expected,
+                         .seen = seen != NULL ? seen : exhibit->finding.seen,
+                         .rank = exhibit->finding.rank,
+                         .replay = exhibit->recurs ? json_string_value(trace) : NULL,
+                         .fields = fields,
+                     });
+    free(seen);
+    json_decref(trace);
+}

@@ -1,0 +1,56 @@
+/* The words for each symptom. Entries of the known-defects files rely on them. */
+#include "conformance/explorer/finding.h"
+#include <stdarg.h>
+#include <stdio.h>
+
+static const struct mb_symptom_text texts[MB_SYMPTOM_COUNT] = {
+    [MB_SYMPTOM_ERROR] = {"error", "model.history", "mismatch", "every call to succeed"},
+    [MB_SYMPTOM_CONTEXT] = {"context", "match.context", "mismatch",
+                            "a message of the call's own context"},
+    [MB_SYMPTOM_ENVELOPE] = {"envelope", "message.envelope", "mismatch",
+                             "the source, tag and length that were sent"},
+    [MB_SYMPTOM_PROBE_ENVELOPE] = {"probe_envelope", "probe.envelope", "mismatch",
+                                   "a probe to report the source, tag and length of a message"},
+    [MB_SYMPTOM_TRUNCATION] = {"truncation", "truncate.error", "mismatch",
+                               "a truncation error if, and only if, the buffer is too short"},
+    [MB_SYMPTOM_DATA] = {"data", "message.data", "mismatch", "the bytes that were sent"},
+    [MB_SYMPTOM_BOUNDS] = {"bounds", "message.bounds", "mismatch",
+                           "no write outside the bytes received"},
+    [MB_SYMPTOM_CANCEL] = {"cancel", "cancel.atomic", "mismatch",
+                           "a cancelled receive to leave its buffer untouched"},
+    [MB_SYMPTOM_MISFIT] = {"misfit", "match.selects", "mismatch",
+                           "a message with the source and tag that were asked for"},
+    [MB_SYMPTOM_DUPLICATE] = {"duplicate", "message.once", "mismatch",
+                              "each message to be delivered once"},
+    [MB_SYMPTOM_SEND_ORDER] = {"send_order", "order.sends", "mismatch",
+                               "the sender's earliest message that fits"},
+    [MB_SYMPTOM_RECEIVE_ORDER] = {"receive_order", "order.receives", "mismatch",
+                                  "a message to go to the earliest receive that it fits"},
+    [MB_SYMPTOM_PROBE_ORDER] = {"probe_order", "probe.order", "mismatch",
+                                "the message that a receive posted then would take"},
+    [MB_SYMPTOM_VANISHED] = {"vanished", "probe.keeps", "mismatch",
+                             "a probed message to stay until it is taken"},
+    [MB_SYMPTOM_CLAIM] = {"claim", "claim.receives", "mismatch", "the message that was claimed"},
+    [MB_SYMPTOM_EARLY_SSEND] = {"early_ssend", "ssend.waits", "mismatch",
+                                "a synchronous send to finish only once it is matched"},
+    [MB_SYMPTOM_UNSENT] = {"unsent", "model.history", "mismatch",
+                           "a message to be seen only after it is sent"},
+    [MB_SYMPTOM_HANG] = {"hang", "progress.completes", "timeout", "the program to finish"},
+    [MB_SYMPTOM_CRASH] = {"crash", "model.history", "crash", "every rank to survive"},
+};
+
+const struct mb_symptom_text *mb_symptom_text(enum mb_symptom symptom)
+{
+    return &texts[symptom];
+}
+
+void mb_finding_set(struct mb_finding *finding, enum mb_symptom symptom, int rank,
+                    const char *format, ...)
+{
+    finding->symptom = symptom;
+    finding->rank = rank;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(finding->seen, sizeof finding->seen, format, args);
+    va_end(args);
+}

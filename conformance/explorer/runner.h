@@ -1,0 +1,30 @@
+/* Running programs from the supervisor. The ranks check what they are given, and the supervisor
+ * checks their history, out of the reach of a target that corrupts memory. */
+#ifndef MB_CONFORMANCE_EXPLORER_RUNNER_H
+#define MB_CONFORMANCE_EXPLORER_RUNNER_H
+
+#include "conformance/explorer/execute.h"
+#include "conformance/explorer/generate.h"
+#include "harness/job.h"
+
+/* Set spec, and leave the rest zero. */
+struct mb_runner {
+    struct mb_job_spec spec;
+    struct mb_job *job;
+    uint64_t operations; /* in the runs that passed */
+    uint64_t busy;       /* nanoseconds of processor time that the busiest rank of each took */
+};
+
+/* See to it that so many ranks are running. Errors are those of mb_job_start(). */
+mb_status mb_runner_start(struct mb_runner *runner, int ranks);
+
+void mb_runner_stop(struct mb_runner *runner);
+
+/* Run a settled program once. If it has a recipe, the ranks are sent that instead, which is
+ * shorter. After a finding the ranks are stopped, so that no run meets what another left behind.
+ * An error means that nothing could be told: MB_ERR_CANCELLED if the user asked to stop. */
+mb_status mb_runner_run(struct mb_runner *runner, const struct mb_program *program,
+                        const struct mb_recipe *recipe, struct mb_pace pace,
+                        struct mb_finding *finding);
+
+#endif
