@@ -1,6 +1,22 @@
 libsuite_la_SOURCES += %D%/check.c %D%/feature.c %D%/feature.h %D%/finding.c %D%/finding.h \
 	%D%/generate.c %D%/generate.h %D%/history.c %D%/history.h %D%/model.c %D%/model.h \
-	%D%/program.c %D%/program.h %D%/settle.c %D%/trace.c %D%/trace.h
+	%D%/program.c %D%/program.h %D%/settle.c %D%/shrink.c %D%/shrink.h %D%/trace.c %D%/trace.h \
+	%D%/buffer.c %D%/buffer.h %D%/identify.c %D%/identify.h %D%/execute.c %D%/execute.h \
+	%D%/runner.c %D%/runner.h %D%/failure.c %D%/failure.h %D%/reproducer.c %D%/reproducer.h
+#matchbench_SOURCES += %D%/explore.c
+
+# Each fixed part of a reproducer becomes a string, mb_reproducer_NAME.
+reproducer_parts = %D%/reproducer/types.inc %D%/reproducer/state.inc %D%/reproducer/mpi.inc \
+	%D%/reproducer/libfabric.inc %D%/reproducer/run.inc
+%D%/reproducer_parts.c: $(reproducer_parts)
+	$(AM_V_GEN)$(MKDIR_P) %D% && for part in $(reproducer_parts); do \
+		echo "const char mb_reproducer_$$(basename $$part .inc)[] ="; \
+		sed -e 's/[\\"]/\\&/g' -e 's/.*/"&\\n"/' $(srcdir)/$$part; \
+		echo ';'; \
+	done >$@
+nodist_matchbench_SOURCES = %D%/reproducer_parts.c
+CLEANFILES += %D%/reproducer_parts.c
+EXTRA_DIST += $(reproducer_parts)
 
 if HAVE_CHECK
 check_PROGRAMS += %D%/match_property_test

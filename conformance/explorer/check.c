@@ -79,7 +79,8 @@ static bool could_be(const struct checker *checker, int number, int send)
 /* Report an action that got a message of which every copy has been taken. */
 static bool report_duplicate(struct checker *checker, int number)
 {
-    for (int send = mb_program_first_send(checker->program, number); send != MB_NO_ACTION; send = action_of(checker, send)->next_send)
+    for (int send = mb_program_first_send(checker->program, number); send != MB_NO_ACTION;
+         send = action_of(checker, send)->next_send)
         if (!checker->items[send].taken && could_be(checker, number, send))
             return false;
     mb_finding_set(checker->finding, MB_SYMPTOM_DUPLICATE, action_of(checker, number)->rank,

@@ -23,7 +23,7 @@ static const struct stage {
     uint64_t busy_ms; /* of the busiest rank's processor time */
     uint64_t wall_ms;
 } stages[] = {
-    {2, MB_SHAPE_TIGHT, 48, 40000, 1000, 1500},  {2, MB_SHAPE_BULKY, 12, 800, 1000, 3000},
+    {2, MB_SHAPE_TIGHT, 48, 40000, 1000, 1500},    {2, MB_SHAPE_BULKY, 12, 800, 1000, 3000},
     {2, MB_SHAPE_WIDE, 2000, 850000, 6000, 24000}, {3, MB_SHAPE_TIGHT, 48, 10000, 500, 700},
     {3, MB_SHAPE_WIDE, 2000, 120000, 1200, 6000},  {4, MB_SHAPE_TIGHT, 48, 10000, 500, 700},
     {4, MB_SHAPE_WIDE, 2000, 80000, 800, 5000},
@@ -35,7 +35,8 @@ enum {
     ALL_SHRINK_SECONDS = 30, /* after which the explorer stops at its next failure */
     REPLAY_RUNS = 2000,
     REPLAY_SECONDS = 10,
-    /* A bare library may lawfully push back on a deep queue, where a program would wait for ever. */
+    /* A bare library may lawfully push back on a deep queue, where a program would wait for ever.
+     */
     BARE_MESSAGES = 48,
     MPI_MESSAGES = 500,
 };
@@ -152,10 +153,10 @@ static mb_status run_stage(struct explorer *e, const struct stage *stage)
         time_scale /= 4;
     struct tally tally = {0};
     mb_status status = MB_OK;
-    for (uint64_t number = 0;
-         status == MB_OK && !e->finished && (double)tally.operations < scale * (double)stage->goal &&
-         (double)tally.busy < time_scale * (double)stage->busy_ms &&
-         (double)tally.wall < time_scale * (double)stage->wall_ms;
+    for (uint64_t number = 0; status == MB_OK && !e->finished &&
+                              (double)tally.operations < scale * (double)stage->goal &&
+                              (double)tally.busy < time_scale * (double)stage->busy_ms &&
+                              (double)tally.wall < time_scale * (double)stage->wall_ms;
          number++)
         status = run_program(e, stage, number, &tally);
     return status;

@@ -8,7 +8,8 @@
 #include "impl/util/random.h"
 #include <stdlib.h>
 
-/* While shrinking, a wait this long passes for a hang. Only the supervisor's timeout confirms it. */
+/* While shrinking, a wait this long passes for a hang. Only the supervisor's timeout confirms it.
+ */
 #define PATIENCE (250 * MB_MS)
 
 enum { MOST_RUNS = 500, SHOWN_ACTIONS = 8 };
@@ -99,9 +100,8 @@ static bool write_trace(FILE *to, const struct mb_drive *d, const struct mb_exhi
 static bool write_reproducer(FILE *to, const struct mb_drive *d, const struct mb_exhibit *exhibit)
 {
     struct mb_job_spec spec = mb_drive_spec(d, exhibit->program->ranks);
-    return exhibit->recurs &&
-           mb_reproducer_write(to, exhibit->program, exhibit->finding.symptom, mb_drive_attr(d),
-                               spec.target);
+    return exhibit->recurs && mb_reproducer_write(to, exhibit->program, exhibit->finding.symptom,
+                                                  mb_drive_attr(d), spec.target);
 }
 
 static bool write_seen(FILE *to, const struct mb_drive *d, const struct mb_exhibit *exhibit)

@@ -40,8 +40,8 @@ static unsigned agreement(const struct mb_delivery *delivery, int number)
     const struct mb_envelope *envelope = &delivery->envelope;
     size_t len = due_length(delivery, send);
     bool cut = len < send->len;
-    bool whole = envelope->full_length == send->len ||
-                 (cut && envelope->full_length == MB_LENGTH_UNKNOWN);
+    bool whole =
+        envelope->full_length == send->len || (cut && envelope->full_length == MB_LENGTH_UNKNOWN);
     return (envelope->error == (cut ? MB_ERR_TRUNCATED : MB_OK) ? AGREES_RESULT : 0) |
            (envelope->source == send->rank ? AGREES_SOURCE : 0) |
            (envelope->tag == send->key.tag ? AGREES_TAG : 0) |
@@ -88,13 +88,11 @@ static void explain(const struct mb_delivery *delivery, struct mb_finding *findi
                        "action %d ended with '%s' for the message of action %d", delivery->action,
                        mb_status_name(got->error), send);
     else if (wrong & (AGREES_SOURCE | AGREES_TAG | AGREES_LENGTH))
-        mb_finding_set(finding,
-                       mb_action_looks(seeker) ? MB_SYMPTOM_PROBE_ENVELOPE : MB_SYMPTOM_ENVELOPE,
-                       seeker->rank,
-                       "a wrong %s: action %d reported source %d, tag %" PRIu64
-                       " and %zu of %zu bytes",
-                       field, delivery->action, got->source, got->tag, got->length,
-                       got->full_length);
+        mb_finding_set(
+            finding, mb_action_looks(seeker) ? MB_SYMPTOM_PROBE_ENVELOPE : MB_SYMPTOM_ENVELOPE,
+            seeker->rank,
+            "a wrong %s: action %d reported source %d, tag %" PRIu64 " and %zu of %zu bytes", field,
+            delivery->action, got->source, got->tag, got->length, got->full_length);
     else
         mb_finding_set(finding, MB_SYMPTOM_DATA, seeker->rank,
                        "action %d has a wrong byte at offset %zu of the message of action %d",
@@ -106,15 +104,16 @@ int mb_delivery_identify(const struct mb_delivery *delivery, struct mb_finding *
     const struct mb_action *actions = delivery->program->actions;
     const struct mb_envelope *got = &delivery->envelope;
     int send = mb_program_first_send(delivery->program, delivery->action);
-    while (send != MB_NO_ACTION &&
-           (actions[send].key.tag != got->tag || due_length(delivery, &actions[send]) != got->length ||
-            agreement(delivery, send) != AGREES_ALL))
+    while (send != MB_NO_ACTION && (actions[send].key.tag != got->tag ||
+                                    due_length(delivery, &actions[send]) != got->length ||
+                                    agreement(delivery, send) != AGREES_ALL))
         send = actions[send].next_send;
     if (send == MB_NO_ACTION) {
         explain(delivery, finding);
         return MB_NO_ACTION;
     }
-    if (mb_action_looks(seeker_of(delivery)) || mb_buffer_clean_after(delivery->buffer, got->length))
+    if (mb_action_looks(seeker_of(delivery)) ||
+        mb_buffer_clean_after(delivery->buffer, got->length))
         return send;
     mb_finding_set(finding, MB_SYMPTOM_BOUNDS, seeker_of(delivery)->rank,
                    "action %d changed memory outside the %zu bytes of its message",

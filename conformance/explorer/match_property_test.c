@@ -278,7 +278,10 @@ START_TEST(generated_programs_finish_and_are_lawful)
                                    .ranks = 2 + i % 3,
                                    .messages = wide ? 1000 : 24,
                                    .features = MB_FEATURE_ALL,
-                                   .longest = 100000, .max_tag = UINT64_MAX - 1, .max_context = 1000, .max_iov = 4};
+                                   .longest = 100000,
+                                   .max_tag = UINT64_MAX - 1,
+                                   .max_context = 1000,
+                                   .max_iov = 4};
         if (i % 7 == 0)
             recipe.features &= (unsigned)mb_random_next(&seed);
         struct mb_program *program = mb_program_generate(&recipe);

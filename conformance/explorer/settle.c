@@ -40,7 +40,8 @@ static struct choice choose(const struct mb_program *program, struct fact *facts
     struct choice choice = {.first_left = NEVER};
     unsigned open =
         action->key.rank == MB_ANY_SOURCE ? (1U << program->ranks) - 1 : 1U << action->key.rank;
-    for (int i = program->lanes[action->lane].first_send; i != MB_NO_ACTION; i = program->actions[i].next_send) {
+    for (int i = program->lanes[action->lane].first_send; i != MB_NO_ACTION;
+         i = program->actions[i].next_send) {
         const struct mb_action *send = &program->actions[i];
         if (facts[i].fate == TAKEN || (open & 1U << send->rank) == 0 ||
             !mb_model_fits(action->key, mb_action_message(send)))

@@ -1,0 +1,148 @@
+/* A reproducer is a heading, a table of the program's actions, and the fixed parts in the folder
+ * reproducer/, which the build turns into strings. */
+#include "conformance/explorer/reproducer.h"
+#include <inttypes.h>
+#include <string.h>
+
+extern const char mb_reproducer_types[], mb_reproducer_state[], mb_reproducer_mpi[],
+    mb_reproducer_libfabric[], mb_reproducer_run[];
+
+/* Text that can end neither a C comment nor a string, and that a shell leaves alone in quotes. */
+struct plain {
+    char text[256];
+};
+
+static struct plain plain(const char *text)
+{
+    static const char harmless[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                   "0123456789 .,:;+-_/()";
+    struct plain result;
+    snprintf(result.text, sizeof result.text, "%s", text);
+    for (char *at = result.text; *at != '\0'; at++)
+        if (strchr(harmless, *at) == NULL)
+            *at = '_';
+    return result;
+}
+
+static void write_mpi_commands(FILE *to, int ranks, const struct mb_attr *attr, const char *target)
+{
+    const char *colon = strchr(target, ':');
+    const char *name = colon != NULL ? colon + 1 : "";
+    char before[300] = "";
+    char after[300] = "";
+    if (*name == '/' && strcmp(plain(name).text, name) == 0)
+        snprintf(before, sizeof before, "'%s'/bin/", plain(name).text);
+    else if (strcmp(name, "openmpi") == 0 || strcmp(name, "mpich") == 0)
+        snprintf(after, sizeof after, ".%s", plain(name).text);
+    fprintf(to, " * Build: %smpicc%s -o reproducer THIS_FILE.c\n", before, after);
+    fprintf(to, " * Run:   %smpiexec%s%s -n %d ./reproducer\n", before, after,
+            strstr(attr->library, "Open MPI") != NULL ? " --oversubscribe" : "", ranks);
+}
+
+static void write_heading(FILE *to, const struct mb_program *program, enum mb_symptom symptom,
+                          const struct mb_attr *attr, const char *target)
+{
+    fprintf(to, "/* Written by matchbench for a failure of %s (%s %s).\n", plain(target).text,
+            plain(attr->library).text, plain(attr->version).text);
+    fprintf(to, " * Expected: %s.\n *\n", mb_symptom_text(symptom)->expected);
+    if (attr->family == MB_FAMILY_MPI)
+        write_mpi_commands(to, program->ranks, attr, target);
+    else
+        fputs(" * Build: cc -o reproducer THIS_FILE.c -lfabric\n"
+              " * Run:   ./reproducer\n"
+              " * To try another provider, give its name and a domain as arguments.\n",
+              to);
+    fputs(
+        " *\n"
+        " * It runs the table below many times, on one host. It accepts any lawful order, and\n"
+        " * relies on no send being buffered. It prints PASS and exits with 0 on a sound library.\n"
+        " */\n",
+        to);
+}
+
+static int bits_of(uint64_t value)
+{
+    return value != 0 ? 64 - __builtin_clzll(value) : 0;
+}
+
+static void write_settings(FILE *to, const struct mb_program *program, const struct mb_attr *attr,
+                           const char *target)
+{
+    fprintf(to, "\n#define RANKS %d\n", program->ranks);
+    if (attr->family == MB_FAMILY_MPI) {
+        uint32_t highest = 0;
+        for (int lane = 0; lane < program->lane_count; lane++)
+            highest = (uint32_t)mb_max(highest, program->lanes[lane].context);
+        fprintf(to, "#define CONTEXTS %" PRIu32 "\n", highest + 1);
+        return;
+    }
+    const char *colon = strchr(target, ':');
+    fprintf(to, "#define PROVIDER \"%s\"\n", plain(colon != NULL ? colon + 1 : "").text);
+    fprintf(to, "#define DOMAIN \"%s\"\n", plain(attr->device).text);
+    fprintf(to, "#define PROGRESS FI_PROGRESS_%s\n",
+            strstr(attr->notes, "progress=auto") != NULL ? "AUTO" : "MANUAL");
+    fprintf(to, "#define SOURCE_IN_DATA %d\n", strstr(attr->notes, "source=data") != NULL);
+    fprintf(to, "#define TAG_BITS %d\n", bits_of(attr->max_tag));
+    /* The stack keeps the upper half of the contexts for itself. */
+    fprintf(to, "#define CONTEXT_BITS %d\n", bits_of(attr->max_context) + 1);
+}
+
+static void write_key(FILE *to, struct mb_key key)
+{
+    if (key.rank == MB_ANY_SOURCE)
+        fputs(", .peer = ANY_SOURCE", to);
+    else
+        fprintf(to, ", .peer = %d", key.rank);
+    fprintf(to, ", .context = %" PRIu32, key.context);
+    if (key.tag == MB_ANY_TAG)
+        fputs(", .tag = ANY_TAG", to);
+    else
+        fprintf(to, ", .tag = %" PRIu64, key.tag);
+}
+
+static void write_action(FILE *to, int number, const struct mb_action *action)
+{
+    static const char *const verbs[] = {
+        [MB_DO_SEND] = "SEND",       [MB_DO_SSEND] = "SSEND",   [MB_DO_RECV] = "RECV",
+        [MB_DO_PROBE] = "PROBE",     [MB_DO_CLAIM] = "CLAIM",   [MB_DO_TAKE] = "TAKE",
+        [MB_DO_DISCARD] = "DISCARD", [MB_DO_CANCEL] = "CANCEL", [MB_DO_TEST] = "TEST",
+        [MB_DO_WAIT] = "WAIT",       [MB_DO_SWEEP] = "SWEEP"};
+    fprintf(to, "    [%d] = {%s, .rank = %d", number, verbs[action->verb], action->rank);
+    if (action->of != MB_NO_ACTION)
+        fprintf(to, ", .of = %d", action->of);
+    if (mb_action_transfers(action) || mb_action_looks(action))
+        write_key(to, action->key);
+    if (mb_action_transfers(action))
+        fprintf(to, ", .len = %zu", action->len);
+    if (action->until)
+        fputs(", .until = true", to);
+    if (action->skew != 0)
+        fprintf(to, ", .skew = %u", action->skew);
+    if (action->pieces != 0)
+        fprintf(to, ", .pieces = %u, .piece = {", action->pieces);
+    for (unsigned piece = 0; piece < action->pieces; piece++)
+        fprintf(to, "%zu%s", mb_action_piece(action, piece),
+                piece + 1 < action->pieces ? ", " : "}");
+    fputs("},\n", to);
+}
+
+bool mb_reproducer_write(FILE *to, const struct mb_program *program, enum mb_symptom symptom,
+                         const struct mb_attr *attr, const char *target)
+{
+    if (attr->family != MB_FAMILY_MPI && attr->family != MB_FAMILY_LIBFABRIC)
+        return false;
+    write_heading(to, program, symptom, attr, target);
+    fputs(mb_reproducer_types, to);
+    write_settings(to, program, attr, target);
+    fputs("\nstatic const struct action program[] = {\n", to);
+    for (int i = 0; i < program->count; i++) {
+        if (i == program->body)
+            fputs("    /* Finish whatever is left. */\n", to);
+        write_action(to, i, &program->actions[i]);
+    }
+    fputs("};\n", to);
+    fputs(mb_reproducer_state, to);
+    fputs(attr->family == MB_FAMILY_MPI ? mb_reproducer_mpi : mb_reproducer_libfabric, to);
+    fputs(mb_reproducer_run, to);
+    return true;
+}
