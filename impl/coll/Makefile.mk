@@ -5,3 +5,15 @@ libstack_la_SOURCES += %D%/algorithm.h %D%/allgather.c %D%/allreduce.c %D%/allto
 	%D%/native.c %D%/pool.c %D%/reduction.c %D%/schedule.c %D%/schedule.h %D%/settings.c \
 	%D%/settings.h %D%/shape.c %D%/shape.h %D%/tree.c %D%/trigger.c
 libstack_la_LIBADD += $(HWLOC_LIBS)
+
+dist_mpiadapter_DATA += impl/transport/mpi/coll.c
+if HAVE_LIBFABRIC
+mb_ofi_la_SOURCES += impl/transport/ofi/coll.h impl/transport/ofi/coll_group.c \
+	impl/transport/ofi/coll_native.c impl/transport/ofi/coll_trigger.c
+endif
+
+if HAVE_CHECK
+check_PROGRAMS += %D%/kernel_test
+TESTS += %D%/kernel_test
+%C%_kernel_test_LDADD = $(STACK_TEST_LIBS)
+endif

@@ -2,8 +2,6 @@
 #include "impl/coll/algorithm.h"
 #include <stdlib.h>
 
-enum { RING_FROM = 8 << 10 }; /* bytes in the average block */
-
 static void by_ring(struct mb_builder *b, struct mb_place mine, const struct mb_blocks *all)
 {
     struct mb_team ring = mb_team_by_host(b->shape);
@@ -108,7 +106,7 @@ void mb_plan_allgather(struct mb_builder *b, struct mb_place mine, const struct 
     size_t total = 0;
     for (int rank = 0; rank < b->shape->size; rank++)
         total += mb_block_of(all, rank).len;
-    if (size <= 2 || total / size >= RING_FROM) {
+    if (size <= 2 || total / size >= b->limits.long_block) {
         by_ring(b, mine, all);
         return;
     }

@@ -5,9 +5,8 @@
 #include "impl/util/compiler.h"
 
 enum {
-    RING_FROM = 8 << 10,    /* bytes for each rank */
-    DOUBLING_TO = 64 << 10, /* bytes in all */
-    STREAMS = 2,            /* a ring reduces one segment while another is on its way */
+    DOUBLING_TO = 8, /* long blocks in all */
+    STREAMS = 2,     /* a ring reduces one segment while another is on its way */
 };
 
 /* Recursive doubling. The lowest ranks pair up first, to leave a power of two. */
@@ -136,9 +135,9 @@ static void by_ring(struct mb_builder *b, const struct mb_team *team, struct mb_
 static void within_team(struct mb_builder *b, const struct mb_team *team, struct mb_span in,
                         struct mb_place out)
 {
-    if (team->size > 1 && !b->ordered && in.len / (size_t)team->size >= RING_FROM) {
+    if (team->size > 1 && !b->ordered && in.len / (size_t)team->size >= b->limits.long_block) {
         by_ring(b, team, in, out);
-    } else if (in.len <= DOUBLING_TO) {
+    } else if (in.len <= DOUBLING_TO * b->limits.long_block) {
         by_doubling(b, team, in, out);
     } else {
         struct mb_tree tree = mb_tree_of_team(team, 0, MB_TREE_BINOMIAL);

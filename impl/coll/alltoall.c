@@ -2,7 +2,8 @@
 #include "impl/coll/algorithm.h"
 #include "impl/util/compiler.h"
 
-enum { BRUCK_TO = 256, BRUCK_RANKS = 5 };
+/* Bruck's method copies each block many times, so its blocks are this fraction of a long one. */
+enum { BRUCK_SHARE = 32, BRUCK_RANKS = 5 };
 
 /* Block i of the turned buffer has i ranks to go. The round for a bit moves on every block whose
  * number has that bit, which is at most half of them, as one gather. */
@@ -69,7 +70,8 @@ static void by_swapping(struct mb_builder *b, const struct mb_blocks *blocks)
 void mb_plan_alltoall(struct mb_builder *b, const struct mb_blocks *in, const struct mb_blocks *out)
 {
     size_t size = (size_t)b->shape->size;
-    if (out->lengths == NULL && out->bytes != 0 && out->bytes <= BRUCK_TO && size >= BRUCK_RANKS &&
+    if (out->lengths == NULL && out->bytes != 0 &&
+        out->bytes <= b->limits.long_block / BRUCK_SHARE && size >= BRUCK_RANKS &&
         size * out->bytes / 2 <= b->limits.max_message)
         by_bruck(b, in->base, out->base, out->bytes);
     else if (in->base.area == out->base.area)

@@ -2,11 +2,13 @@
 #include "impl/coll/algorithm.h"
 #include "impl/util/compiler.h"
 
-enum {
-    TREE_TO = 2 << 10,     /* bytes in a block that is worth passing through other ranks */
-    TREE_RANKS = 5,        /* the smallest group in which that saves a step */
-    DIRECT_FROM = 2 << 10, /* bytes for each rank, for a reduce-scatter without a root */
-};
+/* A tree saves a step from this many ranks, for blocks that cost little to pass on. */
+enum { TREE_RANKS = 5 };
+
+static size_t short_block(const struct mb_builder *b)
+{
+    return b->limits.long_block / 4;
+}
 
 /* The caller's part of a binomial tree, whose ranks are counted from the root. */
 struct branch {
@@ -17,7 +19,7 @@ struct branch {
 
 static bool suits_tree(const struct mb_builder *b, size_t block, bool even)
 {
-    return even && block <= TREE_TO && b->shape->size >= TREE_RANKS;
+    return even && block <= short_block(b) && b->shape->size >= TREE_RANKS;
 }
 
 static struct branch find_branch(struct mb_builder *b, int root, struct mb_span mine)
@@ -142,7 +144,7 @@ void mb_plan_reduce_scatter(struct mb_builder *b, const struct mb_blocks *in, st
     int size = b->shape->size;
     struct mb_span last = mb_block_of(in, size - 1);
     struct mb_span whole = {in->base, (size_t)(last.start.offset - in->base.offset) + last.len};
-    if (size > 1 && !b->ordered && (size == 2 || whole.len / (size_t)size >= DIRECT_FROM)) {
+    if (size > 1 && !b->ordered && (size == 2 || whole.len / (size_t)size > short_block(b))) {
         reduce_directly(b, in, out);
         return;
     }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #define MAX_PIECE ((size_t)1 << 30) /* any library's lengths reach this far */
+#define LONG_BLOCK 8192
 #define MAX_TAG_MASK UINT16_MAX
 
 static const struct mb_engine_ops *const engines[] = {
@@ -93,6 +94,7 @@ static mb_status set_limits(mb_group *group)
     group->tasks = tasks;
     group->limits = (struct mb_limits){
         .fragment = fragment,
+        .long_block = LONG_BLOCK,
         .max_message = mb_max(mb_min(attr->max_message, MAX_PIECE), 1),
         .max_iov = attr->capabilities & MB_CAP_IOVEC ? mb_max(attr->max_iov, 1) : 1,
     };

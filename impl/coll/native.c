@@ -16,7 +16,7 @@ static void adopt(mb_group *group)
 static mb_status prepare(mb_coll *coll)
 {
     const struct mb_coll_desc *desc = &coll->desc;
-    if (mb_kind_has_lists(desc->kind))
+    if (desc->kind > MB_COLL_REDUCE_SCATTER)
         return mb_fail(MB_ERR_UNSUPPORTED, "the native engine has no %s",
                        mb_coll_kind_name(desc->kind));
     if (mb_kind_reduces(desc->kind) && desc->reduction.op == MB_OP_USER)

@@ -63,6 +63,7 @@ struct mb_schedule {
 /* What bounds a schedule. They are alike on all the members. */
 struct mb_limits {
     size_t fragment;
+    size_t long_block; /* from this many bytes for each rank, bandwidth matters more than steps */
     size_t max_message;
     size_t max_iov; /* at least 1 */
 };

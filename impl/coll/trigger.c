@@ -1,8 +1,8 @@
 /* The trigger engine, which posts a whole schedule ahead as the target's deferred operations.
  *
  * The chain is cut into stages at each wait, calc and copy. A stage has a counter, on which all
- * that it waits for is counted, and which releases the tasks after it. The host only reads the
- * last counter. */
+ * that it waits for is counted, and which releases the tasks after it. The host only raises the
+ * first counter and reads the last. */
 #include "impl/coll/group.h"
 #include "impl/util/compiler.h"
 #include <stdlib.h>
@@ -24,6 +24,7 @@ struct program {
     mb_trigger_counter **counters;
     size_t opened;
     size_t queued;
+    bool released;    /* the host has raised the first counter */
     mb_status status; /* of writing it */
 };
 
@@ -161,7 +162,9 @@ static void adopt(mb_group *group)
     table(group)->limit(group->offload_group, &(struct mb_deferred){.kind = MB_DEFERRED_SEND},
                         &longest);
     longest = mb_min(longest, group->limits.max_message);
-    group->limits = (struct mb_limits){.fragment = longest, .max_message = longest, .max_iov = 1};
+    group->limits.fragment = longest;
+    group->limits.max_message = longest;
+    group->limits.max_iov = 1;
 }
 
 static mb_status prepare(mb_coll *coll)
@@ -174,7 +177,7 @@ static mb_status prepare(mb_coll *coll)
     if (program == NULL)
         return mb_fail(MB_ERR_NOMEM, "no memory for deferred operations");
     *program = (struct program){
-        .items = program->items, .room = program->room, .counters = program->counters};
+        .total = 1, .items = program->items, .room = program->room, .counters = program->counters};
     mb_lane_lock(coll->group->lane);
     /* Ask on every member, also on those that reduce nothing, so that all refuse alike. */
     if (mb_kind_reduces(coll->desc.kind))
@@ -200,6 +203,7 @@ static void close_counters(const mb_group *group, struct program *program)
     while (program->opened != 0)
         table(group)->counter_close(group->offload_group, program->counters[--program->opened]);
     program->queued = 0;
+    program->released = false;
 }
 
 static mb_status open_counters(const mb_coll *coll, struct program *program)
@@ -224,6 +228,8 @@ static mb_status begin(mb_coll *coll)
     if (group->broken)
         return mb_fail(MB_ERR_TRANSPORT, "an earlier deferred operation of this group has failed");
     mb_status status = open_counters(coll, program);
+    if (status != MB_OK)
+        return status;
     while (status == MB_OK && program->queued < program->count) {
         struct item *item = &program->items[program->queued];
         item->work.tag = (uint16_t)(coll->number & group->tag_mask);
@@ -231,8 +237,14 @@ static mb_status begin(mb_coll *coll)
         item->work.done = program->counters[item->counts_in];
         status = table(group)->queue(group->offload_group, &item->work);
         program->queued += status == MB_OK;
-        coll->group->broken |= status != MB_OK && status != MB_ERR_AGAIN;
     }
+    /* Start once all is posted, or earlier if the target has no room for all of it. */
+    if (!program->released && (status == MB_OK || status == MB_ERR_AGAIN)) {
+        program->released = true;
+        mb_status added = table(group)->counter_add(group->offload_group, program->counters[0], 1);
+        status = added != MB_OK ? added : status;
+    }
+    coll->group->broken |= status != MB_OK && status != MB_ERR_AGAIN;
     return status;
 }
 

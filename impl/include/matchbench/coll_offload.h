@@ -32,13 +32,13 @@ struct mb_offload_ops {
     void (*close)(void *group);
 };
 
-/* The target's own collectives. */
+/* The target's own collectives, up to MB_COLL_REDUCE_SCATTER and with built-in operators. */
 struct mb_native_ops {
     struct mb_offload_ops base;
     /* MB_OK, or MB_ERR_UNSUPPORTED with the reason. Only what has passed is run or posted. */
     mb_status (*check)(void *group, const struct mb_coll_desc *desc);
-    /* MB_PENDING with *request set, MB_ERR_AGAIN, or another error. desc and its lists stay as they
-     * are until the request ends. */
+    /* MB_PENDING with *request set, MB_ERR_AGAIN, or another error. desc stays as it
+     * is until the request ends. */
     mb_status (*post)(void *group, const struct mb_coll_desc *desc, void **request);
     /* Make progress once. Every result but MB_PENDING frees the request. */
     mb_status (*test)(void *group, void *request);

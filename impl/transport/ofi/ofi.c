@@ -1,5 +1,6 @@
 /* The ofi module: opening and closing the matcher, and its table. */
 #include "impl/transport/ofi/ofi.h"
+#include "impl/transport/ofi/coll.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -90,6 +91,10 @@ static mb_status ofi_open(const struct mb_setup *setup, struct mb_attr *attr, vo
 static const void *ofi_extension(void *self, const char *name)
 {
     (void)self;
+    if (strcmp(name, MB_NATIVE_EXTENSION) == 0)
+        return &mb_ofi_native_ops;
+    if (strcmp(name, MB_TRIGGER_EXTENSION) == 0)
+        return &mb_ofi_trigger_ops;
     return strcmp(name, MB_OFI_RAW) == 0 ? &mb_ofi_raw_ops : NULL;
 }
 
