@@ -1,8 +1,8 @@
 #include "bench/flow.h"
 #include "bench/pattern.h"
+#include "harness/place.h"
 #include "impl/util/clock.h"
 #include <string.h>
-#include <unistd.h>
 
 #define WINDOW_BYTES ((size_t)16 << 20)
 #define ASSUMED_CACHE ((size_t)64 << 20)
@@ -42,6 +42,24 @@ size_t mb_flow_window(size_t bytes)
     return mb_max(1, mb_min(MB_MAX_WINDOW, WINDOW_BYTES / mb_max(bytes, 1)));
 }
 
+/* The size of the largest cache that one core can use. */
+static size_t last_cache(void)
+{
+    static size_t size;
+    hwloc_topology_t topology;
+    if (size == 0 && mb_place_load(&topology) == MB_OK) {
+        hwloc_obj_t level = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, 0);
+        for (; level != NULL; level = level->parent) {
+            if (hwloc_obj_type_is_dcache(level->type))
+                size = mb_max(size, level->attr->cache.size);
+        }
+        hwloc_topology_destroy(topology);
+    }
+    if (size == 0)
+        size = ASSUMED_CACHE;
+    return size;
+}
+
 static void grow_arena(struct mb_block *block, size_t size)
 {
     free(arena.out);
@@ -59,8 +77,7 @@ static void open_rotated(struct mb_flow *flow)
 {
     struct mb_block *block = flow->block;
     size_t stride = mb_round_up(flow->bytes, MB_CACHE_LINE);
-    long cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
-    size_t wanted = mb_max(2 * (cache > 0 ? (size_t)cache : ASSUMED_CACHE), flow->window * stride);
+    size_t wanted = mb_max(2 * last_cache(), flow->window * stride);
     size_t mine[2] = {mb_round_up(wanted, 4096), arena.at};
     size_t *first = mb_block_memory(block, (size_t)block->ranks * sizeof mine);
     mb_rank_allgather(block->harness, mine, sizeof mine, first);

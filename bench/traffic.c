@@ -9,6 +9,15 @@ bool mb_traffic_retry(struct mb_block *block, mb_status status, unsigned *polls)
     return true;
 }
 
+bool mb_traffic_finished(struct mb_block *block, mb_request **req)
+{
+    mb_status status = *req != NULL ? mb_test(block->ep, *req, NULL) : MB_OK;
+    mb_block_must(block, status);
+    if (status == MB_OK)
+        *req = NULL;
+    return status == MB_OK;
+}
+
 void mb_traffic_start_together(struct mb_block *block)
 {
     if (block->rank != 0)

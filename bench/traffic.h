@@ -57,6 +57,9 @@ static inline void mb_traffic_recv(struct mb_block *block, struct mb_key from, v
     mb_block_must(block, mb_recv_wait(block->ep, from, buf, len, NULL));
 }
 
+/* Whether *req, which may be NULL, has finished. It is then NULL. */
+bool mb_traffic_finished(struct mb_block *block, mb_request **req);
+
 /* An empty message that says "go on", and the wait for one. */
 static inline void mb_traffic_signal(struct mb_block *block, int rank)
 {

@@ -110,16 +110,6 @@ static bool poll_window(struct incast *incast, size_t sender)
     return false;
 }
 
-/* Whether the request has finished. It is then NULL. */
-static bool has_finished(struct mb_block *block, mb_request **req)
-{
-    mb_status status = *req != NULL ? mb_test(block->ep, *req, NULL) : MB_OK;
-    mb_block_must(block, status);
-    if (status == MB_OK)
-        *req = NULL;
-    return status == MB_OK;
-}
-
 /* Take count windows from whoever is fastest, and more until stop, if any, has finished. */
 static void sink_windows(struct incast *incast, uint64_t count, mb_request *stop)
 {
@@ -133,7 +123,7 @@ static void sink_windows(struct incast *incast, uint64_t count, mb_request *stop
                 continue;
             polls = 0;
             incast->windows[sender]++;
-            if (asked++ < count || !has_finished(incast->block, &stop)) {
+            if (asked++ < count || !mb_traffic_finished(incast->block, &stop)) {
                 ask_for_window(incast, sender);
             } else {
                 tell(incast, sender, 0);

@@ -9,6 +9,7 @@
 #include <math.h>
 
 #define SMALL 8
+#define LARGEST (1 << 20)
 #define MOST_SIZES 64
 #define OVERHEAD_TRIPS 101
 
@@ -17,8 +18,7 @@
 
 static void plan(struct mb_plan *plan)
 {
-    json_int_t largest = mb_plan_wishes(plan)->quick ? 64 << 10 : 1 << 20;
-    mb_plan_add(plan, (struct mb_point){json_pack("{s:I}", "largest", largest), .unit = "ns"});
+    mb_plan_add(plan, (struct mb_point){json_object(), .unit = "ns"});
 }
 
 /* The next size after bytes: two to an octave, and both sides of each edge that is declared. */
@@ -86,7 +86,7 @@ static void report_term(struct mb_block *block, const char *name, const char *un
 
 static void run(struct mb_block *block)
 {
-    size_t largest = mb_min(mb_block_number(block, "largest"), mb_ep_attr(block->ep)->max_message);
+    size_t largest = mb_min(LARGEST, mb_ep_attr(block->ep)->max_message);
     struct mb_flow flow;
     mb_flow_open(block, 1 - block->rank, SMALL, MB_MAX_WINDOW, &flow);
     double gap = mb_block_time(block, mb_flow_stream, &flow) / MB_MAX_WINDOW;

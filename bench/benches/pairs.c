@@ -4,24 +4,33 @@
 #include "harness/machine.h"
 #include "results/outlier.h"
 #include "results/value.h"
+#include <sched.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #define WINDOW 8
-#define NAME_SIZE 72
+
+/* Where a rank is. */
+struct home {
+    char name[72];
+    char boot[40]; /* the same in every namespace of one machine */
+    int processor;
+};
 
 struct ends {
     int count;
-    int mine;      /* this rank's end, or -1 */
-    int *ranks;    /* of each end */
-    json_t *names; /* of each end */
+    int mine;           /* this rank's end, or -1 */
+    int *ranks;         /* of each end */
+    struct home *homes; /* of each rank */
+    bool one_host;
 };
 
 static void plan_metric(struct mb_plan *plan, const char *metric, const char *unit, uint64_t bytes)
 {
     struct mb_values sizes = mb_plan_bytes(plan, MB_VALUES(bytes), MB_VALUES(bytes));
-    int hosts = mb_machine_host_count();
-    int ranks = hosts > 1 && mb_plan_wishes(plan)->ranks == 0 ? hosts : mb_plan_group(plan);
+    int wished = mb_plan_wishes(plan)->ranks;
+    int ranks = wished > 0 ? wished : (int)mb_max(2, (size_t)mb_machine_host_count());
     for (size_t i = 0; i < sizes.count; i++) {
         if (sizes.at[i] == 0 && strcmp(unit, "B/s") == 0)
             continue;
@@ -37,41 +46,67 @@ static void plan(struct mb_plan *plan)
     plan_metric(plan, "bandwidth", "B/s", 128 << 10);
 }
 
-/* Network namespaces of one machine share its name, so their numbers tell them apart. */
-static json_t *name_end(const struct ends *ends, int end, const char *hostnames, bool one_host)
+static const struct home *home_of(const struct ends *ends, int end)
 {
-    if (one_host)
+    return &ends->homes[ends->ranks[end]];
+}
+
+/* Network namespaces of one machine may share its name, so their numbers tell them apart. */
+static json_t *name_end(const struct ends *ends, int end)
+{
+    if (ends->one_host)
         return json_sprintf("rank %d", end);
-    const char *name = hostnames + (size_t)ends->ranks[end] * NAME_SIZE;
+    const char *name = home_of(ends, end)->name;
     for (int other = 0; other < ends->count; other++) {
-        if (other != end && strcmp(name, hostnames + (size_t)ends->ranks[other] * NAME_SIZE) == 0)
+        if (other != end && strcmp(name, home_of(ends, other)->name) == 0)
             return mb_value_textf("%s#%d", name, end);
     }
     return mb_value_text(name);
 }
 
+static struct home *gather_homes(struct mb_block *block)
+{
+    struct home mine = {.processor = sched_getcpu()};
+    gethostname(mine.name, sizeof mine.name - 1);
+    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+    if (file == NULL || fgets(mine.boot, sizeof mine.boot, file) == NULL)
+        snprintf(mine.boot, sizeof mine.boot, "host %d", mb_ep_host(block->ep, block->rank));
+    if (file != NULL)
+        fclose(file);
+    struct home *homes = mb_block_memory(block, (size_t)block->ranks * sizeof mine);
+    mb_rank_allgather(block->harness, &mine, sizeof mine, homes);
+    return homes;
+}
+
 static struct ends find_ends(struct mb_block *block)
 {
-    bool one_host = true;
-    for (int rank = 0; rank < block->ranks; rank++)
-        one_host &= mb_ep_host(block->ep, rank) == 0;
     struct ends ends = {.mine = -1,
                         .ranks = mb_block_memory(block, (size_t)block->ranks * sizeof(int)),
-                        .names = json_array()};
+                        .homes = gather_homes(block),
+                        .one_host = true};
+    for (int rank = 0; rank < block->ranks; rank++)
+        ends.one_host &= mb_ep_host(block->ep, rank) == 0;
     for (int rank = 0; rank < block->ranks; rank++) {
-        if (!one_host && mb_ep_host(block->ep, rank) != ends.count)
+        if (!ends.one_host && mb_ep_host(block->ep, rank) != ends.count)
             continue;
         if (rank == block->rank)
             ends.mine = ends.count;
         ends.ranks[ends.count++] = rank;
     }
-    char hostname[NAME_SIZE] = "";
-    gethostname(hostname, sizeof hostname - 1);
-    char *hostnames = mb_block_memory(block, (size_t)block->ranks * NAME_SIZE);
-    mb_rank_allgather(block->harness, hostname, NAME_SIZE, hostnames);
-    for (int end = 0; block->rank == 0 && end < ends.count; end++)
-        json_array_append_new(ends.names, name_end(&ends, end, hostnames, one_host));
     return ends;
+}
+
+/* Whether all ends are on one machine, and some of them on one processor. */
+static bool are_crowded(const struct ends *ends)
+{
+    bool shared = false;
+    for (int a = 1; a < ends->count; a++) {
+        if (strcmp(home_of(ends, a)->boot, home_of(ends, 0)->boot) != 0)
+            return false;
+        for (int b = 0; b < a; b++)
+            shared |= home_of(ends, a)->processor == home_of(ends, b)->processor;
+    }
+    return shared;
 }
 
 /* The circle method: with an odd number of turns, a and b meet when a + b is the turn. The one
@@ -100,18 +135,55 @@ static double measure_pair(struct mb_block *block, int peer)
     return streams ? 1e9 * (double)(bytes * flow.window) / ns : ns / 2;
 }
 
+static double measure_on(struct mb_block *block, int peer, int processor)
+{
+    cpu_set_t own;
+    cpu_set_t lent;
+    CPU_ZERO(&lent);
+    CPU_SET(processor, &lent);
+    bool moved = sched_getaffinity(0, sizeof own, &own) == 0 &&
+                 sched_setaffinity(0, sizeof lent, &lent) == 0;
+    double figure = measure_pair(block, peer);
+    if (moved)
+        sched_setaffinity(0, sizeof own, &own);
+    return figure;
+}
+
+/* On a crowded machine, pairs that ran at once would measure the scheduler. They go one by one,
+ * each on the processors of the first two ends. */
+static double take_turn(struct mb_block *block, const struct ends *ends, int turn, bool crowded)
+{
+    int other = ends->mine >= 0 ? opponent(ends->mine, turn, ends->count) : -1;
+    if (!crowded)
+        return other >= 0 ? measure_pair(block, ends->ranks[other]) : 0;
+    double figure = 0;
+    for (int leader = 0; leader < ends->count; leader++) {
+        if (opponent(leader, turn, ends->count) < leader)
+            continue;
+        if (ends->mine == leader || other == leader)
+            figure =
+                measure_on(block, ends->ranks[other], home_of(ends, other == leader)->processor);
+        mb_rank_barrier_still(block->harness);
+    }
+    return figure;
+}
+
 static void report(struct mb_block *block, const struct ends *ends, const double *by_turn)
 {
+    json_t *names = json_array();
+    for (int end = 0; end < ends->count; end++)
+        json_array_append_new(names, name_end(ends, end));
+    int turns = (ends->count - 1) | 1;
     for (int from = 0; from < ends->count; from++) {
         for (int to = from + 1; to < ends->count; to++) {
-            int turns = (ends->count - 1) | 1;
             int turn = (from + (to == turns ? from : to)) % turns;
-            json_t *params = json_pack("{s:O, s:O}", "from", json_array_get(ends->names, from),
-                                       "to", json_array_get(ends->names, to));
+            json_t *params = json_pack("{s:O, s:O}", "from", json_array_get(names, from), "to",
+                                       json_array_get(names, to));
             mb_block_figure_of(block, params, NULL,
                                by_turn[(size_t)turn * block->ranks + ends->ranks[from]]);
         }
     }
+    json_decref(names);
 }
 
 static void run(struct mb_block *block)
@@ -119,19 +191,21 @@ static void run(struct mb_block *block)
     if (!mb_traffic_fits(block, mb_block_number(block, "bytes")))
         return;
     struct ends ends = find_ends(block);
+    bool crowded = are_crowded(&ends);
     int turns = (ends.count - 1) | 1;
     size_t ranks = (size_t)block->ranks;
     double *by_turn =
         mb_block_memory(block, (block->rank == 0 ? turns : 1) * ranks * sizeof(double));
     for (int turn = 0; turn < turns; turn++) {
-        int other = ends.mine >= 0 ? opponent(ends.mine, turn, ends.count) : -1;
-        double figure = other >= 0 ? measure_pair(block, ends.ranks[other]) : 0;
+        double figure = take_turn(block, &ends, turn, crowded);
         mb_rank_allgather(block->harness, &figure, sizeof figure,
                           block->rank == 0 ? by_turn + turn * ranks : by_turn);
     }
+    mb_block_method(block, "turns",
+                    json_string(crowded ? "one pair at a time: the ends share processors"
+                                        : "every end at once"));
     if (block->rank == 0)
         report(block, &ends, by_turn);
-    json_decref(ends.names);
 }
 
 static bool same_figure(const json_t *a, const json_t *b)

@@ -13,8 +13,9 @@
 /* With fewer messages than this, whole pages blur the memory that each one takes. */
 #define ENOUGH_FOR_MEMORY 1024
 
-/* A send that cannot start or finish for this long has met back-pressure. */
-#define STALL (500 * MB_MS)
+/* A flood that stands still for this many spells has met back-pressure. */
+#define SPELL (10 * MB_MS)
+#define IDLE_SPELLS 25
 
 struct flood {
     struct mb_block *block;
@@ -62,57 +63,62 @@ static double resident_bytes(void)
     return total;
 }
 
-/* Start message index, or with finish see it complete. False if that stalls. */
-static bool advance(struct flood *flood, size_t index, bool finish)
+/* Start or finish one message. False if neither can be done now. */
+static bool advance(struct flood *flood, struct tally *tally)
 {
     struct mb_block *block = flood->block;
-    mb_request **req = &flood->reqs[index % WINDOW];
-    uint64_t deadline = mb_clock_coarse_ns() + STALL;
-    for (unsigned polls = 0; !finish || *req != NULL; mb_relax(block->ep, &polls)) {
-        /* Read before the attempt, so that time spent without a processor is no stall. */
-        bool late = mb_clock_coarse_ns() > deadline;
-        mb_status status = finish ? mb_test(block->ep, *req, NULL)
-                                  : mb_send(block->ep, mb_traffic_key(0, MB_TAG_DATA),
-                                            flood->buffer, flood->bytes, req);
-        if (status != (finish ? MB_PENDING : MB_ERR_AGAIN)) {
+    if (tally->started < mb_min(flood->limit, tally->completed + WINDOW)) {
+        mb_status status = mb_send(block->ep, mb_traffic_key(0, MB_TAG_DATA), flood->buffer,
+                                   flood->bytes, &flood->reqs[tally->started % WINDOW]);
+        if (status != MB_ERR_AGAIN) {
             mb_block_must(block, status);
-            break;
+            tally->started++;
+            return true;
         }
-        if (late)
-            return false;
-        mb_progress(block->ep);
     }
-    if (finish)
-        *req = NULL;
-    mb_block_step(block);
+    if (tally->completed == tally->started ||
+        !mb_traffic_finished(block, &flood->reqs[tally->completed % WINDOW]))
+        return false;
+    tally->completed++;
     return true;
 }
 
-static struct tally send_flood(struct flood *flood)
+/* For one spell, rank 1 sends what it can and rank 0 makes progress. */
+static void run_spell(struct flood *flood, struct tally *tally)
 {
-    struct tally tally = {0};
-    bool can_start = true;
-    while (tally.completed < tally.started || (can_start && tally.started < flood->limit)) {
-        if (can_start && tally.started < mb_min(flood->limit, tally.completed + WINDOW)) {
-            can_start = advance(flood, tally.started, false);
-            tally.started += can_start;
-        } else if (advance(flood, tally.completed, true)) {
-            tally.completed++;
-        } else {
-            break;
-        }
+    struct mb_block *block = flood->block;
+    unsigned polls = 0;
+    for (uint64_t end = mb_clock_ns() + SPELL; mb_clock_ns() < end;) {
+        if ((block->rank == 1 && advance(flood, tally)) || mb_progress(block->ep) != 0)
+            polls = 0;
+        else
+            mb_relax(block->ep, &polls);
     }
-    return tally;
+    mb_block_step(block);
+}
+
+/* The ranks compare notes off the target, since a word sent over it could be held back too. */
+static struct tally run_flood(struct flood *flood)
+{
+    struct tally mine = {0};
+    struct tally both[2] = {{0}};
+    for (int idle = 0; both[1].completed < flood->limit && idle < IDLE_SPELLS; idle++) {
+        size_t before = both[1].started + both[1].completed;
+        run_spell(flood, &mine);
+        mb_rank_allgather(flood->block->harness, &mine, sizeof mine, both);
+        if (both[1].started + both[1].completed > before)
+            idle = 0;
+    }
+    return mine;
 }
 
 /* Take in what is still on its way. A probe then makes a target build any index that it keeps. */
-static void settle(struct mb_block *block)
+static void settle(struct flood *flood)
 {
-    unsigned polls = 0;
-    for (uint64_t end = mb_clock_ns() + 2 * block->aim_ns; mb_clock_ns() < end;) {
-        if (mb_progress(block->ep) == 0)
-            mb_relax(block->ep, &polls);
-    }
+    struct mb_block *block = flood->block;
+    if (block->rank != 0)
+        return;
+    run_spell(flood, &(struct tally){0});
     struct mb_envelope envelope;
     if ((mb_ep_attr(block->ep)->capabilities & MB_CAP_PROBE) != 0)
         mb_block_must(block, mb_probe(block->ep, mb_traffic_key(1, MB_TAG_FREE), &envelope));
@@ -181,9 +187,8 @@ static void run(struct mb_block *block)
     mb_traffic_end_together(block);
     double before = resident_bytes();
     mb_rank_barrier(block->harness);
-    struct tally mine = block->rank == 1 ? send_flood(&flood) : (struct tally){0};
-    mb_rank_barrier(block->harness);
-    settle(block);
+    struct tally mine = run_flood(&flood);
+    settle(&flood);
     mine.growth = resident_bytes() - before;
     struct tally both[2];
     mb_rank_allgather(block->harness, &mine, sizeof mine, both);
