@@ -21,20 +21,26 @@ enum mb_vary {
 };
 
 struct mb_case_def {
-    const char *name;       /* "group/name" */
-    const char *rule;       /* the id of the rule that it checks */
-    int ranks;              /* 0 means 2 */
-    uint64_t needs;         /* capabilities; without one the case is a skip */
-    unsigned only;          /* mb_families for which it is listed at all; 0 means all */
-    unsigned vary;          /* a set of mb_vary */
-    size_t min_size;        /* smaller sizes are left out */
-    bool threads;           /* needs MB_CAP_THREADS, and gets an endpoint with MB_OPEN_THREADS */
-    bool thorough;          /* listed only with --thorough */
-    bool soak;              /* listed only with --thorough or --soak */
-    bool slow;              /* left out by --quick */
-    bool fresh;             /* every variant gets ranks that have sent nothing yet, and ends them */
-    bool once;              /* on libfabric, run for one way of carrying the source, not for both */
-    bool raw;               /* no exchange of ordinary messages after each variant */
+    const char *name; /* "group/name" */
+    const char *rule; /* the id of the rule that it checks */
+    int ranks;        /* 0 means 2 */
+    uint64_t needs;   /* capabilities; without one the case is a skip */
+    unsigned only;    /* mb_families for which it is listed at all; 0 means all */
+    unsigned vary;    /* a set of mb_vary */
+    size_t min_size;  /* smaller sizes are left out */
+    bool unexpected;  /* the arrival and the mode of every variant, where they are not varied */
+    bool synchronous;
+    bool threads;       /* needs MB_CAP_THREADS, and gets an endpoint with MB_OPEN_THREADS */
+    bool thorough;      /* listed only with --thorough */
+    bool soak;          /* listed only with --thorough or --soak */
+    bool slow;          /* left out by --quick */
+    bool fresh;         /* every variant gets ranks that have sent nothing yet, and ends them */
+    bool once;          /* on libfabric, run for one way of carrying the source, not for both */
+    bool raw;           /* no exchange of ordinary messages after each variant */
+    bool scales;        /* takes all the ranks of -n, if that is more */
+    const char *engine; /* of collectives: recorded, and chosen by --engine */
+    /* If not NULL: whether it is listed for this target. --engine overrules it. */
+    bool (*applies)(const struct mb_attr *attr);
     const char *aftermath;  /* the rule that a failure of that exchange breaks, if another */
     const char *const *env; /* NAME=VALUE for the ranks, ending with NULL: see MB_ENV */
     uint64_t proves;        /* the capability that this case is the trial of */
@@ -104,6 +110,7 @@ bool mb_case_variant(struct mb_case *c, const char *format, ...) MB_PRINTF(2, 3)
 
 /* Seeded numbers, which start again with each variant: ranks that make the same calls agree. */
 uint64_t mb_case_random(struct mb_case *c);
+uint64_t mb_case_spread(struct mb_case *c, uint64_t low, uint64_t high); /* see mb_spread() */
 
 /* The variant's number-th payload. It is the same on every rank. */
 struct mb_payload mb_case_payload(const struct mb_case *c, uint64_t number, size_t len);
@@ -134,6 +141,9 @@ struct mb_spin {
 void mb_case_spin(struct mb_case *c, struct mb_spin *spin);
 void mb_case_step(struct mb_case *c);
 
+/* Say what the rank is about to do, for the report of a hang or crash. It is a step. */
+void mb_case_label(struct mb_case *c, const char *doing);
+
 /* ---- What the body finds. These are for its main thread only. ---- */
 
 /* Count a check, and if it does not hold, fail the variant and go on. Returns holds. expected is
@@ -154,6 +164,9 @@ bool mb_case_expect_untouched(struct mb_case *c, const void *buf, size_t len);
  * failed check after which the ranks could not keep in step:
  *   mb_case_require(c, mb_case_expect_status(c, "result of the send", status, MB_OK)); */
 void mb_case_require(struct mb_case *c, bool holds);
+
+/* Give up for want of memory, which leaves the run incomplete and is no failure of the target. */
+_Noreturn void mb_case_out_of_memory(struct mb_case *c, size_t len);
 
 /* Put later failures of this variant, a hang or a crash too, under another rule. */
 void mb_case_rule(struct mb_case *c, const char *id);

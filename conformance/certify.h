@@ -5,25 +5,25 @@
 #include "harness/job.h"
 
 struct mb_case_def;
-struct mb_defects;
 
 /* Only site and target are needed; the rest may be zero. */
 struct mb_certify {
     const struct mb_site *site;
     const char *target;
-    const char *layer; /* a planted fault, for mb_job_spec */
-    const char *only;  /* globs with commas between, each for a "group/name" or a group */
+    const char *layer;    /* a planted fault, for mb_job_spec */
+    const char *only;     /* globs with commas between, each for a "group/name" or a group */
+    const char *variants; /* a pattern that variants must fit: see conformance/variant.h */
     uint64_t seed;
     int ranks; /* -n: cases that need more are skips; 0 means no limit */
     bool quick;
     bool thorough;
-    double soak;          /* seconds */
-    const char *replay;   /* a trace: run the cases of the group "explorer" alone, on this file */
-    const char *engines;  /* names with commas between */
-    bool stop_at_failure; /* return after the first failure of a required rule */
-    const char *dir;      /* where cases may leave files */
-    const char *rerun;    /* further options for each rerun command, quoted for a shell */
-    const struct mb_defects *defects;
+    double soak;           /* seconds */
+    const char *replay;    /* a trace: run the cases of the group "explorer" alone, on this file */
+    const char *engines;   /* names with commas between */
+    bool stop_at_failure;  /* return after the first failure of a required rule */
+    const char *dir;       /* where cases may leave files */
+    const json_t *defects; /* entries from mb_known_load() */
+    const char *defects_dir; /* where their reproducers are */
 
     /* Told of each case as it starts, and of each record, which it may add to, as it is known. */
     void (*on_case)(void *context, const char *name, size_t done, size_t total);
@@ -33,11 +33,13 @@ struct mb_certify {
 
 /* Certify one target. *records is a new array, also after an error: the "target" record, then
  * the "case" records. Beyond the record format's fields, these may have:
- *   "rule_text", "cites"  the rule's sentence and source
+ *   "statement", "source" the rule's sentence and source
  *   "variants"            how many variants ran; in a failure, how many failed in this way
  *   "variant"             an object, such as {"size": 4097, "arrival": "unexpected"}
  *   "expected", "seen", "rank"
- *   "known"               {"name", "summary", "intermittent", "reproducer"} of a known defect
+ *   "also"                the names of the other variants that failed in this way
+ *   "known"               a known defect's summary; then also "defect" (its name),
+ *                         "intermittent" and "reproducer"
  *   "missing"             in a skip, the capabilities that the target lacks
  *   "notes", "skipped"    an object of findings; an array of reasons why variants did not run
  * Returns MB_OK if every chosen case got an outcome, whatever it was. Otherwise the run is

@@ -51,6 +51,16 @@ size_t mb_payload_compare(struct mb_payload payload, const void *buf, size_t len
     return len;
 }
 
+uint64_t mb_spread(uint64_t *state, uint64_t low, uint64_t high)
+{
+    int least = 63 - __builtin_clzll(low | 1);
+    int most = 63 - __builtin_clzll(high | 1);
+    int top_bit = least + (int)mb_random_below(state, most - least + 1);
+    uint64_t from = top_bit == least ? low : UINT64_C(1) << top_bit;
+    uint64_t to = top_bit == most ? high : (UINT64_C(2) << top_bit) - 1;
+    return from + mb_random_below(state, to - from + 1);
+}
+
 static size_t first_other(const unsigned char *bytes, size_t len, unsigned char value)
 {
     if (len == 0 || (bytes[0] == value && memcmp(bytes, bytes + 1, len - 1) == 0))

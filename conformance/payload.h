@@ -20,6 +20,9 @@ void mb_payload_fill(struct mb_payload payload, void *buf);
 /* The offset of the first of buf's len bytes that is not the payload's, or len. */
 size_t mb_payload_compare(struct mb_payload payload, const void *buf, size_t len);
 
+/* A seeded number from low to high. Each count of binary digits is about as likely as another. */
+uint64_t mb_spread(uint64_t *state, uint64_t low, uint64_t high);
+
 /* The offset of the first byte that is not MB_POISON, or len. */
 size_t mb_poison_compare(const void *buf, size_t len);
 

@@ -19,6 +19,7 @@ struct mb_op {
     bool done;
     bool may_fail; /* the case judges a send's result; otherwise it must be MB_OK */
     struct mb_key key;
+    struct mb_payload payload;
     mb_request *request;
     struct mb_envelope envelope; /* poisoned until it is done */
     unsigned char *buf;
@@ -27,6 +28,7 @@ struct mb_op {
     struct iovec *iov; /* or NULL */
     size_t iov_count;
     bool borrowed; /* buf is the case's own */
+    bool spent;    /* buf has been checked and poisoned again */
 };
 
 /* A message as its receiver should see it. */
@@ -45,6 +47,10 @@ struct mb_key mb_case_key(const struct mb_case *c, int rank, uint64_t number);
 
 /* key, opened as far as the variant's wildcard says. */
 struct mb_key mb_case_opened(const struct mb_case *c, struct mb_key key);
+
+/* The message with the variant's tag and payload of these numbers. */
+struct mb_sent mb_case_sent(const struct mb_case *c, int source, uint64_t tag_number,
+                            uint64_t payload_number, size_t len);
 
 /* Start a send; it is synchronous if the variant's mode is. */
 struct mb_op *mb_case_isend(struct mb_case *c, struct mb_key to, struct mb_payload payload);
@@ -76,11 +82,17 @@ bool mb_op_test(struct mb_case *c, struct mb_op *op);
 struct mb_op *mb_op_wait(struct mb_case *c, struct mb_op *op);
 void mb_op_cancel(struct mb_case *c, struct mb_op *op);
 
+/* Say that a call of the case's own, such as mb_wait(), has ended op->request. */
+void mb_op_finished(struct mb_case *c, struct mb_op *op, mb_status status);
+
 /* Wait for it, check its guards and free it, so that a long variant stays small. */
 void mb_op_free(struct mb_case *c, struct mb_op *op);
 
 /* Wait for a receive, and check its result, its envelope and every byte of its buffer. */
 void mb_expect_message(struct mb_case *c, struct mb_op *op, struct mb_sent sent);
+
+/* Check the envelope of a whole message. */
+bool mb_expect_envelope(struct mb_case *c, const struct mb_envelope *envelope, struct mb_sent sent);
 
 /* Check the first len bytes of a finished receive, or that those from offset on are poison. */
 bool mb_expect_prefix(struct mb_case *c, const struct mb_op *op, size_t len,
@@ -93,6 +105,10 @@ void mb_expect_pending(struct mb_case *c, struct mb_op *op, const char *expected
 /* Probe once, or claim if message is not NULL. True for a hit. */
 bool mb_case_look(struct mb_case *c, struct mb_key from, struct mb_envelope *envelope,
                   mb_message **message);
+
+/* The same, until it hits. */
+struct mb_envelope mb_case_find_message(struct mb_case *c, struct mb_key from,
+                                        mb_message **message);
 
 /* Probe, or claim, until it hits, and check the envelope. */
 void mb_expect_probe(struct mb_case *c, struct mb_key from, struct mb_sent sent);

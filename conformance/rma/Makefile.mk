@@ -1,0 +1,1 @@
+matchbench_SOURCES += %D%/rma.c

@@ -1,0 +1,349 @@
+/* matchbench certify: run the cases on each target, and give it a verdict under a profile. */
+#include "bench/run.h"
+#include "cli/certify_print.h"
+#include "cli/command.h"
+#include "cli/shared.h"
+#include "cli/terminal.h"
+#include "conformance/case.h"
+#include "conformance/explorer/trace.h"
+#include "conformance/faults/fault.h"
+#include "conformance/known.h"
+#include "conformance/profile/profile.h"
+#include "conformance/variant.h"
+#include "harness/machine.h"
+#include "harness/paths.h"
+#include "results/log.h"
+#include "results/report.h"
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_SOAK_SECONDS 1e7
+#define MAX_LIST 4096
+
+struct session {
+    struct mb_shared shared;
+    struct mb_certify options; /* its target is the one that is being certified */
+    const char *profile_name;
+    struct mb_words engines;
+    bool expect_known;
+    bool rules;
+    char only_text[MAX_LIST];
+    char engines_text[MAX_LIST];
+    struct mb_path defects_dir;
+    struct mb_profile *profile;
+    struct mb_log *log;
+};
+
+/* The names that options and profiles may use. */
+struct names {
+    struct mb_words cases;
+    struct mb_words rules;
+    struct mb_words benches;
+    struct mb_words engines;
+};
+
+static void add_name(struct mb_words *words, const char *name)
+{
+    if (name != NULL && !mb_words_have(words, name))
+        mb_words_add(words, name, strlen(name));
+}
+
+static const struct names *all_names(void)
+{
+    static struct names names;
+    for (const struct mb_case_def *def = mb_cases(); def != NULL; def = def->next) {
+        add_name(&names.cases, (def->only & MB_OF_ALL) != 0 ? def->name : NULL);
+        add_name(&names.engines, def->engine);
+    }
+    for (const struct mb_rule *rule = mb_rules(); rule != NULL; rule = rule->next)
+        add_name(&names.rules, rule->id);
+    for (const struct mb_bench *bench = mb_bench_first(); bench != NULL; bench = bench->next)
+        add_name(&names.benches, bench->name);
+    return &names;
+}
+
+/* NULL for an empty list. */
+static const char *join(const struct mb_words *words, char text[MAX_LIST])
+{
+    size_t len = 0;
+    for (size_t i = 0; i < words->count; i++) {
+        len += snprintf(text + len, MAX_LIST - len, "%s%s", i > 0 ? "," : "", words->items[i]);
+        if (len >= MAX_LIST)
+            mb_usage_error("a list may have at most %d characters", MAX_LIST - 1);
+    }
+    return words->count > 0 ? text : NULL;
+}
+
+static void parse(int argc, char **argv, const struct names *names, struct session *s)
+{
+    struct mb_certify *to = &s->options;
+    const struct mb_option options[] = {
+        {"--profile", "NAME|FILE", "what the site requires (default: " MB_PROFILE_DEFAULT ")",
+         .text = &s->profile_name},
+        {"--thorough", NULL, "add messages over 2 and 4 GiB, more sizes and a soak",
+         .flag = &to->thorough},
+        {"--soak", "SECONDS", "add mixed traffic for this long", .real = &to->soak, .min = 0.01,
+         .max = MAX_SOAK_SECONDS},
+        {"--replay", "FILE", "run a trace that the explorer saved, and nothing else",
+         .text = &to->replay},
+        {"--engine", "NAME,...", "the engines to run collectives on", .words = &s->engines,
+         .choices = names->engines.items},
+        {"--variant", "PATTERN", "only variants that fit, such as 'size=4K.. arrival=expected'",
+         .text = &to->variants},
+        {"--plant", "FAULT", "lay one of selftest's faults over the target", .text = &to->layer},
+        {"--expect-known", NULL, "exit with 1 only for a failure that is not a known defect",
+         .flag = &s->expect_known},
+        {"--rules", NULL, "print every rule with its source, and exit", .flag = &s->rules},
+        {0},
+    };
+    const struct mb_usage usage = {
+        .operands = "[TARGET...]",
+        .description =
+            "Check that each target matches messages by the rules, and give it a verdict.\n"
+            "With no target, take all that `matchbench info` finds.",
+        .examples = "matchbench certify shm 'ofi:tcp;ofi_rxm' mpi\n"
+                    "# two groups of cases, with a fixed seed\n"
+                    "matchbench certify mpi:mpich --only probe,cancel --seed 1\n"
+                    "# between two hosts, under the site's own profile\n"
+                    "matchbench certify verbs --launcher 'srun -N2 -n {n}' --profile site.ini",
+        .options = options,
+        .max_operands = SIZE_MAX,
+    };
+    mb_shared_parse(argc, argv, &usage, &s->shared);
+    mb_shared_check_only(&s->shared, &names->cases, "case");
+    to->site = &s->shared.site;
+    to->only = join(&s->shared.only, s->only_text);
+    to->engines = join(&s->engines, s->engines_text);
+    to->seed = s->shared.seed;
+    to->ranks = s->shared.ranks;
+    to->quick = s->shared.quick;
+}
+
+static void check_options(const struct mb_certify *options)
+{
+    const struct mb_fault *fault;
+    if (options->quick && options->thorough)
+        mb_usage_error("--quick and --thorough exclude each other");
+    if (options->replay != NULL && options->only != NULL)
+        mb_usage_error("--replay and --only exclude each other");
+    if (options->ranks == 1)
+        mb_usage_error("certify needs at least 2 ranks");
+    if (options->variants != NULL && !mb_variant_pattern_valid(options->variants))
+        mb_usage_error("--variant takes terms such as size=1..4K or arrival=expected");
+    if ((options->layer != NULL && mb_fault_find(options->layer, &fault) != MB_OK) ||
+        (options->replay != NULL && mb_trace_check(options->replay) != MB_OK))
+        mb_usage_error("%s", mb_last_error());
+    for (const struct mb_case_def *def = mb_cases(); def != NULL; def = def->next)
+        if (mb_certify_chooses(options, def, MB_OF_ALL))
+            return;
+    mb_usage_error("the cases that --only names need --thorough, another --engine, or no --quick");
+}
+
+static mb_status load_defects(struct session *s, json_t *defects)
+{
+    const char *chosen = getenv("MB_DEFECTS");
+    mb_status status = chosen != NULL && *chosen != '\0'
+                           ? mb_path_format(&s->defects_dir, "%s", chosen)
+                           : mb_path_data("defects", "conformance/defects", &s->defects_dir);
+    s->options.defects = defects;
+    s->options.defects_dir = s->defects_dir.text;
+    return status == MB_OK ? mb_known_load(s->defects_dir.text, defects) : status;
+}
+
+static void show_case(void *context, const char *name, size_t done, size_t total)
+{
+    const struct session *s = context;
+    mb_terminal_progress("%s  %zu/%zu  %s", s->options.target, done + 1, total, name);
+}
+
+static void take_record(void *context, json_t *record)
+{
+    struct session *s = context;
+    if (mb_field_is(record, "type", "case"))
+        mb_profile_apply(s->profile, record);
+    mb_log_write(s->log, json_incref(record)); /* a failure shows again at the next verdict */
+    mb_certify_print_record(record);
+}
+
+static void show_round(void *context, int round, int rounds, const char *target, const char *bench,
+                       double left)
+{
+    (void)context;
+    (void)left;
+    mb_terminal_progress("%s  round %d/%d  %s", target, round, rounds, bench);
+}
+
+/* Measure the figures that the profile limits. */
+static mb_status measure(struct session *s)
+{
+    const char *name = s->options.target;
+    json_t *wanted = json_array(), *limit;
+    size_t i;
+    json_array_foreach (mb_profile_limits(s->profile), i, limit) {
+        const char *glob = mb_field_text(limit, "target");
+        if (*glob == '\0' || mb_profile_fits(glob, name))
+            json_array_append(wanted, limit);
+    }
+    struct mb_bench_request request = {
+        .site = &s->shared.site,
+        .targets = &(struct mb_bench_target){.name = name, .target = name},
+        .target_count = 1,
+        .wanted = wanted,
+        .wishes = {.engines = s->engines.items, .ranks = s->shared.ranks, .quick = s->shared.quick},
+        .seed = s->shared.seed,
+        .layer = s->options.layer,
+        .progress = show_round,
+    };
+    mb_status status = json_array_size(wanted) > 0 ? mb_bench_run(&request, s->log) : MB_OK;
+    json_decref(wanted);
+    return status;
+}
+
+/* The option that left checks out or changed the target, or NULL. */
+static const char *narrowed_by(const struct mb_certify *options, const json_t *records)
+{
+    if (options->layer != NULL || options->replay != NULL)
+        return options->layer != NULL ? "--plant" : "--replay";
+    if (options->only != NULL || options->variants != NULL)
+        return options->only != NULL ? "--only" : "--variant";
+    if (options->quick)
+        return "--quick";
+    size_t i;
+    json_t *record;
+    json_array_foreach (records, i, record) {
+        const struct mb_case_def *def = mb_case_find(mb_field_text(record, "case"));
+        if (def != NULL && options->ranks != 0 && def->ranks > options->ranks)
+            return "-n";
+    }
+    return NULL;
+}
+
+/* Under --expect-known: whether a target has a failure that no entry explains. */
+static bool has_new_failure(const char *target, const json_t *records)
+{
+    const json_t *library = json_object_get(json_array_get(records, 0), "library");
+    bool found = false;
+    size_t i;
+    json_t *record;
+    json_array_foreach (records, i, record) {
+        if (!mb_field_is(record, "outcome", "fail") || json_object_get(record, "known") != NULL ||
+            !json_is_true(json_object_get(record, "required")))
+            continue;
+        mb_complain(0, "a new failure of %s %s (target %s) in %s: %s",
+                    mb_field_text(library, "name"), mb_field_text(library, "version"), target,
+                    mb_field_text(record, "case"), mb_field_text(record, "detail"));
+        found = true;
+    }
+    return found;
+}
+
+/* Certify the target in s->options, and add its verdict to the log. Returns an mb_exit. */
+static int certify(struct session *s)
+{
+    const char *target = s->options.target;
+    json_t *records, *verdict;
+    mb_status status = mb_certify_target(&s->options, &records);
+    if (status == MB_OK && s->options.replay == NULL && s->options.only == NULL)
+        status = measure(s);
+    char cause[1024];
+    snprintf(cause, sizeof cause, "%s", mb_last_error());
+    int hosts = (int)json_integer_value(json_object_get(json_array_get(records, 0), "hosts"));
+    struct mb_profile_run run = {target, narrowed_by(&s->options, records),
+                                 status == MB_OK ? NULL : cause, hosts > 1 ? hosts : 1};
+    enum mb_verdict judged = mb_profile_judge(s->profile, &run, mb_log_records(s->log), &verdict);
+    mb_terminal_clear();
+    int result = judged == MB_VERDICT_REJECTED     ? MB_EXIT_REJECTED
+                 : judged == MB_VERDICT_INCOMPLETE ? MB_EXIT_INCOMPLETE
+                                                   : MB_EXIT_OK;
+    if (s->expect_known && result == MB_EXIT_REJECTED && !has_new_failure(target, records))
+        result = status == MB_OK ? MB_EXIT_OK : MB_EXIT_INCOMPLETE;
+    if (!s->shared.named && json_array_size(records) == 0 && !mb_interrupted())
+        result = MB_EXIT_OK; /* only a target that the user named has to be able to run */
+    json_decref(records);
+    if (mb_log_write(s->log, verdict) != MB_OK)
+        return -1;
+    return result;
+}
+
+static void print_verdicts(const json_t *records)
+{
+    size_t i;
+    json_t *record;
+    putchar('\n');
+    json_array_foreach (records, i, record)
+        if (mb_field_is(record, "type", "verdict"))
+            mb_certify_print_verdict(record, records);
+    fflush(stdout);
+}
+
+/* A rejection is certain even where another target's run is incomplete, so it comes first. */
+static int certify_all(struct session *s)
+{
+    int result = MB_EXIT_OK;
+    for (size_t i = 0; i < s->shared.targets.count && !mb_interrupted(); i++) {
+        s->options.target = s->shared.targets.items[i];
+        int one = certify(s);
+        if (one < 0)
+            return mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
+        if (one == MB_EXIT_REJECTED || result == MB_EXIT_OK)
+            result = one;
+    }
+    print_verdicts(mb_log_records(s->log));
+    if (mb_interrupted())
+        result = mb_complain(MB_EXIT_INCOMPLETE, "interrupted; the finished records are kept");
+    else if (mb_log_end(s->log) != MB_OK)
+        result = mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
+    if (mb_report_write(mb_log_dir(s->log)) != MB_OK)
+        result =
+            mb_complain(result != MB_EXIT_OK ? result : MB_EXIT_INCOMPLETE, "%s", mb_last_error());
+    return result;
+}
+
+static int run_logged(struct session *s, int argc, char **argv)
+{
+    if (s->shared.site.device == NULL)
+        s->shared.site.device = mb_profile_device(s->profile);
+    mb_shared_find_targets(&s->shared);
+    mb_interrupt_catch();
+    json_t *hosts = mb_machine_hosts(&s->shared.site, s->shared.ranks);
+    if (hosts == NULL)
+        return mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
+    mb_status status = mb_log_open(s->shared.out, "certify", &s->log);
+    if (status != MB_OK) {
+        json_decref(hosts);
+        return mb_complain(status == MB_ERR_ARG ? MB_EXIT_USAGE : MB_EXIT_INCOMPLETE, "%s",
+                           mb_last_error());
+    }
+    s->options.dir = mb_log_dir(s->log);
+    s->options.on_case = show_case;
+    s->options.on_record = take_record;
+    s->options.context = s;
+    printf("seed %" PRIu64 "\n", s->shared.seed);
+    int result = mb_log_begin(s->log, argc, argv, s->shared.seed, hosts) == MB_OK
+                     ? certify_all(s)
+                     : mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
+    mb_log_close(s->log);
+    return result;
+}
+
+MB_COMMAND(certify, "check that targets match messages correctly, and give each a verdict")
+{
+    static struct session s;
+    const struct names *names = all_names();
+    parse(argc, argv, names, &s);
+    check_options(&s.options);
+    if (s.rules || s.shared.list) {
+        s.rules ? mb_certify_print_rules() : mb_certify_print_list(&s.options);
+        return MB_EXIT_OK;
+    }
+    struct mb_profile_words words = {names->cases.items, names->rules.items, names->benches.items};
+    json_t *defects = json_array();
+    int result = mb_profile_load(s.profile_name, &words, &s.profile) == MB_OK &&
+                         load_defects(&s, defects) == MB_OK
+                     ? run_logged(&s, argc, argv)
+                     : mb_complain(MB_EXIT_USAGE, "%s", mb_last_error());
+    mb_profile_free(s.profile);
+    json_decref(defects);
+    return result;
+}

@@ -1,0 +1,43 @@
+/* Known defects of other libraries. conformance/defects/README.md describes their files. */
+#ifndef MB_CONFORMANCE_KNOWN_H
+#define MB_CONFORMANCE_KNOWN_H
+
+#include <jansson.h>
+#include <matchbench.h>
+#include <stdbool.h>
+
+/* One failure of one variant. */
+struct mb_symptom {
+    const char *library;
+    const char *version;
+    const char *target;
+    const char *case_name;
+    const char *variant;
+    const char *cause;
+    const char *detail;
+};
+
+/* The entry that a failure matched. Its texts last as long as the entries. */
+struct mb_known {
+    const char *name;
+    const char *summary;
+    const char *reproducer; /* a file's name */
+    const char *variants;   /* the pattern that the variant fitted; "" if the entry has none */
+    bool intermittent;
+};
+
+/* Add the entries of one file to an array. origin names it in errors. After MB_ERR_ARG, which
+ * names the line or entry at fault, the array is as it was. */
+mb_status mb_known_parse(const char *text, size_t len, const char *origin, json_t *entries);
+
+/* The same for every *.ini file in a folder. */
+mb_status mb_known_load(const char *dir, json_t *entries);
+
+/* Find the first entry that matches. entries may be NULL. */
+bool mb_known_match(const json_t *entries, const struct mb_symptom *symptom,
+                    struct mb_known *known);
+
+/* Whether text fits one of a list of globs, with commas and perhaps spaces between. */
+bool mb_globs_fit(const char *globs, const char *text);
+
+#endif

@@ -1,0 +1,304 @@
+/* Gathering what one case finds, and turning that into its records. */
+#include "conformance/known.h"
+#include "conformance/run.h"
+#include "conformance/variant.h"
+#include "harness/quote.h"
+#include "impl/util/clock.h"
+#include "results/file.h"
+#include "results/value.h"
+#include <ctype.h>
+#include <inttypes.h>
+#include <matchbench/transport.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MAX_REPRODUCER_BYTES (1 << 20)
+
+void mb_drive_begin(struct mb_drive *d, struct mb_run *run, const struct mb_case_def *def)
+{
+    *d = (struct mb_drive){
+        .run = run,
+        .def = def,
+        .started = mb_clock_ns(),
+        .failures = json_object(),
+        .notes = json_object(),
+        .skipped = json_array(),
+    };
+    mb_run_list_env(run, def, d->env);
+}
+
+void mb_drive_count(struct mb_drive *d, uint64_t checks)
+{
+    d->checks += checks;
+}
+
+void mb_drive_note(struct mb_drive *d, const char *name, json_t *value)
+{
+    json_object_set_new(d->notes, name, value);
+}
+
+void mb_drive_skip(struct mb_drive *d, const char *format, ...)
+{
+    char text[1024];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    if (!mb_value_lists(d->skipped, text))
+        json_array_append_new(d->skipped, mb_value_text(text));
+}
+
+void mb_drive_give_up(struct mb_drive *d)
+{
+    d->unfinished = true;
+    if (mb_interrupted())
+        return;
+    mb_drive_skip(d, "not finished: %s", mb_last_error());
+    mb_run_spoil(d->run, mb_fail(MB_ERR_UNAVAILABLE, "%s: %s", d->def->name, mb_last_error()));
+}
+
+struct bytes {
+    const char *text;
+    size_t len;
+};
+
+static void print_bytes(FILE *out, const void *subject)
+{
+    const struct bytes *bytes = subject;
+    fwrite(bytes->text, 1, bytes->len, out);
+}
+
+json_t *mb_drive_attach(struct mb_drive *d, const char *suffix, const char *text, size_t len)
+{
+    const struct mb_certify *options = d->run->options;
+    if (options->dir == NULL)
+        return NULL;
+    char stem[160], name[256], path[PATH_MAX];
+    snprintf(stem, sizeof stem, "%.64s-%s", options->target, d->def->name);
+    for (char *at = stem; *at != '\0'; at++)
+        if (!isalnum((unsigned char)*at) && *at != '_')
+            *at = '-';
+    for (unsigned number = 1;; number++) {
+        snprintf(name, sizeof name, "%s-%u%s", stem, number, suffix);
+        if (mb_file_path(options->dir, name, path) != MB_OK)
+            return NULL;
+        if (access(path, F_OK) != 0)
+            break;
+    }
+    if (mb_file_write(options->dir, name, print_bytes, &(struct bytes){text, len}) != MB_OK)
+        return NULL;
+    return mb_value_text(name);
+}
+
+/* Copy a file of the known defects beside the results, with the headers that it includes from
+ * the same folder. */
+static bool bring_file(const struct mb_certify *options, const char *name, bool with_headers)
+{
+    static const char include[] = "#include \"";
+    char path[PATH_MAX];
+    char *text;
+    size_t len;
+    if (mb_file_path(options->defects_dir, name, path) != MB_OK ||
+        mb_file_read(path, MAX_REPRODUCER_BYTES, &text, &len) != MB_OK)
+        return false;
+    bool copied =
+        mb_file_write(options->dir, name, print_bytes, &(struct bytes){text, len}) == MB_OK;
+    for (const char *at = text; with_headers && (at = strstr(at, include)) != NULL;) {
+        at += sizeof include - 1;
+        snprintf(path, sizeof path, "%.*s", (int)strcspn(at, "\"/\n"), at);
+        bring_file(options, path, false);
+    }
+    free(text);
+    return copied;
+}
+
+/* Where a known defect's reproducer is: beside the results, if it can be put there. */
+static json_t *bring_reproducer(const struct mb_certify *options, const char *name)
+{
+    if (options->defects_dir == NULL || (options->dir != NULL && bring_file(options, name, true)))
+        return mb_value_text(name);
+    return mb_value_textf("%s/%s", options->defects_dir, name);
+}
+
+static void quote_option(FILE *to, const char *option, const char *value)
+{
+    if (value != NULL) {
+        mb_quote_word(to, option);
+        mb_quote_word(to, value);
+    }
+}
+
+static json_t *rerun_command(const struct mb_drive *d, const char *replay)
+{
+    const struct mb_certify *options = d->run->options;
+    char *text = NULL;
+    size_t len;
+    FILE *to = open_memstream(&text, &len);
+    if (to == NULL)
+        return json_null();
+    fputs("matchbench certify", to);
+    mb_quote_word(to, options->target);
+    char path[PATH_MAX];
+    if (replay != NULL && replay != options->replay && replay[0] != '/' && options->dir != NULL &&
+        mb_file_path(options->dir, replay, path) == MB_OK)
+        replay = path;
+    quote_option(to, replay != NULL ? "--replay" : "--only",
+                 replay != NULL ? replay : d->def->name);
+    fprintf(to, " --seed %" PRIu64 "%s%s", options->seed, options->quick ? " --quick" : "",
+            options->thorough ? " --thorough" : "");
+    if (options->soak > 0)
+        fprintf(to, " --soak %g", options->soak);
+    if (options->ranks > 0)
+        fprintf(to, " -n %d", options->ranks);
+    quote_option(to, "--engine", options->engines);
+    quote_option(to, "--variant", options->variants);
+    quote_option(to, "--plant", options->layer);
+    mb_quote_site(to, options->site);
+    fclose(to);
+    json_t *command = mb_value_text(text);
+    free(text);
+    return command;
+}
+
+static json_t *new_record(const struct mb_drive *d, const char *rule_id, const char *outcome,
+                          const char *variant)
+{
+    const struct mb_rule *rule = mb_rule_find(rule_id);
+    json_t *record = json_pack(
+        "{s:s, s:o, s:s, s:s, s:b, s:s}", "type", "case", "target",
+        mb_value_text(d->run->options->target), "case", d->def->name, "rule", rule_id, "required",
+        rule == NULL || mb_rule_required(rule, d->run->attr.family), "outcome", outcome);
+    if (rule != NULL) {
+        json_object_set_new(record, "statement", json_string(rule->text));
+        json_object_set_new(record, "source", json_string(rule->cites));
+    }
+    if (d->def->engine != NULL)
+        json_object_set_new(record, "engine", json_string(d->def->engine));
+    if (*variant != '\0' || strcmp(outcome, "fail") == 0)
+        json_object_set_new(record, "variant", mb_variant_object(variant));
+    return record;
+}
+
+static void describe_failure(json_t *record, const struct mb_drive *d,
+                             const struct mb_failure *failure, const char *detail)
+{
+    const char *replay = failure->replay != NULL ? failure->replay : d->run->options->replay;
+    json_object_set_new(record, "cause", json_string(failure->cause));
+    json_object_set_new(record, "detail", mb_value_text(detail));
+    json_object_set_new(record, "expected", mb_value_text(failure->expected));
+    json_object_set_new(record, "seen", mb_value_text(failure->seen));
+    json_object_set_new(record, "rank",
+                        failure->rank < 0 ? json_null() : json_integer(failure->rank));
+    json_object_set_new(record, "rerun", rerun_command(d, replay));
+    if (failure->fields != NULL)
+        json_object_update(record, failure->fields);
+}
+
+static void describe_known(json_t *record, const struct mb_drive *d, const struct mb_known *known)
+{
+    json_object_set_new(record, "known", mb_value_text(known->summary));
+    json_object_set_new(record, "defect", mb_value_text(known->name));
+    json_object_set_new(record, "intermittent", json_boolean(known->intermittent));
+    if (!json_is_string(json_object_get(record, "reproducer")))
+        json_object_set_new(record, "reproducer",
+                            bring_reproducer(d->run->options, known->reproducer));
+}
+
+const char *mb_drive_record(struct mb_drive *d, const struct mb_failure *failure)
+{
+    struct mb_run *run = d->run;
+    const char *rule = failure->rule != NULL ? failure->rule : d->def->rule;
+    char detail[2048], key[1024];
+    snprintf(detail, sizeof detail, "expected %s; seen %s", failure->expected, failure->seen);
+    struct mb_symptom symptom = {run->attr.library,
+                                 run->attr.version,
+                                 run->options->target,
+                                 d->def->name,
+                                 failure->variant,
+                                 failure->cause,
+                                 detail};
+    struct mb_known known = {.name = ""};
+    bool is_known = mb_known_match(run->options->defects, &symptom, &known);
+    snprintf(key, sizeof key, "%s|%s|%s|%s", rule, failure->cause, known.name,
+             failure->way != NULL ? failure->way : "");
+    json_t *record = json_object_get(d->failures, key);
+    if (record == NULL) {
+        record = new_record(d, rule, "fail", failure->variant);
+        describe_failure(record, d, failure, detail);
+        if (is_known)
+            describe_known(record, d, &known);
+        json_object_set_new(record, "also", json_array());
+        run->failed |= json_is_true(json_object_get(record, "required"));
+        json_object_set_new_nocheck(d->failures, key, record);
+    }
+    json_t *also = json_object_get(record, "also");
+    if (!mb_value_lists(also, failure->variant))
+        json_array_append_new(also, mb_value_text(failure->variant));
+    json_decref(failure->fields);
+    return known.variants;
+}
+
+void mb_drive_fail(struct mb_drive *d, const struct mb_failure *failure)
+{
+    char variant[MB_VARIANT_MAX];
+    const char *own = failure->variant != NULL ? failure->variant : "";
+    snprintf(variant, sizeof variant, "%s%s%s", own, *own && *d->run->keys ? " " : "",
+             d->run->keys);
+    struct mb_failure named = *failure;
+    named.variant = variant;
+    mb_drive_record(d, &named);
+    if (strcmp(failure->cause, "timeout") == 0)
+        mb_run_lose(d->run, d->run->site.timeout);
+}
+
+static void add_record(struct mb_drive *d, json_t *record, size_t variants)
+{
+    json_object_set_new(record, "checks", json_integer((json_int_t)d->checks));
+    json_object_set_new(record, "variants", json_integer((json_int_t)variants));
+    json_object_set_new(record, "seconds", json_real((double)(mb_clock_ns() - d->started) / 1e9));
+    if (json_object_size(d->notes) > 0)
+        json_object_set(record, "notes", d->notes);
+    if (json_array_size(d->skipped) > 0)
+        json_object_set(record, "skipped", d->skipped);
+    json_array_append(d->run->records, record);
+}
+
+static bool add_pass_or_skip(struct mb_drive *d)
+{
+    bool ran = d->def->drive != NULL ? d->checks > 0 : d->variants > 0;
+    if (ran && d->checks == 0) {
+        mb_fail(MB_ERR_ARG, "the case checked nothing");
+        mb_drive_give_up(d);
+    }
+    bool passed = ran && !d->unfinished;
+    json_t *record = new_record(d, d->def->rule, passed ? "pass" : "skip", d->run->keys);
+    if (!passed && json_array_size(d->skipped) == 0)
+        mb_drive_skip(d, "none of its variants was chosen");
+    if (!passed)
+        json_object_set(record, "detail",
+                        json_array_get(d->skipped, json_array_size(d->skipped) - 1));
+    if (d->missing != 0)
+        json_object_set_new(record, "missing", mb_capability_names(d->missing));
+    add_record(d, record, d->variants);
+    json_decref(record);
+    return passed;
+}
+
+bool mb_drive_end(struct mb_drive *d)
+{
+    const char *key;
+    json_t *record;
+    json_object_foreach (d->failures, key, record) {
+        json_t *also = json_object_get(record, "also");
+        size_t variants = json_array_size(also);
+        json_array_remove(also, 0);
+        add_record(d, record, variants);
+    }
+    bool cut_short = mb_interrupted() && (d->unfinished || d->def->drive != NULL);
+    bool passed = json_object_size(d->failures) == 0 && !cut_short && add_pass_or_skip(d);
+    json_decref(d->failures);
+    json_decref(d->notes);
+    json_decref(d->skipped);
+    return passed;
+}
