@@ -109,6 +109,9 @@ mb_status mb_door_call(const struct mb_ticket *ticket, const json_t *who,
                        struct mb_channel *channel)
 {
     bool is_local = strcmp(ticket->host, mb_host_id().text) == 0;
+    if (!is_local && ticket->port == 0)
+        return mb_fail(MB_ERR_ARG, "%s is another host: for that, give --launcher",
+                       mb_host_name().text);
     if (!is_local)
         dprintf(STDERR_FILENO, MB_DOOR_KNOCK "\n");
     char hello[HELLO_LIMIT];

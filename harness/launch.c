@@ -34,8 +34,6 @@ static const struct variable for_launchers[] = {
 
 static const struct variable for_local_launchers[] = {
     {"OMPI_MCA_oob_tcp_if_include", "lo"},
-    {"PRTE_MCA_prte_if_include", "lo"},
-    {"PMIX_MCA_pif_base_retain_loopback", "1"},
     {"HYDRA_IFACE", "lo"},
     {NULL, NULL},
 };
@@ -107,6 +105,10 @@ static mb_status choose_launcher(struct mb_launch *launch, const struct mb_job_s
         fprintf(to, "srun --mpi=none --overcommit -N %d -n %d",
                 slurm_hosts < spec->ranks ? slurm_hosts : spec->ranks, spec->ranks);
     }
+    /* Open MPI's launcher does not pass this on, and it is needed before a rank can be told. */
+    const char *given = spec->site->launcher;
+    if (given != NULL && strstr(given, "mpi") != NULL && getenv("LD_LIBRARY_PATH") != NULL)
+        fputs(" env \"LD_LIBRARY_PATH=$LD_LIBRARY_PATH\"", to);
     fputs(" \"$@\"", to);
     if (fclose(to) != 0)
         return mb_fail(MB_ERR_NOMEM, "no memory for the launcher's command");
@@ -119,7 +121,6 @@ mb_status mb_launch_prepare(struct mb_launch *launch, const struct mb_job_spec *
     struct mb_path adapter = {""};
     launch->is_mpi = spec->target != NULL && mb_mpi_is_target(spec->target);
     launch->may_leave_host = mb_launch_is_remote(spec->site);
-    launch->may_be_killed = !launch->may_leave_host;
     if (launch->is_mpi) {
         mb_status status = mb_mpi_find(spec->target, spec->site, &mpi);
         if (status == MB_OK)
@@ -128,6 +129,7 @@ mb_status mb_launch_prepare(struct mb_launch *launch, const struct mb_job_spec *
             return status;
         /* Under other schedulers too, mpiexec spreads the ranks by itself. */
         launch->may_leave_host |= getenv("PBS_NODEFILE") || getenv("LSB_HOSTS");
+        launch->may_be_killed = !launch->may_leave_host && !mpi.is_hydra;
     }
     if (spec->target != NULL && asprintf(&launch->target, "%s%s", launch->is_mpi ? "plugin:" : "",
                                          launch->is_mpi ? adapter.text : spec->target) < 0) {

@@ -51,30 +51,32 @@ static json_t *counted_since(const json_t *before)
     return counters;
 }
 
-static bool carried_payload(const json_t *counters, const char *port)
-{
-    return strcmp(port, "lo") != 0 && counted(counters, port, 0) >= PAYLOAD &&
-           counted(counters, port, 1) >= PAYLOAD;
-}
-
-/* device is what the target says that it uses: a port, an RDMA device, or "". */
-static enum crossing judge(json_t *counters, const char *device)
+static bool belongs_to(const char *port, const char *device)
 {
     size_t len = strlen(device);
+    return strncmp(port, device, len) == 0 && (port[len] == ':' || port[len] == '\0');
+}
+
+/* device is what the target says that it uses: a port, an RDMA device, or "". Where that has no
+ * counters, any ports will do, since a library may spread its traffic over several. */
+static enum crossing judge(json_t *counters, const char *device)
+{
     bool has_counters = false;
-    bool some_port_carried = false;
     const char *port;
     json_t *pair;
+    json_object_foreach (counters, port, pair)
+        has_counters |= belongs_to(port, device);
+    json_int_t sent = 0;
+    json_int_t received = 0;
     json_object_foreach (counters, port, pair) {
-        bool is_device = strncmp(port, device, len) == 0 && (port[len] == ':' || port[len] == '\0');
-        if (is_device && carried_payload(counters, port))
-            return CROSSED;
-        has_counters |= is_device;
-        some_port_carried |= carried_payload(counters, port);
+        if (strcmp(port, "lo") != 0 && (!has_counters || belongs_to(port, device))) {
+            sent += counted(counters, port, 0);
+            received += counted(counters, port, 1);
+        }
     }
-    if (has_counters)
-        return NOT_CROSSED;
-    return some_port_carried ? CROSSED : UNKNOWN;
+    if (sent >= PAYLOAD && received >= PAYLOAD)
+        return CROSSED;
+    return has_counters ? NOT_CROSSED : UNKNOWN;
 }
 
 MB_TASK(traffic)
@@ -120,7 +122,7 @@ static void add_ports(json_t *ports, int rank, const struct mb_member *member, j
 json_t *mb_traffic_record(struct mb_job *job)
 {
     static const char *const details[] = {
-        [CROSSED] = "a network port of each host counted the whole payload",
+        [CROSSED] = "each host's network ports counted the whole payload",
         [NOT_CROSSED] = "the target's device did not count the payload, which went some other way",
         [UNKNOWN] = "no network port counted the payload: it went through shared memory, or "
                     "through a device that has no counters",

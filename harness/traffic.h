@@ -9,7 +9,7 @@
  *   "bytes"    the payload that went each way
  *   "ports"    [{"rank", "host", "device", "sent", "received"}]: the bytes that each port of
  *              those two ranks' hosts counted meanwhile, for the ports that counted any
- *   "crossed"  true if on both hosts a network port counted the whole payload, which must be the
+ *   "crossed"  true if on both hosts network ports counted the whole payload; they must be the
  *              target's own device if it names one; false if that device has counters and they
  *              fell short; null if the counters cannot tell
  *   "detail"   the same as a sentence
