@@ -59,7 +59,7 @@ struct mb_ofi {
     bool offers_threads;  /* FI_THREAD_SAFE */
     bool offers_self;     /* FI_LOCAL_COMM */
     bool threads;         /* whether lock is used */
-    atomic_bool warned;   /* of a completion that belongs to no request */
+    atomic_uint strays;   /* completions and errors that belong to no request */
     pthread_mutex_t lock; /* guards the two below, and is never held across a provider's call */
     struct mb_pool requests;
     struct mb_list pinned;

@@ -9,7 +9,7 @@
  * operation would blame the wrong one. The first such failure is printed instead. */
 static MB_NOINLINE void warn(struct mb_ofi *ofi, const char *what, long error)
 {
-    if (!atomic_exchange(&ofi->warned, true))
+    if (atomic_fetch_add(&ofi->strays, 1) == 0)
         fprintf(stderr, "matchbench: rank %d: libfabric's %s: %s: %s\n", ofi->setup->rank,
                 ofi->setup->argument, what, fi_strerror((int)labs(error)));
 }

@@ -41,9 +41,15 @@ static mb_status raw_test(void *self, mb_request *req, struct mb_ofi_completion 
     return mb_ofi_test(ofi, req, NULL);
 }
 
+static unsigned raw_strays(void *self)
+{
+    return atomic_load(&((struct mb_ofi *)self)->strays);
+}
+
 const struct mb_ofi_raw_ops mb_ofi_raw_ops = {
     .claims = raw_claims,
     .send = raw_send,
     .recv = raw_recv,
     .test = raw_test,
+    .strays = raw_strays,
 };

@@ -71,6 +71,8 @@ struct mb_ofi_raw_ops {
     mb_status (*recv)(void *self, const struct mb_ofi_match *from, void *buf, size_t len,
                       mb_request **req);
     mb_status (*test)(void *self, mb_request *req, struct mb_ofi_completion *completion);
+    /* How many completions and errors have named no operation. */
+    unsigned (*strays)(void *self);
 };
 
 #endif
