@@ -1,0 +1,62 @@
+#!/bin/bash
+# The ofi matcher under a provider that demands what real adapters demand; proof that the provider
+# catches each violation; and proof that each case of the group "ofi" catches a lie.
+# shellcheck source=tests/common.sh
+. "$top_srcdir/tests/common.sh"
+
+strict=$top_builddir/conformance/ofi/strict
+export FI_PROVIDER_PATH=$strict/.libs
+ulimit -c 0
+cd "$scratch"
+
+"$MATCHBENCH" info >info
+grep -Fq 'ofi:tcp;ofi_rxm' info || skip "libfabric has no tcp;ofi_rxm here to wrap"
+
+expect_exit 0 "$strict/violate" none
+while read -r way demand; do
+    timeout 60 "$strict/violate" "$way" >out 2>&1 && fail "the violation '$way' went unnoticed"
+    expect_output "violation: .*$demand"
+done <<'END'
+no-context has a context
+shared-context one operation at a time
+short-context whole fi_context2
+unregistered live registration
+unbound bound before
+disabled enabled before
+outside inside its registration
+access allows the access
+released stays registered
+still-bound closed before
+iovec iov_limit
+inject inject_size
+tag within mem_tag_format
+mask whole fields
+END
+
+runs=0
+# certify STATUS CASES: a quick run of those cases.
+certify() {
+    runs=$((runs + 1))
+    expect_exit "$1" "$MATCHBENCH" certify ofi:strict --quick --seed 1 --only "$2" --out "run$runs"
+}
+
+certify 0 'ofi'
+if grep -h 'violation:' out run*/results.jsonl; then
+    fail "the matcher broke a demand of the strict provider"
+fi
+
+while read -r lie case; do
+    STRICT_LIE=$lie certify 1 "ofi/$case"
+    grep "\"ofi/$case\"" "run$runs/results.jsonl" | grep -q '"fail"' ||
+        fail "ofi/$case did not catch the lie '$lie'"
+done <<'END'
+bit every_tag_bit_counts
+mask ignore_masks
+directed directed_receive
+data remote_cq_data
+flags completion_flags
+inject inject_size
+early completion_frees_the_buffer
+early transmit_complete_needs_no_sender
+early delivery_complete_means_placed
+END
