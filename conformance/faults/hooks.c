@@ -25,7 +25,7 @@ bool mb_fault_strikes(struct mb_fault_layer *layer, enum mb_fault_call call, siz
     return when->every == 0 || layer->calls % when->every == 0;
 }
 
-static bool fits(struct mb_key key, const struct mb_fault_message *message)
+bool mb_fault_fits(struct mb_key key, const struct mb_fault_message *message)
 {
     return key.context == message->context &&
            (key.rank == MB_ANY_SOURCE || key.rank == message->envelope.source) &&
@@ -36,7 +36,7 @@ static struct mb_fault_message *find_stashed(struct mb_fault_layer *layer, struc
 {
     MB_LIST_EACH (node, &layer->stash) {
         struct mb_fault_message *message = MB_CONTAINER(node, struct mb_fault_message, node);
-        if (fits(key, message))
+        if (mb_fault_fits(key, message))
             return message;
     }
     return NULL;
@@ -202,10 +202,27 @@ struct mb_fault_message *mb_fault_stash_all(struct mb_fault_layer *layer, struct
         move(&look.message->node, &layer->stash);
     for (struct mb_list *node = layer->stash.prev; node != &layer->stash; node = node->prev) {
         struct mb_fault_message *message = MB_CONTAINER(node, struct mb_fault_message, node);
-        if (fits(key, message))
+        if (mb_fault_fits(key, message))
             return message;
     }
     return NULL;
+}
+
+void mb_fault_promote_newest(struct mb_fault_layer *layer, struct mb_key key)
+{
+    struct mb_fault_message *newest = mb_fault_stash_all(layer, key);
+    if (newest == NULL)
+        return;
+    mb_list_remove(&newest->node);
+    mb_list_append(layer->stash.next, &newest->node);
+}
+
+bool mb_fault_longer_than(const struct mb_list *list, size_t count)
+{
+    for (const struct mb_list *node = list->next; node != list; node = node->next)
+        if (count-- == 0)
+            return true;
+    return false;
 }
 
 mb_status mb_fault_discard(struct mb_fault_layer *layer, struct mb_fault_message *message)

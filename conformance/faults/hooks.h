@@ -144,6 +144,12 @@ unsigned char *mb_fault_byte(const struct mb_fault_op *op, size_t offset);
  * or NULL. */
 struct mb_fault_message *mb_fault_stash_all(struct mb_fault_layer *layer, struct mb_key key);
 
+/* The same, and put that newest one first in the stash. */
+void mb_fault_promote_newest(struct mb_fault_layer *layer, struct mb_key key);
+
+bool mb_fault_fits(struct mb_key key, const struct mb_fault_message *message);
+bool mb_fault_longer_than(const struct mb_list *list, size_t count);
+
 /* Zeroed memory. A rank that has none left aborts. */
 void *mb_fault_alloc(size_t size);
 
