@@ -19,7 +19,9 @@ CLEANFILES += %D%/reproducer_parts.c
 EXTRA_DIST += $(reproducer_parts)
 
 if HAVE_CHECK
-check_PROGRAMS += %D%/match_property_test
-TESTS += %D%/match_property_test
+check_PROGRAMS += %D%/check_test %D%/match_property_test %D%/program_test
+TESTS += %D%/check_test %D%/match_property_test %D%/program_test
 %C%_match_property_test_LDADD = libsuite.la $(STACK_TEST_LIBS)
+%C%_check_test_LDADD = $(SUITE_TEST_LIBS)
+%C%_program_test_LDADD = $(SUITE_TEST_LIBS)
 endif

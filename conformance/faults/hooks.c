@@ -87,7 +87,7 @@ static void move(struct mb_list *node, struct mb_list *list)
 mb_status mb_fault_hold(struct mb_fault_layer *layer, struct mb_fault_op *op, uint64_t polls)
 {
     op->due = layer->polls + polls;
-    move(&op->node, &layer->chores);
+    move(&op->node, &layer->held);
     return MB_PENDING;
 }
 
@@ -115,20 +115,19 @@ void mb_fault_op_free(struct mb_fault_op *op)
 
 void mb_fault_do_chores(struct mb_fault_layer *layer, bool all)
 {
-    MB_LIST_EACH (node, &layer->chores) {
+    MB_LIST_EACH (node, &layer->held) {
         struct mb_fault_op *op = MB_CONTAINER(node, struct mb_fault_op, node);
-        if (op->due != 0) {
-            if ((!all && op->due > layer->polls) || mb_fault_start(layer, op) == MB_ERR_AGAIN)
-                return;
-            op->due = 0;
-        }
-        if (!op->orphan)
-            move(node, &layer->ops);
-        else if (op->inner == NULL ||
-                 layer->below.ops->test(layer->below.self, op->inner, &op->envelope) != MB_PENDING)
-            mb_fault_op_free(op);
-        else if (!all)
-            return;
+        if ((!all && op->due > layer->polls) || mb_fault_start(layer, op) == MB_ERR_AGAIN)
+            break;
+        op->due = 0;
+        move(node, op->orphan ? &layer->orphans : &layer->ops);
+    }
+    MB_LIST_EACH (node, &layer->orphans) {
+        struct mb_fault_op *op = MB_CONTAINER(node, struct mb_fault_op, node);
+        if (op->inner != NULL &&
+            layer->below.ops->test(layer->below.self, op->inner, &op->envelope) == MB_PENDING)
+            break;
+        mb_fault_op_free(op);
     }
 }
 
@@ -155,7 +154,7 @@ struct mb_fault_op *mb_fault_orphan(struct mb_fault_layer *layer, struct mb_faul
     if (own_bytes)
         mb_fault_copy(orphan);
     op->inner = NULL;
-    mb_list_append(&layer->chores, &orphan->node);
+    mb_list_append(&layer->orphans, &orphan->node);
     return orphan;
 }
 

@@ -81,7 +81,8 @@ struct mb_fault_layer {
     int rank;
     pthread_mutex_t lock;
     struct mb_list ops;     /* those that a caller waits for, oldest first */
-    struct mb_list chores;  /* the held ones and the orphans */
+    struct mb_list held;    /* those that have not been started below */
+    struct mb_list orphans; /* those that go on with no caller */
     struct mb_list claimed; /* messages that a caller holds */
     struct mb_list stash;   /* claimed messages that receives and probes meet before all others */
     uint64_t polls;         /* calls of progress, test and inspect */

@@ -295,7 +295,8 @@ static void layer_close(void *self)
         layer->fault->hooks.close(layer);
     layer->below.ops->close(layer->below.self);
     free_ops(&layer->ops);
-    free_ops(&layer->chores);
+    free_ops(&layer->held);
+    free_ops(&layer->orphans);
     free_messages(&layer->claimed);
     free_messages(&layer->stash);
     free(layer->kept.iov_base);
@@ -338,7 +339,8 @@ mb_status mb_fault_layer_plant(mb_ep *ep, const struct mb_fault *fault)
     layer->rank = mb_ep_rank(ep);
     pthread_mutex_init(&layer->lock, NULL);
     mb_list_init(&layer->ops);
-    mb_list_init(&layer->chores);
+    mb_list_init(&layer->held);
+    mb_list_init(&layer->orphans);
     mb_list_init(&layer->claimed);
     mb_list_init(&layer->stash);
     mb_status status = mb_ep_wrap(ep, &layer_ops, layer, &layer->below);

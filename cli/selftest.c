@@ -1,0 +1,257 @@
+/* matchbench selftest */
+#include "cli/command.h"
+#include "cli/shared.h"
+#include "cli/terminal.h"
+#include "conformance/faults/hunt.h"
+#include "conformance/faults/workers.h"
+#include "impl/util/clock.h"
+#include "impl/util/random.h"
+#include <inttypes.h>
+#include <string.h>
+
+struct selftest {
+    struct mb_shared shared; /* only its only and site are used */
+    struct mb_hunt hunt;
+    struct mb_words errands; /* the names of the groups, faults or cases in hand */
+    size_t finished;         /* of those */
+    json_t *failed;          /* an object with a key for each case that a fault has failed */
+    bool verbose;
+    size_t caught, escaped, skipped, unfailed;
+};
+
+static const char *text_in(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static void print_line(enum mb_style style, const char *word, const char *name)
+{
+    mb_terminal_clear();
+    printf("%s%-8s%s %-40s ", mb_terminal_style(style), word, mb_terminal_style(MB_STYLE_PLAIN),
+           name);
+}
+
+static void advance(struct selftest *test, const char *what)
+{
+    fflush(stdout);
+    mb_terminal_progress("%s: %zu of %zu", what, ++test->finished, test->errands.count);
+}
+
+static json_t *run_control(void *context, size_t errand)
+{
+    struct selftest *test = context;
+    return mb_hunt_control(&test->hunt, test->errands.items[errand]);
+}
+
+static void control_done(void *context, size_t errand, json_t *result)
+{
+    (void)errand;
+    struct selftest *test = context;
+    json_object_update(test->hunt.control, result);
+    advance(test, "groups of cases with no fault");
+}
+
+static json_t *run_fault(void *context, size_t errand)
+{
+    struct selftest *test = context;
+    const struct mb_fault *fault = NULL;
+    mb_fault_find(test->errands.items[errand], &fault);
+    return mb_hunt_fault(&test->hunt, fault);
+}
+
+static void fault_done(void *context, size_t errand, json_t *result)
+{
+    struct selftest *test = context;
+    const char *name = test->errands.items[errand];
+    if (text_in(result, "case") != NULL) {
+        test->caught++;
+        json_object_set(test->failed, text_in(result, "case"), json_true());
+        print_line(MB_STYLE_GOOD, "caught", name);
+        printf("%-22s %s (%s)\n", text_in(result, "rule"), text_in(result, "case"),
+               text_in(result, "cause"));
+    } else if (text_in(result, "skipped") != NULL) {
+        test->skipped++;
+        print_line(MB_STYLE_WARN, "SKIP", name);
+        puts(text_in(result, "skipped"));
+    } else {
+        test->escaped++;
+        print_line(MB_STYLE_BAD, "ESCAPED", name);
+        puts("no case failed a required rule");
+    }
+    advance(test, "faults");
+}
+
+static json_t *run_case(void *context, size_t errand)
+{
+    struct selftest *test = context;
+    return mb_hunt_case(&test->hunt, mb_case_find(test->errands.items[errand]));
+}
+
+static void case_done(void *context, size_t errand, json_t *result)
+{
+    struct selftest *test = context;
+    const char *name = test->errands.items[errand];
+    if (text_in(result, "fault") == NULL) {
+        test->unfailed++;
+        print_line(MB_STYLE_BAD, "NEVER", name);
+        puts("no fault makes this case fail");
+    } else if (test->verbose) {
+        print_line(MB_STYLE_PLAIN, "fails", name);
+        printf("%-22s %s (%s)\n", text_in(result, "rule"), text_in(result, "fault"),
+               text_in(result, "cause"));
+    }
+    advance(test, "cases that have not failed yet");
+}
+
+static void add_errand(struct selftest *test, const char *name)
+{
+    mb_words_add(&test->errands, name, strlen(name));
+}
+
+static mb_status run_errands(struct selftest *test, json_t *(*run)(void *, size_t),
+                             void (*done)(void *, size_t, json_t *))
+{
+    test->finished = 0;
+    mb_status status = mb_errands_run(&(struct mb_errands){test->errands.count, test, run, done});
+    test->errands = (struct mb_words){0};
+    mb_terminal_clear();
+    return status;
+}
+
+static bool control_says(const struct selftest *test, const char *name, const char *outcome)
+{
+    const char *said = text_in(test->hunt.control, name);
+    return said != NULL && strcmp(said, outcome) == 0;
+}
+
+static mb_status run_every_control(struct selftest *test)
+{
+    const struct mb_certify defaults = {0};
+    for (const struct mb_case_def *def = mb_cases(); def != NULL; def = def->next) {
+        char group[64];
+        snprintf(group, sizeof group, "%.*s", (int)strcspn(def->name, "/"), def->name);
+        if (mb_certify_chooses(&defaults, def, MB_OF_ALL) && !mb_words_have(&test->errands, group))
+            add_errand(test, group);
+    }
+    return run_errands(test, run_control, control_done);
+}
+
+static mb_status hunt_faults(struct selftest *test)
+{
+    for (const struct mb_fault *fault = mb_fault_first(); fault != NULL; fault = fault->next)
+        if (mb_shared_selects(&test->shared, fault->name))
+            add_errand(test, fault->name);
+    return run_errands(test, run_fault, fault_done);
+}
+
+static mb_status hunt_cases(struct selftest *test)
+{
+    for (const struct mb_case_def *def = mb_cases(); def != NULL; def = def->next)
+        if (control_says(test, def->name, "pass") &&
+            json_object_get(test->failed, def->name) == NULL)
+            add_errand(test, def->name);
+    return run_errands(test, run_case, case_done);
+}
+
+/* Print and count the cases with this outcome in the control, with a remark if there is one. */
+static size_t list_control(const struct selftest *test, const char *outcome, const char *word,
+                           const char *remark)
+{
+    size_t count = 0;
+    for (const struct mb_case_def *def = mb_cases(); def != NULL; def = def->next) {
+        if (!control_says(test, def->name, outcome))
+            continue;
+        count++;
+        if (remark == NULL)
+            continue;
+        print_line(MB_STYLE_WARN, word, def->name);
+        puts(remark);
+    }
+    return count;
+}
+
+static int summarise(const struct selftest *test, bool whole)
+{
+    size_t unsound =
+        list_control(test, "fail", "UNSOUND", "fails with no fault, so it was not used");
+    size_t idle = list_control(test, "skip", "SKIP", "does not run on this target");
+    size_t passing = list_control(test, "pass", NULL, NULL);
+    printf("\nFaults: %zu caught, %zu escaped, %zu skipped.\n", test->caught, test->escaped,
+           test->skipped);
+    if (whole)
+        printf("Cases: %zu made to fail, %zu never failed, %zu skipped, %zu fail with no fault.\n",
+               passing - test->unfailed, test->unfailed, idle, unsound);
+    if (test->escaped != 0 || test->unfailed != 0)
+        return MB_EXIT_REJECTED;
+    return unsound != 0 || test->caught == 0 ? MB_EXIT_INCOMPLETE : MB_EXIT_OK;
+}
+
+static int run(struct selftest *test)
+{
+    bool whole = test->shared.only.count == 0;
+    printf("Planting faults on %s, with --seed %" PRIu64 "\n", test->hunt.target, test->hunt.seed);
+    mb_interrupt_catch();
+    mb_status status = whole ? run_every_control(test) : MB_OK;
+    if (status == MB_OK)
+        status = hunt_faults(test);
+    if (status == MB_OK && whole)
+        status = hunt_cases(test);
+    if (status != MB_OK)
+        return mb_complain(MB_EXIT_INCOMPLETE, "selftest: %s", mb_last_error());
+    return summarise(test, whole);
+}
+
+static void list_faults(const struct mb_shared *shared)
+{
+    for (const struct mb_fault *fault = mb_fault_first(); fault != NULL; fault = fault->next)
+        if (mb_shared_selects(shared, fault->name))
+            printf("%-40s %s\n", fault->name, fault->what);
+}
+
+MB_COMMAND(selftest, "plant faults in a target, and show that certify catches each")
+{
+    static struct selftest test;
+    uint64_t seed = mb_random_mix(mb_clock_read(CLOCK_REALTIME)) % 1000000000;
+    const struct mb_option options[] = {
+        {"--only", "NAME,...", "plant only these faults, or kinds of fault (globs)",
+         .words = &test.shared.only},
+        {"--list", NULL, "list the faults, and run nothing", .flag = &test.shared.list},
+        {"--seed", "N", "the seed for every run (default: a random one)", .number = &seed,
+         .max = 0x1p53},
+        {"--timeout", "SECONDS", "time with no step forward that counts as a hang",
+         .real = &test.shared.site.timeout, .min = 0.1, .max = 86400},
+        {"--verbose", NULL, "also show a fault that fails each case", .flag = &test.verbose},
+        {NULL},
+    };
+    const struct mb_usage usage = {
+        .operands = "[TARGET]",
+        .description = "Plant each known fault in TARGET (default: shm), and show which rule of\n"
+                       "the default certify catches it. Then list the cases that no fault makes\n"
+                       "fail. The exit status is 1 if a fault escapes or a case never fails.",
+        .examples = "matchbench selftest\n"
+                    "# Only the faults in cancelling, over tcp\n"
+                    "matchbench selftest tcp --only cancel\n"
+                    "# See the whole report of one fault\n"
+                    "matchbench certify shm --plant order/rare_swap",
+        .options = options,
+        .max_operands = 1,
+    };
+    test.shared.targets = mb_options_parse(argc, argv, &usage, NULL);
+    struct mb_words names = {0};
+    for (const struct mb_fault *fault = mb_fault_first(); fault != NULL; fault = fault->next)
+        mb_words_add(&names, fault->name, strlen(fault->name));
+    mb_shared_check_only(&test.shared, &names, "fault");
+    if (test.shared.list) {
+        list_faults(&test.shared);
+        return MB_EXIT_OK;
+    }
+    const char *target = test.shared.targets.count != 0 ? test.shared.targets.items[0] : "shm";
+    mb_shared_check_settings();
+    mb_shared_check_target(target);
+    test.hunt = (struct mb_hunt){&test.shared.site, target, seed, json_object()};
+    test.failed = json_object();
+    int status = run(&test);
+    json_decref(test.hunt.control);
+    json_decref(test.failed);
+    return status;
+}
