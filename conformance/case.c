@@ -72,7 +72,8 @@ void mb_case_free_buffers(struct mb_case *c, struct mb_list *buffers)
 {
     MB_LIST_EACH (node, buffers) {
         struct buffer *buffer = MB_CONTAINER(node, struct buffer, node);
-        mb_case_expect_guards(c, buffer->bytes, buffer->len);
+        mb_case_expect(c, mb_guarded_intact(buffer->bytes, buffer->len), "intact guard bytes",
+                       "a write outside a buffer of %zu bytes", buffer->len);
         mb_guarded_free(buffer->bytes);
         free(buffer);
     }

@@ -49,9 +49,6 @@ void mb_case_report(struct mb_case *c, const char *way, const char *expected, co
 /* Check the guards of a list of mb_case_buffer(), and free them. */
 void mb_case_free_buffers(struct mb_case *c, struct mb_list *buffers);
 
-/* Check the guards round a buffer. */
-void mb_case_expect_guards(struct mb_case *c, const void *buf, size_t len);
-
 /* Run the body for each variant on the axes that the case names. */
 void mb_case_run_axes(struct mb_case *c);
 

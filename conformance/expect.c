@@ -103,12 +103,6 @@ bool mb_case_expect_untouched(struct mb_case *c, const void *buf, size_t len)
                           len);
 }
 
-void mb_case_expect_guards(struct mb_case *c, const void *buf, size_t len)
-{
-    mb_case_expect(c, mb_guarded_intact(buf, len), "intact guard bytes",
-                   "a write outside a buffer of %zu bytes", len);
-}
-
 void mb_case_skip(struct mb_case *c, const char *format, ...)
 {
     char text[TEXT];

@@ -69,7 +69,8 @@ static struct mb_op *create(struct mb_case *c, const struct mb_op_spec *spec)
         .envelope = mb_poison_envelope(),
         .buf = spec->buf,
         .len = spec->payload.len,
-        .span = spec->payload.len + spec->cut_count * GAP,
+        .span = spec->payload.len + spec->cut_count * GAP + spec->slack,
+        .slack = spec->slack,
         .iov_count = spec->cut_count,
         .borrowed = spec->borrow,
     };
@@ -185,7 +186,12 @@ void mb_op_free(struct mb_case *c, struct mb_op *op)
     if (op->spent)
         mb_case_expect(c, mb_poison_compare(op->buf, op->len) == op->len,
                        "no write to a buffer after its receive has completed", "a later write");
-    if (!op->borrowed)
-        mb_case_expect_guards(c, op->buf, op->span);
+    if (!op->borrowed) {
+        size_t inner = op->span - op->slack;
+        mb_case_expect(c,
+                       mb_poison_compare(op->buf + inner, op->slack) == op->slack &&
+                           mb_guarded_intact(op->buf, op->span),
+                       "intact guard bytes", "a write outside a buffer of %zu bytes", op->len);
+    }
     destroy(op);
 }

@@ -25,6 +25,7 @@ struct mb_op {
     unsigned char *buf;
     size_t len;
     size_t span;       /* of buf, which for an iovec has gaps between the entries */
+    size_t slack;      /* the end of the span, which nothing may write to */
     struct iovec *iov; /* or NULL */
     size_t iov_count;
     bool borrowed; /* buf is the case's own */
@@ -72,7 +73,8 @@ struct mb_op_spec {
     mb_message *claimed; /* receive this, and ignore key */
     const size_t *cuts;  /* use the iovec form, with entries of these lengths */
     size_t cut_count;
-    bool borrow; /* use buf, which may be NULL, and has no guards */
+    size_t slack; /* more guard bytes, so that an overrun this long harms nothing */
+    bool borrow;  /* use buf, which may be NULL, and has no guards */
     void *buf;
 };
 struct mb_op *mb_op_start(struct mb_case *c, const struct mb_op_spec *spec);

@@ -8,8 +8,9 @@
 #include <sys/mman.h>
 
 #define GIB (UINT64_C(1) << 30)
-#define STRIDE (4 * MB_MIB) /* a huge message is zeros, with a payload this often and at its end   \
-                             */
+#define STRIDE                                                                                     \
+    (4 * MB_MIB) /* a huge message is zeros, with a payload this often and at its end              \
+                  */
 #define MARK 64
 #define SLOWEST_BYTES_A_SECOND (20 * MB_MIB)
 

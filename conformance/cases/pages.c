@@ -30,7 +30,10 @@ static void *by_fixed_map(struct mb_case *c, void *buf, size_t len)
 
 static void *by_mremap(struct mb_case *c, void *buf, size_t len)
 {
-    return mremap(mb_case_map(c, len), len, len, MREMAP_MAYMOVE | MREMAP_FIXED, buf);
+    /* Not through the C library: with UCX loaded, its mremap() fails for a fixed address. */
+    long moved =
+        syscall(SYS_mremap, mb_case_map(c, len), len, len, MREMAP_MAYMOVE | MREMAP_FIXED, buf);
+    return moved == -1 ? MAP_FAILED : buf;
 }
 
 static void *by_madvise(struct mb_case *c, void *buf, size_t len)

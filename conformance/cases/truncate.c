@@ -11,7 +11,8 @@ enum way { BY_RECEIVE, BY_CLAIM, BY_IOVEC };
 
 static struct mb_op *post_short(struct mb_case *c, size_t number, size_t room, enum way way)
 {
-    struct mb_op_spec spec = {.key = mb_varied(c, number), .payload.len = room};
+    struct mb_op_spec spec = {
+        .key = mb_varied(c, number), .payload.len = room, .slack = mb_case_size(c)};
     size_t cuts[] = {room / 3, room - room / 3};
     if (way == BY_CLAIM)
         mb_case_find_message(c, spec.key, &spec.claimed);
@@ -156,11 +157,14 @@ MB_CASE(truncate, spares_the_next_message, .rule = "error.continues", .needs = M
         mb_case_after_sends(c);
     } else {
         mb_case_before_recvs(c, mb_exact(c, 0));
-        struct mb_op *cut = mb_case_irecv(c, mb_exact(c, 0), mb_min(size / 2, 1000));
+        struct mb_op *cut = post_short(c, 0, mb_min(size / 2, 1000), BY_RECEIVE);
         struct mb_op *whole = mb_case_irecv(c, mb_exact(c, 0), size);
         mb_case_after_recvs(c);
         mb_op_wait(c, cut);
         mb_expect_message(c, whole, mb_given(c, 0, 1, size));
+        mb_case_rule(c, "truncate.bounds");
+        mb_op_free(c, cut);
+        mb_case_rule(c, "error.continues");
     }
     for (size_t i = 0; i < 10; i++)
         mb_round_trip(c, 2 + i);
