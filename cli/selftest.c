@@ -6,6 +6,7 @@
 #include "conformance/faults/workers.h"
 #include "impl/util/clock.h"
 #include "impl/util/random.h"
+#include "results/value.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -18,11 +19,6 @@ struct selftest {
     bool verbose;
     size_t caught, escaped, skipped, unfailed;
 };
-
-static const char *text_in(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
 
 static void print_line(enum mb_style style, const char *word, const char *name)
 {
@@ -63,16 +59,16 @@ static void fault_done(void *context, size_t errand, json_t *result)
 {
     struct selftest *test = context;
     const char *name = test->errands.items[errand];
-    if (text_in(result, "case") != NULL) {
+    if (json_object_get(result, "case") != NULL) {
         test->caught++;
-        json_object_set(test->failed, text_in(result, "case"), json_true());
+        json_object_set(test->failed, mb_field_text(result, "case"), json_true());
         print_line(MB_STYLE_GOOD, "caught", name);
-        printf("%-22s %s (%s)\n", text_in(result, "rule"), text_in(result, "case"),
-               text_in(result, "cause"));
-    } else if (text_in(result, "skipped") != NULL) {
+        printf("%-22s %s (%s)\n", mb_field_text(result, "rule"), mb_field_text(result, "case"),
+               mb_field_text(result, "cause"));
+    } else if (json_object_get(result, "skipped") != NULL) {
         test->skipped++;
         print_line(MB_STYLE_WARN, "SKIP", name);
-        puts(text_in(result, "skipped"));
+        puts(mb_field_text(result, "skipped"));
     } else {
         test->escaped++;
         print_line(MB_STYLE_BAD, "ESCAPED", name);
@@ -91,14 +87,14 @@ static void case_done(void *context, size_t errand, json_t *result)
 {
     struct selftest *test = context;
     const char *name = test->errands.items[errand];
-    if (text_in(result, "fault") == NULL) {
+    if (json_object_get(result, "fault") == NULL) {
         test->unfailed++;
         print_line(MB_STYLE_BAD, "NEVER", name);
         puts("no fault makes this case fail");
     } else if (test->verbose) {
         print_line(MB_STYLE_PLAIN, "fails", name);
-        printf("%-22s %s (%s)\n", text_in(result, "rule"), text_in(result, "fault"),
-               text_in(result, "cause"));
+        printf("%-22s %s (%s)\n", mb_field_text(result, "rule"), mb_field_text(result, "fault"),
+               mb_field_text(result, "cause"));
     }
     advance(test, "cases that have not failed yet");
 }
@@ -116,12 +112,6 @@ static mb_status run_errands(struct selftest *test, json_t *(*run)(void *, size_
     test->errands = (struct mb_words){0};
     mb_terminal_clear();
     return status;
-}
-
-static bool control_says(const struct selftest *test, const char *name, const char *outcome)
-{
-    const char *said = text_in(test->hunt.control, name);
-    return said != NULL && strcmp(said, outcome) == 0;
 }
 
 static mb_status run_every_control(struct selftest *test)
@@ -147,7 +137,7 @@ static mb_status hunt_faults(struct selftest *test)
 static mb_status hunt_cases(struct selftest *test)
 {
     for (const struct mb_case_def *def = mb_cases(); def != NULL; def = def->next)
-        if (control_says(test, def->name, "pass") &&
+        if (mb_field_is(test->hunt.control, def->name, "pass") &&
             json_object_get(test->failed, def->name) == NULL)
             add_errand(test, def->name);
     return run_errands(test, run_case, case_done);
@@ -159,7 +149,7 @@ static size_t list_control(const struct selftest *test, const char *outcome, con
 {
     size_t count = 0;
     for (const struct mb_case_def *def = mb_cases(); def != NULL; def = def->next) {
-        if (!control_says(test, def->name, outcome))
+        if (!mb_field_is(test->hunt.control, def->name, outcome))
             continue;
         count++;
         if (remark == NULL)

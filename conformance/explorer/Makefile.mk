@@ -3,7 +3,7 @@ libsuite_la_SOURCES += %D%/check.c %D%/feature.c %D%/feature.h %D%/finding.c %D%
 	%D%/program.c %D%/program.h %D%/settle.c %D%/shrink.c %D%/shrink.h %D%/trace.c %D%/trace.h \
 	%D%/buffer.c %D%/buffer.h %D%/identify.c %D%/identify.h %D%/execute.c %D%/execute.h \
 	%D%/runner.c %D%/runner.h %D%/failure.c %D%/failure.h %D%/reproducer.c %D%/reproducer.h
-#matchbench_SOURCES += %D%/explore.c
+matchbench_SOURCES += %D%/explore.c
 
 # Each fixed part of a reproducer becomes a string, mb_reproducer_NAME.
 reproducer_parts = %D%/reproducer/types.inc %D%/reproducer/state.inc %D%/reproducer/mpi.inc \

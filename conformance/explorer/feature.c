@@ -105,9 +105,16 @@ static void close_wildcards(struct mb_program *program, int number, unsigned fea
         action->key.tag = send != NULL ? send->key.tag : 0;
 }
 
+/* Let the next rank send what a rank sent to itself. */
+static void strip_self(struct mb_action *action, int ranks)
+{
+    int *sender = mb_action_sends(action) ? &action->rank : &action->key.rank;
+    *sender = (*sender + 1) % ranks;
+}
+
 static void strip_verb(struct mb_action *action, unsigned features)
 {
-    if (features & (MB_FEATURE_SELF | MB_FEATURE_CANCEL | MB_FEATURE_PROBE))
+    if (features & (MB_FEATURE_CANCEL | MB_FEATURE_PROBE))
         action->verb = MB_DO_NOTHING;
     else if (features & MB_FEATURE_DISCARD)
         action->verb = MB_DO_TAKE;
@@ -149,6 +156,8 @@ void mb_features_strip(struct mb_program *program, unsigned features)
     for (int i = 0; i < program->body; i++) {
         struct mb_action *action = &program->actions[i];
         unsigned unwanted = used_by(action) & features;
+        if (unwanted & MB_FEATURE_SELF)
+            strip_self(action, program->ranks);
         strip_values(action, unwanted);
         strip_verb(action, unwanted);
         if ((action->verb == MB_DO_TAKE || action->verb == MB_DO_DISCARD) &&

@@ -48,11 +48,10 @@ mb_status mb_fault_delay(mb_ep *ep, const char *nanoseconds)
         return mb_fail(MB_ERR_ARG, "delay:%s: expected nanoseconds, up to a second", nanoseconds);
     turns = turns_in(ns);
 
-    /* An empty layer uncovers the matcher. A copy of its table then goes on top, with the
-     * matcher's own self, so that every other call costs what it did. */
-    static const struct mb_matcher_ops empty = {.size = sizeof empty};
+    /* The first layer is never called: it only uncovers the matcher. A copy of the matcher's table
+     * then goes on top, with the matcher's own self, so that every other call costs what it did. */
     struct mb_layer below;
-    mb_status status = mb_ep_wrap(ep, &empty, NULL, &below);
+    mb_status status = mb_ep_wrap(ep, &mb_fault_layer_ops, NULL, &below);
     if (status != MB_OK)
         return status;
     sound = *below.ops;

@@ -106,6 +106,9 @@ struct mb_fault_hooks {
     void (*close)(struct mb_fault_layer *layer);
 };
 
+/* The layer as a matcher, whose self is a struct mb_fault_layer. */
+extern const struct mb_matcher_ops mb_fault_layer_ops;
+
 /* Lay a fault's hooks over an endpoint. */
 mb_status mb_fault_layer_plant(mb_ep *ep, const struct mb_fault *fault);
 

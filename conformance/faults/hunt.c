@@ -1,18 +1,8 @@
 /* The searches of the selftest. */
 #include "conformance/faults/hunt.h"
+#include "results/value.h"
 #include <stdlib.h>
 #include <string.h>
-
-static const char *text_in(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text != NULL ? text : "";
-}
-
-static bool says(const json_t *object, const char *key, const char *text)
-{
-    return strcmp(text_in(object, key), text) == 0;
-}
 
 static bool chooses(const char *only, const struct mb_case_def *def)
 {
@@ -44,10 +34,10 @@ json_t *mb_hunt_control(const struct mb_hunt *hunt, const char *only)
     size_t i = 0;
     json_t *record = NULL;
     json_array_foreach (records, i, record) {
-        const char *name = text_in(record, "case");
+        const char *name = mb_field_text(record, "case");
         /* A case may have several records. A failure outweighs a pass, and that a skip. */
-        if (says(record, "type", "case") && !says(control, name, "fail") &&
-            !(says(control, name, "pass") && says(record, "outcome", "skip")))
+        if (mb_field_is(record, "type", "case") && !mb_field_is(control, name, "fail") &&
+            !(mb_field_is(control, name, "pass") && mb_field_is(record, "outcome", "skip")))
             json_object_set(control, name, json_object_get(record, "outcome"));
     }
     json_decref(records);
@@ -63,8 +53,8 @@ static json_t *try_fault(const struct mb_hunt *hunt, const struct mb_fault *faul
     size_t i = 0;
     json_t *record = NULL;
     json_array_foreach (records, i, record) {
-        if (json_object_size(result) != 0 || !says(record, "outcome", "fail") ||
-            !says(hunt->control, text_in(record, "case"), "pass") ||
+        if (json_object_size(result) != 0 || !mb_field_is(record, "outcome", "fail") ||
+            !mb_field_is(hunt->control, mb_field_text(record, "case"), "pass") ||
             (required && !json_is_true(json_object_get(record, "required"))))
             continue;
         json_object_set_new(result, "fault", json_string(fault->name));
@@ -90,7 +80,7 @@ static bool is_unknown(const json_t *known, const char *name)
 
 static bool has_passed(const json_t *known, const char *name)
 {
-    return says(known, name, "pass");
+    return mb_field_is(known, name, "pass");
 }
 
 /* A new string that names the wanted ones of the chosen cases, or NULL with no memory. */

@@ -304,8 +304,8 @@ static void layer_close(void *self)
     free(layer);
 }
 
-static const struct mb_matcher_ops layer_ops = {
-    .size = sizeof layer_ops,
+const struct mb_matcher_ops mb_fault_layer_ops = {
+    .size = sizeof mb_fault_layer_ops,
     .close = layer_close,
     .progress = layer_progress,
     .send = layer_send,
@@ -343,7 +343,7 @@ mb_status mb_fault_layer_plant(mb_ep *ep, const struct mb_fault *fault)
     mb_list_init(&layer->orphans);
     mb_list_init(&layer->claimed);
     mb_list_init(&layer->stash);
-    mb_status status = mb_ep_wrap(ep, &layer_ops, layer, &layer->below);
+    mb_status status = mb_ep_wrap(ep, &mb_fault_layer_ops, layer, &layer->below);
     if (status != MB_OK)
         free(layer);
     return status;

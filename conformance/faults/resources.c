@@ -91,21 +91,21 @@ static mb_status lose_all_peers(struct mb_fault_layer *layer, struct mb_fault_op
 }
 
 static struct mb_fault faults[] = {
-    {"memory/growth", "each message leaves 256 bytes behind", "memory", 0,
+    {"memory/growth", "each message leaves 256 bytes behind", "memory/*nothing", 0,
      .when.calls = MB_CALL_RECVS, .hooks = {.finish = grow, .close = free_growth}},
     {"resource/send_slots", "after 4,096 sends in a row, a send is refused for ever", "flood", 0,
      .hooks.start = run_out_of_send_slots},
     {"resource/receive_slots", "a receive fails if 1,024 requests are open", "flood", 0,
      .when.calls = MB_CALL_RECV, .hooks.start = run_out_of_receive_slots},
-    {"credits/never_return", "between ranks 2 and above, sends stop after 600", "flood", 0,
-     .when.calls = MB_CALL_SENDS, .hooks.start = never_return_credits},
+    {"credits/never_return", "between ranks 2 and above, sends stop after 600", "senders/*flood*",
+     0, .when.calls = MB_CALL_SENDS, .hooks.start = never_return_credits},
     {"host/needs_single_copy", "a large receive dies of SIGBUS if process_vm_readv is refused",
-     "host", 0, .when = {MB_CALL_RECVS, 65536}, .hooks.start = need_single_copy},
-    {"death/aborts", "a rank aborts when it finds that a peer is gone", "peer,death", 0,
+     "restricted", 0, .when = {MB_CALL_RECVS, 65536}, .hooks.start = need_single_copy},
+    {"death/aborts", "a rank aborts when it finds that a peer is gone", "death", 0,
      .hooks = {start_or_abort, finish_or_abort}},
-    {"death/unreported", "an operation whose peer is gone reports success", "peer,death", 0,
+    {"death/unreported", "an operation whose peer is gone reports success", "death", 0,
      .hooks.finish = hide_loss},
-    {"death/spreads", "once one peer is gone, all are", "peer,death", 0,
+    {"death/spreads", "once one peer is gone, all are", "death", 0,
      .hooks = {lose_all_peers, note_loss}},
 };
 MB_FAULTS(faults)
