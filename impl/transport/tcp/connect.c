@@ -23,9 +23,6 @@ static int open_socket(const struct mb_tcp *link, int family)
     int fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (fd < 0)
         return -1;
-    /* Loopback has no congestion, and a pacing algorithm would only slow it. This may fail. */
-    if (link->setup->hosts == 1)
-        (void)setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", sizeof "reno");
     if (set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1) &&
         set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1) &&
         set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, gap) &&
@@ -118,29 +115,21 @@ static bool admit(struct mb_tcp *link, struct mb_tcp_conn *conn, int rank)
     return true;
 }
 
-bool mb_tcp_greet(struct mb_tcp *link, struct mb_tcp_conn *conn)
+bool mb_tcp_greet(struct mb_tcp *link, struct mb_tcp_conn *conn, bool patient)
 {
     size_t missing = sizeof conn->hello - conn->hello_len;
     ssize_t got = recv(conn->fd, (char *)&conn->hello + conn->hello_len, missing, 0);
     if (got > 0)
         conn->hello_len += (size_t)got;
-    if (got < 0 ? errno == EAGAIN || errno == EINTR : got > 0 && (size_t)got < missing)
+    bool unfinished =
+        got < 0 ? errno == EAGAIN || errno == EINTR : got > 0 && (size_t)got < missing;
+    if (unfinished && patient)
         return false;
     int rank = mb_tcp_parse_hello(link->setup, &conn->hello, conn->hello_len);
     if (rank >= 0 && admit(link, conn, rank))
         return true;
     mb_tcp_drop(link, conn);
     return false;
-}
-
-/* Make one stranger fewer. The oldest gets a last chance to show that it is a rank. */
-static void evict_stranger(struct mb_tcp *link)
-{
-    struct mb_tcp_conn *oldest = MB_CONTAINER(link->strangers.next, struct mb_tcp_conn, node);
-    size_t before = link->stranger_count;
-    mb_tcp_greet(link, oldest);
-    if (link->stranger_count == before)
-        mb_tcp_drop(link, oldest);
 }
 
 /* With no descriptor left, a caller must still get an answer. False if nobody was calling. */
@@ -163,14 +152,14 @@ static bool accept_one(struct mb_tcp *link)
     if (fd < 0 && link->stranger_count == 0)
         return refuse(link);
     if (fd < 0 || link->stranger_count >= (size_t)link->setup->ranks + EXTRA_STRANGERS)
-        evict_stranger(link);
+        mb_tcp_greet(link, MB_CONTAINER(link->strangers.next, struct mb_tcp_conn, node), false);
     struct mb_tcp_conn *conn = fd >= 0 ? adopt(link, fd, -1) : NULL;
     if (conn != NULL) {
         mb_list_append(&link->strangers, &conn->node);
         link->stranger_count++;
         conn->listed = true;
         conn->heard_at = mb_clock_coarse_ns();
-        mb_tcp_greet(link, conn);
+        mb_tcp_greet(link, conn, true);
     }
     return true;
 }

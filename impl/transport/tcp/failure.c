@@ -49,7 +49,7 @@ static void read_remains(struct mb_tcp *link, struct mb_tcp_peer *peer)
 {
     mb_tcp_accept(link);
     MB_LIST_EACH (node, &link->strangers)
-        mb_tcp_greet(link, MB_CONTAINER(node, struct mb_tcp_conn, node));
+        mb_tcp_greet(link, MB_CONTAINER(node, struct mb_tcp_conn, node), true);
     while (peer->accepted != NULL && mb_tcp_receive(link, peer->accepted))
         continue;
     while (peer->dialed != NULL && mb_tcp_receive(link, peer->dialed))
@@ -116,6 +116,6 @@ void mb_tcp_check_silence(struct mb_tcp *link, uint64_t now)
     MB_LIST_EACH (node, &link->strangers) {
         struct mb_tcp_conn *conn = MB_CONTAINER(node, struct mb_tcp_conn, node);
         if (++conn->looks > MIN_LOOKS && now >= conn->heard_at + link->timeout * MB_SECOND)
-            mb_tcp_drop(link, conn);
+            mb_tcp_greet(link, conn, false);
     }
 }

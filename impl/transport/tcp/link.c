@@ -27,7 +27,7 @@ static mb_status configure(struct mb_tcp *link, struct mb_link_attr *attr)
     uint64_t burst = 0;
     mb_status status = mb_setting_number(&mb_tcp_settings[TIMEOUT], 3, 86400, &timeout);
     if (status == MB_OK)
-        status = mb_setting_number(&mb_tcp_settings[EAGER], 1024, 16 << 20, &eager);
+        status = mb_setting_number(&mb_tcp_settings[EAGER], 1024, 1 << 20, &eager);
     if (status == MB_OK)
         status = mb_setting_number(&mb_tcp_settings[BURST], 0, 1024, &burst);
     link->timeout = (unsigned)timeout;

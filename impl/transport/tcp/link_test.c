@@ -12,7 +12,7 @@ static bool is_single(int rank, int peer)
 
 START_TEST(one_host_listens_on_loopback_and_connects_on_first_use)
 {
-    union mb_tcp_address address;
+    union mb_tcp_address address = {0};
     socklen_t size = sizeof address;
     ck_assert_int_eq(getsockname(rig[0].link->listener, &address.any, &size), 0);
     ck_assert_uint_eq(ntohl(address.v4.sin_addr.s_addr), INADDR_LOOPBACK);

@@ -165,7 +165,7 @@ bool mb_tcp_receive(struct mb_tcp *link, struct mb_tcp_conn *conn)
 
 static void serve(struct mb_tcp *link, struct mb_tcp_conn *conn)
 {
-    if ((conn->parser.peer < 0 && !mb_tcp_greet(link, conn)) || !mb_tcp_receive(link, conn))
+    if ((conn->parser.peer < 0 && !mb_tcp_greet(link, conn, true)) || !mb_tcp_receive(link, conn))
         return;
     link->streak = conn == link->latest ? link->streak + 1 : 1;
     link->latest = conn;

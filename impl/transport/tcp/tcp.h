@@ -142,8 +142,9 @@ mb_status mb_tcp_listen(struct mb_tcp *link, union mb_tcp_address *address);
 void mb_tcp_dial(struct mb_tcp *link, int rank);
 void mb_tcp_accept(struct mb_tcp *link);
 
-/* Read a stranger's hello. False if the connection was dropped or is still a stranger's. */
-bool mb_tcp_greet(struct mb_tcp *link, struct mb_tcp_conn *conn);
+/* Read a stranger's hello. True if it is now a rank's connection. Otherwise it is dropped, unless
+ * patient is set and more of the hello may come. */
+bool mb_tcp_greet(struct mb_tcp *link, struct mb_tcp_conn *conn, bool patient);
 
 /* Close and free a connection, and clear every pointer to it. conn may be NULL. */
 void mb_tcp_drop(struct mb_tcp *link, struct mb_tcp_conn *conn);
