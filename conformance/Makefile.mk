@@ -24,3 +24,18 @@ matchbench_SOURCES += %D%/cases/senders.c
 matchbench_SOURCES += %D%/cases/ssend.c
 matchbench_SOURCES += %D%/cases/threads.c
 matchbench_SOURCES += %D%/cases/truncate.c
+
+if HAVE_CHECK
+check_PROGRAMS += %D%/known_test %D%/payload_test
+TESTS += %D%/known_test %D%/payload_test
+%C%_known_test_LDADD = $(SUITE_TEST_LIBS)
+%C%_payload_test_LDADD = $(SUITE_TEST_LIBS)
+endif
+
+CERTIFY_TESTS = tests/certify-command.sh tests/certify-recovery.sh tests/certify-targets.sh
+TESTS += $(CERTIFY_TESTS)
+EXTRA_DIST += $(CERTIFY_TESTS)
+
+update-rules: matchbench$(EXEEXT)
+	./matchbench certify --rules >$(srcdir)/docs/rules.md
+.PHONY: update-rules
