@@ -93,8 +93,8 @@ static int check_value(struct parser *parser, const char *key, const char *value
         return refuse(parser, "a cause is mismatch, timeout or crash");
     if (strcmp(key, "intermittent") == 0 && !mb_globs_fit("yes, no", value))
         return refuse(parser, "intermittent is yes or no");
-    if (strcmp(key, "reproducer") == 0 && strchr(value, '/') != NULL)
-        return refuse(parser, "a reproducer is the name of a file in the same folder");
+    if (strcmp(key, "reproducer") == 0 && (*value == '/' || strstr(value, "..") != NULL))
+        return refuse(parser, "a reproducer is a file in this folder or below it");
     return 1;
 }
 

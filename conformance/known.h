@@ -21,7 +21,7 @@ struct mb_symptom {
 struct mb_known {
     const char *name;
     const char *summary;
-    const char *reproducer; /* a file's name */
+    const char *reproducer; /* a path from the entry's folder */
     const char *variants;   /* the pattern that the variant fitted; "" if the entry has none */
     bool intermittent;
 };

@@ -13,9 +13,12 @@
          "variants = size=0\ncause = mismatch\nsymptom = *length*seen 0\n"
 
 static const struct mb_symptom usual = {
-    "libfabric",       "1.17.0",
-    "ofi:tcp;ofi_rxm", "truncate/any",
-    "size=4096 arrival=unexpected source=tag", "mismatch",
+    "libfabric",
+    "1.17.0",
+    "ofi:tcp;ofi_rxm",
+    "truncate/any",
+    "size=4096 arrival=unexpected source=tag",
+    "mismatch",
     "expected length 7; seen 0",
 };
 
@@ -108,7 +111,8 @@ START_TEST(mistakes_are_named_with_their_line)
     char long_line[400];
     snprintf(long_line, sizeof long_line, "[a]\nsummary = %0300d\n", 0);
     expect_refusal(long_line, "test.ini:2: a line must be");
-    expect_refusal("[a]\nsymtom = x\n", "test.ini:2: unknown key 'symtom'; the nearest is 'symptom'");
+    expect_refusal("[a]\nsymtom = x\n",
+                   "test.ini:2: unknown key 'symtom'; the nearest is 'symptom'");
     expect_refusal("[a]\n\ncause = hang\n", "test.ini:3: a cause is");
     expect_refusal("[a]\nvariants = size=9..1\n", "test.ini:2: variants must");
     expect_refusal("[a]\nreproducer = ../x.c\n", "test.ini:2: a reproducer is");
@@ -144,6 +148,7 @@ START_TEST(variant_becomes_an_object_with_numbers)
 END_TEST
 
 MB_UNIT_MAIN("known defects", setup, teardown, entry_matches_its_failure,
-             entry_hides_no_failure_that_differs_in_one_field, lists_and_repeated_keys_are_alternatives,
-             later_section_inherits_who_but_not_how, mistakes_are_named_with_their_line,
-             patterns_fit_ranges_globs_and_whole_keys, variant_becomes_an_object_with_numbers)
+             entry_hides_no_failure_that_differs_in_one_field,
+             lists_and_repeated_keys_are_alternatives, later_section_inherits_who_but_not_how,
+             mistakes_are_named_with_their_line, patterns_fit_ranges_globs_and_whole_keys,
+             variant_becomes_an_object_with_numbers)

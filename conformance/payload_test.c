@@ -24,7 +24,8 @@ START_TEST(neither_end_passes_for_poison_or_for_a_neighbour)
         size_t len = 1 + seed % sizeof buf;
         mb_payload_fill((struct mb_payload){seed, len}, buf);
         ck_assert(buf[0] != MB_POISON && buf[len - 1] != MB_POISON);
-        ck_assert_uint_eq(mb_payload_compare((struct mb_payload){seed + 1 + seed % 127, len}, buf, len), 0);
+        ck_assert_uint_eq(
+            mb_payload_compare((struct mb_payload){seed + 1 + seed % 127, len}, buf, len), 0);
     }
 }
 END_TEST
@@ -59,5 +60,6 @@ START_TEST(spread_stays_in_range_and_reaches_both_ends)
 }
 END_TEST
 
-MB_UNIT_MAIN("payloads", NULL, NULL, any_wrong_byte_is_found, neither_end_passes_for_poison_or_for_a_neighbour,
-             guards_show_a_write_on_either_side, spread_stays_in_range_and_reaches_both_ends)
+MB_UNIT_MAIN("payloads", NULL, NULL, any_wrong_byte_is_found,
+             neither_end_passes_for_poison_or_for_a_neighbour, guards_show_a_write_on_either_side,
+             spread_stays_in_range_and_reaches_both_ends)

@@ -91,23 +91,21 @@ json_t *mb_drive_attach(struct mb_drive *d, const char *suffix, const char *text
     return mb_value_text(name);
 }
 
-/* Copy a file of the known defects beside the results, with the headers that it includes from
- * the same folder. */
-static bool bring_file(const struct mb_certify *options, const char *name, bool with_headers)
+/* Copy DIR/NAME beside the results, with the headers that it includes from the same folder. */
+static bool bring_file(const char *dir, const char *name, const char *to, bool with_headers)
 {
     static const char include[] = "#include \"";
     char path[PATH_MAX];
     char *text;
     size_t len;
-    if (mb_file_path(options->defects_dir, name, path) != MB_OK ||
+    if (mb_file_path(dir, name, path) != MB_OK ||
         mb_file_read(path, MAX_REPRODUCER_BYTES, &text, &len) != MB_OK)
         return false;
-    bool copied =
-        mb_file_write(options->dir, name, print_bytes, &(struct bytes){text, len}) == MB_OK;
+    bool copied = mb_file_write(to, name, print_bytes, &(struct bytes){text, len}) == MB_OK;
     for (const char *at = text; with_headers && (at = strstr(at, include)) != NULL;) {
         at += sizeof include - 1;
         snprintf(path, sizeof path, "%.*s", (int)strcspn(at, "\"/\n"), at);
-        bring_file(options, path, false);
+        bring_file(dir, path, to, false);
     }
     free(text);
     return copied;
@@ -116,9 +114,14 @@ static bool bring_file(const struct mb_certify *options, const char *name, bool 
 /* Where a known defect's reproducer is: beside the results, if it can be put there. */
 static json_t *bring_reproducer(const struct mb_certify *options, const char *name)
 {
-    if (options->defects_dir == NULL || (options->dir != NULL && bring_file(options, name, true)))
+    char path[PATH_MAX];
+    if (options->defects_dir == NULL || mb_file_path(options->defects_dir, name, path) != MB_OK)
         return mb_value_text(name);
-    return mb_value_textf("%s/%s", options->defects_dir, name);
+    char *slash = strrchr(path, '/');
+    *slash = '\0';
+    if (options->dir != NULL && bring_file(path, slash + 1, options->dir, true))
+        return mb_value_text(slash + 1);
+    return mb_value_textf("%s/%s", path, slash + 1);
 }
 
 static void quote_option(FILE *to, const char *option, const char *value)

@@ -5,8 +5,9 @@ defectsdir = $(pkgdatadir)/defects
 install-data-local: install-defects
 install-defects:
 	$(MKDIR_P) '$(DESTDIR)$(defectsdir)'
-	find $(srcdir)/%D% -maxdepth 1 -type f ! -name Makefile.mk \
-		-exec $(INSTALL_DATA) {} '$(DESTDIR)$(defectsdir)' ';'
+	cp -R $(srcdir)/%D%/. '$(DESTDIR)$(defectsdir)'
+	chmod -R u+w,a+rX '$(DESTDIR)$(defectsdir)'
+	rm -f '$(DESTDIR)$(defectsdir)/Makefile.mk'
 
 uninstall-local: uninstall-defects
 uninstall-defects:

@@ -1,0 +1,68 @@
+#!/bin/bash
+# The certify command: its options, its failure reports, known defects, and docs/rules.md.
+# shellcheck source=tests/common.sh
+. "$top_srcdir/tests/common.sh"
+
+cd "$scratch"
+
+"$MATCHBENCH" certify --rules >rules.md
+diff -u "$top_srcdir/docs/rules.md" rules.md || fail "docs/rules.md is stale: run make update-rules"
+
+"$MATCHBENCH" certify --list --thorough >list
+[ "$(wc -l <list)" -ge 60 ] || fail "fewer than 60 cases"
+[ -z "$(cut -d' ' -f1 list | uniq -d)" ] || fail "two cases share a name"
+
+expect_exit 2 "$MATCHBENCH" certify shm --only ordr
+expect_output order
+expect_exit 2 "$MATCHBENCH" certify shm --only soak
+expect_exit 2 "$MATCHBENCH" certify shm --quick --thorough
+expect_exit 2 "$MATCHBENCH" certify shm --variant size
+expect_exit 2 "$MATCHBENCH" certify shm --replay missing.trace
+expect_exit 2 "$MATCHBENCH" certify shm --profile missing.ini
+[ -z "$(find . -name results.jsonl)" ] || fail "a refused command left results"
+
+# A narrowed run exits with 0 and is not certified, and its directory is never overwritten.
+expect_exit 0 "$MATCHBENCH" certify shm --only match/tag_selects --out narrow
+expect_output '^shm: incomplete .*1 passed'
+expect_exit 2 "$MATCHBENCH" certify shm --only match/tag_selects --out narrow
+expect_exit 0 "$MATCHBENCH" certify shm --only senders/source_selects -n 2
+expect_output 'skip senders/source_selects: it needs 4 ranks'
+expect_exit 3 "$MATCHBENCH" certify tcp --only match/tag_selects --device no-such-device
+
+faulty=(certify shm --plant truncate/silent --only truncate/is_an_error --seed 3)
+expect_exit 1 "$MATCHBENCH" "${faulty[@]}"
+expect_output 'FAIL truncate/is_an_error size=8 arrival=expected'
+expect_output 'rule +truncate.error: A receive'
+expect_output 'expected +a receive.s result'
+rerun=$(sed -n 's/^ *rerun  *matchbench //p' out | head -n 1)
+expect_exit 1 bash -c "\"\$0\" $rerun" "$MATCHBENCH"
+expect_output 'FAIL truncate/is_an_error size=8 arrival=expected'
+
+# known VARIANTS: a folder with one entry for that fault.
+known() {
+    mkdir -p defects/c
+    echo '#include "frame.h"' >defects/c/silent.c
+    echo '/* shared */' >defects/c/frame.h
+    printf '%s\n' '[silent]' 'summary = It keeps quiet.' 'library = matchbench' 'versions = *' \
+        'target = shm' 'case = truncate/*' "variants = $1" 'cause = mismatch' \
+        'symptom = *truncated*' 'reproducer = c/silent.c' >defects/test.ini
+}
+export MB_DEFECTS=$scratch/defects
+
+known 'size=8..'
+expect_exit 1 "$MATCHBENCH" "${faulty[@]}" --out known
+expect_output 'known defect It keeps quiet'
+expect_output '^shm: rejected'
+[ -f known/silent.c ] || fail "the reproducer is not beside the results"
+[ -f known/frame.h ] || fail "the reproducer's header is not beside the results"
+expect_exit 0 "$MATCHBENCH" "${faulty[@]}" --expect-known
+
+known 'size=8.. arrival=expected'
+expect_exit 1 "$MATCHBENCH" "${faulty[@]}" --expect-known
+expect_output 'known defect It keeps quiet'
+expect_output 'FAIL truncate/is_an_error size=8 arrival=unexpected'
+expect_output 'a new failure of matchbench .* in truncate/is_an_error'
+
+known 'size'
+expect_exit 2 "$MATCHBENCH" "${faulty[@]}"
+expect_output 'test.ini:7'

@@ -1,0 +1,36 @@
+#!/bin/bash
+# Certify every target that this machine has. A known defect is an expected failure, and a new one
+# fails the test. The stack's own links get the whole run, and the others --quick, unless
+# CERTIFY_FULL is set.
+# shellcheck source=tests/common.sh
+. "$top_srcdir/tests/common.sh"
+
+ulimit -c 0
+cd "$scratch"
+"$MATCHBENCH" info >info
+mapfile -t targets < <(awk '$2 == "found" { print $1 }' info)
+[[ " ${targets[*]} " == *" shm "* ]] || fail "info does not find shm"
+
+failed=()
+for target in "${targets[@]}"; do
+    case $target in
+    shm | tcp | template) options=() ;;
+    *)
+        options=(--expect-known)
+        [ -n "${CERTIFY_FULL:-}" ] || options+=(--quick)
+        ;;
+    esac
+    status=0
+    started=$SECONDS
+    rm -rf run
+    timeout -k 10 900 "$MATCHBENCH" certify "$target" --seed 1 --out run "${options[@]}" \
+        >out 2>&1 || status=$?
+    echo "== $target ${options[*]}: exit status $status after $((SECONDS - started)) s"
+    grep -v '^  pass ' out
+    if [ "$status" != 0 ]; then
+        failed+=("$target")
+    elif [ "$target" = shm ]; then
+        expect_output '^shm: certified .* 0 failed, 0 skipped'
+    fi
+done
+[ "${#failed[@]}" = 0 ] || fail "a new failure or an incomplete run on: ${failed[*]}"
