@@ -14,6 +14,7 @@ matchbench_SOURCES += %D%/cases/flood.c
 matchbench_SOURCES += %D%/cases/growth.c
 matchbench_SOURCES += %D%/cases/huge.c
 matchbench_SOURCES += %D%/cases/iovec.c
+matchbench_SOURCES += %D%/cases/leftovers.c
 matchbench_SOURCES += %D%/cases/match.c
 matchbench_SOURCES += %D%/cases/message.c
 matchbench_SOURCES += %D%/cases/order.c

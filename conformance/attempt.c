@@ -69,6 +69,18 @@ static struct place read_label(const struct attempts *a, char *label)
     return (struct place){strtoul(number + 1, NULL, 10), rule, variant, rest};
 }
 
+/* The supervisor quotes other ranks' labels, of which only the last part is for people. */
+static void shorten_labels(char *detail)
+{
+    for (char *start = detail; (start = strstr(start, "(#")) != NULL;) {
+        char *doing = ++start;
+        for (int bars = 0; bars < 3 && doing != NULL; bars++)
+            doing = strchr(doing + 1, '|');
+        if (doing != NULL)
+            memmove(start, doing + 1, strlen(doing));
+    }
+}
+
 /* Record why the ranks stopped, unless a mismatch explains it. Returns the variant's number. */
 static size_t record_stop(struct attempts *a, struct mb_job_outcome *outcome)
 {
@@ -77,6 +89,7 @@ static size_t record_stop(struct attempts *a, struct mb_job_outcome *outcome)
     bool crashed = outcome->state == MB_JOB_CRASHED;
     if (!crashed && a->failed == (long)place.number)
         return place.number;
+    shorten_labels(outcome->detail);
     char seen[sizeof outcome->detail + sizeof outcome->label];
     snprintf(seen, sizeof seen, *place.doing != '\0' ? "%s (%s)" : "%s%s", outcome->detail,
              place.doing);

@@ -215,6 +215,9 @@ bool mb_case_await(struct mb_case *c, struct mb_key from)
         }
     }
     c->vain_awaits = 0;
+    /* Later messages with the same key cannot be seen behind this one, but are close behind. */
+    for (int i = 0; i < FEW_POLLS; i++)
+        mb_progress(ep);
     return true;
 }
 

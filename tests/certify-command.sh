@@ -1,7 +1,7 @@
 #!/bin/bash
 # The certify command: its options, its failure reports, known defects, and docs/rules.md.
 # shellcheck source=tests/common.sh
-. "$top_srcdir/tests/common.sh"
+. "${top_srcdir:?}/tests/common.sh"
 
 cd "$scratch"
 
@@ -25,7 +25,7 @@ expect_exit 2 "$MATCHBENCH" certify shm --profile missing.ini
 expect_exit 0 "$MATCHBENCH" certify shm --only match/tag_selects --out narrow
 expect_output '^shm: incomplete .*1 passed'
 expect_exit 2 "$MATCHBENCH" certify shm --only match/tag_selects --out narrow
-expect_exit 0 "$MATCHBENCH" certify shm --only senders/source_selects -n 2
+expect_exit 0 "$MATCHBENCH" certify shm --only senders/source_selects,match/tag_selects -n 2
 expect_output 'skip senders/source_selects: it needs 4 ranks'
 expect_exit 3 "$MATCHBENCH" certify tcp --only match/tag_selects --device no-such-device
 

@@ -2,7 +2,7 @@
 # A rank that hangs or crashes fails one case and no other, and Ctrl-C leaves readable results and
 # no process. The signals go to a real rank, in the middle of the soak.
 # shellcheck source=tests/common.sh
-. "$top_srcdir/tests/common.sh"
+. "${top_srcdir:?}/tests/common.sh"
 
 ulimit -c 0
 cd "$scratch"

@@ -3,12 +3,12 @@
 # fails the test. The stack's own links get the whole run, and the others --quick, unless
 # CERTIFY_FULL is set.
 # shellcheck source=tests/common.sh
-. "$top_srcdir/tests/common.sh"
+. "${top_srcdir:?}/tests/common.sh"
 
 ulimit -c 0
 cd "$scratch"
-"$MATCHBENCH" info >info
-mapfile -t targets < <(awk '$2 == "found" { print $1 }' info)
+"$MATCHBENCH" info >found
+mapfile -t targets < <(awk '$2 == "found" { print $1 }' found)
 [[ " ${targets[*]} " == *" shm "* ]] || fail "info does not find shm"
 
 failed=()

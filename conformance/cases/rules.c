@@ -114,6 +114,8 @@ RULE("memory.bounded", MB_OF_REFERENCE, "MPI 4.1 §3.5, Resource limitations",
      "Unexpected messages past MB_UNEXPECTED_LIMIT hold the sender back, and none is lost."),
 RULE("host.restricted", MB_OF_REFERENCE, "MPI 4.1 §3.5, Progress",
      "Messages arrive on a host that refuses copies between processes."),
+RULE("host.leftovers", MB_OF_REFERENCE, "MPI 4.1 §11.2.2",
+     "Shared memory has no name that would outlive a job that is killed."),
 
 RULE("death.survives", OURS, "MPI 4.1 §2.8; fi_domain(3), Resource Management",
      "When a rank dies, the others live and still serve each other."),
