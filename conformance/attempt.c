@@ -4,11 +4,15 @@
 #include "impl/util/clock.h"
 #include "results/value.h"
 #include <matchbench/transport.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* What one case may lose to hangs and restarts before it is left unfinished, in timeouts. */
 #define CASE_ALLOWANCE 2
+
+/* The same for all of a target's advisory failures, which must never cost it its certificate. */
+#define ADVISORY_ALLOWANCE 5
 
 struct attempts {
     struct mb_drive *d;
@@ -20,6 +24,7 @@ struct attempts {
     double lost;       /* seconds */
     long failed;       /* the variant of this attempt's latest mismatch, or -1 */
     const char *known; /* the variants of the known defect that it was, or NULL */
+    bool advisory;     /* the rule that it broke is not required */
 };
 
 /* A label that MB_LABEL_FORMAT made. */
@@ -29,6 +34,13 @@ struct place {
     const char *variant;
     const char *doing;
 };
+
+static void record(struct attempts *a, const struct mb_failure *failure)
+{
+    const struct mb_rule *rule = mb_rule_find(failure->rule);
+    a->advisory = rule != NULL && !mb_rule_required(rule, a->d->run->attr.family);
+    a->known = mb_drive_record(a->d, failure);
+}
 
 static void take_event(void *context, int rank, json_t *event)
 {
@@ -44,7 +56,7 @@ static void take_event(void *context, int rank, json_t *event)
     } else {
         struct mb_failure failure = {
             .rule = mb_field_text(event, "rule"),
-            .cause = "mismatch",
+            .cause = mb_field_text(event, "cause"),
             .variant = mb_field_text(event, "variant"),
             .way = mb_field_text(event, "way"),
             .expected = mb_field_text(event, "expected"),
@@ -52,7 +64,7 @@ static void take_event(void *context, int rank, json_t *event)
             .rank = rank,
         };
         a->failed = (long)json_integer_value(json_object_get(event, "failed"));
-        a->known = mb_drive_record(a->d, &failure);
+        record(a, &failure);
         mb_drive_count(a->d, 1);
     }
 }
@@ -103,7 +115,7 @@ static size_t record_stop(struct attempts *a, struct mb_job_outcome *outcome)
         .seen = seen,
         .rank = outcome->rank,
     };
-    a->known = mb_drive_record(a->d, &failure);
+    record(a, &failure);
     return place.number;
 }
 
@@ -111,7 +123,10 @@ static size_t record_stop(struct attempts *a, struct mb_job_outcome *outcome)
 static bool plan_resumption(struct attempts *a, size_t number, double cost)
 {
     struct mb_run *run = a->d->run;
-    mb_run_lose(run, cost);
+    if (a->advisory)
+        run->lost_to_advisories += cost;
+    else
+        mb_run_lose(run, cost);
     a->lost += cost;
     if (number == 0 || number < a->from)
         return false;
@@ -123,7 +138,9 @@ static bool plan_resumption(struct attempts *a, size_t number, double cost)
         a->lost -= cost;
         return *a->known != '\0';
     }
-    if (a->lost > CASE_ALLOWANCE * run->patience || mb_drive_hurried(a->d)) {
+    bool hurried = a->advisory ? run->lost_to_advisories > ADVISORY_ALLOWANCE * run->patience
+                               : mb_drive_hurried(a->d);
+    if (a->lost > CASE_ALLOWANCE * run->patience || hurried) {
         mb_drive_skip(a->d, "not run: any variants after the last failure, to save time");
         return false;
     }
@@ -160,7 +177,8 @@ static bool attempt(struct attempts *a, int ranks)
         mb_run_lose(run, (double)(mb_clock_ns() - before) / 1e9);
         return false;
     }
-    double start_cost = (double)(mb_clock_ns() - before) / 1e9;
+    uint64_t started = mb_clock_ns();
+    double start_cost = (double)(started - before) / 1e9;
     json_object_set_new(a->args, "from", json_integer((json_int_t)a->from));
     a->failed = -1;
     struct mb_job_outcome outcome;
@@ -173,7 +191,9 @@ static bool attempt(struct attempts *a, int ranks)
     a->d->unfinished |= outcome.state == MB_JOB_INTERRUPTED;
     if (a->d->unfinished)
         return false;
-    double cost = start_cost + (outcome.state == MB_JOB_HUNG ? run->site.timeout : 0);
+    double waited =
+        outcome.state == MB_JOB_HUNG ? run->site.timeout : (double)(mb_clock_ns() - started) / 1e9;
+    double cost = start_cost + fmin(waited, run->site.timeout);
     return plan_resumption(a, record_stop(a, &outcome), cost);
 }
 

@@ -3,9 +3,11 @@
 #include "impl/util/clock.h"
 #include "impl/util/random.h"
 #include <stdlib.h>
+#include <string.h>
 
 /* A wait that lasts this long is named in the label. After a failure, it ends the variant. */
 #define LONG_WAIT (300 * MB_MS)
+#define AFTERMATH_SHARE 0.1 /* of the timeout */
 
 struct buffer {
     struct mb_list node;
@@ -115,11 +117,32 @@ void mb_case_linger(struct mb_case *c, uint64_t ns)
     } while (mb_clock_ns() < end);
 }
 
+/* Libraries that need not go on after an error often do not, and a whole timeout for each error
+ * would cost minutes. Only the rank that met the error may judge so: another may be waiting for it.
+ * The time is the processor's, which a loaded machine does not stretch. */
+static void give_up_on_aftermath(struct mb_case *c, const struct mb_spin *spin)
+{
+    const char *aftermath = c->def->aftermath;
+    if (c->view.rank != MB_RECEIVER || aftermath == NULL || strcmp(c->rule, aftermath) != 0 ||
+        mb_rule_required(mb_rule_find(aftermath), c->view.attr->family))
+        return;
+    double spun = (double)(mb_clock_read(CLOCK_THREAD_CPUTIME_ID) - spin->since) / MB_SECOND;
+    if (spun < c->view.timeout * AFTERMATH_SHARE)
+        return;
+    char seen[256];
+    snprintf(seen, sizeof seen, "rank %d made no step for %.1f s (waiting for %s)", c->view.rank,
+             spun + (double)LONG_WAIT / MB_SECOND, spin->what);
+    mb_case_report(c, "timeout", "", "every rank to finish", seen);
+    mb_rank_abandon(c->view.harness);
+}
+
 void mb_case_spin(struct mb_case *c, struct mb_spin *spin)
 {
     mb_relax(mb_case_ep(c), &spin->polls);
-    if (spin->told)
+    if (spin->told) {
+        give_up_on_aftermath(c, spin);
         return;
+    }
     uint64_t now = mb_clock_coarse_ns();
     if (spin->since == 0)
         spin->since = now;
@@ -131,6 +154,7 @@ void mb_case_spin(struct mb_case *c, struct mb_spin *spin)
              spin->what);
     mb_case_label(c, doing);
     spin->told = true;
+    spin->since = mb_clock_read(CLOCK_THREAD_CPUTIME_ID);
 }
 
 void mb_case_step(struct mb_case *c)

@@ -44,7 +44,8 @@ struct mb_case {
 };
 
 /* Fail the variant. way tells this failure from others. */
-void mb_case_report(struct mb_case *c, const char *way, const char *expected, const char *seen);
+void mb_case_report(struct mb_case *c, const char *cause, const char *way, const char *expected,
+                    const char *seen);
 
 /* Check the guards of a list of mb_case_buffer(), and free them. */
 void mb_case_free_buffers(struct mb_case *c, struct mb_list *buffers);

@@ -7,7 +7,8 @@
 
 #define TEXT 512
 
-void mb_case_report(struct mb_case *c, const char *way, const char *expected, const char *seen)
+void mb_case_report(struct mb_case *c, const char *cause, const char *way, const char *expected,
+                    const char *seen)
 {
     /* A rule's later failures in one variant mostly follow from its first. */
     bool repeated = c->failed_rule != NULL && strcmp(c->failed_rule, c->rule) == 0;
@@ -15,10 +16,10 @@ void mb_case_report(struct mb_case *c, const char *way, const char *expected, co
     const char *when = c->afterwards ? "in ordinary traffic afterwards, " : "";
     if (!repeated && !c->muted)
         mb_rank_emit(c->view.harness,
-                     json_pack("{s:I, s:s, s:o, s:o, s:o, s:o}", "failed", (json_int_t)c->number,
-                               "rule", c->rule, "variant", mb_value_text(c->variant), "way",
-                               mb_value_textf("%s%s", when, way), "expected",
-                               mb_value_textf("%s%s", when, expected), "seen",
+                     json_pack("{s:I, s:s, s:s, s:o, s:o, s:o, s:o}", "failed",
+                               (json_int_t)c->number, "cause", cause, "rule", c->rule, "variant",
+                               mb_value_text(c->variant), "way", mb_value_textf("%s%s", when, way),
+                               "expected", mb_value_textf("%s%s", when, expected), "seen",
                                mb_value_text(seen)));
     mb_case_require(c, !c->afterwards);
 }
@@ -47,7 +48,7 @@ bool mb_case_expect(struct mb_case *c, bool holds, const char *expected, const c
     va_start(args, seen);
     vsnprintf(text, sizeof text, seen, args);
     va_end(args);
-    mb_case_report(c, expected, expected, text);
+    mb_case_report(c, "mismatch", expected, expected, text);
     return false;
 }
 
@@ -66,7 +67,7 @@ bool mb_case_expect_equal(struct mb_case *c, const char *what, uint64_t seen, ui
         return true;
     char wanted[TEXT], number[32];
     snprintf(wanted, sizeof wanted, "%s %s", what, number_text(expected, number));
-    mb_case_report(c, what, wanted, number_text(seen, number));
+    mb_case_report(c, "mismatch", what, wanted, number_text(seen, number));
     return false;
 }
 
@@ -83,7 +84,7 @@ bool mb_case_expect_status(struct mb_case *c, const char *what, mb_status seen, 
         snprintf(got, sizeof got, "'%s' (%s)", mb_status_name(seen), mb_last_error());
     else
         snprintf(got, sizeof got, "'%s'", mb_status_name(seen));
-    mb_case_report(c, what, wanted, got);
+    mb_case_report(c, "mismatch", what, wanted, got);
     return false;
 }
 

@@ -8,12 +8,13 @@
 
 struct mb_run {
     const struct mb_certify *options;
-    struct mb_site site; /* the user's, but its timeout shrinks when hangs pile up */
-    double patience;     /* the timeout at the start */
-    double lost;         /* seconds spent on hangs and restarts */
-    struct mb_attr attr; /* with the capabilities that have passed their trial */
-    const char *keys;    /* "source=tag", or "" */
-    const char *setting; /* the variable that goes with keys, or NULL */
+    struct mb_site site;       /* the user's, but its timeout shrinks when hangs pile up */
+    double patience;           /* the timeout at the start */
+    double lost;               /* seconds spent on hangs and restarts */
+    double lost_to_advisories; /* the same for advisory rules, which lost leaves out */
+    struct mb_attr attr;       /* with the capabilities that have passed their trial */
+    const char *keys;          /* "source=tag", or "" */
+    const char *setting;       /* the variable that goes with keys, or NULL */
 
     struct mb_job *job; /* kept for the next case that can use it; or NULL */
     const struct mb_case_def *job_def;

@@ -87,7 +87,7 @@ static bool expect_same_message(struct mb_case *c, const struct mb_op *op, struc
              sent.payload.len, sent.tag, sent.source);
     snprintf(seen, sizeof seen, format, (int64_t)(other.seed - c->first_payload), len,
              op->envelope.tag, op->envelope.source);
-    mb_case_report(c, "another message", expected, seen);
+    mb_case_report(c, "mismatch", "another message", expected, seen);
     return false;
 }
 

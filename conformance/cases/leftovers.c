@@ -6,7 +6,7 @@
 /* A provider's segments are libfabric's affair, and libraries differ lawfully on this. */
 static bool is_own_link(const struct mb_attr *attr)
 {
-    return strstr(attr->library, "libfabric") == NULL && strstr(attr->notes, "libfabric") == NULL;
+    return strstr(attr->notes, "fabric") == NULL;
 }
 
 MB_CASE(leftovers, segments_have_no_name, .rule = "host.leftovers", .only = MB_OF_REFERENCE,
