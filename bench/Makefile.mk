@@ -24,3 +24,6 @@ check_PROGRAMS += %D%/curve_test
 %C%_curve_test_LDADD = $(SUITE_TEST_LIBS)
 TESTS += %D%/curve_test
 endif
+
+TESTS += tests/bench.sh
+EXTRA_DIST += tests/bench.sh

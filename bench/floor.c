@@ -15,7 +15,9 @@
 #define SLICES 31
 #define TRIPS 32
 #define LINE_SPACING 4288
-#define TIME_LIMIT (1 * MB_MS)
+#define FEWEST_SLICES 5
+#define USUAL_TIME (1 * MB_MS)
+#define LONGEST_TIME (20 * MB_MS)
 #define STOP UINT64_C(1)
 
 enum kind { AUTO, LINE, SOCKET, NONE };
@@ -29,7 +31,8 @@ static struct {
     char *lines;
     int fd;
     uint64_t trips; /* so far in this job; both ranks count alike */
-    bool yielded;
+    bool one_processor;
+    bool held_up; /* a wait was long, so the clock is worth reading */
 } path;
 
 mb_status mb_floor_check_setting(void)
@@ -52,29 +55,35 @@ static enum kind choose_kind(const mb_ep *ep, bool one_host)
 static void open_path(struct mb_rank *rank)
 {
     const mb_ep *ep = mb_rank_ep(rank);
-    int ranks = mb_rank_count(rank);
     bool one_host = mb_ep_host(ep, 0) == mb_ep_host(ep, 1);
-    enum kind mine = ranks < 2 ? NONE : choose_kind(ep, one_host);
-    enum kind *all = calloc((size_t)ranks, sizeof *all);
+    struct {
+        enum kind kind;
+        int processor;
+    } mine = {choose_kind(ep, one_host), sched_getcpu()},
+      *all = calloc((size_t)mb_rank_count(rank) + 1, sizeof mine);
     if (all == NULL)
         mb_rank_abandon(rank);
     mb_rank_allgather(rank, &mine, sizeof mine, all);
+    enum kind kind = mb_rank_count(rank) > 1 ? all[0].kind : NONE;
+    path.one_processor = all[0].processor == all[1].processor;
+    free(all);
     path.kind = NONE;
-    if (all[0] == LINE && one_host) {
+    if (kind == LINE && one_host) {
         path.lines = mb_floor_share_memory(rank, (size_t)SLICES * LINE_SPACING);
         path.kind = path.lines != NULL ? LINE : NONE;
-    } else if (all[0] == SOCKET) {
+    } else if (kind == SOCKET) {
         path.fd = mb_floor_connect(rank, one_host ? "lo" : mb_ep_attr(ep)->device);
         path.kind = path.fd >= 0 ? SOCKET : NONE;
     }
-    free(all);
 }
 
+/* A yield to some third program would cost a whole time slice, so it is a last resort. */
 static inline void wait_a_little(unsigned *spins, unsigned patience)
 {
     if (++*spins > patience) {
-        path.yielded = true;
-        sched_yield();
+        path.held_up = true;
+        if (path.one_processor || *spins > 200 * patience)
+            sched_yield();
     }
 }
 
@@ -145,18 +154,18 @@ static void echo(void)
 }
 
 /* The first trip is not timed: it waits for the other rank, and brings the line into a cache. */
-static double time_slice(uint64_t *deadline)
+static double time_slice(uint64_t *began)
 {
     _Atomic uint64_t *line = line_of(path.trips);
     ask(line, 0);
     uint64_t start = mb_clock_ns();
-    if (*deadline == 0)
-        *deadline = start + TIME_LIMIT;
+    if (*began == 0)
+        *began = start;
     int trips = 0;
-    path.yielded = false;
+    path.held_up = false;
     do {
         ask(line, 0);
-    } while (++trips < TRIPS - 1 && !(path.yielded && mb_clock_ns() > *deadline));
+    } while (++trips < TRIPS - 1 && !(path.held_up && mb_clock_ns() - *began > LONGEST_TIME));
     return (double)(mb_clock_ns() - start) / (2.0 * trips);
 }
 
@@ -164,10 +173,11 @@ static double lead(void)
 {
     double slices[SLICES];
     size_t count = 0;
-    uint64_t deadline = 0;
+    uint64_t began = 0;
     do {
-        slices[count++] = time_slice(&deadline);
-    } while (count < SLICES && mb_clock_ns() < deadline);
+        slices[count++] = time_slice(&began);
+    } while (count < SLICES &&
+             mb_clock_ns() - began < (count < FEWEST_SLICES ? LONGEST_TIME : USUAL_TIME));
     ask(line_of(path.trips), STOP);
     return mb_stats_median(slices, count);
 }

@@ -42,10 +42,11 @@ static bool opens_a_job(const struct mb_runner *runner, size_t index)
 
 static void shuffle(size_t *order, size_t count, uint64_t *seed)
 {
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 1; i < count; i++) {
         size_t other = mb_random_below(seed, i + 1);
+        size_t moved = order[i];
         order[i] = order[other];
-        order[other] = i;
+        order[other] = moved;
     }
 }
 
@@ -57,7 +58,9 @@ static void run_round(struct mb_runner *runner, size_t *order, uint64_t *seed)
     for (size_t first = 0; first < runner->plan.count; first++) {
         if (!opens_a_job(runner, first))
             continue;
-        shuffle(order, targets, seed);
+        /* The very first jobs write the "target" records, whose order is the user's. */
+        if (runner->round > 0 || first > 0)
+            shuffle(order, targets, seed);
         for (size_t i = 0; i < targets; i++)
             mb_runner_visit(runner, &runner->entrants[order[i]], first);
     }
@@ -152,9 +155,11 @@ static mb_status run_plan(struct mb_runner *runner)
         status = mb_fail(MB_ERR_NOMEM, "no memory for a benchmark run");
         goto free_all;
     }
-    for (size_t i = 0; i < targets; i++)
+    for (size_t i = 0; i < targets; i++) {
         entrants[i] = (struct mb_entrant){.target = &runner->request->targets[i],
                                           .tallies = tallies + i * points};
+        order[i] = i;
+    }
     runner->entrants = entrants;
     choose_effort(runner);
     status = conclude(runner, run_rounds(runner, order));

@@ -1,0 +1,74 @@
+#!/bin/bash
+# matchbench bench: its records, its refusals, and what it does with a target that goes wrong.
+# No check here depends on how fast the machine is.
+# shellcheck source=tests/common.sh
+. "${top_srcdir:?}/tests/common.sh"
+
+runs=0
+# bench STATUS ARGUMENT...: a short run, whose records are then in $records.
+bench() {
+    local status=$1
+    shift
+    runs=$((runs + 1))
+    records=$scratch/$runs/results.jsonl
+    expect_exit "$status" "$MATCHBENCH" bench --out "$scratch/$runs" --block 0.5 --timeout 20 "$@"
+}
+
+# measures PATTERN...: how many "measure" records match every pattern.
+measures() {
+    local lines
+    lines=$(grep '"type":"measure"' "$records" || true)
+    for pattern in "$@"; do
+        lines=$(grep -E -- "$pattern" <<<"$lines" || true)
+    done
+    grep -c . <<<"$lines" || true
+}
+
+# expect_measures COUNT PATTERN...
+expect_measures() {
+    local wanted=$1
+    shift
+    [ "$(measures "$@")" = "$wanted" ] || { cat "$scratch/out" && fail "not $wanted records with: $*"; }
+}
+
+measured='"median":[0-9]'
+
+expect_exit 2 "$MATCHBENCH" bench --only latancy shm
+expect_output "latency"
+expect_exit 2 "$MATCHBENCH" bench --where bufers=reused shm
+expect_output "nearest is 'buffers'"
+expect_exit 2 "$MATCHBENCH" bench --with shm
+expect_output "VAR=VALUE"
+expect_exit 2 "$MATCHBENCH" bench --bytes 2G shm
+expect_exit 2 "$MATCHBENCH" bench --only bandwidth --bytes 0 shm
+expect_output "nothing to measure"
+
+# Every point-to-point benchmark gives its figures, with floors and a method.
+bench 0 --rounds 2 --bytes 1000 --depth 0,300 -n 4 \
+    --only latency,bandwidth,bibandwidth,rate,iovec,put,get,match,probe,unexpected,incast,pairs,loggp shm
+for name in latency:2 bandwidth:2 bibandwidth:2 rate:3 iovec:4 put:2 get:2 match:16 probe:16 \
+    incast:3 pairs:12; do
+    expect_measures "${name#*:}" "\"bench\":\"${name%:*}\"" "$measured" '"samples":\[[^],]+,[^],]+\]' \
+        '"floors":\[\[[0-9]' '"placement":'
+done
+expect_measures 2 '"bench":"latency"' '"p99":[0-9]'
+expect_measures 1 '"bench":"unexpected"' '"metric":"memory"' '"median":[1-9][0-9]{3}\b'
+expect_measures 4 '"bench":"loggp"' '"metric":"(o_send|o_recv|g|G)"' "$measured"
+grep -q '"type":"end"' "$records" || fail "the run has no end"
+expect_exit 2 "$MATCHBENCH" bench --out "$scratch/$runs" shm
+
+# Variables reach one target's ranks alone, and a planted delay of 2 ms shows in the figure.
+small=(--only latency --bytes 8 --where buffers=reused)
+bench 0 --rounds 1 "${small[@]}" --plant delay:2000000 shm --with 'MB_BENCH_FLOOR=socket shm'
+expect_measures 1 '"target":"shm"' '"floor":"cache line"'
+expect_measures 1 '"target":"MB_BENCH_FLOOR=socket shm"' '"floor":"socket"'
+expect_measures 2 '"median":[1-9][0-9]{5,}'
+
+# A target that cannot start gets nulls and status 3, and the others are still measured.
+bench 3 --rounds 1 "${small[@]}" mpi:/nowhere shm
+expect_measures 1 '"target":"mpi:/nowhere"' '"median":null' 'could not start'
+expect_measures 1 '"target":"shm"' "$measured"
+
+# A budget cuts the rounds short, and says so.
+bench 0 --rounds 1000 --budget 3 "${small[@]}" shm
+expect_output "the budget allowed [0-9]+ of 1000 rounds"
