@@ -72,3 +72,23 @@ expect_measures 1 '"target":"shm"' "$measured"
 # A budget cuts the rounds short, and says so.
 bench 0 --rounds 1000 --budget 3 "${small[@]}" shm
 expect_output "the budget allowed [0-9]+ of 1000 rounds"
+
+# Wrong bytes at one size cost a target every figure, whichever benchmark meets them.
+bench 1 --rounds 1 --only latency --bytes 8,733 --plant framing/one_small_size shm
+expect_measures 4 '"median":null' 'wrong bytes'
+for name in bandwidth bibandwidth rate iovec match unexpected incast pairs; do
+    bench 1 --rounds 1 --only $name --bytes 100 --depth 0 --plant framing/every_message shm
+    expect_measures 0 "$measured"
+done
+
+# A depth that the target cannot reach is null, and the other points keep their figures.
+bench 0 --rounds 1 --only match --depth 0,2000 --where queue=posted,wildcard=none \
+    --plant resource/receive_slots shm
+expect_measures 1 '"depth":0' "$measured"
+expect_measures 1 '"depth":2000' '"median":null' '"detail":"[a-z]'
+
+# So is one at which it hangs, and a greater one is then not tried.
+bench 0 --rounds 1 --only match --depth 5000,6000 --where queue=unexpected,wildcard=none \
+    --plant resource/send_slots --timeout 1 shm
+expect_measures 1 '"depth":5000' '"median":null' 'queueing 5000 unexpected messages'
+expect_measures 1 '"depth":6000' '"median":null' 'not tried'

@@ -2,6 +2,7 @@
  * tournament, so that n hosts need n turns. On one host, its ranks stand in for hosts. */
 #include "bench/flow.h"
 #include "harness/machine.h"
+#include "impl/util/clock.h"
 #include "results/outlier.h"
 #include "results/value.h"
 #include <sched.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #define WINDOW 8
+#define SLOW_MESSAGE (20 * MB_MS)
 
 /* Where a rank is. */
 struct home {
@@ -122,6 +124,25 @@ static int opponent(int end, int turn, int ends)
     return turns < ends ? turns : -1;
 }
 
+/* A whole window could outlast the timeout on a very slow link, which one message fills anyway. */
+static void choose_window(struct mb_flow *flow)
+{
+    uint64_t fastest = UINT64_MAX;
+    for (int try = 0; try < 2; try++) {
+        uint64_t start = mb_clock_ns();
+        mb_flow_stream(flow, 1);
+        fastest = mb_min(fastest, mb_clock_ns() - start);
+        mb_rank_step(flow->block->harness);
+    }
+    struct mb_key key = mb_traffic_key(flow->data.rank, MB_TAG_AGREE);
+    flow->window = fastest > SLOW_MESSAGE ? 1 : mb_min(WINDOW, mb_flow_window(flow->bytes));
+    if (flow->leads)
+        mb_traffic_send(flow->block, key, &flow->window, sizeof flow->window);
+    else
+        mb_traffic_recv(flow->block, key, &flow->window, sizeof flow->window);
+    mb_block_method(flow->block, "window", json_sprintf("%d, or 1 on a very slow link", WINDOW));
+}
+
 static double measure_pair(struct mb_block *block, int peer)
 {
     size_t bytes = mb_block_number(block, "bytes");
@@ -129,7 +150,9 @@ static double measure_pair(struct mb_block *block, int peer)
     mb_loop_fn *loop = streams ? mb_flow_stream : mb_flow_ping_pong;
     struct mb_flow flow;
     mb_rank_label(block->harness, "measuring the link to rank %d", peer);
-    mb_flow_open(block, peer, bytes, streams ? mb_min(WINDOW, mb_flow_window(bytes)) : 1, &flow);
+    mb_flow_open(block, peer, bytes, 1, &flow);
+    if (streams)
+        choose_window(&flow);
     double ns = mb_block_time_pair(block, peer, loop, &flow);
     mb_flow_check(&flow, !streams || !flow.leads, loop, &flow);
     return streams ? 1e9 * (double)(bytes * flow.window) / ns : ns / 2;
