@@ -27,12 +27,10 @@ static double share(const struct timing *timing, double mine)
         mb_rank_allgather(block->harness, &mine, sizeof mine, timing->all);
         return timing->all[0];
     }
-    struct mb_key key = mb_traffic_key(timing->peer, MB_TAG_AGREE);
-    if (block->rank < timing->peer)
-        mb_traffic_send(block, key, &mine, sizeof mine);
-    else
-        mb_traffic_recv(block, key, &mine, sizeof mine);
-    return mine;
+    if (block->rank > timing->peer)
+        return (double)mb_traffic_hear(block, timing->peer);
+    mb_traffic_tell(block, timing->peer, (uint64_t)mine);
+    return floor(mine);
 }
 
 static double median_slice(const struct timing *timing, uint64_t count, size_t slices)

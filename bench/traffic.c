@@ -18,6 +18,21 @@ bool mb_traffic_finished(struct mb_block *block, mb_request **req)
     return status == MB_OK;
 }
 
+void mb_traffic_tell(struct mb_block *block, int rank, uint64_t number)
+{
+    uint64_t words[2] = {number, ~number};
+    mb_traffic_send(block, mb_traffic_key(rank, MB_TAG_NUMBER), words, sizeof words);
+}
+
+uint64_t mb_traffic_hear(struct mb_block *block, int rank)
+{
+    uint64_t words[2] = {0, 0};
+    mb_traffic_recv(block, mb_traffic_key(rank, MB_TAG_NUMBER), words, sizeof words);
+    if (words[0] != ~words[1])
+        mb_block_corrupt(block, "rank %d got wrong bytes in a 16 B message", block->rank);
+    return words[0];
+}
+
 void mb_traffic_start_together(struct mb_block *block)
 {
     if (block->rank != 0)

@@ -5,7 +5,7 @@
 #include "bench/bench.h"
 
 /* Tags in context 0. Those from MB_TAG_FREE on are a benchmark's own. */
-enum { MB_TAG_DATA = 1, MB_TAG_SIGNAL, MB_TAG_AGREE, MB_TAG_FREE };
+enum { MB_TAG_DATA = 1, MB_TAG_SIGNAL, MB_TAG_NUMBER, MB_TAG_FREE };
 
 static inline struct mb_key mb_traffic_key(int rank, uint64_t tag)
 {
@@ -70,6 +70,11 @@ static inline void mb_traffic_await(struct mb_block *block, int rank)
 {
     mb_traffic_recv(block, mb_traffic_key(rank, MB_TAG_SIGNAL), NULL, 0);
 }
+
+/* Send and receive a number that steers a benchmark. It is checked, since a wrong one would put
+ * the ranks out of step. */
+void mb_traffic_tell(struct mb_block *block, int rank, uint64_t number);
+uint64_t mb_traffic_hear(struct mb_block *block, int rank);
 
 /* No rank passes the first before rank 0 has reached it, and rank 0 passes the second only after
  * every rank has. Between them, rank 0's clock therefore covers the work of all. */

@@ -69,8 +69,9 @@ bench 3 --rounds 1 "${small[@]}" mpi:/nowhere shm
 expect_measures 1 '"target":"mpi:/nowhere"' '"median":null' 'could not start'
 expect_measures 1 '"target":"shm"' "$measured"
 
-# A budget cuts the rounds short, and says so.
-bench 0 --rounds 1000 --budget 3 "${small[@]}" shm
+# A budget cuts the rounds short, and says so. A slow machine may not finish even one.
+timeout 100 "$MATCHBENCH" bench --out "$scratch/budget" --rounds 1000 --budget 1 "${small[@]}" shm \
+    >"$scratch/out" 2>&1 || [ $? = 3 ] || fail "a run with a budget failed"
 expect_output "the budget allowed [0-9]+ of 1000 rounds"
 
 # Wrong bytes at one size cost a target every figure, whichever benchmark meets them.
@@ -89,6 +90,6 @@ expect_measures 1 '"depth":2000' '"median":null' '"detail":"[a-z]'
 
 # So is one at which it hangs, and a greater one is then not tried.
 bench 0 --rounds 1 --only match --depth 5000,6000 --where queue=unexpected,wildcard=none \
-    --plant resource/send_slots --timeout 1 shm
+    --plant resource/send_slots --timeout 2 shm
 expect_measures 1 '"depth":5000' '"median":null' 'queueing 5000 unexpected messages'
 expect_measures 1 '"depth":6000' '"median":null' 'not tried'

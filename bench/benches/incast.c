@@ -7,6 +7,8 @@
 #define QUIET_BYTES 8
 #define QUIET_TRIPS 200
 
+enum { STOP, GO_ON };
+
 /* The ranks above sink send to it. Each keeps a window in flight, and is told when to go on. */
 struct incast {
     struct mb_block *block;
@@ -66,19 +68,10 @@ static int rank_of(const struct incast *incast, size_t sender)
     return incast->sink + 1 + (int)sender;
 }
 
-static void tell(const struct incast *incast, size_t sender, char go_on)
-{
-    mb_traffic_send(incast->block, mb_traffic_key(rank_of(incast, sender), MB_TAG_FREE), &go_on, 1);
-}
-
 static void send_until_told(struct incast *incast)
 {
     struct mb_block *block = incast->block;
-    for (;;) {
-        char go_on = 0;
-        mb_traffic_recv(block, mb_traffic_key(incast->sink, MB_TAG_FREE), &go_on, 1);
-        if (!go_on)
-            return;
+    while (mb_traffic_hear(block, incast->sink) == GO_ON) {
         for (size_t i = 0; i < WINDOW; i++)
             incast->reqs[i] = mb_traffic_isend(block, mb_traffic_key(incast->sink, MB_TAG_DATA),
                                                incast->buffers, incast->bytes);
@@ -93,7 +86,7 @@ static void ask_for_window(struct incast *incast, size_t sender)
         incast->reqs[sender * WINDOW + i] = mb_traffic_irecv(
             incast->block, from, incast->buffers + sender * incast->stride, incast->bytes);
     incast->waiting[sender] = 0;
-    tell(incast, sender, 1);
+    mb_traffic_tell(incast->block, rank_of(incast, sender), GO_ON);
 }
 
 /* Whether this sender's window has just become whole. */
@@ -126,7 +119,7 @@ static void sink_windows(struct incast *incast, uint64_t count, mb_request *stop
             if (asked++ < count || !mb_traffic_finished(incast->block, &stop)) {
                 ask_for_window(incast, sender);
             } else {
-                tell(incast, sender, 0);
+                mb_traffic_tell(incast->block, rank_of(incast, sender), STOP);
                 active--;
             }
         }

@@ -134,12 +134,11 @@ static void choose_window(struct mb_flow *flow)
         fastest = mb_min(fastest, mb_clock_ns() - start);
         mb_rank_step(flow->block->harness);
     }
-    struct mb_key key = mb_traffic_key(flow->data.rank, MB_TAG_AGREE);
     flow->window = fastest > SLOW_MESSAGE ? 1 : mb_min(WINDOW, mb_flow_window(flow->bytes));
     if (flow->leads)
-        mb_traffic_send(flow->block, key, &flow->window, sizeof flow->window);
+        mb_traffic_tell(flow->block, flow->data.rank, flow->window);
     else
-        mb_traffic_recv(flow->block, key, &flow->window, sizeof flow->window);
+        flow->window = mb_traffic_hear(flow->block, flow->data.rank);
     mb_block_method(flow->block, "window", json_sprintf("%d, or 1 on a very slow link", WINDOW));
 }
 
