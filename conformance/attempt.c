@@ -89,7 +89,7 @@ static void shorten_labels(char *detail)
         for (int bars = 0; bars < 3 && doing != NULL; bars++)
             doing = strchr(doing + 1, '|');
         if (doing != NULL)
-            memmove(start, doing + 1, strlen(doing));
+            memmove(start, doing + 1, strlen(doing + 1) + 1);
     }
 }
 
@@ -183,8 +183,10 @@ static bool attempt(struct attempts *a, int ranks)
     a->failed = -1;
     struct mb_job_outcome outcome;
     mb_job_run(run->job, "run_case", a->args, take_event, a, &outcome);
-    /* Ranks that have failed may hold stray messages, which must not fail another case. */
-    if (outcome.state != MB_JOB_DONE || a->failed >= 0 || a->def->fresh)
+    /* Ranks that have failed may hold stray messages, and ranks that have met an error may be in
+     * no defined state. Neither must fail another case. */
+    if (outcome.state != MB_JOB_DONE || a->failed >= 0 || a->def->fresh ||
+        a->def->aftermath != NULL)
         mb_run_stop_job(run);
     if (outcome.state == MB_JOB_DONE)
         return take_results(a, outcome.results);
