@@ -19,6 +19,17 @@ static void print_cell(const char *text, size_t width)
     printf("%*s", (int)(columns < width ? width - columns : 0) + 2, "");
 }
 
+static void print_warnings(const json_t *measure)
+{
+    size_t index;
+    json_t *warning;
+    json_array_foreach (json_object_get(measure, "warnings"), index, warning) {
+        fputs("    the new run warns: ", stdout);
+        mb_escape_line(stdout, json_is_string(warning) ? json_string_value(warning) : "");
+        putchar('\n');
+    }
+}
+
 static void print_shift(const struct mb_shift *shift, size_t name_width)
 {
     static const enum mb_style styles[MB_SHIFT_KINDS] = {
@@ -40,6 +51,8 @@ static void print_shift(const struct mb_shift *shift, size_t name_width)
     print_cell(ratio, 22);
     printf("%s%s%s\n", mb_terminal_style(styles[shift->kind]), mb_shift_name(shift->kind),
            mb_terminal_style(MB_STYLE_PLAIN));
+    if (shift->kind == MB_SHIFT_SLOWER)
+        print_warnings(shift->new);
 }
 
 static void print_shifts(const struct mb_comparison *comparison)

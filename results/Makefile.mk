@@ -4,7 +4,8 @@ libsuite_la_SOURCES += %D%/escape.c %D%/escape.h %D%/figure.c %D%/figure.h %D%/f
 	%D%/run.c %D%/run.h %D%/stats.c %D%/stats.h %D%/unit.c %D%/unit.h %D%/value.c %D%/value.h
 
 # Reports.
-libsuite_la_SOURCES += %D%/chart.c %D%/chart.h %D%/csv.c %D%/junit.c %D%/page.c %D%/page.h \
+libsuite_la_SOURCES += %D%/chart.c %D%/chart.h %D%/chart_sort.c %D%/csv.c \
+	%D%/junit.c %D%/page.c %D%/page.h \
 	%D%/page_certificate.c %D%/page_glance.c %D%/page_plots.c %D%/page_report.c %D%/page_rules.c \
 	%D%/plot.c %D%/plot.h %D%/plot_bars.c %D%/plot_draw.c %D%/plot_lines.c %D%/plot_map.c \
 	%D%/report.c %D%/report.h %D%/view.c %D%/view.h

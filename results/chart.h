@@ -35,6 +35,8 @@ void mb_charts_free(struct mb_charts *charts);
 /* A field that all of a chart's records have in common, such as "unit". */
 const char *mb_chart_text(const struct mb_chart *chart, const char *field);
 
+bool mb_chart_has_figure(const struct mb_chart *chart);
+
 /* What a record's line or bar is called: its target, and its engine if it has one. */
 struct mb_label mb_chart_series(const json_t *measure);
 

@@ -95,6 +95,12 @@ struct mb_label mb_figure_text(const json_t *measure)
     return label;
 }
 
+double mb_figure_disturbed(const json_t *measure)
+{
+    const json_t *flags = json_object_get(measure, "disturbed");
+    return (double)mb_value_count_true(flags) / (double)mb_max(json_array_size(flags), 1);
+}
+
 int mb_figure_direction(const json_t *measure)
 {
     const char *better = mb_field_text(measure, "better");

@@ -30,6 +30,9 @@ struct mb_label mb_figure_text(const json_t *measure);
 
 struct mb_estimate mb_figure_estimate(const json_t *measure);
 
+/* The share of its rounds in which other work kept a rank from its processor. */
+double mb_figure_disturbed(const json_t *measure);
+
 /* 1 if a higher value is better, -1 if a lower one is, and 0 if neither. */
 int mb_figure_direction(const json_t *measure);
 

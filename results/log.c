@@ -106,7 +106,8 @@ static json_t *time_now(void)
     return json_string(text);
 }
 
-json_t *mb_log_command(int argc, const char *const *argv)
+/* The words as one line for a shell, with no directory before the program. */
+static json_t *command_line(int argc, const char *const *argv)
 {
     char *text = NULL;
     size_t length;
@@ -115,7 +116,7 @@ json_t *mb_log_command(int argc, const char *const *argv)
         return NULL;
     for (int i = 0; i < argc; i++) {
         fputs(i > 0 ? " " : "", out);
-        mb_escape_shell(out, argv[i]);
+        mb_escape_shell(out, i == 0 ? basename(argv[i]) : argv[i]);
     }
     json_t *command = fclose(out) == 0 ? mb_value_text(text) : NULL;
     free(text);
@@ -130,7 +131,7 @@ mb_status mb_log_begin(struct mb_log *log, int argc, char *const *argv, uint64_t
         seed <= INT64_MAX ? json_integer((json_int_t)seed) : mb_value_textf("%" PRIu64, seed);
     return mb_log_write(log, json_pack("{ss si ss so so so so?}", "type", "run", "format",
                                        MB_RECORD_FORMAT, "version", PACKAGE_VERSION, "command",
-                                       mb_log_command(argc, (const char *const *)argv), "started",
+                                       command_line(argc, (const char *const *)argv), "started",
                                        time_now(), "seed", seed_value, "hosts", hosts));
 }
 

@@ -16,9 +16,6 @@ mb_status mb_log_open(const char *dir, const char *command, struct mb_log **log)
 
 const char *mb_log_dir(const struct mb_log *log);
 
-/* Words as one line that a shell reads back as the same words. */
-json_t *mb_log_command(int argc, const char *const *argv);
-
 /* Write the "run" record. Takes the reference to hosts. */
 mb_status mb_log_begin(struct mb_log *log, int argc, char *const *argv, uint64_t seed,
                        json_t *hosts);

@@ -52,14 +52,6 @@ struct mb_label mb_pair_host(const json_t *pair, const char *end)
     return mb_param_text("", json_object_get(json_object_get(pair, "params"), end));
 }
 
-static size_t count_slow(const json_t *flags)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < json_array_size(flags); i++)
-        count += json_is_true(json_array_get(flags, i));
-    return count;
-}
-
 /* hosts has, for each host, whether each of its pairs stands out. Returns the set of those named.
  */
 static json_t *name_hosts(json_t *hosts, const char *usual, json_t *sentences)
@@ -68,7 +60,7 @@ static json_t *name_hosts(json_t *hosts, const char *usual, json_t *sentences)
     const char *host;
     json_t *flags;
     json_object_foreach (hosts, host, flags) {
-        size_t slow = count_slow(flags);
+        size_t slow = mb_value_count_true(flags);
         if (slow < 2 || (double)slow < WHOLE_HOST * (double)json_array_size(flags))
             continue;
         json_object_set_nocheck(named, host, json_true());

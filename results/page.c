@@ -30,7 +30,7 @@ static const char style[] =
     ".figures td,.figures th{white-space:nowrap}.rules{width:100%}.rules tbody th{min-width:13em}\n"
     ".open{padding-left:22px}.open>div{width:min(1180px,100vw - 72px)}\n"
     ".swatch{display:inline-block;width:.7em;height:.7em;margin-right:.35em;border-radius:2px}\n"
-    "summary{cursor:pointer;padding:2px "
+    "summary small{margin-left:1.1em}summary{cursor:pointer;padding:2px "
     "0}figure{margin:0;max-width:760px}img{width:100%;height:auto}\n"
     "figcaption{font-size:.9em}\n"
     "dl{display:grid;grid-template-columns:fit-content(40%) minmax(0,1fr);gap:2px 14px;margin:.4em "

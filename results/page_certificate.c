@@ -60,7 +60,7 @@ static void print_not_covered(FILE *out, const struct mb_column *column)
     if (json_array_size(json_object_get(column->verdict, "limits")) == 0)
         fputs("<li>Speed: no limit on a figure was judged.</li>\n", out);
     if (strstr(mb_field_text(column->run->head, "command"), " --thorough") == NULL)
-        fputs("<li>Messages over 2 GiB, and a long soak: these need --thorough.</li>\n", out);
+        fputs("<li>Messages over 2 GiB, which need --thorough.</li>\n", out);
     print_missing_capabilities(out, column);
     print_skipped(out, column);
     fputs("<li>Other hosts, devices, firmware, library versions or settings than those named "
@@ -74,8 +74,13 @@ static void print_target(FILE *out, const struct mb_column *column)
                                          "ranks",   NULL};
     mb_markup(out, "<h2>%s</h2>\n", column->target);
     mb_page_verdict(out, column);
+    if (!json_is_object(column->record))
+        return;
     fputs("<h3>What was tested</h3>\n<dl>\n", out);
     mb_page_terms(out, column->record, fields);
+    json_t *advertised = json_object_get(column->record, "advertised");
+    if (!json_equal(advertised, json_object_get(column->record, "capabilities")))
+        mb_page_term(out, "advertised", advertised);
     const json_t *traffic = json_object_get(column->run->traffic, column->target);
     mb_page_term(out, "traffic", json_object_get(traffic, "detail"));
     mb_page_term(out, "ports", json_object_get(traffic, "ports"));

@@ -6,11 +6,16 @@
 #include <math.h>
 #include <string.h>
 
-#define MAX_REMARKS 12
+#define OPEN_WARNINGS 4
 
-static bool has_engine(const json_t *measure)
+/* Whether one figure for each target sums the chart up. The terms of a model do not rank targets.
+ */
+static bool ranks_targets(const struct mb_chart *chart)
 {
-    return json_object_get(json_object_get(measure, "params"), "engine") != NULL;
+    const json_t *first = json_array_get(chart->measures, 0);
+    return chart->kind != MB_CHART_MAP && mb_chart_has_figure(chart) &&
+           mb_figure_direction(first) != 0 && !mb_field_is(first, "bench", "loggp") &&
+           json_object_get(json_object_get(first, "params"), "engine") == NULL;
 }
 
 /* The place that speaks for a chart: small messages for a time or a rate, else the far end. */
@@ -99,7 +104,7 @@ static void print_table(FILE *out, const struct mb_view *view)
     for (size_t i = 0; i < view->charts.count; i++) {
         const struct mb_chart *chart = &view->charts.items[i];
         const char *unit = mb_chart_text(chart, "unit");
-        if (chart->kind == MB_CHART_MAP || has_engine(json_array_get(chart->measures, 0)) ||
+        if (!ranks_targets(chart) ||
             json_object_get(json_object_get(shown, mb_chart_text(chart, "bench")), unit) != NULL)
             continue;
         if (json_object_size(shown) == 0)
@@ -125,25 +130,29 @@ static void print_outliers(FILE *out, const struct mb_chart *chart)
     json_decref(sentences);
 }
 
-static void print_remarks(FILE *out, const struct mb_run *run, const char *type, const char *class)
+static void print_warnings(FILE *out, const json_t *warnings)
 {
-    size_t shown = 0;
+    if (json_array_size(warnings) == 0)
+        return;
+    mb_markup(out,
+              "<details class=\"notice\"%s><summary>Warnings that bear on these figures: "
+              "%zu</summary><ul>\n",
+              json_array_size(warnings) <= OPEN_WARNINGS ? " open" : "", json_array_size(warnings));
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        mb_markup(out, "<li>%s</li>\n", mb_field_text(json_array_get(warnings, i), "text"));
+    fputs("</ul></details>\n", out);
+}
+
+static void print_findings(FILE *out, const json_t *findings)
+{
     size_t index;
-    json_t *remark;
-    json_array_foreach (run->remarks, index, remark) {
+    json_t *finding;
+    json_array_foreach (findings, index, finding) {
         /* What stands out among pairs is told from the figures themselves. */
-        if (!mb_field_is(remark, "type", type) ||
-            (mb_field_is(remark, "type", "finding") && mb_field_is(remark, "bench", "pairs")))
-            continue;
-        if (shown++ == MAX_REMARKS)
-            mb_markup(out, "<details><summary>More %ss</summary>\n", type);
-        struct mb_label about = {""};
-        mb_label_add(&about, "", mb_field_text(remark, "bench"));
-        mb_label_add(&about, " on ", mb_field_text(remark, "target"));
-        mb_markup(out, "<p class=\"%s\"><b>%s</b>: %s</p>\n", class,
-                  about.text[0] != '\0' ? about.text : type, mb_field_text(remark, "text"));
+        if (!mb_field_is(finding, "bench", "pairs"))
+            mb_markup(out, "<p><b>%s on %s</b>: %s</p>\n", mb_field_text(finding, "bench"),
+                      mb_field_text(finding, "target"), mb_field_text(finding, "text"));
     }
-    fputs(shown > MAX_REMARKS ? "</details>\n" : "", out);
 }
 
 void mb_page_glance(FILE *out, const struct mb_view *view)
@@ -152,9 +161,13 @@ void mb_page_glance(FILE *out, const struct mb_view *view)
         if (view->charts.items[i].kind == MB_CHART_MAP)
             print_outliers(out, &view->charts.items[i]);
     }
+    json_t *all = json_array();
     for (size_t i = 0; i < view->run_count; i++)
-        print_remarks(out, &view->runs[i], "warning", "notice");
+        json_array_extend(all, view->runs[i].remarks);
+    json_t *remarks = mb_value_group_by(all, "type");
+    print_warnings(out, json_object_get(remarks, "warning"));
     print_table(out, view);
-    for (size_t i = 0; i < view->run_count; i++)
-        print_remarks(out, &view->runs[i], "finding", "");
+    print_findings(out, json_object_get(remarks, "finding"));
+    json_decref(remarks);
+    json_decref(all);
 }

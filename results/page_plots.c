@@ -95,7 +95,10 @@ static void print_figures(FILE *out, const struct mb_chart *chart)
 static void print_chart(FILE *out, const struct mb_view *view, const struct mb_chart *chart)
 {
     fputs("<figure>", out);
-    print_image(out, view, chart);
+    if (mb_chart_has_figure(chart))
+        print_image(out, view, chart);
+    else
+        mb_markup(out, "<p><b>%s</b></p>\n", chart->title.text);
     fputs("<figcaption>", out);
     if (chart->kind != MB_CHART_MAP)
         print_gaps(out, chart);

@@ -42,13 +42,15 @@ static void print_file(FILE *out, const struct mb_run *run, const char *term, co
 static void print_failure(FILE *out, const struct mb_column *column, const json_t *record)
 {
     static const char *const fields[] = {"expected", "seen",   "cause",  "rank",
-                                         "detail",   "source", "waiver", NULL};
+                                         "also",     "source", "waiver", NULL};
     enum mb_outcome outcome = mb_outcome_of(record);
     mb_markup(out,
-              "<details><summary><span class=\"badge %s\">%s</span><b>%s</b> %s%s</summary><dl>\n",
+              "<details><summary><span class=\"badge %s\">%s</span><b>%s</b> "
+              "%s%s<small>%s</small></summary><dl>\n",
               classes[outcome], mb_outcome_name(outcome), json_string_value(column->name),
               mb_outcome_title(record).text,
-              json_object_get(record, "known") != NULL ? " (known defect)" : "");
+              json_object_get(record, "known") != NULL ? " (known defect)" : "",
+              mb_field_text(record, "detail"));
     mb_page_terms(out, record, fields);
     mb_page_term(out, "variants failed", json_object_get(record, "variants"));
     mb_page_term(out, "known defect", json_object_get(record, "known"));

@@ -53,7 +53,7 @@ void mb_plot_begin(FILE *out, const struct mb_chart *chart, int height)
             "data = '%1$s.dat'\n"
             "set border 3 linecolor '#555555'\n"
             "set tics nomirror out scale 0.5 textcolor '#222222'\n"
-            "set title font 'Arial:Bold' ",
+            "set title  ",
             chart->name, MB_PLOT_WIDTH, height);
     mb_escape_gnuplot(out, mb_plot_shorten(chart->title.text, 80).text);
     fputc('\n', out);

@@ -54,7 +54,7 @@ static void print_labels(FILE *out, const struct mb_chart *chart, int row, const
     fputs("set label ", out);
     if (measure == NULL) {
         mb_escape_gnuplot(out, mb_plot_shorten(heading, 70).text);
-        fprintf(out, " at graph 0, first %d.1 left offset 0.5,0 front font 'Arial:Bold'\n", row);
+        fprintf(out, " at graph 0, first %d.1 left offset 0.5,0  front\n", row);
         return;
     }
     double median = mb_field_number(measure, "median");

@@ -51,7 +51,7 @@ static void print_x_axis(FILE *out, const struct mb_chart *chart)
     json_array_foreach (chart->measures, index, measure)
         least = x_of(chart, measure) > 0 ? fmin(least, x_of(chart, measure)) : least;
     bool log = first >= 0 && last >= 16 * least;
-    double zero = log ? least / fmax(2, pow(last / least, 1.0 / (MAX_TICS - 2))) : 0;
+    double zero = log ? least / fmax(4, pow(last / least, 1.0 / (MAX_TICS - 2))) : 0;
     double left = first == 0 ? zero : first;
     double span = log ? log2(last / left) : last - left;
     fprintf(out, "place(x) = x == 0 ? %#.10g : x\n", zero);
@@ -83,13 +83,14 @@ static void print_x_axis(FILE *out, const struct mb_chart *chart)
     fputc('\n', out);
 }
 
-/* The chart's floors, one for each kind: a cache line and a socket lie far apart. Only times can
- * share an axis with them. Returns how many there are. */
+/* The chart's floors, one for each kind: a cache line and a socket lie far apart. They bound the
+ * time of a trip, and not of a search through a queue. Returns how many there are. */
 static size_t find_floors(const struct mb_chart *chart, double floors[MAX_FLOORS])
 {
     size_t size = json_array_size(chart->measures);
-    double *all =
-        strcmp(mb_chart_text(chart, "unit"), "ns") == 0 ? calloc(size, sizeof *all) : NULL;
+    bool trips =
+        strcmp(mb_chart_text(chart, "unit"), "ns") == 0 && strcmp(chart->axis, "depth") != 0;
+    double *all = trips ? calloc(size, sizeof *all) : NULL;
     if (all == NULL)
         return 0;
     for (size_t i = 0; i < size; i++)

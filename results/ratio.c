@@ -1,27 +1,40 @@
 /* The ratio of two figures, from the blocks whose floors agree.
  *
- * Blocks are sorted into bands of like floors. Each band that holds blocks of both figures gives a
- * difference of trimmed means of logarithms, and the bands are pooled by their sizes. Trimming
- * keeps one disturbed round from deciding the answer; the variance is Yuen's. */
-#include "results/stats.h"
+ * Blocks are sorted into bands of like floors. A fit by medians finds stray blocks, which are
+ * often several times too slow, and they are left out. Each band then gives a
+ * difference of mean logarithms, and the bands are pooled by their sizes. */
+#include "results/figure.h"
 #include "results/value.h"
 #include <math.h>
 
+#define STRAY_FLOOR 8.0 /* times the other floor of its block: the rank lost its core */
+#define STRAY 4.0       /* standard deviations from the fit */
+#define LEAST_STRAY 0.3 /* as a logarithm: less than this is ordinary noise */
+#define BEST_SHARE 0.1
+#define MAD_TO_DEVIATION 1.4826
+
+enum side { TOP, BOTTOM };
+
 struct point {
-    double floor; /* 0 where there is none */
-    double log_value;
-    int side;
+    double floor; /* logarithms; the floor is 0 where there is none */
+    double value;
+    double residual;
+    enum side side;
 };
 
-struct pool {
-    double weight;
-    double difference; /* the sum of each band's, times its weight */
-    double squares;
-    double freedom;
+struct band {
+    struct point *points;
+    size_t count;
 };
 
-/* Leaves out a block whose floor moved while it ran. Returns how many points it added. */
-static size_t collect(const json_t *measure, int side, bool use_floors, struct point *points)
+struct fit {
+    struct band *bands;
+    size_t band_count;
+    double *scratch; /* room for every point */
+};
+
+/* Leaves out a block that was disturbed, or whose floor moved. Returns the points added. */
+static size_t collect(const json_t *measure, enum side side, bool use_floors, struct point *points)
 {
     const json_t *samples = json_object_get(measure, "samples");
     size_t count = 0;
@@ -30,10 +43,14 @@ static size_t collect(const json_t *measure, int side, bool use_floors, struct p
         const json_t *floors = json_array_get(json_object_get(measure, "floors"), i);
         double before = mb_value_as_number(json_array_get(floors, 0));
         double after = mb_value_as_number(json_array_get(floors, 1));
-        bool steady = fmax(before, after) <= MB_FLOORS_AGREE * fmin(before, after);
-        if (value > 0 && (steady || !use_floors))
-            points[count++] =
-                (struct point){use_floors ? (before + after) / 2 : 0, log(value), side};
+        if (json_is_true(json_array_get(json_object_get(measure, "disturbed"), i)))
+            continue;
+        double low = fmin(before, after);
+        double high = fmax(before, after) > STRAY_FLOOR * low ? low : fmax(before, after);
+        if (value > 0 && !use_floors)
+            points[count++] = (struct point){0, log(value), 0, side};
+        else if (value > 0 && low > 0 && high <= MB_FLOORS_AGREE * low)
+            points[count++] = (struct point){(log(low) + log(high)) / 2, log(value), 0, side};
     }
     return count;
 }
@@ -45,45 +62,140 @@ static int by_floor(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-struct trimmed {
-    double kept;
-    double mean;
-    double squares; /* about the mean, with the trimmed values pulled in to the last kept ones */
-};
-
-static struct trimmed trim(const struct point *band, size_t size, int side, double *scratch)
+/* How much a difference between so many blocks of each side tells. */
+static double weight_of(double top, double bottom)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < size; i++) {
-        if (band[i].side == side)
-            scratch[count++] = band[i].log_value;
-    }
-    mb_stats_sort(scratch, count);
-    size_t cut = count / 5;
-    struct trimmed result = {.kept = (double)(count - 2 * cut)};
-    double centre = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (i >= cut && i < count - cut)
-            result.mean += scratch[i] / result.kept;
-        scratch[i] = fmin(fmax(scratch[i], scratch[cut]), scratch[count - 1 - cut]);
-        centre += scratch[i] / (double)count;
-    }
-    for (size_t i = 0; i < count; i++)
-        result.squares += pow(scratch[i] - centre, 2);
-    return result;
+    return top > 0 && bottom > 0 ? top * bottom / (top + bottom) : 0;
 }
 
-static void pool_band(const struct point *band, size_t size, double *scratch, struct pool *pool)
+/* Take the band that tells most, and then the same from what lies on either side of it. */
+static void find_bands(struct fit *fit, struct point *points, size_t count)
 {
-    struct trimmed top = trim(band, size, 0, scratch);
-    struct trimmed bottom = trim(band, size, 1, scratch);
-    if (top.kept == 0 || bottom.kept == 0)
+    struct band best = {points, 0};
+    double most = 0;
+    double sides[2] = {0, 0};
+    for (size_t first = 0, end = 0; first < count; sides[points[first++].side]--) {
+        while (end < count && points[end].floor - points[first].floor <= log(MB_FLOORS_AGREE))
+            sides[points[end++].side]++;
+        if (weight_of(sides[TOP], sides[BOTTOM]) > most) {
+            most = weight_of(sides[TOP], sides[BOTTOM]);
+            best = (struct band){points + first, end - first};
+        }
+    }
+    if (best.count == 0)
         return;
-    double weight = top.kept * bottom.kept / (top.kept + bottom.kept);
+    fit->bands[fit->band_count++] = best;
+    size_t before = (size_t)(best.points - points);
+    find_bands(fit, points, before);
+    find_bands(fit, best.points + best.count, count - before - best.count);
+}
+
+/* Between the same percentile of a band's two sides. Sets *pairs to the smaller side's size. */
+static double band_difference(const struct band *band, double share, double *scratch, size_t *pairs)
+{
+    double levels[2];
+    *pairs = band->count;
+    for (enum side side = TOP; side <= BOTTOM; side++) {
+        size_t count = 0;
+        for (size_t i = 0; i < band->count; i++) {
+            if (band->points[i].side == side)
+                scratch[count++] = band->points[i].value;
+        }
+        levels[side] = mb_stats_percentile(scratch, mb_stats_sort(scratch, count), share);
+        *pairs = mb_min(*pairs, count);
+    }
+    return levels[TOP] - levels[BOTTOM];
+}
+
+/* The median of the bands' differences, each repeated for the blocks of its smaller side. */
+static double rough_difference(const struct fit *fit, double share, double *repeated)
+{
+    size_t used = 0;
+    for (size_t i = 0; i < fit->band_count; i++) {
+        size_t pairs;
+        double difference = band_difference(&fit->bands[i], share, fit->scratch, &pairs);
+        while (pairs-- > 0)
+            repeated[used++] = difference;
+    }
+    return mb_stats_median(repeated, used);
+}
+
+/* Set each point's residual from the fit by medians, and return how large one may be. */
+static double fit_roughly(const struct fit *fit, double *sizes)
+{
+    double difference = rough_difference(fit, 0.5, sizes);
+    size_t used = 0;
+    for (const struct band *band = fit->bands; band < fit->bands + fit->band_count; band++) {
+        for (size_t i = 0; i < band->count; i++) {
+            struct point *point = &band->points[i];
+            point->residual = point->value - (point->side == TOP ? difference : 0);
+            fit->scratch[i] = point->residual;
+        }
+        double level = mb_stats_median(fit->scratch, band->count);
+        for (size_t i = 0; i < band->count; i++) {
+            band->points[i].residual -= level;
+            sizes[used++] = fabs(band->points[i].residual);
+        }
+    }
+    /* The fit itself makes one residual small for each value that it chose. */
+    size_t fitted = mb_min(fit->band_count + 1, mb_stats_sort(sizes, used));
+    double deviation = MAD_TO_DEVIATION * mb_stats_percentile(sizes + fitted, used - fitted, 0.5);
+    return fmax(STRAY * deviation, LEAST_STRAY);
+}
+
+struct pool {
+    double weight;
+    double difference; /* these three are sums over bands, times their weights */
+    double squared_difference;
+    double floor_gap;
+    double squares;
+    double counts[2];
+    double bands;
+};
+
+static void pool_band(const struct band *band, double limit, struct pool *pool)
+{
+    double counts[2] = {0, 0};
+    double means[2] = {0, 0};
+    double floors[2] = {0, 0};
+    double squares = 0;
+    for (const struct point *point = band->points; point < band->points + band->count; point++) {
+        if (fabs(point->residual) > limit)
+            continue;
+        enum side side = point->side;
+        double step = point->value - means[side];
+        means[side] += step / ++counts[side];
+        squares += step * (point->value - means[side]);
+        floors[side] += (point->floor - floors[side]) / counts[side];
+    }
+    double weight = weight_of(counts[TOP], counts[BOTTOM]);
+    if (weight == 0)
+        return;
     pool->weight += weight;
-    pool->difference += weight * (top.mean - bottom.mean);
-    pool->squares += top.squares + bottom.squares;
-    pool->freedom += top.kept + bottom.kept - 2;
+    pool->difference += weight * (means[TOP] - means[BOTTOM]);
+    pool->squared_difference += weight * pow(means[TOP] - means[BOTTOM], 2);
+    pool->floor_gap += weight * (floors[TOP] - floors[BOTTOM]);
+    pool->squares += squares;
+    pool->counts[TOP] += counts[TOP];
+    pool->counts[BOTTOM] += counts[BOTTOM];
+    pool->bands++;
+}
+
+static struct mb_difference conclude(const struct pool *pool, double at_best)
+{
+    struct mb_difference difference = {
+        .centre = NAN, .at_best = at_best, .deviation = NAN, .weight = pool->weight};
+    if (pool->weight == 0)
+        return difference;
+    difference.centre = pool->difference / pool->weight;
+    difference.floor_gap = pool->floor_gap / pool->weight;
+    /* One or two blocks cannot show whether they were disturbed. */
+    if (fmin(pool->counts[TOP], pool->counts[BOTTOM]) < 3)
+        return difference;
+    double between = fmax(pool->squared_difference - difference.centre * pool->difference, 0);
+    difference.freedom = pool->counts[TOP] + pool->counts[BOTTOM] - pool->bands - 1;
+    difference.deviation = sqrt((pool->squares + between) / difference.freedom);
+    return difference;
 }
 
 struct mb_difference mb_stats_difference(const json_t *top, const json_t *bottom)
@@ -91,35 +203,38 @@ struct mb_difference mb_stats_difference(const json_t *top, const json_t *bottom
     size_t room = json_array_size(json_object_get(top, "samples")) +
                   json_array_size(json_object_get(bottom, "samples")) + 1;
     struct point *points = calloc(room, sizeof *points);
-    double *scratch = calloc(room, sizeof *scratch);
+    struct fit fit = {.bands = calloc(room, sizeof *fit.bands),
+                      .scratch = calloc(2 * room, sizeof *fit.scratch)};
     struct pool pool = {0};
-    if (points != NULL && scratch != NULL) {
+    double at_best = NAN;
+    if (points != NULL && fit.bands != NULL && fit.scratch != NULL) {
         bool use_floors = mb_field_number(top, "floor") > 0 && mb_field_number(bottom, "floor") > 0;
-        size_t count = collect(top, 0, use_floors, points);
-        count += collect(bottom, 1, use_floors, points + count);
+        size_t count = collect(top, TOP, use_floors, points);
+        count += collect(bottom, BOTTOM, use_floors, points + count);
         qsort(points, count, sizeof *points, by_floor);
-        for (size_t first = 0, end = 0; first < count; first = end) {
-            for (end++; end < count && points[end].floor <= MB_FLOORS_AGREE * points[first].floor;)
-                end++;
-            pool_band(points + first, end - first, scratch, &pool);
-        }
+        find_bands(&fit, points, count);
+        at_best = rough_difference(&fit, mb_figure_direction(top) > 0 ? 1 - BEST_SHARE : BEST_SHARE,
+                                   fit.scratch + room);
+        double limit = fit_roughly(&fit, fit.scratch + room);
+        for (size_t i = 0; i < fit.band_count; i++)
+            pool_band(&fit.bands[i], limit, &pool);
     }
     free(points);
-    free(scratch);
-    if (pool.weight == 0)
-        return (struct mb_difference){NAN, NAN, 0};
-    double error = pool.freedom > 0 ? sqrt(pool.squares / pool.freedom / pool.weight) : NAN;
-    return (struct mb_difference){pool.difference / pool.weight, error, pool.freedom};
+    free(fit.bands);
+    free(fit.scratch);
+    return conclude(&pool, at_best);
 }
 
-struct mb_estimate mb_stats_ratio_of(struct mb_difference difference, double risk)
+double mb_stats_error(struct mb_difference difference)
 {
-    double centre = difference.centre;
-    double reach = mb_stats_student(risk, difference.freedom) * difference.error;
-    return (struct mb_estimate){exp(centre), exp(centre - reach), exp(centre + reach)};
+    /* The figure may follow, in part, what is left of a gap between the floors. */
+    return hypot(difference.deviation / sqrt(difference.weight), difference.floor_gap / 2);
 }
 
 struct mb_estimate mb_stats_ratio(const json_t *top, const json_t *bottom, double risk)
 {
-    return mb_stats_ratio_of(mb_stats_difference(top, bottom), risk);
+    struct mb_difference difference = mb_stats_difference(top, bottom);
+    double centre = difference.centre;
+    double reach = mb_stats_student(risk, difference.freedom) * mb_stats_error(difference);
+    return (struct mb_estimate){exp(centre), exp(centre - reach), exp(centre + reach)};
 }

@@ -4,6 +4,7 @@
 #include "results/file.h"
 #include "results/log.h"
 #include <matchbench/transport.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -82,12 +83,25 @@ static const char *find_flaw(const json_t *record, const char *type)
     return NULL;
 }
 
+/* Some tools save 8 as 8.0, which must remain the same figure. */
+static void restore_integers(json_t *params)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (params, name, value) {
+        double number = json_real_value(value);
+        if (json_is_real(value) && fabs(number) < 0x1p53 && number == trunc(number))
+            json_object_set_new(params, name, json_integer((json_int_t)number));
+    }
+}
+
 static mb_status keep_about_target(struct reader *reader, json_t *record, const char *type)
 {
     struct mb_run *run = reader->run;
     const char *flaw = find_flaw(record, type);
     if (flaw != NULL)
         return damaged(reader, flaw);
+    restore_integers(json_object_get(record, "params"));
     const char *target = mb_field_text(record, "target");
     if (json_object_get(run->targets, target) == NULL &&
         json_object_set(run->targets, target, json_null()) != 0)

@@ -10,8 +10,10 @@
 #include <math.h>
 
 #define RISK 0.02
-#define DRIFT                                                                                      \
-    0.02 /* how far runs differ by causes that last a whole run, and so show in no round */
+#define DRIFT 0.02  /* between runs, by causes that last a whole run and so show in no round */
+#define LASTING 0.4 /* how much of the noise between rounds lasts for many of them */
+#define BORROWED 6  /* the rounds that a benchmark's usual deviation counts for */
+#define AT_BEST 0.5 /* the share of a change that must show among the best rounds */
 
 const char *mb_shift_name(enum mb_shift_kind kind)
 {
@@ -43,15 +45,43 @@ static void judge_by_gap(struct mb_shift *shift, double tolerance)
 }
 
 /* Returns the chance of a change this much for the worse, had there been none. */
-static double judge_by_ratio(struct mb_shift *shift, double tolerance)
+static double judge_by_ratio(struct mb_shift *shift, struct mb_difference difference,
+                             double tolerance)
 {
-    struct mb_difference difference = mb_stats_difference(shift->new, shift->old);
-    difference.error = hypot(difference.error, DRIFT);
-    shift->ratio = mb_stats_ratio_of(difference, 0.05);
-    bool within = shift->ratio.high <= 1 + tolerance && shift->ratio.low >= 1 / (1 + tolerance);
-    shift->kind = within ? MB_SHIFT_SAME : MB_SHIFT_NOISY;
-    double worsening = -mb_figure_direction(shift->new) * difference.centre;
-    return mb_stats_student_tail(worsening / difference.error, difference.freedom);
+    /* Two runs do not take turns, so noise that lasts for many rounds does not average out. */
+    double lasting = LASTING * difference.deviation / pow(difference.weight, 0.25);
+    double error = hypot(mb_stats_error(difference), hypot(lasting, DRIFT));
+    double centre = difference.centre;
+    double reach = mb_stats_student(0.05, difference.freedom) * error;
+    shift->ratio = (struct mb_estimate){exp(centre), exp(centre - reach), exp(centre + reach)};
+    shift->kind = fabs(centre) + reach <= log1p(tolerance) ? MB_SHIFT_SAME : MB_SHIFT_NOISY;
+    /* Disturbance only ever slows a round. A true change moves the best rounds too. */
+    if (copysign(1, centre) * difference.at_best < fabs(centre) * AT_BEST)
+        return isnan(error) ? NAN : 0.5;
+    return mb_stats_student_tail(-mb_figure_direction(shift->new) * centre / error,
+                                 difference.freedom);
+}
+
+static bool are_kin(const struct mb_shift *a, const struct mb_shift *b)
+{
+    return mb_field_is(a->new, "target", mb_field_text(b->new, "target")) &&
+           mb_field_is(a->new, "bench", mb_field_text(b->new, "bench"));
+}
+
+/* A few rounds can agree by luck, so each deviation is drawn towards the usual one of its kin. */
+static void share_deviations(struct mb_difference *kin, size_t count, double *scratch)
+{
+    for (size_t i = 0; i < count; i++)
+        scratch[i] = kin[i].deviation;
+    size_t known = mb_stats_sort(scratch, count);
+    if (known < 2)
+        return;
+    double usual = mb_stats_percentile(scratch, known, 0.5);
+    for (struct mb_difference *one = kin; one < kin + count; one++) {
+        double squares = one->freedom * pow(one->deviation, 2) + BORROWED * usual * usual;
+        one->freedom += BORROWED;
+        one->deviation = sqrt(squares / one->freedom);
+    }
 }
 
 /* The largest chance that counts, among these. */
@@ -78,15 +108,34 @@ static void mark(struct mb_shift *shifts, const double *chances, size_t count,
     }
 }
 
+static void find_differences(const struct mb_shift *shifts, size_t count,
+                             struct mb_difference *differences, double *scratch)
+{
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        for (; end < count && are_kin(&shifts[first], &shifts[end]); end++) {
+            differences[end] = mb_stats_difference(shifts[end].new, shifts[end].old);
+            if (!has_ratio(&shifts[end]))
+                differences[end].deviation = NAN;
+        }
+        share_deviations(differences + first, end - first, scratch);
+    }
+}
+
 mb_status mb_shifts_judge(struct mb_shift *shifts, size_t count, double tolerance)
 {
     double *chances = calloc(2 * count + 1, sizeof *chances);
-    if (chances == NULL)
+    struct mb_difference *differences = calloc(count + 1, sizeof *differences);
+    if (chances == NULL || differences == NULL) {
+        free(chances);
+        free(differences);
         return mb_fail(MB_ERR_NOMEM, "no memory to compare the figures");
+    }
+    double *scratch = chances + count;
+    find_differences(shifts, count, differences, scratch);
     for (size_t i = 0; i < count; i++) {
         chances[i] = NAN;
         if (has_ratio(&shifts[i]))
-            chances[i] = judge_by_ratio(&shifts[i], tolerance);
+            chances[i] = judge_by_ratio(&shifts[i], differences[i], tolerance);
         else
             judge_by_gap(&shifts[i], tolerance);
         if (mb_figure_direction(shifts[i].new) == 0) {
@@ -94,8 +143,9 @@ mb_status mb_shifts_judge(struct mb_shift *shifts, size_t count, double toleranc
             chances[i] = NAN;
         }
     }
-    mark(shifts, chances, count, MB_SHIFT_SLOWER, tolerance, chances + count);
-    mark(shifts, chances, count, MB_SHIFT_FASTER, tolerance, chances + count);
+    mark(shifts, chances, count, MB_SHIFT_SLOWER, tolerance, scratch);
+    mark(shifts, chances, count, MB_SHIFT_FASTER, tolerance, scratch);
     free(chances);
+    free(differences);
     return MB_OK;
 }

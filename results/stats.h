@@ -39,22 +39,28 @@ struct mb_sample {
     double floor_after;
 };
 
-/* Set "median", "ci95", "samples", "floor" and "floors" in a "measure" record. With no blocks
- * they are null or empty. False with no memory. */
+/* Set "median", "ci95", "samples", "floor" and "floors" in a "measure" record. With
+ * no blocks they are null or empty. False with no memory. */
 bool mb_stats_record(const struct mb_sample *blocks, size_t count, json_t *measure);
 
-/* The ratio of two "measure" records, top over bottom, from the blocks whose floors agree. The
+/* The ratio of two "measure" records, top over bottom, from the blocks whose floors agree and
+ * that are not marked in "disturbed". The
  * interval misses the true ratio with probability risk: 0.05 for a 95% interval. All is NAN if no
  * floors agree, and the interval is if too few do. */
 struct mb_estimate mb_stats_ratio(const json_t *top, const json_t *bottom, double risk);
 
-/* What that ratio is made from: its logarithm, with a standard error. */
+/* What that ratio is made from, in logarithms. */
 struct mb_difference {
     double centre;
-    double error;
-    double freedom;
+    double at_best;   /* the same, among the best few blocks of each */
+    double deviation; /* of one block */
+    double freedom;   /* the degrees of freedom behind that deviation */
+    double weight;    /* n1 * n2 / (n1 + n2) for the blocks that were used */
+    double floor_gap; /* between those of the two figures */
 };
 struct mb_difference mb_stats_difference(const json_t *top, const json_t *bottom);
-struct mb_estimate mb_stats_ratio_of(struct mb_difference difference, double risk);
+
+/* The standard error of centre, if the blocks are independent. */
+double mb_stats_error(struct mb_difference difference);
 
 #endif

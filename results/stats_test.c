@@ -26,7 +26,7 @@ static double normal(void)
  * twelve is disturbed. */
 static json_t *simulate(double cost, double share_far)
 {
-    struct mb_sample rounds[ROUNDS];
+    struct mb_sample rounds[ROUNDS] = {0};
 
     for (size_t i = 0; i < ROUNDS; i++) {
         double floor = uniform() < share_far ? 240 : 60;

@@ -121,3 +121,11 @@ json_t *mb_value_group_by(const json_t *records, const char *field)
         json_array_append(mb_value_group(groups, mb_field_text(record, field)), record);
     return groups;
 }
+
+size_t mb_value_count_true(const json_t *flags)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(flags); i++)
+        count += json_is_true(json_array_get(flags, i));
+    return count;
+}

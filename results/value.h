@@ -28,6 +28,8 @@ double mb_value_as_number(const json_t *value);
 /* Whether an array of strings holds text. */
 bool mb_value_lists(const json_t *array, const char *text);
 
+size_t mb_value_count_true(const json_t *flags);
+
 /* The array under key in groups, which is added if it is new. NULL with no memory. */
 json_t *mb_value_group(json_t *groups, const char *key);
 

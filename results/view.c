@@ -32,9 +32,6 @@ static int add_run(struct mb_view *view, size_t index, json_t *colours)
     const char *target;
     json_t *record;
     json_object_foreach (run->targets, target, record) {
-        if (json_object_get(colours, target) == NULL)
-            failed |= json_object_set_new(colours, target,
-                                          json_integer((json_int_t)json_object_size(colours)));
         failed |=
             json_object_set_new(numbers, target, json_integer((json_int_t)view->column_count));
         struct mb_column *column = &view->columns[view->column_count++];
@@ -53,6 +50,9 @@ static int add_run(struct mb_view *view, size_t index, json_t *colours)
         target = mb_field_text(record, "target");
         struct mb_column *column =
             &view->columns[json_integer_value(json_object_get(numbers, target))];
+        if (json_object_get(colours, target) == NULL)
+            failed |= json_object_set_new(colours, target,
+                                          json_integer((json_int_t)json_object_size(colours)));
         failed |= json_object_set(record, "series", column->name);
         failed |= json_object_set(record, "colour", json_object_get(colours, target));
         failed |= json_array_append(i < cases ? column->cases : view->measures, record);

@@ -25,6 +25,7 @@ after() {
 }
 
 after 0 '' '0 slower, 0 faster, 3 same'
+after 0 's/:8/:8.0/' '3 same'
 after 1 '/latency/s/20/25/g' 'latency, 8 B .* 1\.25 \(.* slower'
 after 1 '/latency/s/20/25/g' '"result": "slower"' --json
 after 0 '/latency/s/20/25/g' 'latency, 8 B .* same' --tolerance 50%

@@ -58,7 +58,7 @@ if command -v gnuplot >/dev/null; then
     # shellcheck disable=SC2016
     grep -qF '=`touch x`$(touch x)&lt;i' run/plots/novel.svg || fail "the name is not in the plot"
     if command -v xmllint >/dev/null; then xmllint --noout run/plots/*.svg; fi
-    [ "$(grep -c 'data:image/svg' run/report.html)" = 4 ] || fail "the page lacks a plot"
+    [ "$(grep -c 'data:image/svg' run/report.html)" = 3 ] || fail "the page lacks a plot"
     if gnuplot -e 'set terminal pngcairo; set terminal pdfcairo' >/dev/null 2>&1; then
         expect_exit 0 "$MATCHBENCH" report run --format png,pdf
         ls run/plots/novel.{png,pdf} >/dev/null

@@ -120,7 +120,8 @@ static void judge_hosts(struct trial *trial)
 
 static void judge_cases(struct trial *trial)
 {
-    json_t *failed = json_object();
+    json_t *failed = json_object();   /* the set of cases that reject */
+    json_t *advisory = json_object(); /* for each advisory rule, the set of cases that broke it */
     bool any_ran = false;
     size_t index;
     json_t *record;
@@ -130,18 +131,22 @@ static void judge_cases(struct trial *trial)
         any_ran |= !mb_field_is(record, "outcome", "skip");
         if (!mb_field_is(record, "outcome", "fail"))
             continue;
-        bool required = !json_is_false(json_object_get(record, "required")) ||
-                        mb_profile_requires_rule(trial->profile, rule);
-        if (json_object_get(failed, name) == json_true() ||
-            json_object_get(failed, name) == json_boolean(required))
-            continue;
-        json_object_set_new(failed, name, json_boolean(required));
-        if (required)
+        if (json_is_false(json_object_get(record, "required")) &&
+            !mb_profile_requires_rule(trial->profile, rule)) {
+            json_object_set(mb_value_table(advisory, rule), name, json_true());
+        } else if (json_object_get(failed, name) == NULL) {
+            json_object_set(failed, name, json_true());
             reject(trial, mb_value_textf("%s failed (rule %s)", name, rule));
-        else
-            json_array_append_new(
-                trial->notes, mb_value_textf("%s failed, and its rule %s is advisory", name, rule));
+        }
     }
+    const char *rule;
+    json_t *cases;
+    json_object_foreach (advisory, rule, cases)
+        json_array_append_new(trial->notes,
+                              mb_value_textf("the advisory rule %s is broken in %zu case%s", rule,
+                                             json_object_size(cases),
+                                             json_object_size(cases) == 1 ? "" : "s"));
+    json_decref(advisory);
     json_decref(failed);
     if (!any_ran && trial->run->unfinished == NULL)
         doubt(trial, json_string("no case could run"));
@@ -210,14 +215,17 @@ static void judge_figure(struct trial *trial, const json_t *limit, const json_t 
         note_limit(trial, limit, measure, "met");
         return;
     }
-    bool missed = measured && (seen.low > most || seen.high < least);
+    /* Other work only ever slows a target, so it puts a miss in doubt, and not a pass. */
+    bool busy = mb_figure_disturbed(measure) >= 0.5;
+    bool missed = measured && !busy && (seen.low > most || seen.high < least);
     note_limit(trial, limit, measure,
                missed     ? "missed"
                : measured ? "too noisy to tell"
                           : "not measured");
-    json_t *sentence = mb_value_textf("%s must be %s, and is %s%s", mb_figure_name(measure).text,
-                                      bound_text(limit).text, mb_figure_text(measure).text,
-                                      measured && !missed ? ": too noisy to tell" : "");
+    json_t *sentence = mb_value_textf(
+        "%s must be %s, and is %s%s%s", mb_figure_name(measure).text, bound_text(limit).text,
+        mb_figure_text(measure).text, measured && !missed ? ": too noisy to tell" : "",
+        busy ? ", since the ranks had to share their processors" : "");
     (missed ? reject : doubt)(trial, sentence);
 }
 
@@ -342,7 +350,9 @@ enum mb_verdict mb_profile_judge(const struct mb_profile *profile, const struct 
     if (run->narrowed != NULL)
         json_array_append_new(
             trial.rejected ? trial.notes : trial.rejections,
-            mb_value_textf("the run was narrowed by %s, so it cannot certify", run->narrowed));
+            mb_value_textf("%sthe run was narrowed by %s, so it cannot certify",
+                           trial.rejected || trial.in_doubt ? "" : "nothing required failed, but ",
+                           run->narrowed));
     enum mb_verdict verdict = trial.rejected          ? MB_VERDICT_REJECTED
                               : trial.in_doubt        ? MB_VERDICT_INCOMPLETE
                               : run->narrowed != NULL ? MB_VERDICT_NARROWED
