@@ -5,7 +5,8 @@
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
-#define MAX_SIZES 128
+#define MAX_SIZES 512
+#define RUNGS 24
 
 struct sizes {
     size_t at[MAX_SIZES];
@@ -51,6 +52,14 @@ static void add_edges(struct sizes *sizes, const struct mb_case *c, bool all)
         add_round(sizes, c->view.attr->max_message);
 }
 
+/* So that a fault in a narrow band of sizes cannot hide. */
+static void add_ladder(struct sizes *sizes, uint64_t *seed)
+{
+    for (size_t base = 1; base < 256 * KIB; base *= 2)
+        for (size_t rung = 0; rung < RUNGS; rung++)
+            add(sizes, base + (base * rung + mb_random_below(seed, base)) / RUNGS);
+}
+
 static struct sizes sizes_of(const struct mb_case *c, uint64_t seed)
 {
     const struct mb_case_view *view = &c->view;
@@ -70,6 +79,8 @@ static struct sizes sizes_of(const struct mb_case *c, uint64_t seed)
     add(&sizes, mb_spread(&seed, 1, 256));
     add(&sizes, mb_spread(&seed, 257, 8 * KIB));
     add(&sizes, mb_spread(&seed, 8 * KIB + 1, 256 * KIB));
+    if ((c->def->vary & MB_VARY_LADDER) != 0)
+        add_ladder(&sizes, &seed);
     for (size_t power = 1; all && power <= top; power *= 2)
         add_round(&sizes, power);
     return sizes;

@@ -18,6 +18,7 @@ enum mb_vary {
     MB_VARY_ARRIVAL = 1 << 2,   /* [arrival] expected, unexpected */
     MB_VARY_WILDCARD = 1 << 3,  /* [wildcard] none, source, tag, both, as the target has them */
     MB_VARY_MODE = 1 << 4,      /* [mode] standard, synchronous, as the target has them */
+    MB_VARY_LADDER = 1 << 5,    /* more sizes: 24 seeded ones for each doubling up to 256 KiB */
 };
 
 struct mb_case_def {

@@ -160,6 +160,8 @@ MB_TASK(run_case)
         mb_rank_abandon(rank);
     struct mb_attr attr = *mb_ep_attr(c.view.ep); /* a case may close the endpoint */
     c.view.attr = &attr;
+    c.view.unexpected = c.def->unexpected;
+    c.view.synchronous = c.def->synchronous;
     mb_list_init(&c.ops);
     mb_list_init(&c.buffers);
     mb_list_init(&c.lasting);

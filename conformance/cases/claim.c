@@ -204,9 +204,6 @@ MB_CASE(discard, returns_its_resources, .rule = "discard.drops", .needs = ORDERE
         mb_streams_run(c, &stream, 1);
         return;
     }
-    for (size_t i = 0; i < stream.count; i++) {
-        mb_message *message = NULL;
-        mb_case_find_message(c, mb_exact(c, 0), &message);
-        mb_case_discard(c, message);
-    }
+    for (size_t i = 0; i < stream.count; i++)
+        mb_case_discard(c, mb_expect_claim(c, mb_exact(c, 0), mb_stream_sent(c, &stream, i)));
 }

@@ -68,7 +68,7 @@ MB_CASE(iovec, receive_scatters, IOVEC, .needs = MB_CAP_IOVEC, .vary = MB_VARY_U
 }
 
 MB_CASE(iovec, sides_cut_differently, IOVEC, .needs = MB_CAP_IOVEC,
-        .vary = MB_VARY_ALL_SIZES | MB_VARY_ARRIVAL)
+        .vary = MB_VARY_ALL_SIZES | MB_VARY_LADDER | MB_VARY_ARRIVAL)
 {
     size_t entries = mb_case_spread(c, 1, 40);
     move(c, ENTRIES(entries), ENTRIES(mb_case_spread(c, 1, 40)), false);

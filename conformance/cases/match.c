@@ -3,6 +3,8 @@
 
 #define DENSE_TAGS 33000 /* MPI promises tags up to 32,767 */
 #define SPREAD_TAGS 3000
+#define ROUND_TAGS (180 * 6)
+#define SPARSE_TAGS 6200 /* which reach past 17 bits */
 #define DENSE_CONTEXTS 4200
 #define LEN 8
 
@@ -95,24 +97,43 @@ MB_CASE(match, lowest_and_highest_tag, .rule = "match.selects", .vary = MB_VARY_
     }
 }
 
-/* The powers of two and their neighbours, then seeded tags of every width, then every low tag. */
+/* 10, 11 ... 99 times each power of ten, and the tag after. */
+static uint64_t round_tag(size_t number)
+{
+    uint64_t tag = 10 + number / 2 % 90;
+    for (size_t zeros = 3 + number / 180; zeros > 0; zeros--)
+        tag *= 10;
+    return tag + number % 2;
+}
+
+/* The powers of two and their neighbours, seeded tags of every width, round ones, every low tag,
+ * and then some of every few. */
+static uint64_t swept_tag(size_t number, uint64_t state, uint64_t max)
+{
+    if (number < 64 * 3)
+        return (UINT64_C(1) << number / 3) + number % 3 - 1;
+    if (number < SPREAD_TAGS)
+        return number % 4 == 0 ? max - mb_spread(&state, 0, max) : mb_spread(&state, 0, max);
+    number -= SPREAD_TAGS;
+    if (number < ROUND_TAGS)
+        return round_tag(number);
+    number -= ROUND_TAGS;
+    return number < DENSE_TAGS ? number : DENSE_TAGS + (number - DENSE_TAGS) * 16 + state % 16;
+}
+
 static void shape_tags(const struct mb_case *c, size_t number, struct mb_item *item)
 {
     uint64_t max = mb_case_view(c)->attr->max_tag;
-    uint64_t state = mb_stream_random(c, number);
-    item->form = state % 4;
-    if (number < 64 * 3)
-        item->tag = (UINT64_C(1) << number / 3) + number % 3 - 1;
-    else if (number < SPREAD_TAGS)
-        item->tag = number % 4 == 0 ? max - mb_spread(&state, 0, max) : mb_spread(&state, 0, max);
-    else
-        item->tag = number - SPREAD_TAGS;
-    item->tag = item->tag < max ? item->tag : max;
+    uint64_t random = mb_stream_random(c, number);
+    item->tag = mb_min(swept_tag(number, random >> 8, max), max);
+    item->form = random % 4;
+    item->synchronous = (random >> 2) % 16 == 0;
 }
 
 MB_CASE(match, whole_tag_range, .rule = "message.envelope", .needs = MB_CAP_ORDER)
 {
-    size_t count = SPREAD_TAGS + mb_min(DENSE_TAGS, mb_case_view(c)->attr->max_tag);
+    size_t count =
+        SPREAD_TAGS + ROUND_TAGS + mb_min(DENSE_TAGS + SPARSE_TAGS, mb_case_view(c)->attr->max_tag);
     struct mb_stream stream = mb_stream_of(c, mb_case_amount(c, count, 300), LEN, LEN);
     stream.shape = shape_tags;
     mb_stream_sweep(c, stream);

@@ -6,6 +6,7 @@
 
 #define DENSE_SIZES 16600 /* every size below this is sent */
 #define SPARSE_SIZES 240  /* and then this many, from 16 KiB to 4 MiB */
+#define ROUND_SIZES 201   /* in all the series of shape_round() */
 
 MB_CASE(message, arrives_whole, .rule = "message.data",
         .vary = MB_VARY_ALL_SIZES | MB_VARY_ARRIVAL | MB_VARY_MODE)
@@ -84,6 +85,29 @@ MB_CASE(message, sizes_between_the_edges, .rule = "message.data", .needs = MB_CA
 {
     struct mb_stream stream = mb_stream_of(c, SPARSE_SIZES, 0, 0);
     stream.shape = shape_sparse;
+    mb_stream_sweep(c, stream);
+}
+
+/* A threshold that someone has typed is a round number, in decimal or in binary. */
+static void shape_round(const struct mb_case *c, size_t number, struct mb_item *item)
+{
+    static const struct {
+        size_t unit;
+        size_t first;
+        size_t count;
+    } series[] = {
+        {1000, 17, 84}, {MB_KIB, 17, 80}, {10000, 11, 20}, {16 * MB_KIB, 7, 10}, {100000, 4, 7}};
+    item->form = mb_stream_random(c, number) % 4;
+    size_t place = number / 2, i = 0;
+    for (; i + 1 < MB_COUNT(series) && place >= series[i].count; i++)
+        place -= series[i].count;
+    item->len = (series[i].first + place) * series[i].unit + number % 2;
+}
+
+MB_CASE(message, round_sizes, .rule = "message.data", .needs = MB_CAP_ORDER, .slow = true)
+{
+    struct mb_stream stream = mb_stream_of(c, 2 * ROUND_SIZES, 0, 0);
+    stream.shape = shape_round;
     mb_stream_sweep(c, stream);
 }
 

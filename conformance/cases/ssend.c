@@ -15,7 +15,8 @@ static void expect_still_waiting(struct mb_case *c, struct mb_op *send, const ch
     mb_case_barrier(c);
 }
 
-MB_CASE(ssend, waits_for_its_receive, SYNCHRONOUS, .needs = MB_CAP_SSEND, .vary = MB_VARY_ALL_SIZES)
+MB_CASE(ssend, waits_for_its_receive, SYNCHRONOUS, .needs = MB_CAP_SSEND,
+        .vary = MB_VARY_ALL_SIZES | MB_VARY_LADDER)
 {
     struct mb_sent sent = mb_given(c, 0, 0, mb_case_size(c));
     struct mb_op *send = mb_case_sends(c) ? mb_give(c, 0, 0, sent.payload.len) : NULL;

@@ -4,15 +4,14 @@
 
 #define TRUNCATION .aftermath = "error.continues", .min_size = 8
 
-/* Room that falls short by one byte, by much, and wholly. */
 #define ROOMS 3
 
 enum way { BY_RECEIVE, BY_CLAIM, BY_IOVEC };
 
-static struct mb_op *post_short(struct mb_case *c, size_t number, size_t room, enum way way)
+static struct mb_op *post_short(struct mb_case *c, size_t number, size_t size, size_t room,
+                                enum way way)
 {
-    struct mb_op_spec spec = {
-        .key = mb_varied(c, number), .payload.len = room, .slack = mb_case_size(c)};
+    struct mb_op_spec spec = {.key = mb_varied(c, number), .payload.len = room, .slack = size};
     size_t cuts[] = {room / 3, room - room / 3};
     if (way == BY_CLAIM)
         mb_case_find_message(c, spec.key, &spec.claimed);
@@ -23,11 +22,11 @@ static struct mb_op *post_short(struct mb_case *c, size_t number, size_t room, e
     return mb_op_start(c, &spec);
 }
 
-static void send_long(struct mb_case *c, size_t number)
+static void send_long(struct mb_case *c, size_t number, size_t size)
 {
     struct mb_op_spec spec = {
         .key = mb_case_key(c, MB_RECEIVER, number),
-        .payload = mb_case_payload(c, number, mb_case_size(c)),
+        .payload = mb_case_payload(c, number, size),
         .sends = true,
         .synchronous = mb_case_view(c)->synchronous,
         .may_fail = true,
@@ -42,32 +41,37 @@ static void send_long(struct mb_case *c, size_t number)
 
 typedef void judge_fn(struct mb_case *c, struct mb_op *op, struct mb_sent sent);
 
-/* judge, which may be NULL, sees each truncated receive under the given rule. */
+/* judge, which may be NULL, sees the truncated receive under the given rule. */
+static void truncate_one(struct mb_case *c, size_t number, size_t size, size_t room, enum way way,
+                         const char *rule, judge_fn *judge)
+{
+    if (mb_case_sends(c)) {
+        send_long(c, number, size);
+    } else {
+        mb_case_rule(c, "truncate.error");
+        mb_case_before_recvs(c, mb_exact(c, number));
+        struct mb_op *op = post_short(c, number, size, room, way);
+        mb_case_after_recvs(c);
+        mb_status result = mb_op_wait(c, op)->envelope.error;
+        bool truncated = mb_case_expect_status(c, "a receive's result", result, MB_ERR_TRUNCATED);
+        mb_case_rule(c, rule);
+        if (truncated && judge != NULL)
+            judge(c, op, mb_given(c, number, number, size));
+        mb_case_rule(c, "truncate.bounds");
+        mb_op_free(c, op);
+    }
+    /* A library that cannot go on after an error must not be blamed for the next truncation. */
+    mb_case_rule(c, "error.continues");
+    mb_round_trip(c, ROOMS + number);
+}
+
+/* The variant's size, into room that falls short by one byte, by much, and wholly. */
 static void truncate_all(struct mb_case *c, enum way way, const char *rule, judge_fn *judge)
 {
     size_t size = mb_case_size(c);
     const size_t rooms[ROOMS] = {size - 1, mb_case_spread(c, 1, size - 2), 0};
-    for (size_t i = 0; i < ROOMS; i++) {
-        if (mb_case_sends(c)) {
-            send_long(c, i);
-        } else {
-            mb_case_rule(c, "truncate.error");
-            mb_case_before_recvs(c, mb_exact(c, i));
-            struct mb_op *op = post_short(c, i, rooms[i], way);
-            mb_case_after_recvs(c);
-            mb_status result = mb_op_wait(c, op)->envelope.error;
-            bool truncated =
-                mb_case_expect_status(c, "a receive's result", result, MB_ERR_TRUNCATED);
-            mb_case_rule(c, rule);
-            if (truncated && judge != NULL)
-                judge(c, op, mb_given(c, i, i, size));
-            mb_case_rule(c, "truncate.bounds");
-            mb_op_free(c, op);
-        }
-        /* A library that cannot go on after an error must not be blamed for the next truncation. */
-        mb_case_rule(c, "error.continues");
-        mb_round_trip(c, ROOMS + i);
-    }
+    for (size_t i = 0; i < ROOMS; i++)
+        truncate_one(c, i, size, rooms[i], way, rule, judge);
 }
 
 static void judge_length(struct mb_case *c, struct mb_op *op, struct mb_sent sent)
@@ -157,7 +161,7 @@ MB_CASE(truncate, spares_the_next_message, .rule = "error.continues", .needs = M
         mb_case_after_sends(c);
     } else {
         mb_case_before_recvs(c, mb_exact(c, 0));
-        struct mb_op *cut = post_short(c, 0, mb_min(size / 2, 1000), BY_RECEIVE);
+        struct mb_op *cut = post_short(c, 0, size, mb_min(size / 2, 1000), BY_RECEIVE);
         struct mb_op *whole = mb_case_irecv(c, mb_exact(c, 0), size);
         mb_case_after_recvs(c);
         mb_op_wait(c, cut);
@@ -168,4 +172,14 @@ MB_CASE(truncate, spares_the_next_message, .rule = "error.continues", .needs = M
     }
     for (size_t i = 0; i < 10; i++)
         mb_round_trip(c, 2 + i);
+}
+
+/* Only the parts that the target owes are judged here; the other cases report the rest. */
+MB_CASE(truncate, sizes_between_the_edges, .rule = "truncate.error",
+        .vary = MB_VARY_SIZE | MB_VARY_LADDER | MB_VARY_ARRIVAL, .slow = true, TRUNCATION)
+{
+    bool owes_all = mb_rule_required(mb_rule_find("truncate.data"), mb_case_view(c)->attr->family);
+    size_t size = mb_case_size(c);
+    size_t room = size - mb_case_spread(c, 1, size - 1);
+    truncate_one(c, 0, size, room, BY_RECEIVE, "truncate.error", owes_all ? judge_all : NULL);
 }
