@@ -9,21 +9,20 @@
 #define LONG_SLICES 3 /* where one iteration is longer than a slice should be */
 #define MOST_GROWTH 32
 #define MOST_PASSES 24
-#define EVERY_RANK (-1)
 
 struct timing {
     struct mb_block *block;
     int peer;
     mb_loop_fn *loop;
     void *context;
-    double *all;
+    double *all; /* room for a value of each rank, or NULL if only peer takes part */
 };
 
 /* The leading rank's value. */
 static double share(const struct timing *timing, double mine)
 {
     struct mb_block *block = timing->block;
-    if (timing->peer == EVERY_RANK) {
+    if (timing->all != NULL) {
         mb_rank_allgather(block->harness, &mine, sizeof mine, timing->all);
         return timing->all[0];
     }
@@ -73,7 +72,7 @@ double mb_block_time(struct mb_block *block, mb_loop_fn *loop, void *context)
 {
     double *all = mb_block_memory(block, (size_t)block->ranks * sizeof *all);
     mb_rank_barrier(block->harness);
-    return time_loop(&(struct timing){block, EVERY_RANK, loop, context, all});
+    return time_loop(&(struct timing){block, -1, loop, context, all});
 }
 
 double mb_block_time_pair(struct mb_block *block, int peer, mb_loop_fn *loop, void *context)

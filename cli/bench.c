@@ -172,6 +172,8 @@ static void check_parameter(const struct mb_plan *plan, const char *name)
         json_object_foreach (plan->items[i].point.params, own, value)
             mb_nearest_offer(&nearest, own);
     }
+    if (nearest.best == NULL)
+        mb_usage_error("--where: these benchmarks have no parameters");
     if (strcmp(nearest.best, name) != 0)
         mb_usage_error("--where: no point has the parameter '%s'; the nearest is '%s'", name,
                        nearest.best);
@@ -220,10 +222,8 @@ static int finish(struct mb_log *log, mb_status status, bool named)
     int exit_status = MB_EXIT_OK;
     mb_terminal_clear();
     mb_bench_table_print(mb_log_records(log));
-    if ((status == MB_OK || status == MB_ERR_UNAVAILABLE || status == MB_ERR_TRANSPORT) &&
-        mb_log_end(log) != MB_OK)
-        exit_status = mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
-    else if (mb_report_write(mb_log_dir(log)) != MB_OK)
+    bool whole = status == MB_OK || status == MB_ERR_UNAVAILABLE || status == MB_ERR_TRANSPORT;
+    if ((whole && mb_log_end(log) != MB_OK) || mb_report_write(mb_log_dir(log)) != MB_OK)
         exit_status = mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
     if (status != MB_OK) {
         mb_complain(MB_EXIT_INCOMPLETE, "%s", cause != NULL ? cause : mb_status_name(status));

@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* MPI never says whether progress did anything, so callers may rest after each call. A library
+ * that takes one message a poll would then crawl through a flood. */
+#define POLLS 16
+
 mb_status mb_mpi_fail(const char *call, int code)
 {
     char text[MPI_MAX_ERROR_STRING] = "no description";
@@ -165,7 +169,8 @@ unsigned mb_mpi_progress(void *self)
     if (mpi->threads && pthread_mutex_trylock(&mpi->idle_lock) != 0)
         return 0;
     int done = 0;
-    MPI_Test(&mpi->idle, &done, MPI_STATUS_IGNORE);
+    for (int i = 0; i < POLLS; i++)
+        MPI_Test(&mpi->idle, &done, MPI_STATUS_IGNORE);
     if (mpi->threads)
         pthread_mutex_unlock(&mpi->idle_lock);
     return 0;

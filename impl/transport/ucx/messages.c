@@ -174,18 +174,19 @@ static void read_info(const ucp_tag_recv_info_t *info, struct mb_envelope *envel
 static inline mb_status op_inspect(void *self, mb_request *req, struct mb_envelope *envelope)
 {
     (void)self;
+    bool receives = req->receives;
     ucp_tag_recv_info_t info;
-    ucs_status_t state = req->receives ? ucp_tag_recv_request_test(req, poisoned(&info))
-                                       : ucp_request_check_status(req);
+    ucs_status_t state =
+        receives ? ucp_tag_recv_request_test(req, poisoned(&info)) : ucp_request_check_status(req);
     if (state == UCS_INPROGRESS)
         return MB_PENDING;
     mb_status result = state == UCS_OK ? MB_OK : mb_ucx_fail("a request", state);
     if (envelope == NULL)
         return result;
-    if (req->receives && (result == MB_OK || result == MB_ERR_TRUNCATED))
+    if (receives && (result == MB_OK || result == MB_ERR_TRUNCATED))
         read_info(&info, envelope);
     /* UCP does not say which length a truncation reports. One beyond the buffer is the whole. */
-    if (req->receives && result == MB_ERR_TRUNCATED) {
+    if (receives && result == MB_ERR_TRUNCATED) {
         if (envelope->length > req->room)
             envelope->length = req->room;
         else
