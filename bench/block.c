@@ -1,8 +1,8 @@
 /* One block, on a rank: the floor, the benchmark, the floor again, and rank 0's reply.
  *
  * The task takes {"bench", "params", "aim_ns", "limit_ns"}. The reply is {"figures": [{"params",
- * "unit", "value", "p99", "better", "detail"}], "floors", "method", "warnings"}, with "skip" if the
- * point cannot be measured. A failure is emitted as {"failure", "corrupt"}. */
+ * "unit", "value", "p99", "better", "detail"}], "floors", "method", "warnings", "disturbed"}, with
+ * "skip" if the point cannot be measured. A failure is emitted as {"failure", "corrupt"}. */
 #include "bench/block.h"
 #include "bench/conditions.h"
 #include "bench/floor.h"
@@ -159,7 +159,7 @@ static void measure(struct mb_block *block, const struct mb_bench *bench)
     struct mb_conditions start = mb_conditions_start();
     block->state->deadline = mb_clock_coarse_ns() + block->state->limit_ns;
     bench->run(block);
-    mb_conditions_finish(block, start, json_object_get(reply, "warnings"));
+    mb_conditions_finish(block, start);
     double after = mb_floor_measure(block->harness);
     mb_block_method(block, "floor", mb_value_text(mb_floor_kind()));
     json_object_set_new(reply, "floors",

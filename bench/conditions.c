@@ -1,4 +1,5 @@
 #include "bench/conditions.h"
+#include "bench/block.h"
 #include "impl/util/clock.h"
 #include "results/stats.h"
 #include <math.h>
@@ -9,6 +10,9 @@
 #define WAITING_SHARE 0.25
 #define COARSE_NS 200
 #define PLACES_LISTED 16
+
+static const char kept_waiting[] =
+    "shared cores: other threads or programs kept a rank from running";
 
 struct place {
     int host;
@@ -85,7 +89,7 @@ static const char *judge_places(const struct mb_block *block, const struct place
         }
     }
     if (disturbed)
-        return "shared cores: other threads or programs kept a rank from running";
+        return kept_waiting;
     return siblings ? "shared cores: ranks are hardware threads of one core" : NULL;
 }
 
@@ -99,7 +103,7 @@ static json_t *describe_places(const struct place *places, int ranks)
     return json_sprintf("%s%s", text, ranks > PLACES_LISTED ? " ..." : "");
 }
 
-void mb_conditions_finish(struct mb_block *block, struct mb_conditions start, json_t *warnings)
+void mb_conditions_finish(struct mb_block *block, struct mb_conditions start)
 {
     struct place mine = find_place(block, start);
     struct place *places = mb_block_memory(block, (size_t)block->ranks * sizeof mine);
@@ -109,6 +113,8 @@ void mb_conditions_finish(struct mb_block *block, struct mb_conditions start, js
     mb_block_method(block, "placement", describe_places(places, block->ranks));
     mb_block_method(block, "timer_ns", json_integer(lround(mb_block_timer_cost())));
     const char *trouble = judge_places(block, places);
+    json_t *warnings = json_object_get(block->state->reply, "warnings");
+    json_object_set_new(block->state->reply, "disturbed", json_boolean(trouble == kept_waiting));
     if (trouble != NULL)
         json_array_append_new(warnings, json_string(trouble));
     struct timespec step = {0};

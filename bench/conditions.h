@@ -12,7 +12,8 @@ struct mb_conditions {
 
 struct mb_conditions mb_conditions_start(void);
 
-/* A barrier. On rank 0 it sets the method's placement and timer cost, and appends to warnings. */
-void mb_conditions_finish(struct mb_block *block, struct mb_conditions start, json_t *warnings);
+/* A barrier. On rank 0 it sets the method's placement and timer cost, and the reply's "warnings"
+ * and "disturbed". */
+void mb_conditions_finish(struct mb_block *block, struct mb_conditions start);
 
 #endif

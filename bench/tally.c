@@ -121,27 +121,33 @@ static void fill_record(json_t *record, json_t *group, json_t *replies, struct m
 {
     size_t count = 0;
     json_t *detail = NULL;
+    json_t *disturbed = json_array();
     for (size_t i = 0; i < json_array_size(group); i++) {
         json_t *figure = json_array_get(json_array_get(group, i), 0);
-        json_t *floors = json_object_get(json_array_get(json_array_get(group, i), 1), "floors");
+        json_t *reply = json_array_get(json_array_get(group, i), 1);
+        json_t *floors = json_object_get(reply, "floors");
         samples[count] = (struct mb_sample){mb_field_number(figure, "value"),
                                             mb_value_as_number(json_array_get(floors, 0)),
                                             mb_value_as_number(json_array_get(floors, 1))};
         tails[count] = mb_field_number(figure, "p99");
-        if (isnan(samples[count].value))
+        if (isnan(samples[count].value)) {
             detail = json_object_get(figure, "detail");
-        else
+        } else {
+            json_array_append(disturbed, json_object_get(reply, "disturbed"));
             count++;
+        }
     }
     /* What most rounds could not measure has no median. */
     if (2 * count <= json_array_size(group))
         count = 0;
     mb_stats_record(samples, count, record);
     if (count == 0) {
+        json_decref(disturbed);
         json_object_set_new(record, "detail",
                             detail != NULL ? json_incref(detail) : json_string("not measured"));
         return;
     }
+    json_object_set_new(record, "disturbed", disturbed);
     double tail = mb_stats_median(tails, count);
     if (!isnan(tail))
         json_object_set_new(record, "p99", json_real(tail));

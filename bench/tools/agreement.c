@@ -19,6 +19,7 @@ static void pool(json_t *figures, json_t *measure)
     }
     json_array_extend(json_object_get(first, "samples"), json_object_get(measure, "samples"));
     json_array_extend(json_object_get(first, "floors"), json_object_get(measure, "floors"));
+    json_array_extend(json_object_get(first, "disturbed"), json_object_get(measure, "disturbed"));
 }
 
 static struct mb_unit_text median_text(const json_t *measure)

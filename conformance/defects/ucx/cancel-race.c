@@ -4,7 +4,7 @@
  *   cc cancel-race.c -o cancel-race -pthread -lucp -lucs
  *   UCX_TLS=self ./cancel-race
  *
- * A faulty library aborts with "expected request not found". A sound one exits 0 after 10 s. */
+ * A faulty library aborts on an assertion in tag_match.c. A sound one exits 0 after 10 s. */
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
