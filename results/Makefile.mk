@@ -23,5 +23,6 @@ TESTS += %D%/outlier_test %D%/run_test %D%/stats_test
 %C%_stats_test_LDADD = $(SUITE_TEST_LIBS)
 endif
 
-TESTS += tests/compare.sh tests/report.sh
-EXTRA_DIST += tests/compare.sh tests/report.sh
+TESTS += tests/compare.sh tests/release-results.sh tests/report.sh
+EXTRA_DIST += tests/compare.sh tests/release-results.sh tests/report.sh \
+	tests/release-1.0/bench.jsonl tests/release-1.0/certify.jsonl tests/release-1.0/site.ini
