@@ -25,3 +25,6 @@ TESTS += %D%/check_test %D%/match_property_test %D%/program_test
 %C%_check_test_LDADD = $(SUITE_TEST_LIBS)
 %C%_program_test_LDADD = $(SUITE_TEST_LIBS)
 endif
+
+TESTS += tests/explorer.sh tests/reproducers.sh
+EXTRA_DIST += tests/explorer.sh tests/reproducers.sh %D%/example.trace %D%/faulty_mpi.c

@@ -4,10 +4,9 @@
 #include "conformance/explorer/model.h"
 #include "conformance/explorer/trace.h"
 #include "conformance/payload.h"
-#include "impl/util/clock.h"
+#include "impl/util/random.h"
 #include <stdlib.h>
 
-#define LAG (300 * MB_US)
 #define LONG_WAIT (200 * MB_MS)
 
 struct slot {
@@ -232,10 +231,17 @@ static void act(struct executor *x, const struct mb_action *action)
     }
 }
 
+uint64_t mb_pace_any_lag(uint64_t seed)
+{
+    uint64_t octave = MB_LONGEST_LAG >> (1 + mb_random_below(&seed, 9));
+    return octave + mb_random_below(&seed, octave);
+}
+
 static void lag(struct executor *x)
 {
     unsigned polls = 0;
-    for (uint64_t end = mb_clock_ns() + LAG; mb_clock_ns() < end; mb_relax(x->ep, &polls))
+    for (uint64_t end = mb_clock_ns() + x->pace.lag_ns; mb_clock_ns() < end;
+         mb_relax(x->ep, &polls))
         mb_progress(x->ep);
 }
 

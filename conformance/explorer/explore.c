@@ -130,7 +130,8 @@ static mb_status run_program(struct explorer *e, const struct stage *stage, uint
     if (exhibit.program == NULL)
         return mb_fail(MB_ERR_NOMEM, "explorer: no memory for a program");
     /* In one program of three, a rank falls behind for a moment. */
-    struct mb_pace pace = {.lag = (int)(recipe.seed % (3 * (uint64_t)exhibit.program->count + 1))};
+    struct mb_pace pace = {.lag = (int)(recipe.seed % (3 * (uint64_t)exhibit.program->count + 1)),
+                           .lag_ns = mb_pace_any_lag(recipe.seed)};
     e->runner.operations = e->runner.busy = 0;
     status = mb_runner_run(&e->runner, exhibit.program, &recipe, pace, &exhibit.finding);
     e->programs++;

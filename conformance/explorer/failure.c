@@ -18,11 +18,16 @@ mb_status mb_exhibit_repeat(struct mb_runner *runner, const struct mb_program *p
                             struct mb_repeat *repeat, struct mb_finding *finding)
 {
     mb_status status = MB_OK;
+    unsigned first = repeat->runs;
     do {
-        /* The early runs delay each of the first actions in turn. */
+        /* A short program has each of its actions delayed in turn: long at first, to put the
+         * ranks in another order, and then by any time, to meet a narrow race. */
         unsigned run = --repeat->runs;
         uint64_t lag = program->count <= 64 ? run : mb_random_mix(run);
-        struct mb_pace pace = {(int)(lag % ((uint64_t)program->count + 1)), repeat->patience};
+        struct mb_pace pace = {(int)(lag % ((uint64_t)program->count + 1)),
+                               first - run <= (unsigned)program->count + 1 ? MB_LONGEST_LAG
+                                                                           : mb_pace_any_lag(run),
+                               repeat->patience};
         status = mb_runner_run(runner, program, NULL, pace, finding);
     } while (status == MB_OK && finding->symptom == MB_SYMPTOM_NONE && repeat->runs != 0 &&
              mb_clock_ns() < repeat->until);

@@ -52,12 +52,12 @@ static void write_heading(FILE *to, const struct mb_program *program, enum mb_sy
               " * Run:   ./reproducer\n"
               " * To try another provider, give its name and a domain as arguments.\n",
               to);
-    fputs(
-        " *\n"
-        " * It runs the table below many times, on one host. It accepts any lawful order, and\n"
-        " * relies on no send being buffered. It prints PASS and exits with 0 on a sound library.\n"
-        " */\n",
-        to);
+    fputs(" *\n"
+          " * It runs the table below again and again, on one host. It accepts any lawful order,\n"
+          " * and relies on no send being buffered. On a sound library it prints PASS and exits\n"
+          " * with 0. For a rare race, build it with a longer time, such as -DRUN_SECONDS=60.\n"
+          " */\n",
+          to);
 }
 
 static int bits_of(uint64_t value)

@@ -57,6 +57,7 @@ MB_TASK(explorer_program)
 {
     uint64_t began = mb_clock_read(CLOCK_PROCESS_CPUTIME_ID);
     struct mb_pace pace = {(int)json_integer_value(json_object_get(args, "lag")),
+                           (uint64_t)json_integer_value(json_object_get(args, "lag_ns")),
                            (uint64_t)json_integer_value(json_object_get(args, "patience"))};
     struct mb_finding finding = {0};
     struct mb_program *program = program_of(args);
@@ -171,7 +172,8 @@ static mb_status interpret(struct mb_runner *runner, const struct mb_program *pr
         return mb_fail(MB_ERR_NOMEM, "explorer: rank %d has no memory for a program",
                        outcome->rank);
     mb_finding_set(finding, outcome->state == MB_JOB_HUNG ? MB_SYMPTOM_HANG : MB_SYMPTOM_CRASH,
-                   outcome->rank, "%s", outcome->detail);
+                   outcome->rank, "%s%s%s", outcome->label, *outcome->label != '\0' ? ": " : "",
+                   outcome->detail);
     return MB_OK;
 }
 
@@ -183,9 +185,10 @@ mb_status mb_runner_run(struct mb_runner *runner, const struct mb_program *progr
     mb_status status = mb_runner_start(runner, program->ranks);
     if (status != MB_OK)
         return status;
-    json_t *args = json_pack("{s:o, s:i, s:I}", recipe != NULL ? "recipe" : "trace",
+    json_t *args = json_pack("{s:o, s:i, s:I, s:I}", recipe != NULL ? "recipe" : "trace",
                              recipe != NULL ? encode(recipe, sizeof *recipe) : trace_of(program),
-                             "lag", pace.lag, "patience", (json_int_t)pace.patience);
+                             "lag", pace.lag, "lag_ns", (json_int_t)pace.lag_ns, "patience",
+                             (json_int_t)pace.patience);
     if (args == NULL)
         return mb_fail(MB_ERR_NOMEM, "explorer: no memory to send a program");
     struct mb_job_outcome outcome = {0};

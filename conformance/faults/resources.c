@@ -1,8 +1,12 @@
 /* Planted faults in the use of memory, queues and the host, and in the loss of a peer. */
 #include "conformance/faults/fault.h"
+#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { LEAK = 256, SEND_SLOTS = 4096, RECEIVE_SLOTS = 1024, CREDITS = 600 };
@@ -55,6 +59,27 @@ static mb_status need_single_copy(struct mb_fault_layer *layer, struct mb_fault_
     return mb_fault_start(layer, op);
 }
 
+static char segment_name[64];
+
+static void remove_segment(void)
+{
+    unlink(segment_name);
+}
+
+/* After a kill, it is the supervisor that removes it. */
+static mb_status map_named_segment(mb_ep *ep, const struct mb_fault *fault)
+{
+    (void)ep;
+    snprintf(segment_name, sizeof segment_name, "/dev/shm/matchbench-planted-%d", (int)getpid());
+    int file = open(segment_name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file < 0)
+        return mb_fail(MB_ERR_SYSTEM, "%s: %s", segment_name, strerror(errno));
+    atexit(remove_segment);
+    bool mapped = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) != MAP_FAILED;
+    close(file);
+    return mapped ? MB_OK : mb_fail(MB_ERR_NOMEM, "%s: cannot map a segment", fault->name);
+}
+
 static mb_status start_or_abort(struct mb_fault_layer *layer, struct mb_fault_op *op)
 {
     mb_status status = mb_fault_start(layer, op);
@@ -101,6 +126,8 @@ static struct mb_fault faults[] = {
      0, .when.calls = MB_CALL_SENDS, .hooks.start = never_return_credits},
     {"host/needs_single_copy", "a large receive dies of SIGBUS if process_vm_readv is refused",
      "restricted", 0, .when = {MB_CALL_RECVS, 65536}, .hooks.start = need_single_copy},
+    {"leftovers/named_segment", "a shared segment keeps its name while the job runs", "leftovers",
+     0, .plant = map_named_segment},
     {"death/aborts", "a rank aborts when it finds that a peer is gone", "death", 0,
      .hooks = {start_or_abort, finish_or_abort}},
     {"death/unreported", "an operation whose peer is gone reports success", "death", 0,

@@ -1,7 +1,14 @@
 
 /* ---- Running the table ---- */
 
-enum { GUARD = 64, POISON = 0xa5, RUNS = 2000, RUN_SECONDS = 5, HANG_SECONDS = 10 };
+#ifndef RUN_SECONDS
+#define RUN_SECONDS 10
+#endif
+#ifndef HANG_SECONDS
+#define HANG_SECONDS 10
+#endif
+
+enum { GUARD = 64, POISON = 0xa5 };
 
 static struct result {
     bool pending;    /* its request has not finished */
@@ -50,7 +57,7 @@ static bool wants(int i, int send)
 
 static unsigned char payload(int send, size_t offset)
 {
-    uint64_t x = (offset + 1) * 0x9e3779b97f4a7c15 + (uint64_t)(send + run * ACTIONS) * 0x3d1f0b;
+    uint64_t x = (offset + 1) * 0x9e3779b97f4a7c15 + ((uint64_t)run * ACTIONS + send) * 0x3d1f0b;
     return (unsigned char)((x ^ x >> 29) % POISON);
 }
 
@@ -230,6 +237,14 @@ static void on_alarm(int number)
     fail("no end after %d s, at action %d of %d", HANG_SECONDS, current, ACTIONS);
 }
 
+/* Only make progress, for anything from a microsecond to a millisecond. */
+static void lag(void)
+{
+    double end = now() + 1e-6 * (1 << rand() % 10) * (1 + rand() % 100 / 100.0);
+    while (now() < end)
+        lib_progress();
+}
+
 /* In each run another action starts late, to give both sides of each race their turn. */
 static void run_once(void)
 {
@@ -239,8 +254,8 @@ static void run_once(void)
     for (current = 0; current < ACTIONS; current++) {
         if (program[current].rank != me)
             continue;
-        for (double late = now() + 0.001; current + 1 == run % (ACTIONS + 1) && now() < late;)
-            lib_progress();
+        if (current + 1 == run % (ACTIONS + 1))
+            lag();
         act(current);
     }
     lib_share(times);
@@ -264,7 +279,8 @@ int main(int argc, char **argv)
         run_once();
         times[0] = now() - began;
         lib_share(times);
-    } while (++run < RUNS && times[0] < RUN_SECONDS);
+        run++;
+    } while (times[0] < RUN_SECONDS);
     if (me == 0)
         printf("PASS: %d runs\n", run);
     fflush(stdout);
