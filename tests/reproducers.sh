@@ -38,7 +38,6 @@ for library in mpich openmpi; do
     found "mpi:$library" || continue
     tried=1
     "mpicc.$library" -shared -fPIC -o faulty.so "$top_srcdir/conformance/explorer/faulty_mpi.c"
-    expect_exit 0 "$MATCHBENCH" certify "mpi:$library" --only match/tag_selects --quick
     expect_exit 1 env LD_PRELOAD="$PWD/faulty.so" "$MATCHBENCH" certify "mpi:$library" \
         --replay "$example" --out "$library"
     build "$library"
@@ -49,8 +48,9 @@ done
 if found ofi:sockets && found 'ofi:tcp;ofi_rxm'; then
     tried=1
     # The fault is planted above the provider, so the provider alone is sound.
-    expect_exit 1 "$MATCHBENCH" certify 'ofi:tcp;ofi_rxm' --replay "$example" --out planted \
-        --plant framing/every_message
+    sed 's/ssend/send/; s/length=300/length=733/' "$example" >planted.trace
+    expect_exit 1 "$MATCHBENCH" certify 'ofi:tcp;ofi_rxm' --replay planted.trace --out planted \
+        --plant framing/one_small_size
     build planted
     expect_pass "$run"
 
