@@ -14,7 +14,16 @@ struct item {
     size_t counts_in;
 };
 
+/* The items of the sends or the receives that no stage counts yet. */
+struct uncounted {
+    size_t started;
+    size_t counted;
+    size_t items[MB_SCHEDULE_WINDOW];
+};
+
 struct program {
+    struct uncounted sends;
+    struct uncounted recvs;
     struct item *items;
     size_t count;
     size_t room;
@@ -26,13 +35,7 @@ struct program {
     size_t queued;
     bool released;    /* the host has raised the first counter */
     mb_status status; /* of writing it */
-};
-
-/* The items of the sends or the receives that no stage counts yet. */
-struct uncounted {
-    size_t started;
-    size_t counted;
-    size_t items[MB_SCHEDULE_WINDOW];
+    char relay[2];
 };
 
 static const struct mb_trigger_ops *table(const mb_group *group)
@@ -119,40 +122,59 @@ static void add_calc(const mb_coll *coll, struct program *program, const struct 
                                    .len = step->len});
 }
 
-static void write_program(const mb_coll *coll, struct program *program)
+static void add_spread(const mb_coll *coll, struct program *program, const struct mb_step *step)
 {
-    struct uncounted sends = {0};
-    struct uncounted recvs = {0};
-    for (size_t i = 0; i < coll->schedule.count && program->status == MB_OK; i++) {
-        const struct mb_step *step = &coll->schedule.steps[i];
-        struct mb_deferred work = {.peer = step->peer, .len = step->len};
-        if (step->kind == MB_STEP_RECV) {
-            work.kind = MB_DEFERRED_RECV;
-            work.out = mb_coll_at(coll, step->out);
-            add_transfer(program, &recvs, work);
-            continue;
-        }
-        if (step->kind < MB_STEP_WAIT) { /* with one run to a message, there is no gather */
-            work.kind = MB_DEFERRED_SEND;
-            work.in = mb_coll_at(coll, step->in);
-            add_transfer(program, &sends, work);
-            continue;
-        }
-        if (step->kind == MB_STEP_WAIT) {
-            count_transfers(program, &sends, step->sends);
-            count_transfers(program, &recvs, step->recvs);
-            add_item(program, (struct mb_deferred){.kind = MB_DEFERRED_ADD});
-            program->coming++;
-        } else if (step->kind == MB_STEP_CALC) {
-            add_calc(coll, program, step);
-        } else {
-            ptrdiff_t offset = 0;
-            for (size_t at = 0; at < step->len; at += step->run, offset += step->stride)
-                add_copy(coll, program, mb_coll_at(coll, step->out) + offset,
-                         mb_coll_at(coll, step->in) + at, mb_min(step->run, step->len - at));
-        }
+    ptrdiff_t offset = 0;
+    for (size_t at = 0; at < step->len; at += step->run, offset += step->stride)
+        add_copy(coll, program, mb_coll_at(coll, step->out) + offset,
+                 mb_coll_at(coll, step->in) + at, mb_min(step->run, step->len - at));
+}
+
+static void add_wait(const mb_coll *coll, struct program *program, const struct mb_step *step)
+{
+    count_transfers(program, &program->sends, step->sends);
+    count_transfers(program, &program->recvs, step->recvs);
+    add_item(program, (struct mb_deferred){.kind = MB_DEFERRED_ADD});
+    program->coming++;
+    /* A copy of one byte stands between a transfer's end and the transfers that it releases:
+     * libfabric's sockets provider deadlocks if the one starts the others directly. */
+    if (step + 1 != coll->schedule.steps + coll->schedule.count && step[1].kind < MB_STEP_WAIT) {
         end_stage(program);
+        add_copy(coll, program, &program->relay[1], &program->relay[0], 1);
     }
+}
+
+static void add_step(const mb_coll *coll, struct program *program, const struct mb_step *step)
+{
+    struct mb_deferred work = {.peer = step->peer, .len = step->len};
+    switch (step->kind) {
+    case MB_STEP_GATHER: /* with one run to a message, there is none */
+    case MB_STEP_SEND:
+        work.kind = MB_DEFERRED_SEND;
+        work.in = mb_coll_at(coll, step->in);
+        add_transfer(program, &program->sends, work);
+        return;
+    case MB_STEP_RECV:
+        work.kind = MB_DEFERRED_RECV;
+        work.out = mb_coll_at(coll, step->out);
+        add_transfer(program, &program->recvs, work);
+        return;
+    case MB_STEP_WAIT: add_wait(coll, program, step); break;
+    case MB_STEP_CALC: add_calc(coll, program, step); break;
+    case MB_STEP_COPY: add_spread(coll, program, step); break;
+    }
+    end_stage(program);
+}
+
+/* Ask on every member, also on those that compute nothing, so that all refuse alike. */
+static void ask_for_atomics(const mb_coll *coll, struct program *program)
+{
+    const struct mb_reduction *reduction = &coll->desc.reduction;
+    if (mb_kind_reduces(coll->desc.kind))
+        add_local(coll, program,
+                  (struct mb_deferred){
+                      .kind = MB_DEFERRED_CALC, .op = reduction->op, .type = reduction->type});
+    add_copy(coll, program, NULL, NULL, 0);
 }
 
 static void adopt(mb_group *group)
@@ -179,14 +201,9 @@ static mb_status prepare(mb_coll *coll)
     *program = (struct program){
         .total = 1, .items = program->items, .room = program->room, .counters = program->counters};
     mb_lane_lock(coll->group->lane);
-    /* Ask on every member, also on those that reduce nothing, so that all refuse alike. */
-    if (mb_kind_reduces(coll->desc.kind))
-        add_local(coll, program,
-                  (struct mb_deferred){.kind = MB_DEFERRED_CALC,
-                                       .op = coll->desc.reduction.op,
-                                       .type = coll->desc.reduction.type});
-    add_copy(coll, program, NULL, NULL, 0);
-    write_program(coll, program);
+    ask_for_atomics(coll, program);
+    for (size_t i = 0; i < coll->schedule.count && program->status == MB_OK; i++)
+        add_step(coll, program, &coll->schedule.steps[i]);
     mb_lane_unlock(coll->group->lane);
     if (program->status != MB_OK)
         return program->status;

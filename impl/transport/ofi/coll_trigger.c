@@ -1,5 +1,5 @@
 /* libfabric's deferred work queue (fi_trigger). Sends and receives are tagged messages; a copy or
- * a calc is an atomic operation that the rank aims at its own memory. */
+ * a calc is an atomic operation that the rank aims at its own memory, from a second endpoint. */
 #include "impl/transport/ofi/coll.h"
 #include "impl/util/list.h"
 #include "impl/util/pool.h"
@@ -37,6 +37,7 @@ struct mb_trigger_counter {
 
 struct group {
     struct mb_ofi_port port;
+    struct fid_ep *local_ep; /* so that atomics share no queue with the sends that release them */
     int rank;
     struct mb_pool works;
     struct mb_list busy; /* counters */
@@ -71,6 +72,8 @@ static void counter_close(void *opened, mb_trigger_counter *counter)
 static void close_group(void *opened)
 {
     struct group *group = opened;
+    if (group->local_ep != NULL)
+        fi_close(&group->local_ep->fid);
     mb_ofi_port_stop(&group->port);
     MB_LIST_EACH (node, &group->busy)
         counter_close(group, MB_CONTAINER(node, mb_trigger_counter, link));
@@ -84,6 +87,19 @@ static void close_group(void *opened)
     free(group);
 }
 
+static mb_status open_local_endpoint(struct group *group)
+{
+    struct mb_ofi_port *port = &group->port;
+    int error = fi_endpoint(port->domain, port->info, &group->local_ep, NULL);
+    if (error == 0)
+        error = fi_ep_bind(group->local_ep, &port->av->fid, 0);
+    if (error == 0)
+        error = fi_ep_bind(group->local_ep, &port->cq->fid, FI_TRANSMIT | FI_RECV);
+    if (error == 0)
+        error = fi_enable(group->local_ep);
+    return error != 0 ? mb_ofi_fail(port, "opening an endpoint for atomics", error) : MB_OK;
+}
+
 static mb_status open_group(void *self, const struct mb_members *members, void **out)
 {
     struct group *group = calloc(1, sizeof *group);
@@ -95,6 +111,8 @@ static mb_status open_group(void *self, const struct mb_members *members, void *
     mb_list_init(&group->idle);
     struct mb_setup setup;
     mb_status status = mb_ofi_group_open(self, CAPS, members, &setup, &group->port);
+    if (status == MB_OK)
+        status = mb_setup_agree(&setup, open_local_endpoint(group));
     if (status != MB_OK) {
         close_group(group);
         return status;
@@ -243,7 +261,7 @@ static mb_status describe_atomic(struct group *group, const struct mb_deferred *
     work->target = (struct fi_rma_ioc){mb_ofi_remote_address(port, asked->out), count,
                                        fi_mr_key(work->remote)};
     work->atomic = (struct fi_op_atomic){
-        .ep = port->ep,
+        .ep = group->local_ep,
         .msg = {.msg_iov = &work->ioc,
                 .desc = &work->descriptor,
                 .iov_count = 1,
@@ -257,7 +275,12 @@ static mb_status describe_atomic(struct group *group, const struct mb_deferred *
     };
     work->deferred.op_type = FI_OP_ATOMIC;
     work->deferred.op.atomic = &work->atomic;
-    return register_local(group, work, asked->in, asked->len, FI_WRITE);
+    /* A registration may be bound to the port's endpoint, and this one is for the other. */
+    struct fid_ep *own = port->ep;
+    port->ep = group->local_ep;
+    status = register_local(group, work, asked->in, asked->len, FI_WRITE);
+    port->ep = own;
+    return status;
 }
 
 static mb_status describe(struct group *group, const struct mb_deferred *asked, struct work *work)
