@@ -1,0 +1,1 @@
+matchbench_SOURCES += %D%/coll.c %D%/overlap.c %D%/stage.c %D%/stage.h
