@@ -1,7 +1,11 @@
 libsuite_la_SOURCES += %D%/part.c %D%/part.h %D%/serial.c %D%/serial.h
+matchbench_SOURCES += %D%/party.c %D%/party.h %D%/progress.c %D%/results.c %D%/rules.c \
+	%D%/timing.c %D%/triggers.c %D%/faults.c %D%/offload_faults.c %D%/uncover.h
 
 if HAVE_CHECK
-check_PROGRAMS += %D%/schedule_test
-TESTS += %D%/schedule_test
+check_PROGRAMS += %D%/engine_test %D%/schedule_test
+TESTS += %D%/engine_test %D%/schedule_test
+%C%_engine_test_LDADD = libsuite.la $(STACK_TEST_LIBS)
+%C%_engine_test_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=reallocarray
 %C%_schedule_test_LDADD = libsuite.la $(STACK_TEST_LIBS)
 endif

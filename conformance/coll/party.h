@@ -1,0 +1,81 @@
+/* What the cases of collectives share: one case for each engine, groups, and checked runs. */
+#ifndef MB_CONFORMANCE_COLL_PARTY_H
+#define MB_CONFORMANCE_COLL_PARTY_H
+
+#include "conformance/case.h"
+#include "conformance/coll/part.h"
+
+#define MB_PARTY_MOST 8
+
+enum mb_form { MB_FORM_BLOCKING, MB_FORM_POSTED, MB_FORM_PERSISTENT, MB_FORM_COUNT };
+
+/* The ranks of a case, and the group that some of them have open. */
+struct mb_party {
+    struct mb_case *c;
+    enum mb_engine engine;
+    bool offloaded; /* the target does the work: the trigger or the native engine */
+    int size;       /* 0 with no group */
+    int rank;       /* in the group, or -1 */
+    mb_group *group;
+    int members[MB_PARTY_MOST];
+};
+
+/* Run body, unless the target lacks the engine, and close its group. */
+void mb_party_throw(struct mb_case *c, enum mb_engine engine, void (*body)(struct mb_party *p));
+
+/* Have a group of size ranks, in context 0, in a shuffled order. Every rank calls this, inside a
+ * variant. Returns whether the caller is a member. */
+bool mb_party_gather(struct mb_party *p, int size);
+
+/* A trial on the group, with a seeded root and seed, that sums 64-bit integers. */
+struct mb_trial mb_party_trial(struct mb_party *p, enum mb_coll_kind kind, size_t bytes);
+
+/* Whether the engine takes the trial on every member; if not, the variant is a skip. Every rank
+ * calls this. */
+bool mb_party_takes(struct mb_party *p, const struct mb_trial *trial);
+
+/* The rest is for members. Run a trial and check it; a persistent one runs twice. */
+void mb_party_play(struct mb_party *p, const struct mb_trial *trial, enum mb_form form);
+
+/* The steps of that. mb_party_post() opens and fills the part, and mb_party_finish() waits for it
+ * and checks it. The caller closes it. */
+mb_coll *mb_party_post(struct mb_party *p, mb_group *group, const struct mb_trial *trial,
+                       struct mb_part *part);
+mb_status mb_party_wait(struct mb_party *p, mb_coll *coll);
+void mb_party_judge(struct mb_party *p, const struct mb_part *part, enum mb_form form,
+                    mb_status result);
+void mb_party_finish(struct mb_party *p, mb_coll *coll, const struct mb_part *part);
+
+/* Where an engine's cases run unless --engine asks for them. */
+bool mb_party_suits_host(const struct mb_attr *attr);
+bool mb_party_suits_chain(const struct mb_attr *attr);
+bool mb_party_suits_trigger(const struct mb_attr *attr);
+bool mb_party_suits_native(const struct mb_attr *attr);
+
+#define MB_PARTY_CASE(body, word, engine_id, ...)                                                  \
+    MB_CASE(coll, word##_##body, .engine = #word, __VA_ARGS__)                                     \
+    {                                                                                              \
+        mb_party_throw(c, engine_id, body);                                                        \
+    }
+
+/* Define the case "coll/ENGINE_body". The further arguments are those of MB_CASE. */
+#define MB_ON_HOST(body, ...)                                                                      \
+    MB_PARTY_CASE(body, host, MB_ENGINE_HOST, .applies = mb_party_suits_host, __VA_ARGS__)
+#define MB_ON_THREAD(body, ...)                                                                    \
+    MB_PARTY_CASE(body, thread, MB_ENGINE_THREAD, .applies = mb_party_suits_host, .threads = true, \
+                  __VA_ARGS__)
+#define MB_ON_CHAIN(body, ...)                                                                     \
+    MB_PARTY_CASE(body, chain, MB_ENGINE_CHAIN, .applies = mb_party_suits_chain, __VA_ARGS__)
+#define MB_ON_TRIGGER(body, ...)                                                                   \
+    MB_PARTY_CASE(body, trigger, MB_ENGINE_TRIGGER, .applies = mb_party_suits_trigger,             \
+                  .once = true, __VA_ARGS__)
+#define MB_ON_NATIVE(body, ...)                                                                    \
+    MB_PARTY_CASE(body, native, MB_ENGINE_NATIVE, .applies = mb_party_suits_native, .once = true,  \
+                  __VA_ARGS__)
+
+#define MB_ON_OWN_ENGINES(...)                                                                     \
+    MB_ON_HOST(__VA_ARGS__) MB_ON_THREAD(__VA_ARGS__) MB_ON_CHAIN(__VA_ARGS__)
+#define MB_ON_EVERY_ENGINE(...)                                                                    \
+    MB_ON_OWN_ENGINES(__VA_ARGS__) MB_ON_TRIGGER(__VA_ARGS__) MB_ON_NATIVE(__VA_ARGS__)
+
+#endif

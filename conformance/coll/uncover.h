@@ -1,0 +1,20 @@
+/* For faults that change a few of a matcher's operations, and leave the rest as they are. */
+#ifndef MB_CONFORMANCE_COLL_UNCOVER_H
+#define MB_CONFORMANCE_COLL_UNCOVER_H
+
+#include <matchbench/transport.h>
+
+/* Get the endpoint's operations, which are then to be altered and given to mb_ep_wrap(). */
+static inline mb_status mb_fault_uncover(mb_ep *ep, struct mb_matcher_ops *ops, void **self)
+{
+    static const struct mb_matcher_ops empty = {.size = sizeof empty};
+    struct mb_layer below;
+    mb_status status = mb_ep_wrap(ep, &empty, NULL, &below);
+    if (status == MB_OK) {
+        *ops = *below.ops;
+        *self = below.self;
+    }
+    return status;
+}
+
+#endif
