@@ -1,2 +1,24 @@
 matchbench_SOURCES += %D%/command.h %D%/info.c %D%/main.c %D%/options.c %D%/options.h %D%/rank.c \
 	%D%/run.c %D%/shared.c %D%/shared.h %D%/terminal.c %D%/terminal.h
+
+completiondir = $(datadir)/bash-completion/completions
+completion_DATA = %D%/completion/matchbench
+
+# The manual pages come from the program's help, so a cross-build has none.
+noinst_DATA = man/pages.stamp
+man/pages.stamp: matchbench$(EXEEXT) $(srcdir)/man/from-help
+	$(AM_V_GEN)$(MKDIR_P) man && if ./matchbench --version >/dev/null 2>&1; then \
+		bash $(srcdir)/man/from-help ./matchbench man; fi && touch $@
+.PHONY: install-pages uninstall-pages
+install-data-local: install-pages
+install-pages: man/pages.stamp
+	$(MKDIR_P) '$(DESTDIR)$(mandir)/man1'
+	for page in man/matchbench*.1; do \
+		test ! -f $$page || $(INSTALL_DATA) $$page '$(DESTDIR)$(mandir)/man1' || exit; done
+uninstall-local: uninstall-pages
+uninstall-pages:
+	cd '$(DESTDIR)$(mandir)/man1' && rm -f matchbench.1 matchbench-*.1
+CLEANFILES += man/pages.stamp man/matchbench*.1
+
+TESTS += tests/usage.sh
+EXTRA_DIST += $(completion_DATA) man/from-help tests/usage.sh

@@ -18,11 +18,6 @@ static void print_heading(const char *heading)
            mb_terminal_style(MB_STYLE_PLAIN));
 }
 
-static json_int_t number_in(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
 static void print_fact(const char *label, const char *text)
 {
     if (text[0] != '\0')
@@ -34,9 +29,9 @@ static void print_topology(json_t *topology)
     if (!json_is_object(topology))
         return;
     printf("  %-10s packages %lld, NUMA nodes %lld, cores %lld, processors %lld (allowed: %s)\n",
-           "topology", number_in(topology, "packages"), number_in(topology, "numa_nodes"),
-           number_in(topology, "cores"), number_in(topology, "processors"),
-           mb_json_member(topology, "allowed"));
+           "topology", mb_field_integer(topology, "packages"),
+           mb_field_integer(topology, "numa_nodes"), mb_field_integer(topology, "cores"),
+           mb_field_integer(topology, "processors"), mb_field_text(topology, "allowed"));
     printf("  %-10s", "caches");
     const char *separator = " ";
     const char *level;
@@ -54,11 +49,11 @@ static void print_topology(json_t *topology)
 static void print_device(const json_t *device)
 {
     static const char *const details[] = {"driver", "firmware", "rate"};
-    printf("  %-10s %s: %s, %s", "device", mb_json_member(device, "name"),
-           mb_json_member(device, "kind"), mb_json_member(device, "state"));
+    printf("  %-10s %s: %s, %s", "device", mb_field_text(device, "name"),
+           mb_field_text(device, "kind"), mb_field_text(device, "state"));
     for (size_t i = 0; i < MB_COUNT(details); i++)
-        if (mb_json_member(device, details[i])[0] != '\0')
-            printf(", %s %s", details[i], mb_json_member(device, details[i]));
+        if (mb_field_text(device, details[i])[0] != '\0')
+            printf(", %s %s", details[i], mb_field_text(device, details[i]));
     putchar('\n');
 }
 
@@ -69,8 +64,8 @@ static void print_host(json_t *host)
     print_heading("Machine");
     for (size_t i = 0; i < MB_COUNT(facts); i++)
         print_fact(strcmp(facts[i], "architecture") == 0 ? "arch" : facts[i],
-                   mb_json_member(host, facts[i]));
-    printf("  %-10s %.1f GiB\n", "memory", (double)number_in(host, "memory") / GIB);
+                   mb_field_text(host, facts[i]));
+    printf("  %-10s %.1f GiB\n", "memory", (double)mb_field_integer(host, "memory") / GIB);
     print_topology(json_object_get(host, "topology"));
     size_t index;
     json_t *device;
@@ -84,7 +79,7 @@ static int widest(json_t *rows, const char *key)
     size_t index;
     json_t *row;
     json_array_foreach (rows, index, row)
-        width = mb_max(width, strlen(mb_json_member(row, key)));
+        width = mb_max(width, strlen(mb_field_text(row, key)));
     return (int)width;
 }
 
@@ -95,8 +90,8 @@ static void print_targets(json_t *targets)
     size_t index;
     json_t *target;
     json_array_foreach (targets, index, target) {
-        const char *why_not = mb_json_member(target, "why_not");
-        printf("  %-*s  %s%s%s%s\n", width, mb_json_member(target, "target"),
+        const char *why_not = mb_field_text(target, "why_not");
+        printf("  %-*s  %s%s%s%s\n", width, mb_field_text(target, "target"),
                mb_terminal_style(*why_not ? MB_STYLE_WARN : MB_STYLE_GOOD),
                *why_not ? "absent: " : "found", mb_terminal_style(MB_STYLE_PLAIN), why_not);
     }
@@ -110,11 +105,11 @@ static void print_settings(json_t *settings)
     size_t index;
     json_t *setting;
     json_array_foreach (settings, index, setting) {
-        const char *name = mb_json_member(setting, "name");
-        const char *fallback = mb_json_member(setting, "default");
+        const char *name = mb_field_text(setting, "name");
+        const char *fallback = mb_field_text(setting, "default");
         const char *now = getenv(name);
         printf("%-*s  %-*s  %s", width, name, default_width, *fallback ? fallback : "-",
-               mb_json_member(setting, "help"));
+               mb_field_text(setting, "help"));
         if (now != NULL)
             printf(" (now '%s')", now);
         putchar('\n');
@@ -125,7 +120,7 @@ static json_t *gather_info(bool settings)
 {
     static const struct mb_site site;
     if (settings)
-        return json_pack("{so}", "settings", mb_targets_settings());
+        return json_pack("{so}", "settings", mb_shared_settings());
     json_t *targets = mb_targets_find(&site);
     return targets == NULL ? NULL
                            : json_pack("{ss so so}", "version", PACKAGE_VERSION, "host",

@@ -83,7 +83,11 @@ static void print_options(const struct mb_option *option)
 {
     for (; option->name != NULL; option++) {
         int used = printf("  %s %s", option->name, option->value != NULL ? option->value : "");
-        printf("%*s %s\n", used < HELP_COLUMN ? HELP_COLUMN - used : 0, "", option->help);
+        if (used >= HELP_COLUMN) {
+            putchar('\n');
+            used = 0;
+        }
+        printf("%*s %s\n", HELP_COLUMN - used, "", option->help);
     }
 }
 

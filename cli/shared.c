@@ -1,5 +1,6 @@
 /* The options and operands that `certify` and `bench` share. */
 #include "cli/shared.h"
+#include "bench/floor.h"
 #include "cli/command.h"
 #include "harness/settings.h"
 #include "harness/system.h"
@@ -16,6 +17,11 @@
 #define DRAWN_SEEDS 1000000000
 #define MISTYPED_DISTANCE 3
 
+json_t *mb_shared_settings(void)
+{
+    return mb_targets_settings((const struct mb_setting[]){mb_floor_setting, {NULL, NULL, NULL}});
+}
+
 /* A plug-in may have settings that are not known here, so only a near miss is worth a warning. */
 static void check_variable(const char *variable, json_t *settings)
 {
@@ -25,7 +31,7 @@ static void check_variable(const char *variable, json_t *settings)
     size_t index;
     json_t *setting;
     json_array_foreach (settings, index, setting)
-        mb_nearest_offer(&nearest, mb_json_member(setting, "name"));
+        mb_nearest_offer(&nearest, mb_field_text(setting, "name"));
     if (nearest.best != NULL && strcmp(nearest.best, name) != 0 &&
         nearest.distance <= MISTYPED_DISTANCE)
         mb_complain(0, "warning: there is no setting %s; did you mean %s?", name, nearest.best);
@@ -40,7 +46,7 @@ void mb_shared_check_settings(void)
     for (char **variable = environ; *variable != NULL; variable++) {
         if (strncmp(*variable, "MB_", 3) != 0)
             continue;
-        if (settings == NULL && (settings = mb_targets_settings()) == NULL)
+        if (settings == NULL && (settings = mb_shared_settings()) == NULL)
             return;
         check_variable(*variable, settings);
     }
@@ -105,7 +111,7 @@ void mb_shared_find_targets(struct mb_shared *shared)
     json_t *entry;
     json_array_foreach (found, index, entry)
         if (json_is_null(json_object_get(entry, "why_not")))
-            add_target(shared, mb_json_member(entry, "target"));
+            add_target(shared, mb_field_text(entry, "target"));
     json_decref(found);
 }
 

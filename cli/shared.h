@@ -24,6 +24,9 @@ void mb_shared_parse(int argc, char **argv, const struct mb_usage *usage, struct
 /* A mistyped target is a usage error. */
 void mb_shared_check_target(const char *target);
 
+/* mb_targets_settings(), with the settings of the commands. */
+json_t *mb_shared_settings(void);
+
 /* Refuse a wrong value of the harness's settings, and warn of a mistyped MB_ variable. */
 void mb_shared_check_settings(void);
 

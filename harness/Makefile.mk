@@ -4,6 +4,7 @@ libsuite_la_SOURCES += %D%/application.c %D%/application.h \
 	%D%/door.h %D%/interrupt.c %D%/job.c %D%/job.h %D%/keeper.c %D%/keeper.h %D%/launch.c \
 	%D%/launch.h %D%/machine.c %D%/machine.h %D%/mpi_adapter.c %D%/mpi_library.c \
 	%D%/mpi_library.h %D%/muster.c %D%/place.c %D%/place.h %D%/ports.c %D%/ports.h \
+	%D%/process.c %D%/process.h %D%/tail.c %D%/tail.h \
 	%D%/protocol.h %D%/quote.c %D%/quote.h %D%/rank.c %D%/rank.h %D%/record.c %D%/settings.c \
 	%D%/settings.h %D%/sweep.c %D%/sweep.h %D%/system.c %D%/system.h %D%/targets.c \
 	%D%/targets.h %D%/ticket.c %D%/traffic.c %D%/traffic.h %D%/warden.c %D%/warden.h
@@ -28,3 +29,10 @@ TESTS += $(HARNESS_UNIT_TESTS)
 %C%_quote_test_SOURCES = %D%/quote_test.c
 %C%_quote_test_LDADD = $(SUITE_TEST_LIBS)
 endif
+
+HARNESS_SHELL_TESTS = tests/restricted-host.sh tests/run.sh
+TESTS += $(HARNESS_SHELL_TESTS)
+EXTRA_DIST += $(HARNESS_SHELL_TESTS)
+check_PROGRAMS += tests/application
+tests_application_SOURCES = tests/application.c
+tests_application_LDADD = libmatchbench.la

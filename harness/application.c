@@ -3,6 +3,7 @@
 #include "harness/application.h"
 #include "harness/channel.h"
 #include "harness/place.h"
+#include "harness/process.h"
 #include "harness/settings.h"
 #include "harness/sweep.h"
 #include "harness/system.h"

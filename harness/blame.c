@@ -20,7 +20,7 @@ static void say_rank(struct mb_job_outcome *outcome, const struct mb_job *job, i
 {
     say(outcome, "rank %d", rank);
     if (job->hosts > 1)
-        say(outcome, " on %s", mb_json_member(job->members[rank].who, "name"));
+        say(outcome, " on %s", mb_field_text(job->members[rank].who, "name"));
 }
 
 /* A rank that fell with its keeper or launcher is a consequence sooner than a cause. */

@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #define READ_BYTES 16384
+#define PIPE_BYTES 65536
+#define FORWARD_BACKLOG (1U << 20)
 
 enum mb_frame_state mb_frame_parse(const void *bytes, size_t len, size_t limit,
                                    struct mb_frame *frame)
@@ -135,6 +137,18 @@ void mb_channel_send_json(struct mb_channel *channel, uint32_t kind, const json_
         end_stream(channel);
     mb_channel_send(channel, kind, text, text != NULL ? strlen(text) : 0);
     free(text);
+}
+
+void mb_channel_forward(struct mb_channel *channel, uint32_t kind, int *pipe)
+{
+    char text[PIPE_BYTES];
+    ssize_t len = *pipe >= 0 ? read(*pipe, text, sizeof text) : -1;
+    if (len > 0 && channel->out.end - channel->out.start < FORWARD_BACKLOG)
+        mb_channel_send(channel, kind, text, (size_t)len);
+    if (len == 0) {
+        close(*pipe);
+        *pipe = -1;
+    }
 }
 
 struct pollfd mb_channel_poll(const struct mb_channel *channel)

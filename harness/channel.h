@@ -52,6 +52,10 @@ void mb_channel_send(struct mb_channel *channel, uint32_t kind, const void *data
 /* The same for a borrowed value. NULL is sent as an empty payload. */
 void mb_channel_send_json(struct mb_channel *channel, uint32_t kind, const json_t *value);
 
+/* Send on what can be read from the non-blocking *pipe now, as a frame of this kind; it is dropped
+ * if the other side is far behind. At the pipe's end, close it and set it to -1. */
+void mb_channel_forward(struct mb_channel *channel, uint32_t kind, int *pipe);
+
 /* What to poll for, and then, sending and receiving whatever can move. */
 struct pollfd mb_channel_poll(const struct mb_channel *channel);
 void mb_channel_move(struct mb_channel *channel);

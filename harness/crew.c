@@ -251,14 +251,17 @@ static bool all_members(const struct mb_job *job, bool (*test)(const struct mb_m
     return true;
 }
 
-bool mb_crew_await_exit(struct mb_job *job)
+enum mb_job_state mb_crew_await_exit(struct mb_job *job, uint64_t timeout)
 {
     uint64_t probed_at = 0;
     note_step(job);
-    while (!all_members(job, mb_member_is_gone))
-        if (mb_interrupted() || watch(job, job->timeout, &probed_at))
-            return false;
-    return true;
+    while (!all_members(job, mb_member_is_gone)) {
+        if (mb_interrupted())
+            return MB_JOB_INTERRUPTED;
+        if (watch(job, timeout, &probed_at))
+            return MB_JOB_HUNG;
+    }
+    return MB_JOB_DONE;
 }
 
 static void ask_keepers(struct mb_job *job, uint32_t kind,

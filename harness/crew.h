@@ -67,8 +67,8 @@ bool mb_member_crashed(const struct mb_member *member);
 /* Serve barriers until every living rank is idle, one has failed to open, or the job fails. */
 enum mb_job_state mb_crew_await(struct mb_job *job, uint64_t timeout);
 
-/* Wait for every rank to exit. False if they hang first, or the user asks to stop. */
-bool mb_crew_await_exit(struct mb_job *job);
+/* Wait for every rank to exit, unless they hang first or the user asks to stop. */
+enum mb_job_state mb_crew_await_exit(struct mb_job *job, uint64_t timeout);
 
 /* Get a fresh status from each keeper that still answers. */
 void mb_crew_refresh(struct mb_job *job);

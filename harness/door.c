@@ -113,7 +113,7 @@ mb_status mb_door_call(const struct mb_ticket *ticket, const json_t *who,
         return mb_fail(MB_ERR_ARG, "%s is another host: for that, give --launcher",
                        mb_host_name().text);
     if (!is_local)
-        dprintf(STDERR_FILENO, MB_DOOR_KNOCK "\n");
+        dprintf(STDERR_FILENO, MB_KNOCK "\n");
     char hello[HELLO_LIMIT];
     size_t room = sizeof hello - MB_TICKET_SECRET;
     size_t len = json_dumpb(who, hello + MB_TICKET_SECRET, room, JSON_COMPACT);

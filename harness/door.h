@@ -12,9 +12,6 @@
 /* Open MPI passes on only the variables with this prefix; other launchers pass on all. */
 #define MB_TICKET_VARIABLE "OMPI_MATCHBENCH_TICKET"
 
-/* What a rank on another host prints, to have the TCP port opened. */
-#define MB_DOOR_KNOCK "matchbench: calling the supervisor over the network"
-
 #define MB_TICKET_ID 16     /* hexadecimal digits */
 #define MB_TICKET_SECRET 64 /* hexadecimal digits */
 #define MB_TICKET_ADDRESSES 16

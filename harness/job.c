@@ -5,8 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Opening a library takes far longer than any step of a task. */
-#define OPEN_TIMEOUTS 10
+/* Opening or closing a library takes longer than a step of a task, however short those are. */
+#define OPEN_ALLOWANCE (30 * MB_SECOND)
+#define CLOSE_ALLOWANCE (3 * MB_SECOND)
 
 double mb_site_timeout(const struct mb_site *site)
 {
@@ -63,7 +64,7 @@ static void fail_job(struct mb_job *job, enum mb_job_state state, struct mb_job_
 
 static mb_status await_open(struct mb_job *job)
 {
-    enum mb_job_state state = mb_crew_await(job, OPEN_TIMEOUTS * job->timeout);
+    enum mb_job_state state = mb_crew_await(job, job->timeout + OPEN_ALLOWANCE);
     if (state == MB_JOB_DONE)
         return MB_OK;
     struct mb_job_outcome outcome;
@@ -78,7 +79,7 @@ static mb_status await_open(struct mb_job *job)
     if (job->hosts == 1)
         return mb_fail(status, "%s", member->opened.error);
     return mb_fail(status, "%s (rank %d on %s)", member->opened.error, outcome.rank,
-                   mb_json_member(member->who, "name"));
+                   mb_field_text(member->who, "name"));
 }
 
 mb_status mb_job_start(const struct mb_job_spec *given, struct mb_job **out)
@@ -156,23 +157,29 @@ void mb_job_run(struct mb_job *job, const char *task, json_t *args, mb_job_event
     job->on_event = NULL;
 }
 
+static void close_politely(struct mb_job *job, struct mb_job_outcome *outcome)
+{
+    for (int i = 0; i < job->ranks; i++) {
+        job->members[i].state = MB_MEMBER_WORKING;
+        mb_channel_send(&job->members[i].rank, MB_MSG_STOP, NULL, 0);
+    }
+    enum mb_job_state state = mb_crew_await_exit(job, job->timeout + CLOSE_ALLOWANCE);
+    if (state == MB_JOB_HUNG)
+        mb_crew_refresh(job);
+    for (int i = 0; i < job->ranks; i++) {
+        struct mb_rank_status *status = &job->members[i].status;
+        status->announced = status->died && status->wait_status == 0;
+        state = mb_member_crashed(&job->members[i]) ? MB_JOB_CRASHED : state;
+    }
+    if (state != MB_JOB_DONE)
+        mb_crew_blame(job, mb_interrupted() ? MB_JOB_INTERRUPTED : state, outcome);
+}
+
 void mb_job_finish(struct mb_job *job, struct mb_job_outcome *outcome)
 {
     *outcome = (struct mb_job_outcome){.state = MB_JOB_DONE, .rank = -1};
-    if (mb_job_usable(job)) {
-        for (int i = 0; i < job->ranks; i++) {
-            job->members[i].state = MB_MEMBER_WORKING;
-            mb_channel_send(&job->members[i].rank, MB_MSG_STOP, NULL, 0);
-        }
-        enum mb_job_state state = mb_crew_await_exit(job) ? MB_JOB_DONE : MB_JOB_HUNG;
-        for (int i = 0; i < job->ranks; i++) {
-            struct mb_rank_status *status = &job->members[i].status;
-            status->announced = status->died && status->wait_status == 0;
-            state = mb_member_crashed(&job->members[i]) ? MB_JOB_CRASHED : state;
-        }
-        if (state != MB_JOB_DONE)
-            mb_crew_blame(job, mb_interrupted() ? MB_JOB_INTERRUPTED : state, outcome);
-    }
+    if (mb_job_usable(job))
+        close_politely(job, outcome);
     mb_crew_end(job);
 }
 

@@ -180,7 +180,7 @@ START_TEST(settings_reach_the_ranks_and_secrets_stay_out_of_the_record)
     ck_assert_ptr_null(result_of(1));
     json_t *record = mb_job_target_record(job);
     json_t *settings = json_object_get(record, "settings");
-    ck_assert_str_eq(mb_json_member(settings, "FI_JOB_TEST"), "one=two");
+    ck_assert_str_eq(mb_field_text(settings, "FI_JOB_TEST"), "one=two");
     ck_assert_ptr_null(json_object_get(settings, "FI_JOB_TEST_AUTH_KEY"));
     ck_assert_uint_eq(json_array_size(json_object_get(record, "ranks")), 2);
     json_decref(record);

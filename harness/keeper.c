@@ -2,6 +2,7 @@
  * and ends it when the supervisor says so or goes. */
 #include "harness/keeper.h"
 #include "harness/door.h"
+#include "harness/process.h"
 #include "harness/sweep.h"
 #include "harness/system.h"
 #include "impl/runtime/local.h"
@@ -18,7 +19,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define OUTPUT_BACKLOG (1U << 20) /* output is dropped while this much is unread */
 #define EXIT_MISUSED 2
 
 struct keeper {
@@ -109,19 +109,6 @@ static mb_status start_rank(struct keeper *keeper, mb_rank_wrap_fn *wrap)
     return MB_OK;
 }
 
-static void forward_output(struct keeper *keeper)
-{
-    char text[65536];
-    const struct mb_buffer *unread = &keeper->supervisor.out;
-    ssize_t len = keeper->output >= 0 ? read(keeper->output, text, sizeof text) : -1;
-    if (len > 0 && unread->end - unread->start < OUTPUT_BACKLOG)
-        mb_channel_send(&keeper->supervisor, MB_MSG_OUTPUT, text, (size_t)len);
-    if (len == 0) {
-        close(keeper->output);
-        keeper->output = -1;
-    }
-}
-
 static bool has_runnable_thread(pid_t pid)
 {
     char path[64];
@@ -151,7 +138,7 @@ static void report(struct keeper *keeper)
     status->meetings = keeper->pulse->meetings;
     status->announced = keeper->pulse->announced;
     memcpy(status->label, keeper->pulse->label, sizeof status->label);
-    forward_output(keeper);
+    mb_channel_forward(&keeper->supervisor, MB_MSG_OUTPUT, &keeper->output);
     mb_channel_send(&keeper->supervisor, MB_MSG_STATUS, status, sizeof *status);
 }
 
@@ -228,7 +215,7 @@ static int serve(struct keeper *keeper)
                                   {keeper->signals, POLLIN, 0},
                                   {keeper->output, POLLIN, 0}};
         poll(wanted, MB_COUNT(wanted), -1);
-        forward_output(keeper);
+        mb_channel_forward(&keeper->supervisor, MB_MSG_OUTPUT, &keeper->output);
         for (int number; (number = mb_signals_next(keeper->signals)) != 0;)
             if (number != SIGCHLD)
                 return number;

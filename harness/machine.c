@@ -96,9 +96,9 @@ static json_t *distinct_hosts(json_t *answers)
     size_t index;
     json_t *answer;
     json_array_foreach (answers, index, answer) {
-        if (json_object_get(seen, mb_json_member(answer, "id")) == NULL)
+        if (json_object_get(seen, mb_field_text(answer, "id")) == NULL)
             json_array_append(hosts, json_object_get(answer, "host"));
-        json_object_set_new(seen, mb_json_member(answer, "id"), json_true());
+        json_object_set_new(seen, mb_field_text(answer, "id"), json_true());
     }
     json_decref(seen);
     return hosts;

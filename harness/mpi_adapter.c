@@ -5,6 +5,7 @@
 #include "harness/warden.h"
 #include "impl/util/clock.h"
 #include "impl/util/random.h"
+#include "results/file.h"
 #include <dirent.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -26,13 +27,9 @@ struct build {
 
 static bool make_folders(struct mb_path *path)
 {
-    for (char *slash = path->text; (slash = strchr(slash + 1, '/')) != NULL; *slash = '/') {
-        *slash = '\0';
-        mkdir(path->text, S_IRWXU);
-    }
-    mkdir(path->text, S_IRWXU);
-    struct mb_path made = *path;
-    return access(made.text, W_OK | X_OK) == 0 && realpath(made.text, path->text) != NULL;
+    struct mb_path given = *path;
+    return mb_file_make_dir(given.text) == MB_OK && access(given.text, W_OK | X_OK) == 0 &&
+           realpath(given.text, path->text) != NULL;
 }
 
 static bool try_cache(const char *variable, const char *below, struct mb_path *cache)

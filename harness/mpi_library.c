@@ -25,8 +25,8 @@ static mb_status name_mpicc(const char *target, struct mb_path *name)
     const char *nearest = mb_text_nearest(target, known);
     if (strcmp(target, nearest) == 0)
         return mb_path_format(name, "mpicc.%s", target + 4);
-    return mb_fail(MB_ERR_ARG, "there is no target '%s'; did you mean '%s', or 'mpi:/PREFIX'?",
-                   target, nearest);
+    return mb_fail(MB_ERR_ARG, "no such target '%s'; did you mean '%s', or 'mpi:/PREFIX'?", target,
+                   nearest);
 }
 
 /* Debian chooses mpicc and mpiexec separately, so follow mpicc's links to a name such as

@@ -23,24 +23,18 @@ struct muster {
 /* Once one job has needed the TCP port, later ones open it at once. */
 static bool other_hosts_seen;
 
-static int number_in(const json_t *who, const char *key)
-{
-    const json_t *value = json_object_get(who, key);
-    return json_is_integer(value) ? (int)json_integer_value(value) : -1;
-}
-
 static void admit(void *context, struct mb_channel channel, json_t *who)
 {
     struct muster *muster = context;
     struct mb_job *job = muster->job;
-    int rank = number_in(who, "rank");
+    int rank = mb_field_integer(who, "rank");
     if (rank >= 0 && rank < job->ranks && job->members[rank].rank.fd < 0) {
         job->members[rank].rank = channel;
         muster->ranks++;
     } else if (rank < 0 && muster->keepers++ < job->ranks) {
         job->members[muster->keepers - 1].keeper = channel;
         job->members[muster->keepers - 1].who = json_incref(who);
-        other_hosts_seen |= strcmp(mb_json_member(who, "host"), muster->door.ticket.host) != 0;
+        other_hosts_seen |= strcmp(mb_field_text(who, "host"), muster->door.ticket.host) != 0;
     } else {
         mb_channel_close(&channel);
     }
@@ -69,7 +63,7 @@ static mb_status wait_for(struct muster *muster, const int *count)
         if (waited > job->settings.launch_timeout * MB_SECOND)
             return launch_failed(muster, "took longer than MB_LAUNCH_TIMEOUT");
         if (other_hosts_seen || waited > KNOCK_PATIENCE ||
-            strstr(warden->output.text, MB_DOOR_KNOCK) != NULL)
+            strstr(warden->output.text, MB_KNOCK) != NULL)
             mb_door_open_remote(&muster->door);
         muster->polls[0] = mb_channel_poll(&warden->channel);
         poll(muster->polls, 1 + mb_door_poll(&muster->door, muster->polls + 1), POLL_MS);
@@ -86,16 +80,17 @@ static mb_status wait_for(struct muster *muster, const int *count)
 
 static bool share(const struct mb_member *a, const struct mb_member *b, const char *key)
 {
-    return strcmp(mb_json_member(a->who, key), mb_json_member(b->who, key)) == 0;
+    return strcmp(mb_field_text(a->who, key), mb_field_text(b->who, key)) == 0;
 }
 
 static int by_launcher_rank(const void *left, const void *right)
 {
     const struct mb_member *a = left;
     const struct mb_member *b = right;
-    int order = number_in(a->who, "launcher_rank") - number_in(b->who, "launcher_rank");
+    int order =
+        mb_field_integer(a->who, "launcher_rank") - mb_field_integer(b->who, "launcher_rank");
     return order != 0 ? order
-                      : strcmp(mb_json_member(a->who, "name"), mb_json_member(b->who, "name"));
+                      : strcmp(mb_field_text(a->who, "name"), mb_field_text(b->who, "name"));
 }
 
 /* How many of the first count members share a host or machine with this one. */
@@ -142,7 +137,7 @@ static mb_status number_ranks(struct mb_job *job)
         return MB_OK;
     }
     for (int i = 0; i < job->ranks; i++)
-        if (number_in(job->members[i].who, "launcher_rank") != i)
+        if (mb_field_integer(job->members[i].who, "launcher_rank") != i)
             return mb_fail(MB_ERR_UNAVAILABLE,
                            "the launcher gave the processes no MPI rank numbers: use the MPI "
                            "library's own mpiexec, or srun");

@@ -14,6 +14,9 @@
 
 #define MB_LABEL_BYTES 256
 
+/* What a rank on another host prints, to have the TCP port opened. */
+#define MB_KNOCK "matchbench: calling the supervisor over the network"
+
 enum mb_message_kind {
     /* A new connection. */
     MB_MSG_GREETING = 1, /* from the supervisor: the job's id */

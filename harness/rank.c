@@ -212,17 +212,12 @@ void mb_rank_abandon(struct mb_rank *rank)
     await_the_end();
 }
 
-static int number_in(const json_t *welcome, const char *key)
-{
-    return (int)json_integer_value(json_object_get(welcome, key));
-}
-
 static void open_board(struct mb_rank *rank, const json_t *welcome)
 {
     cpu_set_t allowed;
     rank->is_crowded = sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
                        CPU_COUNT(&allowed) < rank->runtime.ranks;
-    if (number_in(welcome, "hosts") == 1 && rank->runtime.ranks <= MB_BOARD_MAX_RANKS)
+    if (mb_field_integer(welcome, "hosts") == 1 && rank->runtime.ranks <= MB_BOARD_MAX_RANKS)
         mb_board_open(&rank->board, &rank->runtime);
 }
 
@@ -234,8 +229,8 @@ static mb_status take_place(const json_t *welcome, bool threads)
     mb_status status = mb_place_load(&topology);
     if (status != MB_OK)
         return status;
-    status =
-        mb_place_bind(topology, number_in(welcome, "place"), number_in(welcome, "places"), threads);
+    status = mb_place_bind(topology, mb_field_integer(welcome, "place"),
+                           mb_field_integer(welcome, "places"), threads);
     hwloc_topology_destroy(topology);
     return status;
 }
@@ -293,7 +288,7 @@ static void start(struct mb_rank *rank, const json_t *welcome, mb_rank_wrap_fn *
 
 static void run_task(struct mb_rank *rank, json_t *order)
 {
-    const char *name = mb_json_member(order, "task");
+    const char *name = mb_field_text(order, "task");
     const struct mb_task *task = tasks;
     while (task != NULL && strcmp(task->name, name) != 0)
         task = task->next;
@@ -313,8 +308,9 @@ int mb_rank_live(struct mb_channel channel, json_t *welcome, struct mb_pulse *pu
                  mb_rank_wrap_fn *wrap)
 {
     struct mb_rank rank = {.channel = channel, .pulse = pulse};
-    rank.runtime = (struct mb_runtime){sizeof rank.runtime, number_in(welcome, "rank"),
-                                       number_in(welcome, "ranks"), &rank, runtime_allgather};
+    rank.runtime =
+        (struct mb_runtime){sizeof rank.runtime, mb_field_integer(welcome, "rank"),
+                            mb_field_integer(welcome, "ranks"), &rank, runtime_allgather};
     open_board(&rank, welcome);
     start(&rank, welcome, wrap);
     for (struct mb_frame frame; (frame = await_asleep(&rank)).kind == MB_MSG_TASK;)

@@ -63,11 +63,10 @@ static json_t *describe_ranks(const struct mb_job *job)
     json_t *ranks = json_array();
     for (int i = 0; i < job->ranks; i++) {
         const struct mb_member *member = &job->members[i];
-        json_array_append_new(ranks,
-                              json_pack("{si ss so so}", "rank", i, "host",
-                                        mb_json_member(member->who, "name"), "device",
-                                        mb_json_text(member->opened.attr.device), "processor",
-                                        mb_json_text(member->opened.processors)));
+        json_array_append_new(
+            ranks, json_pack("{si ss so so}", "rank", i, "host", mb_field_text(member->who, "name"),
+                             "device", mb_json_text(member->opened.attr.device), "processor",
+                             mb_json_text(member->opened.processors)));
     }
     return ranks;
 }

@@ -1,5 +1,6 @@
 /* Removing the files that a killed rank or launcher leaves behind. */
 #include "harness/sweep.h"
+#include "harness/process.h"
 #include "harness/system.h"
 #include "impl/util/clock.h"
 #include <dirent.h>

@@ -2,6 +2,7 @@
 #include "harness/targets.h"
 #include "harness/channel.h"
 #include "harness/mpi_library.h"
+#include "harness/process.h"
 #include "harness/settings.h"
 #include "harness/system.h"
 #include "impl/util/clock.h"
@@ -15,9 +16,9 @@
 
 #define SEARCH_PATIENCE (120 * MB_SECOND)
 
-typedef json_t *question_fn(const char *argument);
+typedef json_t *question_fn(const void *argument);
 
-static _Noreturn void answer(question_fn *question, const char *argument, int fd)
+static _Noreturn void answer(question_fn *question, const void *argument, int fd)
 {
     mb_signals_reset();
     setenv("IPATH_NO_BACKTRACE", "1", 0);
@@ -50,7 +51,7 @@ static json_t *await_answer(pid_t pid, struct mb_channel *child)
     return value;
 }
 
-static json_t *ask_in_child(question_fn *question, const char *argument)
+static json_t *ask_in_child(question_fn *question, const void *argument)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
@@ -75,7 +76,7 @@ static void add_target(void *list, const char *target, const char *why_not)
                                           mb_json_text(why_not)));
 }
 
-static json_t *list_targets(const char *unused)
+static json_t *list_targets(const void *unused)
 {
     (void)unused;
     json_t *list = json_array();
@@ -109,7 +110,7 @@ json_t *mb_targets_find(const struct mb_site *site)
 }
 
 /* Returns the complaint, or null. */
-static json_t *check_target(const char *target)
+static json_t *check_target(const void *target)
 {
     return mb_target_check(target) == MB_ERR_ARG ? mb_json_text(mb_last_error()) : json_null();
 }
@@ -140,7 +141,7 @@ mb_status mb_targets_check(const char *target)
         return mb_mpi_find(target, &(struct mb_site){NULL}, &mpi) == MB_ERR_ARG ? MB_ERR_ARG
                                                                                 : MB_OK;
     if (mistyped_mpi(target) != NULL)
-        return mb_fail(MB_ERR_ARG, "there is no target '%s'; did you mean '%s'?", target,
+        return mb_fail(MB_ERR_ARG, "no such target '%s'; did you mean '%s'?", target,
                        mistyped_mpi(target));
     json_t *complaint = ask_in_child(check_target, target);
     mb_status status = MB_OK;
@@ -155,23 +156,28 @@ static void add_setting(void *list, const struct mb_setting *setting)
     size_t index;
     json_t *listed;
     json_array_foreach (list, index, listed)
-        if (strcmp(mb_json_member(listed, "name"), setting->name) == 0)
+        if (strcmp(mb_field_text(listed, "name"), setting->name) == 0)
             return;
     json_array_append_new(list, json_pack("{ss ss? ss?}", "name", setting->name, "default",
                                           setting->fallback, "help", setting->help));
 }
 
-static json_t *list_settings(const char *unused)
+static void add_settings(json_t *list, const struct mb_setting *settings)
 {
-    (void)unused;
+    for (; settings->name != NULL; settings++)
+        add_setting(list, settings);
+}
+
+static json_t *list_settings(const void *more)
+{
     json_t *list = json_array();
-    for (const struct mb_setting *setting = mb_harness_settings; setting->name != NULL; setting++)
-        add_setting(list, setting);
+    add_settings(list, mb_harness_settings);
+    add_settings(list, more);
     mb_settings_list(add_setting, list);
     return list;
 }
 
-json_t *mb_targets_settings(void)
+json_t *mb_targets_settings(const struct mb_setting *more)
 {
-    return ask_in_child(list_settings, NULL);
+    return ask_in_child(list_settings, more);
 }

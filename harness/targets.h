@@ -4,6 +4,7 @@
 #define MB_HARNESS_TARGETS_H
 
 #include "harness/job.h"
+#include <matchbench/transport.h>
 
 /* A new array of {"target", "why_not"}, with a null why_not for those that can run. NULL if the
  * search failed: see mb_last_error(). */
@@ -13,7 +14,8 @@ json_t *mb_targets_find(const struct mb_site *site);
  * named but cannot run here is MB_OK. */
 mb_status mb_targets_check(const char *target);
 
-/* A new array of {"name", "default", "help"}, or NULL as above. */
-json_t *mb_targets_settings(void);
+/* A new array of {"name", "default", "help"}, or NULL as above. It includes more, which ends
+ * with a NULL name. */
+json_t *mb_targets_settings(const struct mb_setting *more);
 
 #endif

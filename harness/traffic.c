@@ -114,7 +114,7 @@ static void add_ports(json_t *ports, int rank, const struct mb_member *member, j
     json_object_foreach (counters, port, pair)
         if (counted(counters, port, 0) != 0 || counted(counters, port, 1) != 0)
             json_array_append_new(ports, json_pack("{si ss ss sI sI}", "rank", rank, "host",
-                                                   mb_json_member(member->who, "name"), "device",
+                                                   mb_field_text(member->who, "name"), "device",
                                                    port, "sent", counted(counters, port, 0),
                                                    "received", counted(counters, port, 1)));
 }

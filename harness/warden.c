@@ -16,8 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define GRACE (3 * MB_SECOND)     /* to end unasked, and again after SIGTERM */
-#define OUTPUT_BACKLOG (1U << 20) /* output is dropped while this much is unread */
+#define GRACE (3 * MB_SECOND) /* to end unasked, and again after SIGTERM */
 #define EXIT_CANNOT_START 127
 
 struct duty {
@@ -93,25 +92,12 @@ static void start_copies(struct duty *duty, const struct mb_warden_plan *plan)
     fcntl(duty->output, F_SETFL, O_NONBLOCK);
 }
 
-static void forward_output(struct duty *duty)
-{
-    char text[65536];
-    const struct mb_buffer *unread = &duty->supervisor.out;
-    ssize_t len = duty->output >= 0 ? read(duty->output, text, sizeof text) : -1;
-    if (len > 0 && unread->end - unread->start < OUTPUT_BACKLOG)
-        mb_channel_send(&duty->supervisor, MB_MSG_OUTPUT, text, (size_t)len);
-    if (len == 0) {
-        close(duty->output);
-        duty->output = -1;
-    }
-}
-
 static void reap(struct duty *duty)
 {
     int status;
     pid_t pid;
     while ((pid = mb_sweep_reap(&status)) > 0) {
-        forward_output(duty);
+        mb_channel_forward(&duty->supervisor, MB_MSG_OUTPUT, &duty->output);
         for (int i = 0; i < duty->copies; i++)
             if (duty->started[i] == pid)
                 mb_channel_send(&duty->supervisor, MB_MSG_EXITED, &status, sizeof status);
@@ -124,7 +110,7 @@ static void serve_once(struct duty *duty, int milliseconds)
     struct pollfd wanted[] = {
         mb_channel_poll(&duty->supervisor), {duty->signals, POLLIN, 0}, {duty->output, POLLIN, 0}};
     poll(wanted, MB_COUNT(wanted), milliseconds);
-    forward_output(duty);
+    mb_channel_forward(&duty->supervisor, MB_MSG_OUTPUT, &duty->output);
     for (int number; (number = mb_signals_next(duty->signals)) != 0;)
         duty->dismissed |= number != SIGCHLD;
     reap(duty);

@@ -4,6 +4,7 @@
 #define MB_HARNESS_WARDEN_H
 
 #include "harness/channel.h"
+#include "harness/process.h"
 #include "harness/system.h"
 
 struct mb_warden_plan {
