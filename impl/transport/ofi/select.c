@@ -135,11 +135,17 @@ mb_status mb_ofi_select(const struct mb_setup *setup, const struct fi_info *hint
     struct fi_info *own = fi_dupinfo(hints);
     if (own == NULL)
         return mb_fail(MB_ERR_NOMEM, "libfabric: no memory for hints");
+    uint64_t reach = setup->hosts > 1 ? FI_REMOTE_COMM : 0;
     if (setup->hosts == 1 || setup->ranks > setup->hosts)
-        own->caps |= FI_LOCAL_COMM;
-    if (setup->hosts > 1)
-        own->caps |= FI_REMOTE_COMM;
+        reach |= FI_LOCAL_COMM;
+    own->caps |= reach;
     mb_status status = choose(setup, own, info);
+    /* Some providers list their reach among the domain's capabilities alone. */
+    if (status == MB_ERR_UNAVAILABLE) {
+        own->caps = hints->caps;
+        own->domain_attr->caps |= reach;
+        status = choose(setup, own, info);
+    }
     fi_freeinfo(own);
     return status;
 }
