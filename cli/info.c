@@ -140,7 +140,7 @@ MB_COMMAND(info, "show the machine, and the targets found or why not")
             (const struct mb_option[]){
                 {"--settings", NULL, "list the MB_ settings and their defaults", .flag = &settings},
                 {"--json", NULL, "print JSON instead of a table", .flag = &as_json},
-                {NULL},
+                {0},
             },
     };
     mb_options_parse(argc, argv, &usage, NULL);

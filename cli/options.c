@@ -12,7 +12,7 @@
 
 #define HELP_COLUMN 24
 
-static const struct mb_option no_options[] = {{NULL}};
+static const struct mb_option no_options[] = {{0}};
 
 static MB_PRINTF(1, 0) void print_complaint(const char *format, va_list args)
 {
@@ -101,7 +101,7 @@ static void print_help(const char *command, const struct mb_usage *usage,
     puts("\nOptions:");
     for (; *tables != NULL; tables++)
         print_options(*tables);
-    print_options((const struct mb_option[]){{.name = "--help", .help = "show this help"}, {NULL}});
+    print_options((const struct mb_option[]){{.name = "--help", .help = "show this help"}, {0}});
     if (usage->examples == NULL)
         return;
     puts("\nExamples:");

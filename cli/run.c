@@ -54,7 +54,7 @@ MB_COMMAND(run, "start a program's ranks on this host")
                  .text = &target},
                 {"--device", "NAME", "the network interface or RDMA device to use",
                  .text = &device},
-                {NULL},
+                {0},
             },
         .min_operands = 1,
         .max_operands = SIZE_MAX,

@@ -85,7 +85,7 @@ void mb_shared_parse(int argc, char **argv, const struct mb_usage *usage, struct
          .real = &site->timeout, .min = 0.01, .max = 86400},
         {"--seed", "N", "repeat the random choices of an earlier run", .number = &shared->seed,
          .max = LARGEST_SEED},
-        {NULL},
+        {0},
     };
     struct mb_usage with_targets = *usage;
     with_targets.max_operands = SIZE_MAX;

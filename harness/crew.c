@@ -38,6 +38,7 @@ static void take_status(struct mb_job *job, struct mb_member *member, const stru
     memcpy(status, frame->data, sizeof *status);
     status->label[sizeof status->label - 1] = '\0';
     member->probes -= member->probes > 0;
+    member->asked_at = mb_clock_ns();
     uint64_t elapsed = sample(member);
     uint64_t ran = mb_min(status->cpu_ns - before.cpu_ns, elapsed);
     member->stalled += status->runnable ? mb_max(ran, elapsed / STARVED_SLOWDOWN) : elapsed;
@@ -155,6 +156,13 @@ bool mb_member_crashed(const struct mb_member *member)
     return member->status.died ? !member->status.announced : member->keeper.fd < 0;
 }
 
+static void ask(struct mb_member *member, uint32_t kind)
+{
+    if (member->probes++ == 0)
+        member->asked_at = mb_clock_ns();
+    mb_channel_send(&member->keeper, kind, NULL, 0);
+}
+
 static void probe(struct mb_job *job)
 {
     for (int i = 0; i < job->ranks; i++) {
@@ -162,8 +170,7 @@ static void probe(struct mb_job *job)
         if (member->probes > 0) {
             member->stalled += sample(member) / SILENT_SLOWDOWN;
         } else if (!mb_member_is_gone(member)) {
-            member->probes++;
-            mb_channel_send(&member->keeper, MB_MSG_PROBE, NULL, 0);
+            ask(member, MB_MSG_PROBE);
         }
     }
 }
@@ -264,16 +271,17 @@ enum mb_job_state mb_crew_await_exit(struct mb_job *job, uint64_t timeout)
     return MB_JOB_DONE;
 }
 
+/* A keeper that has been silent for long already is not waited for again. */
 static void ask_keepers(struct mb_job *job, uint32_t kind,
                         bool (*has_answered)(const struct mb_member *member))
 {
+    for (int i = 0; i < job->ranks; i++)
+        ask(&job->members[i], kind);
     for (int i = 0; i < job->ranks; i++) {
-        job->members[i].probes++;
-        mb_channel_send(&job->members[i].keeper, kind, NULL, 0);
+        const struct mb_member *member = &job->members[i];
+        while (!has_answered(member) && mb_clock_ns() - member->asked_at < ANSWER_PATIENCE)
+            mb_crew_listen(job, PROBE_PERIOD);
     }
-    uint64_t deadline = mb_clock_ns() + ANSWER_PATIENCE;
-    while (!all_members(job, has_answered) && mb_clock_ns() < deadline)
-        mb_crew_listen(job, PROBE_PERIOD);
 }
 
 static bool is_fresh(const struct mb_member *member)

@@ -29,6 +29,7 @@ struct mb_member {
     struct mb_tail output;
     unsigned death_order; /* 1 for the first rank that was seen to die; 0 while it lives */
     unsigned probes;      /* that its keeper has yet to answer */
+    uint64_t asked_at;    /* since when its keeper has owed an answer */
     uint64_t sampled_at;
     uint64_t stalled; /* time since the job's last step in which this rank could have made one */
 };

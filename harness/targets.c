@@ -138,8 +138,7 @@ mb_status mb_targets_check(const char *target)
 {
     struct mb_mpi mpi;
     if (mb_mpi_is_target(target))
-        return mb_mpi_find(target, &(struct mb_site){NULL}, &mpi) == MB_ERR_ARG ? MB_ERR_ARG
-                                                                                : MB_OK;
+        return mb_mpi_find(target, &(struct mb_site){0}, &mpi) == MB_ERR_ARG ? MB_ERR_ARG : MB_OK;
     if (mistyped_mpi(target) != NULL)
         return mb_fail(MB_ERR_ARG, "no such target '%s'; did you mean '%s'?", target,
                        mistyped_mpi(target));
