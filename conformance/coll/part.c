@@ -9,6 +9,15 @@
 /* In a larger group, the lists of an alltoall are mostly zeros. */
 enum { DENSE_RANKS = 64, GAP = 3 };
 
+/* Guard bytes are alike on all ranks, so a collective that ran past the end on both sides would
+ * leave them intact. A margin of each rank's own comes first. */
+enum { MARGIN = 8 };
+
+static unsigned char margin_byte(int rank)
+{
+    return (unsigned char)(1 + rank % 128);
+}
+
 enum holds { NOTHING, ONE, ALL, ONE_AT_ROOT, ALL_AT_ROOT };
 
 static const struct form {
@@ -117,8 +126,9 @@ static void *open_buffer(const struct mb_part *part, enum holds holds, bool send
         buffer->len = block_length(trial, element_size(trial), part->rank, part->rank);
     /* Elements are aligned, as a library may demand; plain bytes are not. */
     unsigned skew = (unsigned)mb_random_mix(trial->seed + 2 * (uint64_t)part->rank + sending) % 64;
-    buffer->bytes =
-        must(mb_guarded_alloc(buffer->len, forms[trial->kind].reduces ? skew & ~7U : skew));
+    buffer->bytes = must(
+        mb_guarded_alloc(buffer->len + MARGIN, forms[trial->kind].reduces ? skew & ~7U : skew));
+    memset(buffer->bytes + buffer->len, margin_byte(part->rank), MARGIN);
     return buffer->bytes + buffer->origin;
 }
 
@@ -260,16 +270,22 @@ static const char *check_result(const struct mb_part *part, char *seen, size_t r
     return "the serial result";
 }
 
-static bool intact(const struct mb_part_buffer *buffer)
+static bool intact(const struct mb_part *part, const struct mb_part_buffer *buffer)
 {
-    return buffer->bytes == NULL || mb_guarded_intact(buffer->bytes, buffer->len);
+    if (buffer->bytes == NULL)
+        return true;
+    for (size_t at = 0; at < MARGIN; at++) {
+        if (buffer->bytes[buffer->len + at] != margin_byte(part->rank))
+            return false;
+    }
+    return mb_guarded_intact(buffer->bytes, buffer->len + MARGIN);
 }
 
 const char *mb_part_check(const struct mb_part *part, char *seen, size_t room)
 {
-    if (!intact(&part->recv) || !intact(&part->send)) {
+    if (!intact(part, &part->recv) || !intact(part, &part->send)) {
         snprintf(seen, room, "a write outside the %s buffer",
-                 intact(&part->recv) ? "send" : "receive");
+                 intact(part, &part->recv) ? "send" : "receive");
         return "intact guard bytes";
     }
     if (mb_part_digest(&part->send) != part->send_digest) {

@@ -1,6 +1,7 @@
 /* libfabric's own collectives (fi_collective). Each is one call, and the provider is asked first.
  */
 #include "impl/transport/ofi/coll.h"
+#include "impl/util/list.h"
 #include "impl/util/pool.h"
 #include <rdma/fi_collective.h>
 #include <sched.h>
@@ -10,6 +11,7 @@
 
 struct request {
     struct fi_context2 context;
+    struct mb_list link;
     bool done;
     int error;
 };
@@ -22,6 +24,7 @@ struct group {
     size_t members;
     struct fi_context2 join_context;
     struct mb_pool requests;
+    struct mb_list posted;
 };
 
 /* A descriptor in libfabric's terms. */
@@ -51,12 +54,19 @@ static mb_status progress(struct group *group)
         return MB_OK;
     if (count < 0)
         return mb_ofi_fail(&group->port, "fi_cq_read", count);
-    struct request *request = entry.op_context;
-    if (request == NULL || group->address == FI_ADDR_NOTAVAIL)
-        return mb_ofi_fail(&group->port, "a completion that no collective asked for", failed.err);
-    request->error = failed.err;
-    request->done = true;
-    return MB_OK;
+    /* A provider may hand back a context of its own, which must not be written to. */
+    MB_LIST_EACH (node, &group->posted) {
+        struct request *request = MB_CONTAINER(node, struct request, link);
+        if (entry.op_context == &request->context) {
+            mb_list_remove(node);
+            request->error = failed.err;
+            request->done = true;
+            return MB_OK;
+        }
+    }
+    return mb_fail(MB_ERR_TRANSPORT,
+                   "libfabric's %s: a completion whose context is no collective's",
+                   group->port.info->fabric_attr->prov_name);
 }
 
 static mb_status await_join(struct group *group)
@@ -124,7 +134,7 @@ static mb_status open_group(void *self, const struct mb_members *members, void *
     if (group == NULL)
         return mb_ofi_group_refuse(self, members);
     group->members = (size_t)members->runtime.ranks;
-    group->address = FI_ADDR_NOTAVAIL;
+    mb_list_init(&group->posted);
     mb_pool_init(&group->requests, sizeof(struct request), MB_POOL_UNLIMITED);
     mb_status status = mb_ofi_group_open(self, CAPS, members, &setup, &group->port);
     if (status == MB_OK)
@@ -216,6 +226,7 @@ static mb_status post(void *opened, const struct mb_coll_desc *desc, void **out)
     request->done = false;
     ssize_t error = call(group, desc, request);
     if (error == 0) {
+        mb_list_append(&group->posted, &request->link);
         *out = request;
         return MB_PENDING;
     }
