@@ -35,6 +35,11 @@ void mb_party_throw(struct mb_case *c, enum mb_engine engine, void (*body)(struc
     mb_group_close(p.group);
 }
 
+bool mb_party_passes_over(const struct mb_party *p, int size)
+{
+    return mb_case_view(p->c)->quick && size % 3 != 2;
+}
+
 static void choose_members(struct mb_party *p)
 {
     int ranks = mb_case_ranks(p->c);

@@ -23,6 +23,9 @@ struct mb_party {
 /* Run body, unless the target lacks the engine, and close its group. */
 void mb_party_throw(struct mb_case *c, enum mb_engine engine, void (*body)(struct mb_party *p));
 
+/* Whether --quick leaves out groups of this size. */
+bool mb_party_passes_over(const struct mb_party *p, int size);
+
 /* Have a group of size ranks, in context 0, in a shuffled order. Every rank calls this, inside a
  * variant. Returns whether the caller is a member. */
 bool mb_party_gather(struct mb_party *p, int size);

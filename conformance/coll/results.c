@@ -30,7 +30,7 @@ static bool worth_running(const struct mb_party *p, enum mb_coll_kind kind, int 
         return size == 2 + in_place && !view->quick;
     unsigned pick = (unsigned)size + kind + 2 * length + 3 * in_place;
     if (view->quick)
-        return (size == 2 || size == 5 || size == 8) && pick % 6 == 0;
+        return !mb_party_passes_over(p, size) && pick % 6 == 0;
     return pick % (p->offloaded ? 6 : 2) == 0 || (size == 2 && length == MEDIUM);
 }
 
@@ -148,12 +148,13 @@ static void try_rounding(struct mb_party *p, enum mb_type type, size_t bytes)
 
 static void agrees(struct mb_party *p)
 {
-    static const int sizes[] = {3, 6, 8};
+    static const int sizes[] = {3, 5, 8};
     for (size_t i = 0; i < 2 * MB_COUNT(sizes); i++) {
         int size = sizes[i / 2];
         size_t bytes = bytes_for(i % 2 != 0 ? LONG : MEDIUM, MB_COLL_ALLREDUCE, size);
         enum mb_type type = i % 4 < 2 ? MB_TYPE_FLOAT : MB_TYPE_DOUBLE;
-        if (!mb_case_variant(p->c, "ranks=%d size=%zu type=%s", size, bytes, mb_type_name(type)))
+        if (mb_party_passes_over(p, size) ||
+            !mb_case_variant(p->c, "ranks=%d size=%zu type=%s", size, bytes, mb_type_name(type)))
             continue;
         mb_party_gather(p, size);
         try_rounding(p, type, bytes);

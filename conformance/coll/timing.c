@@ -31,7 +31,7 @@ static void barrier(struct mb_party *p)
 {
     const struct mb_case_view *view = mb_case_view(p->c);
     for (int size = 1; size <= MB_PARTY_MOST; size++) {
-        if (!mb_case_variant(p->c, "ranks=%d", size))
+        if (mb_party_passes_over(p, size) || !mb_case_variant(p->c, "ranks=%d", size))
             continue;
         bool member = mb_party_gather(p, size);
         struct mb_trial trial = mb_party_trial(p, MB_COLL_BARRIER, 0);
