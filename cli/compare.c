@@ -35,14 +35,13 @@ static void print_shift(const struct mb_shift *shift, size_t name_width)
     static const enum mb_style styles[MB_SHIFT_KINDS] = {
         [MB_SHIFT_SLOWER] = MB_STYLE_BAD, [MB_SHIFT_FASTER] = MB_STYLE_GOOD};
     const char *unit = mb_field_text(shift->new, "unit");
-    char ratio[64] = "floors differ";
+    char ratio[64] = "no like rounds";
     if (!isnan(shift->ratio.low))
         snprintf(ratio, sizeof ratio, "%#.3g (%#.3g to %#.3g)", shift->ratio.value,
                  shift->ratio.low, shift->ratio.high);
     else if (!isnan(shift->ratio.value))
         snprintf(ratio, sizeof ratio, "%#.3g", shift->ratio.value);
-    else if (!(mb_field_number(shift->old, "median") > 0) ||
-             isnan(mb_field_number(shift->old, "floor")))
+    else if (!(mb_field_number(shift->old, "median") > 0))
         snprintf(ratio, sizeof ratio, "-");
     fputs("  ", stdout);
     print_cell(mb_figure_name(shift->new).text, name_width);

@@ -202,7 +202,8 @@ static void pair_figures(struct pairing *pairing, const char *target, const json
         if (has_value(measure) && has_value(later))
             out->shifts[out->shift_count++] = (struct mb_shift){.old = measure, .new = later};
         else if (has_value(measure))
-            say(pairing, out->lost,
+            say(pairing,
+                later != NULL && mb_figure_direction(measure) == 0 ? out->changed : out->lost,
                 mb_value_textf("%s %s: %s", target, mb_figure_name(measure).text,
                                mb_figure_text(later).text));
     }

@@ -86,7 +86,7 @@ static void print_head(FILE *out, json_t *series)
     fputs("<h2 id=\"glance\">At a glance</h2>\n<p class=\"dim\">Medians with their 95% intervals. "
           "A figure is "
           "marked best only where its interval is clear of all the others.</p>\n"
-          "<div class=\"scroll\"><table class=\"figures\"><thead><tr><th></th>",
+          "<div class=\"scroll\"><table><thead><tr><th></th>",
           out);
     const char *name;
     json_t *all;

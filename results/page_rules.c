@@ -51,6 +51,8 @@ static void print_failure(FILE *out, const struct mb_column *column, const json_
               mb_outcome_title(record).text,
               json_object_get(record, "known") != NULL ? " (known defect)" : "",
               mb_field_text(record, "detail"));
+    if (json_object_get(record, "seen") == NULL)
+        mb_page_term(out, "detail", json_object_get(record, "detail"));
     mb_page_terms(out, record, fields);
     mb_page_term(out, "variants failed", json_object_get(record, "variants"));
     mb_page_term(out, "known defect", json_object_get(record, "known"));

@@ -31,6 +31,7 @@ after 1 '/latency/s/20/25/g' '"result": "slower"' --json
 after 0 '/latency/s/20/25/g' 'latency, 8 B .* same' --tolerance 50%
 after 0 '/latency/s/20/15/g' 'latency, 8 B .* faster'
 after 0 '/latency/s/200,201,202,203,204,205/120,150,230,260,400,500/' 'latency, 8 B .* too noisy'
+after 0 '/latency/{s/20/25/g;s/}$/,"disturbed":[true,true,true,true]}/}' 'latency, 8 B .* too noisy'
 after 1 '/rate/s/50/40/g' 'rate, 8 B .* slower'
 after 0 '/rate/s/50/70/g' 'rate, 8 B .* faster'
 after 1 's/95,"ci95":.94,96/5,"ci95":[4,6/' 'overlap .* slower'

@@ -161,6 +161,9 @@ START_TEST(capabilities_device_and_hosts_are_required)
     expect(MB_VERDICT_INCOMPLETE, "requires 2 hosts");
     run.hosts = 2;
     expect(MB_VERDICT_CERTIFIED, "");
+    json_array_append_new(
+        records, json_pack("{ss ss sb}", "type", "traffic", "target", TARGET, "crossed", false));
+    expect(MB_VERDICT_INCOMPLETE, "did not cross");
 }
 END_TEST
 
@@ -196,6 +199,8 @@ START_TEST(a_limit_is_judged_on_the_interval)
         add_latency(8, table[i].low, table[i].high);
         expect(table[i].verdict, table[i].words);
     }
+    json_object_set_new(json_array_get(records, 3), "disturbed", json_pack("[bb]", true, true));
+    expect(MB_VERDICT_INCOMPLETE, "share their processors");
 }
 END_TEST
 
