@@ -16,7 +16,6 @@ struct selftest {
     struct mb_words errands; /* the names of the groups, faults or cases in hand */
     size_t finished;         /* of those */
     json_t *failed;          /* an object with a key for each case that a fault has failed */
-    bool verbose;
     size_t caught, escaped, skipped, unfailed;
 };
 
@@ -91,7 +90,7 @@ static void case_done(void *context, size_t errand, json_t *result)
         test->unfailed++;
         print_line(MB_STYLE_BAD, "NEVER", name);
         puts("no fault makes this case fail");
-    } else if (test->verbose) {
+    } else if (test->hunt.thorough) {
         print_line(MB_STYLE_PLAIN, "fails", name);
         printf("%-22s %s (%s)\n", mb_field_text(result, "rule"), mb_field_text(result, "fault"),
                mb_field_text(result, "cause"));
@@ -202,6 +201,7 @@ MB_COMMAND(selftest, "plant faults in a target, and show that certify catches ea
 {
     static struct selftest test;
     uint64_t seed = mb_random_mix(mb_clock_read(CLOCK_REALTIME)) % 1000000000;
+    bool thorough = false;
     const struct mb_option options[] = {
         {"--only", "NAME,...", "plant only these faults, or kinds of fault (globs)",
          .words = &test.shared.only},
@@ -210,7 +210,9 @@ MB_COMMAND(selftest, "plant faults in a target, and show that certify catches ea
          .max = 0x1p53},
         {"--timeout", "SECONDS", "time with no step forward that counts as a hang",
          .real = &test.shared.site.timeout, .min = 0.1, .max = 86400},
-        {"--verbose", NULL, "also show a fault that fails each case", .flag = &test.verbose},
+        {"--thorough", NULL,
+         "show a fault that fails each case, of its own kind where there is one",
+         .flag = &thorough},
         {NULL},
     };
     const struct mb_usage usage = {
@@ -238,7 +240,7 @@ MB_COMMAND(selftest, "plant faults in a target, and show that certify catches ea
     const char *target = test.shared.targets.count != 0 ? test.shared.targets.items[0] : "shm";
     mb_shared_check_settings();
     mb_shared_check_target(target);
-    test.hunt = (struct mb_hunt){&test.shared.site, target, seed, json_object()};
+    test.hunt = (struct mb_hunt){&test.shared.site, target, seed, thorough, json_object()};
     test.failed = json_object();
     int status = run(&test);
     json_decref(test.hunt.control);

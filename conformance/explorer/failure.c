@@ -24,7 +24,7 @@ mb_status mb_exhibit_repeat(struct mb_runner *runner, const struct mb_program *p
          * ranks in another order, and then by any time, to meet a narrow race. */
         unsigned run = --repeat->runs;
         uint64_t lag = program->count <= 64 ? run : mb_random_mix(run);
-        struct mb_pace pace = {(int)(lag % ((uint64_t)program->count + 1)),
+        struct mb_pace pace = {(int)(lag % mb_max((size_t)program->count + 1, 1)),
                                first - run <= (unsigned)program->count + 1 ? MB_LONGEST_LAG
                                                                            : mb_pace_any_lag(run),
                                repeat->patience};

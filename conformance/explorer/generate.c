@@ -41,7 +41,7 @@ struct generator {
 
 static uint64_t below(struct generator *g, uint64_t bound)
 {
-    return mb_random_below(&g->random, bound);
+    return bound > 1 ? mb_random_below(&g->random, bound) : 0;
 }
 
 static bool chance(struct generator *g, unsigned percent)
@@ -56,11 +56,12 @@ static uint64_t draw_name(struct generator *g, const struct palette *palette)
         return 0;
     uint64_t bit = UINT64_C(1) << below(g, 64 - (unsigned)__builtin_clzll(palette->max));
     uint64_t value = mb_random_next(&g->random);
-    switch (below(g, 6)) {
+    switch (below(g, 7)) {
     case 0: value %= 4; break;
     case 1: value = palette->max - value % 2; break;
     case 2: value = bit + value % 3 - 1; break;
     case 3: value = bit + value % bit; break;
+    case 4: value %= 1 << 16; break; /* where applications keep theirs */
     default:
         if (palette->count != 0)
             value = palette->values[value % palette->count] ^ bit;

@@ -12,6 +12,7 @@ struct mb_fault {
     const char *suspects; /* globs of the cases to try first, with commas; it only saves time */
     uint64_t needs;       /* the capabilities without which it cannot show */
     const char *target;   /* where selftest plants it, if not on shm */
+    bool blunt;           /* it fails most cases, so selftest tries it early on any */
     struct mb_fault_when when;
     struct mb_fault_hooks hooks;
     /* A fault that the hooks cannot express plants itself, and leaves when and hooks empty. */

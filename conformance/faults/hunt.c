@@ -183,20 +183,40 @@ json_t *mb_hunt_fault(const struct mb_hunt *hunt, const struct mb_fault *fault)
     return result;
 }
 
-/* The faults of the case's own kind go first, as a failure that they cause says the most. */
-json_t *mb_hunt_case(const struct mb_hunt *hunt, const struct mb_case_def *def)
+/* A failure that a fault of the case's own kind causes says the most, and a blunt one is quickest.
+ */
+enum kinship { RELATED, BLUNT, UNRELATED };
+
+static enum kinship kinship_of(const struct mb_fault *fault, const struct mb_case_def *def)
+{
+    if (fault->blunt)
+        return BLUNT;
+    return fault->suspects != NULL && chooses(fault->suspects, def) ? RELATED : UNRELATED;
+}
+
+static json_t *try_kin(const struct mb_hunt *hunt, const struct mb_case_def *def,
+                       enum kinship kinship)
 {
     json_t *result = json_object();
-    for (int related = 1; related >= 0; related--) {
-        for (const struct mb_fault *fault = mb_fault_first(); fault != NULL && escaped(result);
-             fault = fault->next) {
-            if (fault->target != NULL && strcmp(fault->target, hunt->target) != 0)
-                continue;
-            if ((fault->suspects != NULL && chooses(fault->suspects, def)) != related)
-                continue;
-            json_decref(result);
-            result = try_fault(hunt, fault, def->name, false);
-        }
+    for (const struct mb_fault *fault = mb_fault_first(); fault != NULL && escaped(result);
+         fault = fault->next) {
+        if (kinship_of(fault, def) != kinship ||
+            (fault->target != NULL && strcmp(fault->target, hunt->target) != 0))
+            continue;
+        json_decref(result);
+        result = try_fault(hunt, fault, def->name, false);
+    }
+    return result;
+}
+
+json_t *mb_hunt_case(const struct mb_hunt *hunt, const struct mb_case_def *def)
+{
+    const enum kinship order[] = {hunt->thorough ? RELATED : BLUNT,
+                                  hunt->thorough ? BLUNT : RELATED, UNRELATED};
+    json_t *result = json_object();
+    for (size_t i = 0; i < MB_COUNT(order) && escaped(result); i++) {
+        json_decref(result);
+        result = try_kin(hunt, def, order[i]);
     }
     return result;
 }

@@ -11,6 +11,7 @@ struct mb_hunt {
     const struct mb_site *site;
     const char *target;
     uint64_t seed;
+    bool thorough; /* try the faults of a case's own kind on it before the blunt ones */
     /* An object that says, for each case that has run on the target with no fault, "pass", "fail"
      * or "skip". Only a case that passed so can catch anything. */
     json_t *control;

@@ -154,10 +154,10 @@ static mb_status leak_reserved(struct mb_fault_layer *layer, struct mb_fault_op 
 }
 
 static struct mb_fault faults[] = {
-    {"match/source_ignored", "a receive takes messages from any source", "senders",
+    {"match/source_ignored", "a receive takes messages from any source", "senders/source*,senders",
      MB_CAP_ANY_SOURCE, .when.calls = MB_CALL_RECV, .hooks.start = ignore_source},
     {"match/first_message_any_source", "a rank's first receives take messages from any source",
-     "senders", MB_CAP_ANY_SOURCE, .when.calls = MB_CALL_RECV,
+     "senders/first*,senders", MB_CAP_ANY_SOURCE, .when.calls = MB_CALL_RECV,
      .hooks = {ignore_source_at_first, count_receive}},
     {"match/highest_tag_is_open", "a receive for the highest tag takes any tag", "match",
      MB_CAP_ANY_TAG, .when.calls = MB_CALL_RECV, .hooks.start = open_highest_tag},
@@ -167,8 +167,8 @@ static struct mb_fault faults[] = {
      .hooks = {lose_tag_bit, report_own_tag}},
     {"match/contexts_paired", "the lowest bit of the context is not compared", "context", 0,
      .hooks = {.start = fold_contexts, .look = look_in_folded}},
-    {"order/large_overtaken", "later small sends overtake one of over 16 KiB", "order", 0,
-     .when = {MB_CALL_SENDS, 16385}, .hooks.start = hold_back},
+    {"order/large_overtaken", "later small sends overtake one of over 16 KiB", "order/small*,order",
+     0, .when = {MB_CALL_SENDS, 16385}, .hooks.start = hold_back},
     {"order/synchronous_overtaken", "later standard sends overtake a synchronous one",
      "order,ssend", MB_CAP_SSEND, .when.calls = MB_CALL_SSEND, .hooks.start = hold_back},
     {"order/rare_swap", "one small send in 5,003 is overtaken by the next", "flood", 0,
@@ -187,7 +187,7 @@ static struct mb_fault faults[] = {
     {"wrap/resent_at_17_bits", "send 131,072 arrives twice", "flood/*16_bits", 0,
      .when = {MB_CALL_SEND, .every = 131072}, .hooks.start = send_twice},
     {"control/acknowledgement_matched",
-     "an open receive takes a synchronous send's acknowledgement", "ssend",
+     "an open receive takes a synchronous send's acknowledgement", "match/*protocol*,ssend",
      MB_CAP_SSEND | MB_CAP_ANY_TAG | MB_CAP_CANCEL, .when.calls = MB_CALL_SSEND,
      .hooks.start = match_acknowledgement},
     {"control/collective_matched", "the messages of collectives travel in the user's context",

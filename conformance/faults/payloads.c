@@ -171,9 +171,9 @@ static void share_envelope(struct mb_fault_layer *layer, struct mb_fault_look *l
 }
 
 static struct mb_fault faults[] = {
-    {"framing/every_message", "one bit of every message is wrong", "message", 0,
+    {"framing/every_message", "one bit of every message is wrong", "message", 0, .blunt = true,
      .when.calls = MB_CALL_RECVS, .hooks.finish = flip_middle},
-    {"framing/rare_bit", "one bit is wrong in one message of 30,011", "flood", 0,
+    {"framing/rare_bit", "one bit is wrong in one message of 30,011", "flood/counters*,flood", 0,
      .when = {MB_CALL_RECVS, 1, 0, 30011}, .hooks.finish = flip_middle},
     {"framing/one_small_size", "messages of exactly 733 bytes are damaged", "explorer", 0,
      .when = {MB_CALL_RECVS, 733, 733}, .hooks.finish = flip_middle},
@@ -192,11 +192,12 @@ static struct mb_fault faults[] = {
     {"framing/fourth_rank", "messages from rank 3 and above are damaged", "senders", 0,
      .when.calls = MB_CALL_RECVS, .hooks.finish = flip_from_far_rank},
     {"framing/padding_written", "the byte after a message is written, if the buffer has room",
-     "message", 0, .when.calls = MB_CALL_RECVS, .hooks.finish = write_padding},
+     "message/longer*,message", 0, .when.calls = MB_CALL_RECVS, .hooks.finish = write_padding},
     {"framing/fragments_swapped", "the second and third 8 KiB of a message change places",
      "message", 0, .when = {MB_CALL_SENDS, 3 * FRAGMENT}, .hooks.start = swap_fragments},
     {"framing/senders_mixed", "a long message gets a fragment of another sender's on the same tag",
-     "senders", 0, .when = {MB_CALL_RECVS, 2 * FRAGMENT}, .hooks.finish = mix_senders},
+     "senders/long*,senders", 0, .when = {MB_CALL_RECVS, 2 * FRAGMENT},
+     .hooks.finish = mix_senders},
     {"framing/iovec_ends_at_empty", "an empty entry ends a send's iovec", "iovec", MB_CAP_IOVEC,
      .when.calls = MB_CALL_SENDS, .hooks.start = stop_at_empty_entry},
     {"framing/iovec_fifth_entry", "a receive's iovec of over 4 entries has a wrong last one",
@@ -211,7 +212,8 @@ static struct mb_fault faults[] = {
      0, .hooks = {watch_for_fork, flip_after_fork}},
     {"threads/shared_bounce_buffer", "a receive is damaged if another thread's came just before",
      "threads", MB_CAP_THREADS, .when.calls = MB_CALL_RECVS, .hooks.finish = flip_between_threads},
-    {"threads/shared_envelope", "a claim reports the envelope of another thread's claim", "threads",
-     MB_CAP_THREADS | MB_CAP_CLAIM, .when.calls = MB_CALL_CLAIM, .hooks.sight = share_envelope},
+    {"threads/shared_envelope", "a claim reports the envelope of another thread's claim",
+     "threads/*probes,threads", MB_CAP_THREADS | MB_CAP_CLAIM, .when.calls = MB_CALL_CLAIM,
+     .hooks.sight = share_envelope},
 };
 MB_FAULTS(faults)

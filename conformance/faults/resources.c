@@ -118,8 +118,8 @@ static mb_status lose_all_peers(struct mb_fault_layer *layer, struct mb_fault_op
 static struct mb_fault faults[] = {
     {"memory/growth", "each message leaves 256 bytes behind", "memory/*nothing", 0,
      .when.calls = MB_CALL_RECVS, .hooks = {.finish = grow, .close = free_growth}},
-    {"resource/send_slots", "after 4,096 sends in a row, a send is refused for ever", "flood", 0,
-     .hooks.start = run_out_of_send_slots},
+    {"resource/send_slots", "after 4,096 sends in a row, a send is refused for ever",
+     "flood/last*,flood", 0, .hooks.start = run_out_of_send_slots},
     {"resource/receive_slots", "a receive fails if 1,024 requests are open", "flood", 0,
      .when.calls = MB_CALL_RECV, .hooks.start = run_out_of_receive_slots},
     {"credits/never_return", "between ranks 2 and above, sends stop after 600", "senders/*flood*",
