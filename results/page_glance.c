@@ -148,8 +148,9 @@ static void print_findings(FILE *out, const json_t *findings)
     size_t index;
     json_t *finding;
     json_array_foreach (findings, index, finding) {
+        bool repeats = index > 0 && json_equal(finding, json_array_get(findings, index - 1));
         /* What stands out among pairs is told from the figures themselves. */
-        if (!mb_field_is(finding, "bench", "pairs"))
+        if (!repeats && !mb_field_is(finding, "bench", "pairs"))
             mb_markup(out, "<p><b>%s on %s</b>: %s</p>\n", mb_field_text(finding, "bench"),
                       mb_field_text(finding, "target"), mb_field_text(finding, "text"));
     }

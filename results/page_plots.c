@@ -88,8 +88,9 @@ static void print_figures(FILE *out, const struct mb_chart *chart)
     fputs("<dl>", out);
     mb_page_term(out, "method of the first row",
                  json_object_get(json_array_get(chart->measures, 0), "method"));
-    mb_markup(out, "<dt>script</dt><dd><code>%s/%s.gp</code></dd></dl></details>\n", MB_PLOT_DIR,
-              chart->name);
+    if (mb_chart_has_figure(chart))
+        mb_markup(out, "<dt>script</dt><dd><code>%s/%s.gp</code></dd>", MB_PLOT_DIR, chart->name);
+    fputs("</dl></details>\n", out);
 }
 
 static void print_chart(FILE *out, const struct mb_view *view, const struct mb_chart *chart)

@@ -116,6 +116,9 @@ void mb_map_script(FILE *out, const void *subject)
     size_t count = json_object_size(hosts);
     struct mb_plot_scale scale = mb_plot_scale(chart, NAN);
     bool more_is_better = mb_figure_direction(json_array_get(chart->measures, 0)) > 0;
+    /* Pairs that are all alike must get a calm colour. */
+    if (!more_is_better)
+        scale.high = fmax(scale.high, 4 * scale.least);
     mb_plot_begin(out, chart, 600);
     mb_plot_axis(out, chart, "cb", &scale);
     print_host_axis(out, "x", hosts);

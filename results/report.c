@@ -10,8 +10,10 @@ static mb_status write_scripts(struct mb_view *view, const char *dir)
     mb_status status = mb_file_path(dir, MB_PLOT_DIR, view->plot_dir);
     if (status == MB_OK)
         status = mb_file_make_dir(view->plot_dir);
-    for (size_t i = 0; status == MB_OK && i < view->charts.count; i++)
-        status = mb_plot_write(&view->charts.items[i], view->plot_dir);
+    for (size_t i = 0; status == MB_OK && i < view->charts.count; i++) {
+        if (mb_chart_has_figure(&view->charts.items[i]))
+            status = mb_plot_write(&view->charts.items[i], view->plot_dir);
+    }
     return status;
 }
 
@@ -21,6 +23,8 @@ static mb_status draw_plots(struct mb_view *view, const struct mb_report_request
     mb_status result = MB_OK;
     for (size_t i = 0; result != MB_ERR_UNAVAILABLE && i < view->charts.count; i++) {
         struct mb_chart *chart = &view->charts.items[i];
+        if (!mb_chart_has_figure(chart))
+            continue;
         mb_status status = mb_plot_draw(chart, view->plot_dir, "svg");
         chart->drawn = status == MB_OK;
         for (size_t k = 0; status == MB_OK && k < request->format_count; k++)
@@ -59,7 +63,7 @@ static mb_status write_all(struct mb_view *view, const struct mb_report_request 
     if (status != MB_OK || view->charts.count == 0)
         return status;
     if (drawing == MB_OK)
-        printf("Plots:       %s (%zu)\n", view->plot_dir, view->charts.count);
+        printf("Plots:       %s\n", view->plot_dir);
     if (drawing != MB_ERR_UNAVAILABLE)
         return drawing;
     fflush(stdout);
