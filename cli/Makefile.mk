@@ -17,7 +17,7 @@ install-pages: man/pages.stamp
 		test ! -f $$page || $(INSTALL_DATA) $$page '$(DESTDIR)$(mandir)/man1' || exit; done
 uninstall-local: uninstall-pages
 uninstall-pages:
-	cd '$(DESTDIR)$(mandir)/man1' && rm -f matchbench.1 matchbench-*.1
+	rm -f '$(DESTDIR)$(mandir)/man1'/matchbench*.1
 CLEANFILES += man/pages.stamp man/matchbench*.1
 
 TESTS += tests/usage.sh

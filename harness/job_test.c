@@ -1,7 +1,7 @@
 /* Jobs of real ranks, which are this program again. */
 #include "harness/job.h"
+#include "harness/process.h"
 #include "harness/rank.h"
-#include "harness/system.h"
 #include "impl/util/clock.h"
 #include "tests/unit.h"
 #include <fcntl.h>
@@ -131,6 +131,37 @@ MB_TASK(dawdle)
     return NULL;
 }
 
+/* Work for a quarter of a second of processor time, with no step, on a core shared with hogs. */
+MB_TASK(starve)
+{
+    (void)rank, (void)args;
+    for (int i = 0; i < 5; i++)
+        if (mb_fork_bound() == 0)
+            for (;;)
+                mb_cpu_pause();
+    uint64_t end = mb_clock_read(CLOCK_PROCESS_CPUTIME_ID) + 250 * MB_MS;
+    while (mb_clock_read(CLOCK_PROCESS_CPUTIME_ID) < end)
+        mb_cpu_pause();
+    return NULL;
+}
+
+/* Each rank must see what all gave at the same meeting, however far ahead some of them run. */
+MB_TASK(race)
+{
+    (void)args;
+    static int mine[1024];
+    static int all[3 * MB_COUNT(mine)];
+    for (int round = 0; round < 2000; round++) {
+        size_t count = round % 100 == 0 ? MB_COUNT(mine) : 1;
+        mine[0] = round + mb_rank_id(rank);
+        mb_rank_allgather(rank, mine, count * sizeof *mine, all);
+        for (int i = 0; i < 3; i++)
+            if (all[i * count] != round + i)
+                mb_rank_abandon(rank);
+    }
+    return NULL;
+}
+
 /* Rank 1 receives only through the progress that its barrier drives. */
 MB_TASK(send_across_barrier)
 {
@@ -234,6 +265,20 @@ START_TEST(slow_steps_are_no_hang)
 }
 END_TEST
 
+START_TEST(waiting_for_a_processor_is_no_hang)
+{
+    start("shm", 1, 1);
+    run("starve", "", MB_JOB_DONE, -1);
+}
+END_TEST
+
+START_TEST(allgathers_of_both_kinds_stay_in_step)
+{
+    start(NULL, 3, LONG_TIMEOUT);
+    run("race", "", MB_JOB_DONE, -1);
+}
+END_TEST
+
 START_TEST(an_announced_death_lets_the_others_go_on)
 {
     start(NULL, 3, LONG_TIMEOUT);
@@ -267,6 +312,8 @@ int main(int argc, char **argv)
                                   a_hang_names_its_rank,
                                   a_killed_rank_leaves_no_segment,
                                   slow_steps_are_no_hang,
+                                  waiting_for_a_processor_is_no_hang,
+                                  allgathers_of_both_kinds_stay_in_step,
                                   an_announced_death_lets_the_others_go_on,
                                   a_failed_start_gives_the_cause,
                                   NULL};

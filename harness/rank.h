@@ -52,7 +52,8 @@ void mb_rank_label(struct mb_rank *rank, const char *format, ...)
 /* Send the supervisor a value now, so that it survives a later crash. Takes the reference. */
 void mb_rank_emit(struct mb_rank *rank, json_t *event);
 
-/* Wait for every living rank, and drive the target's progress meanwhile. */
+/* Wait for every living rank, and drive the target's progress meanwhile. All living ranks must
+ * make the same barriers and allgathers in a task, or it ends as a hang. */
 void mb_rank_barrier(struct mb_rank *rank);
 
 /* The same, but asleep, with no call into the target. */

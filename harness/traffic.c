@@ -124,8 +124,8 @@ json_t *mb_traffic_record(struct mb_job *job)
     static const char *const details[] = {
         [CROSSED] = "each host's network ports counted the whole payload",
         [NOT_CROSSED] = "the target's device did not count the payload, which went some other way",
-        [UNKNOWN] = "no network port counted the payload: it went through shared memory, or "
-                    "through a device that has no counters",
+        [UNKNOWN] =
+            "no port counted the payload: it used shared memory, or a port with no counters",
     };
     if (job->hosts < 2)
         return NULL;
