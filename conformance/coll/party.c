@@ -30,6 +30,7 @@ void mb_party_throw(struct mb_case *c, enum mb_engine engine, void (*body)(struc
     }
     struct mb_party p = {.c = c, .engine = engine, .rank = -1};
     p.offloaded = engine == MB_ENGINE_TRIGGER || engine == MB_ENGINE_NATIVE;
+    p.costly = p.offloaded && mb_case_view(c)->attr->family == MB_FAMILY_LIBFABRIC;
     body(&p);
     mb_case_barrier(c);
     mb_group_close(p.group);

@@ -14,6 +14,7 @@ struct mb_party {
     struct mb_case *c;
     enum mb_engine engine;
     bool offloaded; /* the target does the work: the trigger or the native engine */
+    bool costly;    /* so that a run takes fewer trials: libfabric's software engines are slow */
     int size;       /* 0 with no group */
     int rank;       /* in the group, or -1 */
     mb_group *group;

@@ -119,8 +119,10 @@ static bool observe(struct mb_party *p, struct finding *finding)
     struct mb_trial trial = mb_party_trial(p, MB_COLL_ALLREDUCE, MOST_BYTES);
     if (!fit(p, &trial))
         return false;
+    mb_party_play(p, &trial, MB_FORM_POSTED); /* to make the connections */
+    mb_case_barrier(p->c);
     uint64_t began = mb_clock_ns();
-    mb_party_play(p, &trial, MB_FORM_POSTED); /* which also makes the connections */
+    mb_party_play(p, &trial, MB_FORM_POSTED);
     uint64_t enough = mb_case_greatest(p->c, 4 * (mb_clock_ns() - began));
     *finding = (struct finding){.bytes = trial.bytes, .stillness = FIRST_STILLNESS};
     /* A busy machine is no reason to say no: try for longer while something may be at work. */

@@ -31,13 +31,13 @@ static bool worth_running(const struct mb_party *p, enum mb_coll_kind kind, int 
     unsigned pick = (unsigned)size + kind + 2 * length + 3 * in_place;
     if (view->quick)
         return !mb_party_passes_over(p, size) && pick % 6 == 0;
-    return pick % (p->offloaded ? 6 : 2) == 0 || (size == 2 && length == MEDIUM);
+    return pick % (p->costly ? 6 : 2) == 0 || (size == 2 && length == MEDIUM);
 }
 
 static void play_every_form(struct mb_party *p, struct mb_trial trial, enum length length)
 {
     const struct mb_case_view *view = mb_case_view(p->c);
-    bool sparing = !view->thorough && (length >= LONG || p->offloaded || view->quick);
+    bool sparing = !view->thorough && (length >= LONG || p->costly || view->quick);
     int plays = sparing ? 1 : MB_FORM_COUNT;
     if (!sparing && length == TINY && mb_trial_has_root(trial.kind) && p->size > plays)
         plays = p->size;

@@ -37,7 +37,7 @@ static void barrier(struct mb_party *p)
         struct mb_trial trial = mb_party_trial(p, MB_COLL_BARRIER, 0);
         if (!mb_party_takes(p, &trial))
             continue;
-        int turns = view->thorough || (!view->quick && !p->offloaded) ? size : 1;
+        int turns = view->thorough || (!view->quick && !p->costly) ? size : 1;
         for (int turn = 0; turn < turns; turn++) {
             int late = (trial.root + turn) % size;
             mb_case_expect(p->c, !finishes_without(p, &trial, late), "a barrier that waits",

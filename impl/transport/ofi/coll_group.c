@@ -23,7 +23,7 @@ static mb_status select_for(const struct mb_ofi *ofi, uint64_t caps, struct fi_i
     if (status == MB_ERR_UNAVAILABLE)
         return mb_fail(MB_ERR_UNSUPPORTED, "libfabric's %s does not offer %s", setup.argument,
                        caps & FI_TRIGGER ? "FI_TRIGGER with tagged messages and atomics"
-                                         : "FI_COLLECTIVE on unregistered memory");
+                                         : "FI_COLLECTIVE without FI_MR_LOCAL");
     return status;
 }
 
