@@ -1,6 +1,7 @@
 /* What changed between two runs. */
 #include "results/compare.h"
 #include "results/outcome.h"
+#include "results/unit.h"
 #include <matchbench/transport.h>
 #include <math.h>
 #include <string.h>
@@ -217,6 +218,32 @@ static void pair_figures(struct pairing *pairing, const char *target, const json
     json_decref(new);
 }
 
+static double usual_floor(struct pairing *pairing, const json_t *measures)
+{
+    double *floors = calloc(json_array_size(measures) + 1, sizeof *floors);
+    if (floors == NULL) {
+        pairing->failed = true;
+        return NAN;
+    }
+    for (size_t i = 0; i < json_array_size(measures); i++)
+        floors[i] = mb_field_number(json_array_get(measures, i), "floor");
+    double usual = mb_stats_median(floors, json_array_size(measures));
+    free(floors);
+    return usual;
+}
+
+/* Figures are compared at like floors, so a slower machine shows only here. */
+static void compare_floors(struct pairing *pairing, const char *target, const json_t *old,
+                           const json_t *new)
+{
+    double before = usual_floor(pairing, old);
+    double after = usual_floor(pairing, new);
+    if (before > MB_FLOORS_AGREE * after || after > MB_FLOORS_AGREE * before)
+        say(pairing, pairing->out->differences,
+            mb_value_textf("the floor under %s: %s -> %s", target, mb_unit_text(before, "ns").text,
+                           mb_unit_text(after, "ns").text));
+}
+
 static void compare_targets(struct pairing *pairing)
 {
     const struct mb_run *old = pairing->old;
@@ -235,8 +262,10 @@ static void compare_targets(struct pairing *pairing)
         compare_target(pairing, target, record, later);
         compare_cases(pairing, target, json_object_get(groups[0], target),
                       json_object_get(groups[1], target));
-        pair_figures(pairing, target, json_object_get(groups[2], target),
-                     json_object_get(groups[3], target));
+        const json_t *old_measures = json_object_get(groups[2], target);
+        const json_t *new_measures = json_object_get(groups[3], target);
+        compare_floors(pairing, target, old_measures, new_measures);
+        pair_figures(pairing, target, old_measures, new_measures);
     }
     json_object_foreach (new->targets, target, record) {
         if (json_object_get(old->targets, target) == NULL)

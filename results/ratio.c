@@ -33,6 +33,19 @@ struct fit {
     double *scratch; /* room for every point */
 };
 
+/* A block's floor, or NAN if it moved. A record with only one floor has it for every block. */
+static double floor_of(const json_t *measure, size_t block)
+{
+    const json_t *floors = json_object_get(measure, "floors");
+    if (floors == NULL)
+        return mb_field_number(measure, "floor");
+    double before = mb_value_as_number(json_array_get(json_array_get(floors, block), 0));
+    double after = mb_value_as_number(json_array_get(json_array_get(floors, block), 1));
+    double low = fmin(before, after);
+    double high = fmax(before, after) > STRAY_FLOOR * low ? low : fmax(before, after);
+    return high <= MB_FLOORS_AGREE * low ? (low + high) / 2 : NAN;
+}
+
 /* Leaves out a block that was disturbed, or whose floor moved. Returns the points added. */
 static size_t collect(const json_t *measure, enum side side, bool use_floors, struct point *points)
 {
@@ -40,17 +53,10 @@ static size_t collect(const json_t *measure, enum side side, bool use_floors, st
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(samples); i++) {
         double value = mb_value_as_number(json_array_get(samples, i));
-        const json_t *floors = json_array_get(json_object_get(measure, "floors"), i);
-        double before = mb_value_as_number(json_array_get(floors, 0));
-        double after = mb_value_as_number(json_array_get(floors, 1));
-        if (json_is_true(json_array_get(json_object_get(measure, "disturbed"), i)))
-            continue;
-        double low = fmin(before, after);
-        double high = fmax(before, after) > STRAY_FLOOR * low ? low : fmax(before, after);
-        if (value > 0 && !use_floors)
-            points[count++] = (struct point){0, log(value), 0, side};
-        else if (value > 0 && low > 0 && high <= MB_FLOORS_AGREE * low)
-            points[count++] = (struct point){(log(low) + log(high)) / 2, log(value), 0, side};
+        double floor = use_floors ? floor_of(measure, i) : 1;
+        bool disturbed = json_is_true(json_array_get(json_object_get(measure, "disturbed"), i));
+        if (value > 0 && floor > 0 && !disturbed)
+            points[count++] = (struct point){log(floor), log(value), 0, side};
     }
     return count;
 }

@@ -11,7 +11,7 @@ cat >old/results.jsonl <<'END'
 {"type":"target","target":"spare"}
 {"type":"case","target":"t","case":"a/sound","required":true,"outcome":"pass"}
 {"type":"case","target":"t","case":"a/broken","required":true,"outcome":"fail"}
-{"type":"measure","target":"t","bench":"latency","params":{"bytes":8},"unit":"ns","median":202,"samples":[200,201,202,203,204,205]}
+{"type":"measure","target":"t","bench":"latency","params":{"bytes":8},"unit":"ns","floor":60,"median":202,"samples":[200,201,202,203,204,205]}
 {"type":"measure","target":"t","bench":"rate","params":{"bytes":8},"unit":"msg/s","median":502,"samples":[500,501,502,503,504,505]}
 {"type":"measure","target":"t","bench":"overlap","params":{},"unit":"%","median":95,"ci95":[94,96]}
 {"type":"end"}
@@ -32,6 +32,8 @@ after 0 '/latency/s/20/25/g' 'latency, 8 B .* same' --tolerance 50%
 after 0 '/latency/s/20/15/g' 'latency, 8 B .* faster'
 after 0 '/latency/s/200,201,202,203,204,205/120,150,230,260,400,500/' 'latency, 8 B .* too noisy'
 after 0 '/latency/{s/20/25/g;s/}$/,"disturbed":[true,true,true,true]}/}' 'latency, 8 B .* too noisy'
+after 0 '/latency/{s/20/25/g;s/:60/:90/}' 'no like rounds +too noisy'
+expect_output 'the floor under t: 60 ns -> 90 ns'
 after 1 '/rate/s/50/40/g' 'rate, 8 B .* slower'
 after 0 '/rate/s/50/70/g' 'rate, 8 B .* faster'
 after 1 's/95,"ci95":.94,96/5,"ci95":[4,6/' 'overlap .* slower'
