@@ -78,12 +78,18 @@ static void end_stream(struct mb_channel *channel)
     channel->out.start = channel->out.end;
 }
 
+static void release(struct mb_buffer *buffer)
+{
+    free(buffer->data);
+    buffer->data = NULL;
+    buffer->start = buffer->end = buffer->room = 0;
+}
+
 void mb_channel_close(struct mb_channel *channel)
 {
     end_stream(channel);
-    free(channel->in.data);
-    free(channel->out.data);
-    *channel = mb_channel_of(-1);
+    release(&channel->in);
+    release(&channel->out);
 }
 
 static bool has_output(const struct mb_channel *channel)

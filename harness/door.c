@@ -232,6 +232,13 @@ size_t mb_door_poll(const struct mb_door *door, struct pollfd *wanted)
     return count;
 }
 
+static struct mb_channel *next_place(struct mb_door *door)
+{
+    if (++door->next_caller == door->caller_count)
+        door->next_caller = 0;
+    return &door->callers[door->next_caller];
+}
+
 static mb_status greet(struct mb_door *door, const struct pollfd *listener)
 {
     int fd = listener->revents != 0 ? accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC) : -2;
@@ -239,11 +246,10 @@ static mb_status greet(struct mb_door *door, const struct pollfd *listener)
         return mb_fail(MB_ERR_SYSTEM, "cannot accept a rank's connection: %s", strerror(errno));
     if (fd < 0)
         return MB_OK;
-    /* After a whole turn with no free place, this is back at the oldest caller. */
-    for (size_t i = 0; i < door->caller_count && door->callers[door->next_caller].fd >= 0; i++)
-        door->next_caller = (door->next_caller + 1) % door->caller_count;
-    struct mb_channel *caller = &door->callers[door->next_caller];
-    door->next_caller = (door->next_caller + 1) % door->caller_count;
+    /* After a whole turn with no free place, this is back at the one that it started from. */
+    struct mb_channel *caller = next_place(door);
+    for (size_t i = 0; i < door->caller_count && caller->fd >= 0; i++)
+        caller = next_place(door);
     mb_channel_close(caller);
     caller->fd = fd;
     caller->limit = HELLO_LIMIT;

@@ -113,8 +113,8 @@ MB_TASK(misbehave)
         raise(SIGKILL);
     if (strcmp(how, "stop") == 0)
         raise(SIGSTOP);
-    if (how[0] == '/')
-        shm_open(how, O_CREAT | O_RDWR, 0600);
+    if (how[0] == '/' && shm_open(how, O_CREAT | O_RDWR, 0600) < 0)
+        mb_rank_abandon(rank);
     while (strcmp(how, "spin") == 0)
         mb_cpu_pause();
     for (;;)
