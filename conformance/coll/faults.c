@@ -89,9 +89,9 @@ static mb_status tie_to_caller(mb_ep *ep, const struct mb_fault *fault)
 static struct mb_fault faults[] = {
     {"coll/flipped_bit", "the last byte of a collective's message has a bit flipped",
      "coll/host_operators,coll", .when = {MB_CALL_SEND, 2}, .hooks.start = flip_bit},
-    {"coll/flipped_fragment", "the same, in messages of 96 KiB to 128 KiB only", "coll/host_moves",
-     .when = {MB_CALL_SEND, 96 << 10, 128 << 10}, .hooks.start = flip_bit},
-    {"coll/flipped_gather", "the same, in messages that are gathered from several blocks only",
+    {"coll/flipped_fragment", "a bit is flipped in fragments of 96 KiB to 128 KiB",
+     "coll/host_moves", .when = {MB_CALL_SEND, 96 << 10, 128 << 10}, .hooks.start = flip_bit},
+    {"coll/flipped_gather", "a bit is flipped in messages gathered from several blocks",
      "coll/host_moves", MB_CAP_IOVEC, .when = {MB_CALL_SEND, 2}, .hooks.start = flip_bit_of_gather},
     {"coll/hasty_barrier", "a barrier's receives finish as soon as they are posted",
      "coll/*_barrier", .when = {MB_CALL_RECV, 1, 1}, .hooks.start = finish_at_once},
