@@ -146,13 +146,6 @@ static mb_status match_acknowledgement(struct mb_fault_layer *layer, struct mb_f
     return mb_fault_start(layer, op);
 }
 
-static mb_status leak_reserved(struct mb_fault_layer *layer, struct mb_fault_op *op)
-{
-    if (op->key.context > layer->attr->max_context)
-        op->key.context -= layer->attr->max_context + 1;
-    return mb_fault_start(layer, op);
-}
-
 static struct mb_fault faults[] = {
     {"match/source_ignored", "a receive takes messages from any source", "senders/source*,senders",
      MB_CAP_ANY_SOURCE, .when.calls = MB_CALL_RECV, .hooks.start = ignore_source},
@@ -190,7 +183,5 @@ static struct mb_fault faults[] = {
      "an open receive takes a synchronous send's acknowledgement", "match/*protocol*,ssend",
      MB_CAP_SSEND | MB_CAP_ANY_TAG | MB_CAP_CANCEL, .when.calls = MB_CALL_SSEND,
      .hooks.start = match_acknowledgement},
-    {"control/collective_matched", "the messages of collectives travel in the user's context",
-     "coll", 0, .hooks.start = leak_reserved},
 };
 MB_FAULTS(faults)
