@@ -6,12 +6,17 @@
 #include "impl/util/random.h"
 #include <matchbench/transport.h>
 
-MB_RULES({.id = "model.history",
-          .text = "A valid program of sends, receives, probes, claims and cancels runs without an "
-                  "error, and what it sees follows from some order of events that the matching "
-                  "rules allow.",
-          .cites = "MPI 4.1, 3.5 Semantics of Point-to-Point Communication",
-          .required = MB_OF_ALL})
+MB_RULES(
+    {.id = "model.history",
+     .text = "A valid program of sends, receives, probes, claims and cancels runs without an "
+             "error, and what it sees follows from some order of events that the matching "
+             "rules allow.",
+     .cites = "MPI 4.1 §3.5",
+     .required = MB_OF_ALL},
+    {.id = "progress.passes",
+     .text = "A message is delivered although an earlier one from its sender has no receive yet.",
+     .cites = "MPI 4.1 §3.7.4, Progress",
+     .required = MB_OF_ALL & ~MB_OF_LIBFABRIC})
 
 /* A stage ends at its goal or at either of its limits. Processor time is what stops a slow target,
  * so that a busy machine does not cut the wide stages short. */
@@ -47,6 +52,7 @@ struct explorer {
     struct mb_runner runner;
     unsigned features;
     size_t longest;
+    bool in_line;
     uint64_t programs;
     uint64_t operations;
     uint64_t shrinking; /* nanoseconds so far */
@@ -71,6 +77,7 @@ static struct mb_recipe recipe_for(const struct explorer *e, const struct stage 
         .messages = (int)mb_min(messages, (size_t)stage->messages),
         .features = e->features,
         .longest = mb_min(e->longest, attr->max_message),
+        .in_line = e->in_line,
         .max_tag = attr->max_tag,
         .max_context = attr->max_context,
         .max_iov = attr->max_iov,
@@ -94,6 +101,15 @@ static void avoid(struct explorer *e, const struct mb_program *program)
         e->finished = true;
 }
 
+/* A libfabric provider may lawfully hold up all that follows a message which has no receive. */
+static void report(struct explorer *e, struct mb_exhibit *exhibit)
+{
+    if (exhibit->finding.symptom == MB_SYMPTOM_HANG && exhibit->program->overtakes &&
+        mb_drive_attr(e->d)->family == MB_FAMILY_LIBFABRIC)
+        exhibit->finding.symptom = MB_SYMPTOM_BLOCKED;
+    mb_exhibit_report(e->d, exhibit);
+}
+
 static mb_status handle_failure(struct explorer *e, struct mb_exhibit *exhibit)
 {
     mb_status status = MB_OK;
@@ -103,8 +119,10 @@ static mb_status handle_failure(struct explorer *e, struct mb_exhibit *exhibit)
         status = mb_exhibit_shrink(&e->runner, seconds * MB_SECOND, exhibit);
         e->shrinking += mb_clock_ns() - began;
     }
-    mb_exhibit_report(e->d, exhibit);
-    if (exhibit->recurs)
+    report(e, exhibit);
+    if (exhibit->finding.symptom == MB_SYMPTOM_BLOCKED)
+        e->in_line = true;
+    else if (exhibit->recurs)
         avoid(e, exhibit->program);
     e->finished |= ++e->failures == MOST_FAILURES || e->options->stop_at_failure ||
                    e->shrinking > ALL_SHRINK_SECONDS * MB_SECOND;
@@ -172,6 +190,8 @@ static mb_status explore(struct explorer *e)
             status = run_stage(e, &stages[i]);
     if (e->features != offered)
         mb_drive_note(e->d, "avoided", json_string(mb_features_text(offered & ~e->features).text));
+    if (e->in_line)
+        mb_drive_note(e->d, "avoided_passing", json_true());
     if (e->longest != MB_PROGRAM_MAX_LENGTH)
         mb_drive_note(e->d, "avoided_above", json_integer((json_int_t)e->longest));
     return status;
@@ -208,7 +228,7 @@ static mb_status replay_exhibit(struct explorer *e, struct mb_exhibit *exhibit)
     e->programs = REPLAY_RUNS - repeat.runs;
     e->operations = e->runner.operations;
     if (status == MB_OK && exhibit->finding.symptom != MB_SYMPTOM_NONE)
-        mb_exhibit_report(e->d, exhibit);
+        report(e, exhibit);
     return status;
 }
 

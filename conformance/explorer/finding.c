@@ -36,6 +36,8 @@ static const struct mb_symptom_text texts[MB_SYMPTOM_COUNT] = {
     [MB_SYMPTOM_UNSENT] = {"unsent", "model.history", "mismatch",
                            "a message to be seen only after it is sent"},
     [MB_SYMPTOM_HANG] = {"hang", "progress.completes", "timeout", "the program to finish"},
+    [MB_SYMPTOM_BLOCKED] = {"blocked", "progress.passes", "timeout",
+                            "a message to pass an earlier one that has no receive"},
     [MB_SYMPTOM_CRASH] = {"crash", "model.history", "crash", "every rank to survive"},
 };
 

@@ -27,6 +27,7 @@ enum mb_symptom {
     MB_SYMPTOM_UNSENT,
     /* Seen by the supervisor. */
     MB_SYMPTOM_HANG,
+    MB_SYMPTOM_BLOCKED, /* a hang that lawful back-pressure would explain */
     MB_SYMPTOM_CRASH,
     MB_SYMPTOM_COUNT,
 };

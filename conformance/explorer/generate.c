@@ -342,6 +342,7 @@ static struct mb_program *generate(struct generator *g)
         return NULL;
     const unsigned for_last_look = MB_FEATURE_PROBE | MB_FEATURE_ANY_SOURCE | MB_FEATURE_ANY_TAG;
     program->last_look = (for_last_look & ~recipe->features) == 0;
+    program->in_line = recipe->in_line;
     mb_features_strip(program, MB_FEATURE_ALL & ~recipe->features);
     if (mb_program_settle(program))
         return program;

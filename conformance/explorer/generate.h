@@ -18,6 +18,7 @@ struct mb_recipe {
     int messages;      /* at most */
     unsigned features; /* the mb_features that it may use */
     size_t longest;    /* the limit on a message's length */
+    bool in_line;      /* as in mb_program */
     /* The rest is as in the target's mb_attr. */
     uint64_t max_tag;
     uint32_t max_context;

@@ -142,6 +142,12 @@ static bool deliver(struct world *world, int from, int to)
 {
     const struct mb_action *actions = world->program->actions;
     int *send = &world->in_flight[from][to];
+    /* A program that overtakes nothing must finish even if an unreceived message blocks its wire.
+     */
+    if (!world->program->overtakes && *send < world->at[from] &&
+        (world->twins[*send].state == WAITING || world->twins[*send].state == CLAIMED) &&
+        actions[*send].rank == from && actions[*send].key.rank == to)
+        return false;
     while (*send < world->at[from] &&
            !(world->twins[*send].state == IN_FLIGHT && actions[*send].rank == from &&
              actions[*send].key.rank == to))
@@ -282,10 +288,12 @@ START_TEST(generated_programs_finish_and_are_lawful)
                                    .max_tag = UINT64_MAX - 1,
                                    .max_context = 1000,
                                    .max_iov = 4};
+        recipe.in_line = !wide && i % 5 == 0;
         if (i % 7 == 0)
             recipe.features &= (unsigned)mb_random_next(&seed);
         struct mb_program *program = mb_program_generate(&recipe);
         ck_assert_uint_eq(mb_features_used(program) & ~recipe.features, 0);
+        ck_assert(!program->in_line || !program->overtakes);
         run(program);
         run(program);
         mb_program_free(program);

@@ -27,6 +27,7 @@ struct mb_program *mb_program_copy(const struct mb_program *program)
     if (copy == NULL)
         return NULL;
     copy->last_look = program->last_look;
+    copy->in_line = program->in_line;
     copy->body = copy->count = program->body;
     memcpy(copy->actions, program->actions, (size_t)program->body * sizeof *copy->actions);
     return copy;

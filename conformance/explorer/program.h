@@ -59,6 +59,8 @@ struct mb_lane {
 struct mb_program {
     int ranks;
     bool last_look; /* the ending probes each lane for a message that should not be there */
+    bool in_line;   /* nothing may wait for a message that is behind one with no receive yet */
+    bool overtakes; /* set by mb_program_settle(): something may */
     int body;
     int count;
     struct mb_action *actions;

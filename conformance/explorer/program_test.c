@@ -11,8 +11,15 @@
 
 static struct mb_program *generate(uint64_t seed, enum mb_shape shape, int messages)
 {
-    struct mb_recipe recipe = {seed,   shape,          4,          messages, MB_FEATURE_ALL,
-                               100000, UINT64_MAX - 1, UINT32_MAX, 16,       {0}};
+    struct mb_recipe recipe = {.seed = seed,
+                               .shape = shape,
+                               .ranks = 4,
+                               .messages = messages,
+                               .features = MB_FEATURE_ALL,
+                               .longest = 100000,
+                               .max_tag = UINT64_MAX - 1,
+                               .max_context = UINT32_MAX,
+                               .max_iov = 16};
     return mb_program_generate(&recipe);
 }
 

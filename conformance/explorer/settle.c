@@ -4,12 +4,16 @@
  * taking the earliest fitting message that is left from some sender. So one pass can tell, for
  * each message, whether it is surely left, perhaps taken, or surely taken. A call that waits is
  * kept only if what it waits for follows from the actions before it in the list, whatever was
- * chosen. Then the first unfinished action of the list can always finish. */
+ * chosen. Then the first unfinished action of the list can always finish.
+ *
+ * That holds if a message can pass an earlier one that has no receive. A libfabric provider may
+ * instead hold up all that follows such a message, so a program can be kept in line for those. */
 #include "conformance/explorer/model.h"
 #include "conformance/explorer/program.h"
 #include "impl/util/compiler.h"
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum fate { LEFT, PERHAPS_TAKEN, TAKEN };
 
@@ -18,7 +22,7 @@ enum { NEVER = INT_MAX };
 struct fact {
     enum fate fate; /* of a send's message */
     int taker;      /* the receive or claim that surely takes it */
-    int ready;      /* the action after which a receive or a claim's receive is sure to finish */
+    int ready;      /* a send whose message is left for a receive, or NEVER */
     size_t longest; /* of the messages that a claim could take */
     bool cancelled; /* somewhere in the program */
     bool cancel_seen;
@@ -60,6 +64,34 @@ static struct choice choose(const struct mb_program *program, struct fact *facts
     return choice;
 }
 
+static bool received(const struct mb_program *program, const struct fact *facts, int send)
+{
+    int taker = facts[send].taker;
+    return facts[send].fate == TAKEN &&
+           (program->actions[taker].verb != MB_DO_CLAIM || facts[taker].closed);
+}
+
+/* Whether an action may wait, from now on, for a send's message to arrive. */
+static bool may_await(struct mb_program *program, const struct fact *facts, int send)
+{
+    const struct mb_action *awaited = &program->actions[send];
+    for (int i = send - 1; i >= 0 && !program->overtakes; i--) {
+        const struct mb_action *earlier = &program->actions[i];
+        if (!mb_action_sends(earlier) || earlier->rank != awaited->rank ||
+            earlier->key.rank != awaited->key.rank || received(program, facts, i))
+            continue;
+        if (program->in_line)
+            return false;
+        program->overtakes = true;
+    }
+    return true;
+}
+
+static bool can_arrive(struct mb_program *program, const struct fact *facts, int send, int now)
+{
+    return send < now && may_await(program, facts, send);
+}
+
 static void make_room(struct mb_action *receive, size_t longest)
 {
     receive->truncates = receive->truncates && receive->len < longest;
@@ -73,7 +105,8 @@ static bool keep_taker(struct mb_program *program, struct fact *facts, int numbe
     bool claims = action->verb == MB_DO_CLAIM;
     bool optional = claims ? !action->until : facts[number].cancelled;
     struct choice choice = choose(program, facts, action, false);
-    if (!optional && choice.first_left >= (claims ? number : NEVER))
+    if (!optional && (claims ? !can_arrive(program, facts, choice.first_left, number)
+                             : choice.first_left == NEVER))
         return false;
     choose(program, facts, action, true);
     if (!optional && choice.count == 1) {
@@ -87,14 +120,14 @@ static bool keep_taker(struct mb_program *program, struct fact *facts, int numbe
     return true;
 }
 
-static bool sure_to_finish(const struct mb_program *program, const struct fact *facts, int request,
+static bool sure_to_finish(struct mb_program *program, const struct fact *facts, int request,
                            int now)
 {
-    const struct fact *fact = &facts[request];
-    if (!mb_action_sends(&program->actions[request]))
-        return fact->cancel_seen || fact->ready < now;
-    return fact->fate == TAKEN &&
-           (program->actions[fact->taker].verb == MB_DO_RECV || facts[fact->taker].closed);
+    const struct mb_action *action = &program->actions[request];
+    if (mb_action_sends(action))
+        return received(program, facts, request) && may_await(program, facts, request);
+    return action->verb == MB_DO_TAKE || facts[request].cancel_seen ||
+           can_arrive(program, facts, facts[request].ready, now);
 }
 
 static bool keep_sequel(struct mb_program *program, struct fact *facts, int number)
@@ -115,7 +148,6 @@ static bool keep_sequel(struct mb_program *program, struct fact *facts, int numb
         return subject->closed;
     default:
         subject->closed = true;
-        facts[number].ready = number;
         if (action->verb == MB_DO_TAKE)
             make_room(action, subject->longest);
         return true;
@@ -132,7 +164,8 @@ static bool keep(struct mb_program *program, struct fact *facts, int number)
     case MB_DO_RECV:
     case MB_DO_CLAIM: return keep_taker(program, facts, number);
     case MB_DO_PROBE:
-        return !action->until || choose(program, facts, action, false).first_left < number;
+        return !action->until ||
+               can_arrive(program, facts, choose(program, facts, action, false).first_left, number);
     default: return keep_sequel(program, facts, number);
     }
 }
@@ -215,18 +248,35 @@ static void append_ending(struct mb_program *program, const struct fact *facts)
         append_last_look(program, lane);
 }
 
-bool mb_program_settle(struct mb_program *program)
+/* Remove what is unsafe, and mark the first receive that the ending could not wait for, if any. */
+static bool prune(struct mb_program *program, struct fact *facts)
 {
-    struct fact *facts = calloc((size_t)program->body + 1, sizeof *facts);
-    if (facts == NULL)
-        return false;
-    mb_program_link(program);
+    memset(facts, 0, (size_t)program->body * sizeof *facts);
+    program->overtakes = false;
     for (int i = 0; i < program->body; i++)
         if (program->actions[i].verb == MB_DO_CANCEL)
             facts[program->actions[i].of].cancelled = true;
     for (int i = 0; i < program->body; i++)
         if (!keep(program, facts, i))
             program->actions[i].verb = MB_DO_NOTHING;
+    for (int i = 0; i < program->body; i++) {
+        if (program->actions[i].verb == MB_DO_RECV && !facts[i].closed &&
+            !sure_to_finish(program, facts, i, program->body)) {
+            program->actions[i].verb = MB_DO_NOTHING;
+            return false;
+        }
+    }
+    return true;
+}
+
+bool mb_program_settle(struct mb_program *program)
+{
+    struct fact *facts = malloc(((size_t)program->body + 1) * sizeof *facts);
+    if (facts == NULL)
+        return false;
+    mb_program_link(program);
+    while (!prune(program, facts))
+        continue;
     close_gaps(program, facts);
     append_ending(program, facts);
     free(facts);
