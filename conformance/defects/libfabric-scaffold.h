@@ -29,7 +29,7 @@
 
 enum { RECEIVER, SENDER, MAX_RANKS = 4 };
 enum { PASSED, FAILED, CANNOT_RUN };
-enum { HANG_SECONDS = 10, UNTOUCHED = 0xa5 };
+enum { HANG_SECONDS = 5, UNTOUCHED = 0xa5 };
 
 /* What a scenario needs. */
 struct needs {
@@ -185,7 +185,8 @@ static inline const struct fi_cq_err_entry *finish(struct op *op, const char *wh
 
 static inline const struct fi_cq_err_entry *succeed(struct op *op, const char *what)
 {
-    expect(finish(op, what)->err == 0, "%s: %s", what, fi_strerror(op->result.err));
+    int error = finish(op, what)->err;
+    expect(error == 0, "%s: %s", what, fi_strerror(error));
     return &op->result;
 }
 
@@ -264,7 +265,7 @@ static inline struct fi_info *find_provider(const char *name, struct needs needs
     struct fi_info *hints = fi_allocinfo();
     struct fi_info *list = NULL;
     struct fi_info *found = NULL;
-    hints->caps = FI_TAGGED | FI_LOCAL_COMM | needs.caps;
+    hints->caps = FI_TAGGED | needs.caps;
     hints->mode = FI_CONTEXT | FI_CONTEXT2;
     hints->ep_attr->type = FI_EP_RDM;
     hints->tx_attr->msg_order = hints->rx_attr->msg_order = FI_ORDER_SAS;

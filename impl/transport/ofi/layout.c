@@ -8,7 +8,7 @@
 /* bits is below 64. */
 static uint64_t low_bits(int bits)
 {
-    return (UINT64_C(1) << bits) - 1;
+    return bits > 0 ? (UINT64_C(1) << bits) - 1 : 0;
 }
 
 static int bits_for(uint64_t value)
