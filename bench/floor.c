@@ -15,9 +15,9 @@
 #define SLICES 31
 #define TRIPS 32
 #define LINE_SPACING 4288
-#define FEWEST_SLICES 5
+#define FEWEST_SLICES 4
 #define USUAL_TIME (1 * MB_MS)
-#define LONGEST_TIME (20 * MB_MS)
+#define LONGEST_TIME (10 * MB_MS)
 #define STOP UINT64_C(1)
 
 enum kind { AUTO, LINE, SOCKET, NONE };
@@ -169,17 +169,21 @@ static double time_slice(uint64_t *began)
     return (double)(mb_clock_ns() - start) / (2.0 * trips);
 }
 
+/* A slice in which a rank lost its processor counts only if there is no other. */
 static double lead(void)
 {
-    double slices[SLICES];
+    double all[SLICES];
+    double clean[SLICES];
     size_t count = 0;
+    size_t clean_count = 0;
     uint64_t began = 0;
     do {
-        slices[count++] = time_slice(&began);
-    } while (count < SLICES &&
-             mb_clock_ns() - began < (count < FEWEST_SLICES ? LONGEST_TIME : USUAL_TIME));
+        all[count++] = time_slice(&began);
+        if (!path.held_up)
+            clean[clean_count++] = all[count - 1];
+    } while (count < SLICES && (count < FEWEST_SLICES || mb_clock_ns() - began < USUAL_TIME));
     ask(line_of(path.trips), STOP);
-    return mb_stats_median(slices, count);
+    return clean_count > 0 ? mb_stats_median(clean, clean_count) : mb_stats_median(all, count);
 }
 
 double mb_floor_measure(struct mb_rank *rank)

@@ -38,11 +38,12 @@ static bool judge(const char *name, const json_t *ours, const json_t *plain)
 {
     struct mb_estimate ratio = mb_stats_ratio(ours, plain, 0.05);
     bool agrees = fabs(ratio.value - 1) <= TOLERANCE;
-    printf("%-36s %12s %12s  %.3f (%.3f to %.3f)  %s\n", name, median_text(ours).text,
-           median_text(plain).text, ratio.value, ratio.low, ratio.high,
-           agrees               ? "agrees"
-           : isnan(ratio.value) ? "NO LIKE FLOORS"
-                                : "DIFFERS");
+    printf("%-36s %12s %12s  ", name, median_text(ours).text, median_text(plain).text);
+    if (isnan(ratio.value))
+        puts("TOO FEW undisturbed blocks with like floors");
+    else
+        printf("%.3f (%.3f to %.3f)  %s\n", ratio.value, ratio.low, ratio.high,
+               agrees ? "agrees" : "DIFFERS");
     return agrees;
 }
 
