@@ -196,9 +196,12 @@ static mb_status fabric_read(void *self, int rank, const struct mb_region *from,
     return mb_reads_start(&link->reads, rank, from, into, cookie);
 }
 
+/* A provider that stays within one host can still be named, but is no network link. */
 static void discover(mb_found_fn *found, void *context)
 {
     struct fi_info *hints = make_hints();
+    if (hints != NULL)
+        hints->caps |= FI_REMOTE_COMM;
     mb_ofi_discover("fabric", hints, found, context);
     fi_freeinfo(hints);
 }
