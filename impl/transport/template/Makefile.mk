@@ -3,3 +3,6 @@ mb_template_la_SOURCES = %D%/template.c
 mb_template_la_LDFLAGS = $(MODULE_LDFLAGS)
 mb_template_la_LIBADD = libmatchbench.la
 dist_pkgdata_DATA += %D%/template.c
+
+TESTS += tests/plugin.sh
+EXTRA_DIST += tests/plugin.sh
