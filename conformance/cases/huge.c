@@ -12,7 +12,7 @@
     (4 * MB_MIB) /* a huge message is zeros, with a payload this often and at its end              \
                   */
 #define MARK 64
-#define SLOWEST_BYTES_A_SECOND (20 * MB_MIB)
+#define SLOWEST_BYTES_A_SECOND (5 * MB_MIB)
 
 /* The number after a label in a file, or UINT64_MAX. */
 static uint64_t read_number(const char *path, const char *label)

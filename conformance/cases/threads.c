@@ -112,8 +112,9 @@ static mb_status receive_once(struct worker *w, struct mb_envelope *envelope, bo
     size_t room = mb_case_fit(c, LONGEST);
     mb_request *request = NULL;
     mb_message *message = NULL;
+    struct mb_envelope claimed = mb_poison_envelope();
     mb_status status = MB_OK;
-    while (w->team->claims && must_retry(w, status = mb_claim(ep, from, envelope, &message)))
+    while (w->team->claims && must_retry(w, status = mb_claim(ep, from, &claimed, &message)))
         continue;
     if (status != MB_OK)
         return status;
@@ -124,7 +125,13 @@ static mb_status receive_once(struct worker *w, struct mb_envelope *envelope, bo
     if (cancels && status == MB_PENDING)
         mb_cancel(ep, request);
     *envelope = mb_poison_envelope();
-    return finish(w, status, request, envelope);
+    status = finish(w, status, request, envelope);
+    if (status == MB_OK && message != NULL)
+        verify(claimed.source == envelope->source && claimed.tag == envelope->tag &&
+                   claimed.length == envelope->length,
+               "a matched probe to report the message that it claims",
+               "another source, tag or length");
+    return status;
 }
 
 static bool receive(struct worker *w)
@@ -143,8 +150,9 @@ static bool receive(struct worker *w)
     size_t next = w->index * team->each + w->done++;
     return verify(number < THREADS * team->each && envelope.length == length_of(team->c, number) &&
                       envelope.source == 1 - mb_case_rank(team->c) &&
+                      envelope.tag == mb_case_tag(team->c, team->shares ? 0 : w->index) &&
                       mb_payload_compare(body, w->buffers + sizeof number, body.len) == body.len,
-                  "the message as it was sent", "another length, source or content") &&
+                  "the message as it was sent", "another length, source, tag or content") &&
            verify(atomic_fetch_add(&team->received[number], 1) == 0,
                   "each message to be taken once", "one taken twice") &&
            verify(team->shares || number == next,
