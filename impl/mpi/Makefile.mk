@@ -1,0 +1,45 @@
+# The library lives under a prefix of its own, so that it never shadows a system's MPI. The build
+# tree has the same layout, in mpi/.
+mpiprefix = $(pkglibdir)/mpi
+mpilibdir = $(mpiprefix)/lib
+mpitoolsdir = $(mpiprefix)/bin
+mpiincludedir = $(mpiprefix)/include
+
+mpilib_LTLIBRARIES = libmpi_abi.la
+mpi_counted_sources = %D%/counted_collectives.c %D%/counted_p2p.c %D%/counted_types.c
+libmpi_abi_la_SOURCES = $(mpi_counted_sources) %D%/absent.c %D%/attribute.c %D%/buffer.c \
+	%D%/cart.c %D%/collective.c %D%/collective.h %D%/comm.c %D%/comm.h %D%/comm_create.c \
+	%D%/complete.c %D%/context.c %D%/counted.h %D%/error.c %D%/group.c %D%/info.c %D%/library.h \
+	%D%/object.c %D%/object.h %D%/op.c %D%/op.h %D%/payload.c %D%/predefined.c %D%/probe.c \
+	%D%/request.c %D%/request.h %D%/side.c %D%/startup.c %D%/status.c %D%/transfer.c %D%/type.c \
+	%D%/type.h %D%/type_build.c
+libmpi_abi_la_LIBADD = libmpilarge.la libmatchbench.la
+libmpi_abi_la_LDFLAGS = -version-info 1:0:0 -Wl,--version-script=$(srcdir)/%D%/libmpi_abi.map
+noinst_LTLIBRARIES += libmpilarge.la
+libmpilarge_la_SOURCES = $(mpi_counted_sources)
+libmpilarge_la_CPPFLAGS = $(AM_CPPFLAGS) -DMB_MPI_LARGE
+
+mpiinclude_HEADERS = %D%/include/mpi.h %D%/include/mpi_absent.h %D%/include/mpi_calls.h \
+	%D%/include/mpi_constants.h %D%/include/mpi_counted.h %D%/include/mpi_declare.h
+dist_mpitools_SCRIPTS = %D%/mpicc %D%/mpiexec
+EXTRA_DIST += %D%/libmpi_abi.map
+
+ALL_LOCAL += mpi/stamp
+CLEAN_FOLDERS += mpi
+mpi/stamp: $(dist_mpitools_SCRIPTS)
+	$(AM_V_GEN)rm -rf mpi && $(MKDIR_P) mpi/bin mpi/libexec && \
+	cp $(srcdir)/%D%/mpicc $(srcdir)/%D%/mpiexec mpi/bin/ && $(LN_S) ../.libs mpi/lib && \
+	$(LN_S) '$(abs_srcdir)/%D%/include' mpi/include && \
+	$(LN_S) ../../matchbench mpi/libexec/matchbench && touch $@
+
+# The links are relative, so that an install can be moved.
+INSTALL_HOOKS += install-mpi-links
+UNINSTALL_HOOKS += uninstall-mpi-links
+install-mpi-links:
+	$(MKDIR_P) '$(DESTDIR)$(mpiprefix)/libexec' '$(DESTDIR)$(bindir)'
+	ln -sfr '$(DESTDIR)$(bindir)/matchbench' '$(DESTDIR)$(mpiprefix)/libexec/matchbench'
+	ln -sfr '$(DESTDIR)$(mpitoolsdir)/mpicc' '$(DESTDIR)$(bindir)/matchbench-mpicc'
+	ln -sf mpiexec '$(DESTDIR)$(mpitoolsdir)/mpirun'
+uninstall-mpi-links:
+	rm -f '$(DESTDIR)$(mpiprefix)/libexec/matchbench' '$(DESTDIR)$(bindir)/matchbench-mpicc' \
+		'$(DESTDIR)$(mpitoolsdir)/mpirun'

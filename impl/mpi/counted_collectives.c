@@ -1,0 +1,82 @@
+/* The collectives that take counts, each in its blocking, non-blocking and persistent form. */
+#include "impl/mpi/collective.h"
+#include "impl/mpi/counted.h"
+
+/* What follows the parameters initialises a struct mb_mpi_collective_call. */
+#define COLLECTIVE(name, immediate, parameters, ...)                                               \
+    MB_MPI_COUNTED(name, MB_UNPARENTHESISED parameters, MPI_Comm comm)                             \
+    {                                                                                              \
+        struct mb_mpi_collective_call call = {.kind = __VA_ARGS__};                                \
+        return MB_RAISE(comm, mb_mpi_collective(&call, comm, MB_MPI_BLOCKING, NULL));              \
+    }                                                                                              \
+    MB_MPI_COUNTED(immediate, MB_UNPARENTHESISED parameters, MPI_Comm comm, MPI_Request *request)  \
+    {                                                                                              \
+        struct mb_mpi_collective_call call = {.kind = __VA_ARGS__};                                \
+        return MB_RAISE(comm, mb_mpi_collective(&call, comm, MB_MPI_IMMEDIATE, request));          \
+    }                                                                                              \
+    MB_MPI_COUNTED(name##_init, MB_UNPARENTHESISED parameters, MPI_Comm comm, MPI_Info info,       \
+                   MPI_Request *request)                                                           \
+    {                                                                                              \
+        struct mb_mpi_collective_call call = {.kind = __VA_ARGS__};                                \
+        MB_CHECK(comm, mb_mpi_info_check(info));                                                   \
+        return MB_RAISE(comm, mb_mpi_collective(&call, comm, MB_MPI_PERSISTENT, request));         \
+    }
+
+/* The parameters that describe a buffer, and the operand that they make. */
+#define EVEN(side) void *side, mb_count side##_count, MPI_Datatype side##_type
+#define EVEN_OPERAND(side) .side = {.buf = (side), .count = side##_count, .type = side##_type}
+#define LISTS(side) void *side, const mb_count side##_counts[], const mb_displ side##_displs[]
+#define LISTED(side) LISTS(side), MPI_Datatype side##_type
+#define TYPED(side) LISTS(side), const MPI_Datatype side##_types[]
+#define LISTS_OPERAND(side, ...)                                                                   \
+    .side = {.buf = (side),                                                                        \
+             .listed = true,                                                                       \
+             .large = MB_MPI_IS_LARGE,                                                             \
+             .counts = side##_counts,                                                              \
+             .displs = side##_displs,                                                              \
+             __VA_ARGS__}
+#define LISTED_OPERAND(side) LISTS_OPERAND(side, .type = side##_type)
+#define TYPED_OPERAND(side) LISTS_OPERAND(side, .types = side##_types)
+#define REDUCED const void *send, void *recv, mb_count count, MPI_Datatype type, MPI_Op op
+#define REDUCED_OPERANDS                                                                           \
+    .op = op, .send = {.buf = send, .count = count, .type = type},                                 \
+    .recv = {.buf = recv, .count = count, .type = type}
+
+/* clang-format off */
+COLLECTIVE(Bcast, Ibcast, (EVEN(recv), int root),
+           MB_COLL_BCAST, .root = root, EVEN_OPERAND(recv))
+COLLECTIVE(Gather, Igather, (const EVEN(send), EVEN(recv), int root),
+           MB_COLL_GATHER, .root = root, EVEN_OPERAND(send), EVEN_OPERAND(recv))
+COLLECTIVE(Gatherv, Igatherv, (const EVEN(send), LISTED(recv), int root),
+           MB_COLL_GATHERV, .root = root, EVEN_OPERAND(send), LISTED_OPERAND(recv))
+COLLECTIVE(Scatter, Iscatter, (const EVEN(send), EVEN(recv), int root),
+           MB_COLL_SCATTER, .root = root, EVEN_OPERAND(send), EVEN_OPERAND(recv))
+COLLECTIVE(Scatterv, Iscatterv, (const LISTED(send), EVEN(recv), int root),
+           MB_COLL_SCATTERV, .root = root, LISTED_OPERAND(send), EVEN_OPERAND(recv))
+COLLECTIVE(Allgather, Iallgather, (const EVEN(send), EVEN(recv)),
+           MB_COLL_ALLGATHER, EVEN_OPERAND(send), EVEN_OPERAND(recv))
+COLLECTIVE(Allgatherv, Iallgatherv, (const EVEN(send), LISTED(recv)),
+           MB_COLL_ALLGATHERV, EVEN_OPERAND(send), LISTED_OPERAND(recv))
+COLLECTIVE(Alltoall, Ialltoall, (const EVEN(send), EVEN(recv)),
+           MB_COLL_ALLTOALL, EVEN_OPERAND(send), EVEN_OPERAND(recv))
+COLLECTIVE(Alltoallv, Ialltoallv, (const LISTED(send), LISTED(recv)),
+           MB_COLL_ALLTOALLV, LISTED_OPERAND(send), LISTED_OPERAND(recv))
+COLLECTIVE(Alltoallw, Ialltoallw, (const TYPED(send), TYPED(recv)),
+           MB_COLL_ALLTOALLV, TYPED_OPERAND(send), TYPED_OPERAND(recv))
+COLLECTIVE(Reduce, Ireduce, (REDUCED, int root), MB_COLL_REDUCE, .root = root, REDUCED_OPERANDS)
+COLLECTIVE(Allreduce, Iallreduce, (REDUCED), MB_COLL_ALLREDUCE, REDUCED_OPERANDS)
+COLLECTIVE(Scan, Iscan, (REDUCED), MB_COLL_SCAN, REDUCED_OPERANDS)
+COLLECTIVE(Exscan, Iexscan, (REDUCED), MB_COLL_EXSCAN, REDUCED_OPERANDS)
+COLLECTIVE(Reduce_scatter_block, Ireduce_scatter_block, (REDUCED),
+           MB_COLL_REDUCE_SCATTER, REDUCED_OPERANDS)
+COLLECTIVE(Reduce_scatter, Ireduce_scatter,
+           (const void *send, void *recv, const mb_count counts[], MPI_Datatype type, MPI_Op op),
+           MB_COLL_REDUCE_SCATTERV, .op = op, .send = {.buf = send, .type = type},
+           .recv = {.buf = recv, .type = type, .large = MB_MPI_IS_LARGE, .counts = counts})
+/* clang-format on */
+
+MB_MPI_COUNTED(Reduce_local, const void *in, void *inout, mb_count count, MPI_Datatype type,
+               MPI_Op op)
+{
+    return MB_RAISE(NULL, mb_mpi_reduce_local(in, inout, count, type, op));
+}

@@ -1,0 +1,255 @@
+/* The calls that send and receive. The four commonest have a short path for plain arguments. */
+#include "impl/mpi/counted.h"
+#include "impl/mpi/request.h"
+
+#define TRANSFER(peer) (&(struct mb_mpi_transfer){buf, count, type, peer, tag, comm})
+
+static MB_NOINLINE int transfer(const struct mb_mpi_transfer *what, enum mb_mpi_task task,
+                                enum mb_mpi_mode mode, enum mb_mpi_form form, MPI_Status *status,
+                                MPI_Request *handle)
+{
+    struct mb_mpi_request *request;
+    MB_TRY(mb_mpi_transfer_prepare(what, task, mode, &request));
+    request->full.persistent = form == MB_MPI_PERSISTENT;
+    return form == MB_MPI_BLOCKING ? mb_mpi_request_run(request, status)
+                                   : mb_mpi_request_issue(request, handle);
+}
+
+/* The communicator, if the stack can take these arguments as they are. */
+static MB_INLINE struct mb_mpi_comm *plain(const void *buf, mb_count count, MPI_Datatype type,
+                                           int peer, int tag, MPI_Comm handle, bool wildcards,
+                                           size_t *bytes)
+{
+    struct mb_mpi_comm *comm = mb_mpi_comm_lookup(handle);
+    bool fits = mb_mpi.plain && comm != NULL && mb_mpi_plain_bytes(buf, count, type, bytes) &&
+                ((unsigned)peer < (unsigned)comm->size || (wildcards && peer == MPI_ANY_SOURCE)) &&
+                ((unsigned)tag <= (unsigned)mb_mpi.tag_ub || (wildcards && tag == MPI_ANY_TAG));
+    return MB_LIKELY(fits) ? comm : NULL;
+}
+
+static MB_INLINE int issue_plain(struct mb_mpi_request *request, mb_status status,
+                                 MPI_Request *handle)
+{
+    if (MB_LIKELY(status == MB_PENDING)) {
+        request->stage = MB_MPI_ACTIVE;
+        request->plain = true;
+        *handle = MB_MPI_HANDLE(MPI_Request, request);
+        return MPI_SUCCESS;
+    }
+    mb_mpi_request_free(request);
+    return mb_mpi_class_of(status);
+}
+
+MB_MPI_COUNTED(Send, const void *buf, mb_count count, MPI_Datatype type, int dest, int tag,
+               MPI_Comm comm)
+{
+    size_t bytes = 0;
+    const struct mb_mpi_comm *on = plain(buf, count, type, dest, tag, comm, false, &bytes);
+    if (MB_UNLIKELY(on == NULL))
+        return MB_RAISE(comm, transfer(TRANSFER(dest), MB_MPI_SEND, MB_MPI_STANDARD,
+                                       MB_MPI_BLOCKING, NULL, NULL));
+    struct mb_key to = mb_key_of(on->context, on->members[dest], (uint64_t)tag);
+    return MB_RAISE(comm, mb_mpi_class_of(mb_send_wait(mb_mpi.ep, to, buf, bytes)));
+}
+
+MB_MPI_COUNTED(Recv, void *buf, mb_count count, MPI_Datatype type, int source, int tag,
+               MPI_Comm comm, MPI_Status *status)
+{
+    size_t bytes = 0;
+    const struct mb_mpi_comm *on = plain(buf, count, type, source, tag, comm, true, &bytes);
+    if (MB_UNLIKELY(on == NULL))
+        return MB_RAISE(comm, transfer(TRANSFER(source), MB_MPI_RECEIVE, MB_MPI_STANDARD,
+                                       MB_MPI_BLOCKING, status, NULL));
+    struct mb_envelope envelope;
+    mb_status result = mb_recv_wait(mb_mpi.ep, mb_mpi_key(on, source, tag), buf, bytes, &envelope);
+    return MB_RAISE(comm, mb_mpi_status_from_plain(on, result, &envelope, status));
+}
+
+static MB_NOINLINE int keep_send(struct mb_mpi_comm *comm, mb_request *inner, MPI_Request *handle)
+{
+    struct mb_mpi_request *request = mb_mpi_request_new(comm, MB_MPI_SEND);
+    /* The send cannot be taken back, so with no request to give, it is seen through now. */
+    if (request == NULL)
+        return mb_mpi_class_of(mb_wait(mb_mpi.ep, inner, NULL));
+    request->inner = inner;
+    return issue_plain(request, MB_PENDING, handle);
+}
+
+MB_MPI_COUNTED(Isend, const void *buf, mb_count count, MPI_Datatype type, int dest, int tag,
+               MPI_Comm comm, MPI_Request *handle)
+{
+    size_t bytes = 0;
+    struct mb_mpi_comm *on = plain(buf, count, type, dest, tag, comm, false, &bytes);
+    if (MB_LIKELY(on != NULL && handle != NULL)) {
+        mb_request *inner;
+        struct mb_key to = mb_key_of(on->context, on->members[dest], (uint64_t)tag);
+        mb_status status = mb_send(mb_mpi.ep, to, buf, bytes, &inner);
+        *handle = MB_MPI_SENT;
+        if (MB_LIKELY(status == MB_OK))
+            return MPI_SUCCESS;
+        if (status != MB_ERR_AGAIN)
+            return MB_RAISE(comm, status == MB_PENDING ? keep_send(on, inner, handle)
+                                                       : mb_mpi_class_of(status));
+    }
+    return MB_RAISE(comm, transfer(TRANSFER(dest), MB_MPI_SEND, MB_MPI_STANDARD, MB_MPI_IMMEDIATE,
+                                   NULL, handle));
+}
+
+MB_MPI_COUNTED(Irecv, void *buf, mb_count count, MPI_Datatype type, int source, int tag,
+               MPI_Comm comm, MPI_Request *handle)
+{
+    size_t bytes = 0;
+    struct mb_mpi_comm *on = plain(buf, count, type, source, tag, comm, true, &bytes);
+    struct mb_mpi_request *request =
+        on != NULL && handle != NULL ? mb_mpi_request_new(on, MB_MPI_RECEIVE) : NULL;
+    if (MB_LIKELY(request != NULL)) {
+        mb_status status =
+            mb_recv(mb_mpi.ep, mb_mpi_key(on, source, tag), buf, bytes, &request->inner);
+        int result = issue_plain(request, status, handle);
+        if (MB_LIKELY(status != MB_ERR_AGAIN))
+            return MB_RAISE(comm, result);
+    }
+    return MB_RAISE(comm, transfer(TRANSFER(source), MB_MPI_RECEIVE, MB_MPI_STANDARD,
+                                   MB_MPI_IMMEDIATE, NULL, handle));
+}
+
+MB_MPI_COUNTED(Recv_init, void *buf, mb_count count, MPI_Datatype type, int source, int tag,
+               MPI_Comm comm, MPI_Request *handle)
+{
+    return MB_RAISE(comm, transfer(TRANSFER(source), MB_MPI_RECEIVE, MB_MPI_STANDARD,
+                                   MB_MPI_PERSISTENT, NULL, handle));
+}
+
+#define BLOCKING_SEND(name, mode)                                                                  \
+    MB_MPI_COUNTED(name, const void *buf, mb_count count, MPI_Datatype type, int dest, int tag,    \
+                   MPI_Comm comm)                                                                  \
+    {                                                                                              \
+        return MB_RAISE(comm,                                                                      \
+                        transfer(TRANSFER(dest), MB_MPI_SEND, mode, MB_MPI_BLOCKING, NULL, NULL)); \
+    }
+#define REQUESTED_SEND(name, mode, form)                                                           \
+    MB_MPI_COUNTED(name, const void *buf, mb_count count, MPI_Datatype type, int dest, int tag,    \
+                   MPI_Comm comm, MPI_Request *handle)                                             \
+    {                                                                                              \
+        return MB_RAISE(comm, transfer(TRANSFER(dest), MB_MPI_SEND, mode, form, NULL, handle));    \
+    }
+
+/* A ready send is a standard one, as the standard allows. */
+BLOCKING_SEND(Rsend, MB_MPI_STANDARD)
+BLOCKING_SEND(Ssend, MB_MPI_SYNCHRONOUS)
+BLOCKING_SEND(Bsend, MB_MPI_BUFFERED)
+REQUESTED_SEND(Irsend, MB_MPI_STANDARD, MB_MPI_IMMEDIATE)
+REQUESTED_SEND(Issend, MB_MPI_SYNCHRONOUS, MB_MPI_IMMEDIATE)
+REQUESTED_SEND(Ibsend, MB_MPI_BUFFERED, MB_MPI_IMMEDIATE)
+REQUESTED_SEND(Send_init, MB_MPI_STANDARD, MB_MPI_PERSISTENT)
+REQUESTED_SEND(Rsend_init, MB_MPI_STANDARD, MB_MPI_PERSISTENT)
+REQUESTED_SEND(Ssend_init, MB_MPI_SYNCHRONOUS, MB_MPI_PERSISTENT)
+REQUESTED_SEND(Bsend_init, MB_MPI_BUFFERED, MB_MPI_PERSISTENT)
+
+MB_MPI_COUNTED(Mrecv, void *buf, mb_count count, MPI_Datatype type, MPI_Message *message,
+               MPI_Status *status)
+{
+    struct mb_mpi_request *request;
+    MPI_Comm comm = NULL;
+    int result = mb_mpi_message_prepare(buf, count, type, message, &comm, &request);
+    return MB_RAISE(comm, result == MPI_SUCCESS ? mb_mpi_request_run(request, status) : result);
+}
+
+MB_MPI_COUNTED(Imrecv, void *buf, mb_count count, MPI_Datatype type, MPI_Message *message,
+               MPI_Request *handle)
+{
+    struct mb_mpi_request *request;
+    MPI_Comm comm = NULL;
+    MB_CHECK(NULL, MB_GIVEN(handle));
+    int result = mb_mpi_message_prepare(buf, count, type, message, &comm, &request);
+    return MB_RAISE(comm, result == MPI_SUCCESS ? mb_mpi_request_issue(request, handle) : result);
+}
+
+static int send_and_receive(const struct mb_mpi_transfer *send, const struct mb_mpi_transfer *recv,
+                            enum mb_mpi_form form, MPI_Status *status, MPI_Request *handle)
+{
+    struct mb_mpi_comm *comm;
+    MB_TRY(mb_mpi_comm_find(send->comm, &comm));
+    struct mb_mpi_request *both = mb_mpi_request_new(comm, MB_MPI_SEND_AND_RECEIVE);
+    MB_TRY(MB_ALLOCATED(both));
+    int result = mb_mpi_transfer_prepare_on(comm, send, MB_MPI_SEND, &both->full.halves[1]);
+    if (result == MPI_SUCCESS)
+        result = mb_mpi_transfer_prepare_on(comm, recv, MB_MPI_RECEIVE, &both->full.halves[0]);
+    if (result != MPI_SUCCESS) {
+        mb_mpi_request_free(both);
+        return result;
+    }
+    both->full.halves[1]->full.copy_first = send->buf == recv->buf;
+    return form == MB_MPI_BLOCKING ? mb_mpi_request_run(both, status)
+                                   : mb_mpi_request_issue(both, handle);
+}
+
+#define SENDRECV(name, form, last, status, handle)                                                 \
+    MB_MPI_COUNTED(name, const void *send, mb_count send_count, MPI_Datatype send_type, int dest,  \
+                   int send_tag, void *recv, mb_count recv_count, MPI_Datatype recv_type,          \
+                   int source, int recv_tag, MPI_Comm comm, last)                                  \
+    {                                                                                              \
+        struct mb_mpi_transfer out = {send, send_count, send_type, dest, send_tag, comm};          \
+        struct mb_mpi_transfer in = {recv, recv_count, recv_type, source, recv_tag, comm};         \
+        return MB_RAISE(comm, send_and_receive(&out, &in, form, status, handle));                  \
+    }                                                                                              \
+    MB_MPI_COUNTED(name##_replace, void *buf, mb_count count, MPI_Datatype type, int dest,         \
+                   int send_tag, int source, int recv_tag, MPI_Comm comm, last)                    \
+    {                                                                                              \
+        struct mb_mpi_transfer out = {buf, count, type, dest, send_tag, comm};                     \
+        struct mb_mpi_transfer in = {buf, count, type, source, recv_tag, comm};                    \
+        return MB_RAISE(comm, send_and_receive(&out, &in, form, status, handle));                  \
+    }
+
+SENDRECV(Sendrecv, MB_MPI_BLOCKING, MPI_Status *status, status, NULL)
+SENDRECV(Isendrecv, MB_MPI_IMMEDIATE, MPI_Request *handle, NULL, handle)
+
+MB_MPI_COUNTED(Buffer_attach, void *buffer, mb_count size)
+{
+    return MB_RAISE(NULL, mb_mpi_buffer_attach(buffer, size));
+}
+
+MB_MPI_COUNTED(Buffer_detach, void *buffer, mb_count *size)
+{
+    MPI_Count whole = 0;
+    MB_CHECK(NULL, MB_GIVEN(buffer));
+    MB_CHECK(NULL, MB_GIVEN(size));
+    MB_TRY(PMPI_Buffer_flush());
+    mb_mpi_buffer_detach(buffer, &whole);
+    *size = mb_count_or_undefined(whole);
+    return MPI_SUCCESS;
+}
+
+static int count_in(const MPI_Status *status, MPI_Datatype handle, bool basic, mb_count *count)
+{
+    struct mb_mpi_type *type;
+    MB_TRY(MB_GIVEN(status));
+    MB_TRY(mb_mpi_type_find(handle, &type));
+    MB_TRY(MB_GIVEN(count));
+    MPI_Count bytes = mb_mpi_status_bytes(status);
+    if (basic || type->size == 0)
+        *count = mb_count_or_undefined(mb_mpi_elements_in(type, bytes));
+    else
+        *count = mb_count_or_undefined(bytes % type->size == 0 ? bytes / type->size : -1);
+    return MPI_SUCCESS;
+}
+
+MB_MPI_COUNTED(Get_count, const MPI_Status *status, MPI_Datatype type, mb_count *count)
+{
+    return MB_RAISE(NULL, count_in(status, type, false, count));
+}
+
+MB_MPI_COUNTED(Get_elements, const MPI_Status *status, MPI_Datatype type, mb_count *count)
+{
+    return MB_RAISE(NULL, count_in(status, type, true, count));
+}
+
+MB_MPI_COUNTED(Status_set_elements, MPI_Status *status, MPI_Datatype handle, mb_count count)
+{
+    struct mb_mpi_type *type;
+    MB_CHECK(NULL, MB_GIVEN(status));
+    MB_CHECK(NULL, mb_mpi_type_find(handle, &type));
+    MB_CHECK(NULL, MB_REQUIRE(count >= 0, MPI_ERR_COUNT, "the count is negative"));
+    mb_mpi_status_set_bytes(status, type->size > 0 ? mb_mpi_bytes_of(type, count) : 0);
+    return MPI_SUCCESS;
+}

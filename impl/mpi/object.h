@@ -1,0 +1,98 @@
+/* Objects that a program holds by handle. A handle is a kind and an index, never an address, so
+ * one that is stale or made up is an error and not a crash. */
+#ifndef MB_MPI_OBJECT_H
+#define MB_MPI_OBJECT_H
+
+#include "impl/mpi/library.h"
+#include <stdatomic.h>
+
+/* The first member of each object. */
+struct mb_mpi_object {
+    uint32_t handle;
+    int held;       /* handles that the program has not freed */
+    int references; /* those, and uses by other objects */
+    struct mb_mpi_object *next_free;
+};
+
+enum mb_mpi_kind {
+    MB_MPI_COMMS = 1,
+    MB_MPI_GROUPS,
+    MB_MPI_TYPES,
+    MB_MPI_OPS,
+    MB_MPI_HANDLERS,
+    MB_MPI_INFOS,
+    MB_MPI_KEYS,
+    MB_MPI_MESSAGES,
+    MB_MPI_REQUESTS,
+};
+
+enum { MB_MPI_INDEX_BITS = 24, MB_MPI_CHUNK = 1024 };
+
+/* Objects lie in chunks that never move, so finding one takes no lock. */
+struct mb_mpi_table {
+    enum mb_mpi_kind kind;
+    size_t object_size;
+    _Atomic uint32_t count;
+    struct mb_mpi_object *free;
+    char *chunks[(1 << MB_MPI_INDEX_BITS) / MB_MPI_CHUNK];
+};
+
+#define MB_MPI_TABLE(of_kind, type)                                                                \
+    {                                                                                              \
+        .kind = (of_kind), .object_size = sizeof(type)                                             \
+    }
+#define MB_MPI_HANDLE(type, of) ((type)(uintptr_t)(of)->object.handle)
+
+bool mb_mpi_table_grow(struct mb_mpi_table *table);
+
+/* An object with one handle held, whose other members are as its last user left them. */
+static inline void *mb_mpi_object_reuse(struct mb_mpi_table *table)
+{
+    mb_mpi_lock();
+    struct mb_mpi_object *object = NULL;
+    if (MB_LIKELY(table->free != NULL) || mb_mpi_table_grow(table)) {
+        object = table->free;
+        table->free = object->next_free;
+        object->held = object->references = 1;
+    }
+    mb_mpi_unlock();
+    return object;
+}
+
+/* The same, with the other members zeroed. Both return NULL with no memory. */
+void *mb_mpi_object_new(struct mb_mpi_table *table);
+
+static inline void mb_mpi_object_delete(struct mb_mpi_table *table, struct mb_mpi_object *object)
+{
+    mb_mpi_lock();
+    object->held = 0;
+    object->next_free = table->free;
+    table->free = object;
+    mb_mpi_unlock();
+}
+
+/* The object that the program holds by this handle, or NULL. */
+static inline void *mb_mpi_object_find(const struct mb_mpi_table *table, const void *handle)
+{
+    uintptr_t index = (uintptr_t)handle - ((uintptr_t)table->kind << MB_MPI_INDEX_BITS);
+    /* Pairs with the release store in mb_mpi_table_grow(). */
+    if (MB_UNLIKELY(index >= atomic_load_explicit(&table->count, memory_order_acquire)))
+        return NULL;
+    struct mb_mpi_object *object =
+        (void *)(table->chunks[index / MB_MPI_CHUNK] + index % MB_MPI_CHUNK * table->object_size);
+    return MB_LIKELY(object->held > 0) ? object : NULL;
+}
+
+/* Change the counts, and return whether any reference is left. Giving the program a handle is
+ * (1, 1), and its freeing one is (-1, -1). */
+static inline bool mb_mpi_object_count(struct mb_mpi_object *object, int held, int references)
+{
+    mb_mpi_lock();
+    if (held != 0)
+        object->held += held;
+    bool alive = (object->references += references) > 0;
+    mb_mpi_unlock();
+    return alive;
+}
+
+#endif
