@@ -45,6 +45,10 @@ dist_pkgdata_DATA =
 dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
+CLEAN_FOLDERS =
+ALL_LOCAL =
+INSTALL_HOOKS =
+UNINSTALL_HOOKS =
 TESTS =
 TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
@@ -83,3 +87,9 @@ include bench/coll/Makefile.mk
 include cli/Makefile.mk
 include examples/Makefile.mk
 include tests/Makefile.mk
+
+all-local: $(ALL_LOCAL)
+install-data-hook: $(INSTALL_HOOKS)
+uninstall-hook: $(UNINSTALL_HOOKS)
+clean-local:
+	rm -rf $(CLEAN_FOLDERS)

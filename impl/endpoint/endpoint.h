@@ -10,6 +10,7 @@
 struct mb_rider {
     unsigned (*run)(void *context); /* returns 0 if nothing happened */
     void (*close)(void *context);   /* called by mb_close(), before the matcher closes */
+    void (*release)(void *context); /* and after it has; may be NULL */
     void *context;
 };
 

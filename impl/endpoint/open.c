@@ -176,6 +176,8 @@ void mb_close(mb_ep *ep)
     if (ep->rider.close != NULL)
         ep->rider.close(ep->rider.context);
     ep->ops.close(ep->self);
+    if (ep->rider.release != NULL)
+        ep->rider.release(ep->rider.context);
     free_endpoint(ep);
 }
 

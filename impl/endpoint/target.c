@@ -1,4 +1,5 @@
 #include "impl/endpoint/target.h"
+#include "impl/coll/settings.h"
 #include "impl/endpoint/endpoint.h"
 #include "impl/endpoint/module.h"
 #include "impl/endpoint/table.h"
@@ -132,11 +133,12 @@ void mb_targets_list(mb_found_fn *found, void *context)
 
 void mb_settings_list(void (*found)(void *context, const struct mb_setting *setting), void *context)
 {
-    const struct mb_setting *lists[MB_COUNT(known) + 2] = {mb_ep_settings, mb_proto_settings};
+    const struct mb_setting *lists[MB_COUNT(known) + 3] = {mb_ep_settings, mb_proto_settings,
+                                                           mb_coll_settings};
     for (size_t i = 0; i < MB_COUNT(known); i++) {
         struct mb_transport transport;
         if (load_known(&known[i], &transport) == MB_OK)
-            lists[i + 2] = transport.settings;
+            lists[i + 3] = transport.settings;
     }
     for (size_t i = 0; i < MB_COUNT(lists); i++) {
         for (const struct mb_setting *at = lists[i]; at != NULL && at->name != NULL; at++)
