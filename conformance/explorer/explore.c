@@ -36,8 +36,8 @@ static const struct stage {
 
 enum {
     MOST_FAILURES = 6,
-    SHRINK_SECONDS = 12,     /* for one failure */
-    ALL_SHRINK_SECONDS = 30, /* after which the explorer stops at its next failure */
+    SHRINK_SECONDS = 10, /* for one failure */
+    LOST_SECONDS = 20,   /* to failures and their shrinking, after which the explorer stops */
     REPLAY_RUNS = 2000,
     REPLAY_SECONDS = 10,
     /* A bare library may lawfully push back on a deep queue, where a program would wait for ever.
@@ -55,7 +55,7 @@ struct explorer {
     bool in_line;
     uint64_t programs;
     uint64_t operations;
-    uint64_t shrinking; /* nanoseconds so far */
+    uint64_t lost; /* nanoseconds */
     int failures;
     bool finished;
 };
@@ -110,22 +110,21 @@ static void report(struct explorer *e, struct mb_exhibit *exhibit)
     mb_exhibit_report(e->d, exhibit);
 }
 
-static mb_status handle_failure(struct explorer *e, struct mb_exhibit *exhibit)
+static mb_status handle_failure(struct explorer *e, struct mb_exhibit *exhibit, uint64_t began)
 {
     mb_status status = MB_OK;
     if (!e->options->stop_at_failure) {
-        uint64_t began = mb_clock_ns();
         uint64_t seconds = mb_drive_hurried(e->d) ? SHRINK_SECONDS / 3 : SHRINK_SECONDS;
         status = mb_exhibit_shrink(&e->runner, seconds * MB_SECOND, exhibit);
-        e->shrinking += mb_clock_ns() - began;
     }
+    e->lost += mb_clock_ns() - began;
     report(e, exhibit);
     if (exhibit->finding.symptom == MB_SYMPTOM_BLOCKED)
         e->in_line = true;
     else if (exhibit->recurs)
         avoid(e, exhibit->program);
     e->finished |= ++e->failures == MOST_FAILURES || e->options->stop_at_failure ||
-                   e->shrinking > ALL_SHRINK_SECONDS * MB_SECOND;
+                   e->lost > LOST_SECONDS * MB_SECOND / (e->options->quick ? 2 : 1);
     return status;
 }
 
@@ -157,7 +156,7 @@ static mb_status run_program(struct explorer *e, const struct stage *stage, uint
     tally->operations += e->runner.operations;
     tally->busy += e->runner.busy;
     if (status == MB_OK && exhibit.finding.symptom != MB_SYMPTOM_NONE)
-        status = handle_failure(e, &exhibit);
+        status = handle_failure(e, &exhibit, began);
     else
         tally->wall += mb_clock_ns() - began;
     mb_program_free(exhibit.program);
@@ -190,6 +189,8 @@ static mb_status explore(struct explorer *e)
             status = run_stage(e, &stages[i]);
     if (e->features != offered)
         mb_drive_note(e->d, "avoided", json_string(mb_features_text(offered & ~e->features).text));
+    if (e->finished)
+        mb_drive_note(e->d, "stopped_early", json_true());
     if (e->in_line)
         mb_drive_note(e->d, "avoided_passing", json_true());
     if (e->longest != MB_PROGRAM_MAX_LENGTH)

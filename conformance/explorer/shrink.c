@@ -4,6 +4,8 @@
 #include "conformance/explorer/feature.h"
 #include "impl/util/compiler.h"
 
+enum { FEW_ACTIONS = 30 };
+
 struct shrinker {
     struct mb_program *best;
     mb_trial_fn *trial;
@@ -67,21 +69,28 @@ static void remove_ranges(struct shrinker *s, bool by_lane)
     }
 }
 
-static void strip(struct shrinker *s, unsigned features)
+static bool strip(struct shrinker *s, unsigned features)
 {
     struct mb_program *candidate = (features & mb_features_used(s->best)) != 0 ? draft(s) : NULL;
     if (candidate == NULL)
-        return;
+        return false;
     mb_features_strip(candidate, features);
-    offer(s, candidate);
+    return offer(s, candidate);
 }
 
-/* Those that seldom matter go together first, which saves restarts of the ranks. */
-static void strip_features(struct shrinker *s)
+/* The features that seldom matter go together. Each trial that fails costs a restart of the ranks,
+ * so this does most for a search that will run out of time. */
+static void strip_trimmings(struct shrinker *s)
 {
     const unsigned trimmings = MB_FEATURE_UNALIGNED | MB_FEATURE_WIDE_TAG | MB_FEATURE_CONTEXT |
-                               MB_FEATURE_IOVEC | MB_FEATURE_LAST_LOOK | MB_FEATURE_EMPTY;
-    strip(s, trimmings);
+                               MB_FEATURE_IOVEC | MB_FEATURE_LAST_LOOK | MB_FEATURE_EMPTY |
+                               MB_FEATURE_SELF;
+    if (!strip(s, trimmings | MB_FEATURE_LARGE))
+        strip(s, trimmings);
+}
+
+static void strip_features(struct shrinker *s)
+{
     for (unsigned feature = 1; feature < MB_FEATURE_ALL; feature <<= 1)
         strip(s, feature);
 }
@@ -127,8 +136,11 @@ struct mb_program *mb_program_shrink(const struct mb_program *program, mb_trial_
         return NULL;
     }
     remove_ranges(&s, true);
+    strip_trimmings(&s);
     for (unsigned before = s.gains + 1; s.gains != before && !s.stopped;) {
         before = s.gains;
+        if (s.best->body <= FEW_ACTIONS)
+            strip_features(&s);
         remove_ranges(&s, false);
         strip_features(&s);
     }
