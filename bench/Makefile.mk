@@ -25,5 +25,5 @@ check_PROGRAMS += %D%/curve_test
 TESTS += %D%/curve_test
 endif
 
-TESTS += tests/bench.sh tests/bench-pairs.sh
-EXTRA_DIST += tests/bench.sh tests/bench-pairs.sh
+TESTS += tests/bench.sh tests/bench-pairs.sh tests/bench-standings.sh
+EXTRA_DIST += tests/bench.sh tests/bench-pairs.sh tests/bench-standings.sh

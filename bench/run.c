@@ -118,10 +118,14 @@ static mb_status conclude(struct mb_runner *runner, int finished)
     size_t unreached = 0;
     mb_status status = MB_OK;
     for (size_t i = 0; i < request->target_count && status == MB_OK; i++) {
-        status = mb_runner_write(runner, &runner->entrants[i]);
-        unreached += count_unreached(runner, &runner->entrants[i]);
-        if (runner->entrants[i].ruled_out != NULL && (ruled_out == NULL || !ruled_out->has_started))
-            ruled_out = &runner->entrants[i];
+        /* A failed start with threads rules a target out only if nothing else started either. */
+        struct mb_entrant *entrant = &runner->entrants[i];
+        if (!entrant->has_started && entrant->ruled_out == NULL)
+            entrant->ruled_out = json_incref(entrant->tallies[0].why_not);
+        status = mb_runner_write(runner, entrant);
+        unreached += count_unreached(runner, entrant);
+        if (entrant->ruled_out != NULL && (ruled_out == NULL || !ruled_out->has_started))
+            ruled_out = entrant;
     }
     if (status == MB_OK && finished < runner->rounds) {
         json_t *text =

@@ -11,6 +11,7 @@
 #include "impl/util/text.h"
 #include "results/report.h"
 #include "results/value.h"
+#include <matchbench/coll.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -39,13 +40,21 @@ struct options {
 
 static void parse(int argc, char **argv, struct options *o)
 {
+    const char *engines[MB_ENGINE_NATIVE + 2] = {NULL};
+    const char *ops[MB_COLL_REDUCE_SCATTER + 2] = {NULL};
+    for (enum mb_engine engine = 0; engine <= MB_ENGINE_NATIVE; engine++)
+        engines[engine] = mb_engine_name(engine);
+    for (enum mb_coll_kind kind = 0; kind <= MB_COLL_REDUCE_SCATTER; kind++)
+        ops[kind] = mb_coll_kind_name(kind);
     const struct mb_option table[] = {
         {"--bytes", "LIST", "message sizes, such as 8,4K,1M", .sizes = &o->bytes,
          .max = MOST_BYTES},
         {"--depth", "LIST", "queue depths for match and probe", .sizes = &o->depths,
          .max = MOST_DEPTH},
-        {"--engine", "LIST", "engines for coll and overlap", .words = &o->engines},
-        {"--op", "LIST", "collective operations for coll and overlap", .words = &o->ops},
+        {"--engine", "LIST", "engines for coll and overlap", .words = &o->engines,
+         .choices = engines},
+        {"--op", "LIST", "collective operations for coll and overlap", .words = &o->ops,
+         .choices = ops},
         {"--where", "NAME=VALUE,...", "only points with these parameters, such as queue=posted",
          .words = &o->where},
         {"--rounds", "N", "rounds, each on fresh ranks (default 10, or 6 with --quick)",

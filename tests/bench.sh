@@ -37,6 +37,8 @@ expect_exit 2 "$MATCHBENCH" bench --only latancy shm
 expect_output "latency"
 expect_exit 2 "$MATCHBENCH" bench --where bufers=reused shm
 expect_output "nearest is 'buffers'"
+expect_exit 2 "$MATCHBENCH" bench --engine hots shm
+expect_output "host"
 expect_exit 2 "$MATCHBENCH" bench --with shm
 expect_output "VAR=VALUE"
 expect_exit 2 "$MATCHBENCH" bench --bytes 2G shm

@@ -62,7 +62,8 @@ static bool against_peers(const struct mb_goal *goal, json_t *measures, json_t *
                           enum peers which, struct mb_standing *standing)
 {
     const char *best = NULL;
-    const json_t *unmatched = NULL;
+    const char *unmatched = NULL;
+    bool matters = false;
     for (size_t i = 0; i < json_array_size(measures); i++) {
         json_t *other = json_array_get(measures, i);
         if (!is_rival(ours, other) ||
@@ -71,17 +72,17 @@ static bool against_peers(const struct mb_goal *goal, json_t *measures, json_t *
         struct mb_estimate ratio = mb_stats_ratio(ours, other, RISK);
         double rough = mb_field_number(ours, "median") / mb_field_number(other, "median");
         if (isnan(ratio.value)) {
-            if (mb_goal_is_worse(goal, goal->at_least ? rough / 2 : rough * 2, goal->limit))
-                unmatched = other;
+            if (!matters)
+                unmatched = mb_field_text(other, "target");
+            matters |= mb_goal_is_worse(goal, goal->at_least ? rough / 2 : rough * 2, goal->limit);
         } else if (best == NULL || mb_goal_is_worse(goal, ratio.value, standing->estimate.value)) {
             standing->estimate = ratio;
             best = mb_field_text(other, "target");
         }
     }
-    if (unmatched != NULL) {
+    if (unmatched != NULL && (matters || best == NULL)) {
         standing->estimate.value = NAN;
-        mb_label_add(&standing->where, ", no like floors with ",
-                     mb_field_text(unmatched, "target"));
+        mb_label_add(&standing->where, ", no undisturbed blocks at like floors with ", unmatched);
     } else if (best != NULL) {
         mb_label_add(&standing->where, ", against ", best);
     }
@@ -122,7 +123,8 @@ static bool to_floor(const struct mb_goal *goal, json_t *measures, json_t *ours,
         double value = mb_value_as_number(json_array_get(samples, i));
         double floor = (before + after) / 2;
         values[i] = goal->unit[0] != '\0' ? value - floor : value / floor;
-        if (fmax(before, after) > MB_FLOORS_AGREE * fmin(before, after))
+        if (fmax(before, after) > MB_FLOORS_AGREE * fmin(before, after) ||
+            json_is_true(json_array_get(json_object_get(ours, "disturbed"), i)))
             values[i] = NAN;
     }
     if (values != NULL)

@@ -40,7 +40,9 @@ static bool concerns(const struct mb_goal *goal, json_t *wanted, const json_t *m
 static struct mb_label estimate_text(const struct mb_goal *goal, struct mb_estimate estimate)
 {
     struct mb_label label = {"-"};
-    if (!isnan(estimate.value))
+    if (!isnan(estimate.value) && isnan(estimate.low))
+        snprintf(label.text, sizeof label.text, "%.3g%s (no interval)", estimate.value, goal->unit);
+    else if (!isnan(estimate.value))
         snprintf(label.text, sizeof label.text, "%.3g%s (%.3g to %.3g)", estimate.value, goal->unit,
                  estimate.low, estimate.high);
     return label;

@@ -38,6 +38,23 @@ struct mb_mpi {
     pthread_mutex_t idle_lock;
 };
 
+/* A buffer, in MPI's terms. */
+struct mb_mpi_data {
+    void *buf;
+    mb_mpi_count count;
+    MPI_Datatype type;
+    size_t bytes;
+};
+
+static inline struct mb_mpi_data mb_mpi_buffer(const void *buf, size_t len)
+{
+    return (struct mb_mpi_data){(void *)buf, (mb_mpi_count)len, MPI_BYTE, len};
+}
+
+/* Describe a list. Once an operation has been started with it, drop it: that returns result. */
+mb_status mb_mpi_list(const struct iovec *iov, size_t count, struct mb_mpi_data *data);
+mb_status mb_mpi_drop_list(struct mb_mpi_data *data, mb_status result);
+
 /* Report the error code that an MPI call returned, and give the status that it stands for. */
 mb_status mb_mpi_fail(const char *call, int code);
 

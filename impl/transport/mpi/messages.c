@@ -1,6 +1,5 @@
 /* Point-to-point calls. Each is one MPI call, and its status is passed on as MPI left it. */
 #include "adapter.h"
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,62 +9,6 @@
 struct mb_message {
     MPI_Message handle;
 };
-
-/* A buffer, in MPI's terms. */
-struct data {
-    void *buf;
-    mb_mpi_count count;
-    MPI_Datatype type;
-    size_t bytes;
-};
-
-static inline struct data data_of_buffer(const void *buf, size_t len)
-{
-    return (struct data){(void *)buf, (mb_mpi_count)len, MPI_BYTE, len};
-}
-
-static mb_status make_list_type(const struct iovec *iov, size_t count, int *lengths,
-                                MPI_Aint *places, struct data *data)
-{
-    *data = (struct data){MPI_BOTTOM, 1, MPI_DATATYPE_NULL, 0};
-    for (size_t i = 0; i < count; i++) {
-        if (iov[i].iov_len > INT_MAX)
-            return mb_fail(MB_ERR_UNSUPPORTED, "mpi: an iovec entry of 2 GiB or more");
-        lengths[i] = (int)iov[i].iov_len;
-        MPI_Get_address(iov[i].iov_base, &places[i]);
-        data->bytes += iov[i].iov_len;
-    }
-    /* MPI_BOTTOM with a type that holds no address counts as a null buffer in some libraries. */
-    if (data->bytes == 0) {
-        *data = data_of_buffer(NULL, 0);
-        return MB_OK;
-    }
-    int code = MPI_Type_create_hindexed((int)count, lengths, places, MPI_BYTE, &data->type);
-    if (code != MPI_SUCCESS)
-        return mb_mpi_fail("MPI_Type_create_hindexed", code);
-    return mb_mpi_check("MPI_Type_commit", MPI_Type_commit(&data->type));
-}
-
-/* An iovec list is MPI's hindexed type. Give the result to drop_list(). */
-static mb_status data_of_list(const struct iovec *iov, size_t count, struct data *data)
-{
-    MPI_Aint *places = calloc(count + 1, sizeof(MPI_Aint) + sizeof(int));
-    if (places == NULL) {
-        mb_fail(MB_ERR_NOMEM, "mpi: no memory for an iovec list");
-        return MB_ERR_NOMEM;
-    }
-    mb_status status = make_list_type(iov, count, (int *)(places + count), places, data);
-    free(places);
-    return status;
-}
-
-/* MPI keeps a freed type for the operations that still use it. */
-static mb_status drop_list(struct data *data, mb_status result)
-{
-    if (data->type != MPI_BYTE)
-        MPI_Type_free(&data->type);
-    return result;
-}
 
 static inline struct mb_request *take_request(struct mb_mpi *mpi, bool receives, size_t room)
 {
@@ -125,7 +68,7 @@ static inline int tag_of(struct mb_key key)
 }
 
 static inline mb_status start_send(struct mb_mpi *mpi, bool synchronous, struct mb_key to,
-                                   struct data data, mb_request **req)
+                                   struct mb_mpi_data data, mb_request **req)
 {
     struct mb_request *request = take_request(mpi, false, 0);
     if (request == NULL)
@@ -136,7 +79,7 @@ static inline mb_status start_send(struct mb_mpi *mpi, bool synchronous, struct 
     return started(mpi, synchronous ? "MPI_Issend" : "MPI_Isend", code, request, req);
 }
 
-static inline mb_status start_recv(struct mb_mpi *mpi, struct mb_key from, struct data data,
+static inline mb_status start_recv(struct mb_mpi *mpi, struct mb_key from, struct mb_mpi_data data,
                                    mb_request **req)
 {
     struct mb_request *request = take_request(mpi, true, data.bytes);
@@ -147,8 +90,8 @@ static inline mb_status start_recv(struct mb_mpi *mpi, struct mb_key from, struc
     return started(mpi, "MPI_Irecv", code, request, req);
 }
 
-static mb_status start_message_recv(struct mb_mpi *mpi, mb_message *message, struct data data,
-                                    mb_request **req)
+static mb_status start_message_recv(struct mb_mpi *mpi, mb_message *message,
+                                    struct mb_mpi_data data, mb_request **req)
 {
     struct mb_request *request = take_request(mpi, true, data.bytes);
     if (request == NULL)
@@ -162,57 +105,59 @@ static mb_status start_message_recv(struct mb_mpi *mpi, mb_message *message, str
 static mb_status op_send(void *self, struct mb_key to, const void *buf, size_t len,
                          mb_request **req)
 {
-    return start_send(self, false, to, data_of_buffer(buf, len), req);
+    return start_send(self, false, to, mb_mpi_buffer(buf, len), req);
 }
 
 static mb_status op_ssend(void *self, struct mb_key to, const void *buf, size_t len,
                           mb_request **req)
 {
-    return start_send(self, true, to, data_of_buffer(buf, len), req);
+    return start_send(self, true, to, mb_mpi_buffer(buf, len), req);
 }
 
 static mb_status op_recv(void *self, struct mb_key from, void *buf, size_t len, mb_request **req)
 {
-    return start_recv(self, from, data_of_buffer(buf, len), req);
+    return start_recv(self, from, mb_mpi_buffer(buf, len), req);
 }
 
 static mb_status op_message_recv(void *self, mb_message *message, void *buf, size_t len,
                                  mb_request **req)
 {
-    return start_message_recv(self, message, data_of_buffer(buf, len), req);
+    return start_message_recv(self, message, mb_mpi_buffer(buf, len), req);
 }
 
 static mb_status op_sendv(void *self, struct mb_key to, const struct iovec *iov, size_t count,
                           mb_request **req)
 {
-    struct data data;
-    mb_status status = data_of_list(iov, count, &data);
-    return status != MB_OK ? status : drop_list(&data, start_send(self, false, to, data, req));
+    struct mb_mpi_data data;
+    mb_status status = mb_mpi_list(iov, count, &data);
+    return status != MB_OK ? status
+                           : mb_mpi_drop_list(&data, start_send(self, false, to, data, req));
 }
 
 static mb_status op_ssendv(void *self, struct mb_key to, const struct iovec *iov, size_t count,
                            mb_request **req)
 {
-    struct data data;
-    mb_status status = data_of_list(iov, count, &data);
-    return status != MB_OK ? status : drop_list(&data, start_send(self, true, to, data, req));
+    struct mb_mpi_data data;
+    mb_status status = mb_mpi_list(iov, count, &data);
+    return status != MB_OK ? status
+                           : mb_mpi_drop_list(&data, start_send(self, true, to, data, req));
 }
 
 static mb_status op_recvv(void *self, struct mb_key from, const struct iovec *iov, size_t count,
                           mb_request **req)
 {
-    struct data data;
-    mb_status status = data_of_list(iov, count, &data);
-    return status != MB_OK ? status : drop_list(&data, start_recv(self, from, data, req));
+    struct mb_mpi_data data;
+    mb_status status = mb_mpi_list(iov, count, &data);
+    return status != MB_OK ? status : mb_mpi_drop_list(&data, start_recv(self, from, data, req));
 }
 
 static mb_status op_message_recvv(void *self, mb_message *message, const struct iovec *iov,
                                   size_t count, mb_request **req)
 {
-    struct data data;
-    mb_status status = data_of_list(iov, count, &data);
+    struct mb_mpi_data data;
+    mb_status status = mb_mpi_list(iov, count, &data);
     return status != MB_OK ? status
-                           : drop_list(&data, start_message_recv(self, message, data, req));
+                           : mb_mpi_drop_list(&data, start_message_recv(self, message, data, req));
 }
 
 /* A field that the library leaves unset must not look right. */
