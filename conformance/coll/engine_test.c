@@ -170,8 +170,11 @@ static void open_groups(enum mb_engine engine, uint64_t flags)
 
 static void close_endpoints(void)
 {
-    for (int rank = 0; rank < RANKS; rank++)
-        endpoints[rank].rider.close(endpoints[rank].rider.context);
+    for (int rank = 0; rank < RANKS; rank++) {
+        const struct mb_rider *rider = &endpoints[rank].rider;
+        rider->close(rider->context);
+        rider->release(rider->context);
+    }
 }
 
 static mb_status finish(mb_coll *coll)

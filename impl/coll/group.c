@@ -201,10 +201,16 @@ void mb_group_close(mb_group *group)
         mb_group_destroy(group);
 }
 
-void mb_group_destroy(mb_group *group)
+void mb_group_end_offload(mb_group *group)
 {
     if (group->offload != NULL)
         group->offload->close(group->offload_group);
+    group->offload = NULL;
+}
+
+void mb_group_destroy(mb_group *group)
+{
+    mb_group_end_offload(group);
     MB_LIST_EACH (node, &group->held)
         mb_coll_destroy(MB_CONTAINER(node, mb_coll, in_group));
     MB_LIST_EACH (node, &group->spares)

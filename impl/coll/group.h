@@ -111,6 +111,9 @@ void mb_coll_give_back(mb_coll *coll);
 
 void mb_coll_destroy(mb_coll *coll);
 
+/* Close the target's side of a group, if it has one. */
+void mb_group_end_offload(mb_group *group);
+
 /* Free a group that has left its lane, and all its collectives. */
 void mb_group_destroy(mb_group *group);
 

@@ -190,8 +190,7 @@ static MB_INLINE mb_status run(mb_coll *coll, unsigned manner)
         mb_status status = run_chain(coll, manner | BLOCKING);
         if (MB_LIKELY(status != MB_PENDING))
             return status;
-        if (mb_progress(ep) == 0)
-            mb_relax(ep, &polls);
+        mb_ep_idle(ep, &polls);
     }
 }
 

@@ -110,20 +110,34 @@ static void init_lane(struct mb_lane *lane, mb_ep *ep)
     mb_list_init(&lane->busy);
 }
 
-static void close_lane(struct mb_lane *lane)
+static void stop_lane(struct mb_lane *lane)
 {
     mb_helper_stop(lane->helper);
+    MB_LIST_EACH (node, &lane->groups)
+        mb_group_end_offload(MB_CONTAINER(node, mb_group, in_lane));
+}
+
+static void stop_lanes(void *context)
+{
+    struct lanes *lanes = context;
+    lanes->caller.ep->riding = 0;
+    stop_lane(&lanes->helped);
+    stop_lane(&lanes->caller);
+}
+
+static void free_lane(struct mb_lane *lane)
+{
     MB_LIST_EACH (node, &lane->groups)
         mb_group_destroy(MB_CONTAINER(node, mb_group, in_lane));
     pthread_mutex_destroy(&lane->lock);
 }
 
-static void close_lanes(void *context)
+/* Only now has the matcher let go of the scratch memory of abandoned collectives. */
+static void free_lanes(void *context)
 {
     struct lanes *lanes = context;
-    lanes->caller.ep->riding = 0;
-    close_lane(&lanes->helped);
-    close_lane(&lanes->caller);
+    free_lane(&lanes->helped);
+    free_lane(&lanes->caller);
     free(lanes);
 }
 
@@ -136,7 +150,8 @@ static mb_status find_lane(mb_ep *ep, enum mb_engine engine, struct mb_lane **la
             return mb_fail(MB_ERR_NOMEM, "no memory for collectives");
         init_lane(&lanes->caller, ep);
         init_lane(&lanes->helped, ep);
-        ep->rider = (struct mb_rider){.run = ride, .close = close_lanes, .context = lanes};
+        ep->rider = (struct mb_rider){
+            .run = ride, .close = stop_lanes, .release = free_lanes, .context = lanes};
     }
     *lane = engine == MB_ENGINE_THREAD ? &lanes->helped : &lanes->caller;
     if (engine == MB_ENGINE_THREAD && lanes->helped.helper == NULL)

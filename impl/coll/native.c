@@ -51,8 +51,7 @@ static mb_status run(mb_coll *coll)
         mb_lane_unlock(group->lane);
         if (all_begun)
             break;
-        if (mb_progress(group->ep) == 0)
-            mb_relax(group->ep, &polls);
+        mb_ep_idle(group->ep, &polls);
     }
     return table(group)->run(group->offload_group, &coll->desc);
 }
