@@ -39,6 +39,7 @@ struct application {
     struct pollfd *polls;
     hwloc_topology_t topology; /* NULL if the ranks are not bound */
     struct mb_sweep sweep;
+    pid_t group; /* the caller's process group, which the ranks stay in */
     int signals;
     bool is_over;
     int exit_status;
@@ -50,6 +51,7 @@ struct application {
 
 static _Noreturn void become_rank(const struct application *app, int rank, int socket)
 {
+    setpgid(0, app->group);
     mb_signals_reset();
     if (app->topology != NULL && mb_place_bind(app->topology, rank, app->ranks, false) != MB_OK) {
         fprintf(stderr, "matchbench: %s\n", mb_last_error());
@@ -224,6 +226,10 @@ static int manage(struct application *app, pid_t caller)
         return EXIT_NO_JOB;
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_NAME, "mb-manager");
+    /* A kill of the whole group must miss this process, which may still write to the terminal. */
+    app->group = getpgrp();
+    setpgid(0, 0);
+    signal(SIGTTOU, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
     mb_sweep_start(&app->sweep);
     for (int rank = 0; rank < app->ranks && !app->is_over; rank++) {

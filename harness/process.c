@@ -76,7 +76,7 @@ pid_t mb_fork_bound(void)
 
 void mb_signals_reset(void)
 {
-    static const int changed[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ, SIGCHLD};
+    static const int changed[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGTTOU, SIGXFSZ, SIGCHLD};
     for (size_t i = 0; i < MB_COUNT(changed); i++)
         signal(changed[i], SIG_DFL);
     sigset_t none;
