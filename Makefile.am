@@ -91,5 +91,13 @@ include tests/Makefile.mk
 all-local: $(ALL_LOCAL)
 install-data-hook: $(INSTALL_HOOKS)
 uninstall-hook: $(UNINSTALL_HOOKS)
-clean-local:
+clean-local: clean-folders
+clean-folders:
 	rm -rf $(CLEAN_FOLDERS)
+
+# Benchmark PLOT_TARGETS (by default, all that are found) and draw the plots in a new folder.
+PLOT_TARGETS =
+PLOT_OPTIONS = --quick
+plots: all
+	./matchbench bench $(PLOT_TARGETS) $(PLOT_OPTIONS)
+.PHONY: plots

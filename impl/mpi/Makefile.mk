@@ -43,3 +43,17 @@ install-mpi-links:
 uninstall-mpi-links:
 	rm -f '$(DESTDIR)$(mpiprefix)/libexec/matchbench' '$(DESTDIR)$(bindir)/matchbench-mpicc' \
 		'$(DESTDIR)$(mpitoolsdir)/mpirun'
+
+check_PROGRAMS += %D%/tests/collectives %D%/tests/comms %D%/tests/ours %D%/tests/p2p %D%/tests/types
+%C%_tests_collectives_CPPFLAGS = -I$(srcdir)/%D%/include
+%C%_tests_collectives_LDADD = libmpi_abi.la
+%C%_tests_comms_CPPFLAGS = -I$(srcdir)/%D%/include
+%C%_tests_comms_LDADD = libmpi_abi.la
+%C%_tests_ours_CPPFLAGS = -I$(srcdir)/%D%/include
+%C%_tests_ours_LDADD = libmpi_abi.la
+%C%_tests_p2p_CPPFLAGS = -I$(srcdir)/%D%/include
+%C%_tests_p2p_LDADD = libmpi_abi.la
+%C%_tests_types_CPPFLAGS = -I$(srcdir)/%D%/include
+%C%_tests_types_LDADD = libmpi_abi.la
+TESTS += tests/mpi-abi.sh tests/mpi-library.sh
+EXTRA_DIST += %D%/tests/check.h tests/mpi-abi.sh tests/mpi-library.sh

@@ -1,0 +1,35 @@
+#!/bin/bash
+# Our MPI library passes the MPI test programs on each kind of target, and MPICH passes them too.
+# shellcheck source=tests/common.sh
+. "$top_srcdir/tests/common.sh"
+programs=(p2p types collectives comms)
+sources=$top_srcdir/impl/mpi/tests
+found=$("$MATCHBENCH" info | awk '$2 == "found" { print $1 }')
+
+run() {
+    expect_exit 0 "$@"
+    expect_output '^ok: [1-9]'
+}
+
+for name in "${programs[@]}" ours; do
+    program=$top_builddir/impl/mpi/tests/$name
+    run "$top_builddir/mpi/bin/mpiexec" -n 2 "$program"
+    run "$MATCHBENCH" run -n 5 "$program"
+    run "$MATCHBENCH" run -n 3 --target tcp "$program"
+    # This provider has no synchronous send, so the library frames its messages.
+    if grep -Fxq ofi:sockets <<<"$found"; then
+        run "$MATCHBENCH" run -n 2 --target ofi:sockets "$program"
+    fi
+done
+
+if command -v mpicc.mpich >/dev/null; then
+    for name in "${programs[@]}"; do
+        mpicc.mpich -w -pthread -o "$scratch/$name" "$sources/$name.c"
+        run env UCX_TLS=sm,self mpiexec.mpich -n 2 "$scratch/$name"
+    done
+else
+    echo "not run on MPICH: it is not installed"
+fi
+
+# The whole of certify's adapter and launch, through our own mpicc and mpiexec.
+expect_exit 0 "$MATCHBENCH" certify "mpi:$top_builddir/mpi" --quick --seed 1 --out "$scratch/run"
