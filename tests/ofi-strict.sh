@@ -2,15 +2,15 @@
 # The ofi matcher under a provider that demands what real adapters demand; proof that the provider
 # catches each violation; and proof that each case of the group "ofi" catches a lie.
 # shellcheck source=tests/common.sh
-. "$top_srcdir/tests/common.sh"
+. "${top_srcdir:?}/tests/common.sh"
 
 strict=$top_builddir/conformance/ofi/strict
 export FI_PROVIDER_PATH=$strict/.libs
 ulimit -c 0
 cd "$scratch"
 
-"$MATCHBENCH" info >info
-grep -Fq 'ofi:tcp;ofi_rxm' info || skip "libfabric has no tcp;ofi_rxm here to wrap"
+"$MATCHBENCH" info >found
+grep -Fq 'ofi:tcp;ofi_rxm' found || skip "libfabric has no tcp;ofi_rxm here to wrap"
 
 expect_exit 0 "$strict/violate" none
 while read -r way demand; do
