@@ -89,8 +89,8 @@ static mb_status tie_to_caller(mb_ep *ep, const struct mb_fault *fault)
 static struct mb_fault faults[] = {
     {"coll/flipped_bit", "the last byte of a collective's message has a bit flipped",
      "coll/host_operators,coll", .when = {MB_CALL_SEND, .from = 2}, .hooks.start = flip_bit},
-    {"coll/flipped_fragment", "a bit is flipped in fragments of 96 KiB to 128 KiB",
-     "coll/host_moves", .when = {MB_CALL_SEND, .from = 96 << 10, .to = 128 << 10},
+    {"coll/flipped_fragment", "a bit is flipped in fragments of 384 KiB to 512 KiB",
+     "coll/host_moves", .when = {MB_CALL_SEND, .from = 384 << 10, .to = 512 << 10},
      .hooks.start = flip_bit},
     {"coll/flipped_gather", "a bit is flipped in messages gathered from several blocks",
      "coll/host_moves", MB_CAP_IOVEC, .when = {MB_CALL_SEND, .from = 2},

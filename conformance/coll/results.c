@@ -4,14 +4,15 @@
 /* Lengths of a block, which between them take each algorithm. The last has several fragments. */
 enum length { TINY, MEDIUM, LONG, PIPELINED, EMPTY, LENGTHS };
 
-static size_t bytes_for(enum length length, enum mb_coll_kind kind, int size)
+static size_t bytes_for(const struct mb_party *p, enum length length, enum mb_coll_kind kind,
+                        int size)
 {
     bool whole = kind <= MB_COLL_ALLREDUCE || kind == MB_COLL_SCAN || kind == MB_COLL_EXSCAN;
     switch (length) {
     case TINY: return 24;
     case MEDIUM: return mb_trial_reduces(kind) ? 1000 : 1001;
     case LONG: return kind == MB_COLL_ALLREDUCE ? 8200 * (size_t)size + 8 : 8200;
-    case PIPELINED: return whole ? 600008 : 140008;
+    case PIPELINED: return (whole ? 1100008 : 530024) - (p->costly ? 400000 : 0);
     default: return 0;
     }
 }
@@ -52,7 +53,7 @@ static void try_kind(struct mb_party *p, enum mb_coll_kind kind, int size)
     for (unsigned choice = 0; choice < 2 * LENGTHS; choice++) {
         enum length length = choice / 2;
         bool in_place = choice % 2 != 0;
-        size_t bytes = bytes_for(length, kind, size);
+        size_t bytes = bytes_for(p, length, kind, size);
         if (!worth_running(p, kind, size, length, in_place) ||
             !mb_case_variant(p->c, "op=%s ranks=%d size=%zu in_place=%s", mb_coll_kind_name(kind),
                              size, bytes, in_place ? "yes" : "no"))
@@ -151,7 +152,7 @@ static void agrees(struct mb_party *p)
     static const int sizes[] = {3, 5, 8};
     for (size_t i = 0; i < 2 * MB_COUNT(sizes); i++) {
         int size = sizes[i / 2];
-        size_t bytes = bytes_for(i % 2 != 0 ? LONG : MEDIUM, MB_COLL_ALLREDUCE, size);
+        size_t bytes = bytes_for(p, i % 2 != 0 ? LONG : MEDIUM, MB_COLL_ALLREDUCE, size);
         enum mb_type type = i % 4 < 2 ? MB_TYPE_FLOAT : MB_TYPE_DOUBLE;
         if (mb_party_passes_over(p, size) ||
             !mb_case_variant(p->c, "ranks=%d size=%zu type=%s", size, bytes, mb_type_name(type)))

@@ -7,6 +7,9 @@
 #include "impl/util/compiler.h"
 #include <stdlib.h>
 
+/* Pieces of a calc or copy that start together. More could overrun the target's transmit queue. */
+enum { MOST_AT_ONCE = 64 };
+
 /* A deferred operation, with stages where its counters will be. */
 struct item {
     struct mb_deferred work;
@@ -89,6 +92,8 @@ static void add_local(const mb_coll *coll, struct program *program, struct mb_de
     if (program->status == MB_OK)
         program->status = table(coll->group)->limit(coll->group->offload_group, &work, &limit);
     for (size_t left = work.len; left != 0 && program->status == MB_OK; left -= work.len) {
+        if (program->coming == MOST_AT_ONCE)
+            end_stage(program);
         work.len = mb_min(left, limit);
         add_item(program, work);
         program->coming++;

@@ -42,7 +42,6 @@ struct group {
     struct mb_pool works;
     struct mb_list busy; /* counters */
     struct mb_list idle;
-    size_t counters;
 };
 
 static mb_status available(void *self)
@@ -123,10 +122,6 @@ static mb_status open_group(void *self, const struct mb_members *members, void *
 
 static mb_status add_counter(struct group *group)
 {
-    size_t most = group->port.info->domain_attr->cntr_cnt;
-    if (most != 0 && group->counters == most)
-        return mb_fail(MB_ERR_UNSUPPORTED, "libfabric's %s has only %zu counters",
-                       group->port.info->fabric_attr->prov_name, most);
     mb_trigger_counter *counter = calloc(1, sizeof *counter);
     if (counter == NULL)
         return mb_fail(MB_ERR_NOMEM, "libfabric: no memory for a counter");
@@ -138,7 +133,6 @@ static mb_status add_counter(struct group *group)
     }
     mb_list_init(&counter->works);
     mb_list_append(&group->idle, &counter->link);
-    group->counters++;
     return MB_OK;
 }
 
