@@ -28,10 +28,10 @@ static const struct stage {
     uint64_t busy_ms; /* of the busiest rank's processor time */
     uint64_t wall_ms;
 } stages[] = {
-    {2, MB_SHAPE_TIGHT, 48, 40000, 1000, 1500},    {2, MB_SHAPE_BULKY, 12, 800, 1000, 3000},
-    {2, MB_SHAPE_WIDE, 2000, 850000, 6000, 24000}, {3, MB_SHAPE_TIGHT, 48, 10000, 500, 700},
-    {3, MB_SHAPE_WIDE, 2000, 120000, 1200, 6000},  {4, MB_SHAPE_TIGHT, 48, 10000, 500, 700},
-    {4, MB_SHAPE_WIDE, 2000, 80000, 800, 5000},
+    {2, MB_SHAPE_TIGHT, 48, 40000, 1000, 1500},     {2, MB_SHAPE_BULKY, 12, 800, 1000, 3000},
+    {2, MB_SHAPE_WIDE, 2000, 1000000, 8000, 28000}, {3, MB_SHAPE_TIGHT, 48, 10000, 500, 700},
+    {3, MB_SHAPE_WIDE, 2000, 80000, 1000, 3000},    {4, MB_SHAPE_TIGHT, 48, 10000, 500, 700},
+    {4, MB_SHAPE_WIDE, 2000, 50000, 800, 3000},
 };
 
 enum {
