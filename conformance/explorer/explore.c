@@ -102,12 +102,13 @@ static void avoid(struct explorer *e, const struct mb_program *program)
 }
 
 /* A libfabric provider may lawfully hold up all that follows a message which has no receive. */
-static void report(struct explorer *e, struct mb_exhibit *exhibit)
+static mb_status report(struct explorer *e, struct mb_exhibit *exhibit)
 {
-    if (exhibit->finding.symptom == MB_SYMPTOM_HANG && exhibit->program->overtakes &&
-        mb_drive_attr(e->d)->family == MB_FAMILY_LIBFABRIC)
-        exhibit->finding.symptom = MB_SYMPTOM_BLOCKED;
+    mb_status status = mb_drive_attr(e->d)->family == MB_FAMILY_LIBFABRIC
+                           ? mb_exhibit_excuse(&e->runner, exhibit)
+                           : MB_OK;
     mb_exhibit_report(e->d, exhibit);
+    return status;
 }
 
 static mb_status handle_failure(struct explorer *e, struct mb_exhibit *exhibit, uint64_t began)
@@ -118,7 +119,8 @@ static mb_status handle_failure(struct explorer *e, struct mb_exhibit *exhibit, 
         status = mb_exhibit_shrink(&e->runner, seconds * MB_SECOND, exhibit);
     }
     e->lost += mb_clock_ns() - began;
-    report(e, exhibit);
+    mb_status reported = report(e, exhibit);
+    status = status != MB_OK ? status : reported;
     if (exhibit->finding.symptom == MB_SYMPTOM_BLOCKED)
         e->in_line = true;
     else if (exhibit->recurs)
@@ -229,7 +231,7 @@ static mb_status replay_exhibit(struct explorer *e, struct mb_exhibit *exhibit)
     e->programs = REPLAY_RUNS - repeat.runs;
     e->operations = e->runner.operations;
     if (status == MB_OK && exhibit->finding.symptom != MB_SYMPTOM_NONE)
-        report(e, exhibit);
+        status = report(e, exhibit);
     return status;
 }
 

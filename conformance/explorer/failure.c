@@ -6,6 +6,7 @@
 #include "conformance/explorer/trace.h"
 #include "impl/util/clock.h"
 #include "impl/util/random.h"
+#include <matchbench/transport.h>
 #include <stdlib.h>
 
 /* While shrinking, a wait this long passes for a hang. Only the supervisor's timeout confirms it.
@@ -91,6 +92,70 @@ mb_status mb_exhibit_shrink(struct mb_runner *runner, uint64_t ns, struct mb_exh
     exhibit->program = small;
     exhibit->finding = search.finding;
     return MB_OK;
+}
+
+static uint64_t unused_tag(const struct mb_program *program)
+{
+    uint64_t tag = 0;
+    for (int i = 0; i < program->body; i++) {
+        if (mb_action_sends(&program->actions[i]) && program->actions[i].key.tag == tag) {
+            tag++;
+            i = -1;
+        }
+    }
+    return tag;
+}
+
+/* A program's sends alone, and then one more between each pair of ranks, which is received first.
+ */
+static struct mb_program *passing_trial(const struct mb_program *program)
+{
+    int ranks = program->ranks;
+    struct mb_program *trial = mb_program_new(ranks, program->body + 2 * ranks * ranks);
+    if (trial == NULL)
+        return NULL;
+    bool talks[MB_PROGRAM_MAX_RANKS][MB_PROGRAM_MAX_RANKS] = {{false}};
+    for (const struct mb_action *send = program->actions; send < program->actions + program->body;
+         send++) {
+        if (!mb_action_sends(send))
+            continue;
+        trial->actions[trial->body++] = *send;
+        talks[send->rank][send->key.rank] = true;
+    }
+    uint64_t tag = unused_tag(program);
+    for (int pair = 0; pair < ranks * ranks; pair++) {
+        int from = pair / ranks;
+        int to = pair % ranks;
+        if (!talks[from][to])
+            continue;
+        trial->actions[trial->body++] = (struct mb_action){.verb = MB_DO_SEND,
+                                                           .rank = from,
+                                                           .of = MB_NO_ACTION,
+                                                           .key = mb_key_of(0, to, tag),
+                                                           .len = 8};
+        trial->actions[trial->body++] = (struct mb_action){
+            .verb = MB_DO_RECV, .rank = to, .of = MB_NO_ACTION, .key = mb_key_of(0, from, tag)};
+    }
+    if (mb_program_settle(trial))
+        return trial;
+    mb_program_free(trial);
+    return NULL;
+}
+
+mb_status mb_exhibit_excuse(struct mb_runner *runner, struct mb_exhibit *exhibit)
+{
+    if (exhibit->finding.symptom != MB_SYMPTOM_HANG || !exhibit->program->overtakes)
+        return MB_OK;
+    struct mb_program *trial = passing_trial(exhibit->program);
+    if (trial == NULL)
+        return mb_fail(MB_ERR_NOMEM, "explorer: no memory for a program");
+    struct mb_finding finding;
+    struct mb_pace pace = {.lag = MB_NO_ACTION, .patience = 4 * PATIENCE};
+    mb_status status = mb_runner_run(runner, trial, NULL, pace, &finding);
+    mb_program_free(trial);
+    if (status != MB_OK || finding.symptom == MB_SYMPTOM_HANG)
+        exhibit->finding.symptom = MB_SYMPTOM_BLOCKED;
+    return status;
 }
 
 typedef bool writer_fn(FILE *to, const struct mb_drive *d, const struct mb_exhibit *exhibit);

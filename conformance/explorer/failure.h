@@ -24,6 +24,10 @@ mb_status mb_exhibit_repeat(struct mb_runner *runner, const struct mb_program *p
  * still valid after an error. */
 mb_status mb_exhibit_shrink(struct mb_runner *runner, uint64_t ns, struct mb_exhibit *exhibit);
 
+/* Make a hang MB_SYMPTOM_BLOCKED if the program waits behind a message that has no receive, and a
+ * trial shows that the target does hold up what follows the program's messages. */
+mb_status mb_exhibit_excuse(struct mb_runner *runner, struct mb_exhibit *exhibit);
+
 /* Record a failure of the case, with its trace, and a reproducer if one can be written. */
 void mb_exhibit_report(struct mb_drive *d, const struct mb_exhibit *exhibit);
 
