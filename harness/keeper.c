@@ -20,6 +20,11 @@
 #include <unistd.h>
 
 #define EXIT_MISUSED 2
+#define FREEZE_PATIENCE (2 * MB_SECOND)
+
+/* A launcher may kill every keeper as soon as one exits, so one that ends unasked gives the others
+ * this long to clean up. */
+#define LINGER MB_SECOND
 
 struct keeper {
     struct mb_channel supervisor;
@@ -31,6 +36,7 @@ struct keeper {
     pid_t rank;
     int signals;
     int output;
+    bool was_dismissed;
 };
 
 /* The number that the launcher gave this process, which is also its MPI rank; or -1. */
@@ -168,19 +174,25 @@ static void answer_probe(struct keeper *keeper)
     report(keeper);
 }
 
+/* Stop the rank, so that it makes no more segments. */
+static void freeze(pid_t rank)
+{
+    kill(rank, SIGSTOP);
+    for (uint64_t end = mb_clock_ns() + FREEZE_PATIENCE; mb_clock_ns() < end;) {
+        siginfo_t changed = {0};
+        if (waitid(P_PID, (id_t)rank, &changed, WSTOPPED | WEXITED | WNOWAIT | WNOHANG) != 0 ||
+            changed.si_pid != 0)
+            return;
+        mb_clock_sleep(200 * MB_US);
+    }
+}
+
 static void end_rank(struct keeper *keeper)
 {
     if (keeper->status.cleaned)
         return;
     if (!keeper->status.died) {
-        kill(keeper->rank, SIGSTOP);
-        siginfo_t changed;
-        for (int i = 0; i < 1000; i++, mb_clock_sleep(200 * MB_US)) {
-            changed.si_pid = 0;
-            waitid(P_PID, (id_t)keeper->rank, &changed, WSTOPPED | WEXITED | WNOWAIT | WNOHANG);
-            if (changed.si_pid != 0)
-                break;
-        }
+        freeze(keeper->rank);
         mb_sweep_note(&keeper->sweep, keeper->rank);
         kill(keeper->rank, SIGKILL);
         collect(keeper, true);
@@ -193,6 +205,7 @@ static void end_rank(struct keeper *keeper)
 static void obey(struct keeper *keeper, const struct mb_frame *frame)
 {
     if (frame->kind == MB_MSG_END) {
+        keeper->was_dismissed = true;
         end_rank(keeper);
         report(keeper);
         return;
@@ -267,6 +280,8 @@ int mb_rank_main(int argc, char **argv, mb_rank_wrap_fn *wrap)
     mb_sweep_finish(&keeper.sweep);
     mb_channel_close(&keeper.supervisor);
     mb_channel_close(&keeper.rank_channel);
+    if (keeper.welcome != NULL && !keeper.was_dismissed && launcher_rank() >= 0)
+        mb_clock_sleep(LINGER);
     json_decref(keeper.welcome);
     return status == MB_OK ? EXIT_SUCCESS : EXIT_FAILURE;
 }
