@@ -101,6 +101,11 @@ static size_t record_stop(struct attempts *a, struct mb_job_outcome *outcome)
     bool crashed = outcome->state == MB_JOB_CRASHED;
     if (!crashed && a->failed == (long)place.number)
         return place.number;
+    /* Where the target may lawfully block behind an unreceived message, that is what hung. */
+    const struct mb_rule *passes = mb_rule_find("progress.passes");
+    if (hung && a->def->passes && passes != NULL &&
+        !mb_rule_required(passes, a->d->run->attr.family))
+        place.rule = passes->id;
     shorten_labels(outcome->detail);
     char seen[sizeof outcome->detail + sizeof outcome->label];
     snprintf(seen, sizeof seen, *place.doing != '\0' ? "%s (%s)" : "%s%s", outcome->detail,

@@ -31,14 +31,15 @@ struct mb_case_def {
     size_t min_size;  /* smaller sizes are left out */
     bool unexpected;  /* the arrival and the mode of every variant, where they are not varied */
     bool synchronous;
-    bool threads;       /* needs MB_CAP_THREADS, and gets an endpoint with MB_OPEN_THREADS */
-    bool thorough;      /* listed only with --thorough */
-    bool soak;          /* listed only with --thorough or --soak */
-    bool slow;          /* left out by --quick */
-    bool fresh;         /* every variant gets ranks that have sent nothing yet, and ends them */
-    bool once;          /* on libfabric, run for one way of carrying the source, not for both */
-    bool raw;           /* no exchange of ordinary messages after each variant */
-    bool scales;        /* takes all the ranks of -n, if that is more */
+    bool threads;  /* needs MB_CAP_THREADS, and gets an endpoint with MB_OPEN_THREADS */
+    bool thorough; /* listed only with --thorough */
+    bool soak;     /* listed only with --thorough or --soak */
+    bool slow;     /* left out by --quick */
+    bool fresh;    /* every variant gets ranks that have sent nothing yet, and ends them */
+    bool once;     /* on libfabric, run for one way of carrying the source, not for both */
+    bool raw;      /* no exchange of ordinary messages after each variant */
+    bool passes;   /* it waits for a message behind one that has no receive: see progress.passes */
+    bool scales;   /* takes all the ranks of -n, if that is more */
     const char *engine; /* of collectives: recorded, and chosen by --engine */
     /* If not NULL: whether it is listed for this target. --engine overrules it. */
     bool (*applies)(const struct mb_attr *attr);

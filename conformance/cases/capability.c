@@ -9,12 +9,13 @@ static uint64_t patience(const struct mb_case *c)
     return (uint64_t)(mb_case_view(c)->timeout / 2 * MB_SECOND);
 }
 
-/* The sender sends one message, and both ranks learn that it has. True on the receiver. */
+/* The sender sends one message, and it is given time to arrive. True on the receiver. */
 static bool one_is_sent(struct mb_case *c)
 {
     if (mb_case_sends(c))
         mb_give(c, 0, 0, LEN);
     mb_case_barrier(c);
+    mb_case_linger(c, 20 * MB_MS); /* or the trial would pass or fail by the order of arrival */
     return !mb_case_sends(c);
 }
 

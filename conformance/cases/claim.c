@@ -85,7 +85,7 @@ MB_CASE(claim, hides_it_from_receives, .rule = "claim.removes", .needs = ORDERED
 }
 
 MB_CASE(claim, passes_over_what_does_not_fit, .rule = "claim.removes", .needs = ORDERED,
-        .vary = MB_VARY_SIZE)
+        .vary = MB_VARY_SIZE, .passes = true)
 {
     struct mb_sent sent = mb_given(c, 1, 1, mb_case_size(c));
     if (mb_case_sends(c)) {
@@ -116,7 +116,7 @@ MB_CASE(claim, miss_takes_nothing_later, .rule = "claim.removes", .needs = MB_CA
 }
 
 MB_CASE(claim, several_are_received_in_any_order, .rule = "claim.receives", .needs = ORDERED,
-        .vary = MB_VARY_SIZE | MB_VARY_WILDCARD)
+        .vary = MB_VARY_SIZE | MB_VARY_WILDCARD, .passes = true)
 {
     const size_t lens[] = {SMALL, mb_case_size(c), SMALL + 1, mb_case_size(c) / 2, SMALL};
     mb_message *messages[MB_COUNT(lens)] = {0};
@@ -133,7 +133,7 @@ MB_CASE(claim, several_are_received_in_any_order, .rule = "claim.receives", .nee
 }
 
 MB_CASE(claim, outlasts_later_traffic, .rule = "claim.receives", .needs = ORDERED,
-        .vary = MB_VARY_SIZE)
+        .vary = MB_VARY_SIZE, .passes = true)
 {
     struct mb_sent sent = mb_given(c, 0, 0, mb_case_size(c));
     mb_message *message = NULL;
@@ -178,7 +178,7 @@ MB_CASE(discard, drops_only_that_message, .rule = "discard.drops",
 }
 
 MB_CASE(discard, leaves_other_claims, .rule = "discard.drops", .needs = ORDERED | MB_CAP_DISCARD,
-        .vary = MB_VARY_SIZE)
+        .vary = MB_VARY_SIZE, .passes = true)
 {
     enum { COUNT = 4 };
     size_t size = mb_case_size(c);

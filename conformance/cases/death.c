@@ -112,4 +112,10 @@ MB_CASE(death, leaves_the_others_working, .rule = "death.survives", .ranks = 3,
     mb_case_rule(c, "death.ends");
     if (doomed != NULL)
         expect_end(c, doomed, "a send to a dead rank to end");
+    /* Both have now been told of the death, which must not take the other with it. */
+    mb_case_barrier(c);
+    mb_case_rule(c, "death.survives");
+    streams[0].count *= 2;
+    streams[1].count *= 2;
+    mb_streams_run(c, streams, 2);
 }
