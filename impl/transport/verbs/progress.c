@@ -1,6 +1,7 @@
 /* Handling completions, and peers that fail. */
 #include "impl/transport/verbs/verbs.h"
 #include <arpa/inet.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -28,6 +29,14 @@ void mb_verbs_fail(struct mb_verbs *link, struct mb_verbs_peer *peer, const char
     peer->failed = true;
     snprintf(peer->cause, sizeof peer->cause, "verbs: %s: %s: %s", link->port.name, what, why);
     mb_list_append(&link->failing, &peer->failing);
+}
+
+static void fail_everyone(struct mb_verbs *link, const char *what, const char *why)
+{
+    for (int rank = 0; rank < link->setup->ranks; rank++) {
+        if (link->peers[rank].qp != NULL)
+            mb_verbs_fail(link, &link->peers[rank], what, why);
+    }
 }
 
 void mb_verbs_gone(void *self, int rank, const char *cause)
@@ -106,10 +115,7 @@ unsigned mb_verbs_poll(struct mb_verbs *link)
         complete(link, &wcs[i]);
     if (MB_LIKELY(count >= 0))
         return (unsigned)count;
-    for (int rank = 0; rank < link->setup->ranks; rank++) {
-        if (link->peers[rank].qp != NULL)
-            mb_verbs_fail(link, &link->peers[rank], "ibv_poll_cq", "the completion queue failed");
-    }
+    fail_everyone(link, "ibv_poll_cq", "the completion queue failed");
     return 0;
 }
 
@@ -131,6 +137,18 @@ static void report_failure(struct mb_verbs *link, struct mb_verbs_peer *peer)
     link->sink->lost(link->sink->stack, rank, peer->cause);
 }
 
+/* After these two events no completion need ever come. Other faults show as completions. */
+static void read_events(struct mb_verbs *link)
+{
+    struct pollfd waiting = {.fd = link->port.context->async_fd, .events = POLLIN};
+    struct ibv_async_event event;
+    while (poll(&waiting, 1, 0) > 0 && ibv_get_async_event(link->port.context, &event) == 0) {
+        if (event.event_type == IBV_EVENT_DEVICE_FATAL || event.event_type == IBV_EVENT_CQ_ERR)
+            fail_everyone(link, "the device failed", ibv_event_type_str(event.event_type));
+        ibv_ack_async_event(&event);
+    }
+}
+
 /* The fabric can be cut while the lifeline holds. A write then fails when its retries run out. */
 static void probe_peers(struct mb_verbs *link)
 {
@@ -139,6 +157,7 @@ static void probe_peers(struct mb_verbs *link)
     if (MB_LIKELY(now < link->next_probe))
         return;
     link->next_probe = now + PROBE_PERIOD;
+    read_events(link);
     MB_LIST_EACH (node, &link->watching)
         mb_verbs_post_mail(link,
                            (int)(MB_CONTAINER(node, struct mb_verbs_peer, watching) - link->peers));
