@@ -17,3 +17,6 @@ TESTS += %D%/wire_test %D%/link_test %D%/silence_test
 %C%_silence_test_SOURCES = %D%/silence_test.c %D%/rig_test.c %D%/rig_test.h
 %C%_silence_test_LDADD = libtcplink.la $(STACK_TEST_LIBS)
 endif
+
+TESTS += tests/tcp-interface.sh
+EXTRA_DIST += tests/tcp-interface.sh
