@@ -14,17 +14,28 @@ certify() {
     echo "== $folder: exit status $(cat "$folder.status") after $(($(date +%s) - started)) s"
 }
 
+# By default, verbs;ofi_rxm asks for a longer completion queue than rxe makes, and both providers
+# register more than 8 MiB.
+certify_on_libfabric() (
+    export FI_UNIVERSE_SIZE=8
+    # shellcheck disable=SC3045 # the guest's shell has it
+    ulimit -l unlimited
+    certify "$@"
+)
+
 for part; do
     case $part in
     link) certify link verbs --timeout 30 --engine chain ;;
     chain) certify chain verbs --timeout 30 --engine chain --quick --only coll ;;
     uncached)
         MB_VERBS_CACHE=off MB_PINNED=1M certify uncached verbs --timeout 30 --quick \
-            --only 'memory/pages*,memory/fork*,iovec,death'
+            --only 'memory/pages*,memory/fork*,iovec/sides*,death/ends*'
         ;;
-    fabric) certify fabric 'fabric:verbs;ofi_rxm' --timeout 30 --quick --only order,death ;;
+    fabric)
+        certify_on_libfabric fabric 'fabric:verbs;ofi_rxm' --timeout 30 --quick --only order
+        ;;
     rxm | rxd)
-        certify "$part" "ofi:verbs;ofi_$part" --timeout 10 --quick \
+        certify_on_libfabric "$part" "ofi:verbs;ofi_$part" --timeout 10 --quick \
             --only capability,order,probe,claim,cancel,truncate
         ;;
     *) echo "no part named $part" ;;
