@@ -128,8 +128,9 @@ static inline _Atomic uint64_t *line_of(uint64_t trip)
 }
 
 /* Trip n asks with 4n + 2, perhaps with the stop bit, and is answered with 4n + 4. */
-static inline void ask(_Atomic uint64_t *line, uint64_t stop)
+static inline void ask(uint64_t stop)
 {
+    _Atomic uint64_t *line = line_of(path.trips);
     uint64_t base = 4 * path.trips++;
     put(line, (base + 2) | stop);
     get(line, base + 4);
@@ -145,26 +146,23 @@ static void echo(void)
 {
     for (uint64_t word = 0; (word & STOP) == 0;) {
         _Atomic uint64_t *line = line_of(path.trips);
-        for (int i = 0; i < TRIPS && (word & STOP) == 0; i++) {
-            uint64_t base = 4 * path.trips++;
-            word = get(line, base + 2);
-            put(line, base + 4);
-        }
+        uint64_t base = 4 * path.trips++;
+        word = get(line, base + 2);
+        put(line, base + 4);
     }
 }
 
 /* The first trip is not timed: it waits for the other rank, and brings the line into a cache. */
 static double time_slice(uint64_t *began)
 {
-    _Atomic uint64_t *line = line_of(path.trips);
-    ask(line, 0);
+    ask(0);
     uint64_t start = mb_clock_ns();
     if (*began == 0)
         *began = start;
     int trips = 0;
     path.held_up = false;
     do {
-        ask(line, 0);
+        ask(0);
     } while (++trips < TRIPS - 1 && !(path.held_up && mb_clock_ns() - *began > LONGEST_TIME));
     return (double)(mb_clock_ns() - start) / (2.0 * trips);
 }
@@ -182,7 +180,7 @@ static double lead(void)
         if (!path.held_up)
             clean[clean_count++] = all[count - 1];
     } while (count < SLICES && (count < FEWEST_SLICES || mb_clock_ns() - began < USUAL_TIME));
-    ask(line_of(path.trips), STOP);
+    ask(STOP);
     return clean_count > 0 ? mb_stats_median(clean, clean_count) : mb_stats_median(all, count);
 }
 
