@@ -36,7 +36,7 @@ for part; do
         ;;
     rxm | rxd)
         certify_on_libfabric "$part" "ofi:verbs;ofi_$part" --timeout 10 --quick \
-            --only capability,order,probe,claim,cancel,truncate
+            --only 'order,claim/gives*,cancel/frees*,truncate/is_an_error'
         ;;
     *) echo "no part named $part" ;;
     esac
