@@ -52,7 +52,7 @@ static struct {
     char address[MAX_RANKS][256];
     char doing[MAX_RANKS][128];
     uint64_t word[MAX_RANKS]; /* for the scenario */
-} *shared;
+} * shared;
 
 static int rank;
 static int ranks;
@@ -244,8 +244,8 @@ static inline struct op *peek_until_hit(fi_addr_t from, uint64_t tag, uint64_t f
 static inline struct op *take_claimed(struct op *claim, void *buf, size_t len, uint64_t flags)
 {
     struct iovec iov = {buf, len};
-    struct fi_msg_tagged message = {
-        &iov, NULL, buf != NULL, FI_ADDR_UNSPEC, claim->result.tag, 0, claim, 0};
+    struct fi_msg_tagged message = {&iov,  NULL, buf != NULL, FI_ADDR_UNSPEC, claim->result.tag, 0,
+                                    claim, 0};
     claim->done = false;
     POST(fi_trecvmsg(ep, &message, FI_CLAIM | FI_COMPLETION | flags));
     return claim;
@@ -257,6 +257,20 @@ static inline void start_up(int error, const char *call)
         return;
     dprintf(STDOUT_FILENO, "cannot run: %s: %s\n", call, fi_strerror(abs(error)));
     _exit(CANNOT_RUN);
+}
+
+/* Open a small window on each of two ranks. Returns the first 0 bytes of the other rank's. */
+static inline struct fi_rma_iov open_windows(void)
+{
+    /* The ranks are forks of one process, so this has the same address in both. */
+    static char window[8];
+    struct fid_mr *mr;
+    uint64_t access = FI_REMOTE_READ | FI_REMOTE_WRITE;
+    start_up(fi_mr_reg(domain, window, sizeof window, access, 0, 1, 0, &mr, NULL), "fi_mr_reg");
+    shared->word[rank] = fi_mr_key(mr);
+    barrier();
+    bool virtual = (info->domain_attr->mr_mode & FI_MR_VIRT_ADDR) != 0;
+    return (struct fi_rma_iov){virtual ? (uintptr_t)window : 0, 0, shared->word[1 - rank]};
 }
 
 /* The provider with exactly this name, on IPv4 loopback if it has that. */

@@ -3,7 +3,7 @@
  *
  * Build: cc -o repro libfabric-truncation-length.c -lfabric
  * Run:   ./repro sockets
- * Sound: ./repro none known
+ * No provider is known to pass.
  */
 #include "libfabric-scaffold.h"
 #include "libfabric-truncation.h"

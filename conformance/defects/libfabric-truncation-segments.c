@@ -9,11 +9,13 @@
 
 static void scenario(void)
 {
-    cut_message(128 << 10, 1000, UNEXPECTED);
-    if (rank == SENDER)
-        send_to(RECEIVER, CUT_TAG, 8, 2);
-    else
-        expect_message(CUT_TAG, 8, 2);
+    for (enum arrival arrival = EXPECTED; arrival <= UNEXPECTED; arrival++) {
+        cut_message(128 << 10, 1000, arrival);
+        if (rank == SENDER)
+            send_to(RECEIVER, CUT_TAG, 8, 2);
+        else
+            expect_message(CUT_TAG, 8, 2);
+    }
 }
 
 int main(int argc, char **argv)
