@@ -102,8 +102,8 @@ static double other_threads_time(void)
            (double)mb_clock_read(CLOCK_THREAD_CPUTIME_ID);
 }
 
-/* The median of each figure on the slowest rank. */
-static void measure(struct trial *trial, double share, double medians[FIGURES])
+/* The median of each figure on the slowest rank. Returns the least exposed time. */
+static double measure(struct trial *trial, double share, double medians[FIGURES])
 {
     size_t count = mb_stage_iterations(&trial->stage, share, iterate, trial);
     double *values = mb_block_memory(trial->stage.block, FIGURES * count * sizeof *values);
@@ -118,6 +118,7 @@ static void measure(struct trial *trial, double share, double medians[FIGURES])
         values[CPU * count + i] += others;
     for (size_t figure = 0; figure < FIGURES; figure++)
         medians[figure] = mb_stage_median(&trial->stage, &values[figure * count], count);
+    return values[EXPOSED * count];
 }
 
 static void run(struct mb_block *block)
@@ -128,17 +129,21 @@ static void run(struct mb_block *block)
         return;
     double alone[FIGURES];
     double overlapped[FIGURES];
-    measure(&trial, 0.3, alone);
+    double quickest = measure(&trial, 0.3, alone);
     trial.work = mb_max((uint64_t)(WORK_FACTOR * alone[EXPOSED]), LEAST_WORK);
     prctl(PR_SET_TIMERSLACK, 1); /* so that idle work ends on time; 0 restores the default */
     measure(&trial, 1, overlapped);
     prctl(PR_SET_TIMERSLACK, 0);
-    mb_block_extra(block, "overlap", "%", 100 * fmax(1 - overlapped[EXPOSED] / alone[EXPOSED], 0));
+    mb_block_method(block, "work_ns", json_integer((json_int_t)trial.work));
+    /* Noise that slows the collective alone would pass for overlap, so take its quickest run. */
+    double again[FIGURES];
+    trial.work = 0;
+    quickest = fmin(quickest, measure(&trial, 0.3, again));
+    mb_block_extra(block, "overlap", "%", 100 * fmax(1 - overlapped[EXPOSED] / quickest, 0));
     mb_block_extra(block, "alone", "ns", alone[EXPOSED]);
     mb_block_extra(block, "post", "ns", overlapped[POST]);
     mb_block_extra(block, "wait", "ns", overlapped[WAIT]);
     mb_block_extra(block, "cpu", "ns", overlapped[CPU]);
-    mb_block_method(block, "work_ns", json_integer((json_int_t)trial.work));
     mb_stage_close(&trial.stage);
 }
 
