@@ -29,6 +29,7 @@ const struct mb_setting mb_floor_setting = {
 static struct {
     enum kind kind;
     char *lines;
+    _Atomic uint64_t *line; /* the one in use; NULL on a socket */
     int fd;
     uint64_t trips; /* so far in this job; both ranks count alike */
     bool one_processor;
@@ -120,20 +121,20 @@ static inline uint64_t get(_Atomic uint64_t *line, uint64_t least)
     return word;
 }
 
-static inline _Atomic uint64_t *line_of(uint64_t trip)
+/* Both ranks move to the next line at the same trip. Returns 4n for trip n. */
+static inline uint64_t start_trip(void)
 {
-    if (path.lines == NULL)
-        return NULL;
-    return (_Atomic uint64_t *)(void *)(path.lines + trip / TRIPS % SLICES * LINE_SPACING);
+    if (path.trips % TRIPS == 0 && path.lines != NULL)
+        path.line = (void *)(path.lines + path.trips / TRIPS % SLICES * LINE_SPACING);
+    return 4 * path.trips++;
 }
 
 /* Trip n asks with 4n + 2, perhaps with the stop bit, and is answered with 4n + 4. */
 static inline void ask(uint64_t stop)
 {
-    _Atomic uint64_t *line = line_of(path.trips);
-    uint64_t base = 4 * path.trips++;
-    put(line, (base + 2) | stop);
-    get(line, base + 4);
+    uint64_t base = start_trip();
+    put(path.line, (base + 2) | stop);
+    get(path.line, base + 4);
 }
 
 /* The stopping trip ends a slice, so that each measurement starts on a slice's boundary. */
@@ -145,10 +146,9 @@ static void skip_to_next_slice(void)
 static void echo(void)
 {
     for (uint64_t word = 0; (word & STOP) == 0;) {
-        _Atomic uint64_t *line = line_of(path.trips);
-        uint64_t base = 4 * path.trips++;
-        word = get(line, base + 2);
-        put(line, base + 4);
+        uint64_t base = start_trip();
+        word = get(path.line, base + 2);
+        put(path.line, base + 4);
     }
 }
 
