@@ -46,6 +46,9 @@ typedef int MPI_Comm_delete_attr_function(MPI_Comm comm, int key, void *value, v
 typedef int MPI_Type_copy_attr_function(MPI_Datatype type, int key, void *state, void *value,
                                         void *copy, int *keep);
 typedef int MPI_Type_delete_attr_function(MPI_Datatype type, int key, void *value, void *state);
+typedef int MPI_Win_copy_attr_function(MPI_Win win, int key, void *state, void *value, void *copy,
+                                       int *keep);
+typedef int MPI_Win_delete_attr_function(MPI_Win win, int key, void *value, void *state);
 typedef int MPI_Grequest_query_function(void *state, MPI_Status *status);
 typedef int MPI_Grequest_free_function(void *state);
 typedef int MPI_Grequest_cancel_function(void *state, int complete);
