@@ -1,2 +1,10 @@
 libstack_la_SOURCES += %D%/copy.c %D%/link.h %D%/open.c %D%/progress.c %D%/ring.h %D%/segment.c \
 	%D%/send.c %D%/shm.h
+
+if HAVE_CHECK
+check_PROGRAMS += %D%/ring_test
+TESTS += %D%/ring_test
+%C%_ring_test_LDADD = $(STACK_TEST_LIBS)
+endif
+TESTS += tests/ring-model.sh
+EXTRA_DIST += %D%/ring.pml tests/ring-model.sh

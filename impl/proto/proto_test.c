@@ -1,0 +1,98 @@
+/* The protocol against a scripted peer: what no well-behaved rank can be made to do on cue. */
+#include "impl/proto/scripted.h"
+#include "tests/unit.h"
+
+static const struct mb_key key = {.tag = 7, .rank = 1};
+
+START_TEST(sends_with_no_token_wait_in_order_and_can_be_cancelled)
+{
+    const char bytes[] = "abc";
+    mb_request *reqs[3];
+    peer.tokens = 0;
+    for (int i = 0; i < 3; i++)
+        ck_assert_int_eq(mb_stack_send(peer.stack, key, &bytes[i], 1, &reqs[i]), MB_PENDING);
+    mb_stack_cancel(peer.stack, reqs[1]);
+    ck_assert_int_eq(mb_stack_test(peer.stack, reqs[1], NULL), MB_ERR_CANCELLED);
+    for (int i = 0; i < 3; i += 2) {
+        ck_assert_int_eq(mb_stack_test(peer.stack, reqs[i], NULL), MB_PENDING);
+        peer.tokens = 1;
+        ck_assert_int_eq(mb_stack_test(peer.stack, reqs[i], NULL), MB_OK);
+        ck_assert_int_eq(peer.payload[0], bytes[i]);
+    }
+}
+END_TEST
+
+START_TEST(refused_read_resumes_in_packets_at_its_offset)
+{
+    enum { READ = 9000, REST = 500 };
+    static char buf[READ + REST];
+    char rest[REST];
+    mb_request *req = NULL;
+    struct mb_wire_ask ask;
+    const uint64_t ready[] = {sizeof buf, 55, 0x1000, READ, 0};
+    peer.readable = READ;
+    mb_stack_recv(peer.stack, key, buf, sizeof buf, &req);
+    scripted_arrival((struct mb_header){7, 0, MB_PACKET_READY}, ready, sizeof ready);
+    memcpy(&ask, peer.payload, sizeof ask);
+    ck_assert(peer.header.kind == MB_PACKET_ASK && peer.header.context == 1 && ask.offset == READ);
+    scripted_arrival((struct mb_header){ask.receive, 0, MB_PACKET_OFFER},
+                     &(struct mb_region){0x9000, REST, 0}, sizeof(struct mb_region));
+    memcpy(&ask, peer.payload, sizeof ask);
+    ck_assert(peer.header.kind == MB_PACKET_ASK && peer.header.context == 0 && ask.offset == READ);
+    scripted_arrival((struct mb_header){ask.receive, 0, MB_PACKET_DATA}, memset(rest, 'p', REST),
+                     REST);
+    ck_assert_int_eq(mb_stack_test(peer.stack, req, NULL), MB_OK);
+    ck_assert(buf[READ - 1] == 'r' && buf[READ] == 'p' && buf[sizeof buf - 1] == 'p');
+}
+END_TEST
+
+START_TEST(corrupt_packet_loses_the_peer_and_allocates_nothing)
+{
+    mb_request *req = NULL;
+    struct mb_wire_start start = {UINT64_C(1) << 40, 0};
+    mb_stack_recv(peer.stack, mb_key_of(0, 1, 8), NULL, 0, &req);
+    ck_assert_int_eq(
+        scripted_arrival((struct mb_header){7, 0, MB_PACKET_FIRST}, &start, sizeof start),
+        MB_ERR_PEER);
+    ck_assert_uint_eq(peer.stack->held, 0);
+    ck_assert_int_eq(mb_stack_test(peer.stack, req, NULL), MB_ERR_PEER);
+    ck_assert_str_eq(mb_last_error(), "rank 1 is gone: it sent a corrupt FIRST packet");
+}
+END_TEST
+
+START_TEST(flood_is_paused_at_the_limit_and_resumed)
+{
+    peer.stack->held_limit = 100 * sizeof(mb_message);
+    for (int i = 0; i <= 100; i++) {
+        ck_assert_uint_eq(peer.sent, 0);
+        scripted_arrival((struct mb_header){7, 0, MB_PACKET_EAGER}, &i, sizeof i);
+    }
+    ck_assert(peer.header.kind == MB_PACKET_PAUSE && peer.header.context == 1);
+    for (int i = 0, got = -1; i <= 100; i++)
+        ck_assert(mb_stack_recv_wait(peer.stack, key, &got, sizeof got, NULL) == MB_OK && got == i);
+    ck_assert(peer.sent == 2 && peer.header.kind == MB_PACKET_PAUSE && peer.header.context == 0);
+}
+END_TEST
+
+START_TEST(window_closed_in_mid_put_is_not_written_again)
+{
+    char memory[4] = "....";
+    struct mb_window_key name;
+    mb_window *window = NULL;
+    struct mb_wire_access access = {55, 0, sizeof memory};
+    mb_stack_window_open(peer.stack, memory, sizeof memory, &name, &window);
+    scripted_arrival((struct mb_header){window->handle, 0, MB_PACKET_PUT}, &access, sizeof access);
+    scripted_arrival((struct mb_header){.kind = MB_PACKET_MORE}, "ab", 2);
+    mb_stack_window_close(peer.stack, window);
+    scripted_arrival((struct mb_header){.kind = MB_PACKET_MORE}, "cd", 2);
+    ck_assert_mem_eq(memory, "ab..", sizeof memory);
+    ck_assert(peer.header.kind == MB_PACKET_DONE && peer.header.context == 1);
+}
+END_TEST
+
+MB_UNIT_MAIN("proto", scripted_start, scripted_stop,
+             sends_with_no_token_wait_in_order_and_can_be_cancelled,
+             refused_read_resumes_in_packets_at_its_offset,
+             corrupt_packet_loses_the_peer_and_allocates_nothing,
+             flood_is_paused_at_the_limit_and_resumed,
+             window_closed_in_mid_put_is_not_written_again)
