@@ -34,7 +34,7 @@ MODULE_LIBS = libutil.la libmatchbench.la
 
 bin_PROGRAMS = matchbench
 matchbench_SOURCES =
-matchbench_LDADD = libsuite.la libmatchbench.la
+matchbench_LDADD = libsuite.la libmatchbench.la $(PROGRAM_LIBS)
 
 STACK_TEST_LIBS = libstack.la $(CHECK_LIBS)
 SUITE_TEST_LIBS = libsuite.la libmatchbench.la $(CHECK_LIBS)
@@ -101,3 +101,8 @@ PLOT_OPTIONS = --quick
 plots: all
 	./matchbench bench $(PLOT_TARGETS) $(PLOT_OPTIONS)
 .PHONY: plots
+
+bindist:
+	eval "set -- $$(./config.status --config)"; \
+	$(srcdir)/scripts/bindist $(srcdir) $(distdir)-$(host_cpu) "$$@"
+.PHONY: bindist

@@ -48,8 +48,8 @@ install_packages() {
         say "They could not be installed; going on with what is there"
 }
 
-# build_tree FOLDER [CONFIGURE-OPTION...]: configure if that has not been done, and build.
-build_tree() {
+# configure_tree FOLDER [OPTION...]: configure, unless that has been done and no option is given.
+configure_tree() {
     local folder=$1
     shift
     say "Building in $folder"
@@ -64,7 +64,12 @@ build_tree() {
     if [ ! -f "$folder/Makefile" ] || [ $# -gt 0 ]; then
         (cd "$folder" && "$top/configure" -q "$@")
     fi
-    make -s -C "$folder" -j "$jobs" >/dev/null
+}
+
+# build_tree FOLDER [CONFIGURE-OPTION...]
+build_tree() {
+    configure_tree "$@"
+    make -s -C "$1" -j "$jobs" >/dev/null
 }
 
 # set_up [CONFIGURE-OPTION...]

@@ -1,1 +1,10 @@
 EXTRA_DIST += %D%/common.sh %D%/unit.h
+EXTRA_DIST += %D%/fuzz
+EXTRA_DIST += %D%/release-1.0/example.trace %D%/release-1.0/plugin.c %D%/release-interfaces.sh
+TESTS += %D%/release-interfaces.sh
+
+if HAVE_CHECK
+check_PROGRAMS += %D%/layout_test
+TESTS += %D%/layout_test
+%C%_layout_test_LDADD = $(CHECK_LIBS)
+endif

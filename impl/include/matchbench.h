@@ -222,7 +222,8 @@ MB_API mb_status mb_wait_all(mb_ep *ep, mb_request *const *reqs, size_t count,
 
 /* Ask to cancel a request, which must still be tested or waited for: it ends either with
  * MB_ERR_CANCELLED or as if it had not been cancelled. The reference stack cancels a receive
- * that has not matched, and a send that has not left its queue. */
+ * that has not matched, and a send that has neither matched nor completed; for the latter the
+ * receiver may have to make progress. */
 MB_API mb_status mb_cancel(mb_ep *ep, mb_request *req);
 
 /* Make progress and look for the message that a receive posted now would take.

@@ -19,22 +19,6 @@ void mb_assemble_add(mb_request *req, const void *data, size_t len)
     req->slow.offset += fits;
 }
 
-mb_status mb_assemble_answer(struct mb_stack *stack, struct mb_peer *peer, uint64_t theirs,
-                             mb_status result)
-{
-    if (peer->lost)
-        return MB_OK;
-    mb_request *answer =
-        mb_request_new(stack, peer, MB_ROLE_RECEIVE, mb_cursor_of_buffer(NULL, 0), 0);
-    if (answer == NULL)
-        return mb_peer_starved(stack, peer);
-    answer->slow.internal = true;
-    answer->slow.theirs = theirs;
-    answer->slow.failure = result;
-    mb_request_move(stack, answer, MB_STEP_ANSWERING);
-    return MB_OK;
-}
-
 void mb_assemble_continue(struct mb_stack *stack, mb_request *req, size_t left)
 {
     struct mb_peer *peer = req->slow.peer;
@@ -45,6 +29,6 @@ void mb_assemble_continue(struct mb_stack *stack, mb_request *req, size_t left)
         return;
     }
     if (req->slow.theirs != 0)
-        mb_assemble_answer(stack, peer, req->slow.theirs, req->slow.failure);
+        mb_request_note(stack, peer, MB_STEP_ANSWERING, req->slow.theirs, req->slow.failure);
     mb_request_finish(stack, req, MB_OK);
 }

@@ -103,10 +103,34 @@ static mb_status on_done(struct mb_stack *stack, struct mb_peer *peer, struct mb
     if (req == NULL) {
         /* A get ends this way if it is empty or refused. */
         req = mb_request_named(stack, peer, header.word, MB_STEP_AWAIT_SENDER);
-        if (req == NULL || req->role != MB_ROLE_GET || (header.context == 0 && req->length > 0))
+        if (req == NULL || req->role != MB_ROLE_GET ||
+            (header.context == MB_ENDED_WELL && req->length > 0))
             return mb_peer_corrupt(stack, peer, "DONE");
     }
-    mb_request_finish(stack, req, header.context != 0 ? MB_ERR_RANGE : MB_OK);
+    mb_request_finish(stack, req,
+                      header.context == MB_ENDED_WELL       ? MB_OK
+                      : header.context == MB_ENDED_RECALLED ? MB_ERR_CANCELLED
+                                                            : MB_ERR_RANGE);
+    return MB_OK;
+}
+
+/* Cancelling a send is rare, so the queue is simply searched. */
+static mb_status on_recall(struct mb_stack *stack, struct mb_peer *peer, uint64_t send)
+{
+    if (send == 0)
+        return mb_peer_corrupt(stack, peer, "RECALL");
+    MB_LIST_EACH (node, &stack->unexpected.order) {
+        mb_message *message = MB_CONTAINER(node, mb_message, item.order);
+        if (message->item.key.rank != peer->rank || message->item.owners == MB_STORED_INLINE ||
+            message->body->send != send)
+            continue;
+        if (message->item.owners == MB_STORED_BODY && message->body->arrived < message->length)
+            return mb_peer_corrupt(stack, peer, "RECALL");
+        mb_unexpected_remove(&stack->unexpected, &message->item);
+        mb_message_free(stack, message);
+        mb_request_note(stack, peer, MB_STEP_ANSWERING, send, MB_ERR_CANCELLED);
+        break;
+    }
     return MB_OK;
 }
 
@@ -125,6 +149,7 @@ static MB_NOINLINE mb_status deliver_other(struct mb_stack *stack, int rank,
     case MB_PACKET_OFFER: return mb_rendezvous_on_offer(stack, peer, header, data, len);
     case MB_PACKET_DATA: return mb_rendezvous_on_data(stack, peer, header, data, len);
     case MB_PACKET_DONE: return on_done(stack, peer, header);
+    case MB_PACKET_RECALL: return on_recall(stack, peer, header.word);
     case MB_PACKET_PUT:
     case MB_PACKET_GET: return mb_rma_on_access(stack, peer, header, data, len);
     case MB_PACKET_PAUSE:

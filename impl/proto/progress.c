@@ -29,9 +29,13 @@ static void conceal_spent(struct mb_stack *stack)
     }
 }
 
-static bool answer(struct mb_stack *stack, mb_request *req)
+static bool send_note(struct mb_stack *stack, mb_request *req)
 {
-    struct mb_header header = {req->slow.theirs, req->slow.failure != MB_OK, MB_PACKET_DONE};
+    struct mb_header header = {req->slow.theirs,
+                               req->slow.failure == MB_OK              ? MB_ENDED_WELL
+                               : req->slow.failure == MB_ERR_CANCELLED ? MB_ENDED_RECALLED
+                                                                       : MB_ENDED_REFUSED,
+                               req->step == MB_STEP_RECALLING ? MB_PACKET_RECALL : MB_PACKET_DONE};
     if (!mb_peer_send(stack, req->slow.peer, header, NULL, 0))
         return false;
     mb_request_finish(stack, req, MB_OK);
@@ -44,7 +48,7 @@ static bool send_reply(struct mb_stack *stack, mb_request *req)
     case MB_STEP_ASKING: return mb_rendezvous_ask(stack, req);
     case MB_STEP_OFFERING: return mb_rendezvous_offer(stack, req);
     case MB_STEP_STREAMING: return mb_rendezvous_stream(stack, req);
-    default: return answer(stack, req);
+    default: return send_note(stack, req);
     }
 }
 

@@ -22,6 +22,19 @@ START_TEST(sends_with_no_token_wait_in_order_and_can_be_cancelled)
 }
 END_TEST
 
+START_TEST(unmatched_synchronous_send_is_recalled)
+{
+    mb_request *req = NULL;
+    struct mb_envelope envelope;
+    struct mb_key self = mb_key_of(0, 0, 7);
+    mb_stack_ssend(peer.stack, self, "a", 1, &req);
+    ck_assert_int_eq(mb_stack_probe(peer.stack, self, &envelope), MB_OK);
+    mb_stack_cancel(peer.stack, req);
+    ck_assert_int_eq(mb_stack_wait(peer.stack, req, NULL), MB_ERR_CANCELLED);
+    ck_assert_int_eq(mb_stack_probe(peer.stack, self, &envelope), MB_NO_MATCH);
+}
+END_TEST
+
 START_TEST(refused_read_resumes_in_packets_at_its_offset)
 {
     enum { READ = 9000, REST = 500 };
@@ -92,7 +105,7 @@ END_TEST
 
 MB_UNIT_MAIN("proto", scripted_start, scripted_stop,
              sends_with_no_token_wait_in_order_and_can_be_cancelled,
-             refused_read_resumes_in_packets_at_its_offset,
+             unmatched_synchronous_send_is_recalled, refused_read_resumes_in_packets_at_its_offset,
              corrupt_packet_loses_the_peer_and_allocates_nothing,
              flood_is_paused_at_the_limit_and_resumed,
              window_closed_in_mid_put_is_not_written_again)

@@ -50,6 +50,7 @@ void mb_request_move(struct mb_stack *stack, mb_request *req, enum mb_step step)
     case MB_STEP_STREAMING:
     case MB_STEP_ASKING:
     case MB_STEP_ANSWERING:
+    case MB_STEP_RECALLING:
         mb_list_append(&peer->replies, node);
         mb_peer_wake(stack, peer);
         break;
@@ -59,6 +60,23 @@ void mb_request_move(struct mb_stack *stack, mb_request *req, enum mb_step step)
         break;
     default: break;
     }
+}
+
+void mb_request_note(struct mb_stack *stack, struct mb_peer *peer, enum mb_step step,
+                     uint64_t handle, mb_status result)
+{
+    if (peer->lost)
+        return;
+    mb_request *note =
+        mb_request_new(stack, peer, MB_ROLE_RECEIVE, mb_cursor_of_buffer(NULL, 0), 0);
+    if (note == NULL) {
+        mb_peer_starved(stack, peer);
+        return;
+    }
+    note->slow.internal = true;
+    note->slow.theirs = handle;
+    note->slow.failure = result;
+    mb_request_move(stack, note, step);
 }
 
 void mb_request_drop_offer(struct mb_stack *stack, mb_request *req)
@@ -185,6 +203,11 @@ mb_status mb_stack_wait_all(void *self, mb_request *const *reqs, size_t count,
 mb_status mb_stack_cancel(void *self, mb_request *req)
 {
     struct mb_stack *stack = self;
+    if (req->step == MB_STEP_AWAIT_RECEIVER) {
+        mb_request_note(stack, req->slow.peer, MB_STEP_RECALLING, req->slow.handle, MB_OK);
+        mb_stack_flush(stack);
+        return MB_OK;
+    }
     if (req->step == MB_STEP_POSTED)
         mb_posted_remove(&stack->posted, &req->posted);
     else if (req->step != MB_STEP_QUEUED)

@@ -59,6 +59,7 @@ enum mb_step {
     MB_STEP_READING,        /* in the stack's reading list */
     MB_STEP_AWAIT_READS,    /* for the link to end those that it has begun */
     MB_STEP_ANSWERING,      /* in replies, to send DONE */
+    MB_STEP_RECALLING,      /* in replies, to send RECALL */
     MB_STEP_DRAINING,       /* over, once the link gives its buffers back */
 };
 
@@ -226,6 +227,10 @@ mb_request *mb_request_named(const struct mb_stack *stack, const struct mb_peer 
 
 /* Move a request to a step, and into the queue of that step if it has one. */
 void mb_request_move(struct mb_stack *stack, mb_request *req, enum mb_step step);
+
+/* Queue a DONE with this result, or a RECALL, for the request that has this handle. */
+void mb_request_note(struct mb_stack *stack, struct mb_peer *peer, enum mb_step step,
+                     uint64_t handle, mb_status result);
 void mb_request_drop_offer(struct mb_stack *stack, mb_request *req);
 void mb_request_finish(struct mb_stack *stack, mb_request *req, mb_status result);
 
@@ -281,10 +286,6 @@ void mb_assemble_add(mb_request *req, const void *data, size_t len);
 
 /* With left bytes still to come, wait for MORE. With none, answer the sender and finish. */
 void mb_assemble_continue(struct mb_stack *stack, mb_request *req, size_t left);
-
-/* Queue DONE for a peer's request. */
-mb_status mb_assemble_answer(struct mb_stack *stack, struct mb_peer *peer, uint64_t theirs,
-                             mb_status result);
 
 /* ---- unexpected.c ---- */
 

@@ -12,18 +12,21 @@
 
 enum mb_packet_kind {
     /*                   word        context        payload */
-    MB_PACKET_EAGER, /* tag         context        the message */
-    MB_PACKET_FIRST, /* tag         context        mb_wire_start, and the first bytes */
-    MB_PACKET_MORE,  /*                            the next bytes of the latest FIRST or PUT */
-    MB_PACKET_READY, /* tag         context        mb_wire_start, and perhaps one mb_region */
-    MB_PACKET_ASK,   /* send        1 if it reads  mb_wire_ask */
-    MB_PACKET_OFFER, /* receive                    mb_regions, from the offset that was asked */
-    MB_PACKET_DATA,  /* receive/get                the next bytes */
-    MB_PACKET_DONE,  /* send/access 1 if refused */
-    MB_PACKET_PUT,   /* window                     mb_wire_access, and the first bytes */
-    MB_PACKET_GET,   /* window                     mb_wire_access */
-    MB_PACKET_PAUSE, /*             1, or 0 to let new messages come again */
+    MB_PACKET_EAGER,  /* tag         context        the message */
+    MB_PACKET_FIRST,  /* tag         context        mb_wire_start, and the first bytes */
+    MB_PACKET_MORE,   /*                            the next bytes of the latest FIRST or PUT */
+    MB_PACKET_READY,  /* tag         context        mb_wire_start, and perhaps one mb_region */
+    MB_PACKET_ASK,    /* send        1 if it reads  mb_wire_ask */
+    MB_PACKET_OFFER,  /* receive                    mb_regions, from the offset that was asked */
+    MB_PACKET_DATA,   /* receive/get                the next bytes */
+    MB_PACKET_DONE,   /* send/access an mb_wire_ending */
+    MB_PACKET_PUT,    /* window                     mb_wire_access, and the first bytes */
+    MB_PACKET_GET,    /* window                     mb_wire_access */
+    MB_PACKET_PAUSE,  /*             1, or 0 to let new messages come again */
+    MB_PACKET_RECALL, /* send                       (answered only if it is still unmatched) */
 };
+
+enum mb_wire_ending { MB_ENDED_WELL, MB_ENDED_REFUSED, MB_ENDED_RECALLED };
 
 struct mb_wire_start {
     uint64_t length;

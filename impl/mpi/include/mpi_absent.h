@@ -181,6 +181,7 @@ MB_MPI_ABSENT(Parrived, MPI_COMM_NULL, (MPI_Request request, int partition, int 
 MB_MPI_ABSENT(Grequest_start, MPI_COMM_NULL, (MPI_Grequest_query_function *on_query,
     MPI_Grequest_free_function *on_free, MPI_Grequest_cancel_function *on_cancel, void *state,
     MPI_Request *request))
+MB_MPI_ABSENT(Buffer_iflush, MPI_COMM_NULL, (MPI_Request *request))
 MB_MPI_ABSENT(Grequest_complete, MPI_COMM_NULL, (MPI_Request request))
 
 /* Other datatypes and formats */
