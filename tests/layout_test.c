@@ -27,7 +27,7 @@ START_TEST(last_fields_of_structs_that_may_grow)
     AT(mb_config, flags, 32);
     AT(mb_runtime, allgather, 24);
     AT(mb_attr, notes, 936);
-    AT(mb_setup, runtime, 104);
+    AT(mb_setup, runtime, 96);
     AT(mb_link_sink, lost, 40);
     AT(mb_link_attr, notes, 162);
     AT(mb_link_ops, watch, 88);
