@@ -14,12 +14,13 @@ struct factoring {
     int best_spread;
 };
 
-/* Try each way to write rest as factors from place on, none above most. */
+/* Try each way to write rest as factors from place on, none above most. Of equally even
+ * ways the last wins, which has the largest factors at both ends. */
 static void factor(struct factoring *search, int place, int rest, int most)
 {
     if (place == search->count - 1) {
         search->trial[place] = rest;
-        if (rest <= most && search->trial[0] - rest < search->best_spread) {
+        if (rest <= most && search->trial[0] - rest <= search->best_spread) {
             search->best_spread = search->trial[0] - rest;
             memcpy(search->best, search->trial, sizeof search->best);
         }
@@ -36,7 +37,7 @@ static void factor(struct factoring *search, int place, int rest, int most)
             (size == 1 && rest > 1))
             continue;
         search->trial[place] = size;
-        if (search->trial[0] - size < search->best_spread)
+        if (search->trial[0] - size <= search->best_spread)
             factor(search, place + 1, rest / size, size);
     }
 }
