@@ -8,3 +8,8 @@ check_PROGRAMS += %D%/layout_test
 TESTS += %D%/layout_test
 %C%_layout_test_LDADD = $(CHECK_LIBS)
 endif
+
+check_PROGRAMS += %D%/all_to_all
+%C%_all_to_all_LDADD = libmatchbench.la
+TESTS += %D%/many-ranks.sh
+EXTRA_DIST += %D%/many-ranks.sh
