@@ -9,9 +9,9 @@ cd "$scratch"
 
 cc -shared -fPIC -I"$headers" -o old.so "$release/plugin.c"
 expect_exit 0 "$MATCHBENCH" certify plugin:./old.so --quick --only order,probe --out plugin
-expect_output ' [1-9][0-9]* passed, 0 failed'
+expect_output '[(][1-9][0-9]* passed, 0 failed'
 expect_exit 0 "$MATCHBENCH" certify shm --replay "$release/example.trace" --out trace
-expect_output ' 1 passed, 0 failed'
+expect_output '[(]1 passed, 0 failed'
 
 cat "$headers"/*.h "$headers"/matchbench/*.h | sed -En 's/^MB_API [^(]*[ *](mb_[a-z_]+)\(.*/\1/p' |
     sort >declared
