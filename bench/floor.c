@@ -50,7 +50,7 @@ static enum kind choose_kind(const mb_ep *ep, bool one_host)
     const char *device = mb_ep_attr(ep)->device;
     if (if_nametoindex(device) != 0)
         return SOCKET;
-    return one_host && device[0] == '\0' ? LINE : NONE;
+    return one_host && (device[0] == '\0' || strcmp(device, "shm") == 0) ? LINE : NONE;
 }
 
 static void open_path(struct mb_rank *rank)
