@@ -28,7 +28,7 @@ access allows the access
 released stays registered
 still-bound closed before
 iovec iov_limit
-inject inject_size --variant size=24 --timeout 1
+inject inject_size
 tag within mem_tag_format
 mask whole fields
 END

@@ -13,4 +13,7 @@ check_PROGRAMS += %D%/strict/violate
 %C%_strict_violate_SOURCES = %D%/strict/violate.c
 %C%_strict_violate_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS)
 %C%_strict_violate_LDADD = libmatchbench.la $(LIBFABRIC_LIBS)
+TESTS += tests/ofi-strict.sh
 endif
+
+EXTRA_DIST += tests/ofi-strict.sh
