@@ -153,12 +153,18 @@ static inline void settle(void)
     barrier();
 }
 
+/* The memory stays on a list until the rank exits, since a faulty provider may still write to it.
+ */
 static inline void *allocate(size_t len, int fill)
 {
-    void *memory = malloc(len + 1);
-    if (memory == NULL)
+    static void **blocks;
+    void **block = malloc(2 * sizeof *block + len + 1);
+    if (block == NULL)
         _exit(CANNOT_RUN);
-    return memset(memory, fill, len + 1);
+    memset(block + 2, fill, len + 1);
+    block[0] = blocks;
+    blocks = block;
+    return block + 2;
 }
 
 /* The offset of the first byte that is not fill, or len. */
@@ -219,7 +225,6 @@ static inline void expect_message(uint64_t tag, size_t len, int fill)
     size_t got = succeed(receive(FI_ADDR_UNSPEC, tag, buf, len), "waiting for a message")->len;
     expect(got == len, "a message of %zu bytes came with length %zu", len, got);
     expect(span(buf, len, fill) == len, "byte %zu of %zu is wrong", span(buf, len, fill), len);
-    free(buf);
 }
 
 /* Peek until it hits. flags may hold FI_CLAIM. */
