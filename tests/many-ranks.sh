@@ -1,7 +1,7 @@
 #!/bin/bash
 # 64 ranks finish an all-to-all, and each quiet peer costs a rank at most 64 KiB.
 # shellcheck source=tests/common.sh
-. "$top_srcdir/tests/common.sh"
+. "${top_srcdir:?}/tests/common.sh"
 
 for target in shm tcp; do
     memory=()

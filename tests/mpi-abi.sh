@@ -2,7 +2,7 @@
 # Our <mpi.h> and library against another with the standard ABI, whose prefix is in $MPI_ABI_PEER:
 # every constant, layout and prototype agrees, and each side's programs run on the other.
 # shellcheck source=tests/common.sh
-. "$top_srcdir/tests/common.sh"
+. "${top_srcdir:?}/tests/common.sh"
 peer=${MPI_ABI_PEER:-}
 [ -x "$peer/bin/mpicc_abi" ] || skip "MPI_ABI_PEER does not name the prefix of an MPICH 5"
 ours=$top_builddir/mpi

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Our MPI library passes the MPI test programs on each kind of target, and MPICH passes them too.
 # shellcheck source=tests/common.sh
-. "$top_srcdir/tests/common.sh"
+. "${top_srcdir:?}/tests/common.sh"
 programs=(p2p types collectives comms)
 sources=$top_srcdir/impl/mpi/tests
 found=$("$MATCHBENCH" info | awk '$2 == "found" { print $1 }')

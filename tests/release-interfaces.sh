@@ -2,7 +2,7 @@
 # The plug-in source and the trace of release 1.0 still work, and the library exports exactly the
 # functions of its public headers.
 # shellcheck source=tests/common.sh
-. "$top_srcdir/tests/common.sh"
+. "${top_srcdir:?}/tests/common.sh"
 release=$top_srcdir/tests/release-1.0
 headers=$top_srcdir/impl/include
 cd "$scratch"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # spin finds no fault in the model of the shm ring, and does find one when a safeguard is removed.
 # shellcheck source=tests/common.sh
-. "$top_srcdir/tests/common.sh"
+. "${top_srcdir:?}/tests/common.sh"
 command -v spin >/dev/null || skip "spin is not installed"
 cd "$scratch"
 cp "$top_srcdir/impl/transport/shm/ring.pml" .
