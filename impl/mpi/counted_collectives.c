@@ -23,9 +23,9 @@
     }
 
 /* The parameters that describe a buffer, and the operand that they make. */
-#define EVEN(side) void *side, mb_count side##_count, MPI_Datatype side##_type
+#define EVEN(side) void *(side), mb_count side##_count, MPI_Datatype side##_type
 #define EVEN_OPERAND(side) .side = {.buf = (side), .count = side##_count, .type = side##_type}
-#define LISTS(side) void *side, const mb_count side##_counts[], const mb_displ side##_displs[]
+#define LISTS(side) void *(side), const mb_count side##_counts[], const mb_displ side##_displs[]
 #define LISTED(side) LISTS(side), MPI_Datatype side##_type
 #define TYPED(side) LISTS(side), const MPI_Datatype side##_types[]
 #define LISTS_OPERAND(side, ...)                                                                   \

@@ -8,6 +8,7 @@ struct walk {
     char *packed;
     struct iovec *iov;
     size_t listed;
+    uintptr_t run_end;
 };
 
 int mb_mpi_payload_of(const void *buf, MPI_Count count, MPI_Datatype handle,
@@ -38,11 +39,10 @@ static MB_INLINE void visit(struct walk *walk, uintptr_t address, size_t length)
         walk->packed += length;
         return;
     }
-    struct iovec *last = walk->listed > 0 ? &walk->iov[walk->listed - 1] : NULL;
-    if (last != NULL && (uintptr_t)last->iov_base + last->iov_len == address)
-        last->iov_len += length;
-    else
-        walk->iov[walk->listed++] = (struct iovec){run, length};
+    if (walk->listed == 0 || address != walk->run_end)
+        walk->iov[walk->listed++] = (struct iovec){run, 0};
+    walk->iov[walk->listed - 1].iov_len += length;
+    walk->run_end = address + length;
 }
 
 static void walk_elements(struct walk *walk, const struct mb_mpi_type *type, uintptr_t base,

@@ -24,11 +24,11 @@ unsigned char mb_mpi_plain_sizes[MB_MPI_PREDEFINED_TYPES];
 
 #define SUM_OR_PRODUCT (op == MPI_SUM ? a + b : a * b)
 #define PAIR_KERNEL(name, value_type, index_type)                                                  \
-    struct __attribute__((packed)) name {                                                          \
+    struct __attribute__((packed)) name##_pair {                                                   \
         value_type value;                                                                          \
         index_type index;                                                                          \
     };                                                                                             \
-    KERNEL(name, struct name,                                                                      \
+    KERNEL(name, struct name##_pair,                                                               \
            (a.value == b.value ? a.index < b.index : (a.value < b.value) == (op == MPI_MINLOC))    \
                ? a                                                                                 \
                : b)

@@ -18,7 +18,7 @@ static void vectors_fill_their_blocks_and_spare_the_gaps(void)
         MPI_Datatype sparse;
         MPI_Datatype dense;
         int *out = series(40 * 3 * length, 0);
-        int *in = calloc((size_t)(40 * 2 * length), sizeof *in);
+        int *in = calloc((size_t)length * 40 * 2, sizeof *in);
         MPI_Type_vector(40, length, 3 * length, MPI_INT, &sparse);
         MPI_Type_vector_c(40, length, 2 * length, MPI_INT, &dense);
         MPI_Type_commit(&sparse);
