@@ -153,11 +153,11 @@ static inline void settle(void)
     barrier();
 }
 
-/* The memory stays on a list until the rank exits, since a faulty provider may still write to it.
- */
+/* Memory stays on this list until the rank exits, since a faulty provider may still write to it. */
+static void **blocks;
+
 static inline void *allocate(size_t len, int fill)
 {
-    static void **blocks;
     void **block = malloc(2 * sizeof *block + len + 1);
     if (block == NULL)
         _exit(CANNOT_RUN);
