@@ -9,6 +9,8 @@
 #define LONG_SLICES 3 /* where one iteration is longer than a slice should be */
 #define MOST_GROWTH 32
 #define MOST_PASSES 24
+#define SETTLING_ITERATIONS 1024
+#define SETTLING_TIME (12 * MB_MS)
 
 struct timing {
     struct mb_block *block;
@@ -44,13 +46,26 @@ static double median_slice(const struct timing *timing, uint64_t count, size_t s
     return share(timing, mb_stats_median(took, slices));
 }
 
+/* A library that cycles through many buffers takes a page fault on its first use of each, and
+ * would look ten times slower than it is. Returns the iterations run. */
+static uint64_t settle(const struct timing *timing)
+{
+    uint64_t done = 0;
+    for (double spent = 0; done < SETTLING_ITERATIONS && spent < SETTLING_TIME;) {
+        uint64_t count = done / 2 + 1;
+        spent += median_slice(timing, count, 1);
+        done += count;
+    }
+    return done;
+}
+
 static double time_loop(const struct timing *timing)
 {
     struct mb_block *block = timing->block;
     block->state->deadline = mb_clock_coarse_ns() + block->state->limit_ns;
     double aim = (double)block->aim_ns / SLICES;
     uint64_t count = 1;
-    uint64_t warm_up = 1;
+    uint64_t warm_up = settle(timing) + 1;
     double took = median_slice(timing, count, 1);
     for (int pass = 1;; pass++) {
         /* A rank that lost its processor makes a short slice look long, so the median decides. */

@@ -128,10 +128,7 @@ static size_t record_stop(struct attempts *a, struct mb_job_outcome *outcome)
 static bool plan_resumption(struct attempts *a, size_t number, double cost)
 {
     struct mb_run *run = a->d->run;
-    if (a->advisory)
-        run->lost_to_advisories += cost;
-    else
-        mb_run_lose(run, cost);
+    mb_run_lose(run, cost, a->advisory);
     a->lost += cost;
     if (number == 0 || number < a->from)
         return false;
@@ -145,7 +142,7 @@ static bool plan_resumption(struct attempts *a, size_t number, double cost)
     }
     bool hurried = a->advisory ? run->lost_to_advisories > ADVISORY_ALLOWANCE * run->patience
                                : mb_drive_hurried(a->d);
-    if (a->lost > CASE_ALLOWANCE * run->patience || hurried) {
+    if (a->lost > CASE_ALLOWANCE * run->site.timeout || hurried) {
         mb_drive_skip(a->d, "not run: any variants after the last failure, to save time");
         return false;
     }
@@ -179,7 +176,7 @@ static bool attempt(struct attempts *a, int ranks)
     uint64_t before = mb_clock_ns();
     if (mb_run_start_job(a->d, a->def, ranks) != MB_OK) {
         mb_drive_give_up(a->d);
-        mb_run_lose(run, (double)(mb_clock_ns() - before) / 1e9);
+        mb_run_lose(run, (double)(mb_clock_ns() - before) / 1e9, false);
         return false;
     }
     uint64_t started = mb_clock_ns();

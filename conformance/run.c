@@ -4,9 +4,9 @@
 
 /* Time lost, in timeouts. After the first mark a hang is given less time, and after the second a
  * case that hangs is not resumed. */
-#define IMPATIENT_AFTER 12
+#define IMPATIENT_AFTER 3
 #define HURRIED_AFTER 22
-#define SHORT_TIMEOUT_SHARE 0.5
+#define SHORT_TIMEOUT_SHARE (1.0 / 3)
 
 const struct mb_certify *mb_drive_options(const struct mb_drive *d)
 {
@@ -76,10 +76,11 @@ void mb_run_spoil(struct mb_run *run, mb_status status)
     snprintf(run->cause, sizeof run->cause, "%s", mb_last_error());
 }
 
-void mb_run_lose(struct mb_run *run, double seconds)
+void mb_run_lose(struct mb_run *run, double seconds, bool advisory)
 {
-    run->lost += seconds;
-    if (run->lost > IMPATIENT_AFTER * run->patience && run->patience == MB_DEFAULT_TIMEOUT)
+    *(advisory ? &run->lost_to_advisories : &run->lost) += seconds;
+    if (run->lost + run->lost_to_advisories > IMPATIENT_AFTER * run->patience &&
+        run->patience == MB_DEFAULT_TIMEOUT)
         run->site.timeout = SHORT_TIMEOUT_SHARE * run->patience;
 }
 

@@ -64,7 +64,7 @@ void mb_run_stop_job(struct mb_run *run);
 void mb_run_spoil(struct mb_run *run, mb_status status);
 
 /* Count time that a hang or restart has cost. */
-void mb_run_lose(struct mb_run *run, double seconds);
+void mb_run_lose(struct mb_run *run, double seconds, bool advisory);
 
 /* Whether the run must start nothing more. */
 bool mb_run_over(const struct mb_run *run);

@@ -252,7 +252,7 @@ void mb_drive_fail(struct mb_drive *d, const struct mb_failure *failure)
     named.variant = variant;
     mb_drive_record(d, &named);
     if (strcmp(failure->cause, "timeout") == 0)
-        mb_run_lose(d->run, d->run->site.timeout);
+        mb_run_lose(d->run, d->run->site.timeout, false);
 }
 
 static void add_record(struct mb_drive *d, json_t *record, size_t variants)

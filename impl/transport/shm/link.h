@@ -38,9 +38,9 @@ enum mb_shm_pool_kind { MB_SHM_EAGER, MB_SHM_MAX, MB_SHM_POOLS };
 
 enum {
     MB_SHM_EAGER_BYTES = 1024,
-    MB_SHM_EAGER_COUNT = 256,
+    MB_SHM_EAGER_COUNT = 512,
     MB_SHM_MAX_BYTES = 8192,
-    MB_SHM_MAX_COUNT = 64,
+    MB_SHM_MAX_COUNT = 128,
     /* Fragments are staggered, so that their first lines do not all fall in one cache set. */
     MB_SHM_STAGGER = MB_SHM_APART,
     MB_SHM_FRAGMENT_AREA = MB_SHM_EAGER_COUNT * (MB_SHM_EAGER_BYTES + MB_SHM_STAGGER) +
