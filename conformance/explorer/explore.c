@@ -36,8 +36,8 @@ static const struct stage {
 
 enum {
     MOST_FAILURES = 6,
-    SHRINK_SECONDS = 10, /* for one failure */
-    LOST_SECONDS = 20,   /* to failures and their shrinking, after which the explorer stops */
+    SHRINK_SECONDS = 6, /* for one failure */
+    LOST_SECONDS = 10,  /* to failures and their shrinking, after which the explorer stops */
     REPLAY_RUNS = 2000,
     REPLAY_SECONDS = 10,
     /* A bare library may lawfully push back on a deep queue, where a program would wait for ever.
