@@ -77,14 +77,20 @@ static bool causes_valid(const char *list)
     return true;
 }
 
-static int check_value(struct parser *parser, const char *key, const char *value)
+static int check_key(struct parser *parser, const char *key)
 {
+    for (size_t i = 0; i < MB_COUNT(keys); i++)
+        if (strcmp(keys[i].name, key) == 0)
+            return 1;
     struct mb_nearest nearest = {.typed = key};
     for (size_t i = 0; i < MB_COUNT(keys); i++)
         mb_nearest_offer(&nearest, keys[i].name);
-    if (nearest.best == NULL || strcmp(nearest.best, key) != 0)
-        return refuse(parser, "unknown key '%s'; the nearest is '%s'", key,
-                      nearest.best == NULL ? "" : nearest.best);
+    return refuse(parser, "unknown key '%s'; the nearest is '%s'", key,
+                  nearest.best == NULL ? "" : nearest.best);
+}
+
+static int check_value(struct parser *parser, const char *key, const char *value)
+{
     if (*value == '\0')
         return refuse(parser, "'%s' has no value", key);
     if (strcmp(key, "variants") == 0 && !mb_variant_pattern_valid(value))
@@ -109,7 +115,7 @@ static int take_value(void *context, const char *section, const char *key, const
     struct parser *parser = context;
     if (*section == '\0')
         return refuse(parser, "'%s' stands before any [section]", key);
-    if (!check_value(parser, key, value))
+    if (!check_key(parser, key) || !check_value(parser, key, value))
         return 0;
     json_t *entry = json_object_get(parser->sections, section);
     if (entry == NULL) {

@@ -128,6 +128,7 @@ START_TEST(a_mistake_is_named_with_its_line_and_the_nearest_word)
         {"[require]\nhosts = 2\nhosts = 3\n", "line 3", "twice"},
         {"[require]\nhosts = two\n", "line 2", "number"},
         {"[require]\nhosts\n", "line 2", "key = value"},
+        {"[require]\nhosts = 2\n\ftwo\n", "line 2", "number"},
         {"[require]\ndevice =\n", "line 2", "no value"},
         {"hosts = 2\n", "line 1", "before any section"},
         {"[limit]\nbench = latancy\n", "line 2", "'latency'"},

@@ -87,7 +87,9 @@ static mb_status read_line(struct reader *reader)
             return mb_fail(MB_ERR_ARG, "this is not UTF-8 text; save the file as UTF-8");
         if (used == MAX_LINE)
             return mb_fail(MB_ERR_ARG, "the line is longer than %d bytes", MAX_LINE);
-        bool space = take(reader, "\xc2\xa0") || take(reader, "\xe2\x80\xaf");
+        /* inih would take a form feed or a vertical tab for an indent of its own. */
+        bool space = take(reader, "\xc2\xa0") || take(reader, "\xe2\x80\xaf") ||
+                     take(reader, "\f") || take(reader, "\v");
         reader->line[used++] = (char)(space ? ' ' : *reader->next++);
     }
     reader->line[used] = '\0';
