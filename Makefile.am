@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/impl/include \
 	$(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(INIH_CFLAGS) $(CHECK_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -Wall -Wextra -Wshadow -Wstrict-prototypes \
-	-Wmissing-prototypes -Wformat=2 -Wvla $(WERROR)
+	-Wmissing-prototypes -Wformat=2 -Wvla -Wno-missing-field-initializers $(WERROR)
 
 # libutil keeps no state, so the library, its modules and the program each link a copy.
 # libstack is libmatchbench with its inner symbols within reach of the unit tests.

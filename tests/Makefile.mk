@@ -1,4 +1,4 @@
-EXTRA_DIST += %D%/common.sh %D%/unit.h
+EXTRA_DIST += %D%/common.sh %D%/unit.h %D%/leaks.supp
 EXTRA_DIST += %D%/fuzz
 EXTRA_DIST += %D%/release-1.0/example.trace %D%/release-1.0/plugin.c %D%/release-interfaces.sh
 TESTS += %D%/release-interfaces.sh

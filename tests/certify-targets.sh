@@ -1,14 +1,14 @@
 #!/bin/bash
 # Certify every target that this machine has. A known defect is an expected failure, and a new one
 # fails the test. The stack's own links get the whole run, and the others --quick, unless
-# CERTIFY_FULL is set.
+# CERTIFY_FULL is set. CERTIFY_TARGETS, a regular expression, keeps only some of the targets.
 # shellcheck source=tests/common.sh
 . "${top_srcdir:?}/tests/common.sh"
 
 ulimit -c 0
 cd "$scratch"
 "$MATCHBENCH" info >found
-mapfile -t targets < <(awk '$2 == "found" { print $1 }' found)
+mapfile -t targets < <(awk '$2 == "found" { print $1 }' found | grep -Ex "${CERTIFY_TARGETS:-.*}")
 [[ " ${targets[*]} " == *" shm "* ]] || fail "info does not find shm"
 
 failed=()
