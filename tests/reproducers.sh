@@ -7,8 +7,7 @@
 cd "$scratch"
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 export UCX_TLS=self,sm OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
-# Open MPI leaks from modules that it then unloads, so no suppression can name them.
-export ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0:detect_leaks=0
+export ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0
 "$MATCHBENCH" info >found
 example=$top_srcdir/conformance/explorer/example.trace
 tried=0
