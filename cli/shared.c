@@ -15,7 +15,7 @@
 
 #define LARGEST_SEED 9007199254740991.0 /* the last whole number that every JSON reader keeps */
 #define DRAWN_SEEDS 1000000000
-#define MISTYPED_DISTANCE 3
+#define MISTYPED_DISTANCE 2
 
 json_t *mb_shared_settings(void)
 {

@@ -53,11 +53,19 @@ mb_status mb_recvv(mb_ep *ep, struct mb_key from, const struct iovec *iov, size_
     return status == MB_OK ? ep->ops.recvv(ep->self, from, iov, count, req) : status;
 }
 
+static MB_NOINLINE mb_status ride_and_probe(mb_ep *ep, struct mb_key from,
+                                            struct mb_envelope *envelope)
+{
+    mb_ep_ride(ep);
+    return ep->ops.probe(ep->self, from, envelope);
+}
+
 mb_status mb_probe(mb_ep *ep, struct mb_key from, struct mb_envelope *envelope)
 {
     if (MB_UNLIKELY(!mb_receive_fits(ep, from) || envelope == NULL))
         return mb_refuse_receive(ep, from, NULL, 0);
-    mb_ep_ride(ep);
+    if (MB_UNLIKELY(atomic_load_explicit(&ep->riding, memory_order_relaxed) != 0))
+        return ride_and_probe(ep, from, envelope);
     return ep->ops.probe(ep->self, from, envelope);
 }
 

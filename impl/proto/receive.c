@@ -139,10 +139,20 @@ static MB_INLINE mb_status look(struct mb_stack *stack, struct mb_key from,
     return MB_NO_MATCH;
 }
 
-mb_status mb_stack_probe(void *self, struct mb_key from, struct mb_envelope *envelope)
+static MB_NOINLINE mb_status poll_and_probe(struct mb_stack *stack, struct mb_key from,
+                                            struct mb_envelope *envelope)
 {
     mb_message *found = NULL;
-    return look(self, from, envelope, &found);
+    return look(stack, from, envelope, &found);
+}
+
+mb_status mb_stack_probe(void *self, struct mb_key from, struct mb_envelope *envelope)
+{
+    struct mb_stack *stack = self;
+    if (mb_list_empty(&stack->unexpected.order) && !stack->attention && !needs_touch(stack, from) &&
+        mb_stack_lulled(stack))
+        return MB_NO_MATCH;
+    return poll_and_probe(stack, from, envelope);
 }
 
 mb_status mb_stack_claim(void *self, struct mb_key from, struct mb_envelope *envelope,

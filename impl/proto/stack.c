@@ -86,6 +86,8 @@ mb_status mb_proto_add_link(struct mb_stack *stack, const struct mb_transport *t
         if (rank != setup->rank && (reach == MB_REACH_ALL || here == (reach == MB_REACH_THIS_HOST)))
             route(&stack->peers[rank], link);
     }
+    if (stack->links[1].attr.lull != NULL)
+        stack->lull = stack->links[1].attr.lull;
     stack->poll = stack->links[1].ops.progress;
     stack->poll_self = stack->links[1].self;
     stack->attention = ++stack->link_count > 2;
@@ -94,6 +96,9 @@ mb_status mb_proto_add_link(struct mb_stack *stack, const struct mb_transport *t
 
 static void init(struct mb_stack *stack, const struct mb_setup *setup)
 {
+    static const _Atomic uint32_t still;
+    stack->no_lull = (struct mb_link_lull){.word = &still, .seen = MB_LULL_NEVER};
+    stack->lull = &stack->no_lull;
     stack->setup = setup;
     stack->sink = (struct mb_link_sink){sizeof stack->sink, stack,         mb_stack_deliver,
                                         mb_stack_place,     mb_stack_done, on_lost};

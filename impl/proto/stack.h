@@ -12,6 +12,7 @@
 #include "impl/util/cursor.h"
 #include "impl/util/pool.h"
 #include <pthread.h>
+#include <stdatomic.h>
 
 struct mb_link {
     struct mb_link_ops ops;
@@ -134,6 +135,7 @@ struct mb_window {
 enum { MB_STACK_LINKS = 3 };
 
 struct mb_stack {
+    struct mb_link_lull *lull;    /* the first link's, or no_lull */
     unsigned (*poll)(void *link); /* the first link's progress */
     void *poll_self;
     bool attention; /* there is more to do than poll that link */
@@ -161,6 +163,7 @@ struct mb_stack {
     struct mb_link links[MB_STACK_LINKS]; /* self is the first */
     size_t link_count;
     struct mb_link_sink sink;
+    struct mb_link_lull no_lull;
     const struct mb_setup *setup;
     pthread_mutex_t lock; /* for mb_proto_locked_ops alone */
     struct mb_peer peers[];
@@ -173,9 +176,19 @@ unsigned mb_stack_attend(struct mb_stack *stack);
 /* Send and read what is queued, without polling. */
 unsigned mb_stack_flush(struct mb_stack *stack);
 
+/* Whether the first link has nothing to do. Its progress does the acquiring loads. */
+static inline bool mb_stack_lulled(const struct mb_stack *stack)
+{
+    struct mb_link_lull *lull = stack->lull;
+    const _Atomic uint32_t *word = lull->word;
+    const _Atomic uint64_t *bell = lull->bell;
+    return atomic_load_explicit(word, memory_order_relaxed) == lull->seen &&
+           atomic_load_explicit(bell, memory_order_relaxed) == 0 && --lull->polls > 0;
+}
+
 static inline unsigned mb_stack_progress(struct mb_stack *stack)
 {
-    unsigned events = stack->poll(stack->poll_self);
+    unsigned events = mb_stack_lulled(stack) ? 0 : stack->poll(stack->poll_self);
     return MB_UNLIKELY(stack->attention) ? events + mb_stack_attend(stack) : events;
 }
 

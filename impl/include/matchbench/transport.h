@@ -100,6 +100,17 @@ struct mb_link_sink {
     void (*lost)(void *stack, int peer, const char *cause);
 };
 
+/* A link that polls memory can spare the stack most of its calls to progress. The stack may leave a
+ * call out while *word equals seen and *bell is 0, and counts polls down each time. At 0 it calls.
+ * The link may change any field whenever the stack has called it. */
+struct mb_link_lull {
+    const void *word; /* an atomic uint32_t */
+    const void *bell; /* an atomic uint64_t */
+    uint64_t seen;    /* MB_LULL_NEVER while there is work to do */
+    int64_t polls;
+};
+#define MB_LULL_NEVER UINT64_MAX
+
 /* What a link declares when it opens. The stack zeroes it first. */
 struct mb_link_attr {
     size_t max_packet;  /* the largest payload of one send; at least 1024 */
@@ -110,6 +121,7 @@ struct mb_link_attr {
     bool chains;        /* a batch becomes one list of work requests on the device */
     char device[128];   /* as in mb_attr */
     char notes[256];    /* as in mb_attr */
+    struct mb_link_lull *lull; /* may be NULL; valid until close */
 };
 
 /* Memory that a peer may read. */

@@ -159,6 +159,7 @@ mb_status mb_shm_read(void *link, int rank, const struct mb_region *from, void *
         return read->result;
     mb_list_remove(&read->list);
     mb_list_append(&shm->reads, &read->list);
+    mb_shm_end_lull(shm);
     return MB_PENDING;
 }
 

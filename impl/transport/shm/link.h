@@ -92,8 +92,8 @@ struct mb_shm_read {
 };
 
 struct mb_shm {
+    struct mb_link_lull lull; /* its polls are those until the next chores */
     struct mb_shm_home *home;
-    unsigned until_chores;
     unsigned polled_count;
     struct mb_shm_peer *polled[MB_SHM_POLLED];
     struct mb_link_sink sink;
@@ -133,6 +133,12 @@ mb_status mb_shm_sendv(void *link, int rank, struct mb_header header, const stru
 
 /* progress.c */
 unsigned mb_shm_progress(void *link);
+
+/* Have the stack's next poll call progress. */
+static inline void mb_shm_end_lull(struct mb_shm *shm)
+{
+    shm->lull.seen = MB_LULL_NEVER;
+}
 
 /* copy.c */
 mb_status mb_shm_read(void *link, int rank, const struct mb_region *from, void *into, void *cookie);

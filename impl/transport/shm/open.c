@@ -75,7 +75,6 @@ static mb_status prepare(struct mb_shm *shm, const struct mb_setup *setup,
 {
     shm->sink = *sink;
     shm->fd = -1;
-    shm->until_chores = 1;
     shm->crowded = setup->crowded;
     mb_list_init(&shm->reads);
     mb_list_init(&shm->free_reads);
@@ -99,6 +98,8 @@ static mb_status shm_link_open(const struct mb_setup *setup, const struct mb_lin
         shm_free(shm);
         return status;
     }
+    shm->lull = (struct mb_link_lull){&shm->home->closed, &shm->home->rung, MB_LULL_NEVER, 0};
+    attr->lull = &shm->lull;
     *link = shm;
     return MB_OK;
 }

@@ -4,9 +4,10 @@
 #include <stdio.h>
 
 #define ROLL_CALL_EVERY (50 * MB_MS)
+#define CORRUPT "shm: it sent a corrupt packet"
 
 enum {
-    POLLS_BETWEEN_CHORES = 128,
+    POLLS_BETWEEN_CHORES = 256,
     QUIET_CHORES = 32, /* after this many with no packet, a ring is no longer polled */
     BURST = 64,
     ROLL_CALL_PEERS = 32,
@@ -19,6 +20,7 @@ static void stop_polling(struct mb_shm *shm, struct mb_shm_peer *peer)
             shm->polled[i] = shm->polled[--shm->polled_count];
     }
     peer->polled = false;
+    mb_shm_end_lull(shm);
     atomic_store_explicit(&peer->rx.ring->polled, 0, memory_order_relaxed);
 }
 
@@ -46,12 +48,18 @@ static MB_NOINLINE mb_status deliver_unusual(struct mb_shm *shm, struct mb_shm_p
     return shm->sink.deliver(shm->sink.stack, peer->rank, header, peer->fragments + offset, length);
 }
 
+/* The packet is for the stack, and lies whole in its slot. */
+static MB_INLINE bool is_plain(uint32_t stamp)
+{
+    return mb_stamp_length(stamp) <= MB_SLOT_BYTES && mb_stamp_kind(stamp) != MB_SHM_PACKET_HELP;
+}
+
 static MB_INLINE mb_status deliver(struct mb_shm *shm, struct mb_shm_peer *peer,
                                    const struct mb_slot *slot, uint32_t stamp)
 {
     struct mb_header header = {slot->word, slot->context, mb_stamp_kind(stamp)};
     size_t len = mb_stamp_length(stamp);
-    if (MB_UNLIKELY(len > MB_SLOT_BYTES || header.kind == MB_SHM_PACKET_HELP))
+    if (MB_UNLIKELY(!is_plain(stamp)))
         return deliver_unusual(shm, peer, slot, stamp);
     return shm->sink.deliver(shm->sink.stack, peer->rank, header, slot->bytes, len);
 }
@@ -67,7 +75,7 @@ static MB_NOINLINE unsigned drain(struct mb_shm *shm, struct mb_shm_peer *peer, 
         peer->rx.taken++;
         packets++;
         if (MB_UNLIKELY(status != MB_OK)) {
-            lose(shm, peer, "shm: it sent a corrupt packet");
+            lose(shm, peer, CORRUPT);
             break;
         }
         /* The sender has few fragments, so they go back at once. */
@@ -163,7 +171,7 @@ static unsigned call_roll(struct mb_shm *shm)
 
 static MB_NOINLINE unsigned do_chores(struct mb_shm *shm)
 {
-    shm->until_chores = POLLS_BETWEEN_CHORES;
+    shm->lull.polls = POLLS_BETWEEN_CHORES;
     retire_quiet_rings(shm);
     unsigned events = sweep(shm);
     uint64_t now = mb_clock_coarse_ns();
@@ -173,24 +181,57 @@ static MB_NOINLINE unsigned do_chores(struct mb_shm *shm)
     return events + call_roll(shm);
 }
 
-unsigned mb_shm_progress(void *link)
+static MB_NOINLINE unsigned poll_all(struct mb_shm *shm)
 {
-    struct mb_shm *shm = link;
     unsigned events = 0;
+    uint32_t stamp = 0;
+    const _Atomic uint32_t *awaited = &shm->home->closed; /* with no ring, a word that stays 0 */
     for (unsigned i = 0; i < shm->polled_count; i++) {
         struct mb_shm_peer *peer = shm->polled[i];
-        uint32_t stamp;
         bool found = mb_ring_peek(&peer->rx, 0, &stamp) != NULL;
+        awaited = &mb_ring_slot(&peer->rx, 0)->stamp;
         /* A lone packet is handed up without a look at the next slot, which may be a miss. */
         if (found)
             events += drain(shm, peer, peer->streaming ? BURST : 1);
         peer->streaming = found;
     }
-    if (MB_UNLIKELY(atomic_load_explicit(&shm->home->rung, memory_order_relaxed) != 0))
+    bool lull = events == 0 && shm->polled_count <= 1 && mb_list_empty(&shm->reads);
+    shm->lull.word = awaited;
+    shm->lull.seen = lull ? stamp : MB_LULL_NEVER;
+    if (MB_UNLIKELY(atomic_load_explicit(&shm->home->rung, memory_order_relaxed) != 0)) {
+        mb_shm_end_lull(shm);
         events += answer_doorbell(shm);
+    }
     if (MB_UNLIKELY(!mb_list_empty(&shm->reads)))
         events += mb_shm_finish_reads(shm);
-    if (MB_UNLIKELY(--shm->until_chores == 0))
+    if (MB_UNLIKELY(--shm->lull.polls <= 0))
         events += do_chores(shm);
     return events;
+}
+
+/* Take the packet that ends a lull by the shortest way. */
+static MB_INLINE unsigned take_lone(struct mb_shm *shm, struct mb_shm_peer *peer,
+                                    const struct mb_slot *slot, uint32_t stamp)
+{
+    struct mb_header header = {slot->word, slot->context, mb_stamp_kind(stamp)};
+    mb_shm_end_lull(shm);
+    peer->streaming = true;
+    peer->rx.taken++;
+    if (MB_UNLIKELY(shm->sink.deliver(shm->sink.stack, peer->rank, header, slot->bytes,
+                                      mb_stamp_length(stamp)) != MB_OK))
+        lose(shm, peer, CORRUPT);
+    mb_ring_release(&peer->rx);
+    return 1;
+}
+
+unsigned mb_shm_progress(void *link)
+{
+    struct mb_shm *shm = link;
+    if (shm->lull.seen != MB_LULL_NEVER && shm->polled_count == 1) {
+        uint32_t stamp;
+        const struct mb_slot *slot = mb_ring_peek(&shm->polled[0]->rx, 0, &stamp);
+        if (slot != NULL && is_plain(stamp))
+            return take_lone(shm, shm->polled[0], slot, stamp);
+    }
+    return poll_all(shm);
 }

@@ -78,11 +78,16 @@ static inline void mb_ring_publish(struct mb_ring_tx *tx, struct mb_slot *slot, 
                           memory_order_release);
 }
 
+static inline const struct mb_slot *mb_ring_slot(const struct mb_ring_rx *rx, uint32_t ahead)
+{
+    return &rx->ring->slots[(rx->taken + ahead) & rx->mask];
+}
+
 /* The slot that is ahead places after the next one, or NULL if it has not been published. */
 static inline const struct mb_slot *mb_ring_peek(const struct mb_ring_rx *rx, uint32_t ahead,
                                                  uint32_t *stamp)
 {
-    const struct mb_slot *slot = &rx->ring->slots[(rx->taken + ahead) & rx->mask];
+    const struct mb_slot *slot = mb_ring_slot(rx, ahead);
     *stamp = atomic_load_explicit(&slot->stamp, memory_order_acquire);
     return (uint16_t)*stamp == (uint16_t)(rx->taken + ahead + 1) ? slot : NULL;
 }
