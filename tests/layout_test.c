@@ -31,9 +31,9 @@ START_TEST(last_fields_of_structs_that_may_grow)
     AT(mb_link_sink, lost, 40);
     AT(mb_link_attr, notes, 162);
     AT(mb_link_attr, lull, 424);
-    AT(mb_link_lull, bell, 8);
     AT(mb_link_lull, seen, 16);
-    AT(mb_link_lull, polls, 24);
+    AT(mb_link_lull, bell, 32);
+    AT(mb_link_lull, polls, 40);
     AT(mb_link_ops, watch, 88);
     AT(mb_matcher_ops, extension, 232);
     AT(mb_transport, discover, 48);

@@ -1,20 +1,22 @@
 #!/bin/bash
-# spin finds no fault in the model of the shm ring, and does find one when a safeguard is removed.
+# spin finds no fault in the models of the shm link, and does find one when a safeguard is removed.
 # shellcheck source=tests/common.sh
 . "${top_srcdir:?}/tests/common.sh"
 command -v spin >/dev/null || skip "spin is not installed"
 cd "$scratch"
-cp "$top_srcdir/impl/transport/shm/ring.pml" .
+cp "$top_srcdir"/impl/transport/shm/*.pml .
 
+# search PATTERN [FLAG] MODEL
 search() {
-    spin "$@" -a ring.pml
+    spin -a "${@:2}"
     cc -w -DSAFETY -o pan pan.c
     expect_exit 0 ./pan
+    expect_output "$1"
 }
 
-search
-expect_output 'errors: 0'
-search -DNO_RELEASE
-expect_output 'assertion violated'
-search -DNO_SWEEP
-expect_output 'invalid end state'
+search 'errors: 0' ring.pml
+search 'assertion violated' -DNO_RELEASE ring.pml
+search 'invalid end state' -DNO_SWEEP ring.pml
+search 'errors: 0' baton.pml
+search 'assertion violated' -DNO_RELEASE baton.pml
+search 'assertion violated' -DBATON_FIRST baton.pml

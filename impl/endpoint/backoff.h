@@ -10,9 +10,16 @@ enum { MB_SPIN_ALONE = 16384, MB_SPIN_CROWDED = 16 };
 
 void mb_backoff_give_way(bool crowded, unsigned *polls);
 
-/* There is no pause instruction here: it would add half its length to every latency. */
+/* An x86 left alone runs many polls ahead, and must undo them all when a message comes. A pause
+ * prevents that best on AMD's, but takes up to 140 cycles on Intel's. */
 static inline void mb_backoff(bool crowded, unsigned *polls)
 {
+#ifdef __x86_64__
+    if (__builtin_cpu_is("amd"))
+        __builtin_ia32_pause();
+    else
+        __builtin_ia32_lfence();
+#endif
     if (MB_UNLIKELY(++*polls >= (crowded ? MB_SPIN_CROWDED : MB_SPIN_ALONE)))
         mb_backoff_give_way(crowded, polls);
 }

@@ -161,6 +161,24 @@ static MB_NOINLINE mb_status deliver_other(struct mb_stack *stack, int rank,
     }
 }
 
+static MB_INLINE void finish_eager(mb_request *req, struct mb_key key, size_t len)
+{
+    req->envelope = (struct mb_envelope){key.tag, len, len, key.rank, MB_OK};
+    req->step = MB_STEP_FINISHED;
+}
+
+static MB_NOINLINE mb_status deliver_eager(struct mb_stack *stack, struct mb_key key,
+                                           const void *data, size_t len)
+{
+    mb_request *req = take_posted(stack, key);
+    if (MB_UNLIKELY(req == NULL || len > req->cursor.run))
+        return begin_eager(stack, req, key, (struct mb_wire_start){len, 0}, data, len);
+    finish_eager(req, key, len);
+    mb_copy(req->cursor.at, data, len);
+    return MB_OK;
+}
+
+/* A short message for the oldest receive needs no call, and so no stack frame. */
 mb_status mb_stack_deliver(void *self, int peer, struct mb_header header, const void *data,
                            size_t len)
 {
@@ -168,11 +186,14 @@ mb_status mb_stack_deliver(void *self, int peer, struct mb_header header, const 
     if (MB_UNLIKELY(header.kind != MB_PACKET_EAGER))
         return deliver_other(stack, peer, header, data, len);
     struct mb_key key = mb_key_of(header.context, peer, header.word);
-    mb_request *req = take_posted(stack, key);
-    if (MB_UNLIKELY(req == NULL || len > req->cursor.run))
-        return begin_eager(stack, req, key, (struct mb_wire_start){len, 0}, data, len);
-    req->envelope = (struct mb_envelope){key.tag, len, len, peer, MB_OK};
-    req->step = MB_STEP_FINISHED;
-    mb_copy(req->cursor.at, data, len);
+    if (MB_UNLIKELY(len > MB_COPY_SHORT || mb_list_empty(&stack->posted.order)))
+        return deliver_eager(stack, key, data, len);
+    mb_request *req = MB_CONTAINER(stack->posted.order.next, mb_request, posted.order);
+    if (MB_UNLIKELY(!mb_key_takes(req->posted.key, key) || req->posted.turn != 0 ||
+                    len > req->cursor.run))
+        return deliver_eager(stack, key, data, len);
+    mb_list_remove(&req->posted.order);
+    mb_copy_short(req->cursor.at, data, len);
+    finish_eager(req, key, len);
     return MB_OK;
 }

@@ -96,8 +96,7 @@ mb_status mb_proto_add_link(struct mb_stack *stack, const struct mb_transport *t
 
 static void init(struct mb_stack *stack, const struct mb_setup *setup)
 {
-    static const _Atomic uint32_t still;
-    stack->no_lull = (struct mb_link_lull){.word = &still, .seen = MB_LULL_NEVER};
+    stack->no_lull.seen[0] = MB_LULL_NEVER;
     stack->lull = &stack->no_lull;
     stack->setup = setup;
     stack->sink = (struct mb_link_sink){sizeof stack->sink, stack,         mb_stack_deliver,

@@ -180,9 +180,12 @@ unsigned mb_stack_flush(struct mb_stack *stack);
 static inline bool mb_stack_lulled(const struct mb_stack *stack)
 {
     struct mb_link_lull *lull = stack->lull;
-    const _Atomic uint32_t *word = lull->word;
+    const _Atomic uint32_t *first = lull->words[0];
+    const _Atomic uint32_t *second = lull->words[1];
     const _Atomic uint64_t *bell = lull->bell;
-    return atomic_load_explicit(word, memory_order_relaxed) == lull->seen &&
+    return lull->seen[0] != MB_LULL_NEVER &&
+           atomic_load_explicit(first, memory_order_relaxed) == lull->seen[0] &&
+           atomic_load_explicit(second, memory_order_relaxed) == lull->seen[1] &&
            atomic_load_explicit(bell, memory_order_relaxed) == 0 && --lull->polls > 0;
 }
 

@@ -101,12 +101,12 @@ struct mb_link_sink {
 };
 
 /* A link that polls memory can spare the stack most of its calls to progress. The stack may leave a
- * call out while *word equals seen and *bell is 0, and counts polls down each time. At 0 it calls.
- * The link may change any field whenever the stack has called it. */
+ * call out while each word is as seen and *bell is 0, and counts polls down each time. At 0 it
+ * calls. The link may change any field whenever the stack has called it. */
 struct mb_link_lull {
-    const void *word; /* an atomic uint32_t */
-    const void *bell; /* an atomic uint64_t */
-    uint64_t seen;    /* MB_LULL_NEVER while there is work to do */
+    const void *words[2]; /* each an atomic uint32_t */
+    uint64_t seen[2];     /* the first is MB_LULL_NEVER while there is work to do */
+    const void *bell;     /* an atomic uint64_t */
     int64_t polls;
 };
 #define MB_LULL_NEVER UINT64_MAX

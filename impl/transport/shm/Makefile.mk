@@ -1,4 +1,4 @@
-libstack_la_SOURCES += %D%/copy.c %D%/link.h %D%/open.c %D%/progress.c %D%/ring.h %D%/segment.c \
+libstack_la_SOURCES += %D%/baton.h %D%/copy.c %D%/link.h %D%/open.c %D%/progress.c %D%/ring.h %D%/segment.c \
 	%D%/send.c %D%/shm.h
 
 if HAVE_CHECK
@@ -7,4 +7,4 @@ TESTS += %D%/ring_test
 %C%_ring_test_LDADD = $(STACK_TEST_LIBS)
 endif
 TESTS += tests/ring-model.sh
-EXTRA_DIST += %D%/ring.pml tests/ring-model.sh
+EXTRA_DIST += %D%/baton.pml %D%/ring.pml tests/ring-model.sh

@@ -7,7 +7,7 @@
 #ifndef MB_TRANSPORT_SHM_LINK_H
 #define MB_TRANSPORT_SHM_LINK_H
 
-#include "impl/transport/shm/ring.h"
+#include "impl/transport/shm/baton.h"
 #include "impl/util/list.h"
 #include <matchbench/transport.h>
 #include <sys/types.h>
@@ -62,6 +62,8 @@ struct mb_shm_pool {
 struct mb_shm_peer {
     struct mb_ring_tx tx;
     struct mb_ring_rx rx;
+    struct mb_baton baton;
+    uint32_t heard; /* packets from it, by either way */
     int rank;
     bool streaming; /* the last poll of its ring found something */
     bool polled;
@@ -75,8 +77,8 @@ struct mb_shm_peer {
     struct mb_shm_home *home;
     int place; /* among the ranks of this host */
     pid_t pid;
-    uint32_t taken_at_chores; /* rx.taken at the last chores, and at the last roll call */
-    uint32_t taken_at_roll_call;
+    uint32_t heard_at_chores;
+    uint32_t heard_at_roll_call;
     unsigned quiet_chores;
     uint64_t alive_until; /* it may be taken for alive until this coarse time */
 };
@@ -137,7 +139,7 @@ unsigned mb_shm_progress(void *link);
 /* Have the stack's next poll call progress. */
 static inline void mb_shm_end_lull(struct mb_shm *shm)
 {
-    shm->lull.seen = MB_LULL_NEVER;
+    shm->lull.seen[0] = MB_LULL_NEVER;
 }
 
 /* copy.c */

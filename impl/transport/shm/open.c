@@ -98,7 +98,7 @@ static mb_status shm_link_open(const struct mb_setup *setup, const struct mb_lin
         shm_free(shm);
         return status;
     }
-    shm->lull = (struct mb_link_lull){&shm->home->closed, &shm->home->rung, MB_LULL_NEVER, 0};
+    shm->lull = (struct mb_link_lull){.seen = {MB_LULL_NEVER}, .bell = &shm->home->rung};
     attr->lull = &shm->lull;
     *link = shm;
     return MB_OK;

@@ -64,15 +64,27 @@ static MB_INLINE mb_status deliver(struct mb_shm *shm, struct mb_shm_peer *peer,
     return shm->sink.deliver(shm->sink.stack, peer->rank, header, slot->bytes, len);
 }
 
+/* The slot with a peer's next packet, or NULL. stamps are those of the ring and of the baton. */
+static MB_INLINE const struct mb_slot *peek(const struct mb_shm_peer *peer, uint32_t stamps[2])
+{
+    const struct mb_slot *slot = mb_ring_peek(&peer->rx, 0, &stamps[0]);
+    return mb_baton_due(&peer->baton, &peer->rx, &stamps[1]) ? peer->baton.slot : slot;
+}
+
 /* Deliver at most limit packets from a peer. */
 static MB_NOINLINE unsigned drain(struct mb_shm *shm, struct mb_shm_peer *peer, unsigned limit)
 {
     unsigned packets = 0;
-    uint32_t stamp;
+    uint32_t stamps[2];
     const struct mb_slot *slot;
-    while (packets < limit && (slot = mb_ring_peek(&peer->rx, 0, &stamp)) != NULL) {
+    while (packets < limit && (slot = peek(peer, stamps)) != NULL) {
+        bool in_baton = slot == peer->baton.slot;
+        uint32_t stamp = in_baton ? stamps[1] : stamps[0];
         mb_status status = deliver(shm, peer, slot, stamp);
-        peer->rx.taken++;
+        if (in_baton)
+            peer->baton.held = true;
+        else
+            peer->rx.taken++;
         packets++;
         if (MB_UNLIKELY(status != MB_OK)) {
             lose(shm, peer, CORRUPT);
@@ -82,6 +94,7 @@ static MB_NOINLINE unsigned drain(struct mb_shm *shm, struct mb_shm_peer *peer, 
         if (mb_stamp_length(stamp) == MB_SLOT_IN_FRAGMENT)
             mb_ring_release(&peer->rx);
     }
+    peer->heard += packets;
     if (packets > 0)
         mb_ring_release(&peer->rx);
     return packets;
@@ -124,8 +137,8 @@ static void retire_quiet_rings(struct mb_shm *shm)
 {
     for (unsigned i = shm->polled_count; i-- > 0 && shm->polled_count > 1;) {
         struct mb_shm_peer *peer = shm->polled[i];
-        peer->quiet_chores = peer->rx.taken == peer->taken_at_chores ? peer->quiet_chores + 1 : 0;
-        peer->taken_at_chores = peer->rx.taken;
+        peer->quiet_chores = peer->heard == peer->heard_at_chores ? peer->quiet_chores + 1 : 0;
+        peer->heard_at_chores = peer->heard;
         if (peer->quiet_chores >= QUIET_CHORES)
             stop_polling(shm, peer);
     }
@@ -158,8 +171,8 @@ static unsigned call_roll(struct mb_shm *shm)
     for (int seen = 0, asked = 0; seen < shm->count && asked < ROLL_CALL_PEERS; seen++) {
         struct mb_shm_peer *peer = &shm->peers[shm->next_roll_call];
         shm->next_roll_call = (shm->next_roll_call + 1) % shm->count;
-        bool silent = peer->rx.taken == peer->taken_at_roll_call;
-        peer->taken_at_roll_call = peer->rx.taken;
+        bool silent = peer->heard == peer->heard_at_roll_call;
+        peer->heard_at_roll_call = peer->heard;
         if (!peer->watched || peer->lost || !silent)
             continue;
         asked++;
@@ -181,27 +194,34 @@ static MB_NOINLINE unsigned do_chores(struct mb_shm *shm)
     return events + call_roll(shm);
 }
 
+/* Let the stack watch the stamps of the one peer that is polled, or with none a word that stays 0.
+ */
+static void begin_lull(struct mb_shm *shm, const uint32_t stamps[2])
+{
+    const struct mb_shm_peer *peer = shm->polled_count > 0 ? shm->polled[0] : NULL;
+    shm->lull.words[0] = peer != NULL ? &mb_ring_slot(&peer->rx, 0)->stamp : &shm->home->closed;
+    shm->lull.words[1] = peer != NULL ? &peer->baton.slot->stamp : &shm->home->closed;
+    shm->lull.seen[0] = stamps[0];
+    shm->lull.seen[1] = stamps[1];
+}
+
 static MB_NOINLINE unsigned poll_all(struct mb_shm *shm)
 {
     unsigned events = 0;
-    uint32_t stamp = 0;
-    const _Atomic uint32_t *awaited = &shm->home->closed; /* with no ring, a word that stays 0 */
+    uint32_t stamps[2] = {0, 0};
+    mb_shm_end_lull(shm);
     for (unsigned i = 0; i < shm->polled_count; i++) {
         struct mb_shm_peer *peer = shm->polled[i];
-        bool found = mb_ring_peek(&peer->rx, 0, &stamp) != NULL;
-        awaited = &mb_ring_slot(&peer->rx, 0)->stamp;
+        bool found = peek(peer, stamps) != NULL;
         /* A lone packet is handed up without a look at the next slot, which may be a miss. */
         if (found)
             events += drain(shm, peer, peer->streaming ? BURST : 1);
         peer->streaming = found;
     }
-    bool lull = events == 0 && shm->polled_count <= 1 && mb_list_empty(&shm->reads);
-    shm->lull.word = awaited;
-    shm->lull.seen = lull ? stamp : MB_LULL_NEVER;
-    if (MB_UNLIKELY(atomic_load_explicit(&shm->home->rung, memory_order_relaxed) != 0)) {
-        mb_shm_end_lull(shm);
+    if (MB_UNLIKELY(atomic_load_explicit(&shm->home->rung, memory_order_relaxed) != 0))
         events += answer_doorbell(shm);
-    }
+    else if (events == 0 && shm->polled_count <= 1 && mb_list_empty(&shm->reads))
+        begin_lull(shm, stamps);
     if (MB_UNLIKELY(!mb_list_empty(&shm->reads)))
         events += mb_shm_finish_reads(shm);
     if (MB_UNLIKELY(--shm->lull.polls <= 0))
@@ -209,29 +229,23 @@ static MB_NOINLINE unsigned poll_all(struct mb_shm *shm)
     return events;
 }
 
-/* Take the packet that ends a lull by the shortest way. */
-static MB_INLINE unsigned take_lone(struct mb_shm *shm, struct mb_shm_peer *peer,
-                                    const struct mb_slot *slot, uint32_t stamp)
-{
-    struct mb_header header = {slot->word, slot->context, mb_stamp_kind(stamp)};
-    mb_shm_end_lull(shm);
-    peer->streaming = true;
-    peer->rx.taken++;
-    if (MB_UNLIKELY(shm->sink.deliver(shm->sink.stack, peer->rank, header, slot->bytes,
-                                      mb_stamp_length(stamp)) != MB_OK))
-        lose(shm, peer, CORRUPT);
-    mb_ring_release(&peer->rx);
-    return 1;
-}
-
+/* A packet that ends a lull is most likely one that someone waits for, so it goes first. */
 unsigned mb_shm_progress(void *link)
 {
     struct mb_shm *shm = link;
-    if (shm->lull.seen != MB_LULL_NEVER && shm->polled_count == 1) {
-        uint32_t stamp;
-        const struct mb_slot *slot = mb_ring_peek(&shm->polled[0]->rx, 0, &stamp);
-        if (slot != NULL && is_plain(stamp))
-            return take_lone(shm, shm->polled[0], slot, stamp);
-    }
-    return poll_all(shm);
+    struct mb_shm_peer *peer = shm->polled[0];
+    uint32_t stamps[2];
+    const struct mb_slot *slot;
+    if (shm->lull.seen[0] == MB_LULL_NEVER || shm->polled_count == 0 ||
+        (slot = peek(peer, stamps)) == NULL)
+        return poll_all(shm);
+    mb_shm_end_lull(shm);
+    peer->streaming = true;
+    if (slot != peer->baton.slot)
+        return drain(shm, peer, 1);
+    peer->baton.held = true;
+    peer->heard++;
+    if (MB_UNLIKELY(deliver(shm, peer, slot, stamps[1]) != MB_OK))
+        lose(shm, peer, CORRUPT);
+    return 1;
 }

@@ -1,5 +1,5 @@
-/* The ring alone, on counters that are about to wrap, and between two threads. */
-#include "impl/transport/shm/ring.h"
+/* The ring and the baton alone, on counters that are about to wrap, and between two threads. */
+#include "impl/transport/shm/baton.h"
 #include "tests/unit.h"
 #include <pthread.h>
 #include <sched.h>
@@ -86,5 +86,50 @@ START_TEST(packets_cross_between_threads_in_order)
 }
 END_TEST
 
+/* The baton goes back empty, after each packet that it has carried. */
+static void *produce_with_baton(void *unused)
+{
+    struct mb_baton baton = mb_baton_of(&tx.ring->baton, true);
+    for (uint64_t word = 0; word < PACKETS;) {
+        uint32_t stamp;
+        baton.held |= mb_baton_due(&baton, &(struct mb_ring_rx){0}, &stamp);
+        if (baton.held) {
+            baton.slot->word = word++;
+            mb_baton_pass(&baton, &tx, 0, 0);
+        } else if (push(word)) {
+            word++;
+        } else {
+            sched_yield();
+        }
+    }
+    return unused;
+}
+
+START_TEST(the_baton_keeps_its_place_among_the_slots)
+{
+    pthread_t producer;
+    struct mb_baton baton = mb_baton_of(&tx.ring->baton, false);
+    uint64_t in_order = 0;
+    uint64_t in_baton = 0;
+    ck_assert_int_eq(pthread_create(&producer, NULL, produce_with_baton, NULL), 0);
+    for (uint64_t expected = 0, word = 0; expected < PACKETS;) {
+        uint32_t stamp;
+        bool in_ring = mb_ring_peek(&rx, 0, &stamp) != NULL;
+        if (mb_baton_due(&baton, &rx, &stamp)) {
+            word = baton.slot->word;
+            in_baton++;
+            mb_baton_pass(&baton, &(struct mb_ring_tx){0}, 0, 0);
+        } else if (!in_ring || !pop(&word)) {
+            sched_yield();
+            continue;
+        }
+        in_order += word == expected++;
+    }
+    pthread_join(producer, NULL);
+    ck_assert_uint_eq(in_order, PACKETS);
+    ck_assert_uint_gt(in_baton, 1);
+}
+END_TEST
+
 MB_UNIT_MAIN("ring", make_ring, free_ring, full_ring_refuses_and_loses_nothing_across_the_wrap,
-             packets_cross_between_threads_in_order)
+             packets_cross_between_threads_in_order, the_baton_keeps_its_place_among_the_slots)

@@ -99,6 +99,8 @@ static void locate(struct mb_shm *shm, const struct layout *layout, const struct
         peer->fragments = theirs + layout->fragments_at;
         peer->tx.ring = (void *)(theirs + layout->rings_at + shm->place * layout->ring_bytes);
         peer->rx.ring = (void *)(mine + layout->rings_at + place * layout->ring_bytes);
+        bool first = shm->place < place;
+        peer->baton = mb_baton_of(&(first ? peer->tx.ring : peer->rx.ring)->baton, first);
         peer->tx.limit = layout->slots;
         peer->tx.mask = peer->rx.mask = layout->slots - 1;
     }

@@ -99,11 +99,20 @@ static MB_INLINE mb_status publish(const struct mb_shm *shm, struct mb_shm_peer 
 {
     slot->word = header.word;
     slot->context = header.context;
-    mb_ring_publish(&peer->tx, slot, header.kind, length);
+    if (slot == peer->baton.slot)
+        mb_baton_pass(&peer->baton, &peer->tx, header.kind, length);
+    else
+        mb_ring_publish(&peer->tx, slot, header.kind, length);
     /* With no fence this can be stale. The receiver's sweep finds a packet that it then misses. */
     if (MB_UNLIKELY(!atomic_load_explicit(&peer->tx.ring->polled, memory_order_relaxed)))
         return ring_doorbell(shm, peer);
     return MB_OK;
+}
+
+/* A fragment comes back when its slot is consumed, so only the ring can carry one. */
+static MB_INLINE struct mb_slot *reserve(struct mb_shm_peer *peer, size_t len)
+{
+    return peer->baton.held && len <= MB_SLOT_BYTES ? peer->baton.slot : mb_ring_reserve(&peer->tx);
 }
 
 mb_status mb_shm_sendv(void *link, int rank, struct mb_header header, const struct iovec *iov,
@@ -111,7 +120,7 @@ mb_status mb_shm_sendv(void *link, int rank, struct mb_header header, const stru
 {
     struct mb_shm *shm = link;
     struct mb_shm_peer *peer = shm->by_rank[rank];
-    struct mb_slot *slot = mb_ring_reserve(&peer->tx);
+    struct mb_slot *slot = reserve(peer, len);
     if (slot == NULL)
         return MB_ERR_AGAIN;
     if (len <= MB_SLOT_BYTES) {
@@ -142,7 +151,7 @@ mb_status mb_shm_send(void *link, int rank, struct mb_header header, const void 
         return send_in_fragment(link, rank, header, data, len);
     struct mb_shm *shm = link;
     struct mb_shm_peer *peer = shm->by_rank[rank];
-    struct mb_slot *slot = mb_ring_reserve(&peer->tx);
+    struct mb_slot *slot = reserve(peer, len);
     if (MB_UNLIKELY(slot == NULL))
         return MB_ERR_AGAIN;
     mb_copy_short(slot->bytes, data, len);
