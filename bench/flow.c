@@ -130,16 +130,36 @@ void mb_flow_ping_pong(void *context, uint64_t count)
     }
 }
 
+/* These loops work on copies, which stay in registers across the calls. */
 static inline void start_sends(struct mb_flow *flow, mb_request **reqs)
 {
-    for (size_t i = 0; i < flow->window; i++)
-        reqs[i] = mb_traffic_isend(flow->block, flow->data, mb_lane_next(&flow->out), flow->bytes);
+    struct mb_block *block = flow->block;
+    struct mb_key to = flow->data;
+    struct mb_lane lane = flow->out;
+    size_t bytes = flow->bytes;
+    for (mb_request **req = reqs, **end = reqs + flow->window; req < end; req++) {
+        const char *buf = mb_lane_next(&lane);
+        *req = NULL;
+        mb_status status = mb_send(block->ep, to, buf, bytes, req);
+        if (MB_UNLIKELY(status < 0) && mb_traffic_retry(block, status, &(unsigned){0}))
+            *req = mb_traffic_isend(block, to, buf, bytes);
+    }
+    flow->out = lane;
 }
 
 static inline void post_receives(struct mb_flow *flow, mb_request **reqs)
 {
-    for (size_t i = 0; i < flow->window; i++)
-        reqs[i] = mb_traffic_irecv(flow->block, flow->data, mb_lane_next(&flow->in), flow->bytes);
+    struct mb_block *block = flow->block;
+    struct mb_key from = flow->data;
+    struct mb_lane lane = flow->in;
+    size_t bytes = flow->bytes;
+    for (mb_request **req = reqs, **end = reqs + flow->window; req < end; req++) {
+        char *buf = mb_lane_next(&lane);
+        mb_status status = mb_recv(block->ep, from, buf, bytes, req);
+        if (MB_UNLIKELY(status < 0) && mb_traffic_retry(block, status, &(unsigned){0}))
+            *req = mb_traffic_irecv(block, from, buf, bytes);
+    }
+    flow->in = lane;
 }
 
 void mb_flow_stream(void *context, uint64_t count)

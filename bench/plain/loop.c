@@ -12,6 +12,7 @@
 enum { SLICES = 5, MOST_WINDOW = 64, WINDOW_BYTES = 16 << 20 };
 enum { LINES = 31, LINE_SPACING = 4288, TRIPS = 31 };
 #define SLICE_SECONDS 0.001
+#define WARM_SECONDS 0.012
 
 static int rank;
 static char *lines;
@@ -93,9 +94,19 @@ static void stream(const struct test *test, long count)
     }
 }
 
+static void warm_up(void (*loop)(const struct test *, long), const struct test *test)
+{
+    double start = MPI_Wtime();
+    for (int warm = 0; !warm; MPI_Bcast(&warm, 1, MPI_INT, 0, MPI_COMM_WORLD)) {
+        loop(test, 8);
+        warm = MPI_Wtime() - start >= WARM_SECONDS;
+    }
+}
+
 /* Seconds for one iteration. The count doubles until the median slice is long enough. */
 static double time_loop(void (*loop)(const struct test *, long), const struct test *test)
 {
+    warm_up(loop, test);
     for (long count = 1;; count *= 2) {
         double times[SLICES];
         for (size_t i = 0; i < SLICES; i++) {

@@ -3,34 +3,41 @@
 #ifndef MB_MPI_ADAPTER_H
 #define MB_MPI_ADAPTER_H
 
+#include <limits.h>
 #include <matchbench/transport.h>
 #include <mpi.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 /* Each context is a communicator, and making one is a collective step at every start. */
 #define MB_MPI_CONTEXTS 8
 
-/* A call that takes a count, in its large-count form where the library has one. */
+/* A call that takes a count, in its large-count form where the library has one. A send or
+ * receive takes that form only if it must, since the plain one can be quicker. */
 #if MPI_VERSION >= 4
 #define MB_MPI_LARGE(call) call##_c
+#define MB_MPI_MOVE(call, buf, count, ...)                                                         \
+    ((count) <= INT_MAX ? call(buf, (int)(count), __VA_ARGS__) : call##_c(buf, count, __VA_ARGS__))
 typedef MPI_Count mb_mpi_count;
 #else
 #define MB_MPI_LARGE(call) call
+#define MB_MPI_MOVE(call, ...) call(__VA_ARGS__)
 typedef int mb_mpi_count;
 #endif
 
+/* A receive. A send needs no record: its MPI_Request is handed out as an odd pointer. */
 struct mb_request {
     MPI_Request handle;
-    size_t room; /* the length of a receive's buffer */
-    bool receives;
-    bool cancelling;
+    size_t room; /* the length of its buffer */
     struct mb_request *next_free;
     struct mb_request *next_made;
 };
 
 struct mb_mpi {
     MPI_Comm comms[MB_MPI_CONTEXTS];
+    MPI_Comm own; /* for the adapter's own traffic */
     bool threads;
+    atomic_bool cancelling; /* from the first cancel on, each ending is asked if it was one */
     struct mb_request *free_requests;
     struct mb_request *all_requests;
     pthread_mutex_t requests_lock; /* taken only with threads */

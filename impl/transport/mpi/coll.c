@@ -24,7 +24,8 @@ static mb_status available(void *self)
     return MB_OK;
 }
 
-static int make_communicator(const struct mb_members *members, MPI_Comm *comm)
+static int make_communicator(const struct mb_mpi *mpi, const struct mb_members *members,
+                             MPI_Comm *comm)
 {
     MPI_Group world;
     MPI_Group chosen;
@@ -36,16 +37,16 @@ static int make_communicator(const struct mb_members *members, MPI_Comm *comm)
     if (code != MPI_SUCCESS)
         return code;
     /* Some libraries match this tag with point-to-point ones, and the adapter waits on tag 0. */
-    code = MPI_Comm_create_group(MPI_COMM_WORLD, chosen, 1 + (int)members->context, comm);
+    code = MPI_Comm_create_group(mpi->own, chosen, 1 + (int)members->context, comm);
     MPI_Group_free(&chosen);
     return code == MPI_SUCCESS ? MPI_Comm_set_errhandler(*comm, MPI_ERRORS_RETURN) : code;
 }
 
 static mb_status open_group(void *self, const struct mb_members *members, void **out)
 {
-    (void)self;
     MPI_Comm comm = MPI_COMM_NULL;
-    mb_status status = mb_mpi_check("MPI_Comm_create_group", make_communicator(members, &comm));
+    mb_status status =
+        mb_mpi_check("MPI_Comm_create_group", make_communicator(self, members, &comm));
     if (status != MB_OK)
         return status;
     struct group *group = malloc(sizeof *group);

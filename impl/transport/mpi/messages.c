@@ -10,7 +10,24 @@ struct mb_message {
     MPI_Message handle;
 };
 
-static inline struct mb_request *take_request(struct mb_mpi *mpi, bool receives, size_t room)
+_Static_assert(sizeof(MPI_Request) <= sizeof(uintptr_t), "a handle is an integer or a pointer");
+
+static inline bool is_send(const mb_request *req)
+{
+    return ((uintptr_t)req & 1) != 0;
+}
+
+static inline MPI_Request handle_of(const mb_request *req)
+{
+    return is_send(req) ? (MPI_Request)((uintptr_t)req >> 1) : req->handle;
+}
+
+static inline bool may_be_cancelled(struct mb_mpi *mpi)
+{
+    return atomic_load_explicit(&mpi->cancelling, memory_order_relaxed);
+}
+
+static inline struct mb_request *take_request(struct mb_mpi *mpi, size_t room)
 {
     if (mpi->threads)
         pthread_mutex_lock(&mpi->requests_lock);
@@ -23,16 +40,15 @@ static inline struct mb_request *take_request(struct mb_mpi *mpi, bool receives,
     }
     if (mpi->threads)
         pthread_mutex_unlock(&mpi->requests_lock);
-    if (request != NULL) {
+    if (request != NULL)
         request->room = room;
-        request->receives = receives;
-        request->cancelling = false;
-    }
     return request;
 }
 
 static inline void return_request(struct mb_mpi *mpi, struct mb_request *request)
 {
+    if (is_send(request))
+        return;
     if (mpi->threads)
         pthread_mutex_lock(&mpi->requests_lock);
     request->next_free = mpi->free_requests;
@@ -70,34 +86,37 @@ static inline int tag_of(struct mb_key key)
 static inline mb_status start_send(struct mb_mpi *mpi, bool synchronous, struct mb_key to,
                                    struct mb_mpi_data data, mb_request **req)
 {
-    struct mb_request *request = take_request(mpi, false, 0);
-    if (request == NULL)
-        return no_request();
-    int code = (synchronous ? MB_MPI_LARGE(MPI_Issend) : MB_MPI_LARGE(MPI_Isend))(
-        data.buf, data.count, data.type, to.rank, (int)to.tag, mpi->comms[to.context],
-        &request->handle);
-    return started(mpi, synchronous ? "MPI_Issend" : "MPI_Isend", code, request, req);
+    MPI_Request handle;
+    MPI_Comm comm = mpi->comms[to.context];
+    int code = synchronous ? MB_MPI_MOVE(MPI_Issend, data.buf, data.count, data.type, to.rank,
+                                         (int)to.tag, comm, &handle)
+                           : MB_MPI_MOVE(MPI_Isend, data.buf, data.count, data.type, to.rank,
+                                         (int)to.tag, comm, &handle);
+    if (code != MPI_SUCCESS)
+        return mb_mpi_fail(synchronous ? "MPI_Issend" : "MPI_Isend", code);
+    *req = (mb_request *)((uintptr_t)handle << 1 | 1);
+    return MB_PENDING;
 }
 
 static inline mb_status start_recv(struct mb_mpi *mpi, struct mb_key from, struct mb_mpi_data data,
                                    mb_request **req)
 {
-    struct mb_request *request = take_request(mpi, true, data.bytes);
+    struct mb_request *request = take_request(mpi, data.bytes);
     if (request == NULL)
         return no_request();
-    int code = MB_MPI_LARGE(MPI_Irecv)(data.buf, data.count, data.type, source_of(from),
-                                       tag_of(from), mpi->comms[from.context], &request->handle);
+    int code = MB_MPI_MOVE(MPI_Irecv, data.buf, data.count, data.type, source_of(from),
+                           tag_of(from), mpi->comms[from.context], &request->handle);
     return started(mpi, "MPI_Irecv", code, request, req);
 }
 
 static mb_status start_message_recv(struct mb_mpi *mpi, mb_message *message,
                                     struct mb_mpi_data data, mb_request **req)
 {
-    struct mb_request *request = take_request(mpi, true, data.bytes);
+    struct mb_request *request = take_request(mpi, data.bytes);
     if (request == NULL)
         return no_request();
-    int code = MB_MPI_LARGE(MPI_Imrecv)(data.buf, data.count, data.type, &message->handle,
-                                        &request->handle);
+    int code = MB_MPI_MOVE(MPI_Imrecv, data.buf, data.count, data.type, &message->handle,
+                           &request->handle);
     free(message);
     return started(mpi, "MPI_Imrecv", code, request, req);
 }
@@ -177,21 +196,22 @@ static void read_status(const MPI_Status *status, struct mb_envelope *envelope)
 }
 
 /* The result of an operation that has ended with this code and status. */
-static inline mb_status outcome(const char *call, int code, const struct mb_request *request,
-                                const MPI_Status *status, struct mb_envelope *envelope)
+static inline mb_status outcome(struct mb_mpi *mpi, const char *call, int code,
+                                const struct mb_request *request, const MPI_Status *status,
+                                struct mb_envelope *envelope)
 {
     mb_status result = mb_mpi_check(call, code);
     int cancelled = 0;
-    if (request->cancelling && result == MB_OK)
+    if (may_be_cancelled(mpi) && result == MB_OK)
         MPI_Test_cancelled(status, &cancelled);
     if (cancelled)
         result = mb_fail(MB_ERR_CANCELLED, "mpi: the request was cancelled");
     if (envelope == NULL)
         return result;
-    if (request->receives && (result == MB_OK || result == MB_ERR_TRUNCATED))
+    if (!is_send(request) && (result == MB_OK || result == MB_ERR_TRUNCATED))
         read_status(status, envelope);
     /* MPI does not say which length a truncation reports. One beyond the buffer is the whole. */
-    if (request->receives && result == MB_ERR_TRUNCATED) {
+    if (!is_send(request) && result == MB_ERR_TRUNCATED) {
         if (envelope->length > request->room)
             envelope->length = request->room;
         else
@@ -204,30 +224,31 @@ static mb_status op_test(void *self, mb_request *req, struct mb_envelope *envelo
 {
     MPI_Status status;
     int done = 0;
-    int code = MPI_Test(&req->handle, &done, poisoned(&status));
+    MPI_Request handle = handle_of(req);
+    int code = MPI_Test(&handle, &done, poisoned(&status));
     if (code == MPI_SUCCESS && !done)
         return MB_PENDING;
-    mb_status result = outcome("MPI_Test", code, req, &status, envelope);
+    mb_status result = outcome(self, "MPI_Test", code, req, &status, envelope);
     return_request(self, req);
     return result;
 }
 
 static mb_status op_inspect(void *self, mb_request *req, struct mb_envelope *envelope)
 {
-    (void)self;
     MPI_Status status;
     int done = 0;
-    int code = MPI_Request_get_status(req->handle, &done, poisoned(&status));
+    int code = MPI_Request_get_status(handle_of(req), &done, poisoned(&status));
     if (code == MPI_SUCCESS && !done)
         return MB_PENDING;
-    return outcome("MPI_Request_get_status", code, req, &status, envelope);
+    return outcome(self, "MPI_Request_get_status", code, req, &status, envelope);
 }
 
 static mb_status op_wait(void *self, mb_request *req, struct mb_envelope *envelope)
 {
     MPI_Status status;
-    int code = MPI_Wait(&req->handle, poisoned(&status));
-    mb_status result = outcome("MPI_Wait", code, req, &status, envelope);
+    MPI_Request handle = handle_of(req);
+    int code = MPI_Wait(&handle, poisoned(&status));
+    mb_status result = outcome(self, "MPI_Wait", code, req, &status, envelope);
     return_request(self, req);
     return result;
 }
@@ -238,11 +259,17 @@ static mb_status wait_chunk(struct mb_mpi *mpi, mb_request *const *reqs, size_t 
     MPI_Request handles[WAIT_CHUNK];
     MPI_Status statuses[WAIT_CHUNK];
     for (size_t i = 0; i < count; i++) {
-        handles[i] = reqs[i] != NULL ? reqs[i]->handle : MPI_REQUEST_NULL;
+        handles[i] = reqs[i] != NULL ? handle_of(reqs[i]) : MPI_REQUEST_NULL;
         if (envelopes != NULL)
             poisoned(&statuses[i]);
     }
     int whole = MPI_Waitall((int)count, handles, statuses);
+    if (whole == MPI_SUCCESS && envelopes == NULL && !may_be_cancelled(mpi)) {
+        for (size_t i = 0; i < count; i++)
+            if (reqs[i] != NULL)
+                return_request(mpi, reqs[i]);
+        return MB_OK;
+    }
     int kind = MPI_SUCCESS;
     if (whole != MPI_SUCCESS)
         MPI_Error_class(whole, &kind);
@@ -253,7 +280,7 @@ static mb_status wait_chunk(struct mb_mpi *mpi, mb_request *const *reqs, size_t 
         int code = kind == MPI_ERR_IN_STATUS ? statuses[i].MPI_ERROR : whole;
         if (code == MPI_ERR_PENDING)
             code = MPI_Wait(&handles[i], poisoned(&statuses[i]));
-        mb_status result = outcome("MPI_Waitall", code, reqs[i], &statuses[i],
+        mb_status result = outcome(mpi, "MPI_Waitall", code, reqs[i], &statuses[i],
                                    envelopes != NULL ? &envelopes[i] : NULL);
         return_request(mpi, reqs[i]);
         if (first == MB_OK)
@@ -279,8 +306,8 @@ static mb_status op_wait_all(void *self, mb_request *const *reqs, size_t count,
 static mb_status op_send_wait(void *self, struct mb_key to, const void *buf, size_t len)
 {
     struct mb_mpi *mpi = self;
-    int code = MB_MPI_LARGE(MPI_Send)(buf, (mb_mpi_count)len, MPI_BYTE, to.rank, (int)to.tag,
-                                      mpi->comms[to.context]);
+    int code = MB_MPI_MOVE(MPI_Send, buf, (mb_mpi_count)len, MPI_BYTE, to.rank, (int)to.tag,
+                           mpi->comms[to.context]);
     return mb_mpi_check("MPI_Send", code);
 }
 
@@ -289,18 +316,20 @@ static mb_status op_recv_wait(void *self, struct mb_key from, void *buf, size_t 
 {
     struct mb_mpi *mpi = self;
     MPI_Status status;
-    int code = MB_MPI_LARGE(MPI_Recv)(buf, (mb_mpi_count)len, MPI_BYTE, source_of(from),
-                                      tag_of(from), mpi->comms[from.context],
-                                      envelope != NULL ? poisoned(&status) : MPI_STATUS_IGNORE);
-    struct mb_request request = {.room = len, .receives = true};
-    return outcome("MPI_Recv", code, &request, &status, envelope);
+    int code = MB_MPI_MOVE(MPI_Recv, buf, (mb_mpi_count)len, MPI_BYTE, source_of(from),
+                           tag_of(from), mpi->comms[from.context],
+                           envelope != NULL ? poisoned(&status) : MPI_STATUS_IGNORE);
+    if (envelope == NULL)
+        return mb_mpi_check("MPI_Recv", code);
+    return outcome(self, "MPI_Recv", code, &(struct mb_request){.room = len}, &status, envelope);
 }
 
 static mb_status op_cancel(void *self, mb_request *req)
 {
-    (void)self;
-    req->cancelling = true;
-    return mb_mpi_check("MPI_Cancel", MPI_Cancel(&req->handle));
+    struct mb_mpi *mpi = self;
+    MPI_Request handle = handle_of(req);
+    atomic_store(&mpi->cancelling, true);
+    return mb_mpi_check("MPI_Cancel", MPI_Cancel(&handle));
 }
 
 static mb_status op_probe(void *self, struct mb_key from, struct mb_envelope *envelope)

@@ -111,15 +111,16 @@ static mb_status start_library(const struct mb_setup *setup, bool threads)
     return MB_OK;
 }
 
+/* Context 0 is MPI_COMM_WORLD itself, for which some libraries have a shorter path. */
 static mb_status make_contexts(struct mb_mpi *mpi, int rank)
 {
+    mpi->comms[0] = MPI_COMM_WORLD;
     for (int i = 0; i < MB_MPI_CONTEXTS; i++) {
-        int code = MPI_Comm_dup(MPI_COMM_WORLD, &mpi->comms[i]);
+        int code = MPI_Comm_dup(MPI_COMM_WORLD, i == 0 ? &mpi->own : &mpi->comms[i]);
         if (code != MPI_SUCCESS)
             return mb_mpi_fail("MPI_Comm_dup", code);
     }
-    return mb_mpi_check("MPI_Irecv",
-                        MPI_Irecv(NULL, 0, MPI_BYTE, rank, 0, MPI_COMM_WORLD, &mpi->idle));
+    return mb_mpi_check("MPI_Irecv", MPI_Irecv(NULL, 0, MPI_BYTE, rank, 0, mpi->own, &mpi->idle));
 }
 
 mb_status mb_mpi_open(const struct mb_setup *setup, struct mb_attr *attr, void **self)
@@ -149,7 +150,7 @@ void mb_mpi_close(void *self)
     struct mb_mpi *mpi = self;
     int rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Send(NULL, 0, MPI_BYTE, rank, 0, MPI_COMM_WORLD);
+    MPI_Send(NULL, 0, MPI_BYTE, rank, 0, mpi->own);
     MPI_Wait(&mpi->idle, MPI_STATUS_IGNORE);
     MPI_Finalize();
     while (mpi->all_requests != NULL) {
