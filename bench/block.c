@@ -1,7 +1,8 @@
 /* One block, on a rank: the floor, the benchmark, the floor again, and rank 0's reply.
  *
  * The task takes {"bench", "params", "aim_ns", "limit_ns"}. The reply is {"figures": [{"params",
- * "unit", "value", "p99", "better", "detail"}], "floors", "method", "warnings", "disturbed"}, with
+ * "unit", "value", "p99", "better", "detail"}], "floors", "paces", "method", "warnings",
+ * "disturbed"}, with
  * "skip" if the point cannot be measured. A failure is emitted as {"failure", "corrupt"}. */
 #include "bench/block.h"
 #include "bench/conditions.h"

@@ -10,6 +10,7 @@
 #define WAITING_SHARE 0.25
 #define COARSE_NS 200
 #define PLACES_LISTED 16
+#define PACE_TURNS 4096
 
 static const char kept_waiting[] =
     "shared cores: other threads or programs kept a rank from running";
@@ -20,6 +21,7 @@ struct place {
     int core;       /* its lowest processor */
     int processors; /* that the rank may use */
     double waiting;
+    double pace;
 };
 
 /* The number at index among the first words of a file, or fallback. */
@@ -37,9 +39,29 @@ static uint64_t read_number(const char *path, int index, uint64_t fallback)
     return number;
 }
 
+/* Nanoseconds for a fixed piece of work that fills the core's arithmetic units. It shows a change
+ * of clock speed, and a busy hardware thread on the same core, even one in another guest. */
+static double measure_pace(void)
+{
+    double tries[5];
+    for (size_t i = 0; i < MB_COUNT(tries); i++) {
+        uint64_t a = 0, b = 0, c = 0, d = 0;
+        uint64_t start = mb_clock_ns();
+        for (uint64_t turn = 0; turn < PACE_TURNS; turn++) {
+            a += turn, b += turn, c += turn, d += turn;
+            __asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d));
+            a ^= turn, b ^= turn, c ^= turn, d ^= turn;
+            __asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d));
+        }
+        tries[i] = (double)(mb_clock_ns() - start);
+    }
+    return mb_stats_median(tries, MB_COUNT(tries));
+}
+
 struct mb_conditions mb_conditions_start(void)
 {
-    return (struct mb_conditions){mb_clock_ns(), read_number("/proc/thread-self/schedstat", 1, 0)};
+    return (struct mb_conditions){mb_clock_ns(), read_number("/proc/thread-self/schedstat", 1, 0),
+                                  measure_pace()};
 }
 
 double mb_block_timer_cost(void)
@@ -71,6 +93,7 @@ static struct place find_place(const struct mb_block *block, struct mb_condition
         sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
     place.waiting =
         (double)(now.kept_waiting - start.kept_waiting) / (double)(now.started - start.started);
+    place.pace = (start.pace + now.pace) / 2;
     return place;
 }
 
@@ -115,6 +138,8 @@ void mb_conditions_finish(struct mb_block *block, struct mb_conditions start)
     const char *trouble = judge_places(block, places);
     json_t *warnings = json_object_get(block->state->reply, "warnings");
     json_object_set_new(block->state->reply, "disturbed", json_boolean(trouble == kept_waiting));
+    json_object_set_new(block->state->reply, "paces",
+                        json_pack("[f, f]", places[0].pace, places[block->ranks > 1].pace));
     if (trouble != NULL)
         json_array_append_new(warnings, json_string(trouble));
     struct timespec step = {0};

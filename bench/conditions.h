@@ -6,14 +6,14 @@
 
 struct mb_conditions {
     uint64_t started;
-    uint64_t
-        kept_waiting; /* nanoseconds that this thread had spent ready to run, and not running */
+    uint64_t kept_waiting; /* ns that this thread had spent ready to run, and not running */
+    double pace;
 };
 
 struct mb_conditions mb_conditions_start(void);
 
 /* A barrier. On rank 0 it sets the method's placement and timer cost, and the reply's "warnings"
- * and "disturbed". */
+ * "paces" and "disturbed". */
 void mb_conditions_finish(struct mb_block *block, struct mb_conditions start);
 
 #endif

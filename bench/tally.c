@@ -121,7 +121,7 @@ static void fill_record(json_t *record, json_t *group, json_t *replies, struct m
 {
     size_t count = 0;
     json_t *detail = NULL;
-    json_t *disturbed = json_array();
+    json_t *each = json_pack("{s:[], s:[]}", "disturbed", "paces");
     for (size_t i = 0; i < json_array_size(group); i++) {
         json_t *figure = json_array_get(json_array_get(group, i), 0);
         json_t *reply = json_array_get(json_array_get(group, i), 1);
@@ -133,7 +133,10 @@ static void fill_record(json_t *record, json_t *group, json_t *replies, struct m
         if (isnan(samples[count].value)) {
             detail = json_object_get(figure, "detail");
         } else {
-            json_array_append(disturbed, json_object_get(reply, "disturbed"));
+            const char *key;
+            json_t *list;
+            json_object_foreach (each, key, list)
+                json_array_append(list, json_object_get(reply, key));
             count++;
         }
     }
@@ -142,12 +145,13 @@ static void fill_record(json_t *record, json_t *group, json_t *replies, struct m
         count = 0;
     mb_stats_record(samples, count, record);
     if (count == 0) {
-        json_decref(disturbed);
+        json_decref(each);
         json_object_set_new(record, "detail",
                             detail != NULL ? json_incref(detail) : json_string("not measured"));
         return;
     }
-    json_object_set_new(record, "disturbed", disturbed);
+    json_object_update(record, each);
+    json_decref(each);
     double tail = mb_stats_median(tails, count);
     if (!isnan(tail))
         json_object_set_new(record, "p99", json_real(tail));

@@ -218,30 +218,49 @@ static void pair_figures(struct pairing *pairing, const char *target, const json
     json_decref(new);
 }
 
-static double usual_floor(struct pairing *pairing, const json_t *measures)
+static double floor_of(const json_t *measure)
 {
-    double *floors = calloc(json_array_size(measures) + 1, sizeof *floors);
-    if (floors == NULL) {
+    return mb_field_number(measure, "floor");
+}
+
+/* The slower of its two cores, in the first round. */
+static double pace_of(const json_t *measure)
+{
+    const json_t *paces = json_array_get(json_object_get(measure, "paces"), 0);
+    return fmax(mb_value_as_number(json_array_get(paces, 0)),
+                mb_value_as_number(json_array_get(paces, 1)));
+}
+
+static double usual(struct pairing *pairing, const json_t *measures, double (*of)(const json_t *))
+{
+    double *values = calloc(json_array_size(measures) + 1, sizeof *values);
+    if (values == NULL) {
         pairing->failed = true;
         return NAN;
     }
     for (size_t i = 0; i < json_array_size(measures); i++)
-        floors[i] = mb_field_number(json_array_get(measures, i), "floor");
-    double usual = mb_stats_median(floors, json_array_size(measures));
-    free(floors);
-    return usual;
+        values[i] = of(json_array_get(measures, i));
+    double median = mb_stats_median(values, json_array_size(measures));
+    free(values);
+    return median;
 }
 
-/* Figures are compared at like floors, so a slower machine shows only here. */
+/* Figures are compared at like floors and paces, so a slower machine shows only here. */
 static void compare_floors(struct pairing *pairing, const char *target, const json_t *old,
                            const json_t *new)
 {
-    double before = usual_floor(pairing, old);
-    double after = usual_floor(pairing, new);
-    if (before > MB_FLOORS_AGREE * after || after > MB_FLOORS_AGREE * before)
-        say(pairing, pairing->out->differences,
-            mb_value_textf("the floor under %s: %s -> %s", target, mb_unit_text(before, "ns").text,
-                           mb_unit_text(after, "ns").text));
+    static const struct {
+        const char *name;
+        double (*of)(const json_t *measure);
+    } conditions[] = {{"the floor", floor_of}, {"the cores' time for fixed work", pace_of}};
+    for (size_t i = 0; i < MB_COUNT(conditions); i++) {
+        double before = usual(pairing, old, conditions[i].of);
+        double after = usual(pairing, new, conditions[i].of);
+        if (before > MB_FLOORS_AGREE * after || after > MB_FLOORS_AGREE * before)
+            say(pairing, pairing->out->differences,
+                mb_value_textf("%s under %s: %s -> %s", conditions[i].name, target,
+                               mb_unit_text(before, "ns").text, mb_unit_text(after, "ns").text));
+    }
 }
 
 static void compare_targets(struct pairing *pairing)

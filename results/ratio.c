@@ -1,8 +1,8 @@
 /* The ratio of two figures, from the blocks whose floors agree.
  *
- * Blocks are sorted into bands of like floors. A fit by medians finds stray blocks, which are
- * often several times too slow, and they are left out. Each band then gives a
- * difference of mean logarithms, and the bands are pooled by their sizes. */
+ * Blocks are sorted into bands of like floors, and on request of like paces too. A fit by medians
+ * finds stray blocks, which are often several times too slow, and they are left out. Each band then
+ * gives a difference of mean logarithms, and the bands are pooled by their sizes. */
 #include "results/figure.h"
 #include "results/value.h"
 #include <math.h>
@@ -15,8 +15,12 @@
 
 enum side { TOP, BOTTOM };
 
+/* What must agree between blocks. */
+enum condition { FLOOR, FIRST_PACE, SECOND_PACE, CONDITIONS };
+
 struct point {
-    double floor; /* logarithms; the floor is 0 where there is none */
+    double conditions[CONDITIONS]; /* logarithms, like the value; 0 where one is not used */
+    double key;                    /* the one that is being sorted by */
     double value;
     double residual;
     enum side side;
@@ -47,7 +51,8 @@ static double floor_of(const json_t *measure, size_t block)
 }
 
 /* Leaves out a block that was disturbed, or whose floor moved. Returns the points added. */
-static size_t collect(const json_t *measure, enum side side, bool use_floors, struct point *points)
+static size_t collect(const json_t *measure, enum side side, bool use_floors, bool use_paces,
+                      struct point *points)
 {
     const json_t *samples = json_object_get(measure, "samples");
     size_t count = 0;
@@ -55,16 +60,21 @@ static size_t collect(const json_t *measure, enum side side, bool use_floors, st
         double value = mb_value_as_number(json_array_get(samples, i));
         double floor = use_floors ? floor_of(measure, i) : 1;
         bool disturbed = json_is_true(json_array_get(json_object_get(measure, "disturbed"), i));
-        if (value > 0 && floor > 0 && !disturbed)
-            points[count++] = (struct point){log(floor), log(value), 0, side};
+        const json_t *paces = json_array_get(json_object_get(measure, "paces"), i);
+        double first = use_paces ? mb_value_as_number(json_array_get(paces, 0)) : 1;
+        double second = use_paces ? mb_value_as_number(json_array_get(paces, 1)) : 1;
+        if (value > 0 && floor > 0 && first > 0 && second > 0 && !disturbed)
+            points[count++] = (struct point){.conditions = {log(floor), log(first), log(second)},
+                                             .value = log(value),
+                                             .side = side};
     }
     return count;
 }
 
-static int by_floor(const void *a, const void *b)
+static int by_key(const void *a, const void *b)
 {
-    double x = ((const struct point *)a)->floor;
-    double y = ((const struct point *)b)->floor;
+    double x = ((const struct point *)a)->key;
+    double y = ((const struct point *)b)->key;
     return (x > y) - (x < y);
 }
 
@@ -74,14 +84,22 @@ static double weight_of(double top, double bottom)
     return top > 0 && bottom > 0 ? top * bottom / (top + bottom) : 0;
 }
 
-/* Take the band that tells most, and then the same from what lies on either side of it. */
-static void find_bands(struct fit *fit, struct point *points, size_t count)
+/* Take the band that tells most, and then the same from what lies on either side of it. Each is
+ * divided again by the conditions that follow. */
+static void find_bands(struct fit *fit, struct point *points, size_t count, int condition)
 {
+    if (condition == CONDITIONS) {
+        fit->bands[fit->band_count++] = (struct band){points, count};
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        points[i].key = points[i].conditions[condition];
+    qsort(points, count, sizeof *points, by_key);
     struct band best = {points, 0};
     double most = 0;
     double sides[2] = {0, 0};
     for (size_t first = 0, end = 0; first < count; sides[points[first++].side]--) {
-        while (end < count && points[end].floor - points[first].floor <= log(MB_FLOORS_AGREE))
+        while (end < count && points[end].key - points[first].key <= log(MB_FLOORS_AGREE))
             sides[points[end++].side]++;
         if (weight_of(sides[TOP], sides[BOTTOM]) > most) {
             most = weight_of(sides[TOP], sides[BOTTOM]);
@@ -90,10 +108,10 @@ static void find_bands(struct fit *fit, struct point *points, size_t count)
     }
     if (best.count == 0)
         return;
-    fit->bands[fit->band_count++] = best;
+    find_bands(fit, best.points, best.count, condition + 1);
     size_t before = (size_t)(best.points - points);
-    find_bands(fit, points, before);
-    find_bands(fit, best.points + best.count, count - before - best.count);
+    find_bands(fit, points, before, condition);
+    find_bands(fit, best.points + best.count, count - before - best.count, condition);
 }
 
 /* Between the same percentile of a band's two sides. Sets *pairs to the smaller side's size. */
@@ -172,7 +190,7 @@ static void pool_band(const struct band *band, double limit, struct pool *pool)
         double step = point->value - means[side];
         means[side] += step / ++counts[side];
         squares += step * (point->value - means[side]);
-        floors[side] += (point->floor - floors[side]) / counts[side];
+        floors[side] += (point->conditions[FLOOR] - floors[side]) / counts[side];
     }
     double weight = weight_of(counts[TOP], counts[BOTTOM]);
     if (weight == 0)
@@ -204,7 +222,7 @@ static struct mb_difference conclude(const struct pool *pool, double at_best)
     return difference;
 }
 
-struct mb_difference mb_stats_difference(const json_t *top, const json_t *bottom)
+struct mb_difference mb_stats_difference(const json_t *top, const json_t *bottom, bool by_pace)
 {
     size_t room = json_array_size(json_object_get(top, "samples")) +
                   json_array_size(json_object_get(bottom, "samples")) + 1;
@@ -215,10 +233,11 @@ struct mb_difference mb_stats_difference(const json_t *top, const json_t *bottom
     double at_best = NAN;
     if (points != NULL && fit.bands != NULL && fit.scratch != NULL) {
         bool use_floors = mb_field_number(top, "floor") > 0 && mb_field_number(bottom, "floor") > 0;
-        size_t count = collect(top, TOP, use_floors, points);
-        count += collect(bottom, BOTTOM, use_floors, points + count);
-        qsort(points, count, sizeof *points, by_floor);
-        find_bands(&fit, points, count);
+        bool use_paces = by_pace && json_object_get(top, "paces") != NULL &&
+                         json_object_get(bottom, "paces") != NULL;
+        size_t count = collect(top, TOP, use_floors, use_paces, points);
+        count += collect(bottom, BOTTOM, use_floors, use_paces, points + count);
+        find_bands(&fit, points, count, FLOOR);
         at_best = rough_difference(&fit, mb_figure_direction(top) > 0 ? 1 - BEST_SHARE : BEST_SHARE,
                                    fit.scratch + room);
         double limit = fit_roughly(&fit, fit.scratch + room);
@@ -239,7 +258,7 @@ double mb_stats_error(struct mb_difference difference)
 
 struct mb_estimate mb_stats_ratio(const json_t *top, const json_t *bottom, double risk)
 {
-    struct mb_difference difference = mb_stats_difference(top, bottom);
+    struct mb_difference difference = mb_stats_difference(top, bottom, false);
     double centre = difference.centre;
     double reach = mb_stats_student(risk, difference.freedom) * mb_stats_error(difference);
     return (struct mb_estimate){exp(centre), exp(centre - reach), exp(centre + reach)};

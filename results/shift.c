@@ -113,7 +113,7 @@ static void find_differences(const struct mb_shift *shifts, size_t count,
 {
     for (size_t first = 0, end = 0; first < count; first = end) {
         for (; end < count && are_kin(&shifts[first], &shifts[end]); end++) {
-            differences[end] = mb_stats_difference(shifts[end].new, shifts[end].old);
+            differences[end] = mb_stats_difference(shifts[end].new, shifts[end].old, true);
             if (!has_ratio(&shifts[end]))
                 differences[end].deviation = NAN;
         }

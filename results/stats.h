@@ -58,7 +58,9 @@ struct mb_difference {
     double weight;    /* n1 * n2 / (n1 + n2) for the blocks that were used */
     double floor_gap; /* between those of the two figures */
 };
-struct mb_difference mb_stats_difference(const json_t *top, const json_t *bottom);
+
+/* Figures that were not measured in turns need by_pace: the cores' "paces" must then agree too. */
+struct mb_difference mb_stats_difference(const json_t *top, const json_t *bottom, bool by_pace);
 
 /* The standard error of centre, if the blocks are independent. */
 double mb_stats_error(struct mb_difference difference);

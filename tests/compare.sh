@@ -12,7 +12,7 @@ cat >old/results.jsonl <<'END'
 {"type":"case","target":"t","case":"a/sound","required":true,"outcome":"pass"}
 {"type":"case","target":"t","case":"a/broken","required":true,"outcome":"fail"}
 {"type":"measure","target":"t","bench":"latency","params":{"bytes":8},"unit":"ns","floor":60,"median":202,"samples":[200,201,202,203,204,205]}
-{"type":"measure","target":"t","bench":"rate","params":{"bytes":8},"unit":"msg/s","median":502,"samples":[500,501,502,503,504,505]}
+{"type":"measure","target":"t","bench":"rate","params":{"bytes":8},"unit":"msg/s","median":502,"samples":[500,501,502,503,504,505],"paces":[[900,900],[900,900],[900,900],[900,900],[900,900],[900,900]]}
 {"type":"measure","target":"t","bench":"overlap","params":{},"unit":"%","median":95,"ci95":[94,96]}
 {"type":"end"}
 END
@@ -34,6 +34,8 @@ after 0 '/latency/s/200,201,202,203,204,205/120,150,230,260,400,500/' 'latency, 
 after 0 '/latency/{s/20/25/g;s/}$/,"disturbed":[true,true,true,true]}/}' 'latency, 8 B .* too noisy'
 after 0 '/latency/{s/20/25/g;s/:60/:90/}' 'no like rounds +too noisy'
 expect_output 'the floor under t: 60 ns -> 90 ns'
+after 0 '/rate/{s/50/40/g;s/\[900,/[1500,/g}' 'rate, 8 B .* no like rounds +too noisy'
+expect_output 'time for fixed work under t: 900 ns -> 1.5 '
 after 1 '/rate/s/50/40/g' 'rate, 8 B .* slower'
 after 0 '/rate/s/50/70/g' 'rate, 8 B .* faster'
 after 1 's/95,"ci95":.94,96/5,"ci95":[4,6/' 'overlap .* slower'
