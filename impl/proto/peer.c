@@ -16,15 +16,13 @@ void mb_peer_review(struct mb_peer *peer)
     peer->direct_below = open ? mb_min(attr->max_packet, attr->eager_limit) + 1 : 0;
 }
 
-mb_status mb_peer_touch(struct mb_stack *stack, struct mb_peer *peer)
+mb_status mb_peer_touch(struct mb_peer *peer)
 {
     if (peer->lost)
         return mb_peer_explain(peer);
     if (peer->in_touch)
         return MB_OK;
     peer->in_touch = true;
-    if (peer->rank == stack->setup->rank)
-        stack->self_used = stack->attention = true;
     if (peer->link->ops.watch != NULL)
         peer->link->ops.watch(peer->link->self, peer->rank);
     mb_peer_review(peer);
@@ -43,6 +41,8 @@ static bool send_list(struct mb_stack *stack, struct mb_peer *peer, struct mb_he
 {
     if (peer->lost)
         return false;
+    if (peer->link == &stack->links[0])
+        stack->self_used = stack->attention = true;
     mb_status status = peer->link->ops.sendv(peer->link->self, peer->rank, header, iov, count, len);
     if (status != MB_OK && status != MB_ERR_AGAIN)
         mb_peer_lose(stack, peer, mb_last_error());

@@ -117,6 +117,7 @@ unsigned mb_stack_attend(struct mb_stack *stack)
     unsigned events = 0;
     if (stack->self_used)
         events += stack->links[0].ops.progress(stack->links[0].self);
+    stack->self_used = false;
     for (size_t i = 2; i < stack->link_count; i++)
         events += stack->links[i].ops.progress(stack->links[i].self);
     return events + mb_stack_flush(stack);

@@ -78,8 +78,7 @@ static MB_NOINLINE void match_or_post(struct mb_stack *stack, mb_request *req, s
     if (message != NULL) {
         mb_unexpected_remove(&stack->unexpected, &message->item);
         take(stack, req, message);
-    } else if (needs_touch(stack, from) &&
-               mb_peer_touch(stack, &stack->peers[from.rank]) != MB_OK) {
+    } else if (needs_touch(stack, from) && mb_peer_touch(&stack->peers[from.rank]) != MB_OK) {
         req->slow.peer = &stack->peers[from.rank];
         mb_request_finish(stack, req, MB_ERR_PEER);
     } else {
@@ -134,7 +133,7 @@ static MB_INLINE mb_status look(struct mb_stack *stack, struct mb_key from,
         *envelope = envelope_of(*found);
         return MB_OK;
     }
-    if (needs_touch(stack, from) && mb_peer_touch(stack, &stack->peers[from.rank]) != MB_OK)
+    if (needs_touch(stack, from) && mb_peer_touch(&stack->peers[from.rank]) != MB_OK)
         return MB_ERR_PEER;
     return MB_NO_MATCH;
 }

@@ -76,7 +76,7 @@ static mb_status access_remote(struct mb_stack *stack, enum mb_role role, const 
                                size_t offset, struct iovec buffer, mb_counter *counter)
 {
     struct mb_peer *peer = &stack->peers[remote->rank];
-    mb_status status = mb_peer_touch(stack, peer);
+    mb_status status = mb_peer_touch(peer);
     if (status != MB_OK)
         return status;
     mb_request *req = mb_request_new(

@@ -74,7 +74,7 @@ static mb_status start(struct mb_stack *stack, struct mb_key to, enum mb_role ro
         stack->until_poll = BYTES_BETWEEN_POLLS;
         mb_stack_progress(stack);
     }
-    mb_status status = mb_peer_touch(stack, peer);
+    mb_status status = mb_peer_touch(peer);
     if (status != MB_OK)
         return status;
     mb_request *req = mb_request_new(stack, peer, role, cursor, len);

@@ -33,6 +33,15 @@ static mb_status send_as_list(void *self, int peer, struct mb_header header, con
     return link->ops.sendv(link->self, peer, header, &iov, len > 0, len);
 }
 
+/* The self link is polled only after it has been given something. */
+static mb_status send_to_self(void *self, int peer, struct mb_header header, const void *data,
+                              size_t len)
+{
+    struct mb_stack *stack = self;
+    stack->self_used = stack->attention = true;
+    return send_as_list(&stack->links[0], peer, header, data, len);
+}
+
 static void route(struct mb_peer *peer, struct mb_link *link)
 {
     peer->link = link;
@@ -140,7 +149,10 @@ mb_status mb_proto_create(const struct mb_setup *setup, struct mb_stack **out)
         return status;
     }
     stack->link_count = 1;
-    route(&stack->peers[setup->rank], &stack->links[0]);
+    struct mb_peer *self = &stack->peers[setup->rank];
+    self->link = &stack->links[0];
+    self->send = send_to_self;
+    self->send_self = stack;
     *out = stack;
     return MB_OK;
 }

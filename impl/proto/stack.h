@@ -139,7 +139,7 @@ struct mb_stack {
     unsigned (*poll)(void *link); /* the first link's progress */
     void *poll_self;
     bool attention; /* there is more to do than poll that link */
-    bool self_used;
+    bool self_used; /* the self link may hold packets */
     bool batching;
     bool closing;
     ptrdiff_t until_poll; /* what may still be sent before a send makes progress */
@@ -200,7 +200,7 @@ void mb_stack_batch(void *self, bool begin);
 /* ---- peer.c ---- */
 
 /* Have the link watch a peer. MB_ERR_PEER if it is lost. */
-mb_status mb_peer_touch(struct mb_stack *stack, struct mb_peer *peer);
+mb_status mb_peer_touch(struct mb_peer *peer);
 
 /* Have the next flush look at this peer. */
 void mb_peer_wake(struct mb_stack *stack, struct mb_peer *peer);

@@ -133,8 +133,13 @@ mb_status mb_shm_sendv(void *link, int rank, struct mb_header header, const stru
     const struct mb_shm_fragment *fragment = lend(shm, peer, len);
     if (fragment == NULL)
         return MB_ERR_AGAIN;
-    mb_iov_gather(iov, count, shm->fragments + fragment->offset);
-    slot->fragment.offset = fragment->offset;
+    uint32_t offset = fragment->offset;
+    /* A long copy is quickest between addresses that lie alike in their cache lines. */
+    if (fragment->pool == MB_SHM_MAX)
+        offset +=
+            ((uintptr_t)iov[count - 1].iov_base + iov[count - 1].iov_len - len) % MB_CACHE_LINE;
+    mb_iov_gather(iov, count, shm->fragments + offset);
+    slot->fragment.offset = offset;
     slot->fragment.length = (uint32_t)len;
     return publish(shm, peer, slot, header, MB_SLOT_IN_FRAGMENT);
 }
