@@ -51,10 +51,12 @@ INSTALL_HOOKS =
 UNINSTALL_HOOKS =
 TESTS =
 TEST_EXTENSIONS = .sh
-SH_LOG_COMPILER = bash
+# Tests take turns even under make -j, since their ranks need the cores.
+LOG_COMPILER = flock -o config.log
+SH_LOG_COMPILER = $(LOG_COMPILER) bash
 AM_TESTS_ENVIRONMENT = export MATCHBENCH='$(abs_top_builddir)/matchbench' \
 	top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' CC='$(CC)';
-EXTRA_DIST = impl/libmatchbench.map README.md docs scripts
+EXTRA_DIST = impl/libmatchbench.map README.md docs results/reference scripts
 
 include impl/util/Makefile.mk
 include impl/endpoint/Makefile.mk

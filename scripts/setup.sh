@@ -3,7 +3,7 @@
 
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${BUILD:-$top/build}
-jobs=$(getconf _NPROCESSORS_ONLN)
+jobs=${JOBS:-$(getconf _NPROCESSORS_ONLN)}
 
 # Debian's names. Without the first list nothing builds; each of the second adds targets or plots.
 needed_packages=(gcc make autoconf automake libtool pkg-config libhwloc-dev libjansson-dev
