@@ -98,13 +98,10 @@ static MB_NOINLINE struct mb_unexpected *walk_unhashed(struct mb_unexpected_queu
 
 struct mb_unexpected *mb_unexpected_search(struct mb_unexpected_queue *queue, struct mb_key receive)
 {
-    unsigned form = mb_key_form(receive);
-    struct mb_index_node *node = *mb_index_find(&queue->index[form], receive);
-    if (node != NULL)
-        return MB_CONTAINER(node - form, struct mb_unexpected, nodes);
-    if (queue->last_hashed[form] == queue->order.prev)
-        return NULL;
-    return walk_unhashed(queue, receive, form);
+    struct mb_unexpected *found;
+    if (mb_unexpected_look_up(queue, receive, &found))
+        return found;
+    return walk_unhashed(queue, receive, mb_key_form(receive));
 }
 
 void mb_unexpected_unhash(struct mb_unexpected_queue *queue, struct mb_unexpected *item)

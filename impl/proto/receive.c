@@ -145,13 +145,27 @@ static MB_NOINLINE mb_status poll_and_probe(struct mb_stack *stack, struct mb_ke
     return look(stack, from, envelope, &found);
 }
 
+static MB_NOINLINE mb_status probe_queue(struct mb_stack *stack, struct mb_key from,
+                                         struct mb_envelope *envelope)
+{
+    struct mb_unexpected *found =
+        MB_CONTAINER(stack->unexpected.order.next, struct mb_unexpected, order);
+    if (!mb_key_takes(from, found->key) && !mb_unexpected_look_up(&stack->unexpected, from, &found))
+        return poll_and_probe(stack, from, envelope);
+    if (found == NULL)
+        return MB_NO_MATCH;
+    *envelope = envelope_of(MB_CONTAINER(found, mb_message, item));
+    return MB_OK;
+}
+
+/* Applications probe in loops, so on an idle link a probe makes only tail calls. */
 mb_status mb_stack_probe(void *self, struct mb_key from, struct mb_envelope *envelope)
 {
     struct mb_stack *stack = self;
-    if (mb_list_empty(&stack->unexpected.order) && !stack->attention && !needs_touch(stack, from) &&
-        mb_stack_lulled(stack))
-        return MB_NO_MATCH;
-    return poll_and_probe(stack, from, envelope);
+    if (stack->attention || needs_touch(stack, from) || !mb_stack_lulled(stack))
+        return poll_and_probe(stack, from, envelope);
+    return mb_list_empty(&stack->unexpected.order) ? MB_NO_MATCH
+                                                   : probe_queue(stack, from, envelope);
 }
 
 mb_status mb_stack_claim(void *self, struct mb_key from, struct mb_envelope *envelope,

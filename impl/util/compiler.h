@@ -40,4 +40,14 @@ static inline void mb_cpu_pause(void)
 #endif
 }
 
+/* Begin to take a cache line for writing. */
+static inline void mb_prefetch_to_write(const void *at)
+{
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(*(const char *)at)); /* compilers need -mprfchw for it */
+#else
+    __builtin_prefetch(at, 1);
+#endif
+}
+
 #endif

@@ -12,7 +12,7 @@
 /* Processors fetch lines in pairs, so words with different writers are kept two lines apart. */
 #define MB_SHM_APART (2 * MB_CACHE_LINE)
 
-enum { MB_SLOT_BYTES = 48, MB_SLOT_IN_FRAGMENT = 255 };
+enum { MB_SLOT_BYTES = 48, MB_SLOT_IN_FRAGMENT = 255, MB_RING_AHEAD = 4 };
 
 struct mb_slot {
     /* The low 16 bits of the packet's number, counted from 1; then its kind; then its length, or
@@ -77,6 +77,9 @@ static inline void mb_ring_publish(struct mb_ring_tx *tx, struct mb_slot *slot, 
     /* Pairs with the acquire load in mb_ring_peek(), and covers the slot and its fragment. */
     atomic_store_explicit(&slot->stamp, (uint16_t)++tx->sent | kind << 16 | length << 24,
                           memory_order_release);
+    /* Stores leave in order, so a stream would otherwise wait for each slot's line in turn. */
+    if (tx->limit - tx->sent > MB_RING_AHEAD)
+        mb_prefetch_to_write(&tx->ring->slots[(tx->sent + MB_RING_AHEAD) & tx->mask]);
 }
 
 static inline const struct mb_slot *mb_ring_slot(const struct mb_ring_rx *rx, uint32_t ahead)

@@ -73,6 +73,8 @@ static struct mb_shm_fragment *lend(struct mb_shm *shm, struct mb_shm_peer *peer
     struct mb_shm_fragment *fragment = pool->free;
     pool->free = fragment->next;
     pool->count--;
+    if (pool->count > 1)
+        mb_prefetch_to_write(shm->fragments + pool->free->next->offset);
     fragment->next = NULL;
     fragment->packet = peer->tx.sent + 1;
     if (peer->lent == NULL)
