@@ -105,14 +105,18 @@ static inline void mb_unexpected_remove(struct mb_unexpected_queue *queue,
     mb_list_remove(&item->order);
 }
 
-/* Ask the hash table alone. False if it cannot tell; else *found is as from the call below. */
+/* Ask the hash table and the next item. False if they cannot tell; else *found is as from the call
+ * below. */
 static inline bool mb_unexpected_look_up(const struct mb_unexpected_queue *queue,
                                          struct mb_key receive, struct mb_unexpected **found)
 {
     unsigned form = mb_key_form(receive);
     struct mb_index_node *node = *mb_index_find(&queue->index[form], receive);
     *found = node != NULL ? MB_CONTAINER(node - form, struct mb_unexpected, nodes) : NULL;
-    return node != NULL || queue->last_hashed[form] == queue->order.prev;
+    if (node != NULL || queue->last_hashed[form] == queue->order.prev)
+        return true;
+    *found = MB_CONTAINER(queue->last_hashed[form]->next, struct mb_unexpected, order);
+    return mb_key_takes(receive, (*found)->key);
 }
 
 /* The earliest message that this receive takes, or NULL. It stays in the queue. */

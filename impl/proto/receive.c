@@ -148,9 +148,8 @@ static MB_NOINLINE mb_status poll_and_probe(struct mb_stack *stack, struct mb_ke
 static MB_NOINLINE mb_status probe_queue(struct mb_stack *stack, struct mb_key from,
                                          struct mb_envelope *envelope)
 {
-    struct mb_unexpected *found =
-        MB_CONTAINER(stack->unexpected.order.next, struct mb_unexpected, order);
-    if (!mb_key_takes(from, found->key) && !mb_unexpected_look_up(&stack->unexpected, from, &found))
+    struct mb_unexpected *found;
+    if (!mb_unexpected_look_up(&stack->unexpected, from, &found))
         return poll_and_probe(stack, from, envelope);
     if (found == NULL)
         return MB_NO_MATCH;
