@@ -60,8 +60,11 @@ MB_MPI_COUNTED(Recv, void *buf, mb_count count, MPI_Datatype type, int source, i
     if (MB_UNLIKELY(on == NULL))
         return MB_RAISE(comm, transfer(TRANSFER(source), MB_MPI_RECEIVE, MB_MPI_STANDARD,
                                        MB_MPI_BLOCKING, status, NULL));
+    struct mb_key from = mb_mpi_key(on, source, tag);
+    if (status == MPI_STATUS_IGNORE)
+        return MB_RAISE(comm, mb_mpi_class_of(mb_recv_wait(mb_mpi.ep, from, buf, bytes, NULL)));
     struct mb_envelope envelope;
-    mb_status result = mb_recv_wait(mb_mpi.ep, mb_mpi_key(on, source, tag), buf, bytes, &envelope);
+    mb_status result = mb_recv_wait(mb_mpi.ep, from, buf, bytes, &envelope);
     return MB_RAISE(comm, mb_mpi_status_from_plain(on, result, &envelope, status));
 }
 
