@@ -18,6 +18,8 @@ AS_IF([test "x$with_$1" != xno], [
     mb_libdir=$with_$1/lib
     AS_IF([test -d "$with_$1/lib64"], [mb_libdir=$with_$1/lib64])
     $2_LIBS="-L$mb_libdir -Wl,-rpath,$mb_libdir $5"
+    dnl Required libraries come in through convenience libraries, whose run paths libtool drops.
+    m4_ifblank([$7], [LDFLAGS="$LDFLAGS -Wl,-rpath,$mb_libdir"])
     dnl With a sysroot, the linker does not follow the run path of a library that it links to.
     LDFLAGS="$LDFLAGS -Wl,-rpath-link,$mb_libdir"
   ])

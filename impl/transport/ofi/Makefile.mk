@@ -11,7 +11,7 @@ mb_ofi_la_SOURCES = %reldir%/ofi.h %reldir%/ofi.c %reldir%/layout.h %reldir%/lay
 	%reldir%/request.c %reldir%/rma.c %reldir%/tagged.c
 mb_ofi_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS)
 mb_ofi_la_LDFLAGS = $(MODULE_LDFLAGS)
-mb_ofi_la_LIBADD = libofiport.la $(MODULE_LIBS)
+mb_ofi_la_LIBADD = libofiport.la $(MODULE_LIBS) $(LIBFABRIC_LIBS)
 endif
 
 if HAVE_CHECK
