@@ -34,7 +34,7 @@ MODULE_LIBS = libutil.la libmatchbench.la
 
 bin_PROGRAMS = matchbench
 matchbench_SOURCES =
-matchbench_LDADD = libsuite.la libmatchbench.la $(PROGRAM_LIBS)
+matchbench_LDADD = libsuite.la libmatchbench.la
 
 STACK_TEST_LIBS = libstack.la $(CHECK_LIBS)
 SUITE_TEST_LIBS = libsuite.la libmatchbench.la $(CHECK_LIBS)

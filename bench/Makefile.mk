@@ -15,8 +15,8 @@ matchbench_SOURCES += %D%/benches/access.c %D%/benches/bandwidth.c %D%/benches/b
 # The arithmetic of scripts/compare-peers and scripts/check-agreement.
 noinst_PROGRAMS += %D%/tools/standings %D%/tools/agreement
 %C%_tools_standings_SOURCES = %D%/tools/standings.c %D%/tools/goals.c %D%/tools/goals.h
-%C%_tools_standings_LDADD = libsuite.la libmatchbench.la $(PROGRAM_LIBS)
-%C%_tools_agreement_LDADD = libsuite.la libmatchbench.la $(PROGRAM_LIBS)
+%C%_tools_standings_LDADD = libsuite.la libmatchbench.la
+%C%_tools_agreement_LDADD = libsuite.la libmatchbench.la
 EXTRA_DIST += %D%/plain/loop.c
 
 if HAVE_CHECK

@@ -67,7 +67,7 @@ crossed openmpi
 stream() {
     rm -f out
     # shellcheck disable=SC2016
-    timeout 120 ns-mpirun -n 2 --map-by node -x MB_TCP_TIMEOUT=3 \
+    timeout 120 ns-mpirun -n 2 --map-by node env MB_TCP_TIMEOUT=3 \
         sh -c '"$0" stream; sleep 1' "$application" >out 2>&1 &
     await 'rank 0 streams' out
     await 'rank 1 streams' out
