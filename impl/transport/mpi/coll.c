@@ -29,7 +29,8 @@ static int make_communicator(const struct mb_mpi *mpi, const struct mb_members *
 {
     MPI_Group world;
     MPI_Group chosen;
-    int code = MPI_Comm_group(MPI_COMM_WORLD, &world);
+    /* MPICH 4.0 crashes below unless the parent itself has been asked for its group. */
+    int code = MPI_Comm_group(mpi->own, &world);
     if (code != MPI_SUCCESS)
         return code;
     code = MPI_Group_incl(world, members->runtime.ranks, members->ranks, &chosen);
