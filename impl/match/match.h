@@ -46,7 +46,7 @@ struct mb_unexpected {
     struct mb_list order;
     struct mb_key key;
     uint32_t hashed; /* a bit for each form under which it is hashed */
-    uint32_t owners; /* the owner's to use: it would be padding otherwise */
+    uint32_t spare;  /* the owner's to use: it would be padding otherwise */
     struct mb_index_node nodes[MB_KEY_FORMS];
 };
 

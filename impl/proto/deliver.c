@@ -121,10 +121,10 @@ static mb_status on_recall(struct mb_stack *stack, struct mb_peer *peer, uint64_
         return mb_peer_corrupt(stack, peer, "RECALL");
     MB_LIST_EACH (node, &stack->unexpected.order) {
         mb_message *message = MB_CONTAINER(node, mb_message, item.order);
-        if (message->item.key.rank != peer->rank || message->item.owners == MB_STORED_INLINE ||
+        if (message->item.key.rank != peer->rank || message->item.spare == MB_STORED_INLINE ||
             message->body->send != send)
             continue;
-        if (message->item.owners == MB_STORED_BODY && message->body->arrived < message->length)
+        if (message->item.spare == MB_STORED_BODY && message->body->arrived < message->length)
             return mb_peer_corrupt(stack, peer, "RECALL");
         mb_unexpected_remove(&stack->unexpected, &message->item);
         mb_message_free(stack, message);

@@ -17,7 +17,7 @@ static struct mb_envelope envelope_of(const mb_message *message)
 static MB_NOINLINE void take_in_steps(struct mb_stack *stack, mb_request *req,
                                       const mb_message *message)
 {
-    enum mb_storage storage = message->item.owners;
+    enum mb_storage storage = message->item.spare;
     const struct mb_body *body = storage != MB_STORED_INLINE ? message->body : NULL;
     struct mb_wire_start start = {message->length, body != NULL ? body->send : 0};
     size_t arrived = body != NULL ? body->arrived : message->length;
@@ -35,7 +35,7 @@ static MB_NOINLINE void take_in_steps(struct mb_stack *stack, mb_request *req,
 /* The message is in no list any more. */
 static void take(struct mb_stack *stack, mb_request *req, mb_message *message)
 {
-    if (message->item.owners == MB_STORED_INLINE && message->length <= req->cursor.run &&
+    if (message->item.spare == MB_STORED_INLINE && message->length <= req->cursor.run &&
         !req->slow.internal) {
         mb_copy_short(req->cursor.at, message->bytes, mb_min(message->length, MB_INLINE_BYTES));
         req->envelope = envelope_of(message);

@@ -118,7 +118,7 @@ struct mb_body {
 enum { MB_INLINE_BYTES = 16 };
 
 struct mb_message {
-    struct mb_unexpected item; /* owners is an mb_storage */
+    struct mb_unexpected item; /* spare is an mb_storage */
     size_t length;
     union {
         char bytes[MB_INLINE_BYTES];

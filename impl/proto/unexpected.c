@@ -50,7 +50,7 @@ mb_message *mb_message_queue(struct mb_stack *stack, struct mb_key key, size_t l
         *message->body = (struct mb_body){0};
     }
     message->item.key = key;
-    message->item.owners = storage;
+    message->item.spare = storage;
     message->length = length;
     mb_unexpected_add(&stack->unexpected, &message->item);
 
@@ -65,7 +65,7 @@ mb_message *mb_message_queue(struct mb_stack *stack, struct mb_key key, size_t l
 void mb_message_free(struct mb_stack *stack, mb_message *message)
 {
     struct mb_peer *peer = &stack->peers[message->item.key.rank];
-    size_t size = body_size(message->length, message->item.owners);
+    size_t size = body_size(message->length, message->item.spare);
     if (size == MB_SMALL_BODY)
         mb_pool_put(&stack->bodies, message->body);
     else if (size > 0)

@@ -13,26 +13,24 @@ enum { MB_BATON_COUNT = 0x7fff, MB_BATON_FIRST_SIDE = 0x8000 };
 
 struct mb_baton {
     struct mb_slot *slot;
-    uint32_t mine; /* MB_BATON_FIRST_SIDE or 0, and the other for theirs */
-    uint32_t theirs;
+    uint32_t side; /* MB_BATON_FIRST_SIDE or 0 */
     bool held;
 };
 
 /* A slot of zeros reads as written by the second side, so the first side starts with it. */
 static inline struct mb_baton mb_baton_of(struct mb_slot *slot, bool first_side)
 {
-    uint32_t mine = first_side ? MB_BATON_FIRST_SIDE : 0;
-    return (struct mb_baton){slot, mine, mine ^ MB_BATON_FIRST_SIDE, first_side};
+    return (struct mb_baton){slot, first_side ? MB_BATON_FIRST_SIDE : 0, first_side};
 }
 
 static inline void mb_baton_pass(struct mb_baton *baton, const struct mb_ring_tx *tx, uint32_t kind,
                                  uint32_t length)
 {
+    uint16_t number = (uint16_t)((tx->sent & MB_BATON_COUNT) | baton->side);
     baton->held = false;
     /* Pairs with the acquire load in mb_baton_due(). It covers the new packet, and our reading of
      * the old one, which the peer will overwrite next. */
-    atomic_store_explicit(&baton->slot->stamp,
-                          (tx->sent & MB_BATON_COUNT) | baton->mine | kind << 16 | length << 24,
+    atomic_store_explicit(&baton->slot->stamp, mb_stamp_of(number, kind, length),
                           memory_order_release);
 }
 
@@ -41,8 +39,9 @@ static inline void mb_baton_pass(struct mb_baton *baton, const struct mb_ring_tx
 static inline bool mb_baton_due(const struct mb_baton *baton, const struct mb_ring_rx *rx,
                                 uint32_t *stamp)
 {
+    uint32_t their_side = baton->side ^ MB_BATON_FIRST_SIDE;
     *stamp = atomic_load_explicit(&baton->slot->stamp, memory_order_acquire);
-    return (uint16_t)*stamp == ((rx->taken & MB_BATON_COUNT) | baton->theirs) && !baton->held;
+    return (uint16_t)*stamp == ((rx->taken & MB_BATON_COUNT) | their_side) && !baton->held;
 }
 
 #endif

@@ -67,7 +67,7 @@ static MB_INLINE mb_status deliver(struct mb_shm *shm, struct mb_shm_peer *peer,
 /* The slot with a peer's next packet, or NULL. stamps are those of the ring and of the baton. */
 static MB_INLINE const struct mb_slot *peek(const struct mb_shm_peer *peer, uint32_t stamps[2])
 {
-    const struct mb_slot *slot = mb_ring_peek(&peer->rx, 0, &stamps[0]);
+    const struct mb_slot *slot = mb_ring_peek(&peer->rx, &stamps[0]);
     return mb_baton_due(&peer->baton, &peer->rx, &stamps[1]) ? peer->baton.slot : slot;
 }
 
@@ -144,8 +144,7 @@ static void retire_quiet_rings(struct mb_shm *shm)
     }
 }
 
-/* A sender may not yet have seen that its ring is no longer polled, so each is looked at in turn.
- */
+/* A sender may not yet know that its ring is no longer polled, so each is looked at in turn. */
 static unsigned sweep(struct mb_shm *shm)
 {
     struct mb_shm_peer *peer = &shm->peers[shm->next_sweep];
@@ -194,12 +193,11 @@ static MB_NOINLINE unsigned do_chores(struct mb_shm *shm)
     return events + call_roll(shm);
 }
 
-/* Let the stack watch the stamps of the one peer that is polled, or with none a word that stays 0.
- */
+/* Let the stack watch the stamps of the one polled peer, or with none a word that stays 0. */
 static void begin_lull(struct mb_shm *shm, const uint32_t stamps[2])
 {
     const struct mb_shm_peer *peer = shm->polled_count > 0 ? shm->polled[0] : NULL;
-    shm->lull.words[0] = peer != NULL ? &mb_ring_slot(&peer->rx, 0)->stamp : &shm->home->closed;
+    shm->lull.words[0] = peer != NULL ? &mb_ring_slot(&peer->rx)->stamp : &shm->home->closed;
     shm->lull.words[1] = peer != NULL ? &peer->baton.slot->stamp : &shm->home->closed;
     shm->lull.seen[0] = stamps[0];
     shm->lull.seen[1] = stamps[1];
@@ -243,6 +241,7 @@ unsigned mb_shm_progress(void *link)
     peer->streaming = true;
     if (slot != peer->baton.slot)
         return drain(shm, peer, 1);
+    /* Unlike drain(), this stores nothing in the ring, which the baton does not use. */
     peer->baton.held = true;
     peer->heard++;
     if (MB_UNLIKELY(deliver(shm, peer, slot, stamps[1]) != MB_OK))

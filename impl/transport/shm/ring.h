@@ -51,6 +51,21 @@ struct mb_ring_rx {
     uint32_t mask;
 };
 
+static inline uint32_t mb_stamp_of(uint16_t number, uint32_t kind, uint32_t length)
+{
+    return number | kind << 16 | length << 24;
+}
+
+static inline uint32_t mb_stamp_kind(uint32_t stamp)
+{
+    return stamp >> 16 & 0xff;
+}
+
+static inline uint32_t mb_stamp_length(uint32_t stamp)
+{
+    return stamp >> 24;
+}
+
 /* How many packets the receiver has finished with. */
 static inline uint32_t mb_ring_consumed(struct mb_ring_tx *tx)
 {
@@ -75,35 +90,24 @@ static inline void mb_ring_publish(struct mb_ring_tx *tx, struct mb_slot *slot, 
                                    uint32_t length)
 {
     /* Pairs with the acquire load in mb_ring_peek(), and covers the slot and its fragment. */
-    atomic_store_explicit(&slot->stamp, (uint16_t)++tx->sent | kind << 16 | length << 24,
+    atomic_store_explicit(&slot->stamp, mb_stamp_of((uint16_t)++tx->sent, kind, length),
                           memory_order_release);
     /* Stores leave in order, so a stream would otherwise wait for each slot's line in turn. */
     if (tx->limit - tx->sent > MB_RING_AHEAD)
         mb_prefetch_to_write(&tx->ring->slots[(tx->sent + MB_RING_AHEAD) & tx->mask]);
 }
 
-static inline const struct mb_slot *mb_ring_slot(const struct mb_ring_rx *rx, uint32_t ahead)
+static inline const struct mb_slot *mb_ring_slot(const struct mb_ring_rx *rx)
 {
-    return &rx->ring->slots[(rx->taken + ahead) & rx->mask];
+    return &rx->ring->slots[rx->taken & rx->mask];
 }
 
-/* The slot that is ahead places after the next one, or NULL if it has not been published. */
-static inline const struct mb_slot *mb_ring_peek(const struct mb_ring_rx *rx, uint32_t ahead,
-                                                 uint32_t *stamp)
+/* The next slot, or NULL if it has not been published. */
+static inline const struct mb_slot *mb_ring_peek(const struct mb_ring_rx *rx, uint32_t *stamp)
 {
-    const struct mb_slot *slot = mb_ring_slot(rx, ahead);
+    const struct mb_slot *slot = mb_ring_slot(rx);
     *stamp = atomic_load_explicit(&slot->stamp, memory_order_acquire);
-    return (uint16_t)*stamp == (uint16_t)(rx->taken + ahead + 1) ? slot : NULL;
-}
-
-static inline uint32_t mb_stamp_kind(uint32_t stamp)
-{
-    return stamp >> 16 & 0xff;
-}
-
-static inline uint32_t mb_stamp_length(uint32_t stamp)
-{
-    return stamp >> 24;
+    return (uint16_t)*stamp == (uint16_t)(rx->taken + 1) ? slot : NULL;
 }
 
 /* Give back every slot that has been taken, and its fragment. */

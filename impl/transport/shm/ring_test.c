@@ -39,7 +39,7 @@ static bool push(uint64_t word)
 static bool pop(uint64_t *word)
 {
     uint32_t stamp;
-    const struct mb_slot *slot = mb_ring_peek(&rx, 0, &stamp);
+    const struct mb_slot *slot = mb_ring_peek(&rx, &stamp);
     if (slot != NULL) {
         *word = slot->word;
         rx.taken++;
@@ -114,7 +114,7 @@ START_TEST(the_baton_keeps_its_place_among_the_slots)
     ck_assert_int_eq(pthread_create(&producer, NULL, produce_with_baton, NULL), 0);
     for (uint64_t expected = 0, word = 0; expected < PACKETS;) {
         uint32_t stamp;
-        bool in_ring = mb_ring_peek(&rx, 0, &stamp) != NULL;
+        bool in_ring = mb_ring_peek(&rx, &stamp) != NULL;
         if (mb_baton_due(&baton, &rx, &stamp)) {
             word = baton.slot->word;
             in_baton++;
