@@ -59,6 +59,7 @@ AM_TESTS_ENVIRONMENT = export MATCHBENCH='$(abs_top_builddir)/matchbench' \
 EXTRA_DIST = impl/libmatchbench.map README.md docs results/reference scripts
 
 include impl/util/Makefile.mk
+include impl/base/Makefile.mk
 include impl/endpoint/Makefile.mk
 include impl/runtime/Makefile.mk
 include impl/match/Makefile.mk
@@ -74,6 +75,7 @@ include impl/transport/ucx/Makefile.mk
 include impl/transport/mpi/Makefile.mk
 include impl/coll/Makefile.mk
 include impl/mpi/Makefile.mk
+include impl/Makefile.mk
 include results/Makefile.mk
 include harness/Makefile.mk
 include conformance/Makefile.mk

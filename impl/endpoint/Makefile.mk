@@ -1,13 +1,2 @@
-libstack_la_SOURCES += %D%/backoff.c %D%/backoff.h %D%/check.c %D%/check.h %D%/endpoint.h \
-	%D%/finish.c %D%/module.c %D%/module.h %D%/open.c %D%/rma.c %D%/settings.c %D%/setup.c \
-	%D%/setup.h %D%/start.c %D%/status.c %D%/table.c %D%/table.h %D%/target.c %D%/target.h
-
-if HAVE_CHECK
-check_PROGRAMS += %D%/startup_test
-TESTS += %D%/startup_test
-%C%_startup_test_LDADD = libtcplink.la $(STACK_TEST_LIBS)
-%C%_startup_test_LDFLAGS = -Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=strdup \
-	-Wl,--wrap=free,--wrap=open,--wrap=fcntl,--wrap=read,--wrap=readlink,--wrap=getrandom \
-	-Wl,--wrap=memfd_create,--wrap=ftruncate,--wrap=mmap,--wrap=munmap,--wrap=socket,--wrap=bind \
-	-Wl,--wrap=listen,--wrap=getsockname,--wrap=getifaddrs,--wrap=epoll_create1,--wrap=epoll_ctl
-endif
+libstack_la_SOURCES += %D%/check.c %D%/check.h %D%/endpoint.h %D%/finish.c %D%/open.c %D%/rma.c \
+	%D%/start.c %D%/table.c %D%/table.h %D%/target.c %D%/target.h

@@ -1,5 +1,5 @@
 /* The public calls that make progress, and test or wait for requests. */
-#include "impl/endpoint/backoff.h"
+#include "impl/base/backoff.h"
 #include "impl/endpoint/check.h"
 
 /* A matcher's own blocking calls neither give the processor away nor run the rider. */

@@ -1,10 +1,11 @@
 /* Opening and closing an endpoint, and asking what it is. */
+#include "impl/base/sized.h"
 #include "impl/endpoint/endpoint.h"
-#include "impl/endpoint/setup.h"
 #include "impl/endpoint/table.h"
 #include "impl/endpoint/target.h"
 #include "impl/proto/proto.h"
 #include "impl/runtime/runtime.h"
+#include "impl/runtime/setup.h"
 #include "impl/transport/shm/shm.h"
 #include "impl/util/compiler.h"
 #include <stdlib.h>
@@ -151,7 +152,7 @@ mb_status mb_open(const struct mb_config *config, mb_ep **out)
 {
     struct mb_config whole = MB_CONFIG_INIT;
     if (config != NULL)
-        mb_table_copy(config, sizeof whole, &whole);
+        mb_sized_copy(config, sizeof whole, &whole);
     if (out == NULL || whole.size == 0 || (whole.flags & ~(uint64_t)MB_OPEN_THREADS) != 0)
         return mb_fail(MB_ERR_ARG, "mb_open: start the config from MB_CONFIG_INIT, use only "
                                    "known flags, and give a place for the endpoint");

@@ -1,12 +1,5 @@
 #include "impl/endpoint/table.h"
-#include "impl/util/compiler.h"
-#include <string.h>
-
-void mb_table_copy(const void *theirs, size_t our_size, void *ours)
-{
-    memset(ours, 0, our_size);
-    memcpy(ours, theirs, mb_min(*(const size_t *)theirs, our_size));
-}
+#include "impl/base/sized.h"
 
 static mb_status lacks(const char *what)
 {
@@ -109,7 +102,7 @@ static const void *no_extension(void *self, const char *name)
 mb_status mb_table_adopt(const char *name, const struct mb_matcher_ops *theirs,
                          struct mb_matcher_ops *ours)
 {
-    mb_table_copy(theirs, sizeof *ours, ours);
+    mb_sized_copy(theirs, sizeof *ours, ours);
     if (!ours->close || !ours->progress || !ours->send || !ours->recv || !ours->test ||
         !ours->inspect)
         return mb_fail(MB_ERR_ARG, "%s: a matcher needs close, progress, send, recv, test, inspect",

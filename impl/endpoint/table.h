@@ -1,11 +1,8 @@
-/* Taking in a transport's table, which may be older or newer than ours. */
+/* Taking in a matcher's table, which may be older or newer than ours. */
 #ifndef MB_ENDPOINT_TABLE_H
 #define MB_ENDPOINT_TABLE_H
 
 #include <matchbench/transport.h>
-
-/* Copy a struct that starts with its size: what it lacks is zeroed, what we lack is left out. */
-void mb_table_copy(const void *theirs, size_t our_size, void *ours);
 
 /* Copy a matcher's table, and fill each absent operation but the blocking ones. MB_ERR_ARG if one
  * that every matcher needs is absent. */

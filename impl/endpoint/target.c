@@ -1,9 +1,6 @@
 #include "impl/endpoint/target.h"
-#include "impl/coll/settings.h"
-#include "impl/endpoint/endpoint.h"
-#include "impl/endpoint/module.h"
-#include "impl/endpoint/table.h"
-#include "impl/proto/proto.h"
+#include "impl/base/module.h"
+#include "impl/base/sized.h"
 #include "impl/transport/shm/shm.h"
 #include "impl/util/compiler.h"
 #include "impl/util/text.h"
@@ -45,7 +42,7 @@ const char *mb_target_argument(const char *target)
 static mb_status adopt(const char *origin, const struct mb_transport *theirs,
                        struct mb_transport *ours)
 {
-    mb_table_copy(theirs, sizeof *ours, ours);
+    mb_sized_copy(theirs, sizeof *ours, ours);
     if (ours->abi != MB_TRANSPORT_ABI)
         return mb_fail(MB_ERR_ARG,
                        "%s was built for version %u of the transport interface, and this "
@@ -131,17 +128,11 @@ void mb_targets_list(mb_found_fn *found, void *context)
     found(context, "auto", NULL);
 }
 
-void mb_settings_list(void (*found)(void *context, const struct mb_setting *setting), void *context)
+bool mb_target_settings(size_t index, const struct mb_setting **list)
 {
-    const struct mb_setting *lists[MB_COUNT(known) + 3] = {mb_ep_settings, mb_proto_settings,
-                                                           mb_coll_settings};
-    for (size_t i = 0; i < MB_COUNT(known); i++) {
-        struct mb_transport transport;
-        if (load_known(&known[i], &transport) == MB_OK)
-            lists[i + 3] = transport.settings;
-    }
-    for (size_t i = 0; i < MB_COUNT(lists); i++) {
-        for (const struct mb_setting *at = lists[i]; at != NULL && at->name != NULL; at++)
-            found(context, at);
-    }
+    if (index >= MB_COUNT(known))
+        return false;
+    struct mb_transport transport = {0};
+    *list = load_known(&known[index], &transport) == MB_OK ? transport.settings : NULL;
+    return true;
 }

@@ -11,4 +11,8 @@ mb_status mb_target_find(const char *target, struct mb_transport *transport);
 /* What follows the colon in a target's name, for its transport. */
 const char *mb_target_argument(const char *target);
 
+/* The settings of one of our own transports: NULL if it has none or cannot load. False once index
+ * is past the last transport. */
+bool mb_target_settings(size_t index, const struct mb_setting **list);
+
 #endif

@@ -1,5 +1,5 @@
 /* The life of a request: its queues, its end, and handing it back to the caller. */
-#include "impl/endpoint/backoff.h"
+#include "impl/base/backoff.h"
 #include "impl/proto/stack.h"
 #include <string.h>
 

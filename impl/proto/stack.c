@@ -1,7 +1,7 @@
 /* Making, describing and closing a stack. */
 #include "impl/proto/stack.h"
-#include "impl/endpoint/backoff.h"
-#include "impl/endpoint/table.h"
+#include "impl/base/backoff.h"
+#include "impl/base/sized.h"
 #include "impl/transport/self/self.h"
 #include "impl/util/clock.h"
 #include <stdio.h>
@@ -66,7 +66,7 @@ static mb_status open_link(struct mb_stack *stack, const struct mb_transport *tr
                            struct mb_link *link)
 {
     *link = (struct mb_link){.name = transport->name, .origin = transport->link};
-    mb_table_copy(transport->link, sizeof link->ops, &link->ops);
+    mb_sized_copy(transport->link, sizeof link->ops, &link->ops);
     if (!link->ops.open || !link->ops.close || !link->ops.sendv || !link->ops.progress)
         return mb_fail(MB_ERR_ARG, "%s: a link needs open, close, sendv and progress", link->name);
     mb_status status = link->ops.open(stack->setup, &stack->sink, &link->attr, &link->self);

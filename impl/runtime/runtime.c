@@ -1,6 +1,6 @@
 /* Finding out who the ranks are: from `matchbench run`, from PMIx, or one rank alone. */
 #include "impl/runtime/runtime.h"
-#include "impl/endpoint/module.h"
+#include "impl/base/module.h"
 #include "impl/runtime/local.h"
 #include "impl/runtime/pmix.h"
 #include "impl/util/compiler.h"

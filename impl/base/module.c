@@ -1,4 +1,4 @@
-#include "impl/endpoint/module.h"
+#include "impl/base/module.h"
 #include "impl/util/compiler.h"
 #include <dlfcn.h>
 #include <limits.h>

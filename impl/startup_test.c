@@ -1,6 +1,6 @@
 /* Fail each allocation and system call of start-up in turn. The linker sends the library's calls
  * here. Each failure must give an error with a cause, or be survived, and leak nothing. */
-#include "impl/transport/tcp/tcp.h"
+#include "impl/transport/tcp/link.h"
 #include "impl/util/compiler.h"
 #include "tests/unit.h"
 #include <dirent.h>

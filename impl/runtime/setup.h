@@ -1,6 +1,6 @@
 /* What the ranks learn about each other before a transport opens. */
-#ifndef MB_ENDPOINT_SETUP_H
-#define MB_ENDPOINT_SETUP_H
+#ifndef MB_RUNTIME_SETUP_H
+#define MB_RUNTIME_SETUP_H
 
 #include <matchbench/transport.h>
 

@@ -1,7 +1,7 @@
 /* A yield is the quickest way to let another rank run, but it hands a whole time slice to a
  * process that never yields back. So after one slow yield a thread takes short naps for a while
  * instead, from which the scheduler wakes it early. */
-#include "impl/endpoint/backoff.h"
+#include "impl/base/backoff.h"
 #include "impl/util/clock.h"
 #include <sched.h>
 

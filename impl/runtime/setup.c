@@ -1,4 +1,4 @@
-#include "impl/endpoint/setup.h"
+#include "impl/runtime/setup.h"
 #include "impl/util/compiler.h"
 #include "impl/util/random.h"
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* Loading the library's own modules, which hold everything that needs an optional library. */
-#ifndef MB_ENDPOINT_MODULE_H
-#define MB_ENDPOINT_MODULE_H
+#ifndef MB_BASE_MODULE_H
+#define MB_BASE_MODULE_H
 
 #include <matchbench.h>
 

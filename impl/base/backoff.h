@@ -1,6 +1,6 @@
 /* What a rank does between fruitless polls. */
-#ifndef MB_ENDPOINT_BACKOFF_H
-#define MB_ENDPOINT_BACKOFF_H
+#ifndef MB_BASE_BACKOFF_H
+#define MB_BASE_BACKOFF_H
 
 #include "impl/util/compiler.h"
 #include <stdbool.h>
