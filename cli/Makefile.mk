@@ -1,5 +1,6 @@
-matchbench_SOURCES += %D%/command.h %D%/info.c %D%/main.c %D%/options.c %D%/options.h %D%/rank.c \
-	%D%/run.c %D%/shared.c %D%/shared.h %D%/terminal.c %D%/terminal.h
+matchbench_SOURCES += %D%/command.h %D%/environment.c %D%/environment.h %D%/info.c %D%/main.c \
+	%D%/options.c %D%/options.h %D%/rank.c %D%/run.c %D%/shared.c %D%/shared.h \
+	%D%/terminal.c %D%/terminal.h
 
 completiondir = $(datadir)/bash-completion/completions
 completion_DATA = %D%/completion/matchbench

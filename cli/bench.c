@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "cli/shared.h"
 #include "cli/terminal.h"
-#include "harness/machine.h"
+#include "conformance/faults/fault.h"
 #include "impl/util/clock.h"
 #include "impl/util/text.h"
 #include "results/report.h"
@@ -19,6 +19,7 @@
 #define MOST_BYTES (UINT64_C(1) << 30)
 #define MOST_DEPTH (UINT64_C(16) << 20)
 #define MOST_ROUNDS 1000
+#define DELAY "delay:" /* a --plant that is not among the faults */
 
 /* The part of a budget that is kept for ending the last job and drawing the plots. */
 #define REPORT_SHARE 0.15
@@ -38,10 +39,12 @@ struct options {
     const char *plant;
 };
 
+/* The words that --engine and --op take. */
+static const char *engines[MB_ENGINE_NATIVE + 2];
+static const char *ops[MB_COLL_REDUCE_SCATTER + 2];
+
 static void parse(int argc, char **argv, struct options *o)
 {
-    const char *engines[MB_ENGINE_NATIVE + 2] = {NULL};
-    const char *ops[MB_COLL_REDUCE_SCATTER + 2] = {NULL};
     for (enum mb_engine engine = 0; engine <= MB_ENGINE_NATIVE; engine++)
         engines[engine] = mb_engine_name(engine);
     for (enum mb_coll_kind kind = 0; kind <= MB_COLL_REDUCE_SCATTER; kind++)
@@ -59,7 +62,7 @@ static void parse(int argc, char **argv, struct options *o)
          .words = &o->where},
         {"--rounds", "N", "rounds, each on fresh ranks (default 10, or 6 with --quick)",
          .count = &o->rounds, .min = 1, .max = MOST_ROUNDS},
-        {"--block", "MS", "milliseconds timed for one point in one round (default 5)",
+        {"--block", "MS", "milliseconds timed for one point in one round (5; 2 with --quick)",
          .real = &o->block_ms, .min = 0.1, .max = 10000},
         {"--budget", "SECONDS", "shorten blocks and drop rounds to end in this time",
          .real = &o->budget, .min = 1, .max = 1e7},
@@ -81,12 +84,12 @@ static void parse(int argc, char **argv, struct options *o)
                     "# One library under two settings\n"
                     "matchbench bench mpi:openmpi --with 'OMPI_MCA_btl=self,tcp mpi:openmpi'",
         .options = table,
-        .max_operands = SIZE_MAX,
     };
     mb_shared_parse(argc, argv, &usage, &o->shared);
-    if (o->shared.ranks == 1)
-        mb_usage_error("-n: a benchmark needs at least 2 ranks");
-    if (mb_floor_check_setting() != MB_OK)
+    const struct mb_fault *fault;
+    bool names_fault = o->plant != NULL && strncmp(o->plant, DELAY, strlen(DELAY)) != 0;
+    if (mb_floor_check_setting() != MB_OK ||
+        (names_fault && mb_fault_find(o->plant, &fault) != MB_OK))
         mb_usage_error("%s", mb_last_error());
 }
 
@@ -100,6 +103,21 @@ static struct mb_values values_of(const struct mb_sizes *sizes, const char *opti
     return values;
 }
 
+/* A plan takes any value for these parameters, so it would not notice a wrong one. */
+static void check_where_value(const char *name, const char *text, const json_t *value)
+{
+    if (strcmp(name, "bytes") == 0 || strcmp(name, "depth") == 0)
+        mb_usage_error("--where: give that with --%s", name);
+    json_int_t number = json_integer_value(value);
+    if (strcmp(name, "ranks") == 0 && (number < 2 || number > MB_JOB_MAX_RANKS))
+        mb_usage_error("--where: ranks is from 2 to %d, not %s", MB_JOB_MAX_RANKS, text);
+    if (strcmp(name, "engine") != 0 && strcmp(name, "op") != 0)
+        return;
+    const char *nearest = mb_text_nearest(text, strcmp(name, "op") == 0 ? ops : engines);
+    if (strcmp(nearest, text) != 0)
+        mb_usage_error("--where: there is no %s '%s'; did you mean '%s'?", name, text, nearest);
+}
+
 static json_t *read_where(const struct mb_words *where)
 {
     json_t *params = json_object();
@@ -109,13 +127,15 @@ static json_t *read_where(const struct mb_words *where)
             mb_usage_error("--where: '%s' is not of the form NAME=VALUE", where->items[i]);
         char name[64];
         snprintf(name, sizeof name, "%.*s", (int)(value - where->items[i]), where->items[i]);
-        if (strcmp(name, "bytes") == 0 || strcmp(name, "depth") == 0)
-            mb_usage_error("--where: give that with --%s", name);
         uint64_t number;
-        json_object_set_new_nocheck(params, name,
-                                    mb_text_parse_size(value + 1, &number)
-                                        ? json_integer((json_int_t)number)
-                                        : mb_value_text(value + 1));
+        json_t *wanted = mb_text_parse_size(value + 1, &number) ? json_integer((json_int_t)number)
+                                                                : mb_value_text(value + 1);
+        json_t *earlier = json_object_get(params, name);
+        bool conflicts = earlier != NULL && !json_equal(earlier, wanted);
+        json_object_set_new_nocheck(params, name, wanted);
+        if (conflicts)
+            mb_usage_error("--where takes one value for %s", name);
+        check_where_value(name, value + 1, wanted);
     }
     return params;
 }
@@ -249,26 +269,16 @@ static int measure(int argc, char **argv, struct options *o, struct mb_bench_req
 {
     uint64_t started = mb_clock_ns();
     list_targets(o, request);
-    mb_interrupt_catch();
-    json_t *hosts = mb_machine_hosts(&o->shared.site, o->shared.ranks);
-    if (hosts == NULL)
-        return mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
     struct mb_log *log;
-    mb_status status = mb_log_open(o->shared.out, "bench", &log);
-    if (status != MB_OK) {
-        json_decref(hosts);
-        return mb_complain(status == MB_ERR_ARG ? MB_EXIT_USAGE : MB_EXIT_INCOMPLETE, "%s",
-                           mb_last_error());
-    }
+    int exit_status = mb_shared_begin(&o->shared, argc, argv, &log);
+    if (exit_status != MB_EXIT_OK)
+        return exit_status;
     if (o->budget > 0) {
         double spent = (double)(mb_clock_ns() - started) / MB_SECOND;
         request->budget =
             fmax(o->budget - spent - fmin(REPORT_SHARE * o->budget, REPORT_SECONDS), 0.1);
     }
-    status = mb_log_begin(log, argc, argv, o->shared.seed, hosts);
-    if (status == MB_OK)
-        status = mb_bench_run(request, log);
-    int exit_status = finish(log, status, o->shared.named || o->with.count > 0);
+    exit_status = finish(log, mb_bench_run(request, log), o->shared.named || o->with.count > 0);
     mb_log_close(log);
     return exit_status;
 }

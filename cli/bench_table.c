@@ -16,20 +16,20 @@ struct table {
     json_t *rows;
     json_t *targets;
     json_t *reasons; /* the footnotes so far */
-    int label_width;
+    size_t label_width;
 };
 
-static int width_of(const char *text)
+static void print_padded(const char *text, size_t width, bool last)
 {
-    int width = 0;
-    for (; *text != '\0'; text++)
-        width += ((unsigned char)*text & 0xc0) != 0x80;
-    return width;
+    fputs("  ", stdout);
+    mb_terminal_cell(text, last ? 0 : width);
 }
 
-static void print_padded(const char *text, int width, bool last)
+/* End a line with text that may come from a library or a rank. */
+static void end_line(const char *text)
 {
-    printf("  %s%*s", text, last ? 0 : width - width_of(text), "");
+    mb_terminal_cell(text, 0);
+    putchar('\n');
 }
 
 static const char *target_at(const struct table *table, size_t column)
@@ -37,9 +37,9 @@ static const char *target_at(const struct table *table, size_t column)
     return json_string_value(json_array_get(table->targets, column));
 }
 
-static int column_width(const struct table *table, size_t column)
+static size_t column_width(const struct table *table, size_t column)
 {
-    return (int)mb_max(CELL_WIDTH, (size_t)width_of(target_at(table, column)));
+    return mb_max(CELL_WIDTH, mb_terminal_width(target_at(table, column)));
 }
 
 static size_t footnote(struct table *table, const char *reason)
@@ -99,7 +99,7 @@ static void print_row(struct table *table, const char *label, json_t *row, size_
 static size_t print_page(struct table *table, size_t first)
 {
     size_t end = first + 1;
-    int width = 4 + table->label_width + column_width(table, first);
+    size_t width = 4 + table->label_width + column_width(table, first);
     while (end < json_array_size(table->targets) &&
            (width += 2 + column_width(table, end)) <= PAGE_WIDTH)
         end++;
@@ -127,8 +127,7 @@ static void add_measure(struct table *table, json_t *measure)
     json_object_set(json_object_get(table->rows, label.text), target, measure);
     if (!mb_value_lists(table->targets, target))
         json_array_append_new(table->targets, json_string(target));
-    if (width_of(label.text) > table->label_width)
-        table->label_width = width_of(label.text);
+    table->label_width = mb_max(table->label_width, mb_terminal_width(label.text));
 }
 
 static void print_bench(const struct mb_bench *bench, json_t *records)
@@ -145,11 +144,15 @@ static void print_bench(const struct mb_bench *bench, json_t *records)
                mb_terminal_style(MB_STYLE_PLAIN), bench->summary);
     for (size_t column = 0; column < json_array_size(table.targets);)
         column = print_page(&table, column);
-    json_array_foreach (table.reasons, i, record)
-        printf("  [%zu] %s\n", i + 1, json_string_value(record));
+    json_array_foreach (table.reasons, i, record) {
+        printf("  [%zu] ", i + 1);
+        end_line(json_string_value(record));
+    }
     json_array_foreach (records, i, record) {
-        if (mb_field_is(record, "type", "finding") && mb_field_is(record, "bench", bench->name))
-            printf("  %s: %s\n", mb_field_text(record, "target"), mb_field_text(record, "text"));
+        if (mb_field_is(record, "type", "finding") && mb_field_is(record, "bench", bench->name)) {
+            printf("  %s: ", mb_field_text(record, "target"));
+            end_line(mb_field_text(record, "text"));
+        }
     }
     json_decref(table.rows);
     json_decref(table.targets);

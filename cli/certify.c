@@ -10,7 +10,6 @@
 #include "conformance/known.h"
 #include "conformance/profile/profile.h"
 #include "conformance/variant.h"
-#include "harness/machine.h"
 #include "harness/paths.h"
 #include "results/log.h"
 #include "results/report.h"
@@ -108,7 +107,6 @@ static void parse(int argc, char **argv, const struct names *names, struct sessi
                     "# between two hosts, under the site's own profile\n"
                     "matchbench certify verbs --launcher 'srun -N2 -n {n}' --profile site.ini",
         .options = options,
-        .max_operands = SIZE_MAX,
     };
     mb_shared_parse(argc, argv, &usage, &s->shared);
     mb_shared_check_only(&s->shared, &names->cases, "case");
@@ -127,8 +125,6 @@ static void check_options(const struct mb_certify *options)
         mb_usage_error("--quick and --thorough exclude each other");
     if (options->replay != NULL && options->only != NULL)
         mb_usage_error("--replay and --only exclude each other");
-    if (options->ranks == 1)
-        mb_usage_error("certify needs at least 2 ranks");
     if (options->variants != NULL && !mb_variant_pattern_valid(options->variants))
         mb_usage_error("--variant takes terms such as size=1..4K or arrival=expected");
     if ((options->layer != NULL && mb_fault_find(options->layer, &fault) != MB_OK) ||
@@ -238,7 +234,8 @@ static bool has_new_failure(const char *target, const json_t *records)
     return found;
 }
 
-/* Certify the target in s->options, and add its verdict to the log. Returns an mb_exit. */
+/* Certify the target in s->options, and add its verdict to the log. Returns an mb_exit, or -1 if
+ * the log cannot be written. */
 static int certify(struct session *s)
 {
     const char *target = s->options.target;
@@ -305,24 +302,15 @@ static int run_logged(struct session *s, int argc, char **argv)
     if (s->shared.site.device == NULL)
         s->shared.site.device = mb_profile_device(s->profile);
     mb_shared_find_targets(&s->shared);
-    mb_interrupt_catch();
-    json_t *hosts = mb_machine_hosts(&s->shared.site, s->shared.ranks);
-    if (hosts == NULL)
-        return mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
-    mb_status status = mb_log_open(s->shared.out, "certify", &s->log);
-    if (status != MB_OK) {
-        json_decref(hosts);
-        return mb_complain(status == MB_ERR_ARG ? MB_EXIT_USAGE : MB_EXIT_INCOMPLETE, "%s",
-                           mb_last_error());
-    }
+    int result = mb_shared_begin(&s->shared, argc, argv, &s->log);
+    if (result != MB_EXIT_OK)
+        return result;
     s->options.dir = mb_log_dir(s->log);
     s->options.on_case = show_case;
     s->options.on_record = take_record;
     s->options.context = s;
     printf("seed %" PRIu64 "\n", s->shared.seed);
-    int result = mb_log_begin(s->log, argc, argv, s->shared.seed, hosts) == MB_OK
-                     ? certify_all(s)
-                     : mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
+    result = certify_all(s);
     mb_log_close(s->log);
     return result;
 }

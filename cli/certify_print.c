@@ -2,8 +2,8 @@
 #include "cli/certify_print.h"
 #include "cli/terminal.h"
 #include "conformance/case.h"
+#include "results/escape.h"
 #include "results/value.h"
-#include <ctype.h>
 #include <string.h>
 
 #define MAX_REASONS 8
@@ -11,8 +11,7 @@
 /* Text from a library or a rank must not move the cursor or start a line of its own. */
 static void print_text(const char *text)
 {
-    for (; *text != '\0'; text++)
-        putchar(iscntrl((unsigned char)*text) ? ' ' : *text);
+    mb_escape_line(stdout, text);
 }
 
 static void print_styled(enum mb_style style, const char *text)

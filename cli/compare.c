@@ -9,14 +9,10 @@
 #include <math.h>
 #include <string.h>
 
-/* Pads by characters, since "µs" has more bytes than columns. */
 static void print_cell(const char *text, size_t width)
 {
-    size_t columns = 0;
-    for (const char *at = text; *at != '\0'; at++)
-        columns += (*at & 0xc0) != 0x80;
-    mb_escape_line(stdout, text);
-    printf("%*s", (int)(columns < width ? width - columns : 0) + 2, "");
+    mb_terminal_cell(text, width);
+    fputs("  ", stdout);
 }
 
 static void print_warnings(const json_t *measure)

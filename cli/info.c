@@ -1,6 +1,7 @@
 /* `matchbench info`: the machine, and the targets found or why not. */
 #include "cli/command.h"
-#include "cli/shared.h"
+#include "cli/environment.h"
+#include "cli/options.h"
 #include "cli/terminal.h"
 #include "harness/machine.h"
 #include "harness/system.h"
@@ -120,7 +121,7 @@ static json_t *gather_info(bool settings)
 {
     static const struct mb_site site;
     if (settings)
-        return json_pack("{so}", "settings", mb_shared_settings());
+        return json_pack("{so}", "settings", mb_environment_settings());
     json_t *targets = mb_targets_find(&site);
     return targets == NULL ? NULL
                            : json_pack("{ss so so}", "version", PACKAGE_VERSION, "host",
@@ -144,7 +145,7 @@ MB_COMMAND(info, "show the machine, and the targets found or why not")
             },
     };
     mb_options_parse(argc, argv, &usage, NULL);
-    mb_shared_check_settings();
+    mb_environment_check();
     json_t *info = gather_info(settings);
     if (info == NULL)
         return mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());

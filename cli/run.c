@@ -1,5 +1,6 @@
 /* `matchbench run`: start an application's ranks on this host. */
 #include "cli/command.h"
+#include "cli/environment.h"
 #include "cli/shared.h"
 #include "harness/application.h"
 #include "harness/mpi_library.h"
@@ -67,7 +68,8 @@ MB_COMMAND(run, "start a program's ranks on this host")
     if (!mb_program_find(words.items[0], &program))
         mb_usage_error("there is no program '%s'%s", words.items[0],
                        strchr(words.items[0], '/') != NULL ? "" : " on the PATH; try ./ before it");
-    mb_shared_check_settings();
+    mb_shared_check_device(device);
+    mb_environment_check();
     if (target != NULL)
         choose_target(target);
     if (device != NULL)

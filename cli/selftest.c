@@ -1,11 +1,10 @@
 /* matchbench selftest */
 #include "cli/command.h"
+#include "cli/environment.h"
 #include "cli/shared.h"
 #include "cli/terminal.h"
 #include "conformance/faults/hunt.h"
 #include "conformance/faults/workers.h"
-#include "impl/util/clock.h"
-#include "impl/util/random.h"
 #include "results/value.h"
 #include <inttypes.h>
 #include <string.h>
@@ -200,14 +199,14 @@ static void list_faults(const struct mb_shared *shared)
 MB_COMMAND(selftest, "plant faults in a target, and show that certify catches each")
 {
     static struct selftest test;
-    uint64_t seed = mb_random_mix(mb_clock_read(CLOCK_REALTIME)) % 1000000000;
+    uint64_t seed = mb_shared_draw_seed();
     bool thorough = false;
     const struct mb_option options[] = {
         {"--only", "NAME,...", "plant only these faults, or kinds of fault (globs)",
          .words = &test.shared.only},
         {"--list", NULL, "list the faults, and run nothing", .flag = &test.shared.list},
         {"--seed", "N", "the seed for every run (default: a random one)", .number = &seed,
-         .max = 0x1p53},
+         .max = MB_LARGEST_SEED},
         {"--timeout", "SECONDS", "time with no step forward that counts as a hang",
          .real = &test.shared.site.timeout, .min = 0.1, .max = 86400},
         {"--thorough", NULL,
@@ -238,7 +237,7 @@ MB_COMMAND(selftest, "plant faults in a target, and show that certify catches ea
         return MB_EXIT_OK;
     }
     const char *target = test.shared.targets.count != 0 ? test.shared.targets.items[0] : "shm";
-    mb_shared_check_settings();
+    mb_environment_check();
     mb_shared_check_target(target);
     test.hunt = (struct mb_hunt){&test.shared.site, target, seed, thorough, json_object()};
     test.failed = json_object();

@@ -1,62 +1,61 @@
 /* The options and operands that `certify` and `bench` share. */
 #include "cli/shared.h"
-#include "bench/floor.h"
 #include "cli/command.h"
-#include "harness/settings.h"
+#include "cli/environment.h"
+#include "harness/machine.h"
 #include "harness/system.h"
 #include "harness/targets.h"
 #include "impl/util/clock.h"
 #include "impl/util/random.h"
 #include "impl/util/text.h"
+#include <arpa/inet.h>
+#include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#define LARGEST_SEED 9007199254740991.0 /* the last whole number that every JSON reader keeps */
 #define DRAWN_SEEDS 1000000000
-#define MISTYPED_DISTANCE 2
 
-json_t *mb_shared_settings(void)
+uint64_t mb_shared_draw_seed(void)
 {
-    return mb_targets_settings((const struct mb_setting[]){mb_floor_setting, {NULL, NULL, NULL}});
-}
-
-/* A plug-in may have settings that are not known here, so only a near miss is worth a warning. */
-static void check_variable(const char *variable, json_t *settings)
-{
-    char name[128];
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(variable, "="), variable);
-    struct mb_nearest nearest = {.typed = name};
-    size_t index;
-    json_t *setting;
-    json_array_foreach (settings, index, setting)
-        mb_nearest_offer(&nearest, mb_field_text(setting, "name"));
-    if (nearest.best != NULL && strcmp(nearest.best, name) != 0 &&
-        nearest.distance <= MISTYPED_DISTANCE)
-        mb_complain(0, "warning: there is no setting %s; did you mean %s?", name, nearest.best);
-}
-
-void mb_shared_check_settings(void)
-{
-    struct mb_harness_values values;
-    if (mb_harness_settings_read(&values) != MB_OK)
-        mb_usage_error("%s", mb_last_error());
-    json_t *settings = NULL;
-    for (char **variable = environ; *variable != NULL; variable++) {
-        if (strncmp(*variable, "MB_", 3) != 0)
-            continue;
-        if (settings == NULL && (settings = mb_shared_settings()) == NULL)
-            return;
-        check_variable(*variable, settings);
-    }
-    json_decref(settings);
+    return mb_random_mix(mb_clock_read(CLOCK_REALTIME)) % DRAWN_SEEDS;
 }
 
 void mb_shared_check_target(const char *target)
 {
     if (mb_targets_check(target) != MB_OK)
         mb_usage_error("%s", mb_last_error());
+}
+
+/* Whether text is ADDRESS/BITS. */
+static bool is_subnet(const char *text)
+{
+    char address[INET6_ADDRSTRLEN + 1];
+    const char *bits = strchr(text, '/') + 1;
+    snprintf(address, sizeof address, "%.*s", (int)(bits - 1 - text), text);
+    bool six = strchr(address, ':') != NULL;
+    char *end;
+    return isdigit((unsigned char)*bits) && strtoul(bits, &end, 10) <= (six ? 128U : 32U) &&
+           *end == '\0' && inet_pton(six ? AF_INET6 : AF_INET, address, &(struct in6_addr){0}) == 1;
+}
+
+void mb_shared_check_device(const char *device)
+{
+    if (device == NULL)
+        return;
+    size_t longest = sizeof((struct mb_attr *)NULL)->device - 1;
+    if (strlen(device) > longest)
+        mb_usage_error("--device takes a name of at most %zu characters", longest);
+    bool one_word = *device != '-';
+    for (const char *at = device; *at != '\0'; at++)
+        one_word = one_word && *at != ' ' && !iscntrl((unsigned char)*at);
+    if (!one_word)
+        mb_usage_error("--device takes a name such as eth0 or mlx5_0:1, not '%s'", device);
+    /* A plug-in's device may be a path, so a slash means a subnet only after an address. */
+    size_t address = strspn(device, "0123456789abcdefABCDEF.:");
+    if (device[address] == '/' && *device != '.' && strcspn(device, ".:") < address &&
+        !is_subnet(device))
+        mb_usage_error("--device: '%s' is not a subnet such as 10.1.0.0/16", device);
 }
 
 static void add_target(struct mb_shared *shared, const char *target)
@@ -67,8 +66,7 @@ static void add_target(struct mb_shared *shared, const char *target)
 
 void mb_shared_parse(int argc, char **argv, const struct mb_usage *usage, struct mb_shared *shared)
 {
-    *shared =
-        (struct mb_shared){.seed = mb_random_mix(mb_clock_read(CLOCK_REALTIME)) % DRAWN_SEEDS};
+    *shared = (struct mb_shared){.seed = mb_shared_draw_seed()};
     struct mb_site *site = &shared->site;
     const struct mb_option options[] = {
         {"--out", "DIR", "where the results go; it must not hold a run", .text = &shared->out},
@@ -84,7 +82,7 @@ void mb_shared_parse(int argc, char **argv, const struct mb_usage *usage, struct
         {"--timeout", "SECONDS", "how long with no step counts as a hang (3)",
          .real = &site->timeout, .min = 0.01, .max = 86400},
         {"--seed", "N", "repeat the random choices of an earlier run", .number = &shared->seed,
-         .max = LARGEST_SEED},
+         .max = MB_LARGEST_SEED},
         {0},
     };
     struct mb_usage with_targets = *usage;
@@ -92,7 +90,8 @@ void mb_shared_parse(int argc, char **argv, const struct mb_usage *usage, struct
     struct mb_words named = mb_options_parse(argc, argv, &with_targets, options);
     if (site->launcher != NULL && strstr(site->launcher, "{n}") == NULL)
         mb_usage_error("--launcher needs {n} for the number of ranks, as in 'srun -N2 -n {n}'");
-    mb_shared_check_settings();
+    mb_shared_check_device(site->device);
+    mb_environment_check();
     for (size_t i = 0; i < named.count; i++) {
         mb_shared_check_target(named.items[i]);
         add_target(shared, named.items[i]);
@@ -113,6 +112,24 @@ void mb_shared_find_targets(struct mb_shared *shared)
         if (json_is_null(json_object_get(entry, "why_not")))
             add_target(shared, mb_field_text(entry, "target"));
     json_decref(found);
+}
+
+int mb_shared_begin(const struct mb_shared *shared, int argc, char **argv, struct mb_log **log)
+{
+    mb_interrupt_catch();
+    json_t *hosts = mb_machine_hosts(&shared->site, shared->ranks);
+    if (hosts == NULL)
+        return mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
+    mb_status status = mb_log_open(shared->out, argv[1], log);
+    if (status != MB_OK) {
+        json_decref(hosts);
+        return mb_complain(status == MB_ERR_ARG ? MB_EXIT_USAGE : MB_EXIT_INCOMPLETE, "%s",
+                           mb_last_error());
+    }
+    if (mb_log_begin(*log, argc, argv, shared->seed, hosts) == MB_OK)
+        return MB_EXIT_OK;
+    mb_log_close(*log);
+    return mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
 }
 
 static bool matches(const char *pattern, const char *name)

@@ -4,6 +4,10 @@
 
 #include "cli/options.h"
 #include "harness/job.h"
+#include "results/log.h"
+
+/* The last whole number that every JSON reader keeps. */
+#define MB_LARGEST_SEED 9007199254740991.0
 
 struct mb_shared {
     const char *out;      /* --out, or NULL */
@@ -24,14 +28,18 @@ void mb_shared_parse(int argc, char **argv, const struct mb_usage *usage, struct
 /* A mistyped target is a usage error. */
 void mb_shared_check_target(const char *target);
 
-/* mb_targets_settings(), with the settings of the commands. */
-json_t *mb_shared_settings(void);
+/* So is a --device that could name nothing on any machine. device may be NULL. */
+void mb_shared_check_device(const char *device);
 
-/* Refuse a wrong value of the harness's settings, and warn of a mistyped MB_ variable. */
-void mb_shared_check_settings(void);
+/* The seed of a run that is given none. */
+uint64_t mb_shared_draw_seed(void);
 
 /* If no target was named, take all that can run here. This takes a moment, so --list skips it. */
 void mb_shared_find_targets(struct mb_shared *shared);
+
+/* Catch interrupts, open the log and write its "run" record. Returns an mb_exit: after any but
+ * MB_EXIT_OK the cause is printed, and there is no log to close. */
+int mb_shared_begin(const struct mb_shared *shared, int argc, char **argv, struct mb_log **log);
 
 /* Whether --only lets this name through. "order" also selects "order/first". */
 bool mb_shared_selects(const struct mb_shared *shared, const char *name);

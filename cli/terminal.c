@@ -1,5 +1,6 @@
-/* Colour and a progress line, where the output is a terminal. */
+/* Columns of text; and colour and a progress line, where the output is a terminal. */
 #include "cli/terminal.h"
+#include "results/escape.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,6 +26,20 @@ const char *mb_terminal_style(enum mb_style style)
     if ((no_color != NULL && no_color[0] != '\0') || !mb_terminal_is_live())
         return "";
     return codes[style];
+}
+
+size_t mb_terminal_width(const char *text)
+{
+    size_t width = 0;
+    for (; *text != '\0'; text++)
+        width += ((unsigned char)*text & 0xc0) != 0x80;
+    return width;
+}
+
+void mb_terminal_cell(const char *text, size_t width)
+{
+    mb_escape_line(stdout, text);
+    printf("%*s", (int)(width - mb_min(width, mb_terminal_width(text))), "");
 }
 
 void mb_terminal_progress(const char *format, ...)

@@ -29,5 +29,5 @@ fi
 
 run_after 3 true --device lo
 expect_output 'no interface lo .* that other hosts can reach'
-run_after 3 true --device 10.78.0.0/33
+run_after 2 true --device 10.78.0.0/33
 expect_output 'is not a subnet'

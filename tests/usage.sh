@@ -27,6 +27,17 @@ refused '-n must be at most 4096' run -n 5000 true
 refused '-n takes a whole number' run -n two true
 refused '--timeout takes a number' certify --timeout nan
 refused '--launcher needs \{n\}' certify --launcher 'srun -n 2'
+refused 'is not a subnet' certify tcp --device 10.1.0.0/33
+refused 'is not a subnet' run -n 2 --device 10.1.0/16 true
+refused "takes a name .*, not '--quick'" bench --device --quick
+refused "takes a name .*, not 'eth0 eth1'" bench --device 'eth0 eth1'
+for device in mlx5_0:1 10.1.0.0/16 fd77::/64 /dev/card0 ../card0; do
+    expect_exit 0 "$MATCHBENCH" bench --list --device $device
+done
+refused "did you mean 'order/rare_swap'" bench --plant order/rare_swp
+refused 'one value for queue' bench --where queue=posted,queue=unexpected
+refused "did you mean 'host'" bench --where engine=hots
+refused 'ranks is from 2 to 4096' bench --where ranks=5000
 refused 'run needs -n' run true
 refused 'run needs PROGRAM' run -n 2
 refused "no program 'no-such-program'" run -n 2 no-such-program
@@ -35,7 +46,9 @@ refused 'started by certify and bench' rank
 MB_BIND=cor refused "MB_BIND=cor.*did you mean 'core'" info
 [ "$(ls)" = out ] || fail "a usage error left files: $(ls)"
 
-MB_TIMOUT=9 expect_exit 0 "$MATCHBENCH" info --settings
+MB_TIMOUT=9 MB_TCP_INTERF=lo MB_CC=cc MB_FOO=1 expect_exit 0 "$MATCHBENCH" info --settings
+expect_output 'no setting MB_TCP_INTERF; did you mean MB_TCP_INTERFACE'
+! grep -E 'no setting MB_(CC|FOO)' out || fail "a warning for a name that is not mistyped"
 expect_output 'no setting MB_TIMOUT; did you mean MB_TIMEOUT'
 expect_output '^MB_TARGET +auto '
 expect_exit 0 "$MATCHBENCH" info
