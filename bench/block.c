@@ -1,9 +1,15 @@
 /* One block, on a rank: the floor, the benchmark, the floor again, and rank 0's reply.
  *
- * The task takes {"bench", "params", "aim_ns", "limit_ns"}. The reply is {"figures": [{"params",
- * "unit", "value", "p99", "better", "detail"}], "floors", "paces", "method", "warnings",
- * "disturbed"}, with
- * "skip" if the point cannot be measured. A failure is emitted as {"failure", "corrupt"}. */
+ * The task's arguments are "bench", "params", "aim_ns" and "limit_ns". The reply has:
+ *   "figures"    each with "params", "unit" and "value", and perhaps "p99", "better", "detail"
+ *   "floors"     before and after the block, in ns
+ *   "paces"      of ranks 0 and 1, in ns
+ *   "disturbed"  whether other work kept a rank from its processor
+ *   "method"     for the point's records
+ *   "warnings"   likewise
+ *   "skip"       if the point cannot be measured, why not
+ * A rank that fails gives no reply. It emits "failure", the cause, and "corrupt", true if that is
+ * wrong bytes. */
 #include "bench/block.h"
 #include "bench/conditions.h"
 #include "bench/floor.h"
@@ -125,7 +131,8 @@ void mb_block_skip(struct mb_block *block, const char *format, ...)
 
 static _Noreturn void give_up(struct mb_block *block, json_t *why, bool corrupt)
 {
-    /* Another thread may not use the control channel. The supervisor quotes its last output. */
+    /* Only the main thread may use the control channel. The supervisor quotes what a rank printed
+     * before it died, so the cause still reaches the record. */
     if (!pthread_equal(pthread_self(), block->state->main_thread)) {
         fprintf(stderr, "%s\n", json_string_value(why));
         _exit(EXIT_FAILURE);

@@ -10,9 +10,9 @@
 
 struct mb_block_state {
     json_t *reply;
-    json_t *figures; /* these three are parts of reply */
-    json_t *latest;
-    json_t *method;
+    json_t *figures; /* in reply */
+    json_t *latest;  /* the last of figures */
+    json_t *method;  /* in reply */
     struct mb_allocation *allocations;
     uint64_t limit_ns; /* for the set-up, and again for each timing */
     uint64_t deadline;

@@ -20,7 +20,7 @@ struct place {
     int processor;
     int core;       /* its lowest processor */
     int processors; /* that the rank may use */
-    double waiting;
+    double waiting; /* the share of the block in which it was kept from running */
     double pace;
 };
 
@@ -62,22 +62,6 @@ struct mb_conditions mb_conditions_start(void)
 {
     return (struct mb_conditions){mb_clock_ns(), read_number("/proc/thread-self/schedstat", 1, 0),
                                   measure_pace()};
-}
-
-double mb_block_timer_cost(void)
-{
-    static double cost;
-    if (cost == 0) {
-        double tries[9];
-        for (size_t i = 0; i < MB_COUNT(tries); i++) {
-            uint64_t start = mb_clock_ns();
-            for (int reads = 1; reads < 100; reads++)
-                mb_clock_ns();
-            tries[i] = (double)(mb_clock_ns() - start) / 100;
-        }
-        cost = mb_stats_median(tries, MB_COUNT(tries));
-    }
-    return cost;
 }
 
 static struct place find_place(const struct mb_block *block, struct mb_conditions start)

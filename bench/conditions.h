@@ -4,16 +4,17 @@
 
 #include "bench/bench.h"
 
+/* A rank's readings at one moment. */
 struct mb_conditions {
-    uint64_t started;
-    uint64_t kept_waiting; /* ns that this thread had spent ready to run, and not running */
-    double pace;
+    uint64_t started;      /* the clock, in ns */
+    uint64_t kept_waiting; /* ns that this thread has spent ready to run, and not running */
+    double pace;           /* ns for a fixed piece of arithmetic */
 };
 
 struct mb_conditions mb_conditions_start(void);
 
-/* A barrier. On rank 0 it sets the method's placement and timer cost, and the reply's "warnings"
- * "paces" and "disturbed". */
+/* Every rank calls this after the block, and it is a barrier. Rank 0 adds "placement" and
+ * "timer_ns" to the method, and "warnings", "paces" and "disturbed" to the reply. */
 void mb_conditions_finish(struct mb_block *block, struct mb_conditions start);
 
 #endif

@@ -29,12 +29,11 @@ static void plan_sizes(struct mb_plan *plan, const char *unit, const char *buffe
     }
 }
 
-void mb_flow_plan(struct mb_plan *plan, const char *unit, struct mb_values reused,
-                  struct mb_values rotated)
+void mb_flow_plan(struct mb_plan *plan, const char *unit, const struct mb_flow_sizes *sizes)
 {
-    plan_sizes(plan, unit, "reused", reused);
+    plan_sizes(plan, unit, "reused", mb_plan_bytes(plan, sizes->reused, sizes->quick));
     if (!mb_plan_wishes(plan)->quick)
-        plan_sizes(plan, unit, "rotated", rotated);
+        plan_sizes(plan, unit, "rotated", mb_plan_bytes(plan, sizes->rotated, sizes->quick));
 }
 
 size_t mb_flow_window(size_t bytes)
@@ -130,36 +129,35 @@ void mb_flow_ping_pong(void *context, uint64_t count)
     }
 }
 
-/* These loops work on copies, which stay in registers across the calls. */
-static inline void start_sends(struct mb_flow *flow, mb_request **reqs)
+/* Start a window of sends, or of receives. Each caller gets a loop of its own with no test of
+ * sends, and the loop works on copies, which stay in registers across the calls. */
+static MB_INLINE void start_window(struct mb_flow *flow, bool sends, mb_request **reqs)
 {
     struct mb_block *block = flow->block;
-    struct mb_key to = flow->data;
-    struct mb_lane lane = flow->out;
+    struct mb_key peer = flow->data;
+    struct mb_lane lane = sends ? flow->out : flow->in;
     size_t bytes = flow->bytes;
     for (mb_request **req = reqs, **end = reqs + flow->window; req < end; req++) {
-        const char *buf = mb_lane_next(&lane);
-        *req = NULL;
-        mb_status status = mb_send(block->ep, to, buf, bytes, req);
+        char *buf = mb_lane_next(&lane);
+        if (sends)
+            *req = NULL;
+        mb_status status = sends ? mb_send(block->ep, peer, buf, bytes, req)
+                                 : mb_recv(block->ep, peer, buf, bytes, req);
         if (MB_UNLIKELY(status < 0) && mb_traffic_retry(block, status, &(unsigned){0}))
-            *req = mb_traffic_isend(block, to, buf, bytes);
+            *req = sends ? mb_traffic_isend(block, peer, buf, bytes)
+                         : mb_traffic_irecv(block, peer, buf, bytes);
     }
-    flow->out = lane;
+    *(sends ? &flow->out : &flow->in) = lane;
+}
+
+static inline void start_sends(struct mb_flow *flow, mb_request **reqs)
+{
+    start_window(flow, true, reqs);
 }
 
 static inline void post_receives(struct mb_flow *flow, mb_request **reqs)
 {
-    struct mb_block *block = flow->block;
-    struct mb_key from = flow->data;
-    struct mb_lane lane = flow->in;
-    size_t bytes = flow->bytes;
-    for (mb_request **req = reqs, **end = reqs + flow->window; req < end; req++) {
-        char *buf = mb_lane_next(&lane);
-        mb_status status = mb_recv(block->ep, from, buf, bytes, req);
-        if (MB_UNLIKELY(status < 0) && mb_traffic_retry(block, status, &(unsigned){0}))
-            *req = mb_traffic_irecv(block, from, buf, bytes);
-    }
-    flow->in = lane;
+    start_window(flow, false, reqs);
 }
 
 void mb_flow_stream(void *context, uint64_t count)

@@ -34,9 +34,15 @@ static inline char *mb_lane_next(struct mb_lane *lane)
     return lane->base + lane->previous;
 }
 
-/* Plan a point for each size, with buffers reused, and with buffers rotated. */
-void mb_flow_plan(struct mb_plan *plan, const char *unit, struct mb_values reused,
-                  struct mb_values rotated);
+/* A benchmark's own sizes, which --bytes replaces. */
+struct mb_flow_sizes {
+    struct mb_values reused;
+    struct mb_values rotated;
+    struct mb_values quick; /* a quick run has only these, with buffers reused */
+};
+
+/* Plan a point for each size. */
+void mb_flow_plan(struct mb_plan *plan, const char *unit, const struct mb_flow_sizes *sizes);
 
 /* How many messages of this size a stream keeps in flight. */
 size_t mb_flow_window(size_t bytes);

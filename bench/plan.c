@@ -1,33 +1,9 @@
-/* The list of benchmarks, and the points that a run takes from them. */
+/* The points that a run takes from the benchmarks. */
 #include "bench/plan.h"
 #include "impl/util/text.h"
 #include "results/value.h"
 #include <matchbench/transport.h>
 #include <string.h>
-
-static struct mb_bench *benches;
-
-void mb_bench_register(struct mb_bench *bench)
-{
-    struct mb_bench **place = &benches;
-    while (*place != NULL && (*place)->order <= bench->order)
-        place = &(*place)->next;
-    bench->next = *place;
-    *place = bench;
-}
-
-const struct mb_bench *mb_bench_first(void)
-{
-    return benches;
-}
-
-const struct mb_bench *mb_bench_find(const char *name)
-{
-    const struct mb_bench *bench = benches;
-    while (bench != NULL && strcmp(bench->name, name) != 0)
-        bench = bench->next;
-    return bench;
-}
 
 const struct mb_wishes *mb_plan_wishes(const struct mb_plan *plan)
 {
@@ -116,7 +92,7 @@ static void wish_number(const json_t *filter, const char *name, struct mb_values
 static mb_status unknown_bench(const char *name)
 {
     struct mb_nearest nearest = {.typed = name};
-    for (const struct mb_bench *bench = benches; bench != NULL; bench = bench->next)
+    for (const struct mb_bench *bench = mb_bench_first(); bench != NULL; bench = bench->next)
         mb_nearest_offer(&nearest, bench->name);
     return mb_fail(MB_ERR_ARG, "no benchmark is called '%s'; the nearest is '%s'", name,
                    nearest.best);

@@ -115,6 +115,14 @@ static void add_warnings(json_t *record, json_t *replies, const struct mb_sample
     json_object_set_new(record, "warnings", warnings);
 }
 
+/* The median of the rounds' tails. A round has none if it was too slow to time enough operations
+ * singly, so it counts as slower than any other: leaving it out would favour the fast rounds. */
+static double median_tail(double *tails, size_t count)
+{
+    size_t timed = mb_stats_sort(tails, count);
+    return timed > count / 2 ? (tails[(count - 1) / 2] + tails[count / 2]) / 2 : NAN;
+}
+
 /* samples and tails have room for each round of the group. */
 static void fill_record(json_t *record, json_t *group, json_t *replies, struct mb_sample *samples,
                         double *tails)
@@ -152,7 +160,7 @@ static void fill_record(json_t *record, json_t *group, json_t *replies, struct m
     }
     json_object_update(record, each);
     json_decref(each);
-    double tail = mb_stats_median(tails, count);
+    double tail = median_tail(tails, count);
     if (!isnan(tail))
         json_object_set_new(record, "p99", json_real(tail));
     add_warnings(record, replies, samples, count);

@@ -94,3 +94,19 @@ double mb_block_time_pair(struct mb_block *block, int peer, mb_loop_fn *loop, vo
 {
     return time_loop(&(struct timing){block, peer, loop, context, NULL});
 }
+
+double mb_block_timer_cost(void)
+{
+    static double cost;
+    if (cost == 0) {
+        double tries[9];
+        for (size_t i = 0; i < MB_COUNT(tries); i++) {
+            uint64_t start = mb_clock_ns();
+            for (int reads = 1; reads < 100; reads++)
+                mb_clock_ns();
+            tries[i] = (double)(mb_clock_ns() - start) / 100;
+        }
+        cost = mb_stats_median(tries, MB_COUNT(tries));
+    }
+    return cost;
+}

@@ -84,6 +84,10 @@ for name in bandwidth bibandwidth rate iovec match unexpected incast pairs; do
     expect_measures 0 "$measured"
 done
 
+# So do bytes that were right for the first message, and are stale afterwards.
+bench 1 --rounds 1 --only incast -n 3 --bytes 1M --plant registration/stale_send shm
+expect_measures 0 "$measured"
+
 # A depth that the target cannot reach is null, and the other points keep their figures.
 bench 0 --rounds 1 --only match --depth 0,2000 --where queue=posted,wildcard=none \
     --plant resource/receive_slots shm

@@ -3,12 +3,13 @@
 
 static void plan(struct mb_plan *plan)
 {
-    struct mb_values reused =
-        MB_VALUES(8, 64, 256, 1 << 10, 4 << 10, 16 << 10, 64 << 10, 256 << 10, 1 << 20, 4 << 20);
-    struct mb_values rotated = MB_VALUES(4 << 10, 64 << 10, 4 << 20);
-    struct mb_values quick = MB_VALUES(256, 4 << 10, 64 << 10, 1 << 20, 4 << 20);
-    mb_flow_plan(plan, "B/s", mb_plan_bytes(plan, reused, quick),
-                 mb_plan_bytes(plan, rotated, quick));
+    const struct mb_flow_sizes sizes = {
+        .reused = MB_VALUES(8, 64, 256, 1 << 10, 4 << 10, 16 << 10, 64 << 10, 256 << 10, 1 << 20,
+                            4 << 20),
+        .rotated = MB_VALUES(4 << 10, 64 << 10, 4 << 20),
+        .quick = MB_VALUES(256, 4 << 10, 64 << 10, 1 << 20, 4 << 20),
+    };
+    mb_flow_plan(plan, "B/s", &sizes);
 }
 
 static void run(struct mb_block *block)

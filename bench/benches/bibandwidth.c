@@ -3,11 +3,12 @@
 
 static void plan(struct mb_plan *plan)
 {
-    struct mb_values reused = MB_VALUES(256, 4 << 10, 64 << 10, 1 << 20);
-    struct mb_values rotated = MB_VALUES(4 << 10, 1 << 20);
-    struct mb_values quick = MB_VALUES(4 << 10, 1 << 20);
-    mb_flow_plan(plan, "B/s", mb_plan_bytes(plan, reused, quick),
-                 mb_plan_bytes(plan, rotated, quick));
+    const struct mb_flow_sizes sizes = {
+        .reused = MB_VALUES(256, 4 << 10, 64 << 10, 1 << 20),
+        .rotated = MB_VALUES(4 << 10, 1 << 20),
+        .quick = MB_VALUES(4 << 10, 1 << 20),
+    };
+    mb_flow_plan(plan, "B/s", &sizes);
 }
 
 static void run(struct mb_block *block)

@@ -20,6 +20,7 @@ struct incast {
     mb_request **reqs; /* on the sink, a window for each sender */
     size_t *waiting;   /* on the sink, the first unfinished receive of each window */
     uint64_t *windows; /* on the sink, how many it has had from each sender */
+    uint64_t seed;     /* with a sender's rank added, of its payload */
 };
 
 static void plan(struct mb_plan *plan)
@@ -41,6 +42,14 @@ static void plan(struct mb_plan *plan)
     }
 }
 
+static void fill_buffer(const struct incast *incast)
+{
+    struct mb_block *block = incast->block;
+    if (block->rank > incast->sink)
+        mb_pattern_fill(block, incast->buffers, 0, incast->bytes,
+                        incast->seed + (uint64_t)block->rank);
+}
+
 static struct incast open_incast(struct mb_block *block, int sink, size_t bytes)
 {
     size_t senders = (size_t)(block->ranks - sink - 1);
@@ -56,8 +65,7 @@ static struct incast open_incast(struct mb_block *block, int sink, size_t bytes)
         .waiting = mb_block_memory(block, senders * sizeof(size_t)),
         .windows = mb_block_memory(block, senders * sizeof(uint64_t)),
     };
-    if (block->rank > sink)
-        mb_pattern_fill(block, incast.buffers, 0, bytes, (uint64_t)block->rank);
+    fill_buffer(&incast);
     mb_block_method(block, "window", json_integer(WINDOW));
     mb_block_method(block, "buffers", json_string("reused: one for each sender"));
     return incast;
@@ -130,7 +138,21 @@ static void check_buffers(const struct incast *incast)
 {
     for (size_t i = 0; incast->block->rank == incast->sink && i < incast->senders; i++)
         mb_pattern_check(incast->block, incast->buffers + i * incast->stride, 0, incast->bytes,
-                         (uint64_t)rank_of(incast, i));
+                         incast->seed + (uint64_t)rank_of(incast, i));
+}
+
+/* After timing: check what arrived, then check one more window, of new bytes.
+ * The sink and every sender call this. */
+static void check_twice(struct incast *incast)
+{
+    check_buffers(incast);
+    incast->seed += (uint64_t)incast->block->ranks;
+    fill_buffer(incast);
+    if (incast->block->rank == incast->sink)
+        sink_windows(incast, 0, NULL);
+    else
+        send_until_told(incast);
+    check_buffers(incast);
 }
 
 /* An iteration is several windows a sender, so that a fast sender can take more than its share. */
@@ -161,10 +183,10 @@ static void measure_sink(struct mb_block *block, size_t bytes)
 {
     struct incast incast = open_incast(block, 0, bytes);
     double ns = mb_block_time(block, loop, &incast);
-    check_buffers(&incast);
     mb_block_extra(block, "throughput", "B/s",
                    1e9 * (double)(TURNS * incast.senders * WINDOW * bytes) / ns);
     mb_block_extra(block, "fairness", "%", fairness(&incast));
+    check_twice(&incast);
 }
 
 static void time_quiet_pair(struct mb_block *block, int sink)
@@ -193,10 +215,11 @@ static void measure_quiet_pair(struct mb_block *block, size_t bytes)
         sink_windows(&incast, 0, NULL);
         mb_traffic_signal(block, 0);
         sink_windows(&incast, 0, stop);
-        check_buffers(&incast);
+        check_twice(&incast);
     } else {
         send_until_told(&incast);
         send_until_told(&incast);
+        check_twice(&incast);
     }
 }
 

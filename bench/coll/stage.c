@@ -93,7 +93,8 @@ static void run_checked(struct mb_stage *stage, uint64_t round)
 
 /* ---- Starting together ---- */
 
-void mb_stage_slowest(struct mb_stage *stage, double *values, size_t count)
+/* Replace each of count values by its greatest on any rank. */
+static void take_greatest(struct mb_stage *stage, double *values, size_t count)
 {
     struct mb_coll_desc desc = {.size = sizeof desc,
                                 .kind = MB_COLL_ALLREDUCE,
@@ -106,7 +107,7 @@ void mb_stage_slowest(struct mb_stage *stage, double *values, size_t count)
 
 double mb_stage_median(struct mb_stage *stage, double *values, size_t count)
 {
-    mb_stage_slowest(stage, values, count);
+    take_greatest(stage, values, count);
     return mb_stats_percentile(values, mb_stats_sort(values, count), 0.5);
 }
 
@@ -199,7 +200,7 @@ static bool supported(struct mb_stage *stage, mb_status status)
     if (status != MB_ERR_UNSUPPORTED)
         mb_block_must(stage->block, status);
     double refused = status != MB_OK;
-    mb_stage_slowest(stage, &refused, 1);
+    take_greatest(stage, &refused, 1);
     if (refused != 0)
         mb_block_skip(stage->block, "%s", why);
     return refused == 0;

@@ -29,11 +29,8 @@ void mb_stage_close(struct mb_stage *stage);
 /* Agree on a moment, wait for it on the clock, and return the clock's first reading after it. */
 uint64_t mb_stage_start(struct mb_stage *stage);
 
-/* Replace each of count values by its greatest on any rank. */
-void mb_stage_slowest(struct mb_stage *stage, double *values, size_t count);
-
-/* How many iterations of once fit in share of the block's time, and at least 5. They warm up too.
- */
+/* How many calls of once fit in share of the block's time, and at least 5. The calls that find
+ * this out also warm up. */
 size_t mb_stage_iterations(struct mb_stage *stage, double share, void (*once)(void *context),
                            void *context);
 
