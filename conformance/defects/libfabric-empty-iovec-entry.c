@@ -1,4 +1,5 @@
-/* An empty entry in the iovec of a large message must count for nothing.
+/* An empty entry in the iovec of a large message must count for nothing. Each of three is empty in
+ * turn, on both sides. On ofi_rxm it is the sender's last one that stops the transfer.
  *
  * Build: cc -o repro libfabric-empty-iovec-entry.c -lfabric
  * Run:   ./repro 'tcp;ofi_rxm'
