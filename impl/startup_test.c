@@ -1,89 +1,97 @@
-/* Fail each allocation and system call of start-up in turn. The linker sends the library's calls
- * here. Each failure must give an error with a cause, or be survived, and leak nothing. */
-#include "impl/transport/tcp/link.h"
-#include "impl/util/compiler.h"
+/* Fail each allocation and system call of start-up in turn, on each rank of a job of two. A failure
+ * is survived or gives an error that names it, the other rank hears of it, and nothing leaks. */
+#include "impl/inject_test.h"
+#include "impl/runtime/local.h"
 #include "tests/unit.h"
 #include <dirent.h>
-#include <errno.h>
+#include <matchbench/coll.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/socket.h>
+#include <unistd.h>
 
-static bool armed;
-static int calls, doomed, mappings;
-static void *blocks[256];
+struct outcome {
+    mb_status status;
+    char cause[1024];
+};
 
-static bool fails(void)
+/* The victim is a rank of `matchbench run`. Its peer is a thread, which also plays the launcher. */
+struct job {
+    const char *target;
+    int victim;
+    int sockets[2]; /* the victim's end, and the peer's */
+    struct mb_inject inject;
+    struct outcome opened;  /* the victim's endpoint */
+    struct outcome grouped; /* its group */
+    struct outcome peer;
+    int exchanges;
+    bool stranded; /* the peer waited in an exchange that the victim did not finish */
+};
+
+static void record(mb_status status, struct outcome *outcome)
 {
-    if (!armed || ++calls != doomed)
-        return false;
-    errno = ENOMEM;
-    return true;
+    outcome->status = status;
+    snprintf(outcome->cause, sizeof outcome->cause, "%s", status != MB_OK ? mb_last_error() : "");
 }
 
-static void replace_block(const void *old, void *new)
+static mb_status serve_allgather(void *context, const void *mine, size_t len, void *all)
 {
-    for (size_t i = 0; armed && i < MB_COUNT(blocks); i++) {
-        if (blocks[i] == old) {
-            blocks[i] = new;
-            return;
-        }
+    struct job *job = context;
+    int fd = job->sockets[1];
+    uint64_t length = 0;
+    memcpy((char *)all + (1 - job->victim) * len, mine, len);
+    if (mb_local_read(fd, &length, sizeof length) && length == len &&
+        mb_local_read(fd, (char *)all + job->victim * len, len) &&
+        mb_local_write(fd, &length, sizeof length) && mb_local_write(fd, all, 2 * len)) {
+        job->exchanges++;
+        return MB_OK;
     }
+    job->stranded = true;
+    shutdown(fd, SHUT_RDWR);
+    return MB_ERR_PEER;
 }
 
-static void *noted(void *block)
+static void *run_peer(void *context)
 {
-    replace_block(NULL, block);
-    return block;
+    struct job *job = context;
+    struct mb_runtime runtime = {sizeof runtime, 1 - job->victim, 2, job, serve_allgather};
+    struct mb_config config = {sizeof config, job->target, NULL, &runtime, MB_OPEN_THREADS};
+    mb_ep *ep = NULL;
+    record(mb_open(&config, &ep), &job->peer);
+    shutdown(job->sockets[1], SHUT_RDWR);
+    return ep;
 }
 
-static void *counted(void *mapping)
+static void run_victim(struct job *job)
 {
-    mappings += armed && mapping != MAP_FAILED;
-    return mapping;
+    struct mb_config config = {sizeof config, job->target, NULL, NULL, MB_OPEN_THREADS};
+    struct mb_group_config threaded = {sizeof threaded, .engine = MB_ENGINE_THREAD};
+    mb_ep *ep = NULL;
+    mb_group *group = NULL;
+    mb_inject = &job->inject;
+    record(mb_open(&config, &ep), &job->opened);
+    if (ep != NULL)
+        record(mb_group_open(ep, &threaded, &group), &job->grouped);
+    job->inject.doomed = 0;
+    mb_close(ep);
+    mb_inject = NULL;
+    shutdown(job->sockets[0], SHUT_RDWR);
 }
 
-#define WRAP(type, name, parameters, result)                                                       \
-    type __real_##name parameters;                                                                 \
-    type __wrap_##name parameters;                                                                 \
-    type __wrap_##name parameters                                                                  \
-    {                                                                                              \
-        return result;                                                                             \
-    }
-#define ALLOCATOR(name, parameters, arguments)                                                     \
-    WRAP(void *, name, parameters, fails() ? NULL : noted(__real_##name arguments))
-#define SYSTEM_CALL(type, name, parameters, arguments)                                             \
-    WRAP(type, name, parameters, fails() ? -1 : __real_##name arguments)
-
-ALLOCATOR(malloc, (size_t n), (n))
-ALLOCATOR(calloc, (size_t n, size_t each), (n, each))
-ALLOCATOR(aligned_alloc, (size_t unit, size_t n), (unit, n))
-ALLOCATOR(strdup, (const char *text), (text))
-SYSTEM_CALL(int, open, (const char *path, int flags, int mode), (path, flags, mode))
-SYSTEM_CALL(int, fcntl, (int fd, int what, void *with), (fd, what, with))
-SYSTEM_CALL(ssize_t, read, (int fd, void *buf, size_t n), (fd, buf, n))
-SYSTEM_CALL(ssize_t, readlink, (const char *path, char *buf, size_t n), (path, buf, n))
-SYSTEM_CALL(ssize_t, getrandom, (void *buf, size_t n, unsigned flags), (buf, n, flags))
-SYSTEM_CALL(int, memfd_create, (const char *name, unsigned flags), (name, flags))
-SYSTEM_CALL(int, ftruncate, (int fd, off_t n), (fd, n))
-SYSTEM_CALL(int, socket, (int family, int type, int protocol), (family, type, protocol))
-SYSTEM_CALL(int, bind, (int fd, const void *address, socklen_t n), (fd, address, n))
-SYSTEM_CALL(int, listen, (int fd, int queue), (fd, queue))
-SYSTEM_CALL(int, getsockname, (int fd, void *address, socklen_t *n), (fd, address, n))
-SYSTEM_CALL(int, getifaddrs, (void *list), (list))
-SYSTEM_CALL(int, epoll_create1, (int flags), (flags))
-SYSTEM_CALL(int, epoll_ctl, (int fd, int what, int other, void *event), (fd, what, other, event))
-WRAP(void *, mmap, (void *at, size_t n, int access, int flags, int fd, off_t from),
-     fails() ? MAP_FAILED : counted(__real_mmap(at, n, access, flags, fd, from)))
-WRAP(int, munmap, (void *at, size_t n), (mappings -= armed, __real_munmap(at, n)))
-
-void __real_free(void *block);
-void __wrap_free(void *block);
-void __wrap_free(void *block)
+static void run_job(struct job *job)
 {
-    replace_block(block, NULL);
-    __real_free(block);
+    char place[64];
+    pthread_t peer;
+    void *peers_ep = NULL;
+    ck_assert_int_eq(socketpair(AF_UNIX, SOCK_STREAM, 0, job->sockets), 0);
+    snprintf(place, sizeof place, "%d,%d,2", job->sockets[0], job->victim);
+    setenv(MB_LOCAL_VARIABLE, place, 1);
+    ck_assert_int_eq(pthread_create(&peer, NULL, run_peer, job), 0);
+    run_victim(job);
+    pthread_join(peer, &peers_ep);
+    mb_close(peers_ep);
+    close(job->sockets[0]);
+    close(job->sockets[1]);
 }
 
 static int open_files(void)
@@ -97,69 +105,105 @@ static int open_files(void)
     return count;
 }
 
-static void fail_each_call(const char *name, mb_status (*open_and_close)(void))
+static bool is_clear(const struct outcome *outcome)
 {
-    static void *const none[MB_COUNT(blocks)];
+    return outcome->status == MB_OK || strstr(outcome->cause, "memory") != NULL;
+}
+
+/* A victim cannot tell its peer before it has joined the job, or once their socket has failed. */
+static const char *what_is_wrong(const struct job *job)
+{
+    const char *failed = job->inject.failed;
+    if (mb_inject_leaked(&job->inject))
+        return "memory leaked";
+    if (!is_clear(&job->opened) || !is_clear(&job->grouped))
+        return "the error does not name its cause";
+    if (strcmp(failed, "send") == 0 || strcmp(failed, "recv") == 0)
+        return job->opened.status == MB_OK ? "a broken exchange went unnoticed" : NULL;
+    if (job->exchanges == 0)
+        return NULL;
+    if (job->stranded)
+        return "the peer was left waiting";
+    if (job->peer.status != job->opened.status || !is_clear(&job->peer))
+        return "the peer did not get the same error";
+    return NULL;
+}
+
+static void fail_each_call(const char *target, int victim, bool elsewhere)
+{
     int files = open_files();
     int errors = 0;
-    mb_status status = MB_OK;
-    for (doomed = 1, calls = 1; calls >= doomed - 1; doomed++) {
-        mb_fail(MB_OK, "%s", "");
-        calls = 0;
-        armed = true;
-        status = open_and_close();
-        armed = false;
-        errors += status != MB_OK;
-        ck_assert_msg(status == MB_OK || strlen(mb_last_error()) > 10, "call %d: no cause", doomed);
-        ck_assert_msg(memcmp(blocks, none, sizeof none) == 0 && mappings == 0 &&
-                          open_files() == files,
-                      "a leak after call %d failed: %s", doomed, mb_last_error());
+    for (int doomed = 1;; doomed++) {
+        struct job job = {target, victim, .inject = {doomed, .elsewhere = elsewhere}};
+        run_job(&job);
+        if (job.inject.failed == NULL) {
+            ck_assert_msg(job.opened.status == MB_OK && job.grouped.status == MB_OK, "%s%s",
+                          job.opened.cause, job.grouped.cause);
+            ck_assert(!mb_inject_leaked(&job.inject));
+            ck_assert_int_gt(errors, doomed / 2);
+            printf("%s, rank %d: %d calls failed in turn, %d gave an error\n", target, victim,
+                   doomed - 1, errors);
+            fflush(stdout);
+            return;
+        }
+        const char *wrong = open_files() != files ? "a file stayed open" : what_is_wrong(&job);
+        ck_assert_msg(wrong == NULL, "call %d (%s) failed on rank %d, and %s: '%s%s', peer '%s'",
+                      doomed, job.inject.failed, victim, wrong, job.opened.cause, job.grouped.cause,
+                      job.peer.cause);
+        errors += job.opened.status != MB_OK || job.grouped.status != MB_OK;
     }
-    ck_assert_int_eq(status, MB_OK);
-    ck_assert_int_gt(errors, 5);
-    printf("%s: %d calls failed in turn, %d gave an error\n", name, calls, errors);
-    fflush(stdout);
 }
 
-static mb_status open_shm(void)
+static void fail_on_each_rank(const char *target, bool two_hosts)
 {
-    struct mb_config config = MB_CONFIG_INIT;
-    mb_ep *ep = NULL;
-    config.target = "shm";
-    mb_status status = mb_open(&config, &ep);
-    mb_close(ep);
-    return status;
+    /* Looking for a spare core would take most of the time, in hwloc's calls and not in ours. */
+    setenv("MB_COLL_HELPER", "beside", 1);
+    fail_each_call(target, 0, two_hosts);
+    fail_each_call(target, 1, two_hosts);
 }
 
-static mb_status allgather_alone(void *context, const void *mine, size_t len, void *all)
+START_TEST(shm)
 {
-    (void)context;
-    memcpy(all, mine, len);
+    fail_on_each_rank("shm", false);
+}
+END_TEST
+
+START_TEST(tcp)
+{
+    fail_on_each_rank("tcp", false);
+}
+END_TEST
+
+START_TEST(auto_on_two_hosts)
+{
+    fail_on_each_rank("auto", true);
+}
+END_TEST
+
+/* Every rank says the same as this one. */
+static mb_status echo(void *context, const void *mine, size_t len, void *all)
+{
+    const struct mb_runtime *runtime = context;
+    for (int rank = 0; rank < runtime->ranks; rank++)
+        memcpy((char *)all + rank * len, mine, len);
     return MB_OK;
 }
 
-static mb_status open_tcp(void)
+static void expect_refusal(int ranks, const char *cause)
 {
-    struct mb_runtime runtime = {sizeof runtime, 0, 1, NULL, allgather_alone};
-    struct mb_setup setup = {sizeof setup, 0, 1, 1, &(int){0}, "", "", .runtime = &runtime};
-    struct mb_link_sink sink = {.size = sizeof sink};
-    void *link = NULL;
-    mb_status status = mb_tcp_ops.open(&setup, &sink, &(struct mb_link_attr){0}, &link);
-    if (status == MB_OK)
-        mb_tcp_ops.close(link);
-    return status;
+    struct mb_runtime runtime = {sizeof runtime, 0, ranks, &runtime, echo};
+    struct mb_config config = {sizeof config, "shm", NULL, &runtime};
+    mb_ep *ep = NULL;
+    ck_assert_int_eq(mb_open(&config, &ep), MB_ERR_ARG);
+    ck_assert_str_eq(mb_last_error(), cause);
 }
 
-START_TEST(endpoint_on_shm)
+START_TEST(too_many_ranks_are_refused)
 {
-    fail_each_call("shm", open_shm);
-}
-END_TEST
-
-START_TEST(tcp_link)
-{
-    fail_each_call("tcp", open_tcp);
+    expect_refusal(MB_MAX_RANKS + 1, "rank 0 of 65537 is no valid job; the most is 65536 ranks");
+    expect_refusal(MB_MAX_RANKS, "shm: 65536 ranks on one host is above the limit of 4096");
+    expect_refusal(4097, "shm: 4097 ranks on one host is above the limit of 4096");
 }
 END_TEST
 
-MB_UNIT_MAIN("start-up", NULL, NULL, endpoint_on_shm, tcp_link)
+MB_UNIT_MAIN("start-up", NULL, NULL, shm, tcp, auto_on_two_hosts, too_many_ranks_are_refused)

@@ -1,6 +1,7 @@
 #include "impl/base/module.h"
 #include "impl/util/compiler.h"
 #include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
 #include <matchbench/transport.h>
 #include <stdio.h>
@@ -28,8 +29,12 @@ mb_status mb_module_symbol(const char *name, const char *symbol, const void **ad
     for (size_t i = 0; i < MB_COUNT(folders); i++) {
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%.*s%smb_%s.so", home, info.dli_fname, folders[i], name);
-        if (access(path, F_OK) != 0)
-            continue;
+        if (access(path, F_OK) != 0) {
+            if (errno == ENOENT || errno == ENOTDIR)
+                continue;
+            return mb_fail(MB_ERR_UNAVAILABLE, "%s: cannot reach %s: %s", name, path,
+                           strerror(errno));
+        }
         void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
         const void *found = module != NULL ? dlsym(module, symbol) : NULL;
         if (found == NULL)

@@ -1,5 +1,5 @@
-libstack_la_SOURCES += %D%/local.h %D%/pmix.h %D%/runtime.c %D%/runtime.h %D%/setup.c \
-	%D%/setup.h
+libstack_la_SOURCES += %D%/exchange.c %D%/local.h %D%/pmix.h %D%/runtime.c %D%/runtime.h \
+	%D%/setup.c %D%/setup.h
 
 if HAVE_PMIX
 module_LTLIBRARIES += mb_pmix.la

@@ -14,6 +14,7 @@
 struct runtime {
     struct mb_runtime base;
     int socket;
+    int broken; /* the errno with which the socket failed, or 0 */
     const struct mb_pmix_ops *pmix;
 };
 
@@ -25,16 +26,32 @@ static mb_status allgather_alone(void *context, const void *mine, size_t len, vo
     return MB_OK;
 }
 
-static mb_status allgather_local(void *context, const void *mine, size_t len, void *all)
+static void exchange(struct runtime *runtime, const void *mine, size_t len, void *all)
 {
-    const struct runtime *runtime = context;
     uint64_t length = len;
+    errno = 0;
     if (mb_local_write(runtime->socket, &length, sizeof length) &&
         mb_local_write(runtime->socket, mine, len) &&
         mb_local_read(runtime->socket, &length, sizeof length) &&
         mb_local_read(runtime->socket, all, len * (size_t)runtime->base.ranks))
+        return;
+    bool ended = errno == 0 || errno == EINTR || errno == ECONNRESET;
+    runtime->broken = ended ? EPIPE : errno;
+    /* The stream may have stopped inside a message, and the other ranks wait for the rest. */
+    shutdown(runtime->socket, SHUT_RDWR);
+}
+
+static mb_status allgather_local(void *context, const void *mine, size_t len, void *all)
+{
+    struct runtime *runtime = context;
+    if (runtime->broken == 0)
+        exchange(runtime, mine, len, all);
+    if (runtime->broken == 0)
         return MB_OK;
-    return mb_fail(MB_ERR_PEER, "the job ended while its ranks were swapping addresses");
+    if (runtime->broken == EPIPE)
+        return mb_fail(MB_ERR_PEER, "the job ended while its ranks were swapping addresses");
+    return mb_fail(MB_ERR_SYSTEM, "cannot swap addresses through 'matchbench run': %s",
+                   strerror(runtime->broken));
 }
 
 /* Read a number that ends with the given character, and move past both. -1 if there is none. */
@@ -54,12 +71,15 @@ static mb_status join_local(struct runtime *runtime, const char *text)
     runtime->base.rank = take_number(&text, ',');
     runtime->base.ranks = take_number(&text, '\0');
     runtime->base.allgather = allgather_local;
-    struct stat file;
-    if (runtime->socket < 0 || runtime->base.rank < 0 ||
-        runtime->base.rank >= runtime->base.ranks || fstat(runtime->socket, &file) != 0 ||
-        !S_ISSOCK(file.st_mode))
-        return mb_fail(MB_ERR_ARG, "%s is set, but the socket from 'matchbench run' is not open",
+    if (runtime->socket < 0 || runtime->base.rank < 0 || runtime->base.rank >= runtime->base.ranks)
+        return mb_fail(MB_ERR_ARG, "%s was not set by 'matchbench run': unset it",
                        MB_LOCAL_VARIABLE);
+    struct stat file;
+    int error = fstat(runtime->socket, &file) != 0 ? errno : S_ISSOCK(file.st_mode) ? 0 : ENOTSOCK;
+    if (error != 0)
+        return mb_fail(MB_ERR_ARG,
+                       "%s is set, but the socket from 'matchbench run' is not open: %s",
+                       MB_LOCAL_VARIABLE, strerror(error));
     fcntl(runtime->socket, F_SETFD, FD_CLOEXEC);
     return MB_OK;
 }

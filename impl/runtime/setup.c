@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -16,49 +15,6 @@ struct introduction {
     cpu_set_t processors;
     unsigned char secret[MB_SECRET_BYTES];
 };
-
-struct complaint {
-    char cause[512];
-};
-
-mb_status mb_setup_allgather(const struct mb_setup *setup, const void *mine, size_t len, void *all)
-{
-    return setup->runtime->allgather(setup->runtime->context, mine, len, all);
-}
-
-/* Give every rank the cause that culprit met. */
-static mb_status share_cause(const struct mb_setup *setup, int culprit, mb_status status,
-                             const struct complaint *mine)
-{
-    struct complaint *all = calloc(setup->ranks, sizeof *all);
-    if (all != NULL && mb_setup_allgather(setup, mine, sizeof *mine, all) == MB_OK)
-        mine = &all[culprit];
-    if (culprit == setup->rank)
-        mb_fail(status, "%.*s", (int)sizeof mine->cause, mine->cause);
-    else
-        mb_fail(status, "%.*s (on rank %d)", (int)sizeof mine->cause, mine->cause, culprit);
-    free(all);
-    return status;
-}
-
-mb_status mb_setup_agree(const struct mb_setup *setup, mb_status mine)
-{
-    struct complaint complaint = {""};
-    if (mine != MB_OK)
-        snprintf(complaint.cause, sizeof complaint.cause, "%s", mb_last_error());
-    mb_status *all = calloc(setup->ranks, sizeof *all);
-    if (all == NULL)
-        return mb_fail(MB_ERR_NOMEM, "no memory to hear from %d ranks", setup->ranks);
-    mb_status status = mb_setup_allgather(setup, &mine, sizeof mine, all);
-    if (status == MB_OK && mine != MB_OK)
-        status = share_cause(setup, setup->rank, mine, &complaint);
-    for (int rank = 0; status == MB_OK && rank < setup->ranks; rank++) {
-        if (all[rank] != MB_OK)
-            status = share_cause(setup, rank, all[rank], &complaint);
-    }
-    free(all);
-    return status;
-}
 
 /* Ranks are on one host if they share a running kernel, and see the same network and processes. */
 static mb_status identify_host(struct introduction *me)
@@ -124,6 +80,9 @@ static bool is_crowded(const struct introduction *all, int ranks, int me)
 static mb_status meet(struct mb_setup *setup, struct introduction *all, int *host)
 {
     struct introduction me = {0};
+    if (all == NULL || host == NULL)
+        return mb_setup_agree(setup,
+                              mb_fail(MB_ERR_NOMEM, "no memory to meet %d ranks", setup->ranks));
     mb_status status = mb_setup_agree(setup, introduce(&me));
     if (status == MB_OK)
         status = mb_setup_allgather(setup, &me, sizeof me, all);
@@ -140,9 +99,7 @@ mb_status mb_setup_meet(struct mb_setup *setup, int **host)
 {
     struct introduction *all = calloc(setup->ranks, sizeof *all);
     int *numbers = calloc(setup->ranks, sizeof *numbers);
-    mb_status status = all != NULL && numbers != NULL
-                           ? meet(setup, all, numbers)
-                           : mb_fail(MB_ERR_NOMEM, "no memory to meet %d ranks", setup->ranks);
+    mb_status status = meet(setup, all, numbers);
     free(all);
     if (status == MB_OK)
         *host = numbers;
