@@ -6,12 +6,6 @@ libstack_la_SOURCES += %D%/algorithm.h %D%/allgather.c %D%/allreduce.c %D%/allto
 	%D%/settings.h %D%/shape.c %D%/shape.h %D%/tree.c %D%/trigger.c
 libstack_la_LIBADD += $(HWLOC_LIBS)
 
-dist_mpiadapter_DATA += impl/transport/mpi/coll.c
-if HAVE_LIBFABRIC
-mb_ofi_la_SOURCES += impl/transport/ofi/coll.h impl/transport/ofi/coll_group.c \
-	impl/transport/ofi/coll_native.c impl/transport/ofi/coll_trigger.c
-endif
-
 if HAVE_CHECK
 check_PROGRAMS += %D%/kernel_test
 TESTS += %D%/kernel_test
