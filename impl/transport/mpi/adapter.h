@@ -37,7 +37,9 @@ struct mb_mpi {
     MPI_Comm comms[MB_MPI_CONTEXTS];
     MPI_Comm own; /* for the adapter's own traffic */
     bool threads;
-    atomic_bool cancelling; /* from the first cancel on, each ending is asked if it was one */
+    /* Never cleared: from the first cancel on, every ending is asked whether it was cancelled, so
+     * that a library which marks the wrong request is caught. Until then, none pays for asking. */
+    atomic_bool has_cancelled;
     struct mb_request *free_requests;
     struct mb_request *all_requests;
     pthread_mutex_t requests_lock; /* taken only with threads */
@@ -75,6 +77,6 @@ void mb_mpi_close(void *self);
 unsigned mb_mpi_progress(void *self);
 
 /* The table of the library's own collectives if name asks for it, or NULL. */
-const void *mb_mpi_extension(void *self, const char *name) __attribute__((weak));
+const void *mb_mpi_extension(void *self, const char *name);
 
 #endif

@@ -1,6 +1,5 @@
 /* The MPI library's own collectives, for the native engine. Each is one call of the library. */
 #include "adapter.h"
-#include <limits.h>
 #include <matchbench/coll_offload.h>
 #include <stdlib.h>
 #include <string.h>

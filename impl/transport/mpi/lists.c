@@ -1,6 +1,5 @@
 /* An iovec list as an hindexed MPI type. */
 #include "adapter.h"
-#include <limits.h>
 #include <stdlib.h>
 
 static mb_status make_list_type(const struct iovec *iov, size_t count, int *lengths,

@@ -24,7 +24,7 @@ static inline MPI_Request handle_of(const mb_request *req)
 
 static inline bool may_be_cancelled(struct mb_mpi *mpi)
 {
-    return atomic_load_explicit(&mpi->cancelling, memory_order_relaxed);
+    return atomic_load_explicit(&mpi->has_cancelled, memory_order_relaxed);
 }
 
 static inline struct mb_request *take_request(struct mb_mpi *mpi, size_t room)
@@ -328,7 +328,7 @@ static mb_status op_cancel(void *self, mb_request *req)
 {
     struct mb_mpi *mpi = self;
     MPI_Request handle = handle_of(req);
-    atomic_store(&mpi->cancelling, true);
+    atomic_store(&mpi->has_cancelled, true);
     return mb_mpi_check("MPI_Cancel", MPI_Cancel(&handle));
 }
 

@@ -1,7 +1,6 @@
 /* Starting, describing and ending the MPI library. */
 #include "adapter.h"
 #include <ctype.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -126,13 +125,13 @@ static mb_status make_contexts(struct mb_mpi *mpi, int rank)
 mb_status mb_mpi_open(const struct mb_setup *setup, struct mb_attr *attr, void **self)
 {
     bool threads = (setup->flags & MB_OPEN_THREADS) != 0;
-    mb_status status = mb_setup_agree(setup, start_library(setup, threads));
-    if (status != MB_OK)
-        return status;
+    mb_status status = start_library(setup, threads);
     struct mb_mpi *mpi = calloc(1, sizeof *mpi);
     if (mpi == NULL)
-        return mb_fail(MB_ERR_NOMEM, "mpi: no memory for an endpoint");
-    status = make_contexts(mpi, setup->rank);
+        return mb_setup_agree(setup, mb_fail(MB_ERR_NOMEM, "mpi: no memory for an endpoint"));
+    status = mb_setup_agree(setup, status);
+    if (status == MB_OK)
+        status = make_contexts(mpi, setup->rank);
     if (status != MB_OK) {
         free(mpi);
         return status;
