@@ -9,7 +9,6 @@
 enum {
     FEW_TOKENS = 16,
     MIN_TOKENS = 4,
-    SPARE_RECEIVES = 2, /* for each peer, for the link's own messages */
     MIN_BYTES = 2 << 10,
     AMPLE_RECEIVE_BYTES = 32 << 20,
     MAX_SEND_FRAGMENTS = 512,
@@ -29,7 +28,7 @@ static bool shrink(struct mb_packet_plan *plan)
 
 static size_t receive_bytes(const struct mb_packet_plan *plan, size_t peers)
 {
-    return peers * (plan->tokens + SPARE_RECEIVES) * plan->bytes;
+    return peers * (plan->tokens + MB_SPARE_FRAGMENTS) * plan->bytes;
 }
 
 mb_status mb_packet_plan_make(const char *name, size_t pinned, size_t peers, size_t most_tokens,
@@ -76,7 +75,7 @@ mb_status mb_fragments_init(struct mb_fragments *fragments, const struct mb_pack
                             size_t pinned, size_t peers, size_t receives)
 {
     const size_t sizes[] = {MB_FRAGMENT_EAGER_BYTES, plan->bytes, plan->bytes};
-    size_t sends = mb_min(peers * (plan->tokens + SPARE_RECEIVES), MAX_SEND_FRAGMENTS);
+    size_t sends = mb_min(peers * (plan->tokens + MB_SPARE_FRAGMENTS), MAX_SEND_FRAGMENTS);
     const size_t counts[] = {mb_min(sends, pinned / 32 / sizes[MB_POOL_EAGER]),
                              mb_max(mb_min(sends, pinned / 8 / sizes[MB_POOL_MAX]), 1), receives};
     size_t bytes = 0;

@@ -7,6 +7,7 @@
 #define MB_FRAGMENT_HEAD 64 /* left free in a max fragment for the link's own header */
 #define MB_FRAGMENT_EAGER_BYTES 1024
 #define MB_FRAGMENT_MAX_BYTES (16 << 10)
+#define MB_SPARE_FRAGMENTS 2 /* for each peer, beyond its tokens, for the link's own messages */
 
 enum mb_fragment_pool { MB_POOL_EAGER, MB_POOL_MAX, MB_POOL_RECEIVE, MB_POOL_COUNT };
 
@@ -46,7 +47,7 @@ mb_status mb_packet_plan_agree(const struct mb_setup *setup, mb_status so_far,
 /* Declare the limits that follow from a plan. */
 void mb_packet_plan_declare(const struct mb_packet_plan *plan, struct mb_link_attr *attr);
 
-/* Make the send pools, and receives buffers in the receive pool. Start from all zeros. */
+/* Make the two send pools, and a receive pool of receives buffers. Start from all zeros. */
 mb_status mb_fragments_init(struct mb_fragments *fragments, const struct mb_packet_plan *plan,
                             size_t pinned, size_t peers, size_t receives);
 void mb_fragments_fini(struct mb_fragments *fragments);

@@ -4,6 +4,7 @@
 #include "impl/util/clock.h"
 #include <stdlib.h>
 
+/* The only packet that a lifeline carries is a hang-up. */
 static mb_status deliver(void *self, int rank, struct mb_header header, const void *data,
                          size_t len)
 {

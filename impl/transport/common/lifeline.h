@@ -1,6 +1,5 @@
 /* A tcp link beside an RDMA link, which carries no data and tells at once that a peer has gone.
- * An unconnected endpoint never hears of that, and a connected one only after seconds of retries.
- */
+ * An unconnected endpoint never hears of that, and a connected one only after its retries. */
 #ifndef MB_COMMON_LIFELINE_H
 #define MB_COMMON_LIFELINE_H
 

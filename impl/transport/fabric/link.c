@@ -43,6 +43,11 @@ static void unpin_buffer(struct mb_pin *pin)
         fi_close(&((struct fid_mr *)pin->handle)->fid);
 }
 
+static size_t queue_length(const struct mb_fabric *link)
+{
+    return mb_min(link->port.info->rx_attr->size, MAX_RECEIVES);
+}
+
 static mb_status make_plan(struct mb_fabric *link, size_t *pinned)
 {
     uint64_t linger = 0;
@@ -61,7 +66,7 @@ static mb_status make_plan(struct mb_fabric *link, size_t *pinned)
     link->linger = (unsigned)linger;
     /* All peers share the receive queue. In a large job, the provider holds back what finds it
      * empty, as FI_RM_ENABLED promises. */
-    size_t receives = mb_min(link->port.info->rx_attr->size, MAX_RECEIVES);
+    size_t receives = queue_length(link);
     size_t peers = mb_min((size_t)link->setup->ranks - 1, receives / 8);
     return mb_packet_plan_make("fabric", *pinned, peers, receives, &link->plan);
 }
@@ -69,9 +74,8 @@ static mb_status make_plan(struct mb_fabric *link, size_t *pinned)
 static mb_status make_buffers(struct mb_fabric *link, size_t pinned)
 {
     size_t peers = mb_max((size_t)link->setup->ranks - 1, 1);
-    size_t receives =
-        mb_min(mb_min(link->port.info->rx_attr->size, MAX_RECEIVES),
-               mb_min(peers * (link->plan.tokens + 2), pinned / 4 / link->plan.bytes));
+    size_t wanted = peers * (link->plan.tokens + MB_SPARE_FRAGMENTS);
+    size_t receives = mb_min(wanted, mb_min(queue_length(link), pinned / 4 / link->plan.bytes));
     mb_status status = mb_fragments_init(&link->fragments, &link->plan, pinned, peers, receives);
     if (status == MB_OK && mb_ofi_registers_local(&link->port))
         status = mb_ofi_register(&link->port, link->fragments.area, link->fragments.area_bytes,

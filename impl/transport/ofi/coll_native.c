@@ -1,5 +1,4 @@
-/* libfabric's own collectives (fi_collective). Each is one call, and the provider is asked first.
- */
+/* libfabric's own collectives (fi_collective). Each is one call, if the provider offers it. */
 #include "impl/transport/ofi/coll.h"
 #include "impl/util/list.h"
 #include "impl/util/pool.h"

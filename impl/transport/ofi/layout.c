@@ -58,8 +58,7 @@ bool mb_ofi_layout_init(uint64_t format, int sources, struct mb_ofi_layout *layo
     uint64_t usable = mb_ofi_format_usable(format);
     int width = bits_for(usable);
     int source_bits = sources > 1 ? bits_for((uint64_t)sources - 1) : sources;
-    /* A quarter each for context and source, so that small jobs of any size have the same limits.
-     */
+    /* A quarter each for context and source, so that all small jobs have the same limits. */
     int quarter = (width + 3) / 4;
     struct cuts wanted = {.context = width - quarter};
     wanted.source = wanted.context;

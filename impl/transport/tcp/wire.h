@@ -49,8 +49,7 @@ struct mb_tcp_parser {
 enum mb_tcp_event { MB_TCP_SAW_NOTHING, MB_TCP_SAW_END, MB_TCP_SAW_MOVED, MB_TCP_SAW_GARBAGE };
 
 /* Deliver the packets in len bytes, up to the first event. *used is how many bytes were taken;
- * offer the rest again, with what follows them. Without an event, the rest is less than a packet.
- */
+ * offer the rest again, with what follows them. With no event, it is less than a packet. */
 enum mb_tcp_event mb_tcp_parse(struct mb_tcp_parser *parser, const void *bytes, size_t len,
                                size_t *used);
 

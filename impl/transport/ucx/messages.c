@@ -67,7 +67,8 @@ static inline mb_status start_send(const struct mb_ucx *ucx, bool synchronous, s
     ucs_status_ptr_t result = (synchronous ? ucp_tag_send_sync_nbx : ucp_tag_send_nbx)(
         ucx->peers[to.rank], data->buffer, data->count, bits_of(to.context, ucx->rank, to.tag),
         &data->param);
-    return started("ucp_tag_send_nbx", result, (struct mb_request){0}, req);
+    return started(synchronous ? "ucp_tag_send_sync_nbx" : "ucp_tag_send_nbx", result,
+                   (struct mb_request){0}, req);
 }
 
 /* A receive always gets a request, even if its message is waiting. */

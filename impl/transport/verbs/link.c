@@ -22,6 +22,7 @@ static bool pin_buffer(void *self, struct mb_pin *pin)
 {
     struct mb_verbs *link = self;
     unsigned access = pin->use == MB_PIN_EXPOSE ? IBV_ACCESS_REMOTE_READ : IBV_ACCESS_LOCAL_WRITE;
+    /* The macro of this name needs a newer libibverbs if access is not a constant. */
     struct ibv_mr *mr = (ibv_reg_mr)(link->pd, pin->base, pin->len, (int)access);
     pin->handle = mr;
     pin->address = (uintptr_t)pin->base;

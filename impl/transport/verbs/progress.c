@@ -172,7 +172,6 @@ unsigned mb_verbs_progress(void *self)
         events += mb_reads_progress(&link->reads);
         mb_verbs_post_chain(link);
     }
-
     probe_peers(link);
     for (; MB_UNLIKELY(!mb_list_empty(&link->failing)); events++)
         report_failure(link, MB_CONTAINER(link->failing.next, struct mb_verbs_peer, failing));

@@ -76,8 +76,8 @@ struct mb_verbs {
     const struct mb_link_sink *sink;
     struct mb_verbs_port port;
     struct ibv_pd *pd;
-    struct ibv_cq
-        *cq; /* one for everything, so that a failure comes after what arrived before it */
+    /* One for everything, so that a failure comes after what arrived before it. */
+    struct ibv_cq *cq;
     struct mb_packet_plan plan;
     struct mb_fragments fragments;
     struct ibv_mr *fragments_mr;
