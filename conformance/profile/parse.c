@@ -4,6 +4,7 @@
 #include "impl/util/text.h"
 #include "results/unit.h"
 #include "results/value.h"
+#include <fnmatch.h>
 #include <matchbench/transport.h>
 #include <string.h>
 #include <time.h>
@@ -49,7 +50,7 @@ static bool means(const char *typed, const char *word)
     snprintf(folded[1], sizeof folded[1], "%s", word);
     mb_sections_fold(folded[0]);
     mb_sections_fold(folded[1]);
-    return mb_profile_fits(folded[0], folded[1]);
+    return fnmatch(folded[0], folded[1], 0) == 0;
 }
 
 /* Append to found each of words that a list of names and globs means. */

@@ -92,9 +92,31 @@ json_t *mb_profile_limits(const struct mb_profile *profile)
     return profile->limits;
 }
 
-bool mb_profile_fits(const char *pattern, const char *name)
+static bool glob_fits(const char *glob, const char *target)
 {
-    return strcasecmp(pattern, name) == 0 || fnmatch(pattern, name, FNM_CASEFOLD) == 0;
+    return strcasecmp(glob, target) == 0 || fnmatch(glob, target, FNM_CASEFOLD) == 0;
+}
+
+/* The commas of "ucx:sm,self" belong to the name, so only a space ends it. */
+static size_t first_target_length(const char *list)
+{
+    size_t length = strcspn(list, strncasecmp(list, "ucx:", 4) == 0 ? " \t" : ", \t");
+    return length - (list[length - 1] == ',');
+}
+
+bool mb_profile_fits(const char *targets, const char *target)
+{
+    if (glob_fits(targets, target)) /* a path may hold commas and spaces */
+        return true;
+    while (*(targets += strspn(targets, ", \t")) != '\0') {
+        char glob[PATH_MAX];
+        size_t length = first_target_length(targets);
+        snprintf(glob, sizeof glob, "%.*s", (int)length, targets);
+        if (glob_fits(glob, target))
+            return true;
+        targets += length;
+    }
+    return false;
 }
 
 bool mb_waiver_expired(const json_t *waiver)

@@ -47,11 +47,11 @@ int mb_profile_hosts(const struct mb_profile *profile);
 /* Its limits on figures, as a borrowed array. Each has "bench", and "params": an object such as
  * {"bytes": 8}. A limit binds every figure of that benchmark and unit that has those parameters,
  * so the caller must write such "measure" records before it asks for the verdict. A limit with a
- * "target" (a glob) binds only the targets that fit it. */
+ * "target" binds only the targets that fit it. */
 json_t *mb_profile_limits(const struct mb_profile *profile);
 
-/* Whether name is pattern itself, or fits it as a glob, in either letter case. */
-bool mb_profile_fits(const char *pattern, const char *name);
+/* Whether a target is in a list of names and globs, in either letter case. */
+bool mb_profile_fits(const char *targets, const char *target);
 
 /* Call this on each "case" record before it is written. It sets "required" if the profile
  * requires the rule. If a waiver in force covers a failure, the outcome becomes "waived" and the

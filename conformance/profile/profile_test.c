@@ -205,6 +205,21 @@ START_TEST(a_limit_is_judged_on_the_interval)
 }
 END_TEST
 
+START_TEST(a_limit_binds_each_target_in_its_list)
+{
+    start(LIMIT "target = shm, ofi:*\n");
+    add_latency(8, 2001, 2100);
+    expect(MB_VERDICT_REJECTED, "missed");
+    start(LIMIT "target = shm, tcp\n");
+    add_latency(8, 2001, 2100);
+    expect(MB_VERDICT_CERTIFIED, "only for shm, tcp");
+    ck_assert(mb_profile_fits("mpi:mpich,tcp", "tcp"));
+    ck_assert(mb_profile_fits("shm,ucx:sm,self, tcp", "ucx:sm,self"));
+    ck_assert(!mb_profile_fits("ucx:sm,tcp", "tcp"));
+    ck_assert(mb_profile_fits("plugin:/my links/a,b.so", "plugin:/my links/a,b.so"));
+}
+END_TEST
+
 START_TEST(a_waiver_holds_for_its_case_target_and_time)
 {
     start(WAIVER(TARGET, "2999-01-01"));
@@ -244,5 +259,5 @@ MB_UNIT_MAIN("profiles", NULL, teardown, a_profile_is_read_as_people_type_it,
              a_mistake_is_named_with_its_line_and_the_nearest_word,
              capabilities_device_and_hosts_are_required,
              an_advisory_rule_rejects_only_if_the_profile_asks, a_limit_is_judged_on_the_interval,
-             a_waiver_holds_for_its_case_target_and_time,
+             a_limit_binds_each_target_in_its_list, a_waiver_holds_for_its_case_target_and_time,
              a_narrowed_stopped_or_empty_run_never_certifies)
