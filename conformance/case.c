@@ -45,6 +45,11 @@ bool mb_case_has(const struct mb_case *c, uint64_t capabilities)
     return (c->view.capabilities & capabilities) == capabilities;
 }
 
+bool mb_case_owes(const struct mb_case *c, const char *rule)
+{
+    return mb_rule_required(mb_rule_find(rule), c->view.attr->family);
+}
+
 uint64_t mb_case_random(struct mb_case *c)
 {
     return mb_random_next(&c->random);
@@ -124,7 +129,7 @@ static void give_up_on_aftermath(struct mb_case *c, const struct mb_spin *spin)
 {
     const char *aftermath = c->def->aftermath;
     if (c->view.rank != MB_RECEIVER || aftermath == NULL || strcmp(c->rule, aftermath) != 0 ||
-        mb_rule_required(mb_rule_find(aftermath), c->view.attr->family))
+        mb_case_owes(c, aftermath))
         return;
     double spun = (double)(mb_clock_read(CLOCK_THREAD_CPUTIME_ID) - spin->since) / MB_SECOND;
     if (spun < c->view.timeout * AFTERMATH_SHARE)

@@ -103,6 +103,9 @@ mb_ep *mb_case_ep(const struct mb_case *c);
 size_t mb_case_size(const struct mb_case *c);
 bool mb_case_has(const struct mb_case *c, uint64_t capabilities);
 
+/* Whether the target's own specification promises the rule with this id. */
+bool mb_case_owes(const struct mb_case *c, const char *rule);
+
 /* For a case with axes of its own and no .vary: finish the variant before, and begin one that is
  * named by "key=value key=value". Every rank makes the same calls. False means that the variant
  * is to be passed over, as when the case resumes after a hang:

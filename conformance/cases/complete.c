@@ -193,6 +193,28 @@ MB_CASE(progress, one_wait_moves_the_others, .rule = "progress.completes",
     mb_expect_message(c, unwatched, mb_given(c, 0, 0, size));
 }
 
+/* A target that may hold the last message up is not given a whole timeout to show that it does. */
+MB_CASE(progress, passes_unreceived_messages, .rule = "progress.passes")
+{
+    const size_t lens[] = {8, mb_case_fit(c, MB_MIB), 8};
+    const size_t last = MB_COUNT(lens) - 1;
+    if (mb_case_sends(c)) {
+        for (size_t i = 0; i <= last; i++)
+            mb_give(c, i, i, lens[i]);
+        return;
+    }
+    struct mb_op *op = mb_case_irecv(c, mb_exact(c, last), lens[last]);
+    if (!mb_case_owes(c, "progress.passes")) {
+        double seconds = mb_case_view(c)->timeout / 3;
+        mb_case_require(c, mb_case_expect(c, mb_op_wait_for(c, op, (uint64_t)(seconds * MB_SECOND)),
+                                          "a message to pass earlier ones that have no receive",
+                                          "it held up for %.1f s", seconds));
+    }
+    mb_expect_message(c, op, mb_given(c, last, last, lens[last]));
+    for (size_t i = 0; i < last; i++)
+        mb_take(c, mb_exact(c, i), mb_given(c, i, i, lens[i]));
+}
+
 MB_CASE(progress, ping_pong, .rule = "progress.completes")
 {
     for (size_t i = 0; i < mb_case_amount(c, 300, 20); i++)

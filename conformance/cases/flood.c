@@ -89,12 +89,6 @@ static void shape_marked(const struct mb_case *c, size_t number, struct mb_item 
         item->tag = mb_case_tag(c, 1);
 }
 
-/* Whether the target owes a receive its message however many others wait. */
-static bool must_overtake(const struct mb_case *c)
-{
-    return mb_rule_required(mb_rule_find("progress.overtakes"), mb_case_view(c)->attr->family);
-}
-
 MB_CASE(flood, last_message_is_received_first, .rule = "progress.overtakes", ORDERED)
 {
     static const size_t sizes[] = {8, 9000};
@@ -108,7 +102,7 @@ MB_CASE(flood, last_message_is_received_first, .rule = "progress.overtakes", ORD
         if (!stream.sends) {
             stream.count--;
             last = mb_case_irecv(c, mb_exact(c, 1), mb_case_fit(c, sizes[i]));
-            if (must_overtake(c))
+            if (mb_case_owes(c, "progress.overtakes"))
                 mb_op_wait(c, last);
             else if (!mb_op_wait_for(c, last, PUSH_BACK_PATIENCE))
                 mb_case_note(c, "pushed_back", json_true());
@@ -164,7 +158,8 @@ MB_CASE(flood, deep_queue_of_messages, .rule = "match.selects", ORDERED)
         mb_stream_offer(c, &stream);
     }
     stream.count = mb_case_least(c, stream.sends ? mb_max(stream.started, 1) : stream.count);
-    if (!stream.sends && (mb_case_await(c, mb_exact(c, stream.count - 1)) || must_overtake(c))) {
+    if (!stream.sends && (mb_case_await(c, mb_exact(c, stream.count - 1)) ||
+                          mb_case_owes(c, "progress.overtakes"))) {
         note_count(c, "messages_queued", stream.count);
         size_t *order = mb_case_shuffle(c, stream.count);
         for (size_t i = 0; i < stream.count; i++)

@@ -49,6 +49,8 @@ RULE("progress.completes", MB_OF_ALL, "MPI 4.1 §3.7.4, Progress; fi_domain(3), 
      "Once a send and a receive that fits it have both started, both complete."),
 RULE("progress.flood", MB_OF_ALL, "MPI 4.1 §3.5, Resource limitations; fi_domain(3), Resource Management",
      "A flood may meet back-pressure, but loses nothing, and moves again once receives are posted."),
+RULE("progress.passes", MB_OF_ALL & ~MB_OF_LIBFABRIC, "MPI 4.1 §3.7.4, Progress",
+     "A message is delivered although an earlier one from its sender has no receive yet."),
 RULE("progress.overtakes", OURS | MB_OF_MPI, "MPI 4.1 §3.7.4, Progress",
      "A receive completes although thousands of earlier messages wait for theirs."),
 

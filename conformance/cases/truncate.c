@@ -178,7 +178,7 @@ MB_CASE(truncate, spares_the_next_message, .rule = "error.continues", .needs = M
 MB_CASE(truncate, sizes_between_the_edges, .rule = "truncate.error",
         .vary = MB_VARY_SIZE | MB_VARY_LADDER | MB_VARY_ARRIVAL, .slow = true, TRUNCATION)
 {
-    bool owes_all = mb_rule_required(mb_rule_find("truncate.data"), mb_case_view(c)->attr->family);
+    bool owes_all = mb_case_owes(c, "truncate.data");
     size_t size = mb_case_size(c);
     size_t room = size - mb_case_spread(c, 1, size - 1);
     truncate_one(c, 0, size, room, BY_RECEIVE, "truncate.error", owes_all ? judge_all : NULL);

@@ -6,17 +6,12 @@
 #include "impl/util/random.h"
 #include <matchbench/transport.h>
 
-MB_RULES(
-    {.id = "model.history",
-     .text = "A valid program of sends, receives, probes, claims and cancels runs without an "
-             "error, and what it sees follows from some order of events that the matching "
-             "rules allow.",
-     .cites = "MPI 4.1 §3.5",
-     .required = MB_OF_ALL},
-    {.id = "progress.passes",
-     .text = "A message is delivered although an earlier one from its sender has no receive yet.",
-     .cites = "MPI 4.1 §3.7.4, Progress",
-     .required = MB_OF_ALL & ~MB_OF_LIBFABRIC})
+MB_RULES({.id = "model.history",
+          .text = "A valid program of sends, receives, probes, claims and cancels runs without an "
+                  "error, and what it sees follows from some order of events that the matching "
+                  "rules allow.",
+          .cites = "MPI 4.1 §3.5",
+          .required = MB_OF_ALL})
 
 /* A stage ends at its goal or at either of its limits. Processor time is what stops a slow target,
  * so that a busy machine does not cut the wide stages short. */
