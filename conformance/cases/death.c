@@ -1,5 +1,6 @@
 /* A rank that is killed while others work with it. */
 #include "conformance/cases/stream.h"
+#include <math.h>
 
 #define DEATH .fresh = true, .raw = true, .once = true
 #define VICTIM MB_SENDER
@@ -17,24 +18,39 @@ static struct mb_op *try_start(struct mb_case *c, bool sends, bool synchronous, 
     return mb_op_start(c, &spec);
 }
 
-/* Other libraries owe no notice of a death, so they are not given long. Operations that stay in
- * flight cannot be waited for, so the ranks end there. */
+/* Other libraries owe no notice of a death, so they are not given long. */
+static double patience(const struct mb_case *c)
+{
+    return mb_case_view(c)->timeout * (mb_case_owes(c, "death.ends") ? 3 : 0.1);
+}
+
+/* Operations that stay in flight cannot be waited for, so the ranks end there. */
 static void expect_end(struct mb_case *c, struct mb_op *op, const char *expected)
 {
-    bool owed = mb_rule_required(mb_rule_find("death.ends"), mb_case_view(c)->attr->family);
-    double seconds = mb_case_view(c)->timeout * (owed ? 3 : 0.1);
-    mb_case_require(c, mb_case_expect(c, mb_op_wait_for(c, op, (uint64_t)(seconds * MB_SECOND)),
-                                      expected, "it still in flight after %.1f s", seconds));
+    bool ended = mb_op_wait_for(c, op, (uint64_t)(patience(c) * MB_SECOND));
+    mb_case_require(
+        c, mb_case_expect(c, ended, expected, "it still in flight after %.1f s", patience(c)));
 }
 
 static void expect_error(struct mb_case *c, struct mb_op *op, const char *expected)
 {
-    if (op == NULL) {
-        mb_case_note(c, "answers_try_again", json_true());
-        return;
-    }
     expect_end(c, op, expected);
     mb_case_expect(c, op->envelope.error < 0, expected, "success");
+}
+
+/* A caller that is told to try again for ever hangs, as one that waits for ever does. */
+static void expect_new_error(struct mb_case *c, bool sends, uint64_t tag, size_t len,
+                             const char *expected)
+{
+    double seconds = fmin(patience(c), mb_case_view(c)->timeout / 2);
+    uint64_t end = mb_clock_ns() + (uint64_t)(seconds * MB_SECOND);
+    struct mb_op *op;
+    while ((op = try_start(c, sends, false, tag, len)) == NULL && mb_clock_ns() < end)
+        mb_case_linger(c, MB_MS);
+    if (op != NULL)
+        expect_error(c, op, expected);
+    else
+        mb_case_require(c, mb_case_expect(c, false, expected, "'try again' for %.1f s", seconds));
 }
 
 /* The victim starts a long send and dies, having made at most a little progress on it. */
@@ -68,13 +84,14 @@ MB_CASE(death, ends_what_is_in_flight, .rule = "death.ends", DEATH)
         mb_op_start(
             c, &(struct mb_op_spec){.key = mb_exact(c, 1), .payload.len = len, .may_fail = true}),
         len);
-    expect_error(c, recv, "a receive from a dead rank to fail");
+    if (recv != NULL)
+        expect_error(c, recv, "a receive from a dead rank to fail");
     if (send != NULL)
         expect_end(c, send, "a send to a dead rank to end");
     if (ssend != NULL)
         expect_error(c, ssend, "a synchronous send to a dead rank to fail");
-    expect_error(c, try_start(c, false, false, 4, 8), "a later receive from a dead rank to fail");
-    expect_error(c, try_start(c, true, false, 5, len), "a later send to a dead rank to fail");
+    expect_new_error(c, false, 4, 8, "a later receive from a dead rank to fail");
+    expect_new_error(c, true, 5, len, "a later send to a dead rank to fail");
 }
 
 MB_CASE(death, of_a_rank_that_never_spoke, .rule = "death.ends", DEATH)
@@ -82,7 +99,7 @@ MB_CASE(death, of_a_rank_that_never_spoke, .rule = "death.ends", DEATH)
     mb_rank_barrier_still(mb_case_view(c)->harness);
     if (mb_case_rank(c) == VICTIM)
         mb_rank_die(mb_case_view(c)->harness);
-    expect_error(c, try_start(c, false, false, 0, 8), "a receive from a dead rank to fail");
+    expect_new_error(c, false, 0, 8, "a receive from a dead rank to fail");
 }
 
 MB_CASE(death, leaves_the_others_working, .rule = "death.survives", .ranks = 3,

@@ -102,6 +102,12 @@ static void hide_loss(struct mb_fault_layer *layer, struct mb_fault_op *op)
         op->envelope = (struct mb_envelope){op->key.tag, op->len, op->len, op->key.rank, MB_OK};
 }
 
+static mb_status retry_for_ever(struct mb_fault_layer *layer, struct mb_fault_op *op)
+{
+    mb_status status = mb_fault_start(layer, op);
+    return status == MB_ERR_PEER ? MB_ERR_AGAIN : status;
+}
+
 static void note_loss(struct mb_fault_layer *layer, struct mb_fault_op *op)
 {
     layer->count += op->envelope.error == MB_ERR_PEER;
@@ -132,6 +138,8 @@ static struct mb_fault faults[] = {
      .hooks = {start_or_abort, finish_or_abort}},
     {"death/unreported", "an operation whose peer is gone reports success", "death", 0,
      .hooks.finish = hide_loss},
+    {"death/try_again", "a send to a peer that is gone is told to try again, for ever",
+     "death/ends*", 0, .when.calls = MB_CALL_SENDS, .hooks.start = retry_for_ever},
     {"death/spreads", "once one peer is gone, all are", "death", 0,
      .hooks = {lose_all_peers, note_loss}},
 };
