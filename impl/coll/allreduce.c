@@ -5,7 +5,7 @@
 #include "impl/util/compiler.h"
 
 enum {
-    DOUBLING_TO = 8, /* long blocks in all */
+    DOUBLING_TO = 8, /* recursive doubling takes data of up to this many long blocks */
     STREAMS = 2,     /* a ring reduces one segment while another is on its way */
 };
 

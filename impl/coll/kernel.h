@@ -6,8 +6,7 @@
 
 #define MB_TYPE_COUNT (MB_TYPE_DOUBLE + 1)
 
-/* out = left OP right over bytes, at any alignment. out is one of the inputs or overlaps neither.
- */
+/* out = left OP right, at any alignment. out is one of the inputs or overlaps neither. */
 typedef void mb_kernel_fn(void *out, const void *left, const void *right, size_t bytes);
 
 struct mb_kernel_set {

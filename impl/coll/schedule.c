@@ -13,7 +13,7 @@ static const struct mb_place recv_area = {MB_AREA_RECV, 0};
 enum trait {
     ROOTED = 1 << 0,
     REDUCES = 1 << 1,
-    LENGTH = 1 << 2,     /* reads bytes */
+    LENGTH = 1 << 2,     /* uses the descriptor's bytes */
     SEND_LISTS = 1 << 3, /* on the root, if there is one */
     RECV_LISTS = 1 << 4,
 };

@@ -120,9 +120,10 @@ int mb_mpi_context_agree(struct mb_mpi_comm *parent, const struct mb_mpi_group *
                          uint32_t *context);
 void mb_mpi_context_release(uint32_t context);
 
-/* handle may be NULL. */
+/* Give comm an error handler, or none for NULL, and let go of the one that it had. */
 void mb_mpi_comm_use_handler(struct mb_mpi_comm *comm, MPI_Errhandler handle);
 
+/* MPI_INFO_NULL passes. */
 int mb_mpi_info_check(MPI_Info handle);
 
 #endif

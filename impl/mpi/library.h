@@ -83,7 +83,7 @@ static inline int mb_mpi_raise(MPI_Comm comm, int code, const char *call)
 #define MB_REQUIRE(condition, class, ...)                                                          \
     (MB_LIKELY(condition) ? MPI_SUCCESS : mb_mpi_fault(class, __VA_ARGS__))
 #define MB_GIVEN(pointer) MB_REQUIRE((pointer) != NULL, MPI_ERR_ARG, "'%s' is NULL", #pointer)
-#define MB_ALLOCATED(pointer) MB_REQUIRE((pointer) != NULL, MPI_ERR_NO_MEM, "out of memory")
+#define MB_ALLOCATED(pointer) MB_REQUIRE((pointer) != NULL, MPI_ERR_NO_MEM, "malloc failed")
 #define MB_RUNNING()                                                                               \
     MB_REQUIRE(mb_mpi.ep != NULL, MPI_ERR_OTHER, "called before MPI_Init or after MPI_Finalize")
 

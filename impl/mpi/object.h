@@ -1,5 +1,5 @@
 /* Objects that a program holds by handle. A handle is a kind and an index, never an address, so
- * one that is stale or made up is an error and not a crash. */
+ * one that is freed or made up is an error and not a crash. */
 #ifndef MB_MPI_OBJECT_H
 #define MB_MPI_OBJECT_H
 

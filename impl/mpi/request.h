@@ -173,8 +173,10 @@ int mb_mpi_exchange(struct mb_key key, void *buf, size_t bytes, bool send);
 
 int mb_mpi_buffer_attach(void *buffer, MPI_Count size);
 
-/* The buffer has been flushed. */
+/* The caller has flushed the buffer. */
 void mb_mpi_buffer_detach(void **buffer, MPI_Count *size);
+
+/* Take room in the attached buffer for a message, and give that share back. */
 int mb_mpi_buffer_reserve(size_t bytes, size_t *share);
 void mb_mpi_buffer_release(size_t share);
 
