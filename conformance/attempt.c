@@ -16,7 +16,6 @@
 
 struct attempts {
     struct mb_drive *d;
-    const struct mb_case_def *def;
     json_t *args;
     json_t *avoid;     /* in args: the variants of known defects that cost a restart */
     size_t from;       /* the next variant to run */
@@ -77,7 +76,7 @@ static struct place read_label(const struct attempts *a, char *label)
     const char *rule = strsep(&rest, "|");
     const char *variant = strsep(&rest, "|");
     if (rest == NULL || number[0] != '#' || mb_rule_find(rule) == NULL)
-        return (struct place){0, a->def->rule, mb_field_text(a->args, "keys"), ""};
+        return (struct place){0, a->d->def->rule, mb_field_text(a->args, "keys"), ""};
     return (struct place){strtoul(number + 1, NULL, 10), rule, variant, rest};
 }
 
@@ -103,7 +102,7 @@ static size_t record_stop(struct attempts *a, struct mb_job_outcome *outcome)
         return place.number;
     /* Where the target may lawfully block behind an unreceived message, that is what hung. */
     const struct mb_rule *passes = mb_rule_find("progress.passes");
-    if (hung && a->def->passes && passes != NULL &&
+    if (hung && a->d->def->passes && passes != NULL &&
         !mb_rule_required(passes, a->d->run->attr.family))
         place.rule = passes->id;
     shorten_labels(outcome->detail);
@@ -174,7 +173,7 @@ static bool attempt(struct attempts *a, int ranks)
 {
     struct mb_run *run = a->d->run;
     uint64_t before = mb_clock_ns();
-    if (mb_run_start_job(a->d, a->def, ranks) != MB_OK) {
+    if (mb_run_start_job(a->d, ranks) != MB_OK) {
         mb_drive_give_up(a->d);
         mb_run_lose(run, (double)(mb_clock_ns() - before) / 1e9, false);
         return false;
@@ -187,8 +186,8 @@ static bool attempt(struct attempts *a, int ranks)
     mb_job_run(run->job, "run_case", a->args, take_event, a, &outcome);
     /* Ranks that have failed may hold stray messages, and ranks that have met an error may be in
      * no defined state. Neither must fail another case. */
-    if (outcome.state != MB_JOB_DONE || a->failed >= 0 || a->def->fresh ||
-        a->def->aftermath != NULL)
+    if (outcome.state != MB_JOB_DONE || a->failed >= 0 || a->d->def->fresh ||
+        a->d->def->aftermath != NULL)
         mb_run_stop_job(run);
     if (outcome.state == MB_JOB_DONE)
         return take_results(a, outcome.results);
@@ -201,23 +200,18 @@ static bool attempt(struct attempts *a, int ranks)
     return plan_resumption(a, record_stop(a, &outcome), cost);
 }
 
-void mb_drive_body(struct mb_drive *d, const char *name, int ranks, const char *keys,
-                   const char *pattern)
+void mb_drive_body(struct mb_drive *d, int ranks)
 {
     const struct mb_run *run = d->run;
     const struct mb_certify *options = run->options;
-    struct attempts a = {.d = d, .def = mb_case_find(name), .avoid = json_array()};
-    bool both = keys != NULL && *run->keys != '\0';
-    a.args = json_pack(
-        "{s:s, s:I, s:I, s:b, s:b, s:b, s:f, s:f, s:o, s:o, s:o, s:o}", "case", name, "seed",
-        (json_int_t)options->seed, "capabilities", (json_int_t)run->attr.capabilities, "quick",
-        options->quick, "thorough", options->thorough, "stop", options->stop_at_failure, "soak",
-        options->soak, "timeout", run->site.timeout, "engines", mb_value_text(options->engines),
-        "keys", mb_value_textf("%s%s%s", keys != NULL ? keys : "", both ? " " : "", run->keys),
-        "pattern",
-        mb_value_textf("%s %s", pattern != NULL ? pattern : "",
-                       options->variants != NULL && d->def->proves == 0 ? options->variants : ""),
-        "avoid", a.avoid);
+    const char *pattern = d->def->proves == 0 ? options->variants : NULL;
+    struct attempts a = {.d = d, .avoid = json_array()};
+    a.args = json_pack("{s:s, s:I, s:I, s:b, s:b, s:b, s:f, s:f, s:o, s:s, s:o, s:o}", "case",
+                       d->def->name, "seed", (json_int_t)options->seed, "capabilities",
+                       (json_int_t)run->attr.capabilities, "quick", options->quick, "thorough",
+                       options->thorough, "stop", options->stop_at_failure, "soak", options->soak,
+                       "timeout", run->site.timeout, "engines", mb_value_text(options->engines),
+                       "keys", run->keys, "pattern", mb_value_text(pattern), "avoid", a.avoid);
     while (!mb_run_over(run) && attempt(&a, ranks))
         continue;
     d->unfinished |= mb_interrupted();

@@ -1,5 +1,5 @@
 /* Running the cases on one target: choosing them, trying its capabilities, and their order. */
-#include "conformance/known.h"
+#include "conformance/names.h"
 #include "conformance/run.h"
 #include "harness/traffic.h"
 #include "results/value.h"
@@ -35,7 +35,7 @@ static bool only_chooses(const char *only, const char *name)
 bool mb_certify_chooses(const struct mb_certify *options, const struct mb_case_def *def,
                         unsigned families)
 {
-    if ((def->only & families & MB_OF_ALL) == 0)
+    if ((def->only & families) == 0)
         return false;
     if (options->replay != NULL)
         return only_chooses("explorer", def->name);
@@ -132,7 +132,7 @@ static bool run_case(struct plan *plan, const struct mb_case_def *def, uint64_t 
         def->drive(&d);
     } else {
         int ranks = def->scales && options->ranks > def->ranks ? options->ranks : def->ranks;
-        mb_drive_body(&d, def->name, ranks, NULL, NULL);
+        mb_drive_body(&d, ranks);
     }
     return mb_drive_end(&d);
 }
@@ -185,7 +185,7 @@ static mb_status run_pass(struct plan *plan, size_t passes_left)
     static const struct mb_case_def plain = {.ranks = 2};
     struct mb_run *run = &plan->run;
     struct mb_drive opening = {.run = run, .def = &plain};
-    mb_status status = mb_run_start_job(&opening, &plain, plain.ranks);
+    mb_status status = mb_run_start_job(&opening, plain.ranks);
     if (status != MB_OK)
         return status;
     run->attr = *mb_job_attr(run->job);

@@ -23,13 +23,6 @@ struct mb_job_spec mb_drive_spec(const struct mb_drive *d, int ranks);
  * short what it can, such as shrinking. */
 bool mb_drive_hurried(const struct mb_drive *d);
 
-/* Run the body of a case in new ranks, for the variants whose text fits the pattern (NULL: all),
- * and count its checks, notes and failures as this case's. For a case that picks its own numbers
- * of ranks; give the other one .only = MB_UNLISTED. keys, which may be NULL, join each variant. */
-#define MB_UNLISTED (MB_OF_ALL + 1)
-void mb_drive_body(struct mb_drive *d, const char *name, int ranks, const char *keys,
-                   const char *pattern);
-
 struct mb_failure {
     const char *rule;     /* NULL means the case's own */
     const char *cause;    /* "mismatch", "timeout" or "crash" */

@@ -1,6 +1,7 @@
 /* Reading the known-defects files, and matching failures against them.
  * An entry is an object with its "name", and for each key the array of its lines. */
 #include "conformance/known.h"
+#include "conformance/names.h"
 #include "conformance/variant.h"
 #include "impl/util/text.h"
 #include "results/file.h"
@@ -207,21 +208,6 @@ mb_status mb_known_load(const char *dir, json_t *entries)
     }
     free(files);
     return status;
-}
-
-bool mb_globs_fit(const char *globs, const char *text)
-{
-    while (*(globs += strspn(globs, ", ")) != '\0') {
-        size_t len = strcspn(globs, ",");
-        while (globs[len - 1] == ' ')
-            len--;
-        char glob[256];
-        snprintf(glob, sizeof glob, "%.*s", (int)len, globs);
-        if (fnmatch(glob, text, 0) == 0)
-            return true;
-        globs += len;
-    }
-    return false;
 }
 
 static bool glob_fits(const char *glob, const char *text)

@@ -37,7 +37,4 @@ mb_status mb_known_load(const char *dir, json_t *entries);
 bool mb_known_match(const json_t *entries, const struct mb_symptom *symptom,
                     struct mb_known *known);
 
-/* Whether text fits one of a list of globs, with commas and perhaps spaces between. */
-bool mb_globs_fit(const char *globs, const char *text);
-
 #endif

@@ -47,15 +47,15 @@ static bool job_suits(const struct mb_run *run, const struct mb_case_def *def, i
            run->job_def->threads == def->threads && run->job_def->env == def->env;
 }
 
-mb_status mb_run_start_job(struct mb_drive *d, const struct mb_case_def *def, int ranks)
+mb_status mb_run_start_job(struct mb_drive *d, int ranks)
 {
     struct mb_run *run = d->run;
+    const struct mb_case_def *def = d->def;
     if (job_suits(run, def, ranks))
         return MB_OK;
     mb_run_stop_job(run);
     mb_run_list_env(run, def, run->job_env);
     struct mb_job_spec spec = mb_drive_spec(d, ranks);
-    spec.threads = def->threads;
     spec.env = run->job_env;
     run->job_def = def;
     run->job_ranks = ranks;
@@ -92,13 +92,4 @@ bool mb_drive_hurried(const struct mb_drive *d)
 bool mb_run_over(const struct mb_run *run)
 {
     return mb_interrupted() || (run->failed && run->options->stop_at_failure);
-}
-
-json_t *mb_capability_names(uint64_t capabilities)
-{
-    json_t *names = json_array();
-    for (uint64_t bit = 1; mb_capability_name(bit) != NULL; bit <<= 1)
-        if ((capabilities & bit) != 0)
-            json_array_append_new(names, json_string(mb_capability_name(bit)));
-    return names;
 }

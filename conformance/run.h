@@ -46,18 +46,27 @@ struct mb_drive {
 
 void mb_drive_begin(struct mb_drive *d, struct mb_run *run, const struct mb_case_def *def);
 
+/* Run the case's body on so many ranks, and resume it in new ones after a hang or a crash. */
+void mb_drive_body(struct mb_drive *d, int ranks);
+
 /* Add the case's records to the run's, and free d. Returns whether it passed. */
 bool mb_drive_end(struct mb_drive *d);
 
 /* As mb_drive_fail(). Returns the pattern of variants of the known defect that it is, or NULL. */
 const char *mb_drive_record(struct mb_drive *d, const struct mb_failure *failure);
 
+/* Each returns a new value for a failure's record. The first is where a known defect's reproducer
+ * is: beside the results, if it can be put there. The second is the command that runs the case
+ * again, or the trace if replay is not NULL. */
+json_t *mb_evidence_reproducer(const struct mb_certify *options, const char *name);
+json_t *mb_evidence_rerun(const struct mb_drive *d, const char *replay);
+
 /* The variables that a case's ranks get. */
 void mb_run_list_env(const struct mb_run *run, const struct mb_case_def *def,
                      const char *env[MB_MAX_ENV]);
 
 /* Have a job in run->job that suits the case. */
-mb_status mb_run_start_job(struct mb_drive *d, const struct mb_case_def *def, int ranks);
+mb_status mb_run_start_job(struct mb_drive *d, int ranks);
 void mb_run_stop_job(struct mb_run *run);
 
 /* Note that the run is incomplete, for the cause in mb_last_error(). The first cause counts. */
@@ -68,8 +77,5 @@ void mb_run_lose(struct mb_run *run, double seconds, bool advisory);
 
 /* Whether the run must start nothing more. */
 bool mb_run_over(const struct mb_run *run);
-
-/* A new array of the names in a set of mb_capability. */
-json_t *mb_capability_names(uint64_t capabilities);
 
 #endif

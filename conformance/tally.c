@@ -1,19 +1,12 @@
 /* Gathering what one case finds, and turning that into its records. */
 #include "conformance/known.h"
+#include "conformance/names.h"
 #include "conformance/run.h"
 #include "conformance/variant.h"
-#include "harness/quote.h"
 #include "impl/util/clock.h"
-#include "results/file.h"
 #include "results/value.h"
-#include <ctype.h>
-#include <inttypes.h>
 #include <matchbench/transport.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-#define MAX_REPRODUCER_BYTES (1 << 20)
 
 void mb_drive_begin(struct mb_drive *d, struct mb_run *run, const struct mb_case_def *def)
 {
@@ -58,112 +51,6 @@ void mb_drive_give_up(struct mb_drive *d)
     mb_run_spoil(d->run, mb_fail(MB_ERR_UNAVAILABLE, "%s: %s", d->def->name, mb_last_error()));
 }
 
-struct bytes {
-    const char *text;
-    size_t len;
-};
-
-static void print_bytes(FILE *out, const void *subject)
-{
-    const struct bytes *bytes = subject;
-    fwrite(bytes->text, 1, bytes->len, out);
-}
-
-json_t *mb_drive_attach(struct mb_drive *d, const char *suffix, const char *text, size_t len)
-{
-    const struct mb_certify *options = d->run->options;
-    if (options->dir == NULL)
-        return NULL;
-    char stem[160], name[256], path[PATH_MAX];
-    snprintf(stem, sizeof stem, "%.64s-%s", options->target, d->def->name);
-    for (char *at = stem; *at != '\0'; at++)
-        if (!isalnum((unsigned char)*at) && *at != '_')
-            *at = '-';
-    for (unsigned number = 1;; number++) {
-        snprintf(name, sizeof name, "%s-%u%s", stem, number, suffix);
-        if (mb_file_path(options->dir, name, path) != MB_OK)
-            return NULL;
-        if (access(path, F_OK) != 0)
-            break;
-    }
-    if (mb_file_write(options->dir, name, print_bytes, &(struct bytes){text, len}) != MB_OK)
-        return NULL;
-    return mb_value_text(name);
-}
-
-/* Copy DIR/NAME beside the results, with the headers that it includes from the same folder. */
-static bool bring_file(const char *dir, const char *name, const char *to, bool with_headers)
-{
-    static const char include[] = "#include \"";
-    char path[PATH_MAX];
-    char *text;
-    size_t len;
-    if (mb_file_path(dir, name, path) != MB_OK ||
-        mb_file_read(path, MAX_REPRODUCER_BYTES, &text, &len) != MB_OK)
-        return false;
-    bool copied = mb_file_write(to, name, print_bytes, &(struct bytes){text, len}) == MB_OK;
-    for (const char *at = text; with_headers && (at = strstr(at, include)) != NULL;) {
-        at += sizeof include - 1;
-        snprintf(path, sizeof path, "%.*s", (int)strcspn(at, "\"/\n"), at);
-        bring_file(dir, path, to, false);
-    }
-    free(text);
-    return copied;
-}
-
-/* Where a known defect's reproducer is: beside the results, if it can be put there. */
-static json_t *bring_reproducer(const struct mb_certify *options, const char *name)
-{
-    char path[PATH_MAX];
-    if (options->defects_dir == NULL || mb_file_path(options->defects_dir, name, path) != MB_OK)
-        return mb_value_text(name);
-    char *slash = strrchr(path, '/');
-    *slash = '\0';
-    if (options->dir != NULL && bring_file(path, slash + 1, options->dir, true))
-        return mb_value_text(slash + 1);
-    return mb_value_textf("%s/%s", path, slash + 1);
-}
-
-static void quote_option(FILE *to, const char *option, const char *value)
-{
-    if (value != NULL) {
-        mb_quote_word(to, option);
-        mb_quote_word(to, value);
-    }
-}
-
-static json_t *rerun_command(const struct mb_drive *d, const char *replay)
-{
-    const struct mb_certify *options = d->run->options;
-    char *text = NULL;
-    size_t len;
-    FILE *to = open_memstream(&text, &len);
-    if (to == NULL)
-        return json_null();
-    fputs("matchbench certify", to);
-    mb_quote_word(to, options->target);
-    char path[PATH_MAX];
-    if (replay != NULL && replay != options->replay && replay[0] != '/' && options->dir != NULL &&
-        mb_file_path(options->dir, replay, path) == MB_OK)
-        replay = path;
-    quote_option(to, replay != NULL ? "--replay" : "--only",
-                 replay != NULL ? replay : d->def->name);
-    fprintf(to, " --seed %" PRIu64 "%s%s", options->seed, options->quick ? " --quick" : "",
-            options->thorough ? " --thorough" : "");
-    if (options->soak > 0)
-        fprintf(to, " --soak %g", options->soak);
-    if (options->ranks > 0)
-        fprintf(to, " -n %d", options->ranks);
-    quote_option(to, "--engine", options->engines);
-    quote_option(to, "--variant", options->variants);
-    quote_option(to, "--plant", options->layer);
-    mb_quote_site(to, options->site);
-    fclose(to);
-    json_t *command = mb_value_text(text);
-    free(text);
-    return command;
-}
-
 static json_t *new_record(const struct mb_drive *d, const char *rule_id, const char *outcome,
                           const char *variant)
 {
@@ -193,7 +80,7 @@ static void describe_failure(json_t *record, const struct mb_drive *d,
     json_object_set_new(record, "seen", mb_value_text(failure->seen));
     json_object_set_new(record, "rank",
                         failure->rank < 0 ? json_null() : json_integer(failure->rank));
-    json_object_set_new(record, "rerun", rerun_command(d, replay));
+    json_object_set_new(record, "rerun", mb_evidence_rerun(d, replay));
     if (failure->fields != NULL)
         json_object_update(record, failure->fields);
 }
@@ -205,7 +92,7 @@ static void describe_known(json_t *record, const struct mb_drive *d, const struc
     json_object_set_new(record, "intermittent", json_boolean(known->intermittent));
     if (!json_is_string(json_object_get(record, "reproducer")))
         json_object_set_new(record, "reproducer",
-                            bring_reproducer(d->run->options, known->reproducer));
+                            mb_evidence_reproducer(d->run->options, known->reproducer));
 }
 
 const char *mb_drive_record(struct mb_drive *d, const struct mb_failure *failure)

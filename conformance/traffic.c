@@ -61,16 +61,6 @@ struct mb_op *mb_case_irecv_claimed(struct mb_case *c, mb_message *message, size
     return mb_op_start(c, &(struct mb_op_spec){.claimed = message, .payload.len = len});
 }
 
-struct mb_op *mb_case_send(struct mb_case *c, struct mb_key to, struct mb_payload payload)
-{
-    return mb_op_wait(c, mb_case_isend(c, to, payload));
-}
-
-struct mb_op *mb_case_recv(struct mb_case *c, struct mb_key from, size_t len)
-{
-    return mb_op_wait(c, mb_case_irecv(c, from, len));
-}
-
 /* Tell a whole other message of this variant from a damaged one, by its first byte. */
 static bool expect_same_message(struct mb_case *c, const struct mb_op *op, struct mb_sent sent)
 {

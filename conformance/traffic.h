@@ -58,10 +58,6 @@ struct mb_op *mb_case_isend(struct mb_case *c, struct mb_key to, struct mb_paylo
 struct mb_op *mb_case_issend(struct mb_case *c, struct mb_key to, struct mb_payload payload);
 struct mb_op *mb_case_irecv(struct mb_case *c, struct mb_key from, size_t len);
 
-/* The same, and wait for it. */
-struct mb_op *mb_case_send(struct mb_case *c, struct mb_key to, struct mb_payload payload);
-struct mb_op *mb_case_recv(struct mb_case *c, struct mb_key from, size_t len);
-
 /* The general form of those. */
 struct mb_op_spec {
     struct mb_key key;

@@ -17,8 +17,7 @@ static void expect_no_claim(struct mb_case *c, struct mb_key from, const char *e
         c, mb_case_expect(c, !mb_case_look(c, from, &envelope, &message), expected, "a hit"));
 }
 
-/* The sender sends the variant's size and then a small message, on one tag. True on the receiver.
- */
+/* The sender sends the variant's size, then a small message, on one tag. True on the receiver. */
 static bool two_are_sent(struct mb_case *c, struct mb_sent *first, struct mb_sent *second)
 {
     *first = mb_given(c, 0, 0, mb_case_size(c));

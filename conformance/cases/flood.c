@@ -147,8 +147,7 @@ static void shape_own_tags(const struct mb_case *c, size_t number, struct mb_ite
     item->tag = mb_case_tag(c, number);
 }
 
-/* Only what has arrived can be taken out of order, so a target that pushes back is read in order.
- */
+/* Only what has arrived can be taken out of order: a target that pushes back is read in order. */
 MB_CASE(flood, deep_queue_of_messages, .rule = "match.selects", ORDERED)
 {
     struct mb_stream stream = mb_stream_of(c, depth_of(c), 8, 0);

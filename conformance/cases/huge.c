@@ -8,9 +8,8 @@
 #include <sys/mman.h>
 
 #define GIB (UINT64_C(1) << 30)
-#define STRIDE                                                                                     \
-    (4 * MB_MIB) /* a huge message is zeros, with a payload this often and at its end              \
-                  */
+/* A huge message is zeros, with MARK bytes of payload at every STRIDE and at its end. */
+#define STRIDE (4 * MB_MIB)
 #define MARK 64
 #define SLOWEST_BYTES_A_SECOND (5 * MB_MIB)
 

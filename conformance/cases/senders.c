@@ -165,8 +165,7 @@ MB_CASE(senders, all_flood_all, .rule = "progress.flood", GROUP, .needs = MB_CAP
                 c, mb_case_amount(c, loads[i].count * 3 / (ranks - 1), 40), 1, loads[i].longest);
             stream.peer = side / 2;
             stream.sends = side % 2 == 0;
-            /* Receives for one peer must not fill a short queue, and leave no room for another's.
-             */
+            /* Receives for one peer must leave room for another's in a short queue. */
             stream.window = stream.sends ? 500 : mb_max(1, MB_STREAM_WINDOW / ranks);
             streams[count++] = stream;
         }

@@ -43,8 +43,7 @@ static bool verify(bool holds, const char *expected, const char *seen)
     return holds;
 }
 
-/* Threads outnumber processors, so every fruitless poll gives way. False once a thread has failed.
- */
+/* Threads outnumber processors, so each fruitless poll gives way. False once one has failed. */
 static bool give_way(void)
 {
     sched_yield();

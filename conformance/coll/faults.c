@@ -1,5 +1,4 @@
 /* Planted faults in the traffic of collectives, which goes in the reserved contexts. */
-#include "conformance/coll/uncover.h"
 #include "conformance/faults/fault.h"
 #include "impl/util/clock.h"
 #include <stdatomic.h>

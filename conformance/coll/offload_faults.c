@@ -1,5 +1,4 @@
 /* Planted faults in a target's own collectives and in its deferred operations. */
-#include "conformance/coll/uncover.h"
 #include "conformance/faults/fault.h"
 #include <matchbench/coll_offload.h>
 #include <string.h>

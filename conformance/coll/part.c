@@ -1,3 +1,4 @@
+/* Laying out, filling and checking one rank's part in a trial collective. */
 #include "conformance/coll/part.h"
 #include "conformance/payload.h"
 #include "impl/util/compiler.h"

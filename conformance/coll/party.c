@@ -1,3 +1,4 @@
+/* Groups and checked runs for the cases of collectives. */
 #include "conformance/coll/party.h"
 #include "impl/util/random.h"
 

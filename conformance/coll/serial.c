@@ -1,3 +1,4 @@
+/* Seeded operands, and their reduction one rank after another. */
 #include "conformance/coll/serial.h"
 #include "impl/util/random.h"
 #include <inttypes.h>

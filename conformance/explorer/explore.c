@@ -35,8 +35,7 @@ enum {
     LOST_SECONDS = 10,  /* to failures and their shrinking, after which the explorer stops */
     REPLAY_RUNS = 2000,
     REPLAY_SECONDS = 10,
-    /* A bare library may lawfully push back on a deep queue, where a program would wait for ever.
-     */
+    /* A bare library may push back on a deep queue, where a program would wait for ever. */
     BARE_MESSAGES = 48,
     MPI_MESSAGES = 500,
 };

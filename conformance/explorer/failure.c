@@ -9,8 +9,7 @@
 #include <matchbench/transport.h>
 #include <stdlib.h>
 
-/* While shrinking, a wait this long passes for a hang. Only the supervisor's timeout confirms it.
- */
+/* While shrinking, a wait this long passes for a hang. The supervisor's timeout confirms it. */
 #define PATIENCE (250 * MB_MS)
 
 enum { MOST_RUNS = 500, SHOWN_ACTIONS = 8 };
@@ -106,8 +105,7 @@ static uint64_t unused_tag(const struct mb_program *program)
     return tag;
 }
 
-/* A program's sends alone, and then one more between each pair of ranks, which is received first.
- */
+/* A program's sends alone, then one more between each pair of ranks, which is received first. */
 static struct mb_program *passing_trial(const struct mb_program *program)
 {
     int ranks = program->ranks;

@@ -142,8 +142,7 @@ static bool deliver(struct world *world, int from, int to)
 {
     const struct mb_action *actions = world->program->actions;
     int *send = &world->in_flight[from][to];
-    /* A program that overtakes nothing must finish even if an unreceived message blocks its wire.
-     */
+    /* A program that overtakes nothing must finish even if an unreceived message blocks a wire. */
     if (!world->program->overtakes && *send < world->at[from] &&
         (world->twins[*send].state == WAITING || world->twins[*send].state == CLAIMED) &&
         actions[*send].rank == from && actions[*send].key.rank == to)

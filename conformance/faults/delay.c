@@ -48,17 +48,15 @@ mb_status mb_fault_delay(mb_ep *ep, const char *nanoseconds)
         return mb_fail(MB_ERR_ARG, "delay:%s: expected nanoseconds, up to a second", nanoseconds);
     turns = turns_in(ns);
 
-    /* The first layer is never called: it only uncovers the matcher. A copy of the matcher's table
-     * then goes on top, with the matcher's own self, so that every other call costs what it did. */
-    struct mb_layer below;
-    mb_status status = mb_ep_wrap(ep, &mb_fault_layer_ops, NULL, &below);
+    void *self = NULL;
+    mb_status status = mb_fault_uncover(ep, &sound, &self);
     if (status != MB_OK)
         return status;
-    sound = *below.ops;
     static struct mb_matcher_ops slow;
     slow = sound;
     slow.send = slow_send;
     if (sound.send_wait != NULL)
         slow.send_wait = slow_send_wait;
-    return mb_ep_wrap(ep, &slow, below.self, &below);
+    struct mb_layer below;
+    return mb_ep_wrap(ep, &slow, self, &below);
 }

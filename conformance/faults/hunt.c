@@ -183,8 +183,7 @@ json_t *mb_hunt_fault(const struct mb_hunt *hunt, const struct mb_fault *fault)
     return result;
 }
 
-/* A failure that a fault of the case's own kind causes says the most, and a blunt one is quickest.
- */
+/* A fault of the case's own kind says the most, and a blunt one is quickest. */
 enum kinship { RELATED, BLUNT, UNRELATED };
 
 static enum kinship kinship_of(const struct mb_fault *fault, const struct mb_case_def *def)

@@ -304,8 +304,8 @@ static void layer_close(void *self)
     free(layer);
 }
 
-const struct mb_matcher_ops mb_fault_layer_ops = {
-    .size = sizeof mb_fault_layer_ops,
+static const struct mb_matcher_ops layer_ops = {
+    .size = sizeof layer_ops,
     .close = layer_close,
     .progress = layer_progress,
     .send = layer_send,
@@ -343,8 +343,20 @@ mb_status mb_fault_layer_plant(mb_ep *ep, const struct mb_fault *fault)
     mb_list_init(&layer->orphans);
     mb_list_init(&layer->claimed);
     mb_list_init(&layer->stash);
-    mb_status status = mb_ep_wrap(ep, &mb_fault_layer_ops, layer, &layer->below);
+    mb_status status = mb_ep_wrap(ep, &layer_ops, layer, &layer->below);
     if (status != MB_OK)
         free(layer);
+    return status;
+}
+
+/* Wrapping is the only way to learn what is below. This layer is never called. */
+mb_status mb_fault_uncover(mb_ep *ep, struct mb_matcher_ops *ops, void **self)
+{
+    struct mb_layer below;
+    mb_status status = mb_ep_wrap(ep, &layer_ops, NULL, &below);
+    if (status == MB_OK) {
+        *ops = *below.ops;
+        *self = below.self;
+    }
     return status;
 }

@@ -1,4 +1,5 @@
 /* The verdict on one target, from its records and a profile. */
+#include "conformance/names.h"
 #include "conformance/profile/fields.h"
 #include "results/figure.h"
 #include "results/unit.h"
@@ -51,16 +52,6 @@ static void gather(struct trial *trial, const json_t *records)
         else if (mb_field_is(record, "type", "measure"))
             trial->in_doubt |= json_array_append(trial->measures, record) != 0;
     }
-}
-
-static json_t *capability_names(uint64_t set)
-{
-    json_t *names = json_array();
-    for (uint64_t bit = 1; mb_capability_name(bit) != NULL; bit <<= 1) {
-        if (set & bit)
-            json_array_append_new(names, json_string(mb_capability_name(bit)));
-    }
-    return names;
 }
 
 static void judge_capabilities(struct trial *trial)
@@ -323,7 +314,7 @@ static void judge_all(struct trial *trial)
 static json_t *requirements(const struct mb_profile *profile)
 {
     json_t *all = json_copy(profile->about);
-    json_object_set_new(all, "capabilities", capability_names(profile->capabilities));
+    json_object_set_new(all, "capabilities", mb_capability_names(profile->capabilities));
     json_object_set(all, "rules", profile->rules);
     return all;
 }
