@@ -42,6 +42,14 @@ rerun=$(sed -n 's/^ *rerun  *matchbench //p' out | head -n 1)
 expect_exit 1 bash -c "\"\$0\" $rerun" "$MATCHBENCH"
 expect_output 'FAIL truncate/is_an_error size=8 arrival=expected'
 
+# A path in a rerun command stays one word of text.
+odd="=it's \"<\`touch run\`\$(touch run)"
+expect_exit 1 "$MATCHBENCH" certify shm --plant framing/every_message --out "$odd" \
+    --replay "$top_srcdir/conformance/explorer/example.trace"
+rerun=$(sed -n 's/^ *rerun  *matchbench //p' out)
+expect_exit 1 bash -c "\"\$0\" $rerun" "$MATCHBENCH"
+[ ! -e run ] || fail "a rerun command ran part of a path"
+
 # known VARIANTS: a folder with one entry for that fault.
 known() {
     mkdir -p defects/c

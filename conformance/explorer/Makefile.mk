@@ -23,6 +23,8 @@ check_PROGRAMS += %D%/check_test %D%/match_property_test %D%/program_test
 TESTS += %D%/check_test %D%/match_property_test %D%/program_test
 %C%_match_property_test_LDADD = libsuite.la $(STACK_TEST_LIBS)
 %C%_check_test_LDADD = $(SUITE_TEST_LIBS)
+%C%_program_test_SOURCES = %D%/program_test.c
+nodist_%C%_program_test_SOURCES = %D%/reproducer_parts.c
 %C%_program_test_LDADD = $(SUITE_TEST_LIBS)
 endif
 

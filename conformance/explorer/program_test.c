@@ -1,6 +1,7 @@
-/* Traces, and the shrinker with no target under it. */
+/* Traces, reproducers and the shrinker, with no target under them. */
 #include "conformance/explorer/feature.h"
 #include "conformance/explorer/generate.h"
+#include "conformance/explorer/reproducer.h"
 #include "conformance/explorer/shrink.h"
 #include "conformance/explorer/trace.h"
 #include "tests/unit.h"
@@ -54,7 +55,7 @@ START_TEST(a_trace_may_be_edited_by_hand)
 {
     const char text[] = "\xef\xbb\xbf# a note\r\nmatchbench-trace 1\r\n\r\nranks 2\r\n"
                         "10\tsend  length=4K tag=1 context=0 to=1 rank=0 # why\r\n"
-                        "20 recv rank=1 from=any context=0 tag=any length=0\r\n30 wait of=20";
+                        "20 recv rank=1 from=any context=0 tag=any length=0\r30 wait of=20";
     struct mb_program *program = NULL;
     ck_assert_int_eq(mb_trace_parse(text, strlen(text), &program), MB_OK);
     ck_assert_int_eq(program->body, 3);
@@ -88,6 +89,30 @@ START_TEST(a_bad_trace_is_refused_with_the_reason)
         ck_assert_msg(strstr(mb_last_error(), traces[i][1]) != NULL, "%s", mb_last_error());
         ck_assert_ptr_null(program);
     }
+}
+END_TEST
+
+static void expect_in_reproducer(const struct mb_attr *attr, const char *target, const char *words)
+{
+    struct mb_program *program = generate(1, MB_SHAPE_TIGHT, 2);
+    char *text = NULL;
+    size_t len = 0;
+    FILE *to = open_memstream(&text, &len);
+    ck_assert(mb_reproducer_write(to, program, MB_SYMPTOM_DATA, attr, target));
+    fclose(to);
+    ck_assert_msg(strstr(text, words) != NULL, "no %s in: %.600s", words, text);
+    ck_assert_ptr_eq(strstr(text, "*/"), strstr(text, "\n */\n") + 2);
+    free(text);
+    mb_program_free(program);
+}
+
+START_TEST(a_reproducer_keeps_odd_names_as_text)
+{
+    expect_in_reproducer(&(struct mb_attr){.family = MB_FAMILY_MPI, .library = "a */ b"},
+                         "mpi:/it's $(x)*/=`y`",
+                         " * Build: '/it'\\''s $(x)''*''/=`y`'/bin/mpicc -o ");
+    expect_in_reproducer(&(struct mb_attr){.family = MB_FAMILY_LIBFABRIC, .device = "ib0@\"<1"},
+                         "ofi:a;b", "#define PROVIDER \"a;b\"\n#define DOMAIN \"ib0@\\042<1\"\n");
 }
 END_TEST
 
@@ -141,4 +166,5 @@ END_TEST
 
 MB_UNIT_MAIN("explorer programs", NULL, NULL, a_trace_reads_back_as_it_was_written,
              a_trace_may_be_edited_by_hand, a_bad_trace_is_refused_with_the_reason,
-             a_failure_shrinks_to_what_it_needs, a_shrinker_that_is_stopped_keeps_a_failing_program)
+             a_reproducer_keeps_odd_names_as_text, a_failure_shrinks_to_what_it_needs,
+             a_shrinker_that_is_stopped_keeps_a_failing_program)

@@ -7,7 +7,7 @@
 extern const char mb_reproducer_types[], mb_reproducer_state[], mb_reproducer_mpi[],
     mb_reproducer_libfabric[], mb_reproducer_run[];
 
-/* Text that can end neither a C comment nor a string, and that a shell leaves alone in quotes. */
+/* Text for people, which cannot end a C comment. */
 struct plain {
     char text[256];
 };
@@ -24,18 +24,61 @@ static struct plain plain(const char *text)
     return result;
 }
 
-static void write_mpi_commands(FILE *to, int ranks, const struct mb_attr *attr, const char *target)
+static void write_c_string(FILE *to, const char *text)
+{
+    fputc('"', to);
+    for (const unsigned char *at = (const unsigned char *)text; *at != '\0'; at++) {
+        if (*at < ' ' || *at > '~' || strchr("\"\\?", *at) != NULL)
+            fprintf(to, "\\%03o", *at);
+        else
+            fputc(*at, to);
+    }
+    fputc('"', to);
+}
+
+/* A shell word inside a C comment. A star has quotes of its own, so that no slash is beside it. */
+static void write_shell_word(FILE *to, const char *word)
+{
+    fputc('\'', to);
+    for (; *word != '\0'; word++) {
+        if (*word == '\'')
+            fputs("'\\''", to);
+        else if (*word == '*')
+            fputs("''*''", to);
+        else if (*word == '\n')
+            fputs("'$'\\n''", to);
+        else
+            fputc(*word, to);
+    }
+    fputc('\'', to);
+}
+
+static const char *after_colon(const char *target)
 {
     const char *colon = strchr(target, ':');
-    const char *name = colon != NULL ? colon + 1 : "";
-    char before[300] = "";
-    char after[300] = "";
-    if (*name == '/' && strcmp(plain(name).text, name) == 0)
-        snprintf(before, sizeof before, "'%s'/bin/", plain(name).text);
-    else if (strcmp(name, "openmpi") == 0 || strcmp(name, "mpich") == 0)
-        snprintf(after, sizeof after, ".%s", plain(name).text);
-    fprintf(to, " * Build: %smpicc%s -o reproducer THIS_FILE.c\n", before, after);
-    fprintf(to, " * Run:   %smpiexec%s%s -n %d ./reproducer\n", before, after,
+    return colon != NULL ? colon + 1 : "";
+}
+
+/* A command, such as mpicc, of the library that the target names. */
+static void write_mpi_tool(FILE *to, const char *tool, const char *target)
+{
+    const char *name = after_colon(target);
+    if (*name == '/') {
+        write_shell_word(to, name);
+        fputs("/bin/", to);
+    }
+    fputs(tool, to);
+    if (strcmp(name, "openmpi") == 0 || strcmp(name, "mpich") == 0)
+        fprintf(to, ".%s", name);
+}
+
+static void write_mpi_commands(FILE *to, int ranks, const struct mb_attr *attr, const char *target)
+{
+    fputs(" * Build: ", to);
+    write_mpi_tool(to, "mpicc", target);
+    fputs(" -o reproducer THIS_FILE.c\n * Run:   ", to);
+    write_mpi_tool(to, "mpiexec", target);
+    fprintf(to, "%s -n %d ./reproducer\n",
             strstr(attr->library, "Open MPI") != NULL ? " --oversubscribe" : "", ranks);
 }
 
@@ -76,10 +119,11 @@ static void write_settings(FILE *to, const struct mb_program *program, const str
         fprintf(to, "#define CONTEXTS %" PRIu32 "\n", highest + 1);
         return;
     }
-    const char *colon = strchr(target, ':');
-    fprintf(to, "#define PROVIDER \"%s\"\n", plain(colon != NULL ? colon + 1 : "").text);
-    fprintf(to, "#define DOMAIN \"%s\"\n", plain(attr->device).text);
-    fprintf(to, "#define PROGRESS FI_PROGRESS_%s\n",
+    fputs("#define PROVIDER ", to);
+    write_c_string(to, after_colon(target));
+    fputs("\n#define DOMAIN ", to);
+    write_c_string(to, attr->device);
+    fprintf(to, "\n#define PROGRESS FI_PROGRESS_%s\n",
             strstr(attr->notes, "progress=auto") != NULL ? "AUTO" : "MANUAL");
     fprintf(to, "#define SOURCE_IN_DATA %d\n", strstr(attr->notes, "source=data") != NULL);
     fprintf(to, "#define TAG_BITS %d\n", bits_of(attr->max_tag));

@@ -111,7 +111,7 @@ struct parser {
 
 static const char *next_word(struct parser *parser)
 {
-    const char *word = strtok_r(parser->rest, " \t\r", &parser->rest);
+    const char *word = strtok_r(parser->rest, " \t", &parser->rest);
     return word != NULL ? word : "";
 }
 
@@ -274,11 +274,12 @@ static mb_status parse_lines(struct parser *parser, const char *text, size_t len
 {
     size_t at = len >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     for (size_t number = 1; at < len; number++) {
-        const char *end = memchr(text + at, '\n', len - at);
-        size_t line_len = end != NULL ? (size_t)(end - text) - at : len - at;
-        if (parse_line(parser, text + at, line_len) != MB_OK)
+        size_t end = at;
+        while (end < len && text[end] != '\n' && text[end] != '\r')
+            end++;
+        if (parse_line(parser, text + at, end - at) != MB_OK)
             return mb_fail(MB_ERR_ARG, "line %zu: %s", number, mb_last_error());
-        at += line_len + 1;
+        at = end + (len - end >= 2 && memcmp(text + end, "\r\n", 2) == 0 ? 2 : 1);
     }
     return parser->program->body != 0 ? MB_OK : mb_fail(MB_ERR_ARG, "it holds no action");
 }
