@@ -92,6 +92,24 @@ static void shorten_labels(char *detail)
     }
 }
 
+/* Whether the target may lawfully hold up what follows an unreceived message, and a trial shows
+ * that it does. Any other target has no such excuse for a hang. */
+static bool may_hold_up(struct mb_run *run)
+{
+    const struct mb_case_def *def = mb_case_find("progress/passes_unreceived_messages");
+    if (mb_rule_required(mb_rule_find(def->rule), run->attr.family))
+        return false;
+    if (!run->passing_tried) {
+        struct mb_drive trial;
+        mb_drive_begin(&trial, run, def);
+        mb_drive_body(&trial, def->ranks);
+        run->holds_up = trial.unfinished || json_object_size(trial.failures) > 0;
+        run->passing_tried = true;
+        mb_drive_drop(&trial);
+    }
+    return run->holds_up;
+}
+
 /* Record why the ranks stopped, unless a mismatch explains it. Returns the variant's number. */
 static size_t record_stop(struct attempts *a, struct mb_job_outcome *outcome)
 {
@@ -100,11 +118,8 @@ static size_t record_stop(struct attempts *a, struct mb_job_outcome *outcome)
     bool crashed = outcome->state == MB_JOB_CRASHED;
     if (!crashed && a->failed == (long)place.number)
         return place.number;
-    /* Where the target may lawfully block behind an unreceived message, that is what hung. */
-    const struct mb_rule *passes = mb_rule_find("progress.passes");
-    if (hung && a->d->def->passes && passes != NULL &&
-        !mb_rule_required(passes, a->d->run->attr.family))
-        place.rule = passes->id;
+    if (hung && a->d->def->passes && may_hold_up(a->d->run))
+        place.rule = "progress.passes";
     shorten_labels(outcome->detail);
     char seen[sizeof outcome->detail + sizeof outcome->label];
     snprintf(seen, sizeof seen, *place.doing != '\0' ? "%s (%s)" : "%s%s", outcome->detail,

@@ -234,6 +234,7 @@ static void run_carriages(struct plan *plan)
     for (size_t i = 0; i < MB_COUNT(carriages) && !mb_run_over(run); i++) {
         run->keys = carriages[i].keys;
         run->setting = carriages[i].setting;
+        run->passing_tried = false;
         mb_status status = run_pass(plan, MB_COUNT(carriages) - i);
         if (lacking == NULL && (status == MB_ERR_UNAVAILABLE || status == MB_ERR_UNSUPPORTED)) {
             lacking = &carriages[i];

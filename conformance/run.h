@@ -15,6 +15,8 @@ struct mb_run {
     struct mb_attr attr;       /* with the capabilities that have passed their trial */
     const char *keys;          /* "source=tag", or "" */
     const char *setting;       /* the variable that goes with keys, or NULL */
+    bool passing_tried;        /* with these keys; and if so, whether progress.passes was broken: */
+    bool holds_up;
 
     struct mb_job *job; /* kept for the next case that can use it; or NULL */
     const struct mb_case_def *job_def;
@@ -51,6 +53,9 @@ void mb_drive_body(struct mb_drive *d, int ranks);
 
 /* Add the case's records to the run's, and free d. Returns whether it passed. */
 bool mb_drive_end(struct mb_drive *d);
+
+/* Free d, and leave no record of it. */
+void mb_drive_drop(struct mb_drive *d);
 
 /* As mb_drive_fail(). Returns the pattern of variants of the known defect that it is, or NULL. */
 const char *mb_drive_record(struct mb_drive *d, const struct mb_failure *failure);

@@ -138,8 +138,9 @@ void mb_drive_fail(struct mb_drive *d, const struct mb_failure *failure)
     struct mb_failure named = *failure;
     named.variant = variant;
     mb_drive_record(d, &named);
+    const struct mb_rule *rule = mb_rule_find(failure->rule != NULL ? failure->rule : d->def->rule);
     if (strcmp(failure->cause, "timeout") == 0)
-        mb_run_lose(d->run, d->run->site.timeout, false);
+        mb_run_lose(d->run, d->run->site.timeout, !mb_rule_required(rule, d->run->attr.family));
 }
 
 static void add_record(struct mb_drive *d, json_t *record, size_t variants)
@@ -187,8 +188,13 @@ bool mb_drive_end(struct mb_drive *d)
     }
     bool cut_short = mb_interrupted() && (d->unfinished || d->def->drive != NULL);
     bool passed = json_object_size(d->failures) == 0 && !cut_short && add_pass_or_skip(d);
+    mb_drive_drop(d);
+    return passed;
+}
+
+void mb_drive_drop(struct mb_drive *d)
+{
     json_decref(d->failures);
     json_decref(d->notes);
     json_decref(d->skipped);
-    return passed;
 }

@@ -193,26 +193,34 @@ MB_CASE(progress, one_wait_moves_the_others, .rule = "progress.completes",
     mb_expect_message(c, unwatched, mb_given(c, 0, 0, size));
 }
 
-/* A target that may hold the last message up is not given a whole timeout to show that it does. */
+enum { SMALL_AHEAD = 40, AHEAD = SMALL_AHEAD + 4 };
+
+static size_t len_ahead(const struct mb_case *c, size_t number)
+{
+    return number < SMALL_AHEAD ? 8 : mb_case_fit(c, MB_MIB);
+}
+
+/* As many messages wait here as in any case that sets .passes, since this is the trial that tells
+ * whether a hang in one of those is lawful. A target that may hold up the last message is not
+ * given a whole timeout to show that it does. */
 MB_CASE(progress, passes_unreceived_messages, .rule = "progress.passes")
 {
-    const size_t lens[] = {8, mb_case_fit(c, MB_MIB), 8};
-    const size_t last = MB_COUNT(lens) - 1;
     if (mb_case_sends(c)) {
-        for (size_t i = 0; i <= last; i++)
-            mb_give(c, i, i, lens[i]);
+        for (size_t i = 0; i < AHEAD; i++)
+            mb_give(c, i, i, len_ahead(c, i));
+        mb_give(c, AHEAD, AHEAD, 8);
         return;
     }
-    struct mb_op *op = mb_case_irecv(c, mb_exact(c, last), lens[last]);
+    struct mb_op *last = mb_case_irecv(c, mb_exact(c, AHEAD), 8);
     if (!mb_case_owes(c, "progress.passes")) {
         double seconds = mb_case_view(c)->timeout / 3;
-        mb_case_require(c, mb_case_expect(c, mb_op_wait_for(c, op, (uint64_t)(seconds * MB_SECOND)),
-                                          "a message to pass earlier ones that have no receive",
+        bool passed = mb_op_wait_for(c, last, (uint64_t)(seconds * MB_SECOND));
+        mb_case_require(c, mb_case_expect(c, passed, "a message to pass those that have no receive",
                                           "it held up for %.1f s", seconds));
     }
-    mb_expect_message(c, op, mb_given(c, last, last, lens[last]));
-    for (size_t i = 0; i < last; i++)
-        mb_take(c, mb_exact(c, i), mb_given(c, i, i, lens[i]));
+    mb_expect_message(c, last, mb_given(c, AHEAD, AHEAD, 8));
+    for (size_t i = 0; i < AHEAD; i++)
+        mb_take(c, mb_exact(c, i), mb_given(c, i, i, len_ahead(c, i)));
 }
 
 MB_CASE(progress, ping_pong, .rule = "progress.completes")
