@@ -85,4 +85,7 @@ completes cer certify
 completes 'certify --pro' --profile
 completes 'bench --quick s' shm
 completes 'certify --only ord' order
+completes 'bench --only latency,ban' latency,bandwidth
+completes 'report --format p' pdf
+completes 'help rep' report
 completes 'run --target t' tcp
