@@ -103,7 +103,7 @@ static int rank_of(const char *verdict)
 static void compare_target(struct pairing *pairing, const char *target, const json_t *old,
                            const json_t *new)
 {
-    static const char *const fields[] = {"library", "device", "settings", "limits"};
+    static const char *const fields[] = {"library", "device", "settings", "limits", "planted"};
     struct mb_comparison *out = pairing->out;
     for (size_t i = 0; i < MB_COUNT(fields); i++) {
         struct mb_label path = {""};

@@ -52,8 +52,8 @@ struct mb_label mb_pair_host(const json_t *pair, const char *end)
     return mb_param_text("", json_object_get(json_object_get(pair, "params"), end));
 }
 
-/* hosts has, for each host, whether each of its pairs stands out. Returns the set of those named.
- */
+/* hosts has, for each host, whether each of its pairs stands out. Returns the set of the hosts
+ * that got a sentence. */
 static json_t *name_hosts(json_t *hosts, const char *usual, json_t *sentences)
 {
     json_t *named = json_object();

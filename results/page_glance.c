@@ -8,8 +8,8 @@
 
 #define OPEN_WARNINGS 4
 
-/* Whether one figure for each target sums the chart up. The terms of a model do not rank targets.
- */
+/* Whether one figure for each target sums the chart up. The terms of a model, such as loggp's, do
+ * not rank targets. */
 static bool ranks_targets(const struct mb_chart *chart)
 {
     const json_t *first = json_array_get(chart->measures, 0);
@@ -84,8 +84,7 @@ static void print_row(FILE *out, const struct mb_chart *chart, json_t *series, c
 static void print_head(FILE *out, json_t *series)
 {
     fputs("<h2 id=\"glance\">At a glance</h2>\n<p class=\"dim\">Medians with their 95% intervals. "
-          "A figure is "
-          "marked best only where its interval is clear of all the others.</p>\n"
+          "A figure is marked best only where its interval is clear of all the others.</p>\n"
           "<div class=\"scroll\"><table><thead><tr><th></th>",
           out);
     const char *name;

@@ -114,12 +114,10 @@ static void print_heading(FILE *out, const struct mb_chart *chart)
     mb_markup(out, "<h3 id=\"bench-%s\">%s</h3>\n<p class=\"dim\">%s</p>\n", chart->name, bench,
               mb_field_text(method, "what"));
     if (strcmp(bench, "overlap") == 0)
-        fputs(
-            "<p class=\"dim\">Busy work keeps the core, and idle work leaves it free. A helper "
-            "thread "
-            "needs a core of its own to overlap busy work: an engine that overlaps idle work alone "
-            "is using the processor, not offloading.</p>\n",
-            out);
+        fputs("<p class=\"dim\">Busy work keeps the core, and idle work leaves it free. A helper "
+              "thread needs a core of its own to overlap busy work: an engine that overlaps idle "
+              "work alone is using the processor, not offloading.</p>\n",
+              out);
 }
 
 static bool starts_bench(const struct mb_charts *charts, size_t index)
@@ -138,8 +136,8 @@ void mb_page_plots(FILE *out, const struct mb_view *view)
                       mb_chart_text(&charts->items[i], "bench"));
     }
     fputs("</nav>\n<p class=\"dim\">Each point is a median over rounds, with its 95% interval. The "
-          "floor is "
-          "the time of a bare cache-line or socket exchange between the same ranks.</p>\n",
+          "floor is the time of a bare cache-line or socket exchange between the same "
+          "ranks.</p>\n",
           out);
     for (size_t i = 0; i < charts->count; i++) {
         if (starts_bench(charts, i)) {

@@ -8,11 +8,9 @@ static const char method[] =
     "<li>The same ranks measure the floor before and after each block. Where the floor moves, the "
     "figures move with it, whatever the target does.</li>\n"
     "<li>A figure is the median over rounds. Where two intervals overlap, this run may be too "
-    "noisy "
-    "to tell the two apart.</li>\n"
+    "noisy to tell the two apart.</li>\n"
     "<li>Payloads are checked outside the timed region, and a target that delivers wrong bytes "
-    "gets "
-    "no figure.</li>\n"
+    "gets no figure.</li>\n"
     "<li>The method of each benchmark is under its plots. The raw samples are in "
     "results.jsonl.</li>\n</ul>\n";
 

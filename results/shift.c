@@ -37,11 +37,11 @@ static void judge_by_gap(struct mb_shift *shift, double tolerance)
     double margin = tolerance * (mb_field_is(shift->new, "unit", "%") ? 100 : fabs(old.value));
     int moved = (new.low - old.high > margin) - (old.low - new.high > margin);
     shift->ratio = (struct mb_estimate){old.value > 0 ? new.value / old.value : NAN, NAN, NAN};
+    bool within = (new.high - old.low <= margin) && (old.high - new.low <= margin);
     if (moved != 0)
         shift->kind = moved == mb_figure_direction(shift->new) ? MB_SHIFT_FASTER : MB_SHIFT_SLOWER;
     else
-        shift->kind = new.high - old.low <= margin &&old.high - new.low <= margin ? MB_SHIFT_SAME
-                                                                                  : MB_SHIFT_NOISY;
+        shift->kind = within ? MB_SHIFT_SAME : MB_SHIFT_NOISY;
 }
 
 /* Returns the chance of a change this much for the worse, had there been none. */

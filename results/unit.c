@@ -10,6 +10,8 @@
 #include <string.h>
 
 #define KIB 1024.0
+#define MIB (1024 * KIB)
+#define GIB (1024 * MIB)
 
 struct scale {
     const char *name;
@@ -35,26 +37,17 @@ static const struct scale shown[] = {
     {"%", "%", 1},
     {"B", "B", 1},
     {"KiB", "B", KIB},
-    {"MiB", "B", KIB *KIB},
-    {"GiB", "B", KIB *KIB *KIB},
+    {"MiB", "B", MIB},
+    {"GiB", "B", GIB},
 };
 
 static const struct scale also_read[] = {
-    {"us", "ns", 1e3},
-    {"μs", "ns", 1e3}, /* the Greek letter, not the micro sign */
-    {"nsec", "ns", 1},
-    {"usec", "ns", 1e3},
-    {"msec", "ns", 1e6},
-    {"sec", "ns", 1e9},
-    {"KiB/s", "B/s", KIB},
-    {"MiB/s", "B/s", KIB *KIB},
-    {"GiB/s", "B/s", KIB *KIB *KIB},
-    {"Mbit/s", "B/s", 1e6 / 8},
-    {"Gbit/s", "B/s", 1e9 / 8},
-    {"bytes", "B", 1},
-    {"KB", "B", KIB},
-    {"MB", "B", KIB *KIB},
-    {"GB", "B", KIB *KIB *KIB},
+    {"us", "ns", 1e3},     {"μs", "ns", 1e3}, /* the Greek letter, not the micro sign */
+    {"nsec", "ns", 1},     {"usec", "ns", 1e3},        {"msec", "ns", 1e6},
+    {"sec", "ns", 1e9},    {"KiB/s", "B/s", KIB},      {"MiB/s", "B/s", MIB},
+    {"GiB/s", "B/s", GIB}, {"Mbit/s", "B/s", 1e6 / 8}, {"Gbit/s", "B/s", 1e9 / 8},
+    {"bytes", "B", 1},     {"KB", "B", KIB},           {"MB", "B", MIB},
+    {"GB", "B", GIB},
 };
 
 const char *mb_unit_fit(double value, const char *unit, double *factor)

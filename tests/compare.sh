@@ -51,6 +51,7 @@ after 1 's/"median":502/"median":null,"detail":"wrong bytes"/' 'not measured: wr
 
 after 0 's/20\.1/20.2/' 'ib0 firmware: 20.1 -> 20.2'
 after 0 's/1\.0/2.0/' 't library version: 1.0 -> 2.0'
+after 0 '2s/}$/,"planted":"delay:50"}/' 't planted: .absent. -> delay:50'
 after 3 '/"end"/d' 'incomplete'
 after 2 '4s/\}//' 'line 4 is damaged'
 after 2 's/"format":1/"format":7/' 'format 7'

@@ -20,9 +20,11 @@ mkdir run
     printf '{"type":"target","target":"%s","library":{"name":"%s"}}\n' "$nasty" "$nasty"
     for file in proof.c ../secret; do
         printf '{"type":"case","target":"%s","case":"a/b","rule":"r","required":true,' "$nasty"
+        printf '"waiver":{"reason":"%s"},' "$nasty"
         printf '"outcome":"fail","detail":"%s","seen":"\\u001b","reproducer":"%s"}\n' "$nasty" $file
     done
-    printf '{"type":"verdict","target":"%s","verdict":"rejected","reasons":["%s"]}\n' "$nasty" "$nasty"
+    printf '{"type":"verdict","target":"%s","verdict":"rejected","reasons":["%s"],' "$nasty" "$nasty"
+    printf '"waivers":[{"reason":"%s"}]}\n' "$nasty"
     measure novel ns "\"$nasty\":0" 5
     measure novel ns "\"$nasty\":64" 5000
     measure novel ns "\"$nasty\":128" null
