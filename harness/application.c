@@ -9,6 +9,7 @@
 #include "harness/system.h"
 #include "impl/runtime/local.h"
 #include "impl/util/clock.h"
+#include "results/memory.h"
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -152,7 +153,7 @@ static void take_share(struct application *app, int rank)
     if (fine && app->share_count == 0 && len <= MB_FRAME_LIMIT) {
         free(app->shares);
         app->share_len = len;
-        app->shares = calloc((size_t)app->ranks, len + 1);
+        app->shares = mb_memory_or_exit(calloc((size_t)app->ranks, len + 1));
     }
     if (fine && (len != app->share_len || app->shares == NULL || one->has_shared)) {
         fprintf(stderr, "matchbench: rank %d is not opening the same target as the others\n", rank);

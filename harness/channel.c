@@ -1,6 +1,7 @@
 /* Framed messages over a stream socket. */
 #include "harness/channel.h"
 #include "impl/util/compiler.h"
+#include "results/memory.h"
 #include <arpa/inet.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -33,36 +34,29 @@ json_t *mb_frame_json(const struct mb_frame *frame)
     return json_loadb(frame->data, frame->len, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
 }
 
-static bool reserve(struct mb_buffer *buffer, size_t len)
+static void reserve(struct mb_buffer *buffer, size_t len)
 {
     if (buffer->data != NULL && buffer->room - buffer->end >= len)
-        return true;
+        return;
     if (buffer->data != NULL && buffer->start != 0) {
         memmove(buffer->data, buffer->data + buffer->start, buffer->end - buffer->start);
         buffer->end -= buffer->start;
         buffer->start = 0;
         if (buffer->room - buffer->end >= len)
-            return true;
+            return;
     }
-    size_t room = 2 * buffer->end + len + 1;
-    char *data = realloc(buffer->data, room);
-    if (data == NULL)
-        return false;
-    buffer->data = data;
-    buffer->room = room;
-    return true;
+    buffer->room = 2 * buffer->end + len + 1;
+    buffer->data = mb_memory_or_exit(realloc(buffer->data, buffer->room));
 }
 
-bool mb_buffer_append(struct mb_buffer *buffer, const void *data, size_t len)
+void mb_buffer_append(struct mb_buffer *buffer, const void *data, size_t len)
 {
-    if (!reserve(buffer, len))
-        return false;
+    reserve(buffer, len);
     if (data != NULL)
         memcpy(buffer->data + buffer->end, data, len);
     else
         memset(buffer->data + buffer->end, 0, len);
     buffer->end += len;
-    return true;
 }
 
 struct mb_channel mb_channel_of(int fd)
@@ -114,10 +108,9 @@ static void write_some(struct mb_channel *channel)
 static void read_some(struct mb_channel *channel)
 {
     struct mb_buffer *in = &channel->in;
-    if (channel->fd < 0 || !reserve(in, READ_BYTES)) {
-        end_stream(channel);
+    if (channel->fd < 0)
         return;
-    }
+    reserve(in, READ_BYTES);
     ssize_t got = recv(channel->fd, in->data + in->end, in->room - in->end, MSG_DONTWAIT);
     if (got > 0)
         in->end += (size_t)got;
@@ -128,12 +121,13 @@ static void read_some(struct mb_channel *channel)
 void mb_channel_send(struct mb_channel *channel, uint32_t kind, const void *data, size_t len)
 {
     uint32_t header[2] = {htonl((uint32_t)len), htonl(kind)};
-    if (channel->fd >= 0 && len <= MB_FRAME_LIMIT &&
-        mb_buffer_append(&channel->out, header, sizeof header) &&
-        mb_buffer_append(&channel->out, data, len))
-        write_some(channel);
-    else
+    if (channel->fd < 0 || len > MB_FRAME_LIMIT) {
         end_stream(channel);
+        return;
+    }
+    mb_buffer_append(&channel->out, header, sizeof header);
+    mb_buffer_append(&channel->out, data, len);
+    write_some(channel);
 }
 
 void mb_channel_send_json(struct mb_channel *channel, uint32_t kind, const json_t *value)

@@ -32,8 +32,8 @@ struct mb_buffer {
     size_t room;
 };
 
-/* False with no memory. With a NULL data it adds zeros. */
-bool mb_buffer_append(struct mb_buffer *buffer, const void *data, size_t len);
+/* With a NULL data it adds zeros. */
+void mb_buffer_append(struct mb_buffer *buffer, const void *data, size_t len);
 
 struct mb_channel {
     int fd;       /* -1 once the stream has ended or broken */

@@ -99,7 +99,8 @@ static bool take_message(struct mb_job *job, struct mb_member *member, const str
     case MB_MSG_FINISH:
         member->state = frame->kind == MB_MSG_GATHER ? MB_MEMBER_GATHERING : MB_MEMBER_FINISHING;
         member->share.end = 0;
-        return mb_buffer_append(&member->share, frame->data, frame->len);
+        mb_buffer_append(&member->share, frame->data, frame->len);
+        return true;
     case MB_MSG_RESULT:
         member->state = MB_MEMBER_IDLE;
         json_decref(member->result);
@@ -205,8 +206,8 @@ static bool release(struct mb_job *job)
     for (int i = 0; i < job->ranks && fine; i++) {
         const struct mb_member *member = &job->members[i];
         bool lives = !mb_member_is_gone(member);
-        fine =
-            (!lives || (member->state == first->state && member->share.end == first->share.end)) &&
+        fine = !lives || (member->state == first->state && member->share.end == first->share.end);
+        if (fine)
             mb_buffer_append(&all, lives ? member->share.data : NULL, first->share.end);
     }
     for (int i = 0; i < job->ranks && fine; i++) {

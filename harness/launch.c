@@ -2,6 +2,7 @@
 #include "harness/launch.h"
 #include "harness/mpi_library.h"
 #include "harness/quote.h"
+#include "results/memory.h"
 #include <matchbench/transport.h>
 #include <net/if.h>
 #include <stdlib.h>
@@ -54,8 +55,8 @@ static void set_defaults(json_t *environment, const struct variable *variables)
 static void set_assignment(json_t *environment, const char *assignment)
 {
     size_t len = strcspn(assignment, "=");
-    char *name = strndup(assignment, len);
-    if (name != NULL && assignment[len] == '=')
+    char *name = mb_memory_or_exit(strndup(assignment, len));
+    if (assignment[len] == '=')
         json_object_set_new(environment, name, json_string(assignment + len + 1));
     free(name);
 }

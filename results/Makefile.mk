@@ -1,7 +1,8 @@
 # Records and statistics.
 libsuite_la_SOURCES += %D%/escape.c %D%/escape.h %D%/figure.c %D%/figure.h %D%/file.c %D%/file.h \
-	%D%/log.c %D%/log.h %D%/outcome.c %D%/outcome.h %D%/outlier.c %D%/outlier.h %D%/ratio.c \
-	%D%/run.c %D%/run.h %D%/stats.c %D%/stats.h %D%/unit.c %D%/unit.h %D%/value.c %D%/value.h
+	%D%/log.c %D%/log.h %D%/memory.c %D%/memory.h %D%/outcome.c %D%/outcome.h %D%/outlier.c \
+	%D%/outlier.h %D%/ratio.c %D%/run.c %D%/run.h %D%/stats.c %D%/stats.h \
+	%D%/unit.c %D%/unit.h %D%/value.c %D%/value.h
 
 # Reports.
 libsuite_la_SOURCES += %D%/chart.c %D%/chart.h %D%/chart_sort.c %D%/csv.c \
@@ -16,8 +17,9 @@ libsuite_la_SOURCES += %D%/compare.c %D%/compare.h %D%/shift.c %D%/shift.h
 matchbench_SOURCES += cli/compare.c
 
 if HAVE_CHECK
-check_PROGRAMS += %D%/outlier_test %D%/run_test %D%/stats_test
-TESTS += %D%/outlier_test %D%/run_test %D%/stats_test
+check_PROGRAMS += %D%/memory_test %D%/outlier_test %D%/run_test %D%/stats_test
+TESTS += %D%/memory_test %D%/outlier_test %D%/run_test %D%/stats_test
+%C%_memory_test_LDADD = $(SUITE_TEST_LIBS)
 %C%_outlier_test_LDADD = $(SUITE_TEST_LIBS)
 %C%_run_test_LDADD = $(SUITE_TEST_LIBS)
 %C%_stats_test_LDADD = $(SUITE_TEST_LIBS)

@@ -1,5 +1,6 @@
 /* Making and reading the JSON values of records. */
 #include "results/value.h"
+#include "results/memory.h"
 #include <math.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -29,9 +30,7 @@ json_t *mb_value_text(const char *text)
     static const char replacement[] = {'\xef', '\xbf', '\xbd'};
     if (text == NULL)
         return json_null();
-    char *mended = malloc(sizeof replacement * strlen(text) + 1);
-    if (mended == NULL)
-        return NULL;
+    char *mended = mb_memory_or_exit(malloc(sizeof replacement * strlen(text) + 1));
     size_t used = 0;
     while (*text != '\0') {
         size_t length = mb_utf8_length(text);
@@ -52,9 +51,7 @@ json_t *mb_value_textf(const char *format, ...)
     va_start(args, format);
     int length = vasprintf(&text, format, args);
     va_end(args);
-    if (length < 0)
-        return NULL;
-    json_t *value = mb_value_text(text);
+    json_t *value = mb_value_text(mb_memory_or_exit(length >= 0 ? text : NULL));
     free(text);
     return value;
 }
