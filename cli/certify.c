@@ -201,6 +201,8 @@ static const char *narrowed_by(const struct mb_certify *options, const json_t *r
 {
     if (options->layer != NULL || options->replay != NULL)
         return options->layer != NULL ? "--plant" : "--replay";
+    if (json_array_size(json_object_get(json_array_get(records, 0), "engines_left_out")) > 0)
+        return "--engine";
     if (options->only != NULL || options->variants != NULL)
         return options->only != NULL ? "--only" : "--variant";
     if (options->quick)

@@ -47,13 +47,17 @@ bool mb_certify_chooses(const struct mb_certify *options, const struct mb_case_d
            (!def->slow || !options->quick);
 }
 
+static bool is_due(const struct mb_certify *options, const struct mb_case_def *def,
+                   const struct mb_attr *attr)
+{
+    bool named = def->engine != NULL && options->engines != NULL;
+    return mb_certify_chooses(options, def, 1U << attr->family) &&
+           (named || def->applies == NULL || def->applies(attr));
+}
+
 static bool listed(const struct plan *plan, const struct mb_case_def *def)
 {
-    const struct mb_run *run = &plan->run;
-    bool named = def->engine != NULL && run->options->engines != NULL;
-    return mb_certify_chooses(run->options, def, 1U << run->attr.family) &&
-           (named || def->applies == NULL || def->applies(&run->attr)) &&
-           (!def->once || plan->passes_run == 0);
+    return is_due(plan->run.options, def, &plan->run.attr) && (!def->once || plan->passes_run == 0);
 }
 
 /* Trials come first. Then cases that can share ranks run together, the plainest ones first. */
@@ -125,7 +129,7 @@ static bool run_case(struct plan *plan, const struct mb_case_def *def, uint64_t 
     } else if (options->ranks != 0 && def->ranks > options->ranks) {
         mb_drive_skip(&d, "it needs %d ranks, and -n allows %d", def->ranks, options->ranks);
     } else if (run->lost > ABANDON_AFTER * run->patience) {
-        mb_fail(MB_ERR_UNAVAILABLE, "hangs have used up this target's time");
+        mb_fail(MB_ERR_UNAVAILABLE, "hangs and failed starts have used up this target's time");
         mb_drive_give_up(&d);
     } else if (def->drive != NULL) {
         mb_run_stop_job(run);
@@ -162,8 +166,27 @@ static void try_capabilities(struct plan *plan)
     }
 }
 
-static void describe(struct mb_run *run, json_t *record)
+/* The engines that suit the target, and that --engine does not name. */
+static json_t *engines_left_out(const struct plan *plan)
 {
+    const struct mb_run *run = &plan->run;
+    struct mb_certify usual = *run->options;
+    usual.engines = NULL;
+    json_t *names = json_array();
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct mb_case_def *def = plan->cases[i];
+        if (def->engine != NULL && is_due(&usual, def, &run->attr) &&
+            !is_due(run->options, def, &run->attr) && !mb_value_lists(names, def->engine))
+            json_array_append_new(names, json_string(def->engine));
+    }
+    return names;
+}
+
+static void describe(struct plan *plan, json_t *record)
+{
+    struct mb_run *run = &plan->run;
+    if (run->options->engines != NULL)
+        json_object_set_new(record, "engines_left_out", engines_left_out(plan));
     json_object_set(record, "advertised", json_object_get(record, "capabilities"));
     json_object_set_new(record, "capabilities", mb_capability_names(run->attr.capabilities));
     if (run->options->layer != NULL)
@@ -197,7 +220,7 @@ static mb_status run_pass(struct plan *plan, size_t passes_left)
     count_cases(plan, passes_left);
     try_capabilities(plan);
     if (target != NULL)
-        describe(run, target);
+        describe(plan, target);
     announce(run);
     for (size_t i = 0; i < plan->count && !mb_run_over(run); i++) {
         if (plan->cases[i]->proves != 0 || !listed(plan, plan->cases[i]))

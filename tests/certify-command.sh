@@ -31,6 +31,10 @@ expect_output '^shm: incomplete .*1 passed'
 expect_exit 2 "$MATCHBENCH" certify shm --only match/tag_selects --out narrow
 expect_exit 0 "$MATCHBENCH" certify shm --only senders/source_selects,match/tag_selects -n 2
 expect_output 'skip senders/source_selects: it needs 4 ranks'
+expect_exit 0 "$MATCHBENCH" certify shm --only 'coll/*_wraps' --engine host --out one-engine
+expect_output 'narrowed by --engine'
+expect_exit 0 "$MATCHBENCH" certify shm --only 'coll/*_wraps' --engine host,thread --out both
+expect_output 'narrowed by --only'
 expect_exit 3 "$MATCHBENCH" certify tcp --only match/tag_selects --device no-such-device
 
 faulty=(certify shm --plant truncate/silent --only truncate/is_an_error --seed 3)

@@ -25,7 +25,7 @@ certify_on_libfabric() (
 
 for part; do
     case $part in
-    link) certify link verbs --timeout 30 --engine chain ;;
+    link) certify link verbs --timeout 30 ;;
     chain) certify chain verbs --timeout 30 --engine chain --quick --only coll ;;
     uncached)
         MB_VERBS_CACHE=off MB_PINNED=1M certify uncached verbs --timeout 30 --quick \
