@@ -81,7 +81,9 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     setvbuf(stdout, NULL, _IOLBF, 0);
     int status = dispatch(argc, argv);
-    if ((fflush(stdout) != 0 || ferror(stdout)) && status == MB_EXIT_OK)
+    if (fflush(stdout) != 0 && status == MB_EXIT_OK)
         return mb_complain(MB_EXIT_INCOMPLETE, "cannot write the output: %s", strerror(errno));
+    if (ferror(stdout) && status == MB_EXIT_OK)
+        return mb_complain(MB_EXIT_INCOMPLETE, "cannot write the output: is the disk full?");
     return status;
 }

@@ -91,6 +91,14 @@ static bool has_output(const struct mb_channel *channel)
     return channel->out.start != channel->out.end;
 }
 
+/* After a failed send or receive. The other side is not to blame for this host's lack of memory. */
+static bool is_broken(void)
+{
+    if (errno == ENOMEM || errno == ENOBUFS)
+        mb_memory_exhausted();
+    return errno != EAGAIN && errno != EINTR;
+}
+
 /* A failed write leaves the stream open, since the other side's last words may be unread. */
 static void write_some(struct mb_channel *channel)
 {
@@ -101,7 +109,7 @@ static void write_some(struct mb_channel *channel)
                         MSG_DONTWAIT | MSG_NOSIGNAL);
     if (sent >= 0)
         out->start += (size_t)sent;
-    else if (errno != EAGAIN && errno != EINTR)
+    else if (is_broken())
         out->start = out->end;
 }
 
@@ -114,7 +122,7 @@ static void read_some(struct mb_channel *channel)
     ssize_t got = recv(channel->fd, in->data + in->end, in->room - in->end, MSG_DONTWAIT);
     if (got > 0)
         in->end += (size_t)got;
-    else if (got == 0 || (errno != EAGAIN && errno != EINTR))
+    else if (got == 0 || is_broken())
         end_stream(channel);
 }
 

@@ -8,13 +8,17 @@
 #define EXIT_INCOMPLETE 3
 
 /* As after a kill, the warden clears the job away, and the finished records are on disk. */
+_Noreturn void mb_memory_exhausted(void)
+{
+    fputs("matchbench: out of memory; free some, or raise the limit that 'ulimit -v' shows\n",
+          stderr);
+    _exit(EXIT_INCOMPLETE);
+}
+
 void *mb_memory_or_exit(void *allocated)
 {
-    if (allocated == NULL) {
-        fputs("matchbench: out of memory; free some, or raise the limit that 'ulimit -v' shows\n",
-              stderr);
-        _exit(EXIT_INCOMPLETE);
-    }
+    if (allocated == NULL)
+        mb_memory_exhausted();
     return allocated;
 }
 

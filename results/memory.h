@@ -2,9 +2,11 @@
 #ifndef MB_RESULTS_MEMORY_H
 #define MB_RESULTS_MEMORY_H
 
-/* Returns what an allocation gave. If that is NULL, it ends the program with a message and the
- * exit status of an incomplete run: to go on without a field or a message would change a verdict.
- * All that Jansson allocates goes through it. */
+/* End the program with a message and the exit status of an incomplete run. To go on without a
+ * field or a message would change a verdict. */
+_Noreturn void mb_memory_exhausted(void);
+
+/* Returns what an allocation gave, unless that is NULL. All that Jansson allocates is checked. */
 void *mb_memory_or_exit(void *allocated);
 
 #endif

@@ -51,7 +51,9 @@ json_t *mb_value_textf(const char *format, ...)
     va_start(args, format);
     int length = vasprintf(&text, format, args);
     va_end(args);
-    json_t *value = mb_value_text(mb_memory_or_exit(length >= 0 ? text : NULL));
+    if (length < 0)
+        mb_memory_exhausted();
+    json_t *value = mb_value_text(text);
     free(text);
     return value;
 }
