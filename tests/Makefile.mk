@@ -11,5 +11,5 @@ endif
 
 check_PROGRAMS += %D%/all_to_all
 %C%_all_to_all_LDADD = libmatchbench.la
-TESTS += %D%/many-ranks.sh
-EXTRA_DIST += %D%/many-ranks.sh
+TESTS += %D%/layers.sh %D%/many-ranks.sh
+EXTRA_DIST += %D%/layers.sh %D%/many-ranks.sh
