@@ -23,7 +23,7 @@ struct trial {
     json_t *waivers;
 };
 
-/* These two take the reference to sentence. The flag holds even with no memory for it. */
+/* These two take the reference to sentence. */
 static void reject(struct trial *trial, json_t *sentence)
 {
     trial->rejected = true;
@@ -48,9 +48,9 @@ static void gather(struct trial *trial, const json_t *records)
         else if (mb_field_is(record, "type", "traffic"))
             trial->traffic = record;
         else if (mb_field_is(record, "type", "case"))
-            trial->in_doubt |= json_array_append(trial->cases, record) != 0;
+            json_array_append(trial->cases, record);
         else if (mb_field_is(record, "type", "measure"))
-            trial->in_doubt |= json_array_append(trial->measures, record) != 0;
+            json_array_append(trial->measures, record);
     }
 }
 
@@ -267,17 +267,29 @@ static const char *waiver_state(const struct trial *trial, const json_t *waiver)
     return ran ? "not needed" : "not tested";
 }
 
+/* The first few names, and how many more there are. */
+static struct mb_label name_some(const json_t *names)
+{
+    enum { SHOWN = 3 };
+    struct mb_label label = {""};
+    size_t count = json_array_size(names);
+    for (size_t i = 0; i < mb_min(count, SHOWN); i++)
+        mb_label_add(&label, ", ", json_string_value(json_array_get(names, i)));
+    if (count > SHOWN) {
+        char rest[32];
+        snprintf(rest, sizeof rest, "%zu more", count - SHOWN);
+        mb_label_add(&label, " and ", rest);
+    }
+    return label;
+}
+
 static void judge_waiver(struct trial *trial, json_t *waiver)
 {
     if (!mb_profile_fits(mb_field_text(waiver, "target"), trial->run->target))
         return;
     const char *state = waiver_state(trial, waiver);
     const char *expires = mb_field_text(waiver, "expires");
-    struct mb_label cases = {""};
-    size_t index;
-    json_t *name;
-    json_array_foreach (json_object_get(waiver, "cases"), index, name)
-        mb_label_add(&cases, ", ", json_string_value(name));
+    struct mb_label cases = name_some(json_object_get(waiver, "cases"));
     json_t *entry = json_copy(waiver);
     json_object_set_new(entry, "state", json_string(state));
     json_array_append_new(trial->waivers, entry);

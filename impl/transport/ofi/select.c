@@ -86,6 +86,11 @@ static mb_status explain(const struct mb_setup *setup, const struct fi_info *lis
         return mb_fail(MB_ERR_UNAVAILABLE, "libfabric's %s cannot reach other hosts through %s",
                        setup->argument, device.best);
 
+    /* The shm provider hides itself when its files would not fit. */
+    const char *advice =
+        strcmp(setup->argument, "shm") == 0
+            ? "shm needs room in /dev/shm, and FI_LOG_LEVEL=warn shows if it has none"
+            : "FI_LOG_LEVEL=info shows why";
     struct fi_info *others = query(general);
     struct mb_nearest provider = {.typed = setup->argument};
     for (const struct fi_info *info = others; info != NULL; info = info->next)
@@ -93,9 +98,9 @@ static mb_status explain(const struct mb_setup *setup, const struct fi_info *lis
     mb_status status =
         mb_fail(MB_ERR_UNAVAILABLE,
                 "libfabric has no provider '%s' here that offers ordered, reliable messages with "
-                "%s; the nearest that does is '%s'",
+                "%s; the nearest that does is '%s'; %s",
                 setup->argument, fi_tostr(&general->caps, FI_TYPE_CAPS),
-                provider.best != NULL ? provider.best : "(none)");
+                provider.best != NULL ? provider.best : "(none)", advice);
     fi_freeinfo(others);
     return status;
 }
