@@ -106,7 +106,9 @@ plots: all
 	./matchbench bench $(PLOT_TARGETS) $(PLOT_OPTIONS)
 .PHONY: plots
 
-bindist:
+# It builds from a copy, since configure refuses a source folder that holds a build.
+bindist: distdir
 	eval "set -- $$(./config.status --config)"; \
-	$(srcdir)/scripts/bindist $(srcdir) $(distdir)-$(host_cpu) "$$@"
+	$(srcdir)/scripts/bindist $(distdir) $(distdir)-$(host_cpu) "$$@"
+	rm -rf $(distdir)
 .PHONY: bindist
