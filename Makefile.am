@@ -110,5 +110,5 @@ plots: all
 bindist: distdir
 	eval "set -- $$(./config.status --config)"; \
 	$(srcdir)/scripts/bindist $(distdir) $(distdir)-$(host_cpu) "$$@"
-	rm -rf $(distdir)
+	@rm -rf $(distdir)
 .PHONY: bindist
