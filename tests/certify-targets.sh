@@ -11,6 +11,8 @@ cd "$scratch"
 mapfile -t targets < <(awk '$2 == "found" { print $1 }' found | grep -Ex "${CERTIFY_TARGETS:-.*}")
 [[ " ${targets[*]} " == *" shm "* ]] || fail "info does not find shm"
 
+seconds=900
+[ -z "${CERTIFY_FULL:-}" ] || seconds=3600
 failed=()
 for target in "${targets[@]}"; do
     case $target in
@@ -23,7 +25,7 @@ for target in "${targets[@]}"; do
     status=0
     started=$SECONDS
     rm -rf run
-    timeout -k 10 900 "$MATCHBENCH" certify "$target" --seed 1 --out run "${options[@]}" \
+    timeout -k 10 "$seconds" "$MATCHBENCH" certify "$target" --seed 1 --out run "${options[@]}" \
         >out 2>&1 || status=$?
     echo "== $target ${options[*]}: exit status $status after $((SECONDS - started)) s"
     grep -v '^  pass ' out
