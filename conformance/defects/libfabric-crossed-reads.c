@@ -8,7 +8,6 @@
 
 enum { ROUNDS = 300, READS = 4, READ_BYTES = 200000, SENDS = 8, SEND_BYTES = 16000 };
 
-/* The ranks are forks of one process, so these have the same addresses in both. */
 static char window[READ_BYTES];
 static char read_into[READS][READ_BYTES];
 static char received[READS * SENDS][SEND_BYTES];
@@ -36,14 +35,9 @@ static void play_round(uint64_t address, uint64_t key)
 
 static void scenario(void)
 {
-    struct fid_mr *mr;
-    start_up(fi_mr_reg(domain, window, sizeof window, FI_REMOTE_READ, 0, 1, 0, &mr, NULL),
-             "fi_mr_reg");
-    shared->word[rank] = fi_mr_key(mr);
-    barrier();
-    bool virtual = (info->domain_attr->mr_mode & FI_MR_VIRT_ADDR) != 0;
+    struct fi_rma_iov remote = open_windows_on(window, sizeof window, FI_REMOTE_READ, 1 - rank);
     for (int round = 0; round < ROUNDS; round++)
-        play_round(virtual ? (uintptr_t)window : 0, shared->word[1 - rank]);
+        play_round(remote.addr, remote.key);
 }
 
 int main(int argc, char **argv)

@@ -8,7 +8,6 @@
 
 enum { ROUNDS = 6, ACCESSES = 1000 };
 
-/* The ranks are forks of one process, so this has the same address in all. */
 static char window[1];
 
 static void access_many(bool writes, uint64_t address, uint64_t key)
@@ -28,15 +27,11 @@ static void access_many(bool writes, uint64_t address, uint64_t key)
 
 static void scenario(void)
 {
-    struct fid_mr *mr;
-    uint64_t access = FI_REMOTE_READ | FI_REMOTE_WRITE;
-    start_up(fi_mr_reg(domain, window, sizeof window, access, 0, 1, 0, &mr, NULL), "fi_mr_reg");
-    shared->word[rank] = fi_mr_key(mr);
-    barrier();
-    bool virtual = (info->domain_attr->mr_mode & FI_MR_VIRT_ADDR) != 0;
+    struct fi_rma_iov remote =
+        open_windows_on(window, sizeof window, FI_REMOTE_READ | FI_REMOTE_WRITE, RECEIVER);
     for (int round = 0; round < ROUNDS; round++) {
         if (rank != RECEIVER)
-            access_many(round % 2 == 0, virtual ? (uintptr_t)window : 0, shared->word[RECEIVER]);
+            access_many(round % 2 == 0, remote.addr, remote.key);
         for (int from = SENDER; from < ranks && rank == RECEIVER; from++)
             expect_message((uint64_t)from, 1, 0);
     }

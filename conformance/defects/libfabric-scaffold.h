@@ -264,18 +264,24 @@ static inline void start_up(int error, const char *call)
     _exit(CANNOT_RUN);
 }
 
-/* Open a small window on each of two ranks. Returns the first 0 bytes of the other rank's. */
-static inline struct fi_rma_iov open_windows(void)
+/* Open a window on every rank, and return the first 0 bytes of the owner's. The ranks are forks of
+ * one process, so a static window has the same address in all. */
+static inline struct fi_rma_iov open_windows_on(void *window, size_t len, uint64_t access,
+                                                int owner)
 {
-    /* The ranks are forks of one process, so this has the same address in both. */
-    static char window[8];
     struct fid_mr *mr;
-    uint64_t access = FI_REMOTE_READ | FI_REMOTE_WRITE;
-    start_up(fi_mr_reg(domain, window, sizeof window, access, 0, 1, 0, &mr, NULL), "fi_mr_reg");
+    start_up(fi_mr_reg(domain, window, len, access, 0, 1, 0, &mr, NULL), "fi_mr_reg");
     shared->word[rank] = fi_mr_key(mr);
     barrier();
     bool virtual = (info->domain_attr->mr_mode & FI_MR_VIRT_ADDR) != 0;
-    return (struct fi_rma_iov){virtual ? (uintptr_t)window : 0, 0, shared->word[1 - rank]};
+    return (struct fi_rma_iov){virtual ? (uintptr_t)window : 0, 0, shared->word[owner]};
+}
+
+/* A small window on each of two ranks. Returns the other rank's. */
+static inline struct fi_rma_iov open_windows(void)
+{
+    static char window[8];
+    return open_windows_on(window, sizeof window, FI_REMOTE_READ | FI_REMOTE_WRITE, 1 - rank);
 }
 
 /* The provider with exactly this name, on IPv4 loopback if it has that. */
