@@ -7,8 +7,8 @@
 #include "harness/targets.h"
 #include "impl/util/clock.h"
 #include "impl/util/random.h"
+#include "impl/util/subnet.h"
 #include "impl/util/text.h"
-#include <arpa/inet.h>
 #include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -30,13 +30,8 @@ void mb_shared_check_target(const char *target)
 /* Whether text is ADDRESS/BITS. */
 static bool is_subnet(const char *text)
 {
-    char address[INET6_ADDRSTRLEN + 1];
-    const char *bits = strchr(text, '/') + 1;
-    snprintf(address, sizeof address, "%.*s", (int)(bits - 1 - text), text);
-    bool six = strchr(address, ':') != NULL;
-    char *end;
-    return isdigit((unsigned char)*bits) && strtoul(bits, &end, 10) <= (six ? 128U : 32U) &&
-           *end == '\0' && inet_pton(six ? AF_INET6 : AF_INET, address, &(struct in6_addr){0}) == 1;
+    struct mb_subnet subnet;
+    return isdigit((unsigned char)strchr(text, '/')[1]) && mb_subnet_parse(text, &subnet);
 }
 
 void mb_shared_check_device(const char *device)

@@ -1,5 +1,6 @@
 /* Choosing the interface that a rank listens on. */
 #include "impl/transport/tcp/tcp.h"
+#include "impl/util/subnet.h"
 #include <arpa/inet.h>
 #include <ifaddrs.h>
 #include <net/if.h>
@@ -9,45 +10,12 @@
 
 enum { MAX_OFFERS = 8 };
 
-struct subnet {
-    unsigned char bytes[16];
-    uint8_t family; /* 0 for none */
-    uint8_t prefix;
-};
-
 /* This rank's addresses, best first. Only the subnets go to other ranks. */
 struct offers {
-    struct subnet subnets[MAX_OFFERS];
+    struct mb_subnet subnets[MAX_OFFERS];
     long merit[MAX_OFFERS];
     char names[MAX_OFFERS][IF_NAMESIZE];
 };
-
-static bool subnet_holds(const struct subnet *subnet, const struct subnet *address)
-{
-    size_t whole = subnet->prefix / 8;
-    unsigned mask = (0xff00U >> (subnet->prefix % 8)) & 0xff;
-    return subnet->family == address->family && memcmp(subnet->bytes, address->bytes, whole) == 0 &&
-           (mask == 0 || ((subnet->bytes[whole] ^ address->bytes[whole]) & mask) == 0);
-}
-
-/* Read "ADDRESS/BITS", or an address alone. */
-static bool subnet_parse(const char *text, struct subnet *subnet)
-{
-    char address[INET6_ADDRSTRLEN + 1];
-    size_t length = strcspn(text, "/");
-    snprintf(address, sizeof address, "%.*s", (int)mb_min(length, sizeof address - 1), text);
-    *subnet = (struct subnet){.family = strchr(address, ':') != NULL ? AF_INET6 : AF_INET};
-    unsigned long most = subnet->family == AF_INET ? 32 : 128;
-    unsigned long bits = most;
-    if (text[length] == '/') {
-        char *end = NULL;
-        bits = strtoul(text + length + 1, &end, 10);
-        if (end == text + length + 1 || *end != '\0')
-            return false;
-    }
-    subnet->prefix = (uint8_t)bits;
-    return bits <= most && inet_pton(subnet->family, address, subnet->bytes) == 1;
-}
 
 static void copy_bytes(const struct sockaddr *from, int family, unsigned char *bytes)
 {
@@ -59,14 +27,14 @@ static void copy_bytes(const struct sockaddr *from, int family, unsigned char *b
 }
 
 /* False unless the entry is an IP address that is up and needs no scope. */
-static bool subnet_of(const struct ifaddrs *entry, struct subnet *subnet)
+static bool subnet_of(const struct ifaddrs *entry, struct mb_subnet *subnet)
 {
     int family = entry->ifa_addr != NULL ? entry->ifa_addr->sa_family : AF_UNSPEC;
     if ((family != AF_INET && family != AF_INET6) || entry->ifa_netmask == NULL ||
         (entry->ifa_flags & IFF_UP) == 0)
         return false;
     unsigned char mask[16] = {0};
-    *subnet = (struct subnet){.family = (uint8_t)family};
+    *subnet = (struct mb_subnet){.family = (uint8_t)family};
     copy_bytes(entry->ifa_addr, family, subnet->bytes);
     copy_bytes(entry->ifa_netmask, family, mask);
     for (size_t i = 0; i < sizeof mask; i++)
@@ -88,7 +56,8 @@ static long interface_speed(const char *name)
 }
 
 /* An interface with a carrier comes first, then the faster one, then IPv4. */
-static void offer(struct offers *offers, const struct ifaddrs *entry, const struct subnet *subnet)
+static void offer(struct offers *offers, const struct ifaddrs *entry,
+                  const struct mb_subnet *subnet)
 {
     long merit = 1 + (subnet->family == AF_INET);
     if ((entry->ifa_flags & IFF_RUNNING) != 0)
@@ -111,17 +80,17 @@ static void offer(struct offers *offers, const struct ifaddrs *entry, const stru
 static mb_status list_offers(const char *wanted, bool with_loopback, struct offers *offers)
 {
     struct ifaddrs *entries = NULL;
-    struct subnet within;
-    bool by_subnet = subnet_parse(wanted, &within);
+    struct mb_subnet within;
+    bool by_subnet = mb_subnet_parse(wanted, &within);
     if (!by_subnet && strchr(wanted, '/') != NULL)
         return mb_fail(MB_ERR_ARG, "tcp: '%s' is not a subnet such as 10.1.0.0/16", wanted);
     if (getifaddrs(&entries) != 0)
         return mb_fail(MB_ERR_SYSTEM, "tcp: getifaddrs: %s", strerror(errno));
     for (const struct ifaddrs *entry = entries; entry != NULL; entry = entry->ifa_next) {
-        struct subnet subnet;
+        struct mb_subnet subnet;
         if (!subnet_of(entry, &subnet) || ((entry->ifa_flags & IFF_LOOPBACK) && !with_loopback))
             continue;
-        if (by_subnet ? subnet_holds(&within, &subnet)
+        if (by_subnet ? mb_subnet_holds(&within, &subnet)
                       : *wanted == '\0' || strcmp(wanted, entry->ifa_name) == 0)
             offer(offers, entry, &subnet);
     }
@@ -134,18 +103,19 @@ static mb_status list_offers(const char *wanted, bool with_loopback, struct offe
 }
 
 /* The first of a rank's offers that is in the subnet, or NULL. */
-static const struct subnet *find_in(const struct subnet *offers, const struct subnet *subnet)
+static const struct mb_subnet *find_in(const struct mb_subnet *offers,
+                                       const struct mb_subnet *subnet)
 {
     for (size_t i = 0; i < MAX_OFFERS; i++) {
-        if (subnet_holds(subnet, &offers[i]))
+        if (mb_subnet_holds(subnet, &offers[i]))
             return &offers[i];
     }
     return NULL;
 }
 
 /* Whether another host has this address too, as with the bridge of a container engine. */
-static bool is_repeated(const struct mb_setup *setup, const struct subnet *all, int owner,
-                        struct subnet address)
+static bool is_repeated(const struct mb_setup *setup, const struct mb_subnet *all, int owner,
+                        struct mb_subnet address)
 {
     address.prefix = address.family == AF_INET ? 32 : 128;
     for (int rank = 0; rank < setup->ranks; rank++) {
@@ -156,9 +126,9 @@ static bool is_repeated(const struct mb_setup *setup, const struct subnet *all, 
 }
 
 /* Take rank 0's best subnet that every rank is on. Failing that, count on routing. */
-static size_t pick(const struct mb_setup *setup, const struct subnet *all)
+static size_t pick(const struct mb_setup *setup, const struct mb_subnet *all)
 {
-    const struct subnet *mine = &all[setup->rank * MAX_OFFERS];
+    const struct mb_subnet *mine = &all[setup->rank * MAX_OFFERS];
     for (size_t i = 0; i < MAX_OFFERS && all[i].family != 0; i++) {
         bool shared = !is_repeated(setup, all, 0, all[i]);
         for (int rank = 1; shared && rank < setup->ranks; rank++)
@@ -184,7 +154,7 @@ mb_status mb_tcp_address_choose(const struct mb_setup *setup, const char *wanted
         snprintf(name, name_size, "lo");
         return mb_setup_agree(setup, *wanted != '\0' ? list_offers(wanted, true, &offers) : MB_OK);
     }
-    struct subnet *all = calloc(setup->ranks, sizeof offers.subnets);
+    struct mb_subnet *all = calloc(setup->ranks, sizeof offers.subnets);
     if (all == NULL)
         return mb_setup_agree(setup, mb_fail(MB_ERR_NOMEM, "tcp: no memory for the addresses"));
     mb_status status = mb_setup_agree(setup, list_offers(wanted, false, &offers));
@@ -192,7 +162,7 @@ mb_status mb_tcp_address_choose(const struct mb_setup *setup, const char *wanted
         status = mb_setup_allgather(setup, offers.subnets, sizeof offers.subnets, all);
     if (status == MB_OK) {
         size_t best = pick(setup, all);
-        const struct subnet *chosen = &offers.subnets[best];
+        const struct mb_subnet *chosen = &offers.subnets[best];
         address->any.sa_family = chosen->family;
         if (chosen->family == AF_INET)
             memcpy(&address->v4.sin_addr, chosen->bytes, sizeof address->v4.sin_addr);
