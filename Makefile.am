@@ -77,7 +77,9 @@ include impl/coll/Makefile.mk
 include impl/mpi/Makefile.mk
 include impl/Makefile.mk
 include results/Makefile.mk
+include results/verdict/Makefile.mk
 include harness/Makefile.mk
+include harness/host/Makefile.mk
 include conformance/Makefile.mk
 include conformance/explorer/Makefile.mk
 include conformance/faults/Makefile.mk

@@ -2,12 +2,7 @@
 #ifndef MB_CLI_COMMAND_H
 #define MB_CLI_COMMAND_H
 
-enum mb_exit {
-    MB_EXIT_OK = 0,
-    MB_EXIT_REJECTED = 1,   /* a target is rejected, or a comparison found a regression */
-    MB_EXIT_USAGE = 2,      /* wrong usage or bad input */
-    MB_EXIT_INCOMPLETE = 3, /* a named target could not run, or the run is incomplete */
-};
+#include "results/verdict/exit_status.h"
 
 struct mb_command {
     const char *name;

@@ -213,8 +213,10 @@ static mb_status run_pass(struct plan *plan, size_t passes_left)
         return status;
     run->attr = *mb_job_attr(run->job);
     json_t *target = run->described ? NULL : mb_job_target_record(run->job);
-    json_t *traffic =
-        run->described || run->options->stop_at_failure ? NULL : mb_traffic_record(run->job);
+    struct mb_job_outcome outcome;
+    json_t *traffic = run->described || run->options->stop_at_failure
+                          ? NULL
+                          : mb_traffic_record(run->job, &outcome);
     if (traffic != NULL)
         json_array_append_new(run->records, traffic);
     count_cases(plan, passes_left);

@@ -47,6 +47,7 @@ struct mb_job {
     uint64_t timeout;    /* nanoseconds */
     uint64_t stepped_at;
     unsigned deaths;
+    bool launch_failed; /* the launcher ended before the ranks called, and may do better again */
     bool usable;
     bool ended;
     mb_job_event_fn *on_event;

@@ -1,5 +1,6 @@
 /* A job's life: start, tasks and stop. */
 #include "harness/crew.h"
+#include "harness/rank.h"
 #include "impl/util/clock.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,7 +8,9 @@
 
 /* Opening or closing a library takes longer than a step of a task, however short those are. */
 #define OPEN_ALLOWANCE (30 * MB_SECOND)
-#define CLOSE_ALLOWANCE (3 * MB_SECOND)
+
+#define LAUNCH_TRIES 3
+#define LAUNCH_PAUSE (500 * MB_MS) /* times the tries so far */
 
 double mb_site_timeout(const struct mb_site *site)
 {
@@ -82,6 +85,34 @@ static mb_status await_open(struct mb_job *job)
                    mb_field_text(member->who, "name"));
 }
 
+bool mb_job_was_refused(mb_status status)
+{
+    return status == MB_ERR_UNAVAILABLE || status == MB_ERR_UNSUPPORTED;
+}
+
+static mb_status try_start(const struct mb_job_spec *spec, bool *launch_failed, struct mb_job **out)
+{
+    struct mb_job *job = new_job(spec);
+    if (job == NULL)
+        return mb_fail(MB_ERR_NOMEM, "no memory for a job of %d ranks", spec->ranks);
+    mb_status status = mb_harness_settings_read(&job->settings);
+    job->timeout = (uint64_t)(mb_site_timeout(spec->site) * MB_SECOND);
+    if (status == MB_OK)
+        status = mb_crew_muster(job, spec);
+    if (mb_job_was_refused(status)) /* the target has not been asked yet */
+        status = MB_ERR_SYSTEM;
+    if (status == MB_OK)
+        status = await_open(job);
+    if (status != MB_OK) {
+        *launch_failed = job->launch_failed;
+        mb_job_stop(job);
+        return status;
+    }
+    job->usable = true;
+    *out = job;
+    return MB_OK;
+}
+
 mb_status mb_job_start(const struct mb_job_spec *given, struct mb_job **out)
 {
     static const struct mb_site plain;
@@ -89,22 +120,13 @@ mb_status mb_job_start(const struct mb_job_spec *given, struct mb_job **out)
     spec.site = spec.site != NULL ? spec.site : &plain;
     if (spec.ranks < 1 || spec.ranks > MB_JOB_MAX_RANKS)
         return mb_fail(MB_ERR_ARG, "a job has 1 to %d ranks, not %d", MB_JOB_MAX_RANKS, spec.ranks);
-    struct mb_job *job = new_job(&spec);
-    if (job == NULL)
-        return mb_fail(MB_ERR_NOMEM, "no memory for a job of %d ranks", spec.ranks);
-    mb_status status = mb_harness_settings_read(&job->settings);
-    job->timeout = (uint64_t)(mb_site_timeout(spec.site) * MB_SECOND);
-    if (status == MB_OK)
-        status = mb_crew_muster(job, &spec);
-    if (status == MB_OK)
-        status = await_open(job);
-    if (status != MB_OK) {
-        mb_job_stop(job);
-        return status;
+    for (unsigned tries = 1;; tries++) {
+        bool launch_failed = false;
+        mb_status status = try_start(&spec, &launch_failed, out);
+        if (!launch_failed || tries == LAUNCH_TRIES || mb_interrupted())
+            return status;
+        mb_clock_sleep(tries * LAUNCH_PAUSE);
     }
-    job->usable = true;
-    *out = job;
-    return MB_OK;
 }
 
 const struct mb_attr *mb_job_attr(const struct mb_job *job)
@@ -133,8 +155,8 @@ static json_t *take_results(struct mb_job *job)
     return results;
 }
 
-void mb_job_run(struct mb_job *job, const char *task, json_t *args, mb_job_event_fn *on_event,
-                void *context, struct mb_job_outcome *outcome)
+static void run_task(struct mb_job *job, const char *task, json_t *args, uint64_t timeout,
+                     struct mb_job_outcome *outcome)
 {
     json_t *order = json_pack("{ss}", "task", task);
     if (args != NULL)
@@ -146,15 +168,28 @@ void mb_job_run(struct mb_job *job, const char *task, json_t *args, mb_job_event
         mb_channel_send_json(&member->rank, MB_MSG_TASK, order);
     }
     json_decref(order);
-    job->on_event = on_event;
-    job->event_context = context;
-    enum mb_job_state state = mb_crew_await(job, job->timeout);
+    enum mb_job_state state = mb_crew_await(job, timeout);
     if (state == MB_JOB_DONE)
         *outcome =
             (struct mb_job_outcome){.state = state, .rank = -1, .results = take_results(job)};
     else
         fail_job(job, state, outcome);
+}
+
+void mb_job_run(struct mb_job *job, const char *task, json_t *args, mb_job_event_fn *on_event,
+                void *context, struct mb_job_outcome *outcome)
+{
+    job->on_event = on_event;
+    job->event_context = context;
+    run_task(job, task, args, job->timeout, outcome);
     job->on_event = NULL;
+}
+
+void mb_job_connect(struct mb_job *job, struct mb_job_outcome *outcome)
+{
+    run_task(job, "connect", NULL, job->timeout + OPEN_ALLOWANCE, outcome);
+    json_decref(outcome->results);
+    outcome->results = NULL;
 }
 
 static void close_politely(struct mb_job *job, struct mb_job_outcome *outcome)
@@ -163,7 +198,7 @@ static void close_politely(struct mb_job *job, struct mb_job_outcome *outcome)
         job->members[i].state = MB_MEMBER_WORKING;
         mb_channel_send(&job->members[i].rank, MB_MSG_STOP, NULL, 0);
     }
-    enum mb_job_state state = mb_crew_await_exit(job, job->timeout + CLOSE_ALLOWANCE);
+    enum mb_job_state state = mb_crew_await_exit(job, job->timeout + OPEN_ALLOWANCE);
     if (state == MB_JOB_HUNG)
         mb_crew_refresh(job);
     for (int i = 0; i < job->ranks; i++) {
@@ -193,4 +228,29 @@ void mb_job_stop(struct mb_job *job)
         fprintf(stderr, "matchbench: warning: while %s closed, %s\n",
                 job->target != NULL ? job->target : "the job", outcome.detail);
     free_job(job);
+}
+
+MB_TASK(connect)
+{
+    (void)args;
+    mb_ep *ep = mb_rank_ep(rank);
+    int me = mb_rank_id(rank), ranks = mb_rank_count(rank);
+    mb_rank_label(rank, "exchanging first messages");
+    /* In turn t, the ranks whose numbers add up to t meet, and the lower one sends first. */
+    for (int turn = 0; turn < ranks; turn++) {
+        int peer = (turn + ranks - me) % ranks;
+        struct mb_key key = mb_key_of(0, peer, 0);
+        uint64_t word = 0;
+        for (int leg = 0; leg < 2 && peer != me; leg++) {
+            mb_status status = (leg == 0) == (me < peer)
+                                   ? mb_send_wait(ep, key, &word, sizeof word)
+                                   : mb_recv_wait(ep, key, &word, sizeof word, NULL);
+            if (status != MB_OK) {
+                fprintf(stderr, "%s\n", mb_last_error());
+                mb_rank_abandon(rank);
+            }
+            mb_rank_step(rank);
+        }
+    }
+    return NULL;
 }

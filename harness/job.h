@@ -36,6 +36,7 @@ enum mb_job_state {
     MB_JOB_HUNG,        /* no step on any rank for the timeout */
     MB_JOB_CRASHED,     /* a rank died unannounced */
     MB_JOB_INTERRUPTED, /* the user asked to stop */
+    MB_JOB_SUSPENDED,   /* a rank stayed stopped or its host silent: no fault of the target */
 };
 
 struct mb_job_outcome {
@@ -51,9 +52,18 @@ typedef void mb_job_event_fn(void *context, int rank, json_t *event);
 
 struct mb_job;
 
-/* Start the ranks and have them open the target. On an error nothing is left running, and
- * mb_last_error() has the cause. MB_ERR_CANCELLED if the user asked to stop. */
+/* Start the ranks and have them open the target. A launch that fails is tried again. On an error
+ * nothing is left running, and mb_last_error() has the cause. MB_ERR_CANCELLED if the user asked
+ * to stop. */
 mb_status mb_job_start(const struct mb_job_spec *spec, struct mb_job **job);
+
+/* Whether that error is the target's own clean refusal to open, as for want of a device. A failed
+ * launch, a crash or a hang never is. */
+bool mb_job_was_refused(mb_status status);
+
+/* Have each pair of ranks exchange a message, with as much time as opening gets, so that making
+ * connections is not taken for a hang later. The outcome has no results. */
+void mb_job_connect(struct mb_job *job, struct mb_job_outcome *outcome);
 
 /* Rank 0's attributes. */
 const struct mb_attr *mb_job_attr(const struct mb_job *job);

@@ -42,8 +42,9 @@ static void admit(void *context, struct mb_channel channel, json_t *who)
 
 static mb_status launch_failed(const struct muster *muster, const char *how)
 {
-    const struct mb_job *job = muster->job;
+    struct mb_job *job = muster->job;
     struct mb_tail output = mb_tail_line(&job->warden.output);
+    job->launch_failed = mb_warden_has_exit(&job->warden);
     return mb_fail(MB_ERR_UNAVAILABLE, "%s %s, with %d of %d ranks started%s%s",
                    job->launch.launcher != NULL ? "the launcher" : "a rank", how, muster->keepers,
                    job->ranks, output.len != 0 ? ": " : "", output.text);

@@ -119,7 +119,7 @@ static void add_ports(json_t *ports, int rank, const struct mb_member *member, j
                                                    "received", counted(counters, port, 1)));
 }
 
-json_t *mb_traffic_record(struct mb_job *job)
+json_t *mb_traffic_record(struct mb_job *job, struct mb_job_outcome *outcome)
 {
     static const char *const details[] = {
         [CROSSED] = "each host's network ports counted the whole payload",
@@ -127,22 +127,23 @@ json_t *mb_traffic_record(struct mb_job *job)
         [UNKNOWN] =
             "no port counted the payload: it used shared memory, or a port with no counters",
     };
+    *outcome = (struct mb_job_outcome){.state = MB_JOB_DONE, .rank = -1};
     if (job->hosts < 2)
         return NULL;
-    struct mb_job_outcome outcome;
-    mb_job_run(job, "traffic", NULL, NULL, NULL, &outcome);
-    bool done = outcome.state == MB_JOB_DONE;
+    mb_job_run(job, "traffic", NULL, NULL, NULL, outcome);
+    bool done = outcome->state == MB_JOB_DONE;
     json_t *ports = json_array();
     enum crossing verdict = done ? CROSSED : UNKNOWN;
     for (int rank = 0; rank < 2 && done; rank++) {
-        json_t *counters = json_array_get(outcome.results, (size_t)rank);
+        json_t *counters = json_array_get(outcome->results, (size_t)rank);
         enum crossing one = judge(counters, job->members[rank].opened.attr.device);
         verdict = one == CROSSED || verdict == NOT_CROSSED ? verdict : one;
         add_ports(ports, rank, &job->members[rank], counters);
     }
-    json_decref(outcome.results);
+    json_decref(outcome->results);
+    outcome->results = NULL;
     return json_pack("{ss so si so so ss}", "type", "traffic", "target", mb_json_text(job->target),
                      "bytes", PAYLOAD, "ports", ports, "crossed",
                      verdict == UNKNOWN ? json_null() : json_boolean(verdict == CROSSED), "detail",
-                     done ? details[verdict] : outcome.detail);
+                     done ? details[verdict] : outcome->detail);
 }

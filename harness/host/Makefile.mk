@@ -1,0 +1,1 @@
+# What a host is, and what a certificate says about it.

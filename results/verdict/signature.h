@@ -1,0 +1,39 @@
+/* What tells one way of failing from another, in any run and in any wording. */
+#ifndef MB_RESULTS_VERDICT_SIGNATURE_H
+#define MB_RESULTS_VERDICT_SIGNATURE_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+/* The id of every check that finds a write outside a buffer. */
+#define MB_CHECK_OVERRUN "overrun"
+
+enum mb_cause { MB_CAUSE_MISMATCH, MB_CAUSE_TIMEOUT, MB_CAUSE_CRASH, MB_CAUSE_COUNT };
+
+/* No text is NULL. Records of release 1.0 have an empty check and frame. */
+struct mb_signature {
+    const char *rule;
+    enum mb_cause cause;
+    const char *check; /* the id of what was checked or waited for; of a crash, the signal */
+    const char *frame; /* of a crash, the top frame in the library: "libmpi.so:MPI_Finalize" */
+};
+
+/* "mismatch", "timeout" or "crash". */
+const char *mb_cause_name(enum mb_cause cause);
+
+/* False if name is none of those. */
+bool mb_cause_parse(const char *name, enum mb_cause *cause);
+
+/* A new value for a record's "signature". */
+json_t *mb_signature_value(const struct mb_signature *signature);
+
+/* The signature of a "case" record that failed or was waived. It borrows the record's texts. */
+struct mb_signature mb_signature_of(const json_t *case_record);
+
+/* Whether two failures are the same. A check or frame that either lacks does not count. */
+bool mb_signature_same(const struct mb_signature *a, const struct mb_signature *b);
+
+/* Whether it is a crash, a hang or an overrun, as against a plain mismatch. */
+bool mb_signature_is_grave(const struct mb_signature *signature);
+
+#endif

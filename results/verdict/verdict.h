@@ -1,0 +1,63 @@
+/* The verdict on one target. It is earned: records have to show that all that was planned ran and
+ * passed. certify judges them as it goes, and report judges them again. */
+#ifndef MB_RESULTS_VERDICT_VERDICT_H
+#define MB_RESULTS_VERDICT_VERDICT_H
+
+#include "impl/util/compiler.h"
+#include "results/verdict/exit_status.h"
+#include <jansson.h>
+
+enum mb_verdict { MB_VERDICT_CERTIFIED, MB_VERDICT_INCOMPLETE, MB_VERDICT_REJECTED };
+
+/* What a finding does to the verdict. */
+enum mb_ground {
+    MB_GROUND_FAULT,        /* rejects */
+    MB_GROUND_KNOWN_DEFECT, /* rejects, and --expect-known excuses it */
+    MB_GROUND_DOUBT,        /* something that is required did not run, or cannot be told */
+    MB_GROUND_ABSENT,       /* the target refused to open */
+    MB_GROUND_NARROWED,     /* the user left checks out */
+    MB_GROUND_NOTE,         /* decides nothing */
+    MB_GROUND_COUNT,
+};
+
+/* The records are borrowed, and those that are absent are NULL. */
+struct mb_judgement {
+    const char *target;
+    const json_t *described; /* its latest "target" record */
+    const json_t *coverage;
+    json_t *traffic; /* arrays of records */
+    json_t *cases;
+    json_t *measures;
+    json_t *findings[MB_GROUND_COUNT]; /* arrays of sentences */
+};
+
+/* Pick one target's records out of an array, and find all that needs no profile. */
+void mb_judgement_begin(struct mb_judgement *judgement, const char *target, const json_t *records);
+void mb_judgement_free(struct mb_judgement *judgement);
+
+void mb_judgement_add(struct mb_judgement *judgement, enum mb_ground ground, const char *format,
+                      ...) MB_PRINTF(3, 4);
+
+/* How many hosts ran cases. */
+int mb_judgement_hosts(const struct mb_judgement *judgement);
+
+/* Whether counters show that the traffic took the network, or the device that was asked for. */
+bool mb_judgement_crossed(const struct mb_judgement *judgement);
+
+/* The option that left checks out on purpose, or NULL. */
+const char *mb_judgement_narrowed(const struct mb_judgement *judgement);
+
+enum mb_verdict mb_judgement_verdict(const struct mb_judgement *judgement);
+enum mb_standing mb_judgement_standing(const struct mb_judgement *judgement);
+
+/* A new "verdict" record, without the fields that come from a profile. */
+json_t *mb_judgement_record(const struct mb_judgement *judgement);
+
+/* A new "verdict" record for a stored run: the one among the records, unless the others earn less.
+ * stored may be NULL. whole says that the run reached its end, and that no line is damaged. */
+json_t *mb_verdict_review(const char *target, const json_t *records, const json_t *stored,
+                          bool whole);
+
+const char *mb_verdict_name(enum mb_verdict verdict);
+
+#endif
