@@ -101,6 +101,11 @@ static mb_status inherit(struct parser *parser, const char *name)
         return status;
     parser->profile->capabilities |= base->capabilities;
     parser->capabilities_given = true;
+    size_t index;
+    json_t *rule;
+    json_array_foreach (base->rules, index, rule)
+        if (!mb_value_lists(parser->profile->rules, json_string_value(rule)))
+            json_array_append(parser->profile->rules, rule);
     mb_profile_free(base);
     return MB_OK;
 }
@@ -211,7 +216,7 @@ static mb_status read_date(struct parser *parser, const struct key *key, const c
 static const struct key profile_keys[] = {
     {"name", read_text, NULL},
     {"description", read_text, NULL},
-    {"base", read_base, WORDS("mpi", "basic")},
+    {"base", read_base, WORDS("mpi", "basic", "strict")},
     {NULL, NULL, NULL},
 };
 

@@ -23,6 +23,12 @@ static const struct {
               "description = Ordered tagged messages between named ranks\n"
               "[require]\n"
               "capabilities = order\n"},
+    {"strict", "[profile]\n"
+               "name = strict\n"
+               "description = As mpi, and a receive that is too short is safe\n"
+               "base = mpi\n"
+               "[require]\n"
+               "rules = truncate.bounds, truncate.error\n"},
 };
 
 mb_status mb_profile_load(const char *name_or_file, const struct mb_profile_words *words,
