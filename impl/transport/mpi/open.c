@@ -83,6 +83,13 @@ static void describe(struct mb_attr *attr)
                          MB_CAP_THREADS;
 }
 
+static const char *name_level(int level)
+{
+    if (level >= MPI_THREAD_SERIALIZED)
+        return "MPI_THREAD_SERIALIZED";
+    return level >= MPI_THREAD_FUNNELED ? "MPI_THREAD_FUNNELED" : "MPI_THREAD_SINGLE";
+}
+
 static mb_status start_library(const struct mb_setup *setup, bool threads)
 {
     int started = 0;
@@ -96,8 +103,6 @@ static mb_status start_library(const struct mb_setup *setup, bool threads)
         return mb_fail(MB_ERR_UNAVAILABLE, "mpi: MPI_Init failed with code %d", code);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-    if (threads && level != MPI_THREAD_MULTIPLE)
-        return mb_fail(MB_ERR_UNSUPPORTED, "mpi: the library refuses MPI_THREAD_MULTIPLE");
     int rank = -1;
     int ranks = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -107,6 +112,10 @@ static mb_status start_library(const struct mb_setup *setup, bool threads)
                        "mpi: rank %d of %d is rank %d of %d to the library: the launcher does not "
                        "belong to this MPI",
                        setup->rank, setup->ranks, rank, ranks);
+    if (threads && level < MPI_THREAD_MULTIPLE)
+        return mb_fail(MB_ERR_UNSUPPORTED,
+                       "mpi: asked for MPI_THREAD_MULTIPLE, MPI_Init_thread provides %s",
+                       name_level(level));
     return MB_OK;
 }
 
