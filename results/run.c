@@ -1,6 +1,7 @@
 /* Reading a stored run. */
 #include "results/run.h"
 #include "results/escape.h"
+#include "results/figure.h"
 #include "results/file.h"
 #include "results/log.h"
 #include <matchbench/transport.h>
@@ -14,6 +15,7 @@ struct reader {
     struct mb_run *run;
     const char *origin;
     size_t line;
+    json_t *places; /* by target and figure: its index in run->measures */
 };
 
 static mb_status kept(int failed)
@@ -95,6 +97,23 @@ static void restore_integers(json_t *params)
     }
 }
 
+static mb_status keep_measure(struct reader *reader, json_t *record)
+{
+    json_t *measures = reader->run->measures;
+    json_t *places = mb_value_table(reader->places, mb_field_text(record, "target"));
+    char *key = mb_figure_key(record, json_object_get(record, "params"));
+    const json_t *place = json_object_get(places, key);
+    int failed;
+    if (place != NULL)
+        failed = json_array_set(measures, (size_t)json_integer_value(place), record);
+    else
+        failed =
+            json_object_set_new(places, key, json_integer((json_int_t)json_array_size(measures))) ||
+            json_array_append(measures, record);
+    free(key);
+    return kept(failed);
+}
+
 static mb_status keep_about_target(struct reader *reader, json_t *record, const char *type)
 {
     struct mb_run *run = reader->run;
@@ -115,12 +134,14 @@ static mb_status keep_about_target(struct reader *reader, json_t *record, const 
         return kept(json_object_set(run->traffic, target, record));
     if (strcmp(type, "verdict") == 0)
         return kept(json_object_set(run->verdicts, target, record));
-    return kept(json_array_append(strcmp(type, "case") == 0 ? run->cases : run->measures, record));
+    if (strcmp(type, "measure") == 0)
+        return keep_measure(reader, record);
+    return kept(json_array_append(strcmp(type, "case") == 0 ? run->cases : run->rounds, record));
 }
 
 static mb_status keep(struct reader *reader, json_t *record)
 {
-    static const char *const about_target[] = {"target",  "case",    "measure",
+    static const char *const about_target[] = {"target",  "case",    "measure", "round",
                                                "traffic", "verdict", NULL};
     const char *type = mb_field_text(record, "type");
     if (*type == '\0')
@@ -192,10 +213,12 @@ mb_status mb_run_parse(const char *text, size_t length, const char *origin, stru
                          .traffic = json_object(),
                          .cases = json_array(),
                          .measures = json_array(),
+                         .rounds = json_array(),
                          .remarks = json_array(),
                          .damage = json_array()};
-    struct reader reader = {.run = &run, .origin = origin};
+    struct reader reader = {.run = &run, .origin = origin, .places = json_object()};
     mb_status status = read_lines(&reader, text, text + length);
+    json_decref(reader.places);
     if (status == MB_OK && run.head == NULL)
         status = not_a_run(&reader);
     if (status == MB_OK)
@@ -239,7 +262,7 @@ mb_status mb_run_load(const char *path, struct mb_run *run)
 void mb_run_free(struct mb_run *run)
 {
     json_t *const parts[] = {run->head,     run->targets, run->verdicts, run->traffic, run->cases,
-                             run->measures, run->remarks, run->damage,   run->end};
+                             run->measures, run->rounds,  run->remarks,  run->damage,  run->end};
     for (size_t i = 0; i < MB_COUNT(parts); i++)
         json_decref(parts[i]);
     free(run->dir);

@@ -14,7 +14,8 @@ struct mb_run {
     json_t *verdicts; /* by target */
     json_t *traffic;  /* by target */
     json_t *cases;
-    json_t *measures;
+    json_t *measures; /* for each target and figure, the latest record */
+    json_t *rounds;
     json_t *remarks;  /* the "warning" and "finding" records */
     json_t *damage;   /* a sentence for each line that could not be read, up to a few */
     json_t *end;      /* NULL if the run was cut short */

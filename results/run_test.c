@@ -115,6 +115,21 @@ START_TEST(a_damaged_line_is_named_and_voids_the_certificate)
 }
 END_TEST
 
+#define FIGURE(target, bytes, median)                                                              \
+    "{\"type\":\"measure\",\"target\":\"" target "\",\"bench\":\"b\",\"params\":{\"bytes\":" bytes \
+    "},\"median\":" median "}\n"
+
+START_TEST(rounds_are_kept_and_the_latest_record_of_a_figure_counts)
+{
+    ck_assert_int_eq(parse(HEAD "\n{\"type\":\"round\",\"target\":\"t\"}\n" FIGURE("t", "8", "1")
+                               FIGURE("t", "64", "2") FIGURE("u", "8", "3") FIGURE("t", "8", "4")),
+                     MB_OK);
+    ck_assert_uint_eq(json_array_size(run.rounds), 1);
+    ck_assert_uint_eq(json_array_size(run.measures), 3);
+    ck_assert_double_eq(mb_field_number(json_array_get(run.measures, 0), "median"), 4);
+}
+END_TEST
+
 START_TEST(what_is_not_one_run_of_this_format_is_refused)
 {
     ck_assert_int_eq(parse("{\"type\":\"run\",\"format\":2}\n"), MB_ERR_ARG);
@@ -132,4 +147,5 @@ MB_UNIT_MAIN("records", setup, teardown, what_is_written_is_read_back,
              crlf_a_mark_blank_lines_and_unknown_types_change_nothing,
              a_file_cut_at_any_byte_opens_and_certifies_nothing,
              a_damaged_line_is_named_and_voids_the_certificate,
+             rounds_are_kept_and_the_latest_record_of_a_figure_counts,
              what_is_not_one_run_of_this_format_is_refused)
