@@ -3,7 +3,7 @@ libstack_la_SOURCES += %D%/algorithm.h %D%/allgather.c %D%/allreduce.c %D%/allto
 	%D%/builder.c %D%/builder.h %D%/coll.c %D%/gather.c %D%/group.c %D%/group.h %D%/helper.c \
 	%D%/helper.h %D%/host.c %D%/kernel.c %D%/kernel.h %D%/lane.c %D%/lane.h %D%/names.c \
 	%D%/native.c %D%/pool.c %D%/reduction.c %D%/schedule.c %D%/schedule.h %D%/settings.c \
-	%D%/settings.h %D%/shape.c %D%/shape.h %D%/tree.c %D%/trigger.c
+	%D%/settings.h %D%/shape.c %D%/shape.h %D%/tree.c %D%/trigger.c %D%/unordered.c
 libstack_la_LIBADD += $(HWLOC_LIBS)
 
 if HAVE_CHECK
@@ -11,3 +11,8 @@ check_PROGRAMS += %D%/kernel_test
 TESTS += %D%/kernel_test
 %C%_kernel_test_LDADD = $(STACK_TEST_LIBS)
 endif
+
+check_PROGRAMS += tests/start_order
+tests_start_order_LDADD = libsuite.la libmatchbench.la
+TESTS += tests/start-order.sh
+EXTRA_DIST += tests/start-order.sh

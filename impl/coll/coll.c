@@ -36,7 +36,7 @@ mb_status mb_coll_run(mb_group *group, const struct mb_coll_desc *desc)
         mb_lane_submit(coll);
         return mb_coll_wait(coll);
     }
-    coll->number = group->started++;
+    mb_coll_take_turn(coll);
     status = group->run(coll);
     mb_coll_give_back(coll);
     return status;
@@ -123,6 +123,12 @@ void mb_coll_free(mb_coll *coll)
 {
     if (coll == NULL)
         return;
+    if (coll->unordered) {
+        mb_coll_wait(coll);
+        mb_lane_lock(coll->group->lane);
+        mb_coll_end_unordered(coll);
+        mb_lane_unlock(coll->group->lane);
+    }
     coll->persistent = false;
     mb_coll_wait(coll);
 }

@@ -98,7 +98,8 @@ static mb_status set_limits(mb_group *group)
         .max_message = mb_max(mb_min(attr->max_message, MAX_PIECE), 1),
         .max_iov = attr->capabilities & MB_CAP_IOVEC ? mb_max(attr->max_iov, 1) : 1,
     };
-    for (group->tag_mask = MAX_TAG_MASK; group->tag_mask > attr->max_tag;)
+    group->max_tag = attr->max_tag;
+    for (group->tag_mask = MAX_TAG_MASK; group->tag_mask > group->max_tag / 2;)
         group->tag_mask /= 2;
     return status;
 }
@@ -110,23 +111,29 @@ static mb_status swap_among_members(void *context, const void *mine, size_t len,
     return mb_coll_run(context, &desc);
 }
 
-/* The group runs on the host engine meanwhile, which carries the members' addresses. */
-static mb_status open_offload(mb_group *group, const struct mb_group_config *config)
+mb_status mb_group_open_offload(mb_group *group, const struct mb_engine_ops *engine, void **opened)
 {
     void *self = NULL;
-    const struct mb_offload_ops *offload =
-        mb_ep_extension(group->ep, engines[config->engine]->extension, &self);
+    const struct mb_offload_ops *offload = mb_ep_extension(group->ep, engine->extension, &self);
     struct mb_members members = {
         .size = sizeof members,
         .ranks = group->ranks,
-        .context = config->context,
+        .context = group->callers_context,
         .runtime = {sizeof members.runtime, group->shape.rank, group->shape.size, group,
                     swap_among_members},
     };
-    mb_status status = offload->open(self, &members, &group->offload_group);
+    mb_status status = offload->open(self, &members, opened);
+    if (status == MB_OK && group->offload == NULL)
+        group->offload = offload;
+    return status;
+}
+
+/* The group runs on the host engine meanwhile, which carries the members' addresses. */
+static mb_status open_offload(mb_group *group, const struct mb_group_config *config)
+{
+    mb_status status = mb_group_open_offload(group, engines[config->engine], &group->offload_group);
     if (status != MB_OK)
         return status;
-    group->offload = offload;
     MB_LIST_EACH (node, &group->spares)
         MB_CONTAINER(node, mb_coll, in_group)->reusable = false;
     return MB_OK;
@@ -152,8 +159,10 @@ static mb_status make_group(mb_ep *ep, const struct mb_group_config *config, mb_
     group->ep = ep;
     group->lane = lane;
     group->context = mb_ep_shadow_context(ep, config->context);
+    group->callers_context = config->context;
     set_engine(group, MB_ENGINE_HOST);
     mb_list_init(&group->queue);
+    mb_list_init(&group->unordered);
     mb_list_init(&group->held);
     mb_list_init(&group->spares);
     status = set_members(group, config);
@@ -203,6 +212,8 @@ void mb_group_close(mb_group *group)
 
 void mb_group_end_offload(mb_group *group)
 {
+    MB_LIST_EACH (node, &group->held)
+        mb_coll_end_unordered(MB_CONTAINER(node, mb_coll, in_group));
     if (group->offload != NULL)
         group->offload->close(group->offload_group);
     group->offload = NULL;

@@ -38,21 +38,26 @@ struct mb_group {
     struct mb_lane *lane;
     int *ranks;       /* the members' endpoint ranks */
     uint32_t context; /* the shadow */
+    uint32_t callers_context;
+    /* Ordered collectives take the tags up to tag_mask in turn, and unordered ones the rest. */
     uint64_t tag_mask;
-    uint64_t started; /* collectives so far; the count gives each its tag */
+    uint64_t max_tag;
+    uint64_t started;    /* ordered collectives so far */
+    uint64_t tags_tried; /* for unordered ones */
     struct mb_shape shape;
     struct mb_limits limits;
     const struct mb_offload_ops *offload; /* set once offload_group is open */
     void *offload_group;
-    atomic_uint queued;
+    atomic_uint queued; /* the length of queue */
     /* The lane's lock guards the rest. */
     struct mb_list in_lane;
     struct mb_list in_busy;
-    struct mb_list queue; /* the collectives in flight, oldest first */
+    struct mb_list queue; /* the ordered collectives in flight, oldest first */
     size_t tasks;         /* how many sends and receives they may have posted */
     size_t tasks_out;
-    struct mb_list held;   /* the collectives that callers have */
-    struct mb_list spares; /* the others, latest first */
+    struct mb_list unordered; /* the others in flight, none of which waits for another */
+    struct mb_list held;      /* the collectives that callers have */
+    struct mb_list spares;    /* the others, latest first */
     size_t spare;
     bool closed;
     bool broken; /* the target may still hold operations of a collective that failed */
@@ -77,7 +82,8 @@ struct mb_coll {
     mb_group *group;
     struct mb_list in_group;
     bool persistent;
-    bool reusable; /* the schedule suits any descriptor that is like desc */
+    bool unordered; /* it is from mb_coll_init() */
+    bool reusable;  /* the schedule suits any descriptor that is like desc */
     bool begun;
     _Atomic enum mb_coll_state state;
     mb_status result;
@@ -85,7 +91,8 @@ struct mb_coll {
     struct mb_schedule schedule;
     char *areas[MB_AREA_COUNT];
     mb_kernel_fn *kernel;
-    uint64_t number;
+    uint64_t number; /* its place in the order */
+    uint64_t tag;
     size_t done; /* tasks that have started */
     struct iovec *next_iov;
     struct mb_transfers recvs;
@@ -95,13 +102,24 @@ struct mb_coll {
     struct iovec *iov;
     size_t iov_room;
     void *engine_state;
-    char cause[256]; /* of result, for the thread that asks */
+    void *offload_group; /* of an unordered one on the native engine */
+    char cause[256];     /* of result, for the thread that asks */
 };
 
 static inline char *mb_coll_at(const mb_coll *coll, struct mb_place place)
 {
     return coll->areas[place.area] + place.offset;
 }
+
+/* Give a collective the next place in its group's order. */
+static inline void mb_coll_take_turn(mb_coll *coll)
+{
+    coll->number = coll->group->started++;
+    coll->tag = coll->number & coll->group->tag_mask;
+}
+
+/* Give back what mb_coll_init() has added to a collective, with the lane locked. */
+void mb_coll_end_unordered(mb_coll *coll);
 
 /* Take a collective that is built for desc and has its buffers, from the group's pool. */
 mb_status mb_coll_take(mb_group *group, const struct mb_coll_desc *desc, mb_coll **coll);
@@ -110,6 +128,9 @@ mb_status mb_coll_take(mb_group *group, const struct mb_coll_desc *desc, mb_coll
 void mb_coll_give_back(mb_coll *coll);
 
 void mb_coll_destroy(mb_coll *coll);
+
+/* Open the target's side of a group, by running a collective on it. */
+mb_status mb_group_open_offload(mb_group *group, const struct mb_engine_ops *engine, void **opened);
 
 /* Close the target's side of a group, if it has one. */
 void mb_group_end_offload(mb_group *group);

@@ -81,8 +81,7 @@ static MB_INLINE bool post(mb_coll *coll, const struct mb_step *step)
 {
     const mb_group *group = coll->group;
     mb_ep *ep = group->ep;
-    struct mb_key key =
-        mb_key_of(group->context, group->ranks[step->peer], coll->number & group->tag_mask);
+    struct mb_key key = mb_key_of(group->context, group->ranks[step->peer], coll->tag);
     mb_request *request = NULL;
     mb_status status;
     if (step->kind == MB_STEP_RECV)

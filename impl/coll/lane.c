@@ -9,8 +9,8 @@ struct lanes {
     struct mb_lane helped;
 };
 
-/* A group's oldest collective always runs, and the others join it in order while tasks and tags
- * last. So one that has to wait, waits only for those that no later one can hold up. */
+/* A group's oldest ordered collective always runs, and the others join it in order while tasks and
+ * tags last. So one that has to wait, waits only for those that no later one can hold up. */
 static bool may_begin(const mb_group *group, const mb_coll *coll)
 {
     const mb_coll *oldest = MB_CONTAINER(group->queue.next, mb_coll, in_queue);
@@ -18,46 +18,66 @@ static bool may_begin(const mb_group *group, const mb_coll *coll)
                               coll->number - oldest->number <= group->tag_mask);
 }
 
+static bool is_idle(const mb_group *group)
+{
+    return mb_list_empty(&group->queue) && mb_list_empty(&group->unordered);
+}
+
+static size_t tasks_of(const mb_coll *coll)
+{
+    return coll->begun && !coll->unordered ? coll->schedule.peak : 0;
+}
+
 static void finish(mb_group *group, mb_coll *coll, mb_status result)
 {
-    if (coll->begun)
-        group->tasks_out -= coll->schedule.peak;
+    group->tasks_out -= tasks_of(coll);
     coll->result = result;
     if (result != MB_OK)
         snprintf(coll->cause, sizeof coll->cause, "%s", mb_last_error());
     mb_list_remove(&coll->in_queue);
-    if (mb_list_empty(&group->queue)) {
+    if (is_idle(group)) {
         mb_list_remove(&group->in_busy);
         if (group->lane->helper == NULL)
             group->ep->riding--;
     }
-    group->queued--;
+    if (!coll->unordered)
+        group->queued--;
     /* Pairs with the acquire loads in coll.c, which then read the result and the buffers. */
     atomic_store_explicit(&coll->state, MB_COLL_FINISHED, memory_order_release);
     if (group->lane->helper != NULL)
         mb_helper_announce(group->lane->helper);
 }
 
+/* False if it cannot begin yet. */
+static MB_INLINE bool run_one(mb_group *group, mb_coll *coll, unsigned *moved)
+{
+    mb_status status = MB_OK;
+    if (!coll->begun) {
+        status =
+            coll->unordered || may_begin(group, coll) ? group->engine->begin(coll) : MB_ERR_AGAIN;
+        if (status == MB_ERR_AGAIN)
+            return false;
+        coll->begun = status == MB_OK;
+        group->tasks_out += tasks_of(coll);
+    }
+    if (status == MB_OK)
+        status = group->engine->advance(coll, moved);
+    if (status != MB_PENDING) {
+        finish(group, coll, status);
+        ++*moved;
+    }
+    return true;
+}
+
 static unsigned run_group(mb_group *group)
 {
     unsigned moved = 0;
     MB_LIST_EACH (node, &group->queue) {
-        mb_coll *coll = MB_CONTAINER(node, mb_coll, in_queue);
-        mb_status status = MB_OK;
-        if (!coll->begun) {
-            status = may_begin(group, coll) ? group->engine->begin(coll) : MB_ERR_AGAIN;
-            if (status == MB_ERR_AGAIN)
-                break;
-            coll->begun = status == MB_OK;
-            group->tasks_out += coll->begun ? coll->schedule.peak : 0;
-        }
-        if (status == MB_OK)
-            status = group->engine->advance(coll, &moved);
-        if (status != MB_PENDING) {
-            finish(group, coll, status);
-            moved++;
-        }
+        if (!run_one(group, MB_CONTAINER(node, mb_coll, in_queue), &moved))
+            break;
     }
+    MB_LIST_EACH (node, &group->unordered)
+        run_one(group, MB_CONTAINER(node, mb_coll, in_queue), &moved);
     return moved;
 }
 
@@ -73,19 +93,25 @@ void mb_lane_submit(mb_coll *coll)
 {
     mb_group *group = coll->group;
     struct mb_lane *lane = group->lane;
-    coll->number = group->started++;
     coll->begun = false;
     atomic_store_explicit(&coll->state, MB_COLL_RUNNING, memory_order_relaxed);
     mb_lane_lock(lane);
-    if (mb_list_empty(&group->queue)) {
+    if (is_idle(group)) {
         mb_list_append(&lane->busy, &group->in_busy);
         if (lane->helper == NULL)
             group->ep->riding++;
     }
-    mb_list_append(&group->queue, &coll->in_queue);
-    group->queued++;
-    if (lane->helper == NULL)
-        run_group(group);
+    if (coll->unordered) {
+        mb_list_append(&group->unordered, &coll->in_queue);
+        if (lane->helper == NULL)
+            run_one(group, coll, &(unsigned){0});
+    } else {
+        mb_coll_take_turn(coll);
+        mb_list_append(&group->queue, &coll->in_queue);
+        group->queued++;
+        if (lane->helper == NULL)
+            run_group(group);
+    }
     mb_lane_unlock(lane);
     if (lane->helper != NULL)
         mb_helper_wake(lane->helper);

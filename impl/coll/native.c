@@ -7,6 +7,11 @@ static const struct mb_native_ops *table(const mb_group *group)
     return (const struct mb_native_ops *)group->offload;
 }
 
+static void *offload_group_of(const mb_coll *coll)
+{
+    return coll->unordered ? coll->offload_group : coll->group->offload_group;
+}
+
 static void adopt(mb_group *group)
 {
     if (table(group)->run == NULL)
@@ -30,14 +35,14 @@ static mb_status prepare(mb_coll *coll)
 static mb_status begin(mb_coll *coll)
 {
     const mb_group *group = coll->group;
-    mb_status status = table(group)->post(group->offload_group, &coll->desc, &coll->engine_state);
+    mb_status status = table(group)->post(offload_group_of(coll), &coll->desc, &coll->engine_state);
     return status == MB_PENDING ? MB_OK : status;
 }
 
 static mb_status advance(mb_coll *coll, unsigned *moved)
 {
     (void)moved;
-    return table(coll->group)->test(coll->group->offload_group, coll->engine_state);
+    return table(coll->group)->test(offload_group_of(coll), coll->engine_state);
 }
 
 static mb_status run(mb_coll *coll)

@@ -192,6 +192,9 @@ static void adopt(mb_group *group)
     group->limits.fragment = longest;
     group->limits.max_message = longest;
     group->limits.max_iov = 1;
+    /* A deferred operation has a tag of 16 bits. */
+    group->max_tag = UINT16_MAX;
+    group->tag_mask = mb_min(group->tag_mask, UINT16_MAX / 2);
 }
 
 static mb_status prepare(mb_coll *coll)
@@ -236,8 +239,8 @@ static mb_status open_counters(const mb_coll *coll, struct program *program)
             table(group)->counter_open(group->offload_group, &program->counters[program->opened]);
         if (status != MB_OK) {
             close_counters(group, program);
-            /* An older collective will give its counters back. */
-            return group->queue.next == &coll->in_queue ? status : MB_ERR_AGAIN;
+            /* One that is earlier in the order will give its counters back. */
+            return coll->unordered || group->queue.next == &coll->in_queue ? status : MB_ERR_AGAIN;
         }
     }
     return MB_OK;
@@ -254,7 +257,7 @@ static mb_status begin(mb_coll *coll)
         return status;
     while (status == MB_OK && program->queued < program->count) {
         struct item *item = &program->items[program->queued];
-        item->work.tag = (uint16_t)(coll->number & group->tag_mask);
+        item->work.tag = (uint16_t)coll->tag;
         item->work.trigger = program->counters[item->after];
         item->work.done = program->counters[item->counts_in];
         status = table(group)->queue(group->offload_group, &item->work);

@@ -213,7 +213,7 @@ static int prepare_request(const struct mb_mpi_collective_call *call,
     if (!request->full.persistent)
         return MPI_SUCCESS;
     return mb_mpi_class_of(
-        mb_coll_create(request->comm->collectives, &collective->desc, &collective->running));
+        mb_coll_init(request->comm->collectives, &collective->desc, &collective->running));
 }
 
 int mb_mpi_collective(const struct mb_mpi_collective_call *call, MPI_Comm handle,

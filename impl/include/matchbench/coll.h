@@ -1,9 +1,10 @@
 /* Collectives over groups of ranks.
  *
  * Every member of a group starts the same collectives in the same order, with the same root,
- * lengths and reduction. Several may be in flight, and they may finish in any order. Their traffic
- * never matches a caller's receive or probe. One thread at a time may start collectives on a group
- * or use one mb_coll; with MB_OPEN_THREADS, nothing else needs the caller's locking. */
+ * lengths and reduction; only those from mb_coll_init() may start in any order. Several may be in
+ * flight, and they may finish in any order. Their traffic never matches a caller's receive or
+ * probe. One thread at a time may start collectives on a group or use one mb_coll; with
+ * MB_OPEN_THREADS, nothing else needs the caller's locking. */
 #ifndef MATCHBENCH_COLL_H
 #define MATCHBENCH_COLL_H
 
@@ -181,8 +182,15 @@ MB_API mb_status mb_coll_run(mb_group *group, const struct mb_coll_desc *desc);
 MB_API mb_status mb_coll_post(mb_group *group, const struct mb_coll_desc *desc, mb_coll **coll);
 
 /* Prepare a persistent collective, locally. It is idle until mb_coll_start(), and again once a test
- * or wait has seen it finish. */
+ * or wait has seen it finish. Each start takes its place in the order of the group's collectives.
+ */
 MB_API mb_status mb_coll_create(mb_group *group, const struct mb_coll_desc *desc, mb_coll **coll);
+
+/* Prepare a persistent collective as MPI does. This call takes its place in the order of the
+ * group's collectives, and may wait for the other members. The starts have no place in it: each
+ * member may make them in any order, and they do not wait for MB_COLL_TASKS.
+ *   MB_ERR_NOMEM  also if the members' other such collectives hold every tag */
+MB_API mb_status mb_coll_init(mb_group *group, const struct mb_coll_desc *desc, mb_coll **coll);
 
 /* Start an idle persistent collective. MB_PENDING, or MB_ERR_ARG if it is not idle. */
 MB_API mb_status mb_coll_start(mb_coll *coll);

@@ -26,7 +26,8 @@ struct mb_offload_ops {
     size_t size; /* of the whole table */
     /* MB_OK, or MB_ERR_UNSUPPORTED with the reason, for the matcher self. It is local. */
     mb_status (*available)(void *self);
-    /* Every member calls this, and all get an error if any does. */
+    /* Every member calls this, and all get an error if any does. The native engine calls it again,
+     * with the same members and context, for each collective from mb_coll_init(). */
     mb_status (*open)(void *self, const struct mb_members *members, void **group);
     /* Operations still in flight are abandoned. */
     void (*close)(void *group);
