@@ -12,7 +12,7 @@ mb_status mb_peer_explain(const struct mb_peer *peer)
 void mb_peer_review(struct mb_peer *peer)
 {
     const struct mb_link_attr *attr = &peer->link->attr;
-    bool open = peer->in_touch && !peer->paused && mb_list_empty(&peer->ordered);
+    bool open = peer->in_touch && !peer->paused && !mb_peer_has_queued(peer);
     peer->direct_below = open ? mb_min(attr->max_packet, attr->eager_limit) + 1 : 0;
 }
 
@@ -127,6 +127,7 @@ static void fail_queue(struct mb_stack *stack, struct mb_list *queue)
 /* Whole messages that it sent stay receivable, and receives with an open source stay posted. */
 void mb_peer_bury(struct mb_stack *stack, struct mb_peer *peer)
 {
+    fail_queue(stack, &peer->parked);
     fail_queue(stack, &peer->ordered);
     fail_queue(stack, &peer->replies);
     if (peer->incoming_request != NULL)

@@ -70,7 +70,7 @@ static unsigned serve(struct mb_stack *stack, struct mb_peer *peer)
         peer->told_pause = peer->wants_pause;
         packets++;
     }
-    if (mb_list_empty(&peer->replies) && mb_list_empty(&peer->ordered) &&
+    if (mb_list_empty(&peer->replies) && !mb_peer_has_queued(peer) &&
         peer->wants_pause == peer->told_pause) {
         mb_list_remove(&peer->busy);
         peer->is_busy = false;

@@ -87,6 +87,60 @@ START_TEST(flood_is_paused_at_the_limit_and_resumed)
 }
 END_TEST
 
+static void pause_sends(bool paused)
+{
+    scripted_arrival((struct mb_header){0, paused, MB_PACKET_PAUSE}, NULL, 0);
+}
+
+static void expect_next_packet(uint32_t kind)
+{
+    peer.tokens = 1;
+    mb_stack_progress(peer.stack);
+    ck_assert_uint_eq(peer.tokens, 0);
+    ck_assert_uint_eq(peer.header.kind, kind);
+}
+
+START_TEST(accesses_pass_paused_sends_and_split_no_message)
+{
+    static char two_packets[SCRIPTED_PACKET + 1];
+    mb_remote remote = {.window = 9, .rank = 1};
+    mb_request *reqs[3];
+    pause_sends(true);
+    peer.tokens = 0;
+    mb_stack_send(peer.stack, key, two_packets, sizeof two_packets, &reqs[0]);
+    mb_stack_get(peer.stack, &remote, 0, two_packets, 1, NULL);
+    mb_stack_send(peer.stack, key, "b", 1, &reqs[1]);
+    mb_stack_put(peer.stack, &remote, 0, two_packets, sizeof two_packets, NULL);
+    mb_stack_send(peer.stack, key, "c", 1, &reqs[2]);
+    expect_next_packet(MB_PACKET_GET);
+    expect_next_packet(MB_PACKET_PUT);
+    pause_sends(false);
+    expect_next_packet(MB_PACKET_MORE);
+    expect_next_packet(MB_PACKET_FIRST);
+    pause_sends(true);
+    mb_stack_get(peer.stack, &remote, 0, two_packets, 1, NULL);
+    expect_next_packet(MB_PACKET_MORE);
+    expect_next_packet(MB_PACKET_GET);
+    ck_assert_int_eq(mb_stack_test(peer.stack, reqs[0], NULL), MB_OK);
+    pause_sends(false);
+    for (int i = 1; i < 3; i++) {
+        expect_next_packet(MB_PACKET_EAGER);
+        ck_assert_int_eq(peer.payload[0], 'a' + i);
+        ck_assert_int_eq(mb_stack_test(peer.stack, reqs[i], NULL), MB_OK);
+    }
+}
+END_TEST
+
+START_TEST(paused_send_fails_with_its_peer)
+{
+    mb_request *req = NULL;
+    pause_sends(true);
+    ck_assert_int_eq(mb_stack_send(peer.stack, key, "a", 1, &req), MB_PENDING);
+    mb_peer_lose(peer.stack, &peer.stack->peers[1], "it has died");
+    ck_assert_int_eq(mb_stack_test(peer.stack, req, NULL), MB_ERR_PEER);
+}
+END_TEST
+
 START_TEST(window_closed_in_mid_put_is_not_written_again)
 {
     char memory[4] = "....";
@@ -108,4 +162,5 @@ MB_UNIT_MAIN("proto", scripted_start, scripted_stop,
              unmatched_synchronous_send_is_recalled, refused_read_resumes_in_packets_at_its_offset,
              corrupt_packet_loses_the_peer_and_allocates_nothing,
              flood_is_paused_at_the_limit_and_resumed,
+             accesses_pass_paused_sends_and_split_no_message, paused_send_fails_with_its_peer,
              window_closed_in_mid_put_is_not_written_again)

@@ -17,17 +17,50 @@ static bool send_first(struct mb_stack *stack, mb_request *req)
     return mb_peer_send_next(stack, req, header, &start, sizeof start);
 }
 
-/* Send the next packet of the request at the head of the queue. */
+static bool is_access(const mb_request *req)
+{
+    return req->role == MB_ROLE_PUT || req->role == MB_ROLE_GET;
+}
+
+static mb_request *first_in(const struct mb_list *queue)
+{
+    return mb_list_empty(queue) ? NULL : MB_CONTAINER(queue->next, mb_request, slow.queue);
+}
+
+/* A pause holds back sends that have not begun. Puts and gets pass those, as they take none of the
+ * peer's memory, and the program there may post no receive until one has arrived. */
+static MB_NOINLINE mb_request *next_around_pause(struct mb_peer *peer)
+{
+    mb_request *parked = first_in(&peer->parked);
+    mb_request *req = first_in(&peer->ordered);
+    if (req != NULL && req->step == MB_STEP_CONTINUING)
+        return req;
+    if (parked != NULL && (parked->step == MB_STEP_CONTINUING || !peer->paused))
+        return parked;
+    for (; req != NULL && !is_access(req); req = first_in(&peer->ordered)) {
+        mb_list_remove(&req->slow.queue);
+        mb_list_append(&peer->parked, &req->slow.queue);
+    }
+    return req;
+}
+
+/* The request whose packet goes next, or NULL. */
+static mb_request *next_to_send(struct mb_peer *peer)
+{
+    if (MB_UNLIKELY(peer->paused || !mb_list_empty(&peer->parked)))
+        return next_around_pause(peer);
+    return first_in(&peer->ordered);
+}
+
+/* Send its next packet. False if it has to wait. */
 static bool send_head(struct mb_stack *stack, mb_request *req)
 {
     struct mb_peer *peer = req->slow.peer;
     bool sent = false;
     if (req->step == MB_STEP_CONTINUING)
         sent = mb_peer_send_next(stack, req, (struct mb_header){.kind = MB_PACKET_MORE}, NULL, 0);
-    else if (req->role == MB_ROLE_PUT || req->role == MB_ROLE_GET)
+    else if (is_access(req))
         sent = mb_rma_start(stack, req);
-    else if (peer->paused)
-        return false;
     else if (req->length > peer->link->attr.eager_limit)
         return mb_rendezvous_announce(stack, req);
     else
@@ -48,8 +81,7 @@ static bool send_head(struct mb_stack *stack, mb_request *req)
 unsigned mb_send_ordered(struct mb_stack *stack, struct mb_peer *peer)
 {
     unsigned packets = 0;
-    while (!mb_list_empty(&peer->ordered) &&
-           send_head(stack, MB_CONTAINER(peer->ordered.next, mb_request, slow.queue)))
+    for (mb_request *req; (req = next_to_send(peer)) != NULL && send_head(stack, req);)
         packets++;
     mb_peer_review(peer);
     return packets;

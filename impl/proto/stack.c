@@ -126,6 +126,7 @@ static void init(struct mb_stack *stack, const struct mb_setup *setup)
     for (int rank = 0; rank < setup->ranks; rank++) {
         stack->peers[rank].rank = rank;
         mb_list_init(&stack->peers[rank].ordered);
+        mb_list_init(&stack->peers[rank].parked);
         mb_list_init(&stack->peers[rank].replies);
     }
 }
@@ -212,6 +213,8 @@ static bool abandon_all_but_answers(struct mb_stack *stack)
         mb_stack_cancel(stack, MB_CONTAINER(node, mb_request, posted.order));
     MB_LIST_EACH (busy, &stack->busy) {
         struct mb_peer *peer = MB_CONTAINER(busy, struct mb_peer, busy);
+        MB_LIST_EACH (node, &peer->parked)
+            mb_request_finish(stack, MB_CONTAINER(node, mb_request, slow.queue), MB_ERR_CANCELLED);
         MB_LIST_EACH (node, &peer->ordered)
             mb_request_finish(stack, MB_CONTAINER(node, mb_request, slow.queue), MB_ERR_CANCELLED);
         MB_LIST_EACH (node, &peer->replies) {

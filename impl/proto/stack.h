@@ -37,6 +37,7 @@ struct mb_peer {
     int rank;
     size_t held;            /* memory that its unexpected messages take */
     struct mb_list ordered; /* sends, puts and gets that have not gone out yet */
+    struct mb_list parked;  /* older sends, which a pause has moved out of the accesses' way */
     struct mb_list replies; /* everything else for it, which a pause does not hold */
     struct mb_list busy;
     /* Where MORE packets go: to the request if there is one, or else to the message. */
@@ -49,8 +50,8 @@ struct mb_peer {
 enum mb_step {
     MB_STEP_FINISHED,
     MB_STEP_POSTED,         /* in the posted queue */
-    MB_STEP_QUEUED,         /* in ordered, and nothing has gone out */
-    MB_STEP_CONTINUING,     /* first in ordered, with MORE to send */
+    MB_STEP_QUEUED,         /* in ordered or parked, and nothing has gone out */
+    MB_STEP_CONTINUING,     /* first in one of those, with MORE to send */
     MB_STEP_AWAIT_RECEIVER, /* for ASK or DONE */
     MB_STEP_OFFERING,       /* in replies, to send OFFER */
     MB_STEP_STREAMING,      /* in replies, to send DATA */
@@ -199,6 +200,11 @@ void mb_stack_batch(void *self, bool begin);
 
 /* ---- peer.c ---- */
 
+static inline bool mb_peer_has_queued(const struct mb_peer *peer)
+{
+    return !mb_list_empty(&peer->ordered) || !mb_list_empty(&peer->parked);
+}
+
 /* Have the link watch a peer. MB_ERR_PEER if it is lost. */
 mb_status mb_peer_touch(struct mb_peer *peer);
 
@@ -272,7 +278,7 @@ mb_status mb_stack_send_wait(void *self, struct mb_key to, const void *buf, size
 /* Put a request in its peer's ordered queue, and send it at once if nothing is before it. */
 void mb_send_submit(struct mb_stack *stack, mb_request *req);
 
-/* Send from a peer's ordered queue until the link refuses. Returns the packets sent. */
+/* Send what is queued for a peer until the link refuses. Returns the packets sent. */
 unsigned mb_send_ordered(struct mb_stack *stack, struct mb_peer *peer);
 
 /* ---- receive.c ---- */
