@@ -24,7 +24,7 @@ static struct mb_mpi_table keys = MB_MPI_TABLE(MB_MPI_KEYS, struct key);
 
 static int find_key(int number, bool for_types, struct key **key)
 {
-    *key = mb_mpi_object_find(&keys, (void *)(intptr_t)number);
+    *key = mb_mpi_object_find(&keys, mb_mpi_handle_from_int(number));
     return MB_REQUIRE(*key != NULL && (*key)->for_types == for_types, MPI_ERR_KEYVAL,
                       "the key is predefined, freed, or not one for this kind of object");
 }
@@ -42,7 +42,7 @@ static int create_key(struct key model, int *number)
     MB_TRY(MB_ALLOCATED(key));
     model.object = key->object;
     *key = model;
-    *number = (int)key->object.handle;
+    *number = mb_mpi_handle_to_int(key->object.handle);
     return MPI_SUCCESS;
 }
 
@@ -94,7 +94,7 @@ static int erase(struct mb_mpi_owner owner, struct key *key)
     void *value;
     if (!look_up(owner, key, &value))
         return MPI_SUCCESS;
-    int number = (int)key->object.handle;
+    int number = mb_mpi_handle_to_int(key->object.handle);
     int result = MPI_SUCCESS;
     if (key->delete_comm != NULL)
         result = key->delete_comm(owner.comm, number, value, key->state);
@@ -124,7 +124,7 @@ int mb_mpi_attributes_copy(struct mb_mpi_owner from, struct mb_mpi_owner to)
 {
     for (const struct mb_mpi_attribute *at = *from.list; at != NULL; at = at->next) {
         struct key *key = at->key;
-        int number = (int)key->object.handle;
+        int number = mb_mpi_handle_to_int(key->object.handle);
         void *value = at->value;
         int keep = key->copy_comm == MPI_COMM_DUP_FN || key->copy_type == MPI_TYPE_DUP_FN;
         int result = MPI_SUCCESS;

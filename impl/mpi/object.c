@@ -1,6 +1,10 @@
 #include "impl/mpi/object.h"
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* The table of each kind that has had an object. */
+static const struct mb_mpi_table *_Atomic tables[1 << MB_MPI_KIND_BITS];
 
 bool mb_mpi_table_grow(struct mb_mpi_table *table)
 {
@@ -11,7 +15,8 @@ bool mb_mpi_table_grow(struct mb_mpi_table *table)
     if (*chunk == NULL && (*chunk = calloc(MB_MPI_CHUNK, table->object_size)) == NULL)
         return false;
     table->free = (void *)(*chunk + count % MB_MPI_CHUNK * table->object_size);
-    table->free->handle = (uint32_t)table->kind << MB_MPI_INDEX_BITS | count;
+    tables[table->kind] = table;
+    table->free->handle = (uintptr_t)table->kind << MB_MPI_INDEX_BITS | count;
     atomic_store_explicit(&table->count, count + 1, memory_order_release);
     return true;
 }
@@ -24,14 +29,29 @@ void *mb_mpi_object_new(struct mb_mpi_table *table)
     return object;
 }
 
+int mb_mpi_handle_to_int(uintptr_t handle)
+{
+    return (int)(handle & INT_MAX);
+}
+
+void *mb_mpi_handle_from_int(int value)
+{
+    uintptr_t handle = (uintptr_t)value;
+    const struct mb_mpi_table *table = tables[handle % MB_MPI_GENERATION >> MB_MPI_INDEX_BITS];
+    const struct mb_mpi_object *object = table != NULL ? mb_mpi_object_at(table, handle) : NULL;
+    if (object != NULL && mb_mpi_handle_to_int(object->handle) == value)
+        handle = object->handle;
+    return (void *)handle;
+}
+
 #define CONVERSIONS(name, type)                                                                    \
     MB_MPI_CALL(name##_toint, type handle)                                                         \
     {                                                                                              \
-        return (int)(intptr_t)handle;                                                              \
+        return mb_mpi_handle_to_int((uintptr_t)handle);                                            \
     }                                                                                              \
     MB_MPI_DEFINE(type, name##_fromint, int value)                                                 \
     {                                                                                              \
-        return (type)(intptr_t)value;                                                              \
+        return mb_mpi_handle_from_int(value);                                                      \
     }
 
 CONVERSIONS(Comm, MPI_Comm)

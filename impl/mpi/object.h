@@ -1,5 +1,5 @@
-/* Objects that a program holds by handle. A handle is a kind and an index, never an address, so
- * one that is freed or made up is an error and not a crash. */
+/* Objects that a program holds by handle. A handle is a generation, a kind and an index, never an
+ * address, so one that is freed or made up is an error, and neither a crash nor another object. */
 #ifndef MB_MPI_OBJECT_H
 #define MB_MPI_OBJECT_H
 
@@ -8,7 +8,7 @@
 
 /* The first member of each object. */
 struct mb_mpi_object {
-    uint32_t handle;
+    uintptr_t handle;
     int held;       /* handles that the program has not freed */
     int references; /* those, and uses by other objects */
     struct mb_mpi_object *next_free;
@@ -26,7 +26,10 @@ enum mb_mpi_kind {
     MB_MPI_REQUESTS,
 };
 
-enum { MB_MPI_INDEX_BITS = 24, MB_MPI_CHUNK = 1024 };
+enum { MB_MPI_INDEX_BITS = 24, MB_MPI_KIND_BITS = 4, MB_MPI_CHUNK = 1024 };
+
+/* The bits from this one up count the objects that have had the index. */
+#define MB_MPI_GENERATION ((uintptr_t)1 << (MB_MPI_INDEX_BITS + MB_MPI_KIND_BITS))
 
 /* Objects lie in chunks that never move, so finding one takes no lock. */
 struct mb_mpi_table {
@@ -41,7 +44,7 @@ struct mb_mpi_table {
     {                                                                                              \
         .kind = (of_kind), .object_size = sizeof(type)                                             \
     }
-#define MB_MPI_HANDLE(type, of) ((type)(uintptr_t)(of)->object.handle)
+#define MB_MPI_HANDLE(type, of) ((type)(of)->object.handle)
 
 bool mb_mpi_table_grow(struct mb_mpi_table *table);
 
@@ -66,22 +69,36 @@ static inline void mb_mpi_object_delete(struct mb_mpi_table *table, struct mb_mp
 {
     mb_mpi_lock();
     object->held = 0;
+    object->handle += MB_MPI_GENERATION;
     object->next_free = table->free;
     table->free = object;
     mb_mpi_unlock();
 }
 
-/* The object that the program holds by this handle, or NULL. */
-static inline void *mb_mpi_object_find(const struct mb_mpi_table *table, const void *handle)
+/* The object of any generation that has this handle's kind and index, or NULL. */
+static inline struct mb_mpi_object *mb_mpi_object_at(const struct mb_mpi_table *table,
+                                                     uintptr_t handle)
 {
-    uintptr_t index = (uintptr_t)handle - ((uintptr_t)table->kind << MB_MPI_INDEX_BITS);
+    uintptr_t index = handle % MB_MPI_GENERATION - ((uintptr_t)table->kind << MB_MPI_INDEX_BITS);
     /* Pairs with the release store in mb_mpi_table_grow(). */
     if (MB_UNLIKELY(index >= atomic_load_explicit(&table->count, memory_order_acquire)))
         return NULL;
-    struct mb_mpi_object *object =
-        (void *)(table->chunks[index / MB_MPI_CHUNK] + index % MB_MPI_CHUNK * table->object_size);
-    return MB_LIKELY(object->held > 0) ? object : NULL;
+    return (void *)(table->chunks[index / MB_MPI_CHUNK] +
+                    index % MB_MPI_CHUNK * table->object_size);
 }
+
+/* The object that the program holds by this handle, or NULL. */
+static inline void *mb_mpi_object_find(const struct mb_mpi_table *table, const void *handle)
+{
+    struct mb_mpi_object *object = mb_mpi_object_at(table, (uintptr_t)handle);
+    return MB_LIKELY(object != NULL && object->handle == (uintptr_t)handle && object->held > 0)
+               ? object
+               : NULL;
+}
+
+/* A handle as an int, which has room for three bits of its generation, and back. */
+int mb_mpi_handle_to_int(uintptr_t handle);
+void *mb_mpi_handle_from_int(int value);
 
 /* Change the counts, and return whether any reference is left. Giving the program a handle is
  * (1, 1), and its freeing one is (-1, -1). */

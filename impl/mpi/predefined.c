@@ -166,7 +166,7 @@ static struct mb_mpi_type *define(MPI_Datatype handle, const char *name, enum mb
                                   mb_user_fn *kernel)
 {
     struct mb_mpi_type *type = &mb_mpi_predefined[mb_mpi_predefined_index(handle)];
-    type->object = (struct mb_mpi_object){(uint32_t)(uintptr_t)handle, 1, 1, NULL};
+    type->object = (struct mb_mpi_object){(uintptr_t)handle, 1, 1, NULL};
     type->committed = true;
     type->family = family;
     type->kernel = kernel;
