@@ -21,14 +21,15 @@ libmpilarge_la_CPPFLAGS = $(AM_CPPFLAGS) -DMB_MPI_LARGE
 
 mpiinclude_HEADERS = %D%/include/mpi.h %D%/include/mpi_absent.h %D%/include/mpi_calls.h \
 	%D%/include/mpi_constants.h %D%/include/mpi_counted.h %D%/include/mpi_declare.h
-dist_mpitools_SCRIPTS = %D%/mpicc %D%/mpiexec
+dist_mpitools_SCRIPTS = %D%/mpicc %D%/mpicxx %D%/mpiexec
 EXTRA_DIST += %D%/libmpi_abi.map
 
 ALL_LOCAL += mpi/stamp
 CLEAN_FOLDERS += mpi
 mpi/stamp: $(dist_mpitools_SCRIPTS)
 	$(AM_V_GEN)rm -rf mpi && $(MKDIR_P) mpi/bin mpi/libexec && \
-	cp $(srcdir)/%D%/mpicc $(srcdir)/%D%/mpiexec mpi/bin/ && $(LN_S) ../.libs mpi/lib && \
+	cp $(srcdir)/%D%/mpicc $(srcdir)/%D%/mpicxx $(srcdir)/%D%/mpiexec mpi/bin/ && \
+	$(LN_S) mpicxx mpi/bin/mpic++ && $(LN_S) mpiexec mpi/bin/mpirun && $(LN_S) ../.libs mpi/lib && \
 	$(LN_S) '$(abs_srcdir)/%D%/include' mpi/include && \
 	$(LN_S) ../../matchbench mpi/libexec/matchbench && touch $@
 
@@ -39,9 +40,12 @@ install-mpi-links:
 	$(MKDIR_P) '$(DESTDIR)$(mpiprefix)/libexec' '$(DESTDIR)$(bindir)'
 	ln -sfr '$(DESTDIR)$(bindir)/matchbench' '$(DESTDIR)$(mpiprefix)/libexec/matchbench'
 	ln -sfr '$(DESTDIR)$(mpitoolsdir)/mpicc' '$(DESTDIR)$(bindir)/matchbench-mpicc'
+	ln -sfr '$(DESTDIR)$(mpitoolsdir)/mpicxx' '$(DESTDIR)$(bindir)/matchbench-mpicxx'
+	ln -sf mpicxx '$(DESTDIR)$(mpitoolsdir)/mpic++'
 	ln -sf mpiexec '$(DESTDIR)$(mpitoolsdir)/mpirun'
 uninstall-mpi-links:
 	rm -f '$(DESTDIR)$(mpiprefix)/libexec/matchbench' '$(DESTDIR)$(bindir)/matchbench-mpicc' \
+		'$(DESTDIR)$(bindir)/matchbench-mpicxx' '$(DESTDIR)$(mpitoolsdir)/mpic++' \
 		'$(DESTDIR)$(mpitoolsdir)/mpirun'
 
 check_PROGRAMS += %D%/tests/collectives %D%/tests/comms %D%/tests/ours %D%/tests/p2p %D%/tests/types
@@ -55,5 +59,5 @@ check_PROGRAMS += %D%/tests/collectives %D%/tests/comms %D%/tests/ours %D%/tests
 %C%_tests_p2p_LDADD = libmpi_abi.la
 %C%_tests_types_CPPFLAGS = -I$(srcdir)/%D%/include
 %C%_tests_types_LDADD = libmpi_abi.la
-TESTS += tests/mpi-abi.sh tests/mpi-library.sh
-EXTRA_DIST += %D%/tests/check.h tests/mpi-abi.sh tests/mpi-library.sh
+TESTS += tests/mpi-abi.sh tests/mpi-cmake.sh tests/mpi-library.sh
+EXTRA_DIST += %D%/tests/check.h tests/mpi-abi.sh tests/mpi-cmake.sh tests/mpi-library.sh
