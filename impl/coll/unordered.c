@@ -55,20 +55,19 @@ static mb_status find_tag(mb_group *group, uint64_t *tag)
 
 mb_status mb_coll_init(mb_group *group, const struct mb_coll_desc *desc, mb_coll **coll)
 {
-    mb_coll *made = NULL;
-    mb_status status = mb_coll_create(group, desc, coll != NULL ? &made : NULL);
+    mb_status status = mb_coll_create(group, desc, coll);
     if (status != MB_OK)
         return status;
+    mb_coll *made = *coll;
     status = group->engine == &mb_native_engine
                  ? mb_group_open_offload(group, group->engine, &made->offload_group)
                  : find_tag(group, &made->tag);
+    made->unordered = status == MB_OK;
     if (status != MB_OK) {
         mb_coll_give_back(made);
-        return status;
+        *coll = NULL;
     }
-    made->unordered = true;
-    *coll = made;
-    return MB_OK;
+    return status;
 }
 
 void mb_coll_end_unordered(mb_coll *coll)
