@@ -1,6 +1,8 @@
 /* Writing commands that a shell reads back as the same words. */
 #include "harness/quote.h"
 #include "results/escape.h"
+#include "results/secret.h"
+#include <stdlib.h>
 
 void mb_quote_word(FILE *to, const char *word)
 {
@@ -13,7 +15,9 @@ static void quote_option(FILE *to, const char *name, const char *value)
     if (value == NULL)
         return;
     mb_quote_word(to, name);
-    mb_quote_word(to, value);
+    char *filtered = mb_secret_filter(value);
+    mb_quote_word(to, filtered);
+    free(filtered);
 }
 
 void mb_quote_site(FILE *to, const struct mb_site *site)

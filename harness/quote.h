@@ -8,7 +8,7 @@
 /* Write a space and then word, in quotes if it needs them. Use open_memstream() for a string. */
 void mb_quote_word(FILE *to, const char *word);
 
-/* Write, in the same way, the options that give this site again. */
+/* Write, in the same way, the options that give this site again, less any secrets in them. */
 void mb_quote_site(FILE *to, const struct mb_site *site);
 
 #endif

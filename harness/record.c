@@ -1,7 +1,6 @@
 /* The "target" record of a job. */
 #include "harness/crew.h"
-#include <string.h>
-#include <strings.h>
+#include "results/secret.h"
 
 static json_t *limit_of(uint64_t value)
 {
@@ -28,33 +27,10 @@ static json_t *describe_capabilities(uint64_t capabilities)
     return names;
 }
 
-/* Whether one of the words between a variable's underscores suggests a secret. */
-static bool is_secret(const char *name)
-{
-    static const char *const words[] = {"AUTH",   "COOKIE", "CREDENTIAL", "CREDENTIALS",
-                                        "KEY",    "PASSWD", "PASSWORD",   "PRECONDITION",
-                                        "SECRET", "TICKET", "TOKEN",      "UUID"};
-    for (size_t len; *name != '\0'; name += len + (name[len] != '\0')) {
-        len = strcspn(name, "_");
-        for (size_t i = 0; i < MB_COUNT(words); i++)
-            if (strlen(words[i]) == len && strncasecmp(name, words[i], len) == 0)
-                return true;
-    }
-    return false;
-}
-
 static json_t *describe_settings(const struct mb_job *job)
 {
     json_t *settings = mb_launch_tuning(true);
     json_object_update(settings, job->environment);
-    const char *name;
-    json_t *value;
-    void *next;
-    json_object_foreach_safe(settings, next, name, value)
-    {
-        if (is_secret(name))
-            json_object_del(settings, name);
-    }
     return settings;
 }
 
@@ -74,11 +50,13 @@ static json_t *describe_ranks(const struct mb_job *job)
 json_t *mb_job_target_record(const struct mb_job *job)
 {
     const struct mb_attr *attr = mb_job_attr(job);
-    return json_pack("{ss so s{so so so} so so so so so si so}", "type", "target", "target",
-                     mb_json_text(job->target), "library", "name", mb_json_text(attr->library),
-                     "version", mb_json_text(attr->version), "file", mb_json_text(attr->file),
-                     "device", mb_json_text(attr->device), "settings", describe_settings(job),
-                     "capabilities", describe_capabilities(attr->capabilities), "notes",
-                     mb_json_text(attr->notes), "limits", describe_limits(attr), "hosts",
-                     job->hosts, "ranks", describe_ranks(job));
+    json_t *record = json_pack(
+        "{ss so s{so so so} so so so so so si so}", "type", "target", "target",
+        mb_json_text(job->target), "library", "name", mb_json_text(attr->library), "version",
+        mb_json_text(attr->version), "file", mb_json_text(attr->file), "device",
+        mb_json_text(attr->device), "settings", describe_settings(job), "capabilities",
+        describe_capabilities(attr->capabilities), "notes", mb_json_text(attr->notes), "limits",
+        describe_limits(attr), "hosts", job->hosts, "ranks", describe_ranks(job));
+    mb_secret_filter_record(record);
+    return record;
 }

@@ -1,7 +1,9 @@
 /* Text that comes from other processes and from the system, made fit for messages and records. */
 #include "harness/tail.h"
 #include "harness/protocol.h"
+#include "results/secret.h"
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 void mb_text_clean(char *text)
@@ -40,11 +42,17 @@ void mb_tail_add(struct mb_tail *tail, const char *data, size_t len)
 struct mb_tail mb_tail_line(const struct mb_tail *tail)
 {
     struct mb_tail line = {.len = 0};
-    for (const char *at = tail->text; at < tail->text + tail->len;) {
+    /* The first word of a full tail may be the end of a secret whose name is gone. */
+    size_t cut = tail->len == sizeof tail->text - 1 ? strcspn(tail->text, " \n") : 0;
+    for (const char *at = tail->text + cut; at < tail->text + tail->len;) {
         size_t len = strcspn(at, "\n");
         if (strspn(at, " \t\r-=*") < len && memmem(at, len, MB_KNOCK, strlen(MB_KNOCK)) == NULL) {
             mb_tail_add(&line, " | ", line.len != 0 ? 3 : 0);
-            mb_tail_add(&line, at, len);
+            struct mb_tail one = {.len = 0};
+            mb_tail_add(&one, at, len);
+            char *filtered = mb_secret_filter_output(one.text);
+            mb_tail_add(&line, filtered, strlen(filtered));
+            free(filtered);
         }
         at += len + 1;
     }

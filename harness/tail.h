@@ -24,7 +24,7 @@ struct mb_tail {
 };
 void mb_tail_add(struct mb_tail *tail, const char *data, size_t len);
 
-/* The tail on one line, less rules of dashes and knocks, with " | " between its lines. */
+/* The tail on one line, less rules of dashes, knocks and secrets, with " | " between its lines. */
 struct mb_tail mb_tail_line(const struct mb_tail *tail);
 
 #endif

@@ -2,6 +2,7 @@
 #include "results/log.h"
 #include "results/escape.h"
 #include "results/file.h"
+#include "results/secret.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -87,6 +88,7 @@ static int append_line(struct mb_log *log, const json_t *record)
 
 mb_status mb_log_write(struct mb_log *log, json_t *record)
 {
+    mb_secret_filter_record(record);
     if (log->error == 0)
         log->error = record == NULL ? ENOMEM : append_line(log, record);
     if (log->error == 0 && json_array_append(log->records, record) != 0)
@@ -116,7 +118,9 @@ static json_t *command_line(int argc, const char *const *argv)
         return NULL;
     for (int i = 0; i < argc; i++) {
         fputs(i > 0 ? " " : "", out);
-        mb_escape_shell(out, i == 0 ? basename(argv[i]) : argv[i]);
+        char *word = mb_secret_filter(i == 0 ? basename(argv[i]) : argv[i]);
+        mb_escape_shell(out, word);
+        free(word);
     }
     json_t *command = fclose(out) == 0 ? mb_value_text(text) : NULL;
     free(text);

@@ -20,8 +20,8 @@ const char *mb_log_dir(const struct mb_log *log);
 mb_status mb_log_begin(struct mb_log *log, int argc, char *const *argv, uint64_t seed,
                        json_t *hosts);
 
-/* Write a record that has its "type". Takes the reference. After a failure, such as a full disk,
- * every later write fails too. */
+/* Write a record that has its "type". Takes the reference, and withholds the secrets in it. After a
+ * failure, such as a full disk, every later write fails too. */
 mb_status mb_log_write(struct mb_log *log, json_t *record);
 
 /* Every record written so far, as a borrowed array. */
