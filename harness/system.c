@@ -1,7 +1,9 @@
 /* What the operating system says about this host, its programs and its limits. */
 #include "harness/system.h"
+#include "impl/util/host.h"
 #include <dirent.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <matchbench/transport.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -39,19 +41,24 @@ struct mb_line mb_host_name(void)
     return name;
 }
 
+static struct mb_line name_identity(bool of_host)
+{
+    struct mb_host_identity identity;
+    struct mb_line id = mb_host_name();
+    if (mb_host_identify(&identity))
+        snprintf(id.text, sizeof id.text, "%016" PRIx64,
+                 of_host ? identity.host : identity.machine);
+    return id;
+}
+
 struct mb_line mb_machine_id(void)
 {
-    struct mb_line id = mb_read_line("/proc/sys/kernel/random/boot_id");
-    return id.text[0] != '\0' ? id : mb_host_name();
+    return name_identity(false);
 }
 
 struct mb_line mb_host_id(void)
 {
-    struct stat network = {0};
-    stat("/proc/self/ns/net", &network);
-    struct mb_line id;
-    snprintf(id.text, sizeof id.text, "%.64s.%ju", mb_machine_id().text, (uintmax_t)network.st_ino);
-    return id;
+    return name_identity(true);
 }
 
 void mb_environment_apply(json_t *variables)

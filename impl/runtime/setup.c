@@ -1,44 +1,17 @@
 #include "impl/runtime/setup.h"
 #include "impl/util/compiler.h"
-#include "impl/util/random.h"
+#include "impl/util/host.h"
 #include <errno.h>
-#include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
-#include <unistd.h>
 
 struct introduction {
-    uint64_t kernel;
-    uint64_t host;
+    struct mb_host_identity where;
     cpu_set_t processors;
     unsigned char secret[MB_SECRET_BYTES];
 };
-
-/* Ranks are on one host if they share a running kernel, and see the same network and processes. */
-static mb_status identify_host(struct introduction *me)
-{
-    static const char boot_id[] = "/proc/sys/kernel/random/boot_id";
-    static const char *const namespaces[] = {"/proc/self/ns/net", "/proc/self/ns/pid"};
-    char boot[64] = "";
-    int fd = open(boot_id, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return mb_fail(MB_ERR_SYSTEM, "cannot open %s: %s", boot_id, strerror(errno));
-    mb_status status = MB_OK;
-    if (read(fd, boot, sizeof boot - 1) < 0)
-        status = mb_fail(MB_ERR_SYSTEM, "cannot read %s: %s", boot_id, strerror(errno));
-    close(fd);
-    me->host = me->kernel = mb_random_fold(0, boot);
-    for (size_t i = 0; status == MB_OK && i < MB_COUNT(namespaces); i++) {
-        char name[64] = "";
-        /* A kernel without this kind of namespace has no such link. */
-        if (readlink(namespaces[i], name, sizeof name - 1) < 0 && errno != ENOENT)
-            status = mb_fail(MB_ERR_SYSTEM, "cannot read %s: %s", namespaces[i], strerror(errno));
-        me->host = mb_random_fold(me->host, name);
-    }
-    return status;
-}
 
 static mb_status introduce(struct introduction *me)
 {
@@ -47,15 +20,19 @@ static mb_status introduce(struct introduction *me)
         memset(&me->processors, 0xff, sizeof me->processors);
     if (getrandom(me->secret, sizeof me->secret, 0) != (ssize_t)sizeof me->secret)
         return mb_fail(MB_ERR_SYSTEM, "getrandom: %s", strerror(errno));
-    return identify_host(me);
+    if (!mb_host_identify(&me->where))
+        return mb_fail(MB_ERR_SYSTEM, "cannot identify this host from /proc: %s", strerror(errno));
+    return MB_OK;
 }
 
+/* Links take ranks of one host to share memory, so containers that hide their processes from each
+ * other count as hosts. */
 static int number_hosts(const struct introduction *all, int ranks, int *host)
 {
     int hosts = 0;
     for (int rank = 0; rank < ranks; rank++) {
         int earlier = rank - 1;
-        while (earlier >= 0 && all[earlier].host != all[rank].host)
+        while (earlier >= 0 && all[earlier].where.processes != all[rank].where.processes)
             earlier--;
         host[rank] = earlier >= 0 ? host[earlier] : hosts++;
     }
@@ -69,7 +46,7 @@ static bool is_crowded(const struct introduction *all, int ranks, int me)
     CPU_ZERO(&used);
     int neighbours = 0;
     for (int rank = 0; rank < ranks; rank++) {
-        if (all[rank].kernel == all[me].kernel) {
+        if (all[rank].where.machine == all[me].where.machine) {
             CPU_OR(&used, &used, &all[rank].processors);
             neighbours++;
         }

@@ -1,4 +1,5 @@
 libutil_la_SOURCES += %D%/clock.h %D%/compiler.h %D%/copy.h %D%/cursor.c %D%/cursor.h \
+	%D%/host.c %D%/host.h \
 	%D%/list.h %D%/pool.c %D%/pool.h %D%/random.h %D%/subnet.c %D%/subnet.h \
 	%D%/text.c %D%/text.h
 
