@@ -1,29 +1,23 @@
-/* Compiling the MPI adapter with a library's own mpicc, and caching it. */
+/* Compiling the MPI adapter with a library's own mpicc. Nothing short of compiling shows what a
+ * wrapper will include and link, so each run compiles once, and names the file by its bytes. */
 #include "harness/mpi_library.h"
 #include "harness/quote.h"
 #include "harness/settings.h"
+#include "harness/system.h"
 #include "harness/warden.h"
 #include "impl/util/clock.h"
 #include "impl/util/random.h"
 #include "results/file.h"
-#include <dirent.h>
+#include "results/memory.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
-#define FLAGS " -std=gnu11 -D_GNU_SOURCE -O2 -g -fPIC -shared"
+#define FLAGS " -std=gnu11 -D_GNU_SOURCE -O2 -fPIC -shared"
 #define COMPILE_PATIENCE (600 * MB_SECOND)
-
-struct build {
-    const struct mb_mpi *mpi;
-    const struct mb_site *site;
-    struct mb_path sources;
-    struct mb_path headers;
-    struct mb_path cache;
-};
+#define MOST_BYTES (1U << 30) /* a static MPI library is linked in */
 
 static bool make_folders(struct mb_path *path)
 {
@@ -39,79 +33,44 @@ static bool try_cache(const char *variable, const char *below, struct mb_path *c
            make_folders(cache);
 }
 
+/* Whether path is of this type, is no link, and can be changed by this user alone. */
+static bool is_private(const char *path, mode_t type)
+{
+    struct stat file;
+    return lstat(path, &file) == 0 && (file.st_mode & S_IFMT) == type && file.st_uid == geteuid() &&
+           (file.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+static mb_status make_private_folder(const char *parent, struct mb_path *folder)
+{
+    mb_status status =
+        mb_path_format(folder, "%s/matchbench-cache-%u", parent, (unsigned)geteuid());
+    if (status != MB_OK)
+        return status;
+    if (mkdir(folder->text, S_IRWXU) != 0 && errno != EEXIST)
+        return mb_fail(MB_ERR_SYSTEM, "cannot make %s for the MPI adapter: %s; set MB_CACHE",
+                       folder->text, strerror(errno));
+    if (!is_private(folder->text, S_IFDIR))
+        return mb_fail(MB_ERR_SYSTEM,
+                       "others can change %s, so no MPI adapter is loaded from it: set MB_CACHE",
+                       folder->text);
+    return MB_OK;
+}
+
+/* Code is loaded from here, so a folder that others can write in only holds one of our own. */
 static mb_status find_cache(struct mb_path *cache)
 {
     const char *chosen = mb_setting_text(&mb_harness_settings[MB_SETTING_CACHE]);
+    struct mb_path folder;
     if (chosen[0] != '\0') {
-        if (mb_path_format(cache, "%s", chosen) == MB_OK && make_folders(cache))
-            return MB_OK;
-        return mb_fail(MB_ERR_SYSTEM, "MB_CACHE=%s: %s", chosen, strerror(errno));
+        if (mb_path_format(&folder, "%s", chosen) != MB_OK || !make_folders(&folder))
+            return mb_fail(MB_ERR_SYSTEM, "MB_CACHE=%s: %s", chosen, strerror(errno));
+    } else if (!try_cache("XDG_CACHE_HOME", "matchbench", &folder) &&
+               !try_cache("HOME", ".cache/matchbench", &folder)) {
+        return make_private_folder(mb_temporary_folder(), cache);
     }
-    if (try_cache("XDG_CACHE_HOME", "matchbench", cache) ||
-        try_cache("HOME", ".cache/matchbench", cache))
-        return MB_OK;
-    /* Code is loaded from here, so nobody else may have made it or be able to write in it. */
-    struct stat folder;
-    if (mb_path_format(cache, "%s/matchbench-cache-%u", mb_temporary_folder(),
-                       (unsigned)geteuid()) == MB_OK &&
-        (mkdir(cache->text, S_IRWXU) == 0 || errno == EEXIST) && lstat(cache->text, &folder) == 0 &&
-        S_ISDIR(folder.st_mode) && folder.st_uid == geteuid() &&
-        (folder.st_mode & (S_IWGRP | S_IWOTH)) == 0)
-        return MB_OK;
-    return mb_fail(MB_ERR_SYSTEM, "no folder for the MPI adapter is writable: set MB_CACHE");
-}
-
-static bool has_ending(const char *name, const char *ending)
-{
-    const char *dot = strrchr(name, '.');
-    return dot != NULL && strcmp(dot, ending) == 0;
-}
-
-/* A hash of the C files and headers in a folder, whatever order they are listed in. */
-static uint64_t hash_sources(const char *folder, const char *below)
-{
-    struct mb_path path;
-    DIR *files = mb_path_format(&path, "%s%s", folder, below) == MB_OK ? opendir(path.text) : NULL;
-    if (files == NULL)
-        return 0;
-    uint64_t sum = 0;
-    for (const struct dirent *entry; (entry = readdir(files)) != NULL;) {
-        if ((!has_ending(entry->d_name, ".c") && !has_ending(entry->d_name, ".h")) ||
-            mb_path_format(&path, "%s%s/%s", folder, below, entry->d_name) != MB_OK)
-            continue;
-        FILE *file = fopen(path.text, "re");
-        if (file == NULL)
-            continue;
-        uint64_t hash = 0;
-        for (char line[256]; fgets(line, sizeof line, file) != NULL;)
-            hash = mb_random_fold(hash, line);
-        fclose(file);
-        sum += hash;
-    }
-    closedir(files);
-    return sum;
-}
-
-/* Changes with anything that would change the compiled adapter. */
-static uint64_t cache_key(const struct build *build)
-{
-    static const char *const variables[] = {"OMPI_CC", "MPICH_CC", "I_MPI_CC", "LOADEDMODULES"};
-    uint64_t key =
-        hash_sources(build->sources.text, "") + hash_sources(build->headers.text, "/matchbench");
-    key = mb_random_fold(key, mb_version());
-    key = mb_random_fold(key, build->site->mpicc != NULL ? build->site->mpicc : FLAGS);
-    key = mb_random_fold(key, build->mpi->mpicc.text);
-    struct stat wrapper;
-    if (stat(build->mpi->mpicc.text, &wrapper) == 0)
-        key = mb_random_mix(key + (uint64_t)wrapper.st_ctime) + (uint64_t)wrapper.st_size;
-    struct utsname system;
-    if (uname(&system) == 0)
-        key = mb_random_fold(key, system.machine);
-    for (size_t i = 0; i < MB_COUNT(variables); i++) {
-        const char *value = getenv(variables[i]);
-        key = mb_random_fold(key, value != NULL ? value : "-");
-    }
-    return key;
+    *cache = folder;
+    return is_private(folder.text, S_IFDIR) ? MB_OK : make_private_folder(folder.text, cache);
 }
 
 /* Not every wrapper records where its library is. */
@@ -128,28 +87,30 @@ static void write_run_path(FILE *to, const struct mb_path *mpicc)
     mb_quote_word(to, folder.text);
 }
 
-/* A new shell command that builds in $TMPDIR, and moves the result into place in one step. */
-static char *write_command(const struct build *build, const struct mb_path *adapter)
+/* The shell command that compiles, less its output file, as a new string. */
+static mb_status write_command(const struct mb_mpi *mpi, const struct mb_site *site, char **command)
 {
-    char *command = NULL;
+    struct mb_path sources;
+    struct mb_path headers;
+    mb_status status = mb_path_data("mpi-adapter", "impl/transport/mpi", &sources);
+    if (status == MB_OK)
+        status = mb_path_headers(&headers);
+    if (status != MB_OK)
+        return status;
     size_t size;
-    FILE *to = open_memstream(&command, &size);
-    if (to == NULL)
-        return NULL;
-    if (build->site->mpicc != NULL)
-        fputs(build->site->mpicc, to);
+    FILE *to = mb_memory_or_exit(open_memstream(command, &size));
+    if (site->mpicc != NULL)
+        fputs(site->mpicc, to);
     else
-        mb_quote_word(to, build->mpi->mpicc.text);
-    write_run_path(to, &build->mpi->mpicc);
-    fputs(FLAGS " -o \"$TMPDIR/adapter.so\" -I", to);
-    mb_quote_word(to, build->headers.text);
-    mb_quote_word(to, build->sources.text);
-    fputs("/*.c && mv -f \"$TMPDIR/adapter.so\"", to);
-    mb_quote_word(to, adapter->text);
-    if (fclose(to) == 0)
-        return command;
-    free(command);
-    return NULL;
+        mb_quote_word(to, mpi->mpicc.text);
+    write_run_path(to, &mpi->mpicc);
+    fputs(FLAGS " -I", to);
+    mb_quote_word(to, headers.text);
+    mb_quote_word(to, sources.text);
+    fputs("/*.c -ldl", to);
+    if (fclose(to) != 0)
+        mb_memory_exhausted();
+    return MB_OK;
 }
 
 static mb_status run_compiler(const struct mb_warden_plan *plan)
@@ -174,17 +135,19 @@ static mb_status run_compiler(const struct mb_warden_plan *plan)
                    mb_tail_line(&warden.output).text);
 }
 
-static mb_status compile(const struct build *build, const struct mb_path *adapter)
+/* The compiler works in a folder that the warden removes, so only a whole file reaches fresh. */
+static mb_status compile(const char *command, const struct mb_path *fresh)
 {
     struct mb_path scratch;
-    mb_status status = mb_path_format(&scratch, "%s/building-%d-%" PRIx64, build->cache.text,
-                                      (int)getpid(), mb_clock_ns());
+    mb_status status = mb_path_format(&scratch, "%s.d", fresh->text);
     if (status != MB_OK)
         return status;
-    char *command = write_command(build, adapter);
-    if (command == NULL)
-        return mb_fail(MB_ERR_NOMEM, "no memory for the compiler's command");
-    const char *const argv[] = {"/bin/sh", "-c", command, NULL};
+    char *script;
+    if (asprintf(&script,
+                 "umask 022 && %s -o \"$TMPDIR/adapter.so\" && mv -f \"$TMPDIR/adapter.so\" \"$1\"",
+                 command) < 0)
+        mb_memory_exhausted();
+    const char *const argv[] = {"/bin/sh", "-c", script, "sh", fresh->text, NULL};
     struct mb_warden_plan plan = {argv, 1, NULL, scratch.text};
     status = run_compiler(&plan);
     if (status == MB_ERR_UNAVAILABLE && getenv("OMPI_CC") == NULL && getenv("MPICH_CC") == NULL) {
@@ -193,23 +156,73 @@ static mb_status compile(const struct build *build, const struct mb_path *adapte
         status = run_compiler(&plan);
         json_decref(plan.environment);
     }
-    free(command);
+    free(script);
+    return status;
+}
+
+static bool holds(const char *path, const char *bytes, size_t len)
+{
+    char *found;
+    size_t found_len;
+    if (!is_private(path, S_IFREG) || mb_file_read(path, len, &found, &found_len) != MB_OK)
+        return false;
+    bool same = found_len == len && memcmp(found, bytes, len) == 0;
+    free(found);
+    return same;
+}
+
+/* Give fresh its name. A true copy under that name stays, since other runs may have it mapped. */
+static mb_status install(const struct mb_path *cache, const struct mb_path *fresh,
+                         struct mb_path *adapter)
+{
+    char *bytes;
+    size_t len;
+    mb_status status = mb_file_read(fresh->text, MOST_BYTES, &bytes, &len);
+    if (status != MB_OK)
+        return status;
+    uint64_t hash = 0;
+    for (size_t i = 0; i < len; i++)
+        hash = mb_random_mix(hash + (unsigned char)bytes[i] + 1);
+    status = mb_path_format(adapter, "%s/mpi-%016" PRIx64 ".so", cache->text, hash);
+    if (status == MB_OK && !holds(adapter->text, bytes, len) &&
+        rename(fresh->text, adapter->text) != 0)
+        status = mb_fail(MB_ERR_SYSTEM, "cannot write %s: %s", adapter->text, strerror(errno));
+    free(bytes);
+    return status;
+}
+
+static mb_status build(const char *command, struct mb_path *adapter)
+{
+    struct mb_path cache;
+    struct mb_path fresh;
+    mb_status status = find_cache(&cache);
+    if (status == MB_OK)
+        status = mb_path_format(&fresh, "%s/building-%d-%" PRIx64, cache.text, (int)getpid(),
+                                mb_clock_ns());
+    if (status != MB_OK)
+        return status;
+    status = compile(command, &fresh);
+    if (status == MB_OK)
+        status = install(&cache, &fresh, adapter);
+    unlink(fresh.text);
     return status;
 }
 
 mb_status mb_mpi_adapter(const struct mb_mpi *mpi, const struct mb_site *site,
                          struct mb_path *adapter)
 {
-    struct build build = {.mpi = mpi, .site = site};
-    mb_status status = mb_path_data("mpi-adapter", "impl/transport/mpi", &build.sources);
-    if (status == MB_OK)
-        status = mb_path_headers(&build.headers);
-    if (status == MB_OK)
-        status = find_cache(&build.cache);
-    if (status == MB_OK)
-        status = mb_path_format(adapter, "%s/mpi-%016" PRIx64 ".so", build.cache.text,
-                                cache_key(&build));
-    if (status != MB_OK || access(adapter->text, R_OK) == 0)
+    static json_t *built; /* by this run: each file under its command */
+    char *command;
+    mb_status status = write_command(mpi, site, &command);
+    if (status != MB_OK)
         return status;
-    return compile(&build, adapter);
+    if (built == NULL)
+        built = mb_memory_or_exit(json_object());
+    const char *known = mb_field_text(built, command);
+    if (access(known, R_OK) == 0)
+        status = mb_path_format(adapter, "%s", known);
+    else if ((status = build(command, adapter)) == MB_OK)
+        json_object_set_new_nocheck(built, command, json_string_nocheck(adapter->text));
+    free(command);
+    return status;
 }

@@ -20,7 +20,7 @@ mb_status mb_mpi_find(const char *target, const struct mb_site *site, struct mb_
 /* Whether two targets are the same installation. */
 bool mb_mpi_is_same(const struct mb_mpi *a, const struct mb_mpi *b);
 
-/* Find the library's adapter in the cache, compiling it first if need be. */
+/* The library's adapter, as a file in the cache. A run's first call for a library compiles it. */
 mb_status mb_mpi_adapter(const struct mb_mpi *mpi, const struct mb_site *site,
                          struct mb_path *adapter);
 
