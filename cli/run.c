@@ -43,8 +43,9 @@ MB_COMMAND(run, "start a program's ranks on this host")
         .operands = "PROGRAM [ARG...]",
         .description =
             "Start N ranks of a program that uses libmatchbench or its MPI library, each\n"
-            "bound to a core. Rank 0 gets the standard input. If a rank fails, the others\n"
-            "are ended, and the exit status is that rank's, or 128 plus its signal.",
+            "bound to a core that no other such job holds, or unbound if too few are free.\n"
+            "Rank 0 gets the standard input. If a rank fails, the others are ended, and\n"
+            "the exit status is that rank's, or 128 plus its signal.",
         .examples = "matchbench run -n 2 ./my-program\n"
                     "matchbench run -n 4 --target tcp ./my-program --its-own-option",
         .options =

@@ -38,7 +38,8 @@ struct application {
     int living;
     struct application_rank *all;
     struct pollfd *polls;
-    hwloc_topology_t topology; /* NULL if the ranks are not bound */
+    hwloc_topology_t topology;  /* NULL with MB_BIND=none */
+    struct mb_core_claim cores; /* empty if the ranks are not bound */
     struct mb_sweep sweep;
     pid_t group; /* the caller's process group, which the ranks stay in */
     int signals;
@@ -54,7 +55,7 @@ static _Noreturn void become_rank(const struct application *app, int rank, int s
 {
     setpgid(0, app->group);
     mb_signals_reset();
-    if (app->topology != NULL && mb_place_bind(app->topology, rank, app->ranks, false) != MB_OK) {
+    if (mb_place_bind_claimed(app->topology, &app->cores, rank) != MB_OK) {
         fprintf(stderr, "matchbench: %s\n", mb_last_error());
         _exit(EXIT_CANNOT_START);
     }
@@ -285,18 +286,21 @@ mb_status mb_application_run(const char *program, const char *const *argv, int r
     struct application app = {.program = program, .argv = argv, .ranks = ranks};
     struct mb_harness_values settings;
     mb_status status = mb_harness_settings_read(&settings);
-    if (status == MB_OK)
-        status = mb_files_reserve((size_t)ranks + SPARE_FILES);
     if (status == MB_OK && settings.bind)
         status = mb_place_load(&app.topology);
     if (status != MB_OK)
         return status;
+    if (settings.bind)
+        mb_place_claim(app.topology, ranks, &app.cores);
     app.all = calloc((size_t)ranks, sizeof *app.all);
     app.polls = calloc((size_t)ranks + 1, sizeof *app.polls);
     if (app.all == NULL || app.polls == NULL)
         status = mb_fail(MB_ERR_NOMEM, "no memory for %d ranks", ranks);
-    else
+    if (status == MB_OK)
+        status = mb_files_reserve((size_t)ranks + SPARE_FILES);
+    if (status == MB_OK)
         status = run_managed(&app, exit_status);
+    mb_place_release(&app.cores);
     free(app.all);
     free(app.polls);
     if (app.topology != NULL)

@@ -229,8 +229,10 @@ static mb_status take_place(const json_t *welcome, bool threads)
     mb_status status = mb_place_load(&topology);
     if (status != MB_OK)
         return status;
-    status = mb_place_bind(topology, mb_field_integer(welcome, "place"),
-                           mb_field_integer(welcome, "places"), threads);
+    struct mb_placing placing = {mb_field_integer(welcome, "place"),
+                                 mb_field_integer(welcome, "places"), threads};
+    status =
+        mb_place_bind(topology, placing, json_string_value(json_object_get(welcome, "device")));
     hwloc_topology_destroy(topology);
     return status;
 }
