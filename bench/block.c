@@ -8,8 +8,8 @@
  *   "method"     for the point's records
  *   "warnings"   likewise
  *   "skip"       if the point cannot be measured, why not
- * A rank that fails gives no reply. It emits "failure", the cause, and "corrupt", true if that is
- * wrong bytes. */
+ * A rank that fails gives no reply. It emits "failure", the cause, and its "kind": "corrupt" for
+ * wrong bytes, "refused" for a limit of the target, or else "error". */
 #include "bench/block.h"
 #include "bench/conditions.h"
 #include "bench/floor.h"
@@ -129,7 +129,7 @@ void mb_block_skip(struct mb_block *block, const char *format, ...)
     va_end(args);
 }
 
-static _Noreturn void give_up(struct mb_block *block, json_t *why, bool corrupt)
+static _Noreturn void give_up(struct mb_block *block, json_t *why, const char *kind)
 {
     /* Only the main thread may use the control channel. The supervisor quotes what a rank printed
      * before it died, so the cause still reaches the record. */
@@ -137,7 +137,7 @@ static _Noreturn void give_up(struct mb_block *block, json_t *why, bool corrupt)
         fprintf(stderr, "%s\n", json_string_value(why));
         _exit(EXIT_FAILURE);
     }
-    mb_rank_emit(block->harness, json_pack("{s:o, s:b}", "failure", why, "corrupt", corrupt));
+    mb_rank_emit(block->harness, json_pack("{s:o, s:s}", "failure", why, "kind", kind));
     mb_rank_abandon(block->harness);
 }
 
@@ -147,7 +147,7 @@ void mb_block_fail(struct mb_block *block, const char *format, ...)
     va_start(args, format);
     json_t *why = sentence(format, args);
     va_end(args);
-    give_up(block, why, false);
+    give_up(block, why, "error");
 }
 
 void mb_block_corrupt(struct mb_block *block, const char *format, ...)
@@ -156,7 +156,16 @@ void mb_block_corrupt(struct mb_block *block, const char *format, ...)
     va_start(args, format);
     json_t *why = sentence(format, args);
     va_end(args);
-    give_up(block, why, true);
+    give_up(block, why, "corrupt");
+}
+
+void mb_block_refuse(struct mb_block *block, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    json_t *why = sentence(format, args);
+    va_end(args);
+    give_up(block, why, "refused");
 }
 
 static void measure(struct mb_block *block, const struct mb_bench *bench)

@@ -1,9 +1,13 @@
 #include "bench/decoys.h"
+#include "impl/util/clock.h"
 
 #define FIRST_TAG (MB_TAG_FREE + MB_MEASURED_TAGS)
 
 /* Decoys are sent in windows, so that a sender's own queue stays short. */
 #define WINDOW 256
+
+/* A queue is full if it takes no receive in this many tries, a millisecond apart. */
+#define TRIES_UNTIL_FULL 500
 
 void mb_decoys_plan(struct mb_plan *plan, const char *name, const char *word, size_t wildcards,
                     uint64_t needs)
@@ -69,11 +73,29 @@ static struct mb_key key_of_decoy(const struct mb_decoys *decoys, size_t index)
     return mb_key_of(decoys->context, source, FIRST_TAG + index);
 }
 
+mb_request *mb_decoys_post_again(struct mb_block *block, struct mb_key from, uint64_t *payload,
+                                 mb_status status)
+{
+    mb_request *req = NULL;
+    for (int try = 0; status == MB_ERR_AGAIN && try < TRIES_UNTIL_FULL; try++) {
+        if (try > 0)
+            mb_clock_sleep(MB_MS);
+        mb_progress(block->ep);
+        mb_rank_step(block->harness);
+        status = mb_recv(block->ep, from, payload, sizeof *payload, &req);
+    }
+    if (status == MB_ERR_AGAIN || status == MB_ERR_NOMEM)
+        mb_block_refuse(block, "the target holds no more posted receives: %s",
+                        status == MB_ERR_NOMEM ? mb_last_error() : "it only answers 'try again'");
+    mb_block_must(block, status);
+    return req;
+}
+
 static void post_decoys(struct mb_decoys *decoys)
 {
     for (size_t i = 0; i < decoys->count; i++) {
-        decoys->reqs[i] = mb_traffic_irecv(decoys->block, key_of_decoy(decoys, i),
-                                           &decoys->received[i], sizeof(uint64_t));
+        decoys->reqs[i] =
+            mb_decoys_post(decoys->block, key_of_decoy(decoys, i), &decoys->received[i]);
         mb_block_step(decoys->block);
     }
 }

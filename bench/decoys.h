@@ -33,6 +33,19 @@ bool mb_decoys_queue(struct mb_block *block, bool posted, struct mb_decoys *deco
 /* Match every decoy, and check that each was still there and gets its own payload. */
 void mb_decoys_drain(struct mb_decoys *decoys);
 
+/* The slow path of the call below, after its first try gave status. */
+mb_request *mb_decoys_post_again(struct mb_block *block, struct mb_key from, uint64_t *payload,
+                                 mb_status status);
+
+/* Post a receive while no earlier one can complete. A target with no room for it may refuse. */
+static inline mb_request *mb_decoys_post(struct mb_block *block, struct mb_key from,
+                                         uint64_t *payload)
+{
+    mb_request *req = NULL;
+    mb_status status = mb_recv(block->ep, from, payload, sizeof *payload, &req);
+    return MB_UNLIKELY(status < 0) ? mb_decoys_post_again(block, from, payload, status) : req;
+}
+
 /* The key of a measured receive or probe for a message from rank 1 with this tag. */
 static inline struct mb_key mb_decoys_key(const struct mb_decoys *decoys, uint64_t tag)
 {

@@ -32,13 +32,18 @@ static void plan_sizes(struct mb_plan *plan, const char *unit, const char *buffe
 void mb_flow_plan(struct mb_plan *plan, const char *unit, const struct mb_flow_sizes *sizes)
 {
     plan_sizes(plan, unit, "reused", mb_plan_bytes(plan, sizes->reused, sizes->quick));
-    if (!mb_plan_wishes(plan)->quick)
-        plan_sizes(plan, unit, "rotated", mb_plan_bytes(plan, sizes->rotated, sizes->quick));
+    plan_sizes(plan, unit, "rotated",
+               mb_plan_bytes(plan, sizes->rotated, MB_VALUES(sizes->quick_rotated)));
 }
 
 size_t mb_flow_window(size_t bytes)
 {
     return mb_max(1, mb_min(MB_MAX_WINDOW, WINDOW_BYTES / mb_max(bytes, 1)));
+}
+
+size_t mb_flow_stride(size_t bytes)
+{
+    return mb_round_up(bytes, MB_CACHE_LINE);
 }
 
 /* The size of the largest cache that one core can use. */
@@ -75,7 +80,7 @@ static void grow_arena(struct mb_block *block, size_t size)
 static void open_rotated(struct mb_flow *flow)
 {
     struct mb_block *block = flow->block;
-    size_t stride = mb_round_up(flow->bytes, MB_CACHE_LINE);
+    size_t stride = mb_flow_stride(flow->bytes);
     size_t wanted = mb_max(2 * last_cache(), flow->window * stride);
     size_t mine[2] = {mb_round_up(wanted, 4096), arena.at};
     size_t *first = mb_block_memory(block, (size_t)block->ranks * sizeof mine);
@@ -107,9 +112,13 @@ void mb_flow_open(struct mb_block *block, int peer, size_t bytes, size_t window,
         return;
     }
     flow->out.base = mb_block_memory(block, bytes);
-    flow->in.base = mb_block_memory(block, bytes);
+    size_t stride = mb_flow_stride(bytes);
+    flow->in = (struct mb_lane){mb_block_memory(block, window * stride), .stride = stride,
+                                .last = (window - 1) * stride};
     mb_pattern_fill(block, flow->out.base, 0, bytes, (uint64_t)block->rank);
-    mb_block_method(block, "buffers", json_string("reused: one to send and one to receive"));
+    mb_block_method(
+        block, "buffers",
+        json_string(window > 1 ? MB_FLOW_OWN_BUFFERS : "reused: one to send and one to receive"));
 }
 
 void mb_flow_ping_pong(void *context, uint64_t count)
@@ -186,18 +195,25 @@ void mb_flow_exchange(void *context, uint64_t count)
     }
 }
 
-/* How many different buffers one iteration uses. */
-static size_t buffers_used(const struct mb_flow *flow)
+static bool is_rotated(const struct mb_flow *flow)
 {
-    return flow->out.stride == 0 ? 1 : flow->window;
+    return flow->out.stride != 0;
 }
 
 static void fill_next(struct mb_flow *flow, struct mb_lane lane, uint64_t seed)
 {
-    for (size_t i = 0; i < buffers_used(flow); i++) {
+    for (size_t i = 0; i < (is_rotated(flow) ? flow->window : 1); i++) {
         mb_lane_next(&lane);
         mb_pattern_fill(flow->block, lane.base, lane.previous, flow->bytes, seed);
     }
+}
+
+/* A message's pattern depends on the offset that it was sent from. */
+static void check_previous(const struct mb_flow *flow, const struct mb_lane *in, uint64_t seed)
+{
+    size_t sent_from = is_rotated(flow) ? in->previous : 0;
+    mb_pattern_check(flow->block, in->base + (in->previous - sent_from), sent_from, flow->bytes,
+                     seed);
 }
 
 void mb_flow_check(struct mb_flow *flow, bool receives, mb_loop_fn *loop, void *context)
@@ -207,14 +223,14 @@ void mb_flow_check(struct mb_flow *flow, bool receives, mb_loop_fn *loop, void *
     struct mb_lane out = flow->out;
     struct mb_lane in = flow->in;
     if (receives)
-        mb_pattern_check(flow->block, in.base, in.previous, flow->bytes, peer);
+        check_previous(flow, &in, peer);
     fill_next(flow, out, FRESH_SEED + own);
     loop(context, 1);
-    for (size_t i = 0; receives && i < buffers_used(flow); i++) {
+    for (size_t i = 0; receives && i < flow->window; i++) {
         mb_lane_next(&in);
-        mb_pattern_check(flow->block, in.base, in.previous, flow->bytes, FRESH_SEED + peer);
+        check_previous(flow, &in, FRESH_SEED + peer);
     }
-    if (out.stride != 0) {
+    if (is_rotated(flow)) {
         fill_next(flow, out, own);
         arena.at = flow->out.at;
     }

@@ -6,6 +6,9 @@
 
 #define MB_MAX_WINDOW 64
 
+/* The method of a window's buffers. MPI forbids two pending receives to share one. */
+#define MB_FLOW_OWN_BUFFERS "reused: one to send, and one for each message of a window to land in"
+
 /* One direction's buffers. With a stride of 0, one buffer is reused. */
 struct mb_lane {
     char *base;
@@ -38,7 +41,8 @@ static inline char *mb_lane_next(struct mb_lane *lane)
 struct mb_flow_sizes {
     struct mb_values reused;
     struct mb_values rotated;
-    struct mb_values quick; /* a quick run has only these, with buffers reused */
+    struct mb_values quick; /* a quick run has these with buffers reused, */
+    uint64_t quick_rotated; /* and this one rotated */
 };
 
 /* Plan a point for each size. */
@@ -47,7 +51,11 @@ void mb_flow_plan(struct mb_plan *plan, const char *unit, const struct mb_flow_s
 /* How many messages of this size a stream keeps in flight. */
 size_t mb_flow_window(size_t bytes);
 
-/* Set a flow up and record its method. If the point's "buffers" is "rotated", every rank calls
+/* How far apart the buffers of a window are. */
+size_t mb_flow_stride(size_t bytes);
+
+/* Set a flow up and record its method. Its window may be lowered later, and must be 1 for a
+ * ping-pong. If the point's "buffers" is "rotated", every rank calls
  * this at once, and each message has the next place in memory twice the size of the last cache. */
 void mb_flow_open(struct mb_block *block, int peer, size_t bytes, size_t window,
                   struct mb_flow *flow);

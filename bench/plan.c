@@ -1,6 +1,7 @@
 /* The points that a run takes from the benchmarks. */
 #include "bench/plan.h"
 #include "impl/util/text.h"
+#include "results/figure.h"
 #include "results/value.h"
 #include <matchbench/transport.h>
 #include <string.h>
@@ -32,16 +33,19 @@ int mb_plan_group(const struct mb_plan *plan)
 }
 
 /* A filter may name parameters that only the point's figures have, such as "metric". */
-static bool agrees(json_t *filter, const json_t *params)
+static bool agrees(struct mb_plan *plan, const json_t *params)
 {
+    bool all = true;
     const char *name;
     json_t *value;
-    json_object_foreach (filter, name, value) {
+    json_object_foreach (plan->filter, name, value) {
         json_t *own = json_object_get(params, name);
-        if (own != NULL && !json_equal(own, value))
-            return false;
+        all &= own == NULL || json_equal(own, value);
+        if (own != NULL)
+            json_object_set_new_nocheck(mb_value_table(plan->offered, name),
+                                        mb_param_text("", own).text, json_true());
     }
-    return true;
+    return all;
 }
 
 static bool has_point(const struct mb_plan *plan, const struct mb_point *point)
@@ -74,7 +78,7 @@ void mb_plan_add(struct mb_plan *plan, struct mb_point point)
         point.needs |= MB_CAP_THREADS;
     if (point.params == NULL) {
         plan->out_of_memory = true;
-    } else if (agrees(plan->filter, point.params)) {
+    } else if (agrees(plan, point.params)) {
         plan->taken++;
         if (!has_point(plan, &point))
             append(plan, point);
@@ -94,16 +98,28 @@ static mb_status unknown_bench(const char *name)
     struct mb_nearest nearest = {.typed = name};
     for (const struct mb_bench *bench = mb_bench_first(); bench != NULL; bench = bench->next)
         mb_nearest_offer(&nearest, bench->name);
+    if (nearest.best == NULL)
+        return mb_fail(MB_ERR_ARG, "no benchmark is called '%s'", name);
     return mb_fail(MB_ERR_ARG, "no benchmark is called '%s'; the nearest is '%s'", name,
                    nearest.best);
 }
 
-static mb_status no_point(const char *name, const json_t *filter)
+static mb_status no_point(const struct mb_plan *plan)
 {
-    char *text = json_dumps(filter, 0);
-    mb_fail(MB_ERR_ARG, "the benchmark '%s' has no point with %s", name, text != NULL ? text : "");
-    free(text);
-    return MB_ERR_ARG;
+    const char *name, *word;
+    json_t *values, *unused;
+    json_object_foreach (plan->offered, name, values) {
+        struct mb_label wanted = mb_param_text("", json_object_get(plan->filter, name));
+        if (json_object_get(values, wanted.text) != NULL)
+            continue;
+        struct mb_label choices = {""};
+        json_object_foreach (values, word, unused)
+            mb_label_add(&choices, ", ", word);
+        return mb_fail(MB_ERR_ARG, "the benchmark '%s' has no point with %s=%s, only with: %s",
+                       plan->bench->name, name, wanted.text, choices.text);
+    }
+    return mb_fail(MB_ERR_ARG, "the benchmark '%s' has no point with %s", plan->bench->name,
+                   mb_params_text(plan->filter).text);
 }
 
 static mb_status add_entry(struct mb_plan *plan, const json_t *entry,
@@ -130,16 +146,17 @@ static mb_status add_entry(struct mb_plan *plan, const json_t *entry,
         plan->wishes.quick = false;
     plan->filter = filter;
     plan->taken = 0;
+    json_object_clear(plan->offered);
     plan->bench->plan(plan);
     plan->wishes = *wishes;
     if (plan->out_of_memory)
         return mb_fail(MB_ERR_NOMEM, "no memory for the list of benchmark points");
-    return plan->taken == 0 && json_object_size(filter) > 0 ? no_point(name, filter) : MB_OK;
+    return plan->taken == 0 && json_object_size(filter) > 0 ? no_point(plan) : MB_OK;
 }
 
 mb_status mb_plan_make(json_t *wanted, const struct mb_wishes *wishes, struct mb_plan *plan)
 {
-    *plan = (struct mb_plan){0};
+    *plan = (struct mb_plan){.offered = json_object()};
     mb_status status = MB_OK;
     for (size_t i = 0; i < json_array_size(wanted) && status == MB_OK; i++)
         status = add_entry(plan, json_array_get(wanted, i), wishes);
@@ -151,4 +168,5 @@ void mb_plan_free(struct mb_plan *plan)
     for (size_t i = 0; i < plan->count; i++)
         json_decref(plan->items[i].point.params);
     free(plan->items);
+    json_decref(plan->offered);
 }

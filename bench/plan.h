@@ -16,6 +16,7 @@ struct mb_plan {
     const struct mb_bench *bench;
     struct mb_wishes wishes;
     json_t *filter;
+    json_t *offered; /* for each name in filter, the set of the values that points have had */
     size_t taken;
     bool out_of_memory;
 };

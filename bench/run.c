@@ -7,7 +7,7 @@
 #include <math.h>
 
 #define ROUNDS 10
-#define QUICK_ROUNDS 6 /* the fewest whose 95% interval assumes no distribution */
+#define QUICK_ROUNDS 6 /* the fewest whose range holds the true median 95% of the time */
 #define AIM_NS (5 * MB_MS)
 #define QUICK_AIM_NS (2 * MB_MS)
 #define LEAST_AIM_NS (MB_MS / 2)
@@ -21,6 +21,26 @@ bool mb_runner_must_stop(struct mb_runner *runner)
     if (runner->stopped == MB_OK && mb_interrupted())
         runner->stopped = MB_ERR_CANCELLED;
     return runner->stopped != MB_OK || mb_clock_ns() >= runner->deadline;
+}
+
+void mb_runner_log(struct mb_runner *runner, json_t *record)
+{
+    mb_status status = mb_log_write(runner->log, record);
+    if (status != MB_OK)
+        runner->stopped = status;
+}
+
+void mb_runner_doubt(struct mb_runner *runner, struct mb_entrant *entrant, json_t *why)
+{
+    const char *name = entrant->target->name;
+    if (!mb_value_lists(entrant->doubts, json_string_value(why))) {
+        json_array_append(entrant->doubts, why);
+        mb_runner_log(runner, json_pack("{s:s, s:o, s:o, s:b}", "type", "warning", "target",
+                                        mb_value_text(name), "text",
+                                        mb_value_textf("%s: %s", name, json_string_value(why)),
+                                        "failure", true));
+    }
+    json_decref(why);
 }
 
 bool mb_runner_same_job(const struct mb_runner *runner, size_t a, size_t b)
@@ -102,30 +122,66 @@ static int run_rounds(struct mb_runner *runner, size_t *order)
     return runner->round;
 }
 
-/* Returns how many points of a target were neither measured nor found unmeasurable. */
-static size_t count_unreached(const struct mb_runner *runner, const struct mb_entrant *entrant)
+/* Returns how many points were neither measured nor found unmeasurable. */
+static size_t count_unreached(const struct mb_runner *runner)
 {
     size_t count = 0;
-    for (size_t i = 0; entrant->ruled_out == NULL && i < runner->plan.count; i++)
-        count += entrant->tallies[i].replies == NULL && entrant->tallies[i].why_not == NULL;
+    for (size_t k = 0; k < runner->request->target_count; k++) {
+        const struct mb_entrant *entrant = &runner->entrants[k];
+        for (size_t i = 0; entrant->ruled_out == NULL && i < runner->plan.count; i++)
+            count += entrant->tallies[i].replies == NULL && entrant->tallies[i].why_not == NULL;
+    }
     return count;
+}
+
+static enum mb_standing standing_of(const struct mb_runner *runner,
+                                    const struct mb_entrant *entrant)
+{
+    if (entrant->corrupts)
+        return MB_STANDING_FAULTY;
+    if (json_array_size(entrant->doubts) > 0)
+        return MB_STANDING_IN_DOUBT;
+    if (entrant->ruled_out == NULL)
+        return MB_STANDING_SOUND;
+    /* The device was asked for, even if the target was not. */
+    return runner->request->site->device != NULL ? MB_STANDING_IN_DOUBT : MB_STANDING_ABSENT;
+}
+
+/* The error for the target that fared worst, or MB_OK if all are sound. */
+static mb_status blame(const struct mb_runner *runner)
+{
+    static const struct {
+        enum mb_standing standing;
+        mb_status status;
+    } errors[] = {{MB_STANDING_FAULTY, MB_ERR_TRANSPORT},
+                  {MB_STANDING_IN_DOUBT, MB_ERR_PEER},
+                  {MB_STANDING_ABSENT, MB_ERR_UNAVAILABLE}};
+    for (size_t rank = 0; rank < MB_COUNT(errors); rank++) {
+        for (size_t i = 0; i < runner->request->target_count; i++) {
+            const struct mb_entrant *entrant = &runner->entrants[i];
+            const json_t *why = entrant->ruled_out != NULL ? entrant->ruled_out
+                                                           : json_array_get(entrant->doubts, 0);
+            if (standing_of(runner, entrant) == errors[rank].standing)
+                return mb_fail(errors[rank].status, "%s: %s", entrant->target->name,
+                               json_string_value(why));
+        }
+    }
+    return MB_OK;
 }
 
 static mb_status conclude(struct mb_runner *runner, int finished)
 {
     const struct mb_bench_request *request = runner->request;
-    const struct mb_entrant *ruled_out = NULL;
-    size_t unreached = 0;
     mb_status status = MB_OK;
-    for (size_t i = 0; i < request->target_count && status == MB_OK; i++) {
+    for (size_t i = 0; i < request->target_count; i++) {
         /* A failed start with threads rules a target out only if nothing else started either. */
         struct mb_entrant *entrant = &runner->entrants[i];
         if (!entrant->has_started && entrant->ruled_out == NULL)
             entrant->ruled_out = json_incref(entrant->tallies[0].why_not);
-        status = mb_runner_write(runner, entrant);
-        unreached += count_unreached(runner, entrant);
-        if (entrant->ruled_out != NULL && (ruled_out == NULL || !ruled_out->has_started))
-            ruled_out = entrant;
+        if (request->standings != NULL)
+            request->standings->targets[standing_of(runner, entrant)]++;
+        if (status == MB_OK)
+            status = mb_runner_write(runner, entrant);
     }
     if (status == MB_OK && finished < runner->rounds) {
         json_t *text =
@@ -139,12 +195,12 @@ static mb_status conclude(struct mb_runner *runner, int finished)
         return status;
     if (runner->stopped == MB_ERR_CANCELLED)
         return mb_fail(MB_ERR_CANCELLED, "interrupted: the figures are from the rounds so far");
+    size_t unreached = count_unreached(runner);
     if (unreached > 0)
-        return mb_fail(MB_ERR_AGAIN, "the budget ran out with %zu points unmeasured", unreached);
-    if (ruled_out != NULL)
-        return mb_fail(ruled_out->has_started ? MB_ERR_TRANSPORT : MB_ERR_UNAVAILABLE, "%s: %s",
-                       ruled_out->target->name, json_string_value(ruled_out->ruled_out));
-    return MB_OK;
+        return mb_fail(MB_ERR_AGAIN, "%s with %zu points unmeasured",
+                       finished < runner->rounds ? "the budget ran out" : "jobs were suspended,",
+                       unreached);
+    return blame(runner);
 }
 
 static mb_status run_plan(struct mb_runner *runner)
@@ -159,18 +215,22 @@ static mb_status run_plan(struct mb_runner *runner)
         status = mb_fail(MB_ERR_NOMEM, "no memory for a benchmark run");
         goto free_all;
     }
+    choose_effort(runner);
     for (size_t i = 0; i < targets; i++) {
         entrants[i] = (struct mb_entrant){.target = &runner->request->targets[i],
-                                          .tallies = tallies + i * points};
+                                          .tallies = tallies + i * points,
+                                          .rounds = runner->rounds,
+                                          .doubts = json_array()};
         order[i] = i;
     }
     runner->entrants = entrants;
-    choose_effort(runner);
     status = conclude(runner, run_rounds(runner, order));
     for (size_t i = 0; i < targets * points; i++)
         mb_tally_free(&tallies[i]);
-    for (size_t i = 0; i < targets; i++)
+    for (size_t i = 0; i < targets; i++) {
         json_decref(entrants[i].ruled_out);
+        json_decref(entrants[i].doubts);
+    }
 free_all:
     free(entrants);
     free(tallies);

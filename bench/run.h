@@ -5,6 +5,7 @@
 #include "bench/bench.h"
 #include "harness/job.h"
 #include "results/log.h"
+#include "results/verdict/exit_status.h"
 
 struct mb_bench_target {
     const char *name;       /* as records name it */
@@ -30,7 +31,8 @@ struct mb_bench_request {
     double budget;                  /* seconds for the whole run; 0 means no limit */
     uint64_t seed;                  /* shuffles the targets */
     const char *layer;              /* as in mb_job_spec */
-    bool describe_targets;          /* also write a "target" record for each */
+    bool describe_targets;          /* also write "target" and "traffic" records */
+    struct mb_exit_run *standings;  /* gets each target's; may be NULL */
     mb_bench_progress_fn *progress; /* may be NULL */
     void *context;
 };
@@ -38,10 +40,13 @@ struct mb_bench_request {
 /* Measure, and write a "measure" record for each target and point: its median is null, with a
  * "detail", if it could not be measured. Read them from mb_log_records().
  *   MB_ERR_ARG          something wanted names no benchmark or no point; nothing has run
- *   MB_ERR_UNAVAILABLE  a target could not start; all records are written
- *   MB_ERR_TRANSPORT    a target delivered wrong bytes; all records are written
- *   MB_ERR_AGAIN        the budget did not reach every point; all records are written
- *   MB_ERR_CANCELLED    the user asked to stop; the records hold the rounds so far */
+ *   MB_ERR_UNAVAILABLE  a target refused to open
+ *   MB_ERR_PEER         a target's launch failed; it crashed, hung or failed as it opened, ran or
+ *                       closed; its traffic is not shown to take its path; or a job was suspended
+ *   MB_ERR_TRANSPORT    a target delivered wrong bytes
+ *   MB_ERR_AGAIN        the run did not reach every point
+ *   MB_ERR_CANCELLED    the user asked to stop; the records hold the rounds so far
+ * With each but the first, all records are written. */
 mb_status mb_bench_run(const struct mb_bench_request *request, struct mb_log *log);
 
 #endif

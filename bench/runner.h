@@ -8,9 +8,14 @@
 struct mb_entrant {
     const struct mb_bench_target *target;
     struct mb_tally *tallies; /* one for each point of the plan */
+    int rounds;               /* how many it takes part in */
     bool has_started;
+    bool has_threads; /* it has started with them */
+    bool has_traffic; /* its "traffic" record is written */
+    bool corrupts;
     uint64_t capabilities;
     json_t *ruled_out; /* why it gets no figure at all, or NULL */
+    json_t *doubts;    /* a sentence for each thing that went wrong, or was left unfinished */
 };
 
 struct mb_runner {
@@ -30,6 +35,12 @@ struct mb_runner {
 
 /* Whether the run must end now: the budget is spent, the user has asked, or the log has failed. */
 bool mb_runner_must_stop(struct mb_runner *runner);
+
+/* Write a record, and stop the run if that fails. Takes the reference. */
+void mb_runner_log(struct mb_runner *runner, json_t *record);
+
+/* The run is no clean one for this target. Takes the reference to why, and records a warning. */
+void mb_runner_doubt(struct mb_runner *runner, struct mb_entrant *entrant, json_t *why);
 
 /* Whether two points of the plan run in the same job. */
 bool mb_runner_same_job(const struct mb_runner *runner, size_t a, size_t b);

@@ -9,6 +9,8 @@
 #define LONG_SLICES 3 /* where one iteration is longer than a slice should be */
 #define MOST_GROWTH 32
 #define MOST_PASSES 24
+#define MARGIN 1.1      /* a count is chosen to fill this many times the aim */
+#define LEAST_SHARE 0.9 /* of the aim, below which the slices are timed again */
 #define SETTLING_ITERATIONS 1024
 #define SETTLING_TIME (12 * MB_MS)
 
@@ -70,10 +72,12 @@ static double time_loop(const struct timing *timing)
     for (int pass = 1;; pass++) {
         /* A rank that lost its processor makes a short slice look long, so the median decides. */
         size_t slices = took < aim / 2 ? 1 : took > 2 * aim && count == 1 ? LONG_SLICES : SLICES;
-        if (slices == 1)
-            count = (uint64_t)ceil((double)count * fmin(aim / fmax(took, 1), MOST_GROWTH));
+        if (took < aim)
+            count = (uint64_t)ceil((double)count * fmin(MARGIN * aim / fmax(took, 1), MOST_GROWTH));
         took = median_slice(timing, count, slices);
-        if ((slices > 1 && took >= aim / 4) || pass == MOST_PASSES) {
+        double timed = took * (double)slices;
+        if ((slices > 1 && timed >= LEAST_SHARE * (double)block->aim_ns) || pass == MOST_PASSES) {
+            mb_block_method(block, "timed_ns", json_integer((json_int_t)timed));
             mb_block_method(block, "warm_up", json_integer((json_int_t)warm_up));
             mb_block_method(block, "slices", json_integer((json_int_t)slices));
             mb_block_method(block, "iterations", json_integer((json_int_t)count));

@@ -60,9 +60,12 @@ mb_status mb_runner_write(struct mb_runner *runner, struct mb_entrant *entrant)
     json_t *measures = json_array();
     json_t *notes = json_array();
     struct mb_tally none = {.why_not = entrant->ruled_out};
-    for (size_t i = 0; i < runner->plan.count; i++)
-        mb_tally_records(entrant->ruled_out != NULL ? &none : &entrant->tallies[i],
-                         &runner->plan.items[i], target, measures);
+    for (size_t i = 0; i < runner->plan.count; i++) {
+        struct mb_measured point =
+            mb_tally_measured(entrant->ruled_out != NULL ? &none : &entrant->tallies[i],
+                              &runner->plan.items[i], target);
+        mb_measure_records(&point, measures);
+    }
     for (const struct mb_bench *bench = mb_bench_first(); bench != NULL; bench = bench->next) {
         if (bench->conclude != NULL)
             add_findings(bench, target, measures, notes);

@@ -103,6 +103,26 @@ static struct mb_values values_of(const struct mb_sizes *sizes, const char *opti
     return values;
 }
 
+/* Refuse a word of --where, with the nearest valid one if there is one. */
+static _Noreturn void refuse_word(const char *what, const struct mb_nearest *nearest)
+{
+    if (nearest->best == NULL)
+        mb_usage_error("--where: no point has the %s '%s'", what, nearest->typed);
+    mb_usage_error("--where: no point has the %s '%s'; did you mean '%s'?", what, nearest->typed,
+                   nearest->best);
+}
+
+/* Offer each of words, which end with NULL or are NULL. True if one is what was typed. */
+static bool offer_words(struct mb_nearest *nearest, const char *const *words)
+{
+    for (; words != NULL && *words != NULL; words++) {
+        if (strcmp(*words, nearest->typed) == 0)
+            return true;
+        mb_nearest_offer(nearest, *words);
+    }
+    return false;
+}
+
 /* A plan takes any value for these parameters, so it would not notice a wrong one. */
 static void check_where_value(const char *name, const char *text, const json_t *value)
 {
@@ -113,9 +133,9 @@ static void check_where_value(const char *name, const char *text, const json_t *
         mb_usage_error("--where: ranks is from 2 to %d, not %s", MB_JOB_MAX_RANKS, text);
     if (strcmp(name, "engine") != 0 && strcmp(name, "op") != 0)
         return;
-    const char *nearest = mb_text_nearest(text, strcmp(name, "op") == 0 ? ops : engines);
-    if (strcmp(nearest, text) != 0)
-        mb_usage_error("--where: there is no %s '%s'; did you mean '%s'?", name, text, nearest);
+    struct mb_nearest nearest = {.typed = text};
+    if (!offer_words(&nearest, strcmp(name, "op") == 0 ? ops : engines))
+        refuse_word(name, &nearest);
 }
 
 static json_t *read_where(const struct mb_words *where)
@@ -192,20 +212,25 @@ static void list_targets(struct options *o, struct mb_bench_request *request)
     request->target_count = count;
 }
 
-static void check_parameter(const struct mb_plan *plan, const char *name)
+/* A plan keeps the points that lack a parameter, so some point has to have it, with this value. */
+static void check_parameter(const struct mb_plan *plan, const char *name, const json_t *wanted)
 {
-    struct mb_nearest nearest = {.typed = name};
+    struct mb_nearest names = {.typed = name};
+    struct mb_nearest metrics = {.typed = json_string_value(wanted)};
+    bool is_metric = strcmp(name, "metric") == 0 && metrics.typed != NULL;
     for (size_t i = 0; i < plan->count; i++) {
+        const struct mb_point *point = &plan->items[i].point;
+        if (json_object_get(point->params, name) != NULL ||
+            (is_metric && offer_words(&metrics, point->metrics)))
+            return;
         const char *own;
         json_t *value;
-        json_object_foreach (plan->items[i].point.params, own, value)
-            mb_nearest_offer(&nearest, own);
+        json_object_foreach (point->params, own, value)
+            mb_nearest_offer(&names, own);
+        if (point->metrics != NULL && strcmp(name, "metric") != 0)
+            mb_nearest_offer(&names, "metric");
     }
-    if (nearest.best == NULL)
-        mb_usage_error("--where: these benchmarks have no parameters");
-    if (strcmp(nearest.best, name) != 0)
-        mb_usage_error("--where: no point has the parameter '%s'; the nearest is '%s'", name,
-                       nearest.best);
+    refuse_word(is_metric ? "metric" : "parameter", is_metric ? &metrics : &names);
 }
 
 /* With list, print each benchmark and its points. */
@@ -219,7 +244,7 @@ static void check_plan(const struct mb_bench_request *request, json_t *where, bo
     const char *name;
     json_t *value;
     json_object_foreach (where, name, value)
-        check_parameter(&plan, name);
+        check_parameter(&plan, name, value);
     for (size_t i = 0, first = 0; list && i < plan.count; i++) {
         const struct mb_bench *bench = plan.items[i].bench;
         if (i + 1 < plan.count && plan.items[i + 1].bench == bench)
@@ -245,24 +270,22 @@ static void show_progress(void *context, int round, int rounds, const char *targ
     *shown = round;
 }
 
-static int finish(struct mb_log *log, mb_status status, bool named)
+/* Print and write the figures. False if the run or its files are not whole. */
+static bool finish(struct mb_log *log, mb_status status)
 {
     char *cause = strdup(status != MB_OK ? mb_last_error() : "");
-    int exit_status = MB_EXIT_OK;
     mb_terminal_clear();
     mb_bench_table_print(mb_log_records(log));
-    bool whole = status == MB_OK || status == MB_ERR_UNAVAILABLE || status == MB_ERR_TRANSPORT;
-    if ((whole && mb_log_end(log) != MB_OK) || mb_report_write(mb_log_dir(log)) != MB_OK)
-        exit_status = mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
-    if (status != MB_OK) {
-        mb_complain(MB_EXIT_INCOMPLETE, "%s", cause != NULL ? cause : mb_status_name(status));
-        if (status == MB_ERR_TRANSPORT)
-            exit_status = MB_EXIT_REJECTED;
-        else if (named || status != MB_ERR_UNAVAILABLE)
-            exit_status = MB_EXIT_INCOMPLETE;
+    bool whole = status == MB_OK || status == MB_ERR_UNAVAILABLE || status == MB_ERR_PEER ||
+                 status == MB_ERR_TRANSPORT;
+    if ((whole && mb_log_end(log) != MB_OK) || mb_report_write(mb_log_dir(log)) != MB_OK) {
+        mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
+        whole = false;
     }
+    if (status != MB_OK)
+        mb_complain(MB_EXIT_INCOMPLETE, "%s", cause != NULL ? cause : mb_status_name(status));
     free(cause);
-    return exit_status;
+    return whole;
 }
 
 static int measure(int argc, char **argv, struct options *o, struct mb_bench_request *request)
@@ -278,9 +301,10 @@ static int measure(int argc, char **argv, struct options *o, struct mb_bench_req
         request->budget =
             fmax(o->budget - spent - fmin(REPORT_SHARE * o->budget, REPORT_SECONDS), 0.1);
     }
-    exit_status = finish(log, mb_bench_run(request, log), o->shared.named || o->with.count > 0);
+    request->standings->named = o->shared.named || o->with.count > 0;
+    request->standings->unfinished = !finish(log, mb_bench_run(request, log));
     mb_log_close(log);
-    return exit_status;
+    return (int)mb_exit_of_run(request->standings);
 }
 
 MB_COMMAND(bench, "measure targets side by side, and plot the figures")
@@ -289,6 +313,7 @@ MB_COMMAND(bench, "measure targets side by side, and plot the figures")
     parse(argc, argv, &o);
     json_t *where = read_where(&o.where);
     int round_shown = 0;
+    struct mb_exit_run standings = {0};
     struct mb_bench_request request = {
         .site = &o.shared.site,
         .wanted = wanted_benches(&o.shared, where),
@@ -300,6 +325,7 @@ MB_COMMAND(bench, "measure targets side by side, and plot the figures")
         .seed = o.shared.seed,
         .layer = o.plant,
         .describe_targets = true,
+        .standings = &standings,
         .progress = show_progress,
         .context = &round_shown,
     };

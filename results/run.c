@@ -4,6 +4,7 @@
 #include "results/figure.h"
 #include "results/file.h"
 #include "results/log.h"
+#include "results/rounds.h"
 #include <matchbench/transport.h>
 #include <math.h>
 #include <string.h>
@@ -219,6 +220,7 @@ mb_status mb_run_parse(const char *text, size_t length, const char *origin, stru
     struct reader reader = {.run = &run, .origin = origin, .places = json_object()};
     mb_status status = read_lines(&reader, text, text + length);
     json_decref(reader.places);
+    mb_rounds_recover(&run);
     if (status == MB_OK && run.head == NULL)
         status = not_a_run(&reader);
     if (status == MB_OK)

@@ -1,42 +1,20 @@
 #!/bin/bash
 # matchbench bench: its records, its refusals, and what it does with a target that goes wrong.
 # No check here depends on how fast the machine is.
-# shellcheck source=tests/common.sh
-. "${top_srcdir:?}/tests/common.sh"
-
-runs=0
-# bench STATUS ARGUMENT...: a short run, whose records are then in $records.
-bench() {
-    local status=$1
-    shift
-    runs=$((runs + 1))
-    records=$scratch/$runs/results.jsonl
-    expect_exit "$status" "$MATCHBENCH" bench --out "$scratch/$runs" --block 0.5 --timeout 20 "$@"
-}
-
-# measures PATTERN...: how many "measure" records match every pattern.
-measures() {
-    local lines
-    lines=$(grep '"type":"measure"' "$records" || true)
-    for pattern in "$@"; do
-        lines=$(grep -E -- "$pattern" <<<"$lines" || true)
-    done
-    grep -c . <<<"$lines" || true
-}
-
-# expect_measures COUNT PATTERN...
-expect_measures() {
-    local wanted=$1
-    shift
-    [ "$(measures "$@")" = "$wanted" ] || { cat "$scratch/out" && fail "not $wanted records with: $*"; }
-}
-
-measured='"median":[0-9]'
+# shellcheck source=tests/bench-common.sh
+. "${top_srcdir:?}/tests/bench-common.sh"
 
 expect_exit 2 "$MATCHBENCH" bench --only latancy shm
 expect_output "latency"
 expect_exit 2 "$MATCHBENCH" bench --where bufers=reused shm
-expect_output "nearest is 'buffers'"
+expect_output "did you mean 'buffers'"
+for where in colour=red metric=colour wildcard=colour engine=colour op=colour view=sink,metric=latency; do
+    expect_exit 2 "$MATCHBENCH" bench --list --only match,incast,overlap --where $where
+done
+expect_exit 2 "$MATCHBENCH" bench --list --where wildcard=sorce
+expect_output "only with: none, source, tag, both"
+expect_exit 2 "$MATCHBENCH" bench --list --only overlap --where metric=overlab
+expect_output "did you mean 'overlap'"
 expect_exit 2 "$MATCHBENCH" bench --engine hots shm
 expect_output "host"
 expect_exit 2 "$MATCHBENCH" bench --with shm
@@ -57,10 +35,20 @@ expect_measures 2 '"bench":"latency"' '"p99":[0-9]'
 expect_measures 1 '"bench":"unexpected"' '"metric":"memory"' '"median":[1-9][0-9]{3}\b'
 expect_measures 4 '"bench":"loggp"' '"metric":"(o_send|o_recv|g|G)"' "$measured"
 grep -q '"type":"end"' "$records" || fail "the run has no end"
+expect_measures 0 '"timed_ns":([0-9]{1,5}|[1-3][0-9]{5}|4[0-4][0-9]{4})\b' '"bench":"(latency|bandwidth|match|probe)"'
+expect_measures 16 '"timed_ns":' '"bench":"match"'
+for name in unexpected incast loggp; do
+    for metric in $(grep "\"bench\":\"$name\"" "$records" | grep -o '"metric":"[^"]*' | cut -d'"' -f4 | sort -u); do
+        expect_exit 0 "$MATCHBENCH" bench --list --only $name --where "metric=$metric"
+    done
+done
 expect_exit 2 "$MATCHBENCH" bench --out "$scratch/$runs" shm
 
+# A quick run does not show buffers in cache alone.
+bench 0 --rounds 1 --quick --only bandwidth shm
+expect_measures 1 '"buffers":"rotated"}' "$measured"
+
 # Variables reach one target's ranks alone, and a planted delay of 2 ms shows in the figure.
-small=(--only latency --bytes 8 --where buffers=reused)
 bench 0 --rounds 1 "${small[@]}" --plant delay:2000000 shm --with 'MB_BENCH_FLOOR=socket shm'
 expect_measures 1 '"target":"shm"' '"floor":"cache line"'
 expect_measures 1 '"target":"MB_BENCH_FLOOR=socket shm"' '"floor":"socket"'
@@ -88,14 +76,14 @@ done
 bench 1 --rounds 1 --only incast -n 3 --bytes 1M --plant registration/stale_send shm
 expect_measures 0 "$measured"
 
-# A depth that the target cannot reach is null, and the other points keep their figures.
+# A depth that the target refuses is null, and the other points keep their figures.
 bench 0 --rounds 1 --only match --depth 0,2000 --where queue=posted,wildcard=none \
     --plant resource/receive_slots shm
 expect_measures 1 '"depth":0' "$measured"
-expect_measures 1 '"depth":2000' '"median":null' '"detail":"[a-z]'
+expect_measures 1 '"depth":2000' '"median":null' 'holds no more posted receives: planted'
 
-# So is one at which it hangs, and a greater one is then not tried.
-bench 0 --rounds 1 --only match --depth 5000,6000 --where queue=unexpected,wildcard=none \
+# One at which it hangs fails the run too, and a greater one is then not tried.
+bench 3 --rounds 1 --only match --depth 5000,6000 --where queue=unexpected,wildcard=none \
     --plant resource/send_slots --timeout 2 shm
 expect_measures 1 '"depth":5000' '"median":null' 'queueing 5000 unexpected messages'
 expect_measures 1 '"depth":6000' '"median":null' 'not tried'

@@ -6,9 +6,10 @@
 struct access {
     struct mb_block *block;
     bool puts;
-    char *memory; /* rank 0's buffer, or rank 1's window */
+    char *memory; /* rank 0's buffers, or rank 1's window */
     size_t bytes;
     size_t window;
+    size_t stride; /* between the places where the accesses of a window land */
     mb_remote *remote;
     mb_counter *counter;
     uint64_t started;
@@ -34,16 +35,16 @@ static void plan(struct mb_plan *plan)
                 mb_plan_bytes(plan, MB_VALUES(4 << 10, 64 << 10, 1 << 20), MB_VALUES(1 << 20)));
 }
 
-static inline void start_one(struct access *access)
+static inline void start_one(struct access *access, size_t lands_at)
 {
     struct mb_block *block = access->block;
     unsigned polls = 0;
     mb_status status;
     do {
-        status = access->puts ? mb_put(block->ep, access->remote, 0, access->memory, access->bytes,
-                                       access->counter)
-                              : mb_get(block->ep, access->remote, 0, access->memory, access->bytes,
-                                       access->counter);
+        status = access->puts ? mb_put(block->ep, access->remote, lands_at, access->memory,
+                                       access->bytes, access->counter)
+                              : mb_get(block->ep, access->remote, 0, access->memory + lands_at,
+                                       access->bytes, access->counter);
     } while (MB_UNLIKELY(status < 0) && mb_traffic_retry(block, status, &polls));
     access->started++;
 }
@@ -58,10 +59,17 @@ static void loop(void *context, uint64_t count)
     }
     for (uint64_t i = 0; i < count; i++) {
         for (size_t k = 0; k < access->window; k++)
-            start_one(access);
+            start_one(access, k * access->stride);
         mb_block_must(block, mb_counter_wait(block->ep, access->counter, access->started));
     }
     mb_traffic_signal(block, 1);
+}
+
+static void check_landed(const struct access *access, uint64_t seed)
+{
+    for (size_t k = 0; k < access->window; k++)
+        mb_pattern_check(access->block, access->memory + k * access->stride, 0, access->bytes,
+                         seed);
 }
 
 static double time_and_check(struct access *access)
@@ -74,11 +82,11 @@ static double time_and_check(struct access *access)
     if (is_source)
         mb_pattern_fill(block, access->memory, 0, access->bytes, 1);
     else
-        mb_pattern_check(block, access->memory, 0, access->bytes, 0);
+        check_landed(access, 0);
     mb_rank_barrier(block->harness);
     loop(access, 1);
     if (!is_source)
-        mb_pattern_check(block, access->memory, 0, access->bytes, 1);
+        check_landed(access, 1);
     return ns;
 }
 
@@ -90,14 +98,16 @@ static void run(struct mb_block *block, bool puts)
         return;
     struct access access = {.block = block,
                             .puts = puts,
-                            .memory = mb_block_memory(block, bytes),
                             .bytes = bytes,
-                            .window = streams ? mb_flow_window(bytes) : 1};
+                            .window = streams ? mb_flow_window(bytes) : 1,
+                            .stride = mb_flow_stride(bytes)};
+    size_t size = puts == (block->rank == 0) ? bytes : (access.window - 1) * access.stride + bytes;
+    access.memory = mb_block_memory(block, size);
     struct mb_window_key key = {{0}};
     struct mb_window_key keys[2];
     mb_window *window = NULL;
     if (block->rank == 1)
-        mb_block_must(block, mb_window_open(block->ep, access.memory, bytes, &key, &window));
+        mb_block_must(block, mb_window_open(block->ep, access.memory, size, &key, &window));
     mb_rank_allgather(block->harness, &key, sizeof key, keys);
     if (block->rank == 0) {
         mb_block_must(block, mb_remote_open(block->ep, 1, &keys[1], &access.remote));
@@ -112,7 +122,7 @@ static void run(struct mb_block *block, bool puts)
     }
     mb_block_figure(block, streams ? 1e9 * (double)(bytes * access.window) / ns : ns);
     mb_block_method(block, "window", json_integer((json_int_t)access.window));
-    mb_block_method(block, "buffers", json_string("reused"));
+    mb_block_method(block, "buffers", json_string(streams ? MB_FLOW_OWN_BUFFERS : "reused"));
 }
 
 static void run_put(struct mb_block *block)

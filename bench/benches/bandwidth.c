@@ -8,6 +8,7 @@ static void plan(struct mb_plan *plan)
                             4 << 20),
         .rotated = MB_VALUES(4 << 10, 64 << 10, 4 << 20),
         .quick = MB_VALUES(256, 4 << 10, 64 << 10, 1 << 20, 4 << 20),
+        .quick_rotated = 4 << 20,
     };
     mb_flow_plan(plan, "B/s", &sizes);
 }

@@ -7,6 +7,7 @@ static void plan(struct mb_plan *plan)
         .reused = MB_VALUES(256, 4 << 10, 64 << 10, 1 << 20),
         .rotated = MB_VALUES(4 << 10, 1 << 20),
         .quick = MB_VALUES(4 << 10, 1 << 20),
+        .quick_rotated = 1 << 20,
     };
     mb_flow_plan(plan, "B/s", &sizes);
 }

@@ -15,7 +15,8 @@ struct incast {
     int sink;
     size_t senders;
     size_t bytes;
-    char *buffers; /* on the sink, one for each sender */
+    size_t window;
+    char *buffers; /* on the sink, one for each of reqs */
     size_t stride;
     mb_request **reqs; /* on the sink, a window for each sender */
     size_t *waiting;   /* on the sink, the first unfinished receive of each window */
@@ -25,6 +26,8 @@ struct incast {
 
 static void plan(struct mb_plan *plan)
 {
+    static const char *const of_sink[] = {"throughput", "fairness", NULL};
+    static const char *const of_quiet_pair[] = {"latency", NULL};
     const struct mb_wishes *wishes = mb_plan_wishes(plan);
     int ranks = (int)mb_max(3, (size_t)mb_plan_group(plan));
     struct mb_values sizes = mb_plan_bytes(plan, MB_VALUES(16 << 10), MB_VALUES(16 << 10));
@@ -34,11 +37,12 @@ static void plan(struct mb_plan *plan)
             continue;
         json_t *params =
             json_pack("{s:I, s:i, s:s}", "bytes", bytes, "ranks", ranks, "view", "sink");
-        mb_plan_add(plan, (struct mb_point){params, "B/s", .ranks = ranks});
+        mb_plan_add(plan, (struct mb_point){params, "B/s", .ranks = ranks, .metrics = of_sink});
         if (ranks < 4 || wishes->quick)
             continue;
         params = json_pack("{s:I, s:i, s:s}", "bytes", bytes, "ranks", ranks, "view", "quiet_pair");
-        mb_plan_add(plan, (struct mb_point){params, "ns", .ranks = ranks});
+        mb_plan_add(plan,
+                    (struct mb_point){params, "ns", .ranks = ranks, .metrics = of_quiet_pair});
     }
 }
 
@@ -53,21 +57,23 @@ static void fill_buffer(const struct incast *incast)
 static struct incast open_incast(struct mb_block *block, int sink, size_t bytes)
 {
     size_t senders = (size_t)(block->ranks - sink - 1);
-    size_t stride = mb_round_up(bytes, MB_CACHE_LINE);
+    size_t window = mb_min(WINDOW, mb_flow_window(bytes));
+    size_t stride = mb_flow_stride(bytes);
     struct incast incast = {
         .block = block,
         .sink = sink,
         .senders = senders,
         .bytes = bytes,
-        .buffers = mb_block_memory(block, block->rank == sink ? senders * stride : bytes),
+        .window = window,
+        .buffers = mb_block_memory(block, block->rank == sink ? senders * window * stride : bytes),
         .stride = stride,
-        .reqs = mb_block_memory(block, senders * WINDOW * sizeof(mb_request *)),
+        .reqs = mb_block_memory(block, senders * window * sizeof(mb_request *)),
         .waiting = mb_block_memory(block, senders * sizeof(size_t)),
         .windows = mb_block_memory(block, senders * sizeof(uint64_t)),
     };
     fill_buffer(&incast);
-    mb_block_method(block, "window", json_integer(WINDOW));
-    mb_block_method(block, "buffers", json_string("reused: one for each sender"));
+    mb_block_method(block, "window", json_integer((json_int_t)window));
+    mb_block_method(block, "buffers", json_string(MB_FLOW_OWN_BUFFERS));
     return incast;
 }
 
@@ -80,19 +86,19 @@ static void send_until_told(struct incast *incast)
 {
     struct mb_block *block = incast->block;
     while (mb_traffic_hear(block, incast->sink) == GO_ON) {
-        for (size_t i = 0; i < WINDOW; i++)
+        for (size_t i = 0; i < incast->window; i++)
             incast->reqs[i] = mb_traffic_isend(block, mb_traffic_key(incast->sink, MB_TAG_DATA),
                                                incast->buffers, incast->bytes);
-        mb_traffic_wait(block, incast->reqs, WINDOW);
+        mb_traffic_wait(block, incast->reqs, incast->window);
     }
 }
 
 static void ask_for_window(struct incast *incast, size_t sender)
 {
     struct mb_key from = mb_traffic_key(rank_of(incast, sender), MB_TAG_DATA);
-    for (size_t i = 0; i < WINDOW; i++)
-        incast->reqs[sender * WINDOW + i] = mb_traffic_irecv(
-            incast->block, from, incast->buffers + sender * incast->stride, incast->bytes);
+    for (size_t i = sender * incast->window; i < (sender + 1) * incast->window; i++)
+        incast->reqs[i] = mb_traffic_irecv(incast->block, from,
+                                           incast->buffers + i * incast->stride, incast->bytes);
     incast->waiting[sender] = 0;
     mb_traffic_tell(incast->block, rank_of(incast, sender), GO_ON);
 }
@@ -100,12 +106,13 @@ static void ask_for_window(struct incast *incast, size_t sender)
 /* Whether this sender's window has just become whole. */
 static bool poll_window(struct incast *incast, size_t sender)
 {
-    for (size_t *at = &incast->waiting[sender]; *at < WINDOW;) {
-        mb_status status = mb_test(incast->block->ep, incast->reqs[sender * WINDOW + *at], NULL);
+    for (size_t *at = &incast->waiting[sender]; *at < incast->window;) {
+        mb_status status =
+            mb_test(incast->block->ep, incast->reqs[sender * incast->window + *at], NULL);
         if (status == MB_PENDING)
             return false;
         mb_block_must(incast->block, status);
-        if (++*at == WINDOW)
+        if (++*at == incast->window)
             return true;
     }
     return false;
@@ -136,9 +143,10 @@ static void sink_windows(struct incast *incast, uint64_t count, mb_request *stop
 
 static void check_buffers(const struct incast *incast)
 {
-    for (size_t i = 0; incast->block->rank == incast->sink && i < incast->senders; i++)
+    size_t count = incast->block->rank == incast->sink ? incast->senders * incast->window : 0;
+    for (size_t i = 0; i < count; i++)
         mb_pattern_check(incast->block, incast->buffers + i * incast->stride, 0, incast->bytes,
-                         incast->seed + (uint64_t)rank_of(incast, i));
+                         incast->seed + (uint64_t)rank_of(incast, i / incast->window));
 }
 
 /* After timing: check what arrived, then check one more window, of new bytes.
@@ -184,7 +192,7 @@ static void measure_sink(struct mb_block *block, size_t bytes)
     struct incast incast = open_incast(block, 0, bytes);
     double ns = mb_block_time(block, loop, &incast);
     mb_block_extra(block, "throughput", "B/s",
-                   1e9 * (double)(TURNS * incast.senders * WINDOW * bytes) / ns);
+                   1e9 * (double)(TURNS * incast.senders * incast.window * bytes) / ns);
     mb_block_extra(block, "fairness", "%", fairness(&incast));
     check_twice(&incast);
 }

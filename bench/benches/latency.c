@@ -12,6 +12,7 @@ static void plan(struct mb_plan *plan)
                             4 << 20),
         .rotated = MB_VALUES(8, 4 << 10, 64 << 10, 4 << 20),
         .quick = MB_VALUES(8, 256, 4 << 10, 64 << 10, 1 << 20),
+        .quick_rotated = 64 << 10,
     };
     mb_flow_plan(plan, "ns", &sizes);
 }

@@ -18,7 +18,8 @@
 
 static void plan(struct mb_plan *plan)
 {
-    mb_plan_add(plan, (struct mb_point){json_object(), .unit = "ns"});
+    static const char *const metrics[] = {"L", "o_send", "o_recv", "g", "G", "fit", "curve", NULL};
+    mb_plan_add(plan, (struct mb_point){json_object(), .unit = "ns", .metrics = metrics});
 }
 
 /* The next size after bytes: two to an octave, and both sides of each edge that is declared. */
@@ -90,11 +91,13 @@ static void run(struct mb_block *block)
     struct mb_flow flow;
     mb_flow_open(block, 1 - block->rank, SMALL, MB_MAX_WINDOW, &flow);
     double gap = mb_block_time(block, mb_flow_stream, &flow) / MB_MAX_WINDOW;
+    mb_flow_check(&flow, !flow.leads, mb_flow_stream, &flow);
     block->aim_ns /= SHARE_OF_AIM;
     struct mb_curve_point curve[MOST_SIZES] = {{0}};
     size_t count = measure_curve(block, largest, curve);
     double o_send;
     double o_recv;
+    mb_flow_open(block, 1 - block->rank, SMALL, 1, &flow);
     measure_overheads(&flow, curve[0].ns, &o_send, &o_recv);
     mb_flow_check(&flow, true, mb_flow_ping_pong, &flow);
 

@@ -34,8 +34,8 @@ static inline void post_receives(struct match *match, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         match->reqs[i] =
-            mb_traffic_irecv(match->decoys.block, mb_decoys_key(&match->decoys, MB_TAG_FREE + i),
-                             &match->payloads[i], sizeof(uint64_t));
+            mb_decoys_post(match->decoys.block, mb_decoys_key(&match->decoys, MB_TAG_FREE + i),
+                           &match->payloads[i]);
 }
 
 /* Each message meets the decoys, and then its receive. */

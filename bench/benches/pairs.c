@@ -127,14 +127,16 @@ static int opponent(int end, int turn, int ends)
 /* A whole window could outlast the timeout on a very slow link, which one message fills anyway. */
 static void choose_window(struct mb_flow *flow)
 {
+    size_t widest = flow->window;
     uint64_t fastest = UINT64_MAX;
+    flow->window = 1;
     for (int try = 0; try < 2; try++) {
         uint64_t start = mb_clock_ns();
         mb_flow_stream(flow, 1);
         fastest = mb_min(fastest, mb_clock_ns() - start);
         mb_rank_step(flow->block->harness);
     }
-    flow->window = fastest > SLOW_MESSAGE ? 1 : mb_min(WINDOW, mb_flow_window(flow->bytes));
+    flow->window = fastest > SLOW_MESSAGE ? 1 : widest;
     if (flow->leads)
         mb_traffic_tell(flow->block, flow->data.rank, flow->window);
     else
@@ -149,7 +151,7 @@ static double measure_pair(struct mb_block *block, int peer)
     mb_loop_fn *loop = streams ? mb_flow_stream : mb_flow_ping_pong;
     struct mb_flow flow;
     mb_rank_label(block->harness, "measuring the link to rank %d", peer);
-    mb_flow_open(block, peer, bytes, 1, &flow);
+    mb_flow_open(block, peer, bytes, streams ? mb_min(WINDOW, mb_flow_window(bytes)) : 1, &flow);
     if (streams)
         choose_window(&flow);
     double ns = mb_block_time_pair(block, peer, loop, &flow);

@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum { SLICES = 5, MOST_WINDOW = 64, WINDOW_BYTES = 16 << 20 };
-enum { LINES = 31, LINE_SPACING = 4288, TRIPS = 31 };
+enum { LINE = 64, LINES = 31, LINE_SPACING = 4288, TRIPS = 31 };
 #define SLICE_SECONDS 0.001
 #define WARM_SECONDS 0.012
 
@@ -19,7 +19,8 @@ static char *lines;
 
 struct test {
     char *out;
-    char *in;
+    char *in; /* a buffer for each receive of a window, stride apart */
+    size_t stride;
     int bytes;
     int window;
 };
@@ -84,7 +85,8 @@ static void stream(const struct test *test, long count)
             if (rank == 0)
                 MPI_Isend(test->out, test->bytes, MPI_BYTE, 1, 1, MPI_COMM_WORLD, &requests[k]);
             else
-                MPI_Irecv(test->in, test->bytes, MPI_BYTE, 0, 1, MPI_COMM_WORLD, &requests[k]);
+                MPI_Irecv(test->in + (size_t)k * test->stride, test->bytes, MPI_BYTE, 0, 1,
+                          MPI_COMM_WORLD, &requests[k]);
         }
         MPI_Waitall(test->window, requests, statuses);
         if (rank == 0)
@@ -116,26 +118,28 @@ static double time_loop(void (*loop)(const struct test *, long), const struct te
         }
         double slice = median(times, SLICES);
         MPI_Bcast(&slice, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
-        if (slice >= SLICE_SECONDS / 2)
+        if (slice >= 0.9 * SLICE_SECONDS)
             return slice / (double)count;
     }
 }
 
-static char *new_buffer(int bytes)
+static char *new_buffer(size_t bytes)
 {
-    char *buffer = aligned_alloc(4096, ((size_t)bytes / 4096 + 1) * 4096);
+    char *buffer = aligned_alloc(4096, (bytes / 4096 + 1) * 4096);
     if (buffer == NULL) {
         MPI_Abort(MPI_COMM_WORLD, 1);
         exit(1);
     }
-    return memset(buffer, 1, (size_t)bytes);
+    return memset(buffer, 1, bytes);
 }
 
 static void measure(int bytes, int streams)
 {
     int window = WINDOW_BYTES / bytes;
     window = window > MOST_WINDOW ? MOST_WINDOW : window < 1 ? 1 : window;
-    struct test test = {new_buffer(bytes), new_buffer(bytes), bytes, window};
+    size_t stride = ((size_t)bytes + LINE - 1) / LINE * LINE;
+    struct test test = {new_buffer(stride), new_buffer(streams ? (size_t)window * stride : stride),
+                        stride, bytes, window};
     double before = measure_floor();
     double seconds = time_loop(streams ? stream : ping_pong, &test);
     double after = measure_floor();
