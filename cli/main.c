@@ -53,7 +53,9 @@ static const struct mb_command *find_command(const char *name)
         if (command->summary != NULL)
             mb_nearest_offer(&nearest, command->name);
     }
-    mb_usage_error("there is no command '%s'; did you mean '%s'?", name, nearest.best);
+    mb_usage_error("there is no command '%s'%s", name,
+                   nearest.near != NULL ? mb_nearest_hint(&nearest).text
+                                        : "; see 'matchbench --help'");
 }
 
 static int dispatch(int argc, char **argv)

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "impl/util/text.h"
+#include "results/figure.h"
 #include <limits.h>
 #include <math.h>
 #include <stdarg.h>
@@ -144,11 +145,14 @@ static const char *read_choice(const struct mb_option *option, const char *text)
 {
     if (option->choices == NULL)
         return text;
-    for (const char *const *choice = option->choices; *choice != NULL; choice++)
+    struct mb_label all = {""};
+    for (const char *const *choice = option->choices; *choice != NULL; choice++) {
         if (strcmp(*choice, text) == 0)
             return text;
-    mb_usage_error("%s does not take '%s'; did you mean '%s'?", option->name, text,
-                   mb_text_nearest(text, option->choices));
+        mb_label_add(&all, ", ", *choice);
+    }
+    mb_usage_error("%s does not take '%s', only %s%s", option->name, text, all.text,
+                   mb_text_hint(text, option->choices).text);
 }
 
 static void read_list(const struct mb_option *option, const char *text)
@@ -206,8 +210,11 @@ static const struct mb_option *find_option(const char *command, const char *word
             mb_nearest_offer(&nearest, option->name);
         }
     }
-    mb_usage_error("%s has no option '%s'; did you mean '%s'?", command, nearest.typed,
-                   nearest.best);
+    if (nearest.near == NULL)
+        mb_usage_error("%s has no option '%s'; see 'matchbench %s --help'", command, nearest.typed,
+                       command);
+    mb_usage_error("%s has no option '%s'%s", command, nearest.typed,
+                   mb_nearest_hint(&nearest).text);
 }
 
 /* Read the option at argv[0], and return how many more words it took. */

@@ -1,5 +1,5 @@
 /* Reading a command's options from a table, which is also the source of its help.
- * A mistake is printed, with the nearest valid word, and ends the program with MB_EXIT_USAGE.
+ * A mistake is printed, with a valid word if one is near, and ends the program with MB_EXIT_USAGE.
  * Texts and lists that come from here last as long as the program. */
 #ifndef MB_CLI_OPTIONS_H
 #define MB_CLI_OPTIONS_H

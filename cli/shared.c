@@ -2,15 +2,13 @@
 #include "cli/shared.h"
 #include "cli/command.h"
 #include "cli/environment.h"
+#include "conformance/names.h"
 #include "harness/machine.h"
 #include "harness/system.h"
 #include "harness/targets.h"
 #include "impl/util/clock.h"
 #include "impl/util/random.h"
-#include "impl/util/subnet.h"
 #include "impl/util/text.h"
-#include <ctype.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,30 +25,10 @@ void mb_shared_check_target(const char *target)
         mb_usage_error("%s", mb_last_error());
 }
 
-/* Whether text is ADDRESS/BITS. */
-static bool is_subnet(const char *text)
-{
-    struct mb_subnet subnet;
-    return isdigit((unsigned char)strchr(text, '/')[1]) && mb_subnet_parse(text, &subnet);
-}
-
 void mb_shared_check_device(const char *device)
 {
-    if (device == NULL)
-        return;
-    size_t longest = sizeof((struct mb_attr *)NULL)->device - 1;
-    if (strlen(device) > longest)
-        mb_usage_error("--device takes a name of at most %zu characters", longest);
-    bool one_word = *device != '-';
-    for (const char *at = device; *at != '\0'; at++)
-        one_word = one_word && *at != ' ' && !iscntrl((unsigned char)*at);
-    if (!one_word)
-        mb_usage_error("--device takes a name such as eth0 or mlx5_0:1, not '%s'", device);
-    /* A plug-in's device may be a path, so a slash means a subnet only after an address. */
-    size_t address = strspn(device, "0123456789abcdefABCDEF.:");
-    if (device[address] == '/' && *device != '.' && strcspn(device, ".:") < address &&
-        !is_subnet(device))
-        mb_usage_error("--device: '%s' is not a subnet such as 10.1.0.0/16", device);
+    if (device != NULL && mb_device_name_check("--device", device) != MB_OK)
+        mb_usage_error("%s", mb_last_error());
 }
 
 static void add_target(struct mb_shared *shared, const char *target)
@@ -127,15 +105,10 @@ int mb_shared_begin(const struct mb_shared *shared, int argc, char **argv, struc
     return mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
 }
 
-static bool matches(const char *pattern, const char *name)
-{
-    return fnmatch(pattern, name, FNM_LEADING_DIR) == 0;
-}
-
 bool mb_shared_selects(const struct mb_shared *shared, const char *name)
 {
     for (size_t i = 0; i < shared->only.count; i++)
-        if (matches(shared->only.items[i], name))
+        if (mb_glob_selects(shared->only.items[i], name))
             return true;
     return shared->only.count == 0;
 }
@@ -148,13 +121,14 @@ void mb_shared_check_only(const struct mb_shared *shared, const struct mb_words 
         struct mb_words groups = {0};
         bool selects = false;
         for (size_t j = 0; j < names->count && !selects; j++) {
-            selects = matches(nearest.typed, names->items[j]);
+            selects = mb_glob_selects(nearest.typed, names->items[j]);
             mb_words_add(&groups, names->items[j], strcspn(names->items[j], "/"));
             mb_nearest_offer(&nearest, names->items[j]);
             mb_nearest_offer(&nearest, groups.items[j]);
         }
         if (!selects)
-            mb_usage_error("--only: no %s matches '%s'; did you mean '%s'?", what, nearest.typed,
-                           nearest.best != NULL ? nearest.best : "*");
+            mb_usage_error("--only: no %s matches '%s'%s", what, nearest.typed,
+                           nearest.near != NULL ? mb_nearest_hint(&nearest).text
+                                                : "; --list names them all");
     }
 }

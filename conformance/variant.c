@@ -1,11 +1,45 @@
 /* The names of variants, and patterns for them. */
 #include "conformance/variant.h"
 #include "impl/util/text.h"
+#include "results/figure.h"
 #include "results/value.h"
 #include <fnmatch.h>
+#include <matchbench/transport.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Every key that a variant has. tests/variant-keys.sh holds this list against the cases. */
+static const struct key {
+    const char *name;
+    bool number;
+    const char *const *words; /* all its values, where they are fixed */
+} keys[] = {
+    {"actions", .number = true},
+    {"arrival", .words = WORDS("expected", "unexpected")},
+    {"by"},
+    {"call"},
+    {"commutative", .words = WORDS("yes", "no")},
+    {"in_place", .words = WORDS("yes", "no")},
+    {"level"},
+    {"mode", .words = WORDS("standard", "synchronous")},
+    {"op"},
+    {"operator"},
+    {"polls", .number = true},
+    {"ranks", .number = true},
+    {"refused"},
+    {"rise"},
+    {"route"},
+    {"size", .number = true},
+    {"source", .words = WORDS("tag", "data")},
+    {"symptom"},
+    {"thresholds"},
+    {"type"},
+    {"uses"},
+    {"wildcard", .words = WORDS("none", "source", "tag", "both")},
+};
 
 struct term {
     char key[256];
@@ -15,8 +49,8 @@ struct term {
 /* Read the next term, and move *text past it. False at the end. */
 static bool next_term(const char **text, struct term *term)
 {
-    *text += strspn(*text, " \t");
-    size_t len = strcspn(*text, " \t");
+    *text += strspn(*text, " \t,");
+    size_t len = strcspn(*text, " \t,");
     snprintf(term->key, sizeof term->key, "%.*s", (int)len, *text);
     *text += len;
     char *equals = strchr(term->key, '=');
@@ -62,7 +96,9 @@ static bool fits_alternative(const char *value, const char *alternatives, bool *
         if (*one == '\0' || (dots != NULL && !read_range(one, dots, &low, &high)))
             *valid = false;
         else if (dots == NULL)
-            fits |= fnmatch(one, value, 0) == 0;
+            fits |= fnmatch(one, value, 0) == 0 ||
+                    (mb_text_parse_size(one, &low) && mb_text_parse_size(value, &number) &&
+                     low == number);
         else
             fits |= mb_text_parse_size(value, &number) && low <= number && number <= high;
     }
@@ -95,4 +131,86 @@ bool mb_variant_fits(const char *variant, const char *pattern)
         if (!fits_term(variant, &term))
             return false;
     return true;
+}
+
+bool mb_variant_object_fits(const json_t *variant, const char *pattern)
+{
+    bool valid = true;
+    for (struct term term; next_term(&pattern, &term);) {
+        const json_t *value = json_object_get(variant, term.key);
+        char number[32];
+        snprintf(number, sizeof number, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+        const char *text = json_is_integer(value) ? number : json_string_value(value);
+        if (text == NULL || term.value == NULL || !fits_alternative(text, term.value, &valid))
+            return false;
+    }
+    return true;
+}
+
+static mb_status check_alternative(const struct key *key, const char *one)
+{
+    bool digits = one[strspn(one, "0123456789*?[]!^-")] == '\0' && *one != '-';
+    if (key->number && !digits && !strstr(one, "..") && !mb_text_parse_size(one, &(uint64_t){0}))
+        return mb_fail(MB_ERR_ARG, "%s is a number or a range, such as 8, 1M or 4K.., not '%s'",
+                       key->name, one);
+    if (key->words == NULL)
+        return MB_OK;
+    struct mb_label all = {""};
+    for (const char *const *word = key->words; *word != NULL; word++) {
+        if (fnmatch(one, *word, 0) == 0)
+            return MB_OK;
+        mb_label_add(&all, ", ", *word);
+    }
+    return mb_fail(MB_ERR_ARG, "%s is one of %s, not '%s'%s", key->name, all.text, one,
+                   mb_text_hint(one, key->words).text);
+}
+
+static mb_status check_values(const struct key *key, const char *alternatives)
+{
+    char copy[256];
+    snprintf(copy, sizeof copy, "%s", alternatives);
+    mb_status status = MB_OK;
+    char *rest = copy;
+    for (char *one; status == MB_OK && (one = strsep(&rest, "|")) != NULL;)
+        status = check_alternative(key, one);
+    return status;
+}
+
+static mb_status check_term(const struct term *term)
+{
+    struct mb_nearest nearest = {.typed = term->key};
+    struct mb_label all = {""};
+    for (const struct key *key = keys; key < keys + MB_COUNT(keys); key++) {
+        if (strcmp(key->name, term->key) == 0)
+            return check_values(key, term->value);
+        mb_nearest_offer(&nearest, key->name);
+        mb_label_add(&all, ", ", key->name);
+    }
+    if (nearest.near == NULL)
+        return mb_fail(MB_ERR_ARG, "no variant has the key '%s', only %s", term->key, all.text);
+    return mb_fail(MB_ERR_ARG, "no variant has the key '%s'%s", term->key,
+                   mb_nearest_hint(&nearest).text);
+}
+
+mb_status mb_variant_pattern_check(const char *pattern)
+{
+    if (!mb_variant_pattern_valid(pattern) || strchr(pattern, '=') == NULL)
+        return mb_fail(MB_ERR_ARG,
+                       "'%.100s' is not terms such as size=1..4K, size=8|1M or arrival=expected",
+                       pattern);
+    json_t *seen = json_object();
+    mb_status status = MB_OK;
+    for (struct term term; status == MB_OK && next_term(&pattern, &term);) {
+        status = check_term(&term);
+        /* Two ranges or globs can both hold, and two plain values cannot. */
+        if (status != MB_OK || strpbrk(term.value, ".*?[|") != NULL)
+            continue;
+        const char *earlier = json_string_value(json_object_get(seen, term.key));
+        if (earlier != NULL && !fits_alternative(earlier, term.value, &(bool){true}))
+            status = mb_fail(MB_ERR_ARG, "all terms must hold: for either value write %s=%s|%s",
+                             term.key, earlier, term.value);
+        json_object_set_new(seen, term.key, mb_value_text(term.value));
+    }
+    json_decref(seen);
+    return status;
 }

@@ -3,6 +3,7 @@
 #define MB_CONFORMANCE_VARIANT_H
 
 #include <jansson.h>
+#include <matchbench.h>
 #include <stdbool.h>
 
 #define MB_VARIANT_MAX 160
@@ -10,9 +11,16 @@
 /* A new object, in which values that are whole numbers are integers. */
 json_t *mb_variant_object(const char *variant);
 
-/* A pattern is terms with spaces between, all of which must hold. A term is "key=" and
- * alternatives with | between, each a glob or a range such as 4K..64K, 1.. or ..8. */
+/* A pattern is terms with spaces or commas between, all of which must hold. A term is "key=" and
+ * alternatives with | between, each a glob, a size such as 1M, or a range such as 4K..64K, 1.. or
+ * ..8. */
 bool mb_variant_pattern_valid(const char *pattern);
 bool mb_variant_fits(const char *variant, const char *pattern);
+
+/* The same for the "variant" of a record. */
+bool mb_variant_object_fits(const json_t *variant, const char *pattern);
+
+/* MB_ERR_ARG if a pattern is not valid, or has a key or value that no variant has. */
+mb_status mb_variant_pattern_check(const char *pattern);
 
 #endif

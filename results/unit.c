@@ -47,7 +47,9 @@ static const struct scale also_read[] = {
     {"sec", "ns", 1e9},    {"KiB/s", "B/s", KIB},      {"MiB/s", "B/s", MIB},
     {"GiB/s", "B/s", GIB}, {"Mbit/s", "B/s", 1e6 / 8}, {"Gbit/s", "B/s", 1e9 / 8},
     {"bytes", "B", 1},     {"KB", "B", KIB},           {"MB", "B", MIB},
-    {"GB", "B", GIB},
+    {"GB", "B", GIB}, {"K", "B", KIB}, {"M", "B", MIB}, {"G", "B", GIB},
+    {"/s", "msg/s", 1}, {"k/s", "msg/s", 1e3}, {"M/s", "msg/s", 1e6}, {"G/s", "msg/s", 1e9},
+    {"msg", "msg", 1},
 };
 
 const char *mb_unit_fit(double value, const char *unit, double *factor)
@@ -110,7 +112,9 @@ static mb_status find_scale(const char *name, const struct scale **found)
             return MB_OK;
         mb_nearest_offer(&nearest, (*found)->name);
     }
-    return mb_fail(MB_ERR_ARG, "unknown unit '%.60s'; the nearest is '%s'", name, nearest.best);
+    return mb_fail(MB_ERR_ARG, "unknown unit '%.60s'%s", name,
+                   nearest.near != NULL ? mb_nearest_hint(&nearest).text
+                                        : "; use one such as us, GB/s, M/s, KiB or %");
 }
 
 mb_status mb_unit_parse(const char *text, double *value, const char **unit)

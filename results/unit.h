@@ -14,8 +14,8 @@ struct mb_unit_text mb_unit_text(double value, const char *unit);
 /* The fitting unit's name, and in *factor how many of the record's units it holds. */
 const char *mb_unit_fit(double value, const char *unit, double *factor);
 
-/* Read "2us", "2 µs", "10 GB/s" or "5 M msg/s" as a value in a record's unit. MB_ERR_ARG says what
- * is wrong, with the nearest valid unit. */
+/* Read "2us", "2 µs", "10 GB/s" or "5 M/s" as a value in a record's unit. MB_ERR_ARG says what
+ * is wrong. */
 mb_status mb_unit_parse(const char *text, double *value, const char **unit);
 
 #endif

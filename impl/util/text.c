@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LONGEST_WORD = 127 };
+enum { LONGEST_WORD = 127, MOST_SLIPS = 3, SHORTEST_START = 3 };
 
 static int lower(char c)
 {
@@ -81,6 +81,15 @@ static size_t edit_distance(const char *a, const char *b)
     return rows[a_len % 3][b_len];
 }
 
+/* A slip changes at most a third of a word. The dashes of an option are no part of it. */
+static bool is_near(const char *typed, const char *word, size_t distance)
+{
+    size_t typed_letters = strlen(typed + strspn(typed, "-"));
+    size_t letters = mb_max(typed_letters, strlen(word + strspn(word, "-")));
+    return (distance <= MOST_SLIPS && 3 * distance <= letters) ||
+           (typed_letters >= SHORTEST_START && strncasecmp(typed, word, strlen(typed)) == 0);
+}
+
 void mb_nearest_offer(struct mb_nearest *nearest, const char *word)
 {
     size_t distance = edit_distance(nearest->typed, word);
@@ -88,12 +97,36 @@ void mb_nearest_offer(struct mb_nearest *nearest, const char *word)
         nearest->best = word;
         nearest->distance = distance;
     }
+    if (is_near(nearest->typed, word, distance) &&
+        (nearest->near == NULL || distance < nearest->near_distance)) {
+        nearest->near = word;
+        nearest->near_distance = distance;
+    }
 }
 
-const char *mb_text_nearest(const char *typed, const char *const *words)
+static struct mb_nearest nearest_of(const char *typed, const char *const *words)
 {
     struct mb_nearest nearest = {.typed = typed};
     for (; *words != NULL; words++)
         mb_nearest_offer(&nearest, *words);
-    return nearest.best;
+    return nearest;
+}
+
+const char *mb_text_nearest(const char *typed, const char *const *words)
+{
+    return nearest_of(typed, words).best;
+}
+
+struct mb_hint mb_nearest_hint(const struct mb_nearest *nearest)
+{
+    struct mb_hint hint = {""};
+    if (nearest->near != NULL)
+        snprintf(hint.text, sizeof hint.text, "; did you mean '%.160s'?", nearest->near);
+    return hint;
+}
+
+struct mb_hint mb_text_hint(const char *typed, const char *const *words)
+{
+    struct mb_nearest nearest = nearest_of(typed, words);
+    return mb_nearest_hint(&nearest);
 }

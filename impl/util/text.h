@@ -16,15 +16,24 @@ struct mb_size_text {
 };
 struct mb_size_text mb_text_size(uint64_t bytes);
 
-/* Finds the nearest valid word to a mistyped one: set typed, offer each word, and read best. */
+/* Finds the nearest valid word to a mistyped one: set typed, and offer each word. */
 struct mb_nearest {
     const char *typed;
-    const char *best; /* NULL until a word has been offered */
+    const char *best; /* NULL until a word has been offered; it may be far from typed */
     size_t distance;  /* edits from typed to best, ignoring case */
+    const char *near; /* the nearest that is a slip away or starts with typed, or NULL */
+    size_t near_distance;
 };
 void mb_nearest_offer(struct mb_nearest *nearest, const char *word);
 
 /* The nearest of words, which end with NULL. */
 const char *mb_text_nearest(const char *typed, const char *const *words);
+
+/* The end of a complaint: "; did you mean 'WORD'?", or "" if no word is near. */
+struct mb_hint {
+    char text[192];
+};
+struct mb_hint mb_nearest_hint(const struct mb_nearest *nearest);
+struct mb_hint mb_text_hint(const char *typed, const char *const *words);
 
 #endif
