@@ -80,6 +80,7 @@ include results/Makefile.mk
 include results/verdict/Makefile.mk
 include harness/Makefile.mk
 include harness/host/Makefile.mk
+include harness/rank/Makefile.mk
 include conformance/Makefile.mk
 include conformance/explorer/Makefile.mk
 include conformance/faults/Makefile.mk

@@ -25,7 +25,6 @@ struct session {
     struct mb_certify options; /* its target is the one that is being certified */
     const char *profile_name;
     struct mb_words engines;
-    bool expect_known;
     bool rules;
     char only_text[MAX_LIST];
     char engines_text[MAX_LIST];
@@ -91,8 +90,8 @@ static void parse(int argc, char **argv, const struct names *names, struct sessi
         {"--variant", "PATTERN", "only variants that fit, such as 'size=4K.. arrival=expected'",
          .text = &to->variants},
         {"--plant", "FAULT", "lay one of selftest's faults over the target", .text = &to->layer},
-        {"--expect-known", NULL, "exit with 1 only for a failure that is not a known defect",
-         .flag = &s->expect_known},
+        {"--expect-known", NULL, "let known defects, and nothing else, leave the exit status 0",
+         .flag = &to->expect_known},
         {"--rules", NULL, "print every rule with its source, and exit", .flag = &s->rules},
         {0},
     };
@@ -156,8 +155,6 @@ static void show_case(void *context, const char *name, size_t done, size_t total
 static void take_record(void *context, json_t *record)
 {
     struct session *s = context;
-    if (mb_field_is(record, "type", "case"))
-        mb_profile_apply(s->profile, record);
     mb_log_write(s->log, json_incref(record)); /* a failure shows again at the next verdict */
     mb_certify_print_record(record);
 }
@@ -196,73 +193,25 @@ static mb_status measure(struct session *s)
     return status;
 }
 
-/* The option that left checks out or changed the target, or NULL. */
-static const char *narrowed_by(const struct mb_certify *options, const json_t *records)
+/* Certify the target in s->options, add its verdict to the log, and count it in run. */
+static mb_status certify(struct session *s, struct mb_exit_run *run)
 {
-    if (options->layer != NULL || options->replay != NULL)
-        return options->layer != NULL ? "--plant" : "--replay";
-    if (json_array_size(json_object_get(json_array_get(records, 0), "engines_left_out")) > 0)
-        return "--engine";
-    if (options->only != NULL || options->variants != NULL)
-        return options->only != NULL ? "--only" : "--variant";
-    if (options->quick)
-        return "--quick";
-    size_t i;
-    json_t *record;
-    json_array_foreach (records, i, record) {
-        const struct mb_case_def *def = mb_case_find(mb_field_text(record, "case"));
-        if (def != NULL && options->ranks != 0 && def->ranks > options->ranks)
-            return "-n";
-    }
-    return NULL;
-}
-
-/* Under --expect-known: whether a target has a failure that no entry explains. */
-static bool has_new_failure(const char *target, const json_t *records)
-{
-    const json_t *library = json_object_get(json_array_get(records, 0), "library");
-    bool found = false;
-    size_t i;
-    json_t *record;
-    json_array_foreach (records, i, record) {
-        if (!mb_field_is(record, "outcome", "fail") || json_object_get(record, "known") != NULL ||
-            !json_is_true(json_object_get(record, "required")))
-            continue;
-        mb_complain(0, "a new failure of %s %s (target %s) in %s: %s",
-                    mb_field_text(library, "name"), mb_field_text(library, "version"), target,
-                    mb_field_text(record, "case"), mb_field_text(record, "detail"));
-        found = true;
-    }
-    return found;
-}
-
-/* Certify the target in s->options, and add its verdict to the log. Returns an mb_exit, or -1 if
- * the log cannot be written. */
-static int certify(struct session *s)
-{
-    const char *target = s->options.target;
-    json_t *records, *verdict;
-    mb_status status = mb_certify_target(&s->options, &records);
-    if (status == MB_OK && s->options.replay == NULL && s->options.only == NULL)
-        status = measure(s);
-    char cause[1024];
-    snprintf(cause, sizeof cause, "%s", mb_last_error());
-    int hosts = (int)json_integer_value(json_object_get(json_array_get(records, 0), "hosts"));
-    struct mb_profile_run run = {target, narrowed_by(&s->options, records),
-                                 status == MB_OK ? NULL : cause, hosts > 1 ? hosts : 1};
-    enum mb_verdict judged = mb_profile_judge(s->profile, &run, mb_log_records(s->log), &verdict);
+    json_t *records;
+    char unmeasured[1024] = "";
+    if (mb_certify_target(&s->options, &records) == MB_OK && measure(s) != MB_OK)
+        snprintf(unmeasured, sizeof unmeasured, "%s", mb_last_error());
+    struct mb_judgement judgement;
+    mb_judgement_begin(&judgement, s->options.target, mb_log_records(s->log));
+    if (*unmeasured != '\0')
+        mb_judgement_add(&judgement, MB_GROUND_DOUBT, "%s", unmeasured);
+    json_t *verdict = mb_profile_judge(s->profile, &judgement);
+    run->targets[mb_judgement_standing(&judgement)]++;
+    mb_judgement_free(&judgement);
     mb_terminal_clear();
-    int result = judged == MB_VERDICT_REJECTED     ? MB_EXIT_REJECTED
-                 : judged == MB_VERDICT_INCOMPLETE ? MB_EXIT_INCOMPLETE
-                                                   : MB_EXIT_OK;
-    if (s->expect_known && result == MB_EXIT_REJECTED && !has_new_failure(target, records))
-        result = status == MB_OK ? MB_EXIT_OK : MB_EXIT_INCOMPLETE;
-    if (!s->shared.named && json_array_size(records) == 0 && !mb_interrupted())
-        result = MB_EXIT_OK; /* only a target that the user named has to be able to run */
+    if (s->options.expect_known)
+        mb_certify_print_new_failures(records);
     json_decref(records);
-    if (mb_log_write(s->log, verdict) != MB_OK)
-        return -1;
-    return result;
+    return mb_log_write(s->log, verdict);
 }
 
 static void print_verdicts(const json_t *records)
@@ -276,27 +225,30 @@ static void print_verdicts(const json_t *records)
     fflush(stdout);
 }
 
-/* A rejection is certain even where another target's run is incomplete, so it comes first. */
+static void fall_short(struct mb_exit_run *run, const char *cause)
+{
+    mb_complain(MB_EXIT_INCOMPLETE, "%s", cause);
+    run->unfinished = true;
+}
+
 static int certify_all(struct session *s)
 {
-    int result = MB_EXIT_OK;
+    struct mb_exit_run run = {.named = s->shared.named, .expect_known = s->options.expect_known};
     for (size_t i = 0; i < s->shared.targets.count && !mb_interrupted(); i++) {
         s->options.target = s->shared.targets.items[i];
-        int one = certify(s);
-        if (one < 0)
-            return mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
-        if (one == MB_EXIT_REJECTED || result == MB_EXIT_OK)
-            result = one;
+        if (certify(s, &run) != MB_OK) {
+            fall_short(&run, mb_last_error());
+            return mb_exit_of_run(&run);
+        }
     }
     print_verdicts(mb_log_records(s->log));
     if (mb_interrupted())
-        result = mb_complain(MB_EXIT_INCOMPLETE, "interrupted; the finished records are kept");
+        fall_short(&run, "interrupted; the finished records are kept");
     else if (mb_log_end(s->log) != MB_OK)
-        result = mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
+        fall_short(&run, mb_last_error());
     if (mb_report_write(mb_log_dir(s->log)) != MB_OK)
-        result =
-            mb_complain(result != MB_EXIT_OK ? result : MB_EXIT_INCOMPLETE, "%s", mb_last_error());
-    return result;
+        fall_short(&run, mb_last_error());
+    return mb_exit_of_run(&run);
 }
 
 static int run_logged(struct session *s, int argc, char **argv)
@@ -308,6 +260,7 @@ static int run_logged(struct session *s, int argc, char **argv)
     if (result != MB_EXIT_OK)
         return result;
     s->options.dir = mb_log_dir(s->log);
+    s->options.profile = s->profile;
     s->options.on_case = show_case;
     s->options.on_record = take_record;
     s->options.context = s;

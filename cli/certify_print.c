@@ -1,8 +1,10 @@
 /* What `matchbench certify` shows on standard output. */
 #include "cli/certify_print.h"
+#include "cli/options.h"
 #include "cli/terminal.h"
 #include "conformance/case.h"
 #include "results/escape.h"
+#include "results/outcome.h"
 #include "results/value.h"
 #include <string.h>
 
@@ -57,6 +59,12 @@ static void print_target(const json_t *record)
     json_t *name;
     json_array_foreach (json_object_get(record, "capabilities"), i, name)
         printf(" %s", json_string_value(name));
+    json_array_foreach (json_object_get(record, "untested"), i, name)
+        printf("%s %s", i == 0 ? "\n  not tested:" : "", json_string_value(name));
+    if (*mb_field_text(record, "path") != '\0') {
+        fputs("\n  path: ", stdout);
+        print_text(mb_field_text(record, "path"));
+    }
     putchar('\n');
 }
 
@@ -82,6 +90,9 @@ static void print_failure(const json_t *record)
     if (json_is_integer(json_object_get(record, "rank")))
         printf(", on rank %.0f", mb_field_number(record, "rank"));
     puts(json_is_true(json_object_get(record, "intermittent")) ? "; it comes and goes" : "");
+    struct mb_signature signature = mb_signature_of(record);
+    print_field("check", signature.check);
+    print_field("frame", signature.frame);
     print_field("known defect", mb_field_text(record, "known"));
     print_field("reproducer", mb_field_text(record, "reproducer"));
     print_field("rerun", mb_field_text(record, "rerun"));
@@ -112,6 +123,22 @@ void mb_certify_print_record(const json_t *record)
              (mb_field_is(record, "outcome", "pass") && !mb_terminal_is_live()))
         print_pass_or_skip(record);
     fflush(stdout);
+}
+
+void mb_certify_print_new_failures(const json_t *records)
+{
+    const json_t *library = NULL;
+    size_t i;
+    json_t *record;
+    json_array_foreach (records, i, record) {
+        if (mb_field_is(record, "type", "target"))
+            library = json_object_get(record, "library");
+        if (mb_outcome_of(record) == MB_OUTCOME_FAIL && json_object_get(record, "defect") == NULL)
+            mb_complain(0, "a new failure of %s %s (target %s) in %s: %s",
+                        mb_field_text(library, "name"), mb_field_text(library, "version"),
+                        mb_field_text(record, "target"), mb_field_text(record, "case"),
+                        mb_field_text(record, "detail"));
+    }
 }
 
 static void print_counts(const char *target, const json_t *records)

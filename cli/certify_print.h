@@ -16,4 +16,8 @@ void mb_certify_print_list(const struct mb_certify *options);
 /* Every rule, with its source and its cases, as the page docs/rules.md. */
 void mb_certify_print_rules(void);
 
+/* Name on standard error each failure among a target's records that rejects it, and is not known.
+ */
+void mb_certify_print_new_failures(const json_t *records);
+
 #endif

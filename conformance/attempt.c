@@ -1,44 +1,75 @@
 /* Running a case's body on ranks, and resuming it in new ones after a hang or a crash. */
+#include "conformance/context.h"
+#include "conformance/profile/profile.h"
 #include "conformance/run.h"
-#include "conformance/variant.h"
-#include "impl/util/clock.h"
 #include "results/value.h"
 #include <matchbench/transport.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* What one case may lose to hangs and restarts before it is left unfinished, in timeouts. */
-#define CASE_ALLOWANCE 2
-
-/* The same for all of a target's advisory failures, which must never cost it its certificate. */
-#define ADVISORY_ALLOWANCE 5
+#define PASSING_CASE "progress/passes_unreceived_messages"
+#define TRIES_WHEN_PAUSED 5
 
 struct attempts {
     struct mb_drive *d;
     json_t *args;
-    json_t *avoid;     /* in args: the variants of known defects that cost a restart */
+    json_t *omit;      /* in args: see struct mb_case */
+    json_t *skipped;   /* the set of the numbers of variants that the body skipped */
+    json_t *timed;     /* this attempt's missed deadlines: each an event, with its "rank" */
     size_t from;       /* the next variant to run */
-    size_t stride;     /* how far to jump after the next restart for a new failure */
-    double lost;       /* seconds */
-    long failed;       /* the variant of this attempt's latest mismatch, or -1 */
-    const char *known; /* the variants of the known defect that it was, or NULL */
-    bool advisory;     /* the rule that it broke is not required */
+    size_t broken_off; /* variants that an advisory failure ended before their required checks */
+    unsigned stops;
+    unsigned pauses;
+    bool has_variants;
+    bool required_only; /* see struct mb_case */
+
+    long failed;               /* the variant of this attempt's latest failure, or -1 */
+    struct mb_recorded weight; /* of its failures, the worst */
 };
 
 /* A label that MB_LABEL_FORMAT made. */
 struct place {
     size_t number;
+    bool required_done;
     const char *rule;
+    const char *check;
     const char *variant;
     const char *doing;
 };
 
-static void record(struct attempts *a, const struct mb_failure *failure)
+enum { LABEL_FIELDS = 5 }; /* before the last */
+
+static void record(struct attempts *a, size_t number, const struct mb_failure *failure)
 {
-    const struct mb_rule *rule = mb_rule_find(failure->rule);
-    a->advisory = rule != NULL && !mb_rule_required(rule, a->d->run->attr.family);
-    a->known = mb_drive_record(a->d, failure);
+    struct mb_recorded weight = mb_drive_record(a->d, failure);
+    if (a->failed != (long)number || !a->weight.rejects)
+        a->weight = weight;
+    a->failed = (long)number;
+}
+
+static size_t count_in(const json_t *object, const char *key)
+{
+    return (size_t)json_integer_value(json_object_get(object, key));
+}
+
+static void record_event(struct attempts *a, int rank, const json_t *event)
+{
+    struct mb_failure failure = {
+        .signature = {.rule = mb_field_text(event, "rule"), .check = mb_field_text(event, "check")},
+        .variant = mb_field_text(event, "variant"),
+        .expected = mb_field_text(event, "expected"),
+        .seen = mb_field_text(event, "seen"),
+        .rank = rank,
+    };
+    record(a, count_in(event, "failed"), &failure);
+    mb_drive_count(a->d, 1);
+}
+
+static void note_skipped(struct attempts *a, size_t number)
+{
+    char key[32];
+    snprintf(key, sizeof key, "%zu", number);
+    json_object_set(a->skipped, key, json_true());
 }
 
 static void take_event(void *context, int rank, json_t *event)
@@ -46,38 +77,55 @@ static void take_event(void *context, int rank, json_t *event)
     struct attempts *a = context;
     if (json_object_get(event, "skip") != NULL) {
         mb_drive_skip(a->d, "%s", mb_field_text(event, "skip"));
+        note_skipped(a, count_in(event, "number"));
     } else if (json_object_get(event, "note") != NULL) {
         mb_drive_note(a->d, mb_field_text(event, "note"),
                       json_incref(json_object_get(event, "value")));
     } else if (json_object_get(event, "gave_up") != NULL) {
         mb_fail(MB_ERR_NOMEM, "%s", mb_field_text(event, "gave_up"));
         mb_drive_give_up(a->d);
+    } else if (strncmp(mb_field_text(event, "check"), MB_CHECK_TIMED, strlen(MB_CHECK_TIMED)) ==
+               0) {
+        json_object_set_new(event, "rank", json_integer(rank));
+        json_array_append(a->timed, event);
     } else {
-        struct mb_failure failure = {
-            .rule = mb_field_text(event, "rule"),
-            .cause = mb_field_text(event, "cause"),
-            .variant = mb_field_text(event, "variant"),
-            .way = mb_field_text(event, "way"),
-            .expected = mb_field_text(event, "expected"),
-            .seen = mb_field_text(event, "seen"),
-            .rank = rank,
-        };
-        a->failed = (long)json_integer_value(json_object_get(event, "failed"));
-        record(a, &failure);
-        mb_drive_count(a->d, 1);
+        record_event(a, rank, event);
     }
+}
+
+/* A deadline means nothing if ranks were stopped meanwhile. True if its variant is to run again. */
+static bool settle_deadlines(struct attempts *a)
+{
+    bool again = json_array_size(a->timed) > 0 && mb_job_was_paused(a->d->run->job);
+    size_t i;
+    json_t *event;
+    json_array_foreach (a->timed, i, event)
+        if (!again)
+            record_event(a, (int)count_in(event, "rank"), event);
+    if (again)
+        a->from = count_in(json_array_get(a->timed, 0), "failed");
+    if (again && ++a->pauses == TRIES_WHEN_PAUSED) {
+        mb_fail(MB_ERR_SYSTEM, "its ranks were stopped each time that it was timed");
+        mb_drive_give_up(a->d);
+    }
+    json_array_clear(a->timed);
+    return again;
 }
 
 /* It cuts the label up. A rank that has not labelled this case yet is before its first variant. */
 static struct place read_label(const struct attempts *a, char *label)
 {
-    char *rest = label;
-    const char *number = strsep(&rest, "|");
-    const char *rule = strsep(&rest, "|");
-    const char *variant = strsep(&rest, "|");
-    if (rest == NULL || number[0] != '#' || mb_rule_find(rule) == NULL)
-        return (struct place){0, a->d->def->rule, mb_field_text(a->args, "keys"), ""};
-    return (struct place){strtoul(number + 1, NULL, 10), rule, variant, rest};
+    const char *fields[LABEL_FIELDS];
+    for (size_t i = 0; i < LABEL_FIELDS; i++)
+        fields[i] = strsep(&label, "|");
+    if (label == NULL || fields[0][0] != '#' || mb_rule_find(fields[2]) == NULL)
+        return (struct place){0, false, a->d->def->rule, "", a->d->run->keys, ""};
+    return (struct place){strtoul(fields[0] + 1, NULL, 10),
+                          fields[1][0] == '1',
+                          fields[2],
+                          fields[3],
+                          fields[4],
+                          label};
 }
 
 /* The supervisor quotes other ranks' labels, of which only the last part is for people. */
@@ -85,7 +133,7 @@ static void shorten_labels(char *detail)
 {
     for (char *start = detail; (start = strstr(start, "(#")) != NULL;) {
         char *doing = ++start;
-        for (int bars = 0; bars < 3 && doing != NULL; bars++)
+        for (int bars = 0; bars < LABEL_FIELDS && doing != NULL; bars++)
             doing = strchr(doing + 1, '|');
         if (doing != NULL)
             memmove(start, doing + 1, strlen(doing + 1) + 1);
@@ -96,123 +144,181 @@ static void shorten_labels(char *detail)
  * that it does. Any other target has no such excuse for a hang. */
 static bool may_hold_up(struct mb_run *run)
 {
-    const struct mb_case_def *def = mb_case_find("progress/passes_unreceived_messages");
-    if (mb_rule_required(mb_rule_find(def->rule), run->attr.family))
+    const struct mb_case_def *def = mb_case_find(PASSING_CASE);
+    if (mb_run_requires(run, def->rule))
         return false;
     if (!run->passing_tried) {
         struct mb_drive trial;
         mb_drive_begin(&trial, run, def);
         mb_drive_body(&trial, def->ranks);
-        run->holds_up = trial.unfinished || json_object_size(trial.failures) > 0;
+        run->holds_up = json_object_size(trial.failures) > 0;
         run->passing_tried = true;
         mb_drive_drop(&trial);
     }
     return run->holds_up;
 }
 
-/* Record why the ranks stopped, unless a mismatch explains it. Returns the variant's number. */
-static size_t record_stop(struct attempts *a, struct mb_job_outcome *outcome)
+static void omit(struct attempts *a, enum mb_fate fate, const char *pattern)
 {
-    struct place place = read_label(a, outcome->label);
-    bool hung = outcome->state == MB_JOB_HUNG;
-    bool crashed = outcome->state == MB_JOB_CRASHED;
-    if (!crashed && a->failed == (long)place.number)
-        return place.number;
-    if (hung && a->d->def->passes && may_hold_up(a->d->run))
-        place.rule = "progress.passes";
-    shorten_labels(outcome->detail);
-    char seen[sizeof outcome->detail + sizeof outcome->label];
-    snprintf(seen, sizeof seen, *place.doing != '\0' ? "%s (%s)" : "%s%s", outcome->detail,
-             place.doing);
-    struct mb_failure failure = {
-        .rule = place.rule,
-        .cause = hung      ? "timeout"
-                 : crashed ? "crash"
-                           : "mismatch",
-        .variant = place.variant,
-        .expected = crashed ? "every rank to live" : "every rank to finish",
-        .seen = seen,
-        .rank = outcome->rank,
-    };
-    record(a, &failure);
-    return place.number;
+    json_array_append_new(a->omit, json_pack("{si so sI}", "fate", fate, "pattern",
+                                             mb_value_text(pattern), "from", (json_int_t)a->from));
 }
 
-/* Choose where to go on after the ranks stopped in a variant. False if the case is over. */
-static bool plan_resumption(struct attempts *a, size_t number, double cost)
+/* What holds up the messages behind one of some size does so behind a longer one too. */
+static void omit_held_up(struct attempts *a, const struct place *place)
 {
-    struct mb_run *run = a->d->run;
-    mb_run_lose(run, cost, a->advisory);
-    a->lost += cost;
-    if (number == 0 || number < a->from)
+    json_t *variant = mb_variant_object(place->variant);
+    char pattern[64];
+    snprintf(pattern, sizeof pattern, "size=%zu..", count_in(variant, "size"));
+    if (json_object_get(variant, "size") != NULL)
+        omit(a, MB_FATE_LAWFUL, pattern);
+    json_decref(variant);
+    note_skipped(a, place->number);
+    mb_drive_skip(a->d, "not run: variants in which the target lawfully holds up a message");
+}
+
+/* Whether the ranks stopped because of a failure that is on record, or as they were told to. */
+static bool is_explained(const struct attempts *a, const struct place *place,
+                         enum mb_job_state state)
+{
+    if (state == MB_JOB_CRASHED)
         return false;
-    a->from = number + 1;
-    if (a->known != NULL && !mb_value_lists(a->avoid, a->known)) {
-        json_array_append_new(a->avoid, mb_value_text(a->known));
-        mb_drive_skip(a->d, "not run: later variants of a known defect that stops the ranks (%s)",
-                      *a->known != '\0' ? a->known : "all");
-        a->lost -= cost;
-        return *a->known != '\0';
+    if (state == MB_JOB_ABANDONED)
+        return a->failed == (long)place->number || (a->required_only && place->required_done);
+    return a->failed == (long)place->number &&
+           (a->weight.rejects || !mb_run_requires(a->d->run, place->rule));
+}
+
+static void record_stop(struct attempts *a, const struct place *place,
+                        struct mb_job_outcome *outcome)
+{
+    shorten_labels(outcome->detail);
+    char seen[sizeof outcome->detail + sizeof outcome->label];
+    snprintf(seen, sizeof seen, *place->doing != '\0' ? "%s (%s)" : "%s%s", outcome->detail,
+             place->doing);
+    struct mb_failure failure = {
+        .signature = {.rule = place->rule, .check = *place->check != '\0' ? place->check : "call"},
+        .variant = place->variant,
+        .seen = seen,
+    };
+    mb_failure_from_outcome(&failure, outcome);
+    record(a, place->number, &failure);
+}
+
+/* Choose what to leave out of the rest of the case. */
+static void plan_rest(struct attempts *a, const struct place *place)
+{
+    struct mb_drive *d = a->d;
+    if (a->failed != (long)place->number)
+        return;
+    bool enough = mb_run_stops_enough(++a->stops);
+    if (a->weight.known != NULL && (a->weight.rejects || mb_drive_may_cut(d))) {
+        omit(a, a->weight.rejects ? MB_FATE_PRESUMED : MB_FATE_CUT, a->weight.known);
+        mb_drive_skip(d, "not run: later variants of a known defect that stops the ranks (%s)",
+                      *a->weight.known != '\0' ? a->weight.known : "all");
     }
-    bool hurried = a->advisory ? run->lost_to_advisories > ADVISORY_ALLOWANCE * run->patience
-                               : mb_drive_hurried(a->d);
-    if (a->lost > CASE_ALLOWANCE * run->site.timeout || hurried) {
-        mb_drive_skip(a->d, "not run: any variants after the last failure, to save time");
+    if (enough && mb_drive_may_cut(d)) {
+        omit(a, MB_FATE_CUT, "");
+        mb_drive_skip(d, "not run: any variants after the last failure, to save time");
+    } else if (enough && place->required_done && !a->required_only) {
+        a->required_only = true;
+        mb_drive_skip(d, "not run: the advisory checks of later variants, to save time");
+    }
+}
+
+/* The ranks stopped in mid-case. Returns whether it goes on. */
+static bool take_stop(struct attempts *a, struct mb_job_outcome *outcome)
+{
+    struct mb_drive *d = a->d;
+    struct place place = read_label(a, outcome->label);
+    bool explained = is_explained(a, &place, outcome->state);
+    bool held_up =
+        !explained && outcome->state == MB_JOB_HUNG && d->def->passes && may_hold_up(d->run);
+    if (held_up)
+        place.rule = mb_case_find(PASSING_CASE)->rule;
+    if (!explained)
+        record_stop(a, &place, outcome);
+    bool advisory = !mb_run_requires(d->run, place.rule) && !a->weight.rejects;
+    if (advisory && !held_up && !place.required_done && mb_run_must_finish(d->run, d->def)) {
+        a->broken_off++;
+        mb_drive_skip(d, "an advisory failure ended a variant before its required checks");
+    }
+    if (place.number == 0 || place.number < a->from) {
+        /* Outside any variant. Those that were still to come cannot be counted, nor run. */
+        d->planned = held_up && !a->has_variants ? 0 : mb_max(a->from, 1);
+        d->ran = a->has_variants || held_up ? 0 : 1 - a->broken_off;
+        d->presumed = d->has_known_defect ? d->planned - d->ran : 0;
         return false;
     }
-    if (a->stride > 0)
-        mb_drive_skip(a->d, "not run: some variants next to those that stopped the ranks");
-    a->from += a->stride;
-    a->stride = 2 * a->stride + 1;
+    a->has_variants = true;
+    a->from = place.number + 1;
+    if (held_up)
+        omit_held_up(a, &place);
+    else
+        plan_rest(a, &place);
     return true;
 }
 
 /* Add up what the ranks returned. False unless a fresh case has variants left. */
 static bool take_results(struct attempts *a, json_t *results)
 {
-    size_t ran = 0, left_at = 0, i;
+    struct mb_drive *d = a->d;
+    size_t fates[MB_FATE_COUNT] = {0}, left_at = 0, i;
     json_t *result;
     json_array_foreach (results, i, result) {
-        mb_drive_count(a->d, json_integer_value(json_object_get(result, "checks")));
-        ran = mb_max(ran, json_integer_value(json_object_get(result, "ran")));
-        left_at = mb_max(left_at, json_integer_value(json_object_get(result, "left_at")));
+        mb_drive_count(d, count_in(result, "checks"));
+        left_at = mb_max(left_at, count_in(result, "left_at"));
+        for (size_t fate = 0; fate < MB_FATE_COUNT; fate++)
+            fates[fate] =
+                mb_max(fates[fate],
+                       json_integer_value(json_array_get(json_object_get(result, "fates"), fate)));
     }
-    json_decref(results);
-    a->d->variants += ran;
+    size_t reached = fates[MB_FATE_REACHED];
+    reached -= mb_min(reached, json_object_size(a->skipped));
+    d->planned = reached + fates[MB_FATE_PRESUMED] + fates[MB_FATE_CUT];
+    d->presumed = fates[MB_FATE_PRESUMED];
+    d->ran = left_at != 0 ? 0 : reached - mb_min(reached, a->broken_off);
     a->from = left_at;
+    a->has_variants |= left_at != 0;
     return left_at != 0;
+}
+
+/* Ranks that have failed may hold stray messages, and ranks that have met an error may be in no
+ * defined state. Neither must fail another case. */
+static void release_ranks(struct attempts *a, bool done)
+{
+    struct mb_drive *d = a->d;
+    if (!done || (a->failed >= 0 && a->weight.rejects))
+        mb_run_kill_job(d->run);
+    else if (a->failed >= 0 || d->def->fresh || d->def->aftermath != NULL)
+        mb_run_close_job(d->run, d);
 }
 
 /* Returns whether another attempt is to follow. */
 static bool attempt(struct attempts *a, int ranks)
 {
-    struct mb_run *run = a->d->run;
-    uint64_t before = mb_clock_ns();
-    if (mb_run_start_job(a->d, ranks) != MB_OK) {
-        mb_drive_give_up(a->d);
-        mb_run_lose(run, (double)(mb_clock_ns() - before) / 1e9, false);
+    struct mb_drive *d = a->d;
+    if (mb_run_start_job(d, ranks) != MB_OK) {
+        mb_drive_give_up(d);
         return false;
     }
-    uint64_t started = mb_clock_ns();
-    double start_cost = (double)(started - before) / 1e9;
     json_object_set_new(a->args, "from", json_integer((json_int_t)a->from));
+    json_object_set_new(a->args, "required_only", json_boolean(a->required_only));
     a->failed = -1;
+    a->weight = (struct mb_recorded){0};
     struct mb_job_outcome outcome;
-    mb_job_run(run->job, "run_case", a->args, take_event, a, &outcome);
-    /* Ranks that have failed may hold stray messages, and ranks that have met an error may be in
-     * no defined state. Neither must fail another case. */
-    if (outcome.state != MB_JOB_DONE || a->failed >= 0 || a->d->def->fresh ||
-        a->d->def->aftermath != NULL)
-        mb_run_stop_job(run);
-    if (outcome.state == MB_JOB_DONE)
-        return take_results(a, outcome.results);
-    a->d->unfinished |= outcome.state == MB_JOB_INTERRUPTED;
-    if (a->d->unfinished)
-        return false;
-    double waited =
-        outcome.state == MB_JOB_HUNG ? run->site.timeout : (double)(mb_clock_ns() - started) / 1e9;
-    double cost = start_cost + fmin(waited, run->site.timeout);
-    return plan_resumption(a, record_stop(a, &outcome), cost);
+    mb_job_run(d->run->job, "run_case", a->args, take_event, a, &outcome);
+    bool again = settle_deadlines(a);
+    bool done = outcome.state == MB_JOB_DONE && !again;
+    release_ranks(a, done);
+    if (outcome.state == MB_JOB_INTERRUPTED || outcome.state == MB_JOB_SUSPENDED) {
+        mb_fail(MB_ERR_SYSTEM, "%s", outcome.detail);
+        mb_drive_give_up(d);
+    }
+    bool more = !d->unfinished &&
+                (again || (done ? take_results(a, outcome.results) : take_stop(a, &outcome)));
+    json_decref(outcome.results);
+    return more;
 }
 
 void mb_drive_body(struct mb_drive *d, int ranks)
@@ -220,15 +326,22 @@ void mb_drive_body(struct mb_drive *d, int ranks)
     const struct mb_run *run = d->run;
     const struct mb_certify *options = run->options;
     const char *pattern = d->def->proves == 0 ? options->variants : NULL;
-    struct attempts a = {.d = d, .avoid = json_array()};
-    a.args = json_pack("{s:s, s:I, s:I, s:b, s:b, s:b, s:f, s:f, s:o, s:s, s:o, s:o}", "case",
-                       d->def->name, "seed", (json_int_t)options->seed, "capabilities",
+    bool may_be_waived =
+        options->profile != NULL && mb_profile_may_waive(options->profile, options->target);
+    struct attempts a = {
+        .d = d, .omit = json_array(), .skipped = json_object(), .timed = json_array()};
+    a.args = json_pack("{s:s, s:I, s:I, s:b, s:b, s:b, s:f, s:f, s:o, s:s, s:o, s:o, s:O?, s:b}",
+                       "case", d->def->name, "seed", (json_int_t)options->seed, "capabilities",
                        (json_int_t)run->attr.capabilities, "quick", options->quick, "thorough",
                        options->thorough, "stop", options->stop_at_failure, "soak", options->soak,
-                       "timeout", run->site.timeout, "engines", mb_value_text(options->engines),
-                       "keys", run->keys, "pattern", mb_value_text(pattern), "avoid", a.avoid);
+                       "timeout", mb_site_timeout(options->site), "engines",
+                       mb_value_text(options->engines), "keys", run->keys, "pattern",
+                       mb_value_text(pattern), "omit", a.omit, "asked", run->asked, "may_be_waived",
+                       may_be_waived);
     while (!mb_run_over(run) && attempt(&a, ranks))
         continue;
     d->unfinished |= mb_interrupted();
     json_decref(a.args);
+    json_decref(a.skipped);
+    json_decref(a.timed);
 }

@@ -1,4 +1,4 @@
-/* The axes that the runner varies for a case: mode, arrival, wildcard and size. */
+/* The axes that the runner varies for a case: room, mode, arrival, wildcard and size. */
 #include "conformance/context.h"
 #include "impl/util/random.h"
 #include <stdlib.h>
@@ -120,18 +120,21 @@ void mb_case_run_axes(struct mb_case *c)
     static const char *const modes[] = {" mode=standard", " mode=synchronous"};
     static const char *const wildcards[] = {" wildcard=none", " wildcard=source", " wildcard=tag",
                                             " wildcard=both"};
+    static const char *const rooms[] = {" room=all_but_one", " room=part", " room=none"};
     unsigned vary = c->def->vary;
     struct mb_case_view point = c->view;
-    for (unsigned bits = 0; bits < 16; bits++) {
+    for (unsigned bits = 0; bits < 16 * ((vary & MB_VARY_ROOM) != 0 ? MB_ROOM_COUNT : 1U); bits++) {
+        point.room = bits / 16;
         point.any_source = (bits & 1) != 0;
         point.any_tag = (bits & 2) != 0;
         point.unexpected = (bits & 4) != 0;
         point.synchronous = (bits & 8) != 0;
         char rest[MB_VARIANT_MAX];
-        snprintf(rest, sizeof rest, "%s%s%s",
+        snprintf(rest, sizeof rest, "%s%s%s%s",
                  (vary & MB_VARY_ARRIVAL) != 0 ? arrivals[point.unexpected] : "",
                  (vary & MB_VARY_WILDCARD) != 0 ? wildcards[bits & 3] : "",
-                 (vary & MB_VARY_MODE) != 0 ? modes[point.synchronous] : "");
+                 (vary & MB_VARY_MODE) != 0 ? modes[point.synchronous] : "",
+                 (vary & MB_VARY_ROOM) != 0 ? rooms[point.room] : "");
         if (!is_on_axes(c, &point))
             continue;
         point.unexpected |= c->def->unexpected;

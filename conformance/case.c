@@ -7,7 +7,6 @@
 
 /* A wait that lasts this long is named in the label. After a failure, it ends the variant. */
 #define LONG_WAIT (300 * MB_MS)
-#define AFTERMATH_SHARE 0.1 /* of the timeout */
 
 struct buffer {
     struct mb_list node;
@@ -47,7 +46,7 @@ bool mb_case_has(const struct mb_case *c, uint64_t capabilities)
 
 bool mb_case_owes(const struct mb_case *c, const char *rule)
 {
-    return mb_rule_required(mb_rule_find(rule), c->view.attr->family);
+    return mb_rule_required(rule, c->view.attr->family, c->asked);
 }
 
 uint64_t mb_case_random(struct mb_case *c)
@@ -79,8 +78,8 @@ void mb_case_free_buffers(struct mb_case *c, struct mb_list *buffers)
 {
     MB_LIST_EACH (node, buffers) {
         struct buffer *buffer = MB_CONTAINER(node, struct buffer, node);
-        mb_case_expect(c, mb_guarded_intact(buffer->bytes, buffer->len), "intact guard bytes",
-                       "a write outside a buffer of %zu bytes", buffer->len);
+        mb_case_expect(c, MB_CHECK_OVERRUN, mb_guarded_intact(buffer->bytes, buffer->len),
+                       "intact guard bytes", "a write outside a buffer of %zu bytes", buffer->len);
         mb_guarded_free(buffer->bytes);
         free(buffer);
     }
@@ -122,44 +121,22 @@ void mb_case_linger(struct mb_case *c, uint64_t ns)
     } while (mb_clock_ns() < end);
 }
 
-/* Libraries that need not go on after an error often do not, and a whole timeout for each error
- * would cost minutes. Only the rank that met the error may judge so: another may be waiting for it.
- * The time is the processor's, which a loaded machine does not stretch. */
-static void give_up_on_aftermath(struct mb_case *c, const struct mb_spin *spin)
-{
-    const char *aftermath = c->def->aftermath;
-    if (c->view.rank != MB_RECEIVER || aftermath == NULL || strcmp(c->rule, aftermath) != 0 ||
-        mb_case_owes(c, aftermath))
-        return;
-    double spun = (double)(mb_clock_read(CLOCK_THREAD_CPUTIME_ID) - spin->since) / MB_SECOND;
-    if (spun < c->view.timeout * AFTERMATH_SHARE)
-        return;
-    char seen[256];
-    snprintf(seen, sizeof seen, "rank %d made no step for %.1f s (waiting for %s)", c->view.rank,
-             spun + (double)LONG_WAIT / MB_SECOND, spin->what);
-    mb_case_report(c, "timeout", "", "every rank to finish", seen);
-    mb_rank_abandon(c->view.harness);
-}
-
 void mb_case_spin(struct mb_case *c, struct mb_spin *spin)
 {
     mb_relax(mb_case_ep(c), &spin->polls);
-    if (spin->told) {
-        give_up_on_aftermath(c, spin);
+    if (spin->told)
         return;
-    }
     uint64_t now = mb_clock_coarse_ns();
     if (spin->since == 0)
         spin->since = now;
     if (now - spin->since < LONG_WAIT)
         return;
-    mb_case_require(c, c->failed_rule == NULL && !c->muted);
+    mb_case_require(c, !mb_case_is_spoilt(c));
     char doing[128];
     snprintf(doing, sizeof doing, "%swaiting for %s", c->afterwards ? "afterwards, " : "",
              spin->what);
-    mb_case_label(c, doing);
+    mb_case_label_wait(c, spin->check, doing);
     spin->told = true;
-    spin->since = mb_clock_read(CLOCK_THREAD_CPUTIME_ID);
 }
 
 void mb_case_step(struct mb_case *c)

@@ -7,6 +7,7 @@
 #include "conformance/payload.h"
 #include "conformance/rule.h"
 #include "harness/rank.h"
+#include "results/verdict/signature.h"
 
 struct mb_case;
 struct mb_drive;
@@ -19,11 +20,15 @@ enum mb_vary {
     MB_VARY_WILDCARD = 1 << 3,  /* [wildcard] none, source, tag, both, as the target has them */
     MB_VARY_MODE = 1 << 4,      /* [mode] standard, synchronous, as the target has them */
     MB_VARY_LADDER = 1 << 5,    /* more sizes: 24 seeded ones for each doubling up to 256 KiB */
+    MB_VARY_ROOM = 1 << 6,      /* [room] all_but_one, part, none: how much of a message fits */
 };
+
+enum mb_room { MB_ROOM_ALL_BUT_ONE, MB_ROOM_PART, MB_ROOM_NONE, MB_ROOM_COUNT };
 
 struct mb_case_def {
     const char *name; /* "group/name" */
     const char *rule; /* the id of the rule that it checks */
+    const char *also; /* another rule for which every variant has to run; or NULL */
     int ranks;        /* 0 means 2 */
     uint64_t needs;   /* capabilities; without one the case is a skip */
     unsigned only;    /* mb_families for which it is listed at all; 0 means all */
@@ -94,6 +99,7 @@ struct mb_case_view {
     bool any_source;
     bool any_tag;
     bool synchronous;
+    enum mb_room room;
 };
 
 const struct mb_case_view *mb_case_view(const struct mb_case *c);
@@ -103,7 +109,7 @@ mb_ep *mb_case_ep(const struct mb_case *c);
 size_t mb_case_size(const struct mb_case *c);
 bool mb_case_has(const struct mb_case *c, uint64_t capabilities);
 
-/* Whether the target's own specification promises the rule with this id. */
+/* Whether the rule with this id is required: by the target's specification, or by the profile. */
 bool mb_case_owes(const struct mb_case *c, const char *rule);
 
 /* For a case with axes of its own and no .vary: finish the variant before, and begin one that is
@@ -134,10 +140,11 @@ uint64_t mb_case_greatest(struct mb_case *c, uint64_t mine);
 void mb_case_linger(struct mb_case *c, uint64_t ns);
 
 /* Keeps a polling loop polite, and tells the report of a hang what the rank was waiting for:
- *   struct mb_spin spin = {.what = "the barrier to finish"};
+ *   struct mb_spin spin = {.check = "barrier", .what = "the barrier to finish"};
  *   while (!finished()) mb_case_spin(c, &spin);
  * The loop needs no deadline of its own. Call mb_case_step() when something has happened. */
 struct mb_spin {
+    const char *check; /* as for mb_case_expect() */
     const char *what;
     unsigned polls;
     uint64_t since;
@@ -149,17 +156,27 @@ void mb_case_step(struct mb_case *c);
 /* Say what the rank is about to do, for the report of a hang or crash. It is a step. */
 void mb_case_label(struct mb_case *c, const char *doing);
 
+/* The same, with the id that a hang gets from now on: see mb_case_expect(). */
+void mb_case_label_wait(struct mb_case *c, const char *check, const char *doing);
+
 /* ---- What the body finds. These are for its main thread only. ---- */
 
-/* Count a check, and if it does not hold, fail the variant and go on. Returns holds. expected is
- * a fixed phrase, such as "an untouched buffer": it tells one way of failing from another. The
- * format says what was seen. */
-bool mb_case_expect(struct mb_case *c, bool holds, const char *expected, const char *seen, ...)
-    MB_PRINTF(4, 5);
+/* Count a check, and if it does not hold, fail the variant and go on. Returns holds. check is its
+ * id in the failure's signature, which users' waivers and lists of defects name, so it never
+ * changes. expected is a phrase, such as "an untouched buffer". The format says what was seen. */
+bool mb_case_expect(struct mb_case *c, const char *check, bool holds, const char *expected,
+                    const char *seen, ...) MB_PRINTF(5, 6);
 
-/* The same for a number or a status. what is a fixed phrase, such as "length". */
-bool mb_case_expect_equal(struct mb_case *c, const char *what, uint64_t seen, uint64_t expected);
-bool mb_case_expect_status(struct mb_case *c, const char *what, mb_status seen, mb_status expected);
+/* Begins the id of a check that has a deadline. It is tried again if ranks were stopped meanwhile.
+ */
+#define MB_CHECK_TIMED "in_time."
+
+/* The same for a number or a status. what is a phrase, such as "length". The status that was seen
+ * becomes part of the id, as in "receive_result.success". */
+bool mb_case_expect_equal(struct mb_case *c, const char *check, const char *what, uint64_t seen,
+                          uint64_t expected);
+bool mb_case_expect_status(struct mb_case *c, const char *check, const char *what, mb_status seen,
+                           mb_status expected);
 
 /* The same for the first len bytes of a payload, and for poison. */
 bool mb_case_expect_bytes(struct mb_case *c, const void *buf, size_t len, struct mb_payload sent);
@@ -167,7 +184,7 @@ bool mb_case_expect_untouched(struct mb_case *c, const void *buf, size_t len);
 
 /* Unless holds, give up the variant on every rank; the case resumes in new ranks. It is for a
  * failed check after which the ranks could not keep in step:
- *   mb_case_require(c, mb_case_expect_status(c, "result of the send", status, MB_OK)); */
+ *   mb_case_require(c, mb_case_expect_status(c, "send_result", "its result", status, MB_OK)); */
 void mb_case_require(struct mb_case *c, bool holds);
 
 /* Give up for want of memory, which leaves the run incomplete and is no failure of the target. */
@@ -175,6 +192,11 @@ _Noreturn void mb_case_out_of_memory(struct mb_case *c, size_t len);
 
 /* Put later failures of this variant, a hang or a crash too, under another rule. */
 void mb_case_rule(struct mb_case *c, const char *id);
+
+/* Every rank says, after a barrier, that only advisory checks are left in this variant. A variant
+ * that an advisory failure ends before then has not run. If such failures keep stopping the ranks,
+ * the variant ends here. */
+void mb_case_required_checks_done(struct mb_case *c);
 
 /* Say why this variant cannot run; the body then leaves it, on every rank. A case of which no
  * variant ran is a skip. Otherwise the reasons are listed in its record, under "skipped". */

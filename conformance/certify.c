@@ -1,14 +1,13 @@
 /* Running the cases on one target: choosing them, trying its capabilities, and their order. */
 #include "conformance/names.h"
+#include "conformance/profile/profile.h"
 #include "conformance/run.h"
-#include "harness/traffic.h"
 #include "results/value.h"
 #include <matchbench/transport.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Time lost to hangs, in timeouts, after which the cases that are left are not run. */
-#define ABANDON_AFTER 42
+#define CLOSING_CASE "close/ends_cleanly"
 
 /* MPI libraries carry the source over libfabric in two ways, and so the cases run twice. */
 static const struct carriage {
@@ -18,11 +17,15 @@ static const struct carriage {
 
 struct plan {
     struct mb_run run;
-    const struct mb_case_def **cases; /* all of them, in the order to run them */
+    const struct mb_case_def *
+        *cases; /* all of them; once the target is open, in the order to run them */
     size_t count;
     size_t passes_run;
     size_t done;
     size_t total;
+    json_t *planned;    /* the names of the cases that are due */
+    uint64_t defective; /* capabilities that known defects cost it */
+    bool absent;        /* it refused to open */
 };
 
 static bool only_chooses(const char *only, const char *name)
@@ -60,27 +63,29 @@ static bool listed(const struct plan *plan, const struct mb_case_def *def)
     return is_due(plan->run.options, def, &plan->run.attr) && (!def->once || plan->passes_run == 0);
 }
 
-/* Trials come first. Then cases that can share ranks run together, the plainest ones first. */
-static int rank_in_order(const struct mb_case_def *def)
+/* The cases that try a capability come first. Then cases that can share ranks run together, the
+ * plainest ones first. */
+static int rank_in_order(const struct mb_run *run, const struct mb_case_def *def)
 {
     if (def->proves != 0)
         return 0;
     if (def->drive != NULL || def->fresh || def->env != NULL)
         return def->drive != NULL ? 3000 : 2000;
-    return def->ranks + (def->threads ? 1000 : 0);
+    int apart = def->aftermath != NULL ? 2 : !mb_run_must_finish(run, def);
+    return 3 * def->ranks + apart + (def->threads ? 1000 : 0);
 }
 
-static int compare_cases(const void *left, const void *right)
+static int compare_cases(const void *left, const void *right, void *run)
 {
     const struct mb_case_def *a = *(const struct mb_case_def *const *)left;
     const struct mb_case_def *b = *(const struct mb_case_def *const *)right;
-    int order = rank_in_order(a) - rank_in_order(b);
+    int order = rank_in_order(run, a) - rank_in_order(run, b);
     if (order == 0 && a->proves != b->proves)
         return a->proves < b->proves ? -1 : 1;
     return order != 0 ? order : strcmp(a->name, b->name);
 }
 
-static mb_status order_cases(struct plan *plan)
+static mb_status list_cases(struct plan *plan)
 {
     for (const struct mb_case_def *def = mb_cases(); def != NULL; def = def->next)
         plan->count++;
@@ -93,7 +98,6 @@ static mb_status order_cases(struct plan *plan)
             return mb_fail(MB_ERR_ARG, "case %s names no known rule: %s", def->name, def->rule);
         plan->cases[i++] = def;
     }
-    qsort(plan->cases, plan->count, sizeof *plan->cases, compare_cases);
     return MB_OK;
 }
 
@@ -107,11 +111,47 @@ static void announce(struct mb_run *run)
     }
 }
 
+/* Capabilities that our adapter for this family never asks a library for. */
+static uint64_t untested(enum mb_family family)
+{
+    return family == MB_FAMILY_MPI   ? MB_CAP_DISCARD | MB_CAP_RMA | MB_CAP_CHAIN
+           : family == MB_FAMILY_UCX ? MB_CAP_DISCARD | MB_CAP_CHAIN
+                                     : 0;
+}
+
 static void skip_for_capabilities(struct mb_drive *d, uint64_t missing)
 {
-    d->missing = missing;
-    mb_drive_skip(d, "the target lacks the capability '%s'",
-                  mb_capability_name(missing & -missing));
+    const struct mb_run *run = d->run;
+    uint64_t lacked = missing & ~untested(run->attr.family);
+    d->planned = 0;
+    d->missing = lacked;
+    if (lacked == 0)
+        mb_drive_skip(d, "not tested: matchbench does not use the capability '%s' of such a target",
+                      mb_capability_name(missing & -missing));
+    else if ((lacked & MB_CAP_THREADS) != 0 && *run->no_threads != '\0')
+        mb_drive_skip(d, "the target refuses threads: %s", run->no_threads);
+    else
+        mb_drive_skip(d, "the target lacks the capability '%s'",
+                      mb_capability_name(lacked & -lacked));
+}
+
+/* A case that scales also reaches as many hosts as the profile asks for. */
+static int ranks_for(const struct mb_certify *options, const struct mb_case_def *def)
+{
+    int wanted = options->ranks;
+    if (wanted == 0 && options->profile != NULL)
+        wanted = (int)mb_min(mb_profile_hosts(options->profile), MB_JOB_MAX_RANKS);
+    return def->scales && wanted > def->ranks ? wanted : def->ranks;
+}
+
+static bool all_known(const struct mb_drive *d)
+{
+    const char *key;
+    json_t *record;
+    json_object_foreach (d->failures, key, record)
+        if (json_object_get(record, "defect") == NULL)
+            return false;
+    return json_object_size(d->failures) > 0;
 }
 
 /* Returns whether it passed. offered is the capabilities that it may use. */
@@ -128,21 +168,45 @@ static bool run_case(struct plan *plan, const struct mb_case_def *def, uint64_t 
         skip_for_capabilities(&d, missing);
     } else if (options->ranks != 0 && def->ranks > options->ranks) {
         mb_drive_skip(&d, "it needs %d ranks, and -n allows %d", def->ranks, options->ranks);
-    } else if (run->lost > ABANDON_AFTER * run->patience) {
-        mb_fail(MB_ERR_UNAVAILABLE, "hangs and failed starts have used up this target's time");
-        mb_drive_give_up(&d);
+    } else if (mb_run_why_abandoned(run) != NULL) {
+        mb_drive_skip(&d, "not run: %s", mb_run_why_abandoned(run));
     } else if (def->drive != NULL) {
-        mb_run_stop_job(run);
+        mb_run_close_job(run, NULL);
         def->drive(&d);
     } else {
-        int ranks = def->scales && options->ranks > def->ranks ? options->ranks : def->ranks;
-        mb_drive_body(&d, ranks);
+        mb_drive_body(&d, ranks_for(options, def));
     }
-    return mb_drive_end(&d);
+    if (missing != 0 ? (missing & ~plan->defective) == 0 : all_known(&d))
+        plan->defective |= def->proves;
+    /* A capability that could not be tried is not missing: its cases say what kept them. */
+    bool untried = d.planned > d.ran && json_object_size(d.failures) == 0;
+    return mb_drive_end(&d) || untried;
+}
+
+/* Thread safety is optional in other specifications, and some libraries tell only when asked. */
+static void try_threads(struct plan *plan)
+{
+    struct mb_run *run = &plan->run;
+    const struct mb_case_def *def = NULL;
+    for (size_t i = 0; i < plan->count && def == NULL; i++)
+        def = plan->cases[i]->threads && listed(plan, plan->cases[i]) ? plan->cases[i] : NULL;
+    if (def == NULL || run->attr.family == MB_FAMILY_REFERENCE ||
+        (run->attr.capabilities & MB_CAP_THREADS) == 0 || mb_run_why_abandoned(run) != NULL)
+        return;
+    struct mb_drive trial;
+    mb_drive_begin(&trial, run, def);
+    mb_status status = mb_run_start_job(&trial, def->ranks);
+    if (mb_job_was_refused(status)) {
+        snprintf(run->no_threads, sizeof run->no_threads, "%s", mb_last_error());
+        run->attr.capabilities &= ~(uint64_t)MB_CAP_THREADS;
+    } else if (status != MB_OK) {
+        mb_run_spoil(run, status);
+    }
+    mb_drive_drop(&trial);
 }
 
 /* The reference stack and MPI libraries owe every capability that they advertise, so the cases
- * that depend on one run whatever its trial shows. Other libraries are taken at their deeds. */
+ * that depend on one run whatever its trial shows. Other libraries have only those that pass. */
 static void try_capabilities(struct plan *plan)
 {
     struct mb_run *run = &plan->run;
@@ -156,14 +220,19 @@ static void try_capabilities(struct plan *plan)
         if (def->proves == 0 || (owed && !recorded))
             continue;
         size_t before = json_array_size(run->records);
-        bool failed = run->failed;
+        bool failed = run->failed, rejected = run->rejected;
         if (run_case(plan, def, run->attr.capabilities | (advertised & def->proves)))
             run->attr.capabilities |= def->proves;
         plan->done += recorded;
-        while (!recorded && json_array_size(run->records) > before)
-            json_array_remove(run->records, before);
-        run->failed = recorded ? run->failed : failed;
+        if (recorded)
+            continue;
+        for (size_t at = json_array_size(run->records); at-- > before;)
+            if (mb_field_is(json_array_get(run->records, at), "case", def->name))
+                json_array_remove(run->records, at);
+        run->failed = failed;
+        run->rejected = rejected;
     }
+    try_threads(plan);
 }
 
 /* The engines that suit the target, and that --engine does not name. */
@@ -182,47 +251,42 @@ static json_t *engines_left_out(const struct plan *plan)
     return names;
 }
 
-static void describe(struct plan *plan, json_t *record)
+static void describe(struct plan *plan)
 {
     struct mb_run *run = &plan->run;
+    json_t *record = run->target;
     if (run->options->engines != NULL)
         json_object_set_new(record, "engines_left_out", engines_left_out(plan));
     json_object_set(record, "advertised", json_object_get(record, "capabilities"));
     json_object_set_new(record, "capabilities", mb_capability_names(run->attr.capabilities));
+    json_object_set_new(record, "untested", mb_capability_names(untested(run->attr.family)));
+    json_object_set_new(record, "defective",
+                        mb_capability_names(plan->defective & ~run->attr.capabilities));
     if (run->options->layer != NULL)
         json_object_set_new(record, "planted", mb_value_text(run->options->layer));
-    json_array_insert_new(run->records, 0, record);
+    json_array_insert(run->records, 0, record);
     run->described = true;
 }
 
 static void count_cases(struct plan *plan, size_t passes_left)
 {
     plan->total = plan->done;
-    for (size_t i = 0; i < plan->count; i++)
-        if (listed(plan, plan->cases[i]))
-            plan->total += plan->cases[i]->once ? 1 : passes_left;
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct mb_case_def *def = plan->cases[i];
+        if (!listed(plan, def))
+            continue;
+        plan->total += def->once ? 1 : passes_left;
+        if (!mb_value_lists(plan->planned, def->name))
+            json_array_append_new(plan->planned, json_string(def->name));
+    }
 }
 
-static mb_status run_pass(struct plan *plan, size_t passes_left)
+static void run_cases(struct plan *plan)
 {
-    static const struct mb_case_def plain = {.ranks = 2};
     struct mb_run *run = &plan->run;
-    struct mb_drive opening = {.run = run, .def = &plain};
-    mb_status status = mb_run_start_job(&opening, plain.ranks);
-    if (status != MB_OK)
-        return status;
-    run->attr = *mb_job_attr(run->job);
-    json_t *target = run->described ? NULL : mb_job_target_record(run->job);
-    struct mb_job_outcome outcome;
-    json_t *traffic = run->described || run->options->stop_at_failure
-                          ? NULL
-                          : mb_traffic_record(run->job, &outcome);
-    if (traffic != NULL)
-        json_array_append_new(run->records, traffic);
-    count_cases(plan, passes_left);
     try_capabilities(plan);
-    if (target != NULL)
-        describe(plan, target);
+    if (!run->described)
+        describe(plan);
     announce(run);
     for (size_t i = 0; i < plan->count && !mb_run_over(run); i++) {
         if (plan->cases[i]->proves != 0 || !listed(plan, plan->cases[i]))
@@ -231,7 +295,32 @@ static mb_status run_pass(struct plan *plan, size_t passes_left)
         plan->done++;
         announce(run);
     }
-    mb_run_stop_job(run);
+}
+
+static mb_status run_pass(struct plan *plan, size_t passes_left)
+{
+    struct mb_run *run = &plan->run;
+    mb_status status = mb_run_open(run);
+    if (status != MB_OK)
+        return status;
+    run->attr = *mb_job_attr(run->job);
+    if (run->target == NULL)
+        run->target = mb_job_target_record(run->job);
+    qsort_r(plan->cases, plan->count, sizeof *plan->cases, compare_cases, run);
+    count_cases(plan, passes_left);
+    struct mb_drive closing;
+    mb_drive_begin(&closing, run, mb_case_find(CLOSING_CASE));
+    mb_drive_progress(&closing, 1, 1);
+    run->closing = &closing;
+    mb_run_connect(run);
+    run_cases(plan);
+    mb_run_close_job(run, NULL);
+    run->closing = NULL;
+    if (json_object_size(closing.failures) > 0)
+        mb_drive_end(&closing);
+    else
+        mb_drive_drop(&closing);
+    announce(run);
     plan->passes_run++;
     return MB_OK;
 }
@@ -244,14 +333,15 @@ static void skip_pass(struct plan *plan, const struct carriage *carriage, const 
             continue;
         struct mb_drive d;
         mb_drive_begin(&d, &plan->run, plan->cases[i]);
+        mb_drive_progress(&d, 0, 0);
         mb_drive_skip(&d, "with %s: %s", carriage->keys, cause);
         mb_drive_end(&d);
     }
     announce(&plan->run);
 }
 
-/* A provider need offer only one of the ways. */
-static void run_carriages(struct plan *plan)
+/* A provider need offer only one of the ways. Returns an error if it refuses both. */
+static mb_status run_carriages(struct plan *plan)
 {
     struct mb_run *run = &plan->run;
     const struct carriage *lacking = NULL;
@@ -261,7 +351,9 @@ static void run_carriages(struct plan *plan)
         run->setting = carriages[i].setting;
         run->passing_tried = false;
         mb_status status = run_pass(plan, MB_COUNT(carriages) - i);
-        if (lacking == NULL && (status == MB_ERR_UNAVAILABLE || status == MB_ERR_UNSUPPORTED)) {
+        if (mb_job_was_refused(status) && lacking != NULL)
+            return status;
+        if (mb_job_was_refused(status)) {
             lacking = &carriages[i];
             snprintf(cause, sizeof cause, "%s", mb_last_error());
         } else if (status != MB_OK) {
@@ -270,23 +362,64 @@ static void run_carriages(struct plan *plan)
     }
     if (lacking != NULL && plan->passes_run > 0)
         skip_pass(plan, lacking, cause);
+    return MB_OK;
+}
+
+/* The option by which the user left checks out or changed the target, or NULL. */
+static const char *narrowed_by(const struct mb_run *run)
+{
+    const struct mb_certify *options = run->options;
+    if (options->layer != NULL || options->replay != NULL)
+        return options->layer != NULL ? "--plant" : "--replay";
+    if (json_array_size(json_object_get(run->target, "engines_left_out")) > 0)
+        return "--engine";
+    if (options->only != NULL || options->variants != NULL)
+        return options->only != NULL ? "--only" : "--variant";
+    return options->quick ? "--quick" : NULL;
+}
+
+static void record_coverage(struct plan *plan)
+{
+    struct mb_run *run = &plan->run;
+    json_t *hosts = json_array(), *name;
+    const char *id;
+    json_object_foreach (run->hosts, id, name)
+        json_array_append(hosts, name);
+    json_array_append_new(run->records,
+                          json_pack("{ss so sO so so sb so sb sb}", "type", "coverage", "target",
+                                    mb_value_text(run->options->target), "cases", plan->planned,
+                                    "hosts", hosts, "narrowed", mb_value_text(narrowed_by(run)),
+                                    "thorough", run->options->thorough, "unfinished",
+                                    mb_value_text(run->status != MB_OK ? run->cause : NULL),
+                                    "absent", plan->absent, "cut_short", run->rejected));
+    run->described = true; /* no "target" record is to come */
+    announce(run);
 }
 
 mb_status mb_certify_target(const struct mb_certify *options, json_t **records)
 {
-    struct plan plan = {.run = {.options = options, .site = *options->site, .keys = ""}};
+    struct plan plan = {
+        .run = {.options = options, .keys = "", .job_cases = json_array(), .hosts = json_object()},
+        .planned = json_array()};
     struct mb_run *run = &plan.run;
-    run->patience = run->site.timeout = mb_site_timeout(options->site);
+    run->asked = options->profile != NULL ? mb_profile_rules(options->profile) : NULL;
     *records = run->records = json_array();
-    mb_status status = order_cases(&plan);
-    if (status == MB_OK && strncmp(options->target, "ofi:", 4) == 0)
-        run_carriages(&plan);
-    else if (status == MB_OK)
-        status = run_pass(&plan, 1);
+    mb_status status = list_cases(&plan);
+    if (status == MB_OK)
+        status =
+            strncmp(options->target, "ofi:", 4) == 0 ? run_carriages(&plan) : run_pass(&plan, 1);
+    plan.absent = mb_job_was_refused(status);
     if (status != MB_OK)
         mb_run_spoil(run, status);
+    if (mb_interrupted()) {
+        run->status = MB_OK;
+        mb_run_spoil(run, mb_fail(MB_ERR_CANCELLED, "the run was interrupted"));
+    }
+    record_coverage(&plan);
     free(plan.cases);
-    if (mb_interrupted())
-        return mb_fail(MB_ERR_CANCELLED, "the run was interrupted");
+    json_decref(plan.planned);
+    json_decref(run->job_cases);
+    json_decref(run->hosts);
+    json_decref(run->target);
     return run->status == MB_OK ? MB_OK : mb_fail(run->status, "%s", run->cause);
 }

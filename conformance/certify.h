@@ -5,6 +5,7 @@
 #include "harness/job.h"
 
 struct mb_case_def;
+struct mb_profile;
 
 /* Only site and target are needed; the rest may be zero. */
 struct mb_certify {
@@ -17,33 +18,26 @@ struct mb_certify {
     int ranks; /* -n: cases that need more are skips; 0 means no limit */
     bool quick;
     bool thorough;
-    double soak;           /* seconds */
-    const char *replay;    /* a trace: run the cases of the group "explorer" alone, on this file */
-    const char *engines;   /* names with commas between */
-    bool stop_at_failure;  /* return after the first failure of a required rule */
-    const char *dir;       /* where cases may leave files */
-    const json_t *defects; /* entries from mb_known_load() */
-    const char *defects_dir; /* where their reproducers are */
+    double soak;          /* seconds */
+    const char *replay;   /* a trace: run the cases of the group "explorer" alone, on this file */
+    const char *engines;  /* names with commas between */
+    bool stop_at_failure; /* return after the first failure of a required rule */
+    bool expect_known;    /* a known defect is no reason to cut the run short */
+    const struct mb_profile *profile; /* for the rules that it requires, and its waivers */
+    const char *dir;                  /* where cases may leave files */
+    const json_t *defects;            /* entries from mb_known_load() */
+    const char *defects_dir;          /* where their reproducers are */
 
-    /* Told of each case as it starts, and of each record, which it may add to, as it is known. */
+    /* Told of each case as it starts, and of each record as it is known. */
     void (*on_case)(void *context, const char *name, size_t done, size_t total);
     void (*on_record)(void *context, json_t *record);
     void *context;
 };
 
-/* Certify one target. *records is a new array, also after an error: the "target" record, then
- * the "case" records. Beyond the record format's fields, these may have:
- *   "statement", "source" the rule's sentence and source
- *   "variants"            how many variants ran; in a failure, how many failed in this way
- *   "variant"             an object, such as {"size": 4097, "arrival": "unexpected"}
- *   "expected", "seen", "rank"
- *   "also"                the names of the other variants that failed in this way
- *   "known"               a known defect's summary; then also "defect" (its name),
- *                         "intermittent" and "reproducer"
- *   "missing"             in a skip, the capabilities that the target lacks
- *   "notes", "skipped"    an object of findings; an array of reasons why variants did not run
- * Returns MB_OK if every chosen case got an outcome, whatever it was. Otherwise the run is
- * incomplete: MB_ERR_CANCELLED if the user stopped it, or why the target could not run. */
+/* Run the cases on one target. *records is a new array, also after an error: the "target" record,
+ * the "traffic" and "case" records, and last the "coverage" record, as docs/records.md has them.
+ * Returns MB_OK if nothing kept a case from an outcome, whatever that was. Otherwise
+ * MB_ERR_CANCELLED if the user stopped it, or why the target could not run. */
 mb_status mb_certify_target(const struct mb_certify *options, json_t **records);
 
 /* Whether these options choose a case, for a target in one of these mb_families. */

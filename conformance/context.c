@@ -9,9 +9,22 @@
 #define ORDINARY_PAYLOAD 100
 #define TAG_ROOM (UINT64_C(1) << 20)
 
+void mb_case_label_wait(struct mb_case *c, const char *check, const char *doing)
+{
+    mb_rank_label(c->view.harness, MB_LABEL_FORMAT, c->number, c->required_done, c->rule, check,
+                  c->variant, doing);
+}
+
 void mb_case_label(struct mb_case *c, const char *doing)
 {
-    mb_rank_label(c->view.harness, MB_LABEL_FORMAT, c->number, c->rule, c->variant, doing);
+    mb_case_label_wait(c, "", doing);
+}
+
+void mb_case_required_checks_done(struct mb_case *c)
+{
+    c->required_done = true;
+    mb_case_label(c, "");
+    mb_case_require(c, !c->required_only);
 }
 
 void mb_case_rule(struct mb_case *c, const char *id)
@@ -24,7 +37,8 @@ static void begin(struct mb_case *c)
 {
     const struct mb_attr *attr = c->view.attr;
     c->open = true;
-    c->skipped = c->afterwards = c->muted = false;
+    c->skipped = c->afterwards = c->required_done = false;
+    c->worst = MB_WORST_NONE;
     c->failed_rule = NULL;
     c->random = mb_random_fold(c->seed, c->variant);
     c->first_payload = mb_case_random(c);
@@ -47,6 +61,7 @@ static void exchange(struct mb_case *c)
     c->afterwards = true;
     c->view.synchronous = false;
     c->rule = c->def->aftermath != NULL ? c->def->aftermath : c->def->rule;
+    c->required_done = !mb_case_owes(c, c->rule);
     mb_case_label(c, "exchanging ordinary messages afterwards");
     for (int step = 1; step < c->view.ranks; step++) {
         int to = (c->view.rank + step) % c->view.ranks;
@@ -68,31 +83,30 @@ static void finish(struct mb_case *c)
     if (!c->open)
         return;
     finish_ops(c);
-    enum { SOUND, ADVISORY, REQUIRED } state = SOUND;
-    if (c->failed_rule != NULL) {
-        const struct mb_rule *rule = mb_rule_find(c->failed_rule);
-        state = rule == NULL || mb_rule_required(rule, c->view.attr->family) ? REQUIRED : ADVISORY;
-    }
-    state = mb_case_greatest(c, state);
-    c->muted = state != SOUND;
-    c->stopped = c->stop && state == REQUIRED;
+    c->worst = mb_case_greatest(c, c->worst);
+    c->stopped = c->stop && c->worst == MB_WORST_REQUIRED;
     if (!c->def->raw && !c->skipped) {
         exchange(c);
         mb_case_barrier(c);
     }
     mb_case_free_buffers(c, &c->buffers);
-    c->ran += !c->skipped;
     c->open = false;
 }
 
-static bool wanted(const struct mb_case *c)
+static uint64_t integer(const json_t *args, const char *key)
+{
+    return (uint64_t)json_integer_value(json_object_get(args, key));
+}
+
+static enum mb_fate fate_of(const struct mb_case *c)
 {
     size_t i;
-    json_t *pattern;
-    json_array_foreach (c->avoid, i, pattern)
-        if (mb_variant_fits(c->variant, json_string_value(pattern)))
-            return false;
-    return c->number >= c->from && mb_variant_fits(c->variant, c->pattern);
+    json_t *entry;
+    json_array_foreach (c->omit, i, entry)
+        if (c->number >= integer(entry, "from") &&
+            mb_variant_fits(c->variant, mb_field_text(entry, "pattern")))
+            return (enum mb_fate)(integer(entry, "fate") % MB_FATE_COUNT);
+    return MB_FATE_REACHED;
 }
 
 bool mb_case_variant(struct mb_case *c, const char *format, ...)
@@ -116,15 +130,14 @@ bool mb_case_variant(struct mb_case *c, const char *format, ...)
     size_t len = strlen(c->variant);
     if (*c->keys != '\0')
         snprintf(c->variant + len, sizeof c->variant - len, " %s", c->keys);
-    if (c->stopped || c->left_at != 0 || !wanted(c))
+    if (!mb_variant_fits(c->variant, c->pattern))
+        return false;
+    enum mb_fate fate = fate_of(c);
+    c->fates[fate]++;
+    if (fate != MB_FATE_REACHED || c->number < c->from || c->stopped || c->left_at != 0)
         return false;
     begin(c);
     return true;
-}
-
-static uint64_t integer(const json_t *args, const char *key)
-{
-    return (uint64_t)json_integer_value(json_object_get(args, key));
 }
 
 static struct mb_case_view view_of(struct mb_rank *rank, const json_t *args)
@@ -152,7 +165,10 @@ MB_TASK(run_case)
         .seed = mb_random_fold(integer(args, "seed"), mb_field_text(args, "case")),
         .keys = mb_field_text(args, "keys"),
         .pattern = mb_field_text(args, "pattern"),
-        .avoid = json_object_get(args, "avoid"),
+        .omit = json_object_get(args, "omit"),
+        .asked = json_object_get(args, "asked"),
+        .may_be_waived = json_is_true(json_object_get(args, "may_be_waived")),
+        .required_only = json_is_true(json_object_get(args, "required_only")),
         .from = integer(args, "from"),
         .stop = json_is_true(json_object_get(args, "stop")),
     };
@@ -173,6 +189,10 @@ MB_TASK(run_case)
         c.def->body(&c);
     finish(&c);
     mb_case_free_buffers(&c, &c.lasting);
-    return json_pack("{s:I, s:I, s:I}", "checks", (json_int_t)c.checks, "ran", (json_int_t)c.ran,
-                     "left_at", (json_int_t)c.left_at);
+    c.fates[MB_FATE_REACHED] += c.number == 0; /* a case with no variants is one */
+    json_t *fates = json_array();
+    for (size_t fate = 0; fate < MB_FATE_COUNT; fate++)
+        json_array_append_new(fates, json_integer((json_int_t)c.fates[fate]));
+    return json_pack("{s:I, s:o, s:I}", "checks", (json_int_t)c.checks, "fates", fates, "left_at",
+                     (json_int_t)c.left_at);
 }

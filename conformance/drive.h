@@ -19,21 +19,28 @@ const struct mb_attr *mb_drive_attr(const struct mb_drive *d);
 /* What to start a job with: the target, site, layer and environment of this case. */
 struct mb_job_spec mb_drive_spec(const struct mb_drive *d, int ranks);
 
-/* Whether hangs and restarts have used so much of this target's time that the case should cut
- * short what it can, such as shrinking. */
-bool mb_drive_hurried(const struct mb_drive *d);
+/* Start such a job, with its connections made. After an error the case gives up. */
+mb_status mb_drive_start_job(struct mb_drive *d, int ranks, struct mb_job **job);
+
+/* Close a job in which nothing has failed, and judge how it ends. job may be NULL. */
+void mb_drive_close_job(struct mb_drive *d, struct mb_job *job);
+
+/* Whether the case may leave out what is still to come: see conformance/budget.c. */
+bool mb_drive_may_cut(const struct mb_drive *d);
 
 struct mb_failure {
-    const char *rule;     /* NULL means the case's own */
-    const char *cause;    /* "mismatch", "timeout" or "crash" */
-    const char *variant;  /* "key=value key=value", or NULL */
-    const char *way;      /* failures with the same rule, cause and way share a record; or NULL */
+    struct mb_signature signature; /* a NULL rule means the case's own, and a NULL frame none */
+    const char *variant;           /* "key=value key=value", or NULL */
+    const char *way;      /* failures with the same signature and way share a record; or NULL */
     const char *expected; /* both are phrases */
     const char *seen;
     int rank;           /* or -1 */
     const char *replay; /* a file for `certify --replay`, if that is how to run it again */
     json_t *fields;     /* more fields for the record, or NULL; the reference is taken */
 };
+
+/* Fill in the cause, the check of a crash, its frame and stack, the rank and what was expected. */
+void mb_failure_from_outcome(struct mb_failure *failure, const struct mb_job_outcome *outcome);
 
 void mb_drive_fail(struct mb_drive *d, const struct mb_failure *failure);
 
@@ -44,6 +51,9 @@ json_t *mb_drive_attach(struct mb_drive *d, const char *suffix, const char *text
 
 /* Add to the record's "checks". A case that neither checks, fails nor skips is an error. */
 void mb_drive_count(struct mb_drive *d, uint64_t checks);
+
+/* Say how many parts the case has, and how many of them ran to their end. */
+void mb_drive_progress(struct mb_drive *d, size_t planned, size_t ran);
 
 /* As mb_case_skip() and mb_case_note(). */
 void mb_drive_skip(struct mb_drive *d, const char *format, ...) MB_PRINTF(2, 3);

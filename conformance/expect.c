@@ -7,20 +7,31 @@
 
 #define TEXT 512
 
-void mb_case_report(struct mb_case *c, const char *cause, const char *way, const char *expected,
-                    const char *seen)
+bool mb_case_is_spoilt(const struct mb_case *c)
 {
-    /* A rule's later failures in one variant mostly follow from its first. */
+    return (c->worst == MB_WORST_REQUIRED && !c->may_be_waived) ||
+           (c->worst != MB_WORST_NONE && !mb_case_owes(c, c->rule));
+}
+
+void mb_case_report(struct mb_case *c, const char *check, const char *expected, const char *seen)
+{
+    /* A rule's later failures in one variant mostly follow from its first. An overrun never does.
+     */
+    bool overrun = strcmp(check, MB_CHECK_OVERRUN) == 0;
     bool repeated = c->failed_rule != NULL && strcmp(c->failed_rule, c->rule) == 0;
+    if (overrun || !((repeated || c->afterwards) && mb_case_is_spoilt(c)))
+        mb_rank_emit(
+            c->view.harness,
+            json_pack("{s:I, s:s, s:o, s:o, s:o, s:o}", "failed", (json_int_t)c->number, "rule",
+                      c->rule, "variant", mb_value_text(c->variant), "check",
+                      mb_value_textf("%s%s", c->afterwards && !overrun ? "afterwards." : "", check),
+                      "expected",
+                      mb_value_textf("%s%s",
+                                     c->afterwards ? "in ordinary traffic afterwards, " : "",
+                                     expected),
+                      "seen", mb_value_text(seen)));
     c->failed_rule = c->rule;
-    const char *when = c->afterwards ? "in ordinary traffic afterwards, " : "";
-    if (!repeated && !c->muted)
-        mb_rank_emit(c->view.harness,
-                     json_pack("{s:I, s:s, s:s, s:o, s:o, s:o, s:o}", "failed",
-                               (json_int_t)c->number, "cause", cause, "rule", c->rule, "variant",
-                               mb_value_text(c->variant), "way", mb_value_textf("%s%s", when, way),
-                               "expected", mb_value_textf("%s%s", when, expected), "seen",
-                               mb_value_text(seen)));
+    c->worst = mb_max(c->worst, mb_case_owes(c, c->rule) ? MB_WORST_REQUIRED : MB_WORST_ADVISORY);
     mb_case_require(c, !c->afterwards);
 }
 
@@ -38,7 +49,8 @@ void mb_case_require(struct mb_case *c, bool holds)
         mb_rank_abandon(c->view.harness);
 }
 
-bool mb_case_expect(struct mb_case *c, bool holds, const char *expected, const char *seen, ...)
+bool mb_case_expect(struct mb_case *c, const char *check, bool holds, const char *expected,
+                    const char *seen, ...)
 {
     c->checks++;
     if (holds)
@@ -48,7 +60,7 @@ bool mb_case_expect(struct mb_case *c, bool holds, const char *expected, const c
     va_start(args, seen);
     vsnprintf(text, sizeof text, seen, args);
     va_end(args);
-    mb_case_report(c, "mismatch", expected, expected, text);
+    mb_case_report(c, check, expected, text);
     return false;
 }
 
@@ -60,18 +72,36 @@ static const char *number_text(uint64_t number, char text[32])
     return text;
 }
 
-bool mb_case_expect_equal(struct mb_case *c, const char *what, uint64_t seen, uint64_t expected)
+bool mb_case_expect_equal(struct mb_case *c, const char *check, const char *what, uint64_t seen,
+                          uint64_t expected)
 {
     c->checks++;
     if (seen == expected)
         return true;
     char wanted[TEXT], number[32];
     snprintf(wanted, sizeof wanted, "%s %s", what, number_text(expected, number));
-    mb_case_report(c, "mismatch", what, wanted, number_text(seen, number));
+    mb_case_report(c, check, wanted, number_text(seen, number));
     return false;
 }
 
-bool mb_case_expect_status(struct mb_case *c, const char *what, mb_status seen, mb_status expected)
+static const char *status_id(mb_status status)
+{
+    switch (status) {
+    case MB_OK: return "success";
+    case MB_PENDING: return "pending";
+    case MB_NO_MATCH: return "no_match";
+    case MB_ERR_AGAIN: return "again";
+    case MB_ERR_NOMEM: return "no_memory";
+    case MB_ERR_UNSUPPORTED: return "unsupported";
+    case MB_ERR_TRUNCATED: return "truncated";
+    case MB_ERR_CANCELLED: return "cancelled";
+    case MB_ERR_PEER: return "peer_lost";
+    default: return "error";
+    }
+}
+
+bool mb_case_expect_status(struct mb_case *c, const char *check, const char *what, mb_status seen,
+                           mb_status expected)
 {
     c->checks++;
     if (seen == expected)
@@ -84,7 +114,9 @@ bool mb_case_expect_status(struct mb_case *c, const char *what, mb_status seen, 
         snprintf(got, sizeof got, "'%s' (%s)", mb_status_name(seen), mb_last_error());
     else
         snprintf(got, sizeof got, "'%s'", mb_status_name(seen));
-    mb_case_report(c, "mismatch", what, wanted, got);
+    char id[TEXT];
+    snprintf(id, sizeof id, "%s.%s", check, status_id(seen));
+    mb_case_report(c, id, wanted, got);
     return false;
 }
 
@@ -93,15 +125,16 @@ bool mb_case_expect_bytes(struct mb_case *c, const void *buf, size_t len, struct
     const unsigned char *bytes = buf;
     size_t at = mb_payload_compare(sent, buf, len);
     bool unwritten = at < len && mb_poison_compare(bytes + at, len - at) == len - at;
-    return mb_case_expect(c, at == len, "the bytes that were sent", "%s byte %zu of %zu",
+    return mb_case_expect(c, unwritten ? "data.unwritten" : "data", at == len,
+                          "the bytes that were sent", "%s byte %zu of %zu",
                           unwritten ? "nothing written from" : "a wrong value at", at, len);
 }
 
 bool mb_case_expect_untouched(struct mb_case *c, const void *buf, size_t len)
 {
     size_t at = mb_poison_compare(buf, len);
-    return mb_case_expect(c, at == len, "untouched memory", "a write at byte %zu of those %zu", at,
-                          len);
+    return mb_case_expect(c, MB_CHECK_OVERRUN, at == len, "untouched memory",
+                          "a write at byte %zu of those %zu", at, len);
 }
 
 void mb_case_skip(struct mb_case *c, const char *format, ...)
@@ -112,7 +145,8 @@ void mb_case_skip(struct mb_case *c, const char *format, ...)
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
     c->skipped = true;
-    mb_rank_emit(c->view.harness, json_pack("{s:o}", "skip", mb_value_text(text)));
+    mb_rank_emit(c->view.harness, json_pack("{s:o, s:I}", "skip", mb_value_text(text), "number",
+                                            (json_int_t)c->number));
 }
 
 void mb_case_note(struct mb_case *c, const char *name, json_t *value)

@@ -22,9 +22,10 @@ static const struct key {
     bool optional;
     bool inherited;
 } keys[] = {
-    {"summary", false, true},    {"library", false, true},  {"versions", false, true},
-    {"target", false, true},     {"case", false, false},    {"variants", true, false},
-    {"cause", false, false},     {"symptom", false, false}, {"intermittent", true, true},
+    {"summary", false, true},    {"library", false, true}, {"versions", false, true},
+    {"target", false, true},     {"case", false, false},   {"variants", true, false},
+    {"cause", false, false},     {"rule", true, false},    {"check", true, false},
+    {"frame", true, false},      {"symptom", true, false}, {"intermittent", true, true},
     {"reproducer", false, true},
 };
 
@@ -235,6 +236,7 @@ static const char *fitting_line(const json_t *entry, const char *key, const char
 
 bool mb_known_match(const json_t *entries, const struct mb_symptom *symptom, struct mb_known *known)
 {
+    const struct mb_signature *signature = &symptom->signature;
     size_t i;
     json_t *entry;
     json_array_foreach (entries, i, entry) {
@@ -243,7 +245,10 @@ bool mb_known_match(const json_t *entries, const struct mb_symptom *symptom, str
             !fitting_line(entry, "versions", symptom->version, mb_globs_fit) ||
             !fitting_line(entry, "target", symptom->target, mb_globs_fit) ||
             !fitting_line(entry, "case", symptom->case_name, mb_globs_fit) ||
-            !fitting_line(entry, "cause", symptom->cause, mb_globs_fit) ||
+            !fitting_line(entry, "cause", mb_cause_name(signature->cause), mb_globs_fit) ||
+            !fitting_line(entry, "rule", signature->rule, mb_globs_fit) ||
+            !fitting_line(entry, "check", signature->check, mb_globs_fit) ||
+            !fitting_line(entry, "frame", signature->frame, mb_globs_fit) ||
             !fitting_line(entry, "symptom", symptom->detail, glob_fits))
             continue;
         *known = (struct mb_known){

@@ -2,6 +2,7 @@
 #ifndef MB_CONFORMANCE_KNOWN_H
 #define MB_CONFORMANCE_KNOWN_H
 
+#include "results/verdict/signature.h"
 #include <jansson.h>
 #include <matchbench.h>
 #include <stdbool.h>
@@ -13,7 +14,7 @@ struct mb_symptom {
     const char *target;
     const char *case_name;
     const char *variant;
-    const char *cause;
+    struct mb_signature signature;
     const char *detail;
 };
 

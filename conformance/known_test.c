@@ -18,7 +18,7 @@ static const struct mb_symptom usual = {
     "ofi:tcp;ofi_rxm",
     "truncate/any",
     "size=4096 arrival=unexpected source=tag",
-    "mismatch",
+    {"truncate.length", MB_CAUSE_MISMATCH, "length", ""},
     "expected length 7; seen 0",
 };
 
@@ -69,9 +69,27 @@ START_TEST(entry_hides_no_failure_that_differs_in_one_field)
     others[4].variant = "size=4095 arrival=unexpected";
     others[5].variant = "size=4096 arrival=expected";
     others[6].variant = "size=4096";
-    others[7].cause = "crash";
+    others[7].signature.cause = MB_CAUSE_CRASH;
     others[8].detail = "expected length 7; seen 06";
     ck_assert_int_eq(parse(ENTRY), MB_OK);
+    for (size_t i = 0; i < sizeof others / sizeof others[0]; i++)
+        ck_assert_msg(!mb_known_match(entries, &others[i], &known), "failure %zu is hidden", i);
+}
+END_TEST
+
+START_TEST(entry_matches_a_signature_in_any_wording)
+{
+    struct mb_symptom crash = usual;
+    crash.signature = (struct mb_signature){"truncate.ends", MB_CAUSE_CRASH, "SIGSEGV", "a.so:cut"};
+    crash.detail = "other words";
+    struct mb_symptom others[] = {crash, crash, crash};
+    others[0].signature.rule = "truncate.error";
+    others[1].signature.check = "SIGABRT";
+    others[2].signature.frame = "a.so:copy";
+    ck_assert_int_eq(parse(HEAD "case = truncate/*\nrule = truncate.ends\ncause = crash\n"
+                                "check = SIGBUS, SIGSEGV\nframe = *:cut\n"),
+                     MB_OK);
+    ck_assert(mb_known_match(entries, &crash, &known));
     for (size_t i = 0; i < sizeof others / sizeof others[0]; i++)
         ck_assert_msg(!mb_known_match(entries, &others[i], &known), "failure %zu is hidden", i);
 }
@@ -93,7 +111,7 @@ START_TEST(later_section_inherits_who_but_not_how)
 {
     struct mb_symptom hang = usual;
     hang.case_name = "order/any";
-    hang.cause = "timeout";
+    hang.signature.cause = MB_CAUSE_TIMEOUT;
     hang.variant = "";
     ck_assert_int_eq(parse(ENTRY "[short.2]\r\ncase = order/*\r\ncause = crash, timeout\r\n"
                                  "symptom = *\r\nintermittent = yes"),
@@ -118,7 +136,7 @@ START_TEST(mistakes_are_named_with_their_line)
     expect_refusal("[a]\nreproducer = ../x.c\n", "test.ini:2: a reproducer is");
     expect_refusal("[a]\nnonsense\nsymtom = x\n", "test.ini:2: neither");
     expect_refusal("case = x\n", "before any [section]");
-    expect_refusal(HEAD "case = *\ncause = crash\n", "[short] has no 'symptom'");
+    expect_refusal(HEAD "case = *\ncheck = length\n", "[short] has no 'cause'");
 }
 END_TEST
 
@@ -149,6 +167,6 @@ END_TEST
 
 MB_UNIT_MAIN("known defects", setup, teardown, entry_matches_its_failure,
              entry_hides_no_failure_that_differs_in_one_field,
-             lists_and_repeated_keys_are_alternatives, later_section_inherits_who_but_not_how,
-             mistakes_are_named_with_their_line, patterns_fit_ranges_globs_and_whole_keys,
-             variant_becomes_an_object_with_numbers)
+             entry_matches_a_signature_in_any_wording, lists_and_repeated_keys_are_alternatives,
+             later_section_inherits_who_but_not_how, mistakes_are_named_with_their_line,
+             patterns_fit_ranges_globs_and_whole_keys, variant_becomes_an_object_with_numbers)

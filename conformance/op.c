@@ -30,9 +30,10 @@ static void compact(struct mb_case *c, struct mb_op *op)
     for (size_t i = 0; i < op->iov_count; i++) {
         unsigned char *base = op->buf + offset + i * GAP;
         size_t len = op->iov[i].iov_len;
-        mb_case_require(c, mb_case_expect(c, op->iov[i].iov_base == base && len <= op->len - offset,
+        mb_case_require(c, mb_case_expect(c, "iovec_list",
+                                          op->iov[i].iov_base == base && len <= op->len - offset,
                                           "an unchanged iovec list", "a change to entry %zu", i));
-        mb_case_expect(c, mb_poison_compare(base + len, GAP) == GAP,
+        mb_case_expect(c, MB_CHECK_OVERRUN, mb_poison_compare(base + len, GAP) == GAP,
                        "intact guard bytes between entries", "a write after entry %zu", i);
         memmove(op->buf + offset, base, len);
         offset += len;
@@ -48,11 +49,13 @@ static void complete(struct mb_case *c, struct mb_op *op)
     if (!op->sends)
         return;
     if (!op->may_fail)
-        mb_case_require(c, mb_case_expect_status(c, "a send's result", op->envelope.error, MB_OK));
+        mb_case_require(c, mb_case_expect_status(c, "send_result", "a send's result",
+                                                 op->envelope.error, MB_OK));
     if (op->borrowed)
         return;
     size_t at = mb_payload_compare(op->payload, op->buf, op->len);
-    mb_case_expect(c, at == op->len, "an unchanged send buffer", "a write at byte %zu", at);
+    mb_case_expect(c, "send_buffer", at == op->len, "an unchanged send buffer",
+                   "a write at byte %zu", at);
     memset(op->buf, SCRIBBLE, op->span);
 }
 
@@ -117,7 +120,8 @@ struct mb_op *mb_op_start(struct mb_case *c, const struct mb_op_spec *spec)
 {
     mb_ep *ep = mb_case_ep(c);
     struct mb_op *op = create(c, spec);
-    struct mb_spin spin = {.what =
+    struct mb_spin spin = {.check = op->sends ? "send_accepted" : "receive_accepted",
+                           .what =
                                op->sends ? "a send to be accepted" : "a receive to be accepted"};
     mb_status status;
     while ((status = post(ep, op, spec)) == MB_ERR_AGAIN) {
@@ -133,7 +137,7 @@ struct mb_op *mb_op_start(struct mb_case *c, const struct mb_op_spec *spec)
         complete(c, op);
     } else {
         const char *what = op->sends ? "a send to start with" : "a receive to start with";
-        mb_case_require(c, mb_case_expect_status(c, what, status, MB_PENDING));
+        mb_case_require(c, mb_case_expect_status(c, "start_result", what, status, MB_PENDING));
         mb_case_step(c);
     }
     return op;
@@ -154,14 +158,15 @@ bool mb_op_test(struct mb_case *c, struct mb_op *op)
 
 void mb_op_finished(struct mb_case *c, struct mb_op *op, mb_status status)
 {
-    mb_case_expect_status(c, "the envelope's error", op->envelope.error, status);
+    mb_case_expect_status(c, "envelope_error", "the envelope's error", op->envelope.error, status);
     op->envelope.error = status;
     complete(c, op);
 }
 
 struct mb_op *mb_op_wait(struct mb_case *c, struct mb_op *op)
 {
-    struct mb_spin spin = {.what = op->sends ? "a send to complete" : "a receive to complete"};
+    struct mb_spin spin = {.check = op->sends ? "send" : "receive",
+                           .what = op->sends ? "a send to complete" : "a receive to complete"};
     while (!mb_op_test(c, op))
         mb_case_spin(c, &spin);
     return op;
@@ -171,24 +176,25 @@ void mb_op_cancel(struct mb_case *c, struct mb_op *op)
 {
     if (op->done)
         return;
-    struct mb_spin spin = {.what = "a cancel to be accepted"};
+    struct mb_spin spin = {.check = "cancel_accepted", .what = "a cancel to be accepted"};
     mb_status status;
     while ((status = mb_cancel(mb_case_ep(c), op->request)) == MB_ERR_AGAIN) {
         mb_progress(mb_case_ep(c));
         mb_case_spin(c, &spin);
     }
-    mb_case_require(c, mb_case_expect_status(c, "the result of cancel", status, MB_OK));
+    mb_case_require(
+        c, mb_case_expect_status(c, "cancel_result", "the result of cancel", status, MB_OK));
 }
 
 void mb_op_free(struct mb_case *c, struct mb_op *op)
 {
     mb_op_wait(c, op);
     if (op->spent)
-        mb_case_expect(c, mb_poison_compare(op->buf, op->len) == op->len,
+        mb_case_expect(c, MB_CHECK_OVERRUN, mb_poison_compare(op->buf, op->len) == op->len,
                        "no write to a buffer after its receive has completed", "a later write");
     if (!op->borrowed) {
         size_t inner = op->span - op->slack;
-        mb_case_expect(c,
+        mb_case_expect(c, MB_CHECK_OVERRUN,
                        mb_poison_compare(op->buf + inner, op->slack) == op->slack &&
                            mb_guarded_intact(op->buf, op->span),
                        "intact guard bytes", "a write outside a buffer of %zu bytes", op->len);

@@ -3,6 +3,7 @@
 #define MB_CONFORMANCE_RULE_H
 
 #include "impl/util/compiler.h"
+#include <jansson.h>
 #include <matchbench.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -42,7 +43,8 @@ const struct mb_rule *mb_rules(void);
 /* NULL if there is no such rule. */
 const struct mb_rule *mb_rule_find(const char *id);
 
-/* Whether breaking the rule rejects a target of this family. Otherwise it is advisory. */
-bool mb_rule_required(const struct mb_rule *rule, enum mb_family family);
+/* Whether breaking the rule with this id rejects a target of this family, under a profile that asks
+ * for this array of rules, which may be NULL. Otherwise it is advisory. */
+bool mb_rule_required(const char *id, enum mb_family family, const json_t *asked);
 
 #endif

@@ -1,12 +1,13 @@
-/* The jobs and the time of one target's run. */
+/* The jobs of one target's run: starting, sharing and closing them. */
 #include "conformance/run.h"
+#include "harness/traffic.h"
+#include "results/value.h"
+#include <matchbench/transport.h>
+#include <stdlib.h>
 #include <string.h>
 
-/* Time lost, in timeouts. After the first mark a hang is given less time, and after the second a
- * case that hangs is not resumed. */
-#define IMPATIENT_AFTER 3
-#define HURRIED_AFTER 22
-#define SHORT_TIMEOUT_SHARE (1.0 / 3)
+/* A failure of the exchanges that come before any case is put under this one. */
+#define FIRST_MESSAGES_CASE "progress/ping_pong"
 
 const struct mb_certify *mb_drive_options(const struct mb_drive *d)
 {
@@ -32,40 +33,15 @@ void mb_run_list_env(const struct mb_run *run, const struct mb_case_def *def,
 struct mb_job_spec mb_drive_spec(const struct mb_drive *d, int ranks)
 {
     return (struct mb_job_spec){
-        .site = &d->run->site,
+        .site = d->run->options->site,
         .target = d->run->options->target,
         .ranks = ranks,
         .threads = d->def->threads,
+        .unconnected =
+            d->def->fresh && mb_run_must_finish(d->run, d->def) && d->run->options->layer == NULL,
         .env = d->env,
         .layer = d->run->options->layer,
     };
-}
-
-static bool job_suits(const struct mb_run *run, const struct mb_case_def *def, int ranks)
-{
-    return run->job != NULL && mb_job_usable(run->job) && run->job_ranks == ranks && !def->fresh &&
-           run->job_def->threads == def->threads && run->job_def->env == def->env;
-}
-
-mb_status mb_run_start_job(struct mb_drive *d, int ranks)
-{
-    struct mb_run *run = d->run;
-    const struct mb_case_def *def = d->def;
-    if (job_suits(run, def, ranks))
-        return MB_OK;
-    mb_run_stop_job(run);
-    mb_run_list_env(run, def, run->job_env);
-    struct mb_job_spec spec = mb_drive_spec(d, ranks);
-    spec.env = run->job_env;
-    run->job_def = def;
-    run->job_ranks = ranks;
-    return mb_job_start(&spec, &run->job);
-}
-
-void mb_run_stop_job(struct mb_run *run)
-{
-    mb_job_stop(run->job);
-    run->job = NULL;
 }
 
 void mb_run_spoil(struct mb_run *run, mb_status status)
@@ -76,20 +52,182 @@ void mb_run_spoil(struct mb_run *run, mb_status status)
     snprintf(run->cause, sizeof run->cause, "%s", mb_last_error());
 }
 
-void mb_run_lose(struct mb_run *run, double seconds, bool advisory)
+/* An error if the ranks did not come through an exchange outside any case. */
+static mb_status judge_exchange(struct mb_run *run, const char *check,
+                                const struct mb_job_outcome *outcome)
 {
-    *(advisory ? &run->lost_to_advisories : &run->lost) += seconds;
-    if (run->lost + run->lost_to_advisories > IMPATIENT_AFTER * run->patience &&
-        run->patience == MB_DEFAULT_TIMEOUT)
-        run->site.timeout = SHORT_TIMEOUT_SHARE * run->patience;
+    if (outcome->state == MB_JOB_DONE)
+        return MB_OK;
+    if (outcome->state != MB_JOB_INTERRUPTED && outcome->state != MB_JOB_SUSPENDED) {
+        struct mb_drive d;
+        struct mb_failure failure = {.signature.check = check, .seen = outcome->detail};
+        mb_drive_begin(&d, run, mb_case_find(FIRST_MESSAGES_CASE));
+        mb_failure_from_outcome(&failure, outcome);
+        mb_drive_fail(&d, &failure);
+        mb_drive_progress(&d, 1, 1);
+        mb_drive_end(&d);
+        run->unreachable = true;
+    }
+    return mb_fail(MB_ERR_TRANSPORT, "while the ranks exchanged their first messages, %s",
+                   outcome->detail);
 }
 
-bool mb_drive_hurried(const struct mb_drive *d)
+/* A host counts once the counters have been asked where its traffic goes. */
+static mb_status check_new_hosts(struct mb_run *run, struct mb_job *job)
 {
-    return d->run->lost > HURRIED_AFTER * d->run->patience;
+    json_t *hosts = mb_job_host_names(job);
+    size_t known = json_object_size(run->hosts);
+    json_object_update(run->hosts, hosts);
+    json_decref(hosts);
+    if (json_object_size(run->hosts) == known || run->options->stop_at_failure)
+        return MB_OK;
+    struct mb_job_outcome outcome;
+    json_t *traffic = mb_traffic_record(job, &outcome);
+    if (traffic != NULL)
+        json_array_append_new(run->records, traffic);
+    return judge_exchange(run, "traffic", &outcome);
 }
 
-bool mb_run_over(const struct mb_run *run)
+/* A planted fault is meant for the cases, and its links connect at once. */
+static mb_status connect_job(struct mb_run *run, struct mb_job *job)
 {
-    return mb_interrupted() || (run->failed && run->options->stop_at_failure);
+    struct mb_job_outcome outcome = {.state = MB_JOB_DONE};
+    if (run->options->layer == NULL)
+        mb_job_connect(job, &outcome);
+    mb_status status = judge_exchange(run, "first_message", &outcome);
+    return status == MB_OK ? check_new_hosts(run, job) : status;
+}
+
+static mb_status launch(struct mb_run *run, const struct mb_job_spec *spec, struct mb_job **job)
+{
+    mb_status status = mb_job_start(spec, job);
+    run->failed_starts = status == MB_OK || mb_job_was_refused(status) ? 0 : run->failed_starts + 1;
+    return status;
+}
+
+mb_status mb_drive_start_job(struct mb_drive *d, int ranks, struct mb_job **out)
+{
+    struct mb_job_spec spec = mb_drive_spec(d, ranks);
+    struct mb_job *job = NULL;
+    mb_status status = launch(d->run, &spec, &job);
+    if (status == MB_OK && !d->def->fresh)
+        status = connect_job(d->run, job);
+    if (status == MB_OK)
+        *out = job;
+    else
+        mb_job_kill(job);
+    return status;
+}
+
+mb_status mb_run_open(struct mb_run *run)
+{
+    static const struct mb_case_def plain = {.rule = "message.data"};
+    struct mb_drive opening = {.run = run, .def = &plain};
+    mb_run_list_env(run, &plain, opening.env);
+    struct mb_job_spec spec = mb_drive_spec(&opening, 2);
+    run->job_def = &plain;
+    run->job_ranks = spec.ranks;
+    return launch(run, &spec, &run->job);
+}
+
+void mb_run_connect(struct mb_run *run)
+{
+    mb_status status = connect_job(run, run->job);
+    if (status == MB_OK)
+        return;
+    mb_run_spoil(run, status);
+    mb_run_kill_job(run);
+}
+
+/* A case that may lawfully wreck its ranks shares none with a case that may not, or it would hide
+ * how they close. */
+static bool job_suits(const struct mb_run *run, const struct mb_case_def *def, int ranks)
+{
+    if (run->job == NULL || !mb_job_usable(run->job) || run->job_ranks != ranks || def->fresh ||
+        run->job_def->threads != def->threads || run->job_def->env != def->env)
+        return false;
+    return json_array_size(run->job_cases) == 0 ||
+           (def->aftermath == NULL &&
+            mb_run_must_finish(run, def) == mb_run_must_finish(run, run->job_def));
+}
+
+mb_status mb_run_start_job(struct mb_drive *d, int ranks)
+{
+    struct mb_run *run = d->run;
+    if (!job_suits(run, d->def, ranks)) {
+        mb_run_close_job(run, NULL);
+        mb_status status = mb_drive_start_job(d, ranks, &run->job);
+        if (status != MB_OK)
+            return status;
+    }
+    run->job_def = d->def;
+    run->job_ranks = ranks;
+    if (!mb_value_lists(run->job_cases, d->def->name))
+        json_array_append_new(run->job_cases, json_string(d->def->name));
+    return MB_OK;
+}
+
+/* The command that runs those cases again. */
+static json_t *rerun_of(const struct mb_drive *d, const json_t *cases)
+{
+    json_t *only = json_string(json_array_size(cases) > 0 ? "" : d->def->name), *name;
+    size_t i;
+    json_array_foreach (cases, i, name) {
+        json_t *longer = json_sprintf("%s%s%s", json_string_value(only), i > 0 ? "," : "",
+                                      json_string_value(name));
+        json_decref(only);
+        only = longer;
+    }
+    struct mb_case_def all = {.name = json_string_value(only)};
+    json_t *command =
+        mb_evidence_rerun(&(struct mb_drive){.run = d->run, .def = &all}, d->run->options->replay);
+    json_decref(only);
+    return command;
+}
+
+/* After an error that a library need not survive, a bad end is part of that error's aftermath. */
+static void close_job(struct mb_run *run, struct mb_drive *d, struct mb_job *job,
+                      const json_t *cases)
+{
+    const char *aftermath = d != NULL ? d->def->aftermath : NULL;
+    if (mb_job_usable(job) && aftermath == NULL && check_new_hosts(run, job) != MB_OK)
+        mb_run_spoil(run, MB_ERR_TRANSPORT);
+    struct mb_job_outcome outcome;
+    mb_job_finish(job, &outcome);
+    mb_job_kill(job);
+    if (outcome.state == MB_JOB_SUSPENDED)
+        mb_run_spoil(run, mb_fail(MB_ERR_SYSTEM, "while the target closed, %s", outcome.detail));
+    if (outcome.state != MB_JOB_CRASHED && outcome.state != MB_JOB_HUNG)
+        return;
+    char seen[sizeof outcome.detail + 32];
+    snprintf(seen, sizeof seen, "while the target closed, %s", outcome.detail);
+    struct mb_failure failure = {.signature = {.rule = aftermath, .check = "close"}, .seen = seen};
+    mb_failure_from_outcome(&failure, &outcome);
+    struct mb_drive *blamed = aftermath != NULL ? d : run->closing;
+    json_object_set_new(failure.fields, "after", json_deep_copy(cases));
+    json_object_set_new(failure.fields, "rerun", rerun_of(blamed, cases));
+    mb_drive_fail(blamed, &failure);
+}
+
+void mb_drive_close_job(struct mb_drive *d, struct mb_job *job)
+{
+    json_t *cases = json_pack("[s]", d->def->name);
+    if (job != NULL)
+        close_job(d->run, d, job, cases);
+    json_decref(cases);
+}
+
+void mb_run_close_job(struct mb_run *run, struct mb_drive *d)
+{
+    if (run->job != NULL)
+        close_job(run, d, run->job, run->job_cases);
+    run->job = NULL;
+    json_array_clear(run->job_cases);
+}
+
+void mb_run_kill_job(struct mb_run *run)
+{
+    mb_job_kill(run->job);
+    run->job = NULL;
+    json_array_clear(run->job_cases);
 }

@@ -8,26 +8,31 @@
 
 struct mb_run {
     const struct mb_certify *options;
-    struct mb_site site;       /* the user's, but its timeout shrinks when hangs pile up */
-    double patience;           /* the timeout at the start */
-    double lost;               /* seconds spent on hangs and restarts */
-    double lost_to_advisories; /* the same for advisory rules, which lost leaves out */
-    struct mb_attr attr;       /* with the capabilities that have passed their trial */
-    const char *keys;          /* "source=tag", or "" */
-    const char *setting;       /* the variable that goes with keys, or NULL */
-    bool passing_tried;        /* with these keys; and if so, whether progress.passes was broken: */
-    bool holds_up;
+    const json_t *asked;  /* the rules that the profile requires, or NULL */
+    struct mb_attr attr;  /* with the capabilities that have passed their trial */
+    const char *keys;     /* "source=tag", or "" */
+    const char *setting;  /* the variable that goes with keys, or NULL */
+    bool passing_tried;   /* progress.passes has been tried with these keys */
+    bool holds_up;        /* and it was broken */
+    char no_threads[512]; /* the target's words, if it has refused threads */
 
     struct mb_job *job; /* kept for the next case that can use it; or NULL */
     const struct mb_case_def *job_def;
     int job_ranks;
-    const char *job_env[MB_MAX_ENV];
+    json_t *job_cases;        /* the names of those that it has run */
+    struct mb_drive *closing; /* gathers the bad ends of jobs */
+    json_t *hosts;            /* as mb_job_host_names(), of jobs whose traffic has been checked */
 
+    json_t *target; /* its record, from the first job on */
     json_t *records;
-    size_t announced; /* how many of them on_record has been told of */
-    bool described;   /* the "target" record is among them */
-    bool failed;      /* a required rule has been broken */
-    mb_status status; /* why the run is incomplete, or MB_OK */
+    size_t announced;       /* how many of them on_record has been told of */
+    bool described;         /* the "target" record is among them */
+    bool failed;            /* a required rule has been broken */
+    bool rejected;          /* so that no waiver, and no --expect-known, excuses it */
+    bool unreachable;       /* its ranks cannot exchange a message */
+    unsigned hangs;         /* since it was rejected */
+    unsigned failed_starts; /* in a row */
+    mb_status status;       /* why the run is incomplete, or MB_OK */
     char cause[1024];
 };
 
@@ -38,18 +43,20 @@ struct mb_drive {
     const char *env[MB_MAX_ENV];
     uint64_t started;
     uint64_t checks;
-    size_t variants;
+    size_t planned;  /* variants, less those that the target lawfully cannot run */
+    size_t ran;      /* to an outcome */
+    size_t presumed; /* left out, since a known defect would fail them too */
     bool unfinished;
-    json_t *failures; /* a record for each way, under a key for it */
+    bool has_known_defect; /* under a required rule, and not waived */
+    json_t *failures;      /* a record for each way, under a key for it */
     json_t *notes;
     json_t *skipped;
     uint64_t missing; /* capabilities */
 };
 
-void mb_drive_begin(struct mb_drive *d, struct mb_run *run, const struct mb_case_def *def);
+/* ---- tally.c ---- */
 
-/* Run the case's body on so many ranks, and resume it in new ones after a hang or a crash. */
-void mb_drive_body(struct mb_drive *d, int ranks);
+void mb_drive_begin(struct mb_drive *d, struct mb_run *run, const struct mb_case_def *def);
 
 /* Add the case's records to the run's, and free d. Returns whether it passed. */
 bool mb_drive_end(struct mb_drive *d);
@@ -57,8 +64,20 @@ bool mb_drive_end(struct mb_drive *d);
 /* Free d, and leave no record of it. */
 void mb_drive_drop(struct mb_drive *d);
 
-/* As mb_drive_fail(). Returns the pattern of variants of the known defect that it is, or NULL. */
-const char *mb_drive_record(struct mb_drive *d, const struct mb_failure *failure);
+struct mb_recorded {
+    bool rejects;      /* its rule is required, and no waiver covers it */
+    const char *known; /* the pattern of variants of the known defect that it is, or NULL */
+};
+
+/* As mb_drive_fail(), for a variant that has the run's keys already. */
+struct mb_recorded mb_drive_record(struct mb_drive *d, const struct mb_failure *failure);
+
+/* ---- attempt.c ---- */
+
+/* Run the case's body on so many ranks, and resume it in new ones after a hang or a crash. */
+void mb_drive_body(struct mb_drive *d, int ranks);
+
+/* ---- evidence.c ---- */
 
 /* Each returns a new value for a failure's record. The first is where a known defect's reproducer
  * is: beside the results, if it can be put there. The second is the command that runs the case
@@ -66,21 +85,46 @@ const char *mb_drive_record(struct mb_drive *d, const struct mb_failure *failure
 json_t *mb_evidence_reproducer(const struct mb_certify *options, const char *name);
 json_t *mb_evidence_rerun(const struct mb_drive *d, const char *replay);
 
+/* ---- run.c ---- */
+
 /* The variables that a case's ranks get. */
 void mb_run_list_env(const struct mb_run *run, const struct mb_case_def *def,
                      const char *env[MB_MAX_ENV]);
 
+/* Start two ranks in run->job, which have only opened the target. */
+mb_status mb_run_open(struct mb_run *run);
+
+/* Make the connections of that job, and check where its traffic goes. */
+void mb_run_connect(struct mb_run *run);
+
 /* Have a job in run->job that suits the case. */
 mb_status mb_run_start_job(struct mb_drive *d, int ranks);
-void mb_run_stop_job(struct mb_run *run);
+
+/* Close run->job, if there is one, and judge how it ends. d is the case that is running, or NULL.
+ */
+void mb_run_close_job(struct mb_run *run, struct mb_drive *d);
+
+/* End run->job with no such judgement. */
+void mb_run_kill_job(struct mb_run *run);
 
 /* Note that the run is incomplete, for the cause in mb_last_error(). The first cause counts. */
 void mb_run_spoil(struct mb_run *run, mb_status status);
 
-/* Count time that a hang or restart has cost. */
-void mb_run_lose(struct mb_run *run, double seconds, bool advisory);
+/* ---- budget.c ---- */
 
-/* Whether the run must start nothing more. */
+bool mb_run_requires(const struct mb_run *run, const char *rule);
+
+/* Whether the target can be certified only if every variant of the case runs. */
+bool mb_run_must_finish(const struct mb_run *run, const struct mb_case_def *def);
+
+/* Whether a case has stopped its ranks so often that it should spend no more on failures that
+ * decide nothing. */
+bool mb_run_stops_enough(unsigned stops);
+
+/* Why no further case is started, or NULL. */
+const char *mb_run_why_abandoned(const struct mb_run *run);
+
+/* Whether the run must start nothing more, and record nothing more. */
 bool mb_run_over(const struct mb_run *run);
 
 #endif

@@ -1,11 +1,15 @@
 /* Gathering what one case finds, and turning that into its records. */
 #include "conformance/known.h"
 #include "conformance/names.h"
+#include "conformance/profile/profile.h"
 #include "conformance/run.h"
 #include "conformance/variant.h"
 #include "impl/util/clock.h"
+#include "results/memory.h"
+#include "results/outcome.h"
 #include "results/value.h"
 #include <matchbench/transport.h>
+#include <stdlib.h>
 #include <string.h>
 
 void mb_drive_begin(struct mb_drive *d, struct mb_run *run, const struct mb_case_def *def)
@@ -14,6 +18,7 @@ void mb_drive_begin(struct mb_drive *d, struct mb_run *run, const struct mb_case
         .run = run,
         .def = def,
         .started = mb_clock_ns(),
+        .planned = 1,
         .failures = json_object(),
         .notes = json_object(),
         .skipped = json_array(),
@@ -24,6 +29,13 @@ void mb_drive_begin(struct mb_drive *d, struct mb_run *run, const struct mb_case
 void mb_drive_count(struct mb_drive *d, uint64_t checks)
 {
     d->checks += checks;
+}
+
+void mb_drive_progress(struct mb_drive *d, size_t planned, size_t ran)
+{
+    d->planned = planned;
+    d->ran = ran;
+    d->presumed = d->has_known_defect && !d->unfinished ? planned - ran : 0;
 }
 
 void mb_drive_note(struct mb_drive *d, const char *name, json_t *value)
@@ -48,17 +60,17 @@ void mb_drive_give_up(struct mb_drive *d)
     if (mb_interrupted())
         return;
     mb_drive_skip(d, "not finished: %s", mb_last_error());
-    mb_run_spoil(d->run, mb_fail(MB_ERR_UNAVAILABLE, "%s: %s", d->def->name, mb_last_error()));
+    mb_run_spoil(d->run, mb_fail(MB_ERR_SYSTEM, "%s: %s", d->def->name, mb_last_error()));
 }
 
 static json_t *new_record(const struct mb_drive *d, const char *rule_id, const char *outcome,
                           const char *variant)
 {
     const struct mb_rule *rule = mb_rule_find(rule_id);
-    json_t *record = json_pack(
-        "{s:s, s:o, s:s, s:s, s:b, s:s}", "type", "case", "target",
-        mb_value_text(d->run->options->target), "case", d->def->name, "rule", rule_id, "required",
-        rule == NULL || mb_rule_required(rule, d->run->attr.family), "outcome", outcome);
+    json_t *record =
+        json_pack("{s:s, s:o, s:s, s:s, s:b, s:s}", "type", "case", "target",
+                  mb_value_text(d->run->options->target), "case", d->def->name, "rule", rule_id,
+                  "required", mb_run_requires(d->run, rule_id), "outcome", outcome);
     if (rule != NULL) {
         json_object_set_new(record, "statement", json_string(rule->text));
         json_object_set_new(record, "source", json_string(rule->cites));
@@ -70,12 +82,62 @@ static json_t *new_record(const struct mb_drive *d, const char *rule_id, const c
     return record;
 }
 
-static void describe_failure(json_t *record, const struct mb_drive *d,
-                             const struct mb_failure *failure, const char *detail)
+void mb_failure_from_outcome(struct mb_failure *failure, const struct mb_job_outcome *outcome)
+{
+    bool crashed = outcome->state == MB_JOB_CRASHED;
+    failure->signature.cause = crashed                         ? MB_CAUSE_CRASH
+                               : outcome->state == MB_JOB_HUNG ? MB_CAUSE_TIMEOUT
+                                                               : MB_CAUSE_MISMATCH;
+    failure->expected = crashed ? "every rank to live" : "every rank to finish";
+    failure->rank = outcome->rank;
+    failure->fields = failure->fields != NULL ? failure->fields : json_object();
+    if (!crashed)
+        return;
+    failure->signature.check = outcome->ending;
+    failure->signature.frame = outcome->crash.frame;
+    json_t *frames = json_array();
+    for (const char *at = outcome->crash.stack, *end; (end = strchr(at, '\n')) != NULL;
+         at = end + 1)
+        json_array_append_new(frames, mb_value_textf("%.*s", (int)(end - at), at));
+    json_object_set_new(failure->fields, "stacks",
+                        json_pack("[{si so}]", "rank", outcome->rank, "frames", frames));
+}
+
+/* A record of one variant's failure, with all that decides whether it rejects. */
+static json_t *weigh_failure(const struct mb_drive *d, const struct mb_failure *failure,
+                             struct mb_known *known)
+{
+    const struct mb_run *run = d->run;
+    struct mb_signature signature = failure->signature;
+    signature.rule = signature.rule != NULL ? signature.rule : d->def->rule;
+    signature.frame = signature.frame != NULL ? signature.frame : "";
+    char detail[2048];
+    snprintf(detail, sizeof detail, "expected %s; seen %s", failure->expected, failure->seen);
+    json_t *record = new_record(d, signature.rule, "fail", failure->variant);
+    json_object_set_new(record, "cause", json_string(mb_cause_name(signature.cause)));
+    json_object_set_new(record, "signature", mb_signature_value(&signature));
+    json_object_set_new(record, "detail", mb_value_text(detail));
+    struct mb_symptom symptom = {run->attr.library,
+                                 run->attr.version,
+                                 run->options->target,
+                                 d->def->name,
+                                 failure->variant,
+                                 signature,
+                                 detail};
+    if (mb_known_match(run->options->defects, &symptom, known)) {
+        json_object_set_new(record, "known", mb_value_text(known->summary));
+        json_object_set_new(record, "defect", mb_value_text(known->name));
+        json_object_set_new(record, "intermittent", json_boolean(known->intermittent));
+    }
+    if (run->options->profile != NULL)
+        mb_profile_apply(run->options->profile, run->target, record);
+    return record;
+}
+
+static void add_evidence(json_t *record, const struct mb_drive *d, const struct mb_failure *failure,
+                         const struct mb_known *known)
 {
     const char *replay = failure->replay != NULL ? failure->replay : d->run->options->replay;
-    json_object_set_new(record, "cause", json_string(failure->cause));
-    json_object_set_new(record, "detail", mb_value_text(detail));
     json_object_set_new(record, "expected", mb_value_text(failure->expected));
     json_object_set_new(record, "seen", mb_value_text(failure->seen));
     json_object_set_new(record, "rank",
@@ -83,50 +145,46 @@ static void describe_failure(json_t *record, const struct mb_drive *d,
     json_object_set_new(record, "rerun", mb_evidence_rerun(d, replay));
     if (failure->fields != NULL)
         json_object_update(record, failure->fields);
-}
-
-static void describe_known(json_t *record, const struct mb_drive *d, const struct mb_known *known)
-{
-    json_object_set_new(record, "known", mb_value_text(known->summary));
-    json_object_set_new(record, "defect", mb_value_text(known->name));
-    json_object_set_new(record, "intermittent", json_boolean(known->intermittent));
-    if (!json_is_string(json_object_get(record, "reproducer")))
+    if (known->reproducer != NULL && !json_is_string(json_object_get(record, "reproducer")))
         json_object_set_new(record, "reproducer",
                             mb_evidence_reproducer(d->run->options, known->reproducer));
+    json_object_set_new(record, "also", json_array());
 }
 
-const char *mb_drive_record(struct mb_drive *d, const struct mb_failure *failure)
+/* Variants that failed alike, and that the same defect and waiver cover, share a record. */
+static json_t *shared_record(struct mb_drive *d, json_t *record, const struct mb_failure *failure,
+                             const struct mb_known *known)
+{
+    json_t *likeness = json_pack("[O O? O? o]", json_object_get(record, "signature"),
+                                 json_object_get(record, "defect"),
+                                 json_object_get(record, "waiver"), mb_value_text(failure->way));
+    char *key = mb_memory_or_exit(json_dumps(likeness, 0));
+    json_t *shared = json_object_get(d->failures, key);
+    if (shared == NULL) {
+        add_evidence(shared = record, d, failure, known);
+        json_object_set(d->failures, key, record);
+    }
+    free(key);
+    json_decref(likeness);
+    return shared;
+}
+
+struct mb_recorded mb_drive_record(struct mb_drive *d, const struct mb_failure *failure)
 {
     struct mb_run *run = d->run;
-    const char *rule = failure->rule != NULL ? failure->rule : d->def->rule;
-    char detail[2048], key[1024];
-    snprintf(detail, sizeof detail, "expected %s; seen %s", failure->expected, failure->seen);
-    struct mb_symptom symptom = {run->attr.library,
-                                 run->attr.version,
-                                 run->options->target,
-                                 d->def->name,
-                                 failure->variant,
-                                 failure->cause,
-                                 detail};
-    struct mb_known known = {.name = ""};
-    bool is_known = mb_known_match(run->options->defects, &symptom, &known);
-    snprintf(key, sizeof key, "%s|%s|%s|%s", rule, failure->cause, known.name,
-             failure->way != NULL ? failure->way : "");
-    json_t *record = json_object_get(d->failures, key);
-    if (record == NULL) {
-        record = new_record(d, rule, "fail", failure->variant);
-        describe_failure(record, d, failure, detail);
-        if (is_known)
-            describe_known(record, d, &known);
-        json_object_set_new(record, "also", json_array());
-        run->failed |= json_is_true(json_object_get(record, "required"));
-        json_object_set_new_nocheck(d->failures, key, record);
-    }
-    json_t *also = json_object_get(record, "also");
+    struct mb_known known = {0};
+    json_t *record = weigh_failure(d, failure, &known);
+    struct mb_recorded recorded = {mb_outcome_of(record) == MB_OUTCOME_FAIL, known.variants};
+    run->hangs += run->rejected && failure->signature.cause == MB_CAUSE_TIMEOUT;
+    run->failed |= recorded.rejects;
+    run->rejected |= recorded.rejects && (known.name == NULL || !run->options->expect_known);
+    d->has_known_defect |= recorded.rejects && known.name != NULL;
+    json_t *also = json_object_get(shared_record(d, record, failure, &known), "also");
     if (!mb_value_lists(also, failure->variant))
         json_array_append_new(also, mb_value_text(failure->variant));
+    json_decref(record);
     json_decref(failure->fields);
-    return known.variants;
+    return recorded;
 }
 
 void mb_drive_fail(struct mb_drive *d, const struct mb_failure *failure)
@@ -138,15 +196,17 @@ void mb_drive_fail(struct mb_drive *d, const struct mb_failure *failure)
     struct mb_failure named = *failure;
     named.variant = variant;
     mb_drive_record(d, &named);
-    const struct mb_rule *rule = mb_rule_find(failure->rule != NULL ? failure->rule : d->def->rule);
-    if (strcmp(failure->cause, "timeout") == 0)
-        mb_run_lose(d->run, d->run->site.timeout, !mb_rule_required(rule, d->run->attr.family));
 }
 
 static void add_record(struct mb_drive *d, json_t *record, size_t variants)
 {
     json_object_set_new(record, "checks", json_integer((json_int_t)d->checks));
     json_object_set_new(record, "variants", json_integer((json_int_t)variants));
+    json_object_set_new(record, "planned", json_integer((json_int_t)d->planned));
+    json_object_set_new(record, "ran", json_integer((json_int_t)d->ran));
+    if (d->presumed > 0)
+        json_object_set_new(record, "presumed", json_integer((json_int_t)d->presumed));
+    json_object_set_new(record, "must_finish", json_boolean(mb_run_must_finish(d->run, d->def)));
     json_object_set_new(record, "seconds", json_real((double)(mb_clock_ns() - d->started) / 1e9));
     if (json_object_size(d->notes) > 0)
         json_object_set(record, "notes", d->notes);
@@ -157,12 +217,11 @@ static void add_record(struct mb_drive *d, json_t *record, size_t variants)
 
 static bool add_pass_or_skip(struct mb_drive *d)
 {
-    bool ran = d->def->drive != NULL ? d->checks > 0 : d->variants > 0;
-    if (ran && d->checks == 0) {
+    if (d->ran > 0 && d->checks == 0 && !d->unfinished) {
         mb_fail(MB_ERR_ARG, "the case checked nothing");
         mb_drive_give_up(d);
     }
-    bool passed = ran && !d->unfinished;
+    bool passed = d->ran > 0 && d->ran == d->planned && !d->unfinished;
     json_t *record = new_record(d, d->def->rule, passed ? "pass" : "skip", d->run->keys);
     if (!passed && json_array_size(d->skipped) == 0)
         mb_drive_skip(d, "none of its variants was chosen");
@@ -171,7 +230,7 @@ static bool add_pass_or_skip(struct mb_drive *d)
                         json_array_get(d->skipped, json_array_size(d->skipped) - 1));
     if (d->missing != 0)
         json_object_set_new(record, "missing", mb_capability_names(d->missing));
-    add_record(d, record, d->variants);
+    add_record(d, record, d->ran);
     json_decref(record);
     return passed;
 }

@@ -77,26 +77,29 @@ static bool expect_same_message(struct mb_case *c, const struct mb_op *op, struc
              sent.payload.len, sent.tag, sent.source);
     snprintf(seen, sizeof seen, format, (int64_t)(other.seed - c->first_payload), len,
              op->envelope.tag, op->envelope.source);
-    mb_case_report(c, "mismatch", "another message", expected, seen);
+    mb_case_report(c, "other_message", expected, seen);
     return false;
 }
 
 bool mb_expect_envelope(struct mb_case *c, const struct mb_envelope *envelope, struct mb_sent sent)
 {
-    return mb_case_expect_equal(c, "source", envelope->source, sent.source) &&
-           mb_case_expect_equal(c, "tag", envelope->tag, sent.tag) &&
-           mb_case_expect_equal(c, "length", envelope->length, sent.payload.len) &&
-           mb_case_expect_equal(c, "full length", envelope->full_length, sent.payload.len) &&
-           mb_case_expect_status(c, "the envelope's error", envelope->error, MB_OK);
+    return mb_case_expect_equal(c, "source", "source", envelope->source, sent.source) &&
+           mb_case_expect_equal(c, "tag", "tag", envelope->tag, sent.tag) &&
+           mb_case_expect_equal(c, "length", "length", envelope->length, sent.payload.len) &&
+           mb_case_expect_equal(c, "full_length", "full length", envelope->full_length,
+                                sent.payload.len) &&
+           mb_case_expect_status(c, "envelope_error", "the envelope's error", envelope->error,
+                                 MB_OK);
 }
 
 void mb_expect_message(struct mb_case *c, struct mb_op *op, struct mb_sent sent)
 {
     mb_op_wait(c, op);
-    mb_case_require(c, mb_case_expect_status(c, "a receive's result", op->envelope.error, MB_OK));
+    mb_case_require(c, mb_case_expect_status(c, "receive_result", "a receive's result",
+                                             op->envelope.error, MB_OK));
     if (!expect_same_message(c, op, sent) || !mb_expect_envelope(c, &op->envelope, sent) ||
-        !mb_case_expect(c, sent.payload.len <= op->len, "an error for a buffer that is too short",
-                        "success") ||
+        !mb_case_expect(c, "short_buffer", sent.payload.len <= op->len,
+                        "an error for a buffer that is too short", "success") ||
         !mb_expect_prefix(c, op, sent.payload.len, sent.payload) ||
         !mb_expect_untouched(c, op, sent.payload.len) || op->borrowed)
         return;
@@ -118,7 +121,7 @@ void mb_expect_pending(struct mb_case *c, struct mb_op *op, const char *expected
 {
     for (int i = 0; i < FEW_POLLS; i++)
         mb_op_test(c, op);
-    mb_case_require(c, mb_case_expect(c, !op->done, expected, "its completion with '%s'",
+    mb_case_require(c, mb_case_expect(c, "pending", !op->done, expected, "its completion with '%s'",
                                       mb_status_name(op->envelope.error)));
 }
 
@@ -126,7 +129,7 @@ bool mb_case_look(struct mb_case *c, struct mb_key from, struct mb_envelope *env
                   mb_message **message)
 {
     mb_ep *ep = mb_case_ep(c);
-    struct mb_spin spin = {.what = "a probe to be accepted"};
+    struct mb_spin spin = {.check = "probe_accepted", .what = "a probe to be accepted"};
     for (;;) {
         *envelope = mb_poison_envelope();
         mb_status status =
@@ -134,7 +137,8 @@ bool mb_case_look(struct mb_case *c, struct mb_key from, struct mb_envelope *env
         if (status == MB_NO_MATCH)
             return false;
         if (status != MB_ERR_AGAIN) {
-            mb_case_require(c, mb_case_expect_status(c, "a probe's result", status, MB_OK));
+            mb_case_require(
+                c, mb_case_expect_status(c, "probe_result", "a probe's result", status, MB_OK));
             mb_case_step(c);
             return true;
         }
@@ -145,7 +149,8 @@ bool mb_case_look(struct mb_case *c, struct mb_key from, struct mb_envelope *env
 
 struct mb_envelope mb_case_find_message(struct mb_case *c, struct mb_key from, mb_message **message)
 {
-    struct mb_spin spin = {.what = message != NULL ? "a matched probe to hit" : "a probe to hit"};
+    struct mb_spin spin = {.check = message != NULL ? "claim" : "probe",
+                           .what = message != NULL ? "a matched probe to hit" : "a probe to hit"};
     struct mb_envelope envelope;
     while (!mb_case_look(c, from, &envelope, message))
         mb_case_spin(c, &spin);
@@ -163,7 +168,8 @@ mb_message *mb_expect_claim(struct mb_case *c, struct mb_key from, struct mb_sen
     mb_message *message = NULL;
     struct mb_envelope envelope = mb_case_find_message(c, from, &message);
     mb_expect_envelope(c, &envelope, sent);
-    mb_case_require(c, mb_case_expect(c, message != NULL, "a claimed message", "a null handle"));
+    mb_case_require(c, mb_case_expect(c, "claim_handle", message != NULL, "a claimed message",
+                                      "a null handle"));
     return message;
 }
 
@@ -173,19 +179,20 @@ void mb_expect_miss(struct mb_case *c, struct mb_key from, const char *expected)
     bool hit = false;
     for (int i = 0; i < FEW_POLLS && !hit; i++)
         hit = mb_case_look(c, from, &envelope, NULL);
-    mb_case_expect(c, !hit, expected, "a hit: %zu bytes, tag %" PRIu64 ", from rank %d",
+    mb_case_expect(c, "miss", !hit, expected, "a hit: %zu bytes, tag %" PRIu64 ", from rank %d",
                    envelope.length, envelope.tag, envelope.source);
 }
 
 void mb_case_discard(struct mb_case *c, mb_message *message)
 {
-    struct mb_spin spin = {.what = "a discard to be accepted"};
+    struct mb_spin spin = {.check = "discard_accepted", .what = "a discard to be accepted"};
     mb_status status;
     while ((status = mb_message_discard(mb_case_ep(c), message)) == MB_ERR_AGAIN) {
         mb_progress(mb_case_ep(c));
         mb_case_spin(c, &spin);
     }
-    mb_case_require(c, mb_case_expect_status(c, "the result of discard", status, MB_OK));
+    mb_case_require(
+        c, mb_case_expect_status(c, "discard_result", "the result of discard", status, MB_OK));
 }
 
 bool mb_case_await(struct mb_case *c, struct mb_key from)

@@ -1,9 +1,11 @@
 /* Saying which rank made a job fail, and how. */
 #include "harness/crew.h"
+#include "harness/process.h"
 #include "impl/util/clock.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #define BYSTANDERS 3 /* other ranks that the report of a hang describes */
 
@@ -45,7 +47,7 @@ static int suspicion(const struct mb_member *member)
         return 0;
     if (member->state == MB_MEMBER_ABANDONED)
         return 5;
-    if (member->probes > 0 || member->status.stopped || member->rank.fd < 0)
+    if (mb_member_is_paused(member) || member->rank.fd < 0)
         return 4;
     if (member->state == MB_MEMBER_WORKING)
         return 3;
@@ -86,7 +88,7 @@ static void say_hang(struct mb_job_outcome *outcome, const struct mb_job *job)
 {
     const struct mb_member *member = &job->members[outcome->rank];
     double seconds = (double)(mb_clock_ns() - job->stepped_at) / MB_SECOND;
-    if (member->probes > 0)
+    if (mb_member_is_paused(member) && !member->status.stopped)
         say(outcome, " has not answered for %.1f s: its host is down, cut off or frozen", seconds);
     else if (member->status.stopped)
         say(outcome, " has been stopped by a signal for %.1f s", seconds);
@@ -110,6 +112,12 @@ static void say_hang(struct mb_job_outcome *outcome, const struct mb_job *job)
 
 static void say_crash(struct mb_job_outcome *outcome, const struct mb_member *member)
 {
+    int status = member->status.wait_status;
+    outcome->crash = member->status.crash;
+    mb_text_clean(outcome->crash.frame);
+    outcome->ending = !member->status.died  ? "lost"
+                      : WIFSIGNALED(status) ? mb_signal_name(WTERMSIG(status))
+                                            : "exit";
     if (member->status.died)
         say(outcome, " %s", mb_exit_text(member->status.wait_status).text);
     else
@@ -131,7 +139,7 @@ void mb_crew_blame(struct mb_job *job, enum mb_job_state state, struct mb_job_ou
     say_rank(outcome, job, outcome->rank);
     if (outcome->state == MB_JOB_CRASHED)
         say_crash(outcome, member);
-    else if (outcome->state == MB_JOB_HUNG)
+    else if (outcome->state == MB_JOB_HUNG || outcome->state == MB_JOB_SUSPENDED)
         say_hang(outcome, job);
     else
         say(outcome, " gave up");

@@ -8,10 +8,14 @@
 #define PROBE_PERIOD (250 * MB_MS)
 #define ANSWER_PATIENCE (5 * MB_SECOND)
 
-/* Time counts towards a hang in full while a rank runs or sleeps. While it waits for a processor
- * or its keeper is silent, time still counts, more slowly, so that every wait has an end. */
+/* Time counts towards a hang in full while a rank runs or sleeps, and not while any is paused.
+ * While it waits for a processor, time counts more slowly, so that every wait has an end. */
 #define STARVED_SLOWDOWN 10
-#define SILENT_SLOWDOWN 5
+
+/* A keeper that takes this long to answer, or a supervisor to come round, has been held up. */
+#define LATE (4 * PROBE_PERIOD)
+
+#define END_TEXT(array) ((array)[sizeof(array) - 1] = '\0')
 
 static void note_step(struct mb_job *job)
 {
@@ -36,12 +40,17 @@ static void take_status(struct mb_job *job, struct mb_member *member, const stru
     struct mb_rank_status before = member->status;
     struct mb_rank_status *status = &member->status;
     memcpy(status, frame->data, sizeof *status);
-    status->label[sizeof status->label - 1] = '\0';
+    END_TEXT(status->label);
+    END_TEXT(status->crash.frame);
+    END_TEXT(status->crash.stack);
     member->probes -= member->probes > 0;
     member->asked_at = mb_clock_ns();
     uint64_t elapsed = sample(member);
     uint64_t ran = mb_min(status->cpu_ns - before.cpu_ns, elapsed);
-    member->stalled += status->runnable ? mb_max(ran, elapsed / STARVED_SLOWDOWN) : elapsed;
+    if (status->stopped || status->resumed != before.resumed)
+        job->was_paused = true;
+    else if (job->paused == 0)
+        member->stalled += status->runnable ? mb_max(ran, elapsed / STARVED_SLOWDOWN) : elapsed;
     if (status->steps != before.steps)
         note_step(job);
 }
@@ -70,8 +79,6 @@ static void take_event(struct mb_job *job, struct mb_member *member, const struc
         job->on_event(job->event_context, (int)(member - job->members), event);
     json_decref(event);
 }
-
-#define END_TEXT(array) ((array)[sizeof(array) - 1] = '\0')
 
 static bool take_opened(struct mb_member *member, const struct mb_frame *frame)
 {
@@ -164,20 +171,22 @@ static void ask(struct mb_member *member, uint32_t kind)
     mb_channel_send(&member->keeper, kind, NULL, 0);
 }
 
-static void probe(struct mb_job *job)
+bool mb_member_is_paused(const struct mb_member *member)
 {
-    for (int i = 0; i < job->ranks; i++) {
-        struct mb_member *member = &job->members[i];
-        if (member->probes > 0) {
-            member->stalled += sample(member) / SILENT_SLOWDOWN;
-        } else if (!mb_member_is_gone(member)) {
-            ask(member, MB_MSG_PROBE);
-        }
-    }
+    return !mb_member_is_gone(member) &&
+           (member->status.stopped ||
+            (member->probes > 0 && mb_clock_ns() - member->asked_at > LATE));
 }
 
-/* Listen once, and probe when it is time. Returns whether the job has hung. */
-static bool watch(struct mb_job *job, uint64_t timeout, uint64_t *probed_at)
+static void probe(struct mb_job *job)
+{
+    for (int i = 0; i < job->ranks; i++)
+        if (job->members[i].probes == 0 && !mb_member_is_gone(&job->members[i]))
+            ask(&job->members[i], MB_MSG_PROBE);
+}
+
+/* Listen once, and probe when it is time. Returns MB_JOB_DONE while the job may go on. */
+static enum mb_job_state watch(struct mb_job *job, uint64_t timeout, uint64_t *probed_at)
 {
     uint64_t period = mb_min(PROBE_PERIOD, timeout / 8);
     if (mb_clock_ns() - mb_max(*probed_at, job->stepped_at) >= period) {
@@ -185,14 +194,30 @@ static bool watch(struct mb_job *job, uint64_t timeout, uint64_t *probed_at)
         *probed_at = mb_clock_ns();
     }
     mb_crew_listen(job, period);
-    int living = 0;
-    int stalled = 0;
+    int living = 0, stalled = 0, paused = 0, unanswered = 0;
     for (int i = 0; i < job->ranks; i++) {
-        bool lives = !mb_member_is_gone(&job->members[i]);
+        const struct mb_member *member = &job->members[i];
+        bool lives = !mb_member_is_gone(member);
         living += lives;
-        stalled += lives && job->members[i].stalled >= timeout;
+        stalled += lives && member->stalled >= timeout;
+        unanswered += lives && member->probes > 0;
+        paused += mb_member_is_paused(member);
     }
-    return living > 0 && stalled == living;
+    uint64_t elapsed = mb_clock_ns() - job->watched_at;
+    job->watched_at += elapsed;
+    job->was_paused |= paused > 0 || elapsed > LATE;
+    job->paused = paused > 0 ? job->paused + mb_min(elapsed, LATE) : 0;
+    if (paused > 0)
+        return job->paused > job->settings.launch_timeout * MB_SECOND ? MB_JOB_SUSPENDED
+                                                                      : MB_JOB_DONE;
+    return living > 0 && stalled == living && unanswered == 0 ? MB_JOB_HUNG : MB_JOB_DONE;
+}
+
+static void begin_watch(struct mb_job *job)
+{
+    note_step(job);
+    job->watched_at = job->stepped_at;
+    job->was_paused = false;
 }
 
 /* Release the living ranks, which all wait. False if they are not in the same call. */
@@ -223,7 +248,7 @@ static bool release(struct mb_job *job)
 enum mb_job_state mb_crew_await(struct mb_job *job, uint64_t timeout)
 {
     uint64_t probed_at = 0;
-    note_step(job);
+    begin_watch(job);
     for (;;) {
         int in_state[MB_MEMBER_ABANDONED + 1] = {0};
         int living = 0;
@@ -246,8 +271,9 @@ enum mb_job_state mb_crew_await(struct mb_job *job, uint64_t timeout)
         if (in_state[MB_MEMBER_GATHERING] + in_state[MB_MEMBER_FINISHING] == living &&
             !release(job))
             return MB_JOB_HUNG;
-        if (watch(job, timeout, &probed_at))
-            return MB_JOB_HUNG;
+        enum mb_job_state state = watch(job, timeout, &probed_at);
+        if (state != MB_JOB_DONE)
+            return state;
     }
 }
 
@@ -262,12 +288,13 @@ static bool all_members(const struct mb_job *job, bool (*test)(const struct mb_m
 enum mb_job_state mb_crew_await_exit(struct mb_job *job, uint64_t timeout)
 {
     uint64_t probed_at = 0;
-    note_step(job);
+    begin_watch(job);
     while (!all_members(job, mb_member_is_gone)) {
         if (mb_interrupted())
             return MB_JOB_INTERRUPTED;
-        if (watch(job, timeout, &probed_at))
-            return MB_JOB_HUNG;
+        enum mb_job_state state = watch(job, timeout, &probed_at);
+        if (state != MB_JOB_DONE)
+            return state;
     }
     return MB_JOB_DONE;
 }

@@ -46,6 +46,9 @@ struct mb_job {
     json_t *environment; /* what the ranks are given once their hosts are known */
     uint64_t timeout;    /* nanoseconds */
     uint64_t stepped_at;
+    uint64_t watched_at;
+    uint64_t paused; /* how long some rank has been stopped, or its host silent, without a break */
+    bool was_paused; /* that has happened in this task, or the supervisor has been stopped */
     unsigned deaths;
     bool launch_failed; /* the launcher ended before the ranks called, and may do better again */
     bool usable;
@@ -65,6 +68,9 @@ bool mb_member_is_gone(const struct mb_member *member);
 
 /* Whether a rank died, or was lost, without having announced it. */
 bool mb_member_crashed(const struct mb_member *member);
+
+/* Whether a rank is stopped or its host silent, so that the target cannot be asked to move. */
+bool mb_member_is_paused(const struct mb_member *member);
 
 /* Serve barriers until every living rank is idle, one has failed to open, or the job fails. */
 enum mb_job_state mb_crew_await(struct mb_job *job, uint64_t timeout);

@@ -108,6 +108,7 @@ static mb_status try_start(const struct mb_job_spec *spec, bool *launch_failed, 
         mb_job_stop(job);
         return status;
     }
+    job->timeout += spec->unconnected ? OPEN_ALLOWANCE : 0;
     job->usable = true;
     *out = job;
     return MB_OK;
@@ -137,6 +138,22 @@ const struct mb_attr *mb_job_attr(const struct mb_job *job)
 int mb_job_hosts(const struct mb_job *job)
 {
     return job->hosts;
+}
+
+json_t *mb_job_host_names(const struct mb_job *job)
+{
+    json_t *names = json_object();
+    for (int i = 0; i < job->ranks; i++)
+        json_object_set(names, mb_field_text(job->members[i].who, "host"),
+                        json_object_get(job->members[i].who, "name"));
+    return names;
+}
+
+bool mb_job_was_paused(struct mb_job *job)
+{
+    if (!job->ended)
+        mb_crew_refresh(job);
+    return job->was_paused;
 }
 
 bool mb_job_usable(const struct mb_job *job)
@@ -199,7 +216,7 @@ static void close_politely(struct mb_job *job, struct mb_job_outcome *outcome)
         mb_channel_send(&job->members[i].rank, MB_MSG_STOP, NULL, 0);
     }
     enum mb_job_state state = mb_crew_await_exit(job, job->timeout + OPEN_ALLOWANCE);
-    if (state == MB_JOB_HUNG)
+    if (state == MB_JOB_HUNG || state == MB_JOB_SUSPENDED)
         mb_crew_refresh(job);
     for (int i = 0; i < job->ranks; i++) {
         struct mb_rank_status *status = &job->members[i].status;
@@ -228,6 +245,13 @@ void mb_job_stop(struct mb_job *job)
         fprintf(stderr, "matchbench: warning: while %s closed, %s\n",
                 job->target != NULL ? job->target : "the job", outcome.detail);
     free_job(job);
+}
+
+void mb_job_kill(struct mb_job *job)
+{
+    if (job != NULL)
+        job->usable = false;
+    mb_job_stop(job);
 }
 
 MB_TASK(connect)

@@ -3,6 +3,7 @@
 #ifndef MB_HARNESS_JOB_H
 #define MB_HARNESS_JOB_H
 
+#include "harness/rank/crash.h"
 #include <jansson.h>
 #include <matchbench.h>
 #include <stdbool.h>
@@ -26,6 +27,7 @@ struct mb_job_spec {
     const char *target; /* as the user typed it; NULL for ranks with no endpoint */
     int ranks;
     bool threads;           /* open the endpoint with MB_OPEN_THREADS */
+    bool unconnected;       /* its tasks make its connections, so they get as long as opening */
     const char *const *env; /* extra NAME=VALUE for the ranks, ending with NULL; may be NULL */
     const char *layer;      /* handed to the rank program's wrap function; may be NULL */
 };
@@ -41,10 +43,12 @@ enum mb_job_state {
 
 struct mb_job_outcome {
     enum mb_job_state state;
-    int rank;          /* the rank at fault, or -1 */
-    char label[256];   /* that rank's latest mb_rank_label() */
-    char detail[1024]; /* a sentence: which rank, the signal or the time, and its last output */
-    json_t *results;   /* after MB_JOB_DONE, one value for each rank; the caller's to free */
+    int rank;           /* the rank at fault, or -1 */
+    char label[256];    /* that rank's latest mb_rank_label() */
+    char detail[1024];  /* a sentence: which rank, the signal or the time, and its last output */
+    const char *ending; /* of a crash: the signal, as "SIGSEGV", or "exit" or "lost" */
+    struct mb_crash_site crash;
+    json_t *results; /* after MB_JOB_DONE, one value for each rank; the caller's to free */
 };
 
 /* Told of each mb_rank_emit() as it arrives. event is borrowed. */
@@ -71,6 +75,9 @@ const struct mb_attr *mb_job_attr(const struct mb_job *job);
 /* How many hosts the ranks are on. Ranks 0 and 1 are on different ones if there are several. */
 int mb_job_hosts(const struct mb_job *job);
 
+/* A new object with the name of each of those hosts, under a key that no other host has. */
+json_t *mb_job_host_names(const struct mb_job *job);
+
 /* A new "target" record for this job. Beyond the record format's fields it has "notes",
  * "limits", "hosts" (a count) and "ranks": each rank's host, device and processor. */
 json_t *mb_job_target_record(const struct mb_job *job);
@@ -79,6 +86,9 @@ json_t *mb_job_target_record(const struct mb_job *job);
  * MB_JOB_DONE the ranks have been ended. */
 void mb_job_run(struct mb_job *job, const char *task, json_t *args, mb_job_event_fn *on_event,
                 void *context, struct mb_job_outcome *outcome);
+
+/* Whether a rank or the supervisor was stopped for a time during the latest task. */
+bool mb_job_was_paused(struct mb_job *job);
 
 /* Whether the job can take another task: all its ranks live, and its endpoints are open. */
 bool mb_job_usable(const struct mb_job *job);
@@ -89,6 +99,9 @@ void mb_job_finish(struct mb_job *job, struct mb_job_outcome *outcome);
 
 /* Finish the job if need be, with a warning if it closes badly, and free it. job may be NULL. */
 void mb_job_stop(struct mb_job *job);
+
+/* Free it without closing the target, as when the ranks are in no defined state. It may be NULL. */
+void mb_job_kill(struct mb_job *job);
 
 /* Catch SIGINT, SIGTERM and SIGHUP from now on, and ask whether one has come. */
 void mb_interrupt_catch(void);

@@ -42,8 +42,10 @@ struct keeper {
 /* The number that the launcher gave this process, which is also its MPI rank; or -1. */
 static int launcher_rank(void)
 {
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK",     "PMIX_RANK",
-                                        "PALS_RANKID",          "SLURM_PROCID", "FLUX_TASK_RANK"};
+    static const char *const names[] = {
+        "OMPI_COMM_WORLD_RANK", "PMI_RANK",    "PMI_ID",      "PMIX_RANK",
+        "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "ALPS_APP_PE", "SLURM_PROCID",
+        "FLUX_TASK_RANK"};
     const char *run = getenv(MB_LOCAL_VARIABLE);
     const char *text = run != NULL && strchr(run, ',') != NULL ? strchr(run, ',') + 1 : NULL;
     for (size_t i = 0; text == NULL && i < MB_COUNT(names); i++)
@@ -88,6 +90,7 @@ static _Noreturn void become_rank(struct keeper *keeper, int output, mb_rank_wra
     mb_channel_close(&keeper->supervisor);
     mb_sweep_finish(&keeper->sweep);
     mb_signals_reset();
+    mb_crash_watch(&keeper->pulse->crash);
     mb_environment_apply(json_object_get(keeper->welcome, "environment"));
     int status = mb_rank_live(keeper->rank_channel, keeper->welcome, keeper->pulse, wrap);
     json_decref(keeper->welcome);
@@ -144,6 +147,7 @@ static void report(struct keeper *keeper)
     status->meetings = keeper->pulse->meetings;
     status->announced = keeper->pulse->announced;
     memcpy(status->label, keeper->pulse->label, sizeof status->label);
+    status->crash = keeper->pulse->crash;
     mb_channel_forward(&keeper->supervisor, MB_MSG_OUTPUT, &keeper->output);
     mb_channel_send(&keeper->supervisor, MB_MSG_STATUS, status, sizeof *status);
 }
@@ -170,7 +174,10 @@ static void answer_probe(struct keeper *keeper)
     mb_process_read(keeper->rank, &rank);
     /* Its peers can see a rank die before its parent does, and the blame must not go to them. */
     collect(keeper, rank.exiting && rank.state != 'Z');
-    keeper->status.stopped = rank.state == 'T';
+    keeper->status.stopped = rank.state == 'T' || rank.state == 't';
+    siginfo_t resumed = {0};
+    waitid(P_PID, (id_t)keeper->rank, &resumed, WCONTINUED | WNOHANG);
+    keeper->status.resumed += resumed.si_pid != 0;
     report(keeper);
 }
 

@@ -13,6 +13,7 @@ struct mb_pulse {
     _Atomic uint32_t meetings;
     atomic_bool announced;
     char label[MB_LABEL_BYTES];
+    struct mb_crash_site crash;
 };
 
 /* The rank's whole life. It takes over channel, borrows welcome, and returns the exit status. */

@@ -13,23 +13,25 @@
 
 #define PROCESS_EXITING 0x4 /* PF_EXITING, in the flags of /proc/PID/stat */
 
-struct mb_line mb_exit_text(int wait_status)
+const char *mb_signal_name(int number)
 {
     static const char *const names[NSIG] = {
         [SIGHUP] = "SIGHUP",   [SIGINT] = "SIGINT",   [SIGILL] = "SIGILL",   [SIGABRT] = "SIGABRT",
         [SIGBUS] = "SIGBUS",   [SIGFPE] = "SIGFPE",   [SIGKILL] = "SIGKILL", [SIGSEGV] = "SIGSEGV",
         [SIGPIPE] = "SIGPIPE", [SIGTERM] = "SIGTERM",
     };
+    return number < NSIG && names[number] != NULL ? names[number] : "signal";
+}
+
+struct mb_line mb_exit_text(int wait_status)
+{
     struct mb_line line;
     int number = WTERMSIG(wait_status);
-    if (!WIFSIGNALED(wait_status))
-        snprintf(line.text, sizeof line.text, "exited with status %d", WEXITSTATUS(wait_status));
-    else if (number < NSIG && names[number] != NULL)
-        snprintf(line.text, sizeof line.text, "was killed by %s (%s)", names[number],
+    if (WIFSIGNALED(wait_status))
+        snprintf(line.text, sizeof line.text, "was killed by %s (%s)", mb_signal_name(number),
                  strsignal(number));
     else
-        snprintf(line.text, sizeof line.text, "was killed by signal %d (%s)", number,
-                 strsignal(number));
+        snprintf(line.text, sizeof line.text, "exited with status %d", WEXITSTATUS(wait_status));
     return line;
 }
 

@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+/* Such as "SIGSEGV"; "signal" for a rare one. */
+const char *mb_signal_name(int number);
+
 /* How a process ended, as in "was killed by SIGSEGV (Segmentation fault)". */
 struct mb_line mb_exit_text(int wait_status);
 

@@ -9,6 +9,7 @@
 #ifndef MB_HARNESS_PROTOCOL_H
 #define MB_HARNESS_PROTOCOL_H
 
+#include "harness/rank/crash.h"
 #include <matchbench.h>
 #include <stdbool.h>
 
@@ -53,6 +54,7 @@ struct mb_rank_status {
     uint64_t steps;
     uint64_t cpu_ns;
     uint32_t meetings;   /* that it has come to on the board */
+    uint32_t resumed;    /* how often it has been continued after a stop */
     int32_t wait_status; /* once it has died */
     uint8_t runnable;    /* a thread is on a processor, or waits for one or for the disk */
     uint8_t stopped;
@@ -60,6 +62,7 @@ struct mb_rank_status {
     uint8_t announced; /* it died by mb_rank_die() */
     uint8_t cleaned;   /* this is the answer to MB_MSG_END */
     char label[MB_LABEL_BYTES];
+    struct mb_crash_site crash;
 };
 
 struct mb_rank_opened {

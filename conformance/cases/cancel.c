@@ -6,8 +6,8 @@
 static void expect_cancelled(struct mb_case *c, struct mb_op *op)
 {
     mb_op_wait(c, op);
-    mb_case_require(
-        c, mb_case_expect_status(c, "a receive's result", op->envelope.error, MB_ERR_CANCELLED));
+    mb_case_require(c, mb_case_expect_status(c, "receive_result", "a receive's result",
+                                             op->envelope.error, MB_ERR_CANCELLED));
     mb_expect_untouched(c, op, 0);
     op->spent = true;
 }
@@ -190,7 +190,7 @@ MB_CASE(cancel, send_is_all_or_nothing, .rule = "cancel.send", .needs = ORDERED,
             if (result == MB_ERR_CANCELLED && i % 2 == 1)
                 cancelled |= UINT64_C(1) << i;
             else
-                mb_case_expect_status(c, "a send's result", result, MB_OK);
+                mb_case_expect_status(c, "send_result", "a send's result", result, MB_OK);
         }
         mb_case_note(c, "cancelled_in_last_variant", json_integer(__builtin_popcountll(cancelled)));
         mb_give(c, 2, 0, 1);

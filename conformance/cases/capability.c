@@ -3,7 +3,7 @@
 
 #define LEN 8
 
-/* A target that ignores a flag may never answer, and that should not cost a whole timeout. */
+/* Short of the timeout, so that a target that ignores a cancel is told from one that hangs. */
 static uint64_t patience(const struct mb_case *c)
 {
     return (uint64_t)(mb_case_view(c)->timeout / 2 * MB_SECOND);
@@ -68,9 +68,11 @@ MB_CASE(capability, cancel, .rule = "capability.works", .proves = MB_CAP_CANCEL)
 {
     struct mb_op *op = mb_case_irecv(c, mb_case_key(c, 1 - mb_case_rank(c), 0), LEN);
     mb_op_cancel(c, op);
-    mb_case_require(c, mb_case_expect(c, mb_op_wait_for(c, op, patience(c)),
-                                      "a cancelled receive to end", "it stay posted"));
-    mb_case_expect_status(c, "a receive's result", op->envelope.error, MB_ERR_CANCELLED);
+    mb_case_require(c,
+                    mb_case_expect(c, MB_CHECK_TIMED "cancel", mb_op_wait_for(c, op, patience(c)),
+                                   "a cancelled receive to end", "it stay posted"));
+    mb_case_expect_status(c, "receive_result", "a receive's result", op->envelope.error,
+                          MB_ERR_CANCELLED);
 }
 
 MB_CASE(capability, ssend, .rule = "capability.works", .proves = MB_CAP_SSEND)

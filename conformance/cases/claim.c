@@ -13,8 +13,8 @@ static void expect_no_claim(struct mb_case *c, struct mb_key from, const char *e
 {
     struct mb_envelope envelope;
     mb_message *message;
-    mb_case_require(
-        c, mb_case_expect(c, !mb_case_look(c, from, &envelope, &message), expected, "a hit"));
+    mb_case_require(c, mb_case_expect(c, "miss", !mb_case_look(c, from, &envelope, &message),
+                                      expected, "a hit"));
 }
 
 /* The sender sends the variant's size, then a small message, on one tag. True on the receiver. */

@@ -133,7 +133,8 @@ void mb_expect_one_from_each(struct mb_case *c, struct mb_key from, size_t len)
     mb_case_after_recvs(c);
     for (int i = 1; i < ranks; i++) {
         int source = mb_op_wait(c, ops[i])->envelope.source;
-        mb_case_require(c, mb_case_expect(c, source > 0 && source < ranks && !heard[source],
+        mb_case_require(c, mb_case_expect(c, "each_sender",
+                                          source > 0 && source < ranks && !heard[source],
                                           "one message from each sender", "source %d", source));
         heard[source] = true;
         mb_expect_message(c, ops[i], mb_case_sent(c, source, 0, source, len));

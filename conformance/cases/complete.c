@@ -42,13 +42,15 @@ MB_CASE(complete, blocking_calls, .rule = "complete.calls", .vary = MB_VARY_SIZE
         mb_case_label(c, "in a blocking send");
         mb_status status = mb_send_wait(ep, mb_case_key(c, MB_RECEIVER, 0), buf, size);
         memset(buf, 0, size);
-        mb_case_require(c, mb_case_expect_status(c, "a send's result", status, MB_OK));
+        mb_case_require(c,
+                        mb_case_expect_status(c, "send_result", "a send's result", status, MB_OK));
         return;
     }
     struct mb_envelope envelope = mb_poison_envelope();
     mb_case_label(c, "in a blocking receive");
     mb_status status = mb_recv_wait(ep, mb_varied(c, 0), buf, room, &envelope);
-    mb_case_require(c, mb_case_expect_status(c, "a receive's result", status, MB_OK));
+    mb_case_require(
+        c, mb_case_expect_status(c, "receive_result", "a receive's result", status, MB_OK));
     if (mb_expect_envelope(c, &envelope, sent) && mb_case_expect_bytes(c, buf, size, sent.payload))
         mb_case_expect_untouched(c, buf + size, room - size);
 }
@@ -105,7 +107,8 @@ MB_CASE(complete, wait_for_all_at_once, .rule = "complete.calls",
     }
     mb_case_label(c, "in a wait for several requests");
     mb_status status = mb_wait_all(mb_case_ep(c), requests, BATCH, envelopes);
-    mb_case_require(c, mb_case_expect_status(c, "the result of the wait", status, MB_OK));
+    mb_case_require(
+        c, mb_case_expect_status(c, "wait_result", "the result of the wait", status, MB_OK));
     for (size_t i = 0; i < BATCH; i++) {
         if (requests[i] != NULL) {
             ops[i]->envelope = envelopes[i];
@@ -126,16 +129,17 @@ MB_CASE(complete, inspection_frees_nothing, .rule = "complete.calls",
         return;
     }
     struct mb_op *op = mb_case_irecv(c, mb_varied(c, 0), sent.payload.len);
-    mb_case_expect_status(c, "an early inspection's result", mb_inspect(ep, op->request, NULL),
-                          MB_PENDING);
+    mb_case_expect_status(c, "early_inspection", "an early inspection's result",
+                          mb_inspect(ep, op->request, NULL), MB_PENDING);
     mb_case_barrier(c);
-    struct mb_spin spin = {.what = "an inspection to find the receive complete"};
+    struct mb_spin spin = {.check = "inspection",
+                           .what = "an inspection to find the receive complete"};
     while (mb_inspect(ep, op->request, NULL) == MB_PENDING) {
         mb_progress(ep);
         mb_case_spin(c, &spin);
     }
     struct mb_envelope envelope = mb_poison_envelope();
-    if (mb_case_expect_status(c, "a second inspection's result",
+    if (mb_case_expect_status(c, "second_inspection", "a second inspection's result",
                               mb_inspect(ep, op->request, &envelope), MB_OK) &&
         mb_expect_envelope(c, &envelope, sent))
         mb_expect_prefix(c, op, sent.payload.len, sent.payload);
@@ -162,6 +166,15 @@ MB_CASE(complete, senders_close_at_once, .rule = "complete.close", .needs = MB_C
         mb_case_label(c, "closing its endpoint");
         mb_rank_close(mb_case_view(c)->harness);
     }
+}
+
+/* The supervisor also puts a bad end of any other ranks under this case. */
+MB_CASE(close, ends_cleanly, .rule = "close.clean", .fresh = true, .raw = true)
+{
+    mb_round_trip(c, 0);
+    mb_case_barrier(c);
+    mb_case_label_wait(c, "close", "closing its endpoint");
+    mb_rank_close(mb_case_view(c)->harness);
 }
 
 /* Neither rank has sent anything before, so both sides of a connection start at once. */
@@ -215,7 +228,8 @@ MB_CASE(progress, passes_unreceived_messages, .rule = "progress.passes")
     if (!mb_case_owes(c, "progress.passes")) {
         double seconds = mb_case_view(c)->timeout / 3;
         bool passed = mb_op_wait_for(c, last, (uint64_t)(seconds * MB_SECOND));
-        mb_case_require(c, mb_case_expect(c, passed, "a message to pass those that have no receive",
+        mb_case_require(c, mb_case_expect(c, MB_CHECK_TIMED "pass", passed,
+                                          "a message to pass those that have no receive",
                                           "it held up for %.1f s", seconds));
     }
     mb_expect_message(c, last, mb_given(c, AHEAD, AHEAD, 8));

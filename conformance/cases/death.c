@@ -28,14 +28,14 @@ static double patience(const struct mb_case *c)
 static void expect_end(struct mb_case *c, struct mb_op *op, const char *expected)
 {
     bool ended = mb_op_wait_for(c, op, (uint64_t)(patience(c) * MB_SECOND));
-    mb_case_require(
-        c, mb_case_expect(c, ended, expected, "it still in flight after %.1f s", patience(c)));
+    mb_case_require(c, mb_case_expect(c, MB_CHECK_TIMED "end", ended, expected,
+                                      "it still in flight after %.1f s", patience(c)));
 }
 
 static void expect_error(struct mb_case *c, struct mb_op *op, const char *expected)
 {
     expect_end(c, op, expected);
-    mb_case_expect(c, op->envelope.error < 0, expected, "success");
+    mb_case_expect(c, "fails", op->envelope.error < 0, expected, "success");
 }
 
 /* A caller that is told to try again for ever hangs, as one that waits for ever does. */
@@ -50,7 +50,8 @@ static void expect_new_error(struct mb_case *c, bool sends, uint64_t tag, size_t
     if (op != NULL)
         expect_error(c, op, expected);
     else
-        mb_case_require(c, mb_case_expect(c, false, expected, "'try again' for %.1f s", seconds));
+        mb_case_require(c, mb_case_expect(c, MB_CHECK_TIMED "start", false, expected,
+                                          "'try again' for %.1f s", seconds));
 }
 
 /* The victim starts a long send and dies, having made at most a little progress on it. */

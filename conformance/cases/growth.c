@@ -45,7 +45,7 @@ static void expect_no_growth(struct mb_case *c,
         mb_case_skip(c, "/proc does not tell how much memory a rank has");
         return;
     }
-    mb_case_expect(c, early <= (int64_t)NOISE || late <= (int64_t)NOISE,
+    mb_case_expect(c, "growth", early <= (int64_t)NOISE || late <= (int64_t)NOISE,
                    "no growth after the second round", "%lld KiB more after %d further rounds",
                    (long long)(early + late) / 1024, ROUNDS - WARM_ROUNDS);
 }
@@ -128,8 +128,9 @@ MB_CASE(memory, flood_meets_the_limit, .rule = "memory.bounded", .needs = MB_CAP
     if (stream.sends)
         mb_case_note(c, "sends_accepted", json_integer((json_int_t)stream.started));
     else
-        mb_case_expect(c, grown < (int64_t)flood / 2, "memory to stay near the limit of 256 KiB",
-                       "%lld KiB more", (long long)grown / 1024);
+        mb_case_expect(c, "memory_limit", grown < (int64_t)flood / 2,
+                       "memory to stay near the limit of 256 KiB", "%lld KiB more",
+                       (long long)grown / 1024);
     stream.count = mb_case_least(c, stream.sends ? stream.started + 1000 : stream.count);
     mb_streams_run(c, &stream, 1);
 }

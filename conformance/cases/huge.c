@@ -135,7 +135,7 @@ static void receive_huge(struct mb_case *c, unsigned char *buf, size_t size)
         mb_case_expect_bytes(c, buf + at, MARK, mb_case_payload(c, at / STRIDE, MARK));
         const unsigned char *zeros = buf + at + MARK;
         size_t len = mb_min(STRIDE, size - MARK - at) - MARK;
-        mb_case_expect(c, zeros[0] == 0 && memcmp(zeros, zeros + 1, len - 1) == 0,
+        mb_case_expect(c, "data", zeros[0] == 0 && memcmp(zeros, zeros + 1, len - 1) == 0,
                        "the bytes that were sent", "a wrong value within %zu bytes after byte %zu",
                        len, at + MARK);
     }

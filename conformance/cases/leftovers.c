@@ -26,7 +26,7 @@ MB_CASE(leftovers, segments_have_no_name, .rule = "host.leftovers", .only = MB_O
         if (path == NULL || strstr(line, " rw-s ") == NULL)
             continue;
         bool device = strncmp(path, "/dev/", 5) == 0 && strncmp(path, "/dev/shm/", 9) != 0;
-        mb_case_expect(c, device || strstr(path, " (deleted)") != NULL,
+        mb_case_expect(c, "segment_name", device || strstr(path, " (deleted)") != NULL,
                        "shared memory with no name", "%s", path);
     }
     fclose(maps);

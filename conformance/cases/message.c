@@ -123,7 +123,7 @@ MB_CASE(message, any_byte_values, .rule = "message.data", .vary = MB_VARY_SIZE, 
         if (op->sends)
             continue;
         mb_expect_envelope(c, &op->envelope, mb_given(c, i, 0, size));
-        mb_case_expect(c, buf[0] == fills[i] && memcmp(buf, buf + 1, size - 1) == 0,
+        mb_case_expect(c, "data", buf[0] == fills[i] && memcmp(buf, buf + 1, size - 1) == 0,
                        "the bytes that were sent", "other bytes than %#x", fills[i]);
     }
 }

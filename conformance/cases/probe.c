@@ -39,7 +39,7 @@ MB_CASE(probe, leaves_the_message_in_its_place, .rule = "probe.keeps",
     mb_expect_probe(c, mb_varied(c, 0), first);
     for (int i = 0; i < 3; i++) {
         struct mb_envelope envelope;
-        if (mb_case_expect(c, mb_case_look(c, mb_varied(c, 0), &envelope, NULL),
+        if (mb_case_expect(c, "probe_again", mb_case_look(c, mb_varied(c, 0), &envelope, NULL),
                            "a probe that has hit to hit again", "a miss"))
             mb_expect_envelope(c, &envelope, first);
     }
@@ -124,12 +124,13 @@ MB_CASE(probe, misses_what_a_posted_receive_takes, .rule = "probe.miss", .needs 
     }
     struct mb_op *op = mb_case_irecv(c, mb_exact(c, 0), size);
     mb_case_barrier(c);
-    struct mb_spin spin = {.what = "a receive to complete"};
+    struct mb_spin spin = {.check = "receive", .what = "a receive to complete"};
     struct mb_envelope envelope;
     bool hit;
     while (!(hit = mb_case_look(c, mb_varied(c, 0), &envelope, NULL)) && !mb_op_test(c, op))
         mb_case_spin(c, &spin);
-    mb_case_expect(c, !hit, "a probe to miss a message whose receive was posted before", "a hit");
+    mb_case_expect(c, "miss", !hit, "a probe to miss a message whose receive was posted before",
+                   "a hit");
     mb_expect_message(c, op, mb_given(c, 0, 0, size));
 }
 

@@ -61,6 +61,9 @@ RULE("complete.calls", MB_OF_ALL, "MPI 4.1 §3.7.3, §3.7.5 and §3.7.6; fi_cq(3
 RULE("complete.close", OURS | MB_OF_MPI, "MPI 4.1 §11.2.2",
      "A message whose send has completed arrives although its sender closes at once."),
 
+RULE("close.clean", MB_OF_ALL, "MPI 4.1 §11.2.2; fi_endpoint(3), fi_close",
+     "Once all its operations have completed, a rank closes the target and exits with no hang or crash."),
+
 RULE("probe.envelope", MB_OF_ALL, "MPI 4.1 §3.8.1; fi_tagged(3), FI_PEEK",
      "A probe that hits reports the message's source, tag and whole length."),
 RULE("probe.order", MB_OF_ALL, "MPI 4.1 §3.8.1; fi_tagged(3), FI_PEEK",
@@ -89,9 +92,11 @@ RULE("cancel.send", OURS, "MPI 4.1 §3.8.4",
 RULE("ssend.waits", MB_OF_ALL, "MPI 4.1 §3.4; fi_tagged(3), FI_MATCH_COMPLETE",
      "A synchronous send completes when a receive has matched it, and not before."),
 
-RULE("truncate.error", MB_OF_ALL, "MPI 4.1 §3.2.4; fi_cq(3), olen",
+RULE("truncate.ends", OURS | MB_OF_LIBFABRIC | MB_OF_UCX, "fi_cq(3), olen; ucp.h, ucp_tag_recv_nbx",
+     "A receive whose message is longer than its buffer ends, with no hang or crash."),
+RULE("truncate.error", OURS | MB_OF_UCX, "MPI 4.1 §3.2.4, advice to implementors; ucp.h, ucp_tag_recv_nbx",
      "A receive whose message is longer than its buffer ends with a truncation error."),
-RULE("truncate.bounds", MB_OF_ALL, "MPI 4.1 §3.2.4; fi_cq(3), olen",
+RULE("truncate.bounds", MB_OF_ALL & ~MB_OF_MPI, "MPI 4.1 §3.2.4, advice to implementors; fi_cq(3), olen",
      "A truncated receive writes nothing outside its buffer."),
 RULE("truncate.length", OURS, "fi_cq(3), len and olen",
      "A truncated receive reports the bytes that it stored, and no wrong full length."),

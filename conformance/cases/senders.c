@@ -138,7 +138,7 @@ MB_CASE(senders, each_keeps_its_order, .rule = "order.sends", GROUP,
                 mb_case_fit(c, LONGEST));
         for (size_t i = 0; i < WINDOW; i++) {
             stream.peer = mb_op_wait(c, ops[i])->envelope.source;
-            mb_case_require(c, mb_case_expect(c, stream.peer > 0 && stream.peer < ranks,
+            mb_case_require(c, mb_case_expect(c, "source", stream.peer > 0 && stream.peer < ranks,
                                               "a sender as the source", "%d", stream.peer));
             mb_expect_message(c, ops[i], mb_stream_sent(c, &stream, heard[stream.peer]++));
             mb_op_free(c, ops[i]);

@@ -111,7 +111,8 @@ void mb_streams_run(struct mb_case *c, struct mb_stream *streams, size_t count)
             return;
         if (moved || spin.what == NULL)
             spin =
-                (struct mb_spin){.what = busy->sends ? "a send to complete" : "the next message"};
+                (struct mb_spin){.check = busy->sends ? "send" : "receive",
+                                 .what = busy->sends ? "a send to complete" : "the next message"};
         else
             mb_case_spin(c, &spin);
     }

@@ -195,9 +195,10 @@ static void run_team(struct mb_case *c, struct team team, bool both_ways)
         pthread_join(workers[i].thread, NULL);
     const char *expected = atomic_load(&broken);
     if (expected != NULL)
-        mb_case_require(c, mb_case_expect(c, false, expected, "%s", broken_seen));
+        mb_case_require(c, mb_case_expect(c, "threads", false, expected, "%s", broken_seen));
     for (size_t i = 0; i < THREADS * team.each && !workers[count - 1].sends; i++)
-        mb_case_expect_equal(c, "times that a message is taken:", team.received[i], 1);
+        mb_case_expect_equal(c, "taken_once", "times that a message is taken:", team.received[i],
+                             1);
 }
 
 MB_CASE(threads, each_keeps_its_order, THREADED, .needs = MB_CAP_ORDER)

@@ -3,6 +3,7 @@
 #include "conformance/payload.h"
 #include "impl/util/compiler.h"
 #include "impl/util/random.h"
+#include "results/verdict/signature.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -248,7 +249,12 @@ uint64_t mb_part_digest(const struct mb_part_buffer *buffer)
     return digest;
 }
 
-static const char *check_result(const struct mb_part *part, char *seen, size_t room)
+static const struct mb_part_flaw overrun = {MB_CHECK_OVERRUN, "intact guard bytes"},
+                                 changed_input = {"send_buffer", "an unchanged send buffer"},
+                                 misplaced = {"blocks", "every block in its place"},
+                                 miscalculated = {"reduction", "the serial result"};
+
+static const struct mb_part_flaw *check_result(const struct mb_part *part, char *seen, size_t room)
 {
     const unsigned char *got = part->recv.bytes;
     if (got == NULL || part->trial.flavour == MB_FLAVOUR_ROUNDED ||
@@ -260,7 +266,7 @@ static const char *check_result(const struct mb_part *part, char *seen, size_t r
     if (!forms[part->trial.kind].reduces) {
         snprintf(seen, room, "byte %zu of %zu is 0x%02x, not 0x%02x", at, part->judged, got[at],
                  part->expected[at]);
-        return "every block in its place";
+        return &misplaced;
     }
     const struct mb_reduction *reduction = &part->trial.reduction;
     size_t size = element_size(&part->trial);
@@ -268,7 +274,7 @@ static const char *check_result(const struct mb_part *part, char *seen, size_t r
     snprintf(seen, room, "element %zu of %zu is %s, not %s", at / size, part->judged / size,
              mb_serial_text(reduction, got + at).text,
              mb_serial_text(reduction, part->expected + at).text);
-    return "the serial result";
+    return &miscalculated;
 }
 
 static bool intact(const struct mb_part *part, const struct mb_part_buffer *buffer)
@@ -282,16 +288,16 @@ static bool intact(const struct mb_part *part, const struct mb_part_buffer *buff
     return mb_guarded_intact(buffer->bytes, buffer->len + MARGIN);
 }
 
-const char *mb_part_check(const struct mb_part *part, char *seen, size_t room)
+const struct mb_part_flaw *mb_part_check(const struct mb_part *part, char *seen, size_t room)
 {
     if (!intact(part, &part->recv) || !intact(part, &part->send)) {
         snprintf(seen, room, "a write outside the %s buffer",
                  intact(part, &part->recv) ? "send" : "receive");
-        return "intact guard bytes";
+        return &overrun;
     }
     if (mb_part_digest(&part->send) != part->send_digest) {
         snprintf(seen, room, "a write to it");
-        return "an unchanged send buffer";
+        return &changed_input;
     }
     return check_result(part, seen, room);
 }

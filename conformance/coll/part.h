@@ -49,8 +49,14 @@ void mb_part_fill(struct mb_part *part, uint64_t round);
 /* Free the lists early. The part cannot be filled again. */
 void mb_part_drop_lists(struct mb_part *part);
 
-/* NULL if all is well. Otherwise a fixed phrase for what was expected, with what was seen. */
-const char *mb_part_check(const struct mb_part *part, char *seen, size_t room);
+/* The id of a check that failed, and a phrase for what it expected. */
+struct mb_part_flaw {
+    const char *check;
+    const char *expected;
+};
+
+/* NULL if all is well. Otherwise seen says what was wrong. */
+const struct mb_part_flaw *mb_part_check(const struct mb_part *part, char *seen, size_t room);
 
 uint64_t mb_part_digest(const struct mb_part_buffer *buffer);
 

@@ -72,7 +72,8 @@ bool mb_party_gather(struct mb_party *p, int size)
     struct mb_group_config config = {sizeof config, p->members, size, 0, p->engine};
     mb_case_label(p->c, "opening a group");
     mb_status status = mb_group_open(mb_case_ep(p->c), &config, &p->group);
-    mb_case_require(p->c, mb_case_expect_status(p->c, "result of opening a group", status, MB_OK));
+    mb_case_require(p->c, mb_case_expect_status(p->c, "group_result", "result of opening a group",
+                                                status, MB_OK));
     mb_case_label(p->c, "running a collective");
     return true;
 }
@@ -111,7 +112,7 @@ bool mb_party_takes(struct mb_party *p, const struct mb_trial *trial)
 
 mb_status mb_party_wait(struct mb_party *p, mb_coll *coll)
 {
-    struct mb_spin spin = {.what = "a collective to finish"};
+    struct mb_spin spin = {.check = "collective", .what = "a collective to finish"};
     mb_status status;
     while ((status = mb_coll_test(coll)) == MB_PENDING) {
         mb_progress(mb_case_ep(p->c));
@@ -125,20 +126,22 @@ void mb_party_judge(struct mb_party *p, const struct mb_part *part, enum mb_form
 {
     static const char *const forms[] = {"blocking", "non-blocking", "persistent"};
     mb_case_step(p->c);
-    mb_case_require(p->c, mb_case_expect_status(p->c, "result of the collective", result, MB_OK));
+    mb_case_require(p->c, mb_case_expect_status(p->c, "collective_result",
+                                                "result of the collective", result, MB_OK));
     char seen[200] = "";
-    const char *expected = mb_part_check(part, seen, sizeof seen);
+    const struct mb_part_flaw *flaw = mb_part_check(part, seen, sizeof seen);
     char root[32] = "";
     if (mb_trial_has_root(part->trial.kind))
         snprintf(root, sizeof root, " with root %d", part->trial.root);
-    mb_case_expect(p->c, expected == NULL, expected != NULL ? expected : "the right result",
-                   "%s, on member %d of a %s %s%s", seen, part->rank, forms[form],
-                   mb_coll_kind_name(part->trial.kind), root);
+    mb_case_expect(p->c, flaw != NULL ? flaw->check : "", flaw == NULL,
+                   flaw != NULL ? flaw->expected : "", "%s, on member %d of a %s %s%s", seen,
+                   part->rank, forms[form], mb_coll_kind_name(part->trial.kind), root);
 }
 
 static void require_started(struct mb_party *p, mb_status status)
 {
-    mb_case_require(p->c, mb_case_expect_status(p->c, "result of starting", status, MB_PENDING));
+    mb_case_require(p->c, mb_case_expect_status(p->c, "start_result", "result of starting", status,
+                                                MB_PENDING));
 }
 
 mb_coll *mb_party_post(struct mb_party *p, mb_group *group, const struct mb_trial *trial,
@@ -160,7 +163,8 @@ static void play_twice(struct mb_party *p, struct mb_part *part)
 {
     mb_coll *coll = NULL;
     mb_status status = mb_coll_create(p->group, &part->desc, &coll);
-    mb_case_require(p->c, mb_case_expect_status(p->c, "result of creating", status, MB_OK));
+    mb_case_require(
+        p->c, mb_case_expect_status(p->c, "create_result", "result of creating", status, MB_OK));
     for (uint64_t round = 0; round < 2; round++) {
         mb_part_fill(part, round);
         require_started(p, mb_coll_start(coll));

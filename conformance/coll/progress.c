@@ -141,8 +141,8 @@ static void driven_progress(struct mb_party *p)
 {
     struct finding finding;
     if (observe(p, &finding))
-        mb_case_expect(p->c, !finding.independent, "a collective that waits for calls",
-                       "it finished while no member made any");
+        mb_case_expect(p->c, "needs_calls", !finding.independent,
+                       "a collective that waits for calls", "it finished while no member made any");
 }
 
 /* No library promises either of the next two, so its lack is a missing capability. */
@@ -156,7 +156,8 @@ static void independent_progress(struct mb_party *p)
         mb_case_skip(p->c, "no independent progress: not finished after %.0f ms with no call",
                      still);
     else
-        mb_case_expect(p->c, finding.independent, "a collective that is finished at the first test",
+        mb_case_expect(p->c, MB_CHECK_TIMED "independent", finding.independent,
+                       "a collective that is finished at the first test",
                        "it was not, after %.0f ms with no call", still);
 }
 

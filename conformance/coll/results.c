@@ -143,7 +143,7 @@ static void try_rounding(struct mb_party *p, enum mb_type type, size_t bytes)
     }
     uint64_t first = mb_case_greatest(p->c, p->rank == 0 ? digest : 0);
     if (p->rank > 0)
-        mb_case_expect(p->c, digest == first, "the same bits on every member",
+        mb_case_expect(p->c, "same_bits", digest == first, "the same bits on every member",
                        "other bits on member %d than on member 0", p->rank);
 }
 

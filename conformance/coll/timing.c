@@ -40,8 +40,9 @@ static void barrier(struct mb_party *p)
         int turns = view->thorough || (!view->quick && !p->costly) ? size : 1;
         for (int turn = 0; turn < turns; turn++) {
             int late = (trial.root + turn) % size;
-            mb_case_expect(p->c, !finishes_without(p, &trial, late), "a barrier that waits",
-                           "member %d left before member %d had entered", p->rank, late);
+            mb_case_expect(p->c, "barrier_waits", !finishes_without(p, &trial, late),
+                           "a barrier that waits", "member %d left before member %d had entered",
+                           p->rank, late);
         }
         if (member) {
             mb_party_play(p, &trial, MB_FORM_BLOCKING);
@@ -92,7 +93,8 @@ static mb_group *open_mirror(struct mb_party *p)
     struct mb_group_config config = {sizeof config, members, RANKS, 1, p->engine};
     mb_group *mirror = NULL;
     mb_status status = mb_group_open(mb_case_ep(p->c), &config, &mirror);
-    mb_case_require(p->c, mb_case_expect_status(p->c, "result of opening a group", status, MB_OK));
+    mb_case_require(p->c, mb_case_expect_status(p->c, "group_result", "result of opening a group",
+                                                status, MB_OK));
     return mirror;
 }
 
@@ -144,14 +146,15 @@ static mb_request *post_open_receive(struct mb_party *p, int from, uint64_t tag,
     mb_ep *ep = mb_case_ep(p->c);
     struct mb_key key = mb_key_of(0, mb_case_has(p->c, MB_CAP_ANY_SOURCE) ? MB_ANY_SOURCE : from,
                                   mb_case_has(p->c, MB_CAP_ANY_TAG) ? MB_ANY_TAG : tag);
-    struct mb_spin spin = {.what = "room for a receive"};
+    struct mb_spin spin = {.check = "receive_accepted", .what = "room for a receive"};
     mb_request *request = NULL;
     mb_status status;
     while ((status = mb_recv(ep, key, buf, SMALL, &request)) == MB_ERR_AGAIN) {
         mb_progress(ep);
         mb_case_spin(p->c, &spin);
     }
-    mb_case_require(p->c, mb_case_expect_status(p->c, "result of a receive", status, MB_PENDING));
+    mb_case_require(p->c, mb_case_expect_status(p->c, "receive_result", "result of a receive",
+                                                status, MB_PENDING));
     return request;
 }
 
@@ -173,8 +176,9 @@ static void pass_message(struct mb_party *p, const struct mb_trial *trial, uint6
     mb_coll *coll = mb_party_post(p, p->group, trial, &part);
     mb_payload_fill(mb_case_payload(c, tag * RANKS + (uint64_t)to, SMALL), out);
     mb_status status = mb_send_wait(mb_case_ep(c), mb_key_of(0, to, tag), out, SMALL);
-    mb_case_require(c, mb_case_expect_status(c, "result of a send", status, MB_OK));
-    mb_case_expect_status(c, "result of a receive", mb_wait(mb_case_ep(c), request, NULL), MB_OK);
+    mb_case_require(c, mb_case_expect_status(c, "send_result", "result of a send", status, MB_OK));
+    mb_case_expect_status(c, "receive_result", "result of a receive",
+                          mb_wait(mb_case_ep(c), request, NULL), MB_OK);
     mb_case_expect_bytes(c, in, SMALL,
                          mb_case_payload(c, tag * RANKS + (uint64_t)mb_case_rank(c), SMALL));
     mb_party_finish(p, coll, &part);
@@ -211,7 +215,8 @@ static void dead_member(struct mb_party *p)
         }
         mb_case_barrier(p->c);
         mb_status status = mb_party_wait(p, mb_party_post(p, p->group, &trial, &part));
-        mb_case_expect_status(p->c, "result of the collective", status, MB_ERR_PEER);
+        mb_case_expect_status(p->c, "collective_result", "result of the collective", status,
+                              MB_ERR_PEER);
         mb_part_close(&part);
     }
     mb_group_close(p->group);
@@ -219,7 +224,8 @@ static void dead_member(struct mb_party *p)
     p->size = RANKS - 1;
     struct mb_group_config config = {sizeof config, p->members, p->size, 0, p->engine};
     mb_status status = mb_group_open(mb_case_ep(p->c), &config, &p->group);
-    mb_case_require(p->c, mb_case_expect_status(p->c, "result of opening a group", status, MB_OK));
+    mb_case_require(p->c, mb_case_expect_status(p->c, "group_result", "result of opening a group",
+                                                status, MB_OK));
     struct mb_trial trial = mb_party_trial(p, MB_COLL_ALLREDUCE, LARGE);
     mb_party_play(p, &trial, MB_FORM_BLOCKING);
 }

@@ -24,7 +24,7 @@ struct rig {
 
 static void must(const struct rig *b, const char *what, mb_status status)
 {
-    mb_case_require(b->c, mb_case_expect_status(b->c, what, status, MB_OK));
+    mb_case_require(b->c, mb_case_expect_status(b->c, "deferred_result", what, status, MB_OK));
 }
 
 static mb_status swap(void *context, const void *mine, size_t len, void *all)
@@ -39,7 +39,7 @@ static void defer_message(const struct rig *b, struct mb_deferred work, uint64_t
     work.peer = 1 - mb_case_rank(b->c);
     work.in = work.out = number;
     work.len = sizeof *number;
-    struct mb_spin spin = {.what = "room for deferred work"};
+    struct mb_spin spin = {.check = "deferred_accepted", .what = "room for deferred work"};
     mb_status status;
     while ((status = b->ops->queue(b->group, &work)) == MB_ERR_AGAIN)
         mb_case_spin(b->c, &spin);
@@ -76,13 +76,14 @@ static uint64_t finished(const struct rig *b)
 /* On both ranks: count operations finish, and then no more do. */
 static void expect_finished(const struct rig *b, uint64_t count)
 {
-    struct mb_spin spin = {.what = "deferred operations to finish"};
+    struct mb_spin spin = {.check = "deferred", .what = "deferred operations to finish"};
     while (finished(b) < count)
         mb_case_spin(b->c, &spin);
     mb_case_barrier(b->c);
     for (uint64_t end = mb_clock_ns() + WHILE; mb_clock_ns() < end && finished(b) == count;)
         mb_clock_sleep(MB_MS);
-    mb_case_expect_equal(b->c, "number of finished operations", finished(b), count);
+    mb_case_expect_equal(b->c, "finished_count", "number of finished operations", finished(b),
+                         count);
     mb_case_barrier(b->c);
 }
 
@@ -92,7 +93,7 @@ static void expect_in_order(const struct rig *b, uint64_t count)
     while (at < count && b->numbers[at] == at)
         at++;
     if (mb_case_rank(b->c) == RECEIVER)
-        mb_case_expect(b->c, at == count, "the messages in order",
+        mb_case_expect(b->c, "order", at == count, "the messages in order",
                        "message %" PRIu64 " in place %" PRIu64, b->numbers[at], at);
 }
 
@@ -148,8 +149,8 @@ static void queue_while_rising(const struct rig *b)
     uint64_t seen = 0;
     for (size_t slot = 0; slot < MOST; slot++)
         seen |= b->numbers[slot] < MOST ? UINT64_C(1) << b->numbers[slot] : 0;
-    mb_case_expect(b->c, seen == UINT64_MAX, "each message once", "%d different messages",
-                   __builtin_popcountll(seen));
+    mb_case_expect(b->c, "taken_once", seen == UINT64_MAX, "each message once",
+                   "%d different messages", __builtin_popcountll(seen));
 }
 
 static void stop_short(const struct rig *b)

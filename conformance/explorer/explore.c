@@ -101,7 +101,7 @@ static mb_status report(struct explorer *e, struct mb_exhibit *exhibit)
     mb_status status = mb_drive_attr(e->d)->family == MB_FAMILY_LIBFABRIC
                            ? mb_exhibit_excuse(&e->runner, exhibit)
                            : MB_OK;
-    mb_exhibit_report(e->d, exhibit);
+    mb_exhibit_report(&e->runner, exhibit);
     return status;
 }
 
@@ -109,15 +109,18 @@ static mb_status handle_failure(struct explorer *e, struct mb_exhibit *exhibit, 
 {
     mb_status status = MB_OK;
     if (!e->options->stop_at_failure) {
-        uint64_t seconds = mb_drive_hurried(e->d) ? SHRINK_SECONDS / 3 : SHRINK_SECONDS;
+        uint64_t seconds = mb_drive_may_cut(e->d) ? SHRINK_SECONDS / 3 : SHRINK_SECONDS;
         status = mb_exhibit_shrink(&e->runner, seconds * MB_SECOND, exhibit);
     }
-    e->lost += mb_clock_ns() - began;
     mb_status reported = report(e, exhibit);
     status = status != MB_OK ? status : reported;
-    if (exhibit->finding.symptom == MB_SYMPTOM_BLOCKED)
+    /* A lawful hold-up costs the programs that follow nothing. */
+    if (exhibit->finding.symptom == MB_SYMPTOM_BLOCKED && !e->in_line) {
         e->in_line = true;
-    else if (exhibit->recurs)
+        return status;
+    }
+    e->lost += mb_clock_ns() - began;
+    if (exhibit->recurs)
         avoid(e, exhibit->program);
     e->finished |= ++e->failures == MOST_FAILURES || e->options->stop_at_failure ||
                    e->lost > LOST_SECONDS * MB_SECOND / (e->options->quick ? 2 : 1);
@@ -180,9 +183,19 @@ static mb_status explore(struct explorer *e)
 {
     unsigned offered = e->features;
     mb_status status = MB_OK;
-    for (size_t i = 0; i < MB_COUNT(stages) && status == MB_OK; i++)
-        if (e->options->ranks == 0 || stages[i].ranks <= e->options->ranks)
-            status = run_stage(e, &stages[i]);
+    size_t ran = 0;
+    for (size_t i = 0; i < MB_COUNT(stages) && status == MB_OK && !e->finished; i++) {
+        if (e->options->ranks != 0 && stages[i].ranks > e->options->ranks) {
+            mb_drive_skip(e->d, "it needs %d ranks, and -n allows %d", stages[i].ranks,
+                          e->options->ranks);
+            continue;
+        }
+        status = run_stage(e, &stages[i]);
+        ran += status == MB_OK && !e->finished;
+    }
+    if (e->finished)
+        mb_drive_skip(e->d, "not run: further programs, after so many failures");
+    mb_drive_progress(e->d, MB_COUNT(stages), ran);
     if (e->features != offered)
         mb_drive_note(e->d, "avoided", json_string(mb_features_text(offered & ~e->features).text));
     if (e->finished)
@@ -208,6 +221,7 @@ static bool within_limits(const struct mb_program *program, const struct mb_attr
 
 static mb_status replay_exhibit(struct explorer *e, struct mb_exhibit *exhibit)
 {
+    mb_drive_progress(e->d, 0, 0);
     unsigned missing = mb_features_used(exhibit->program) & ~e->features;
     if (missing != 0) {
         mb_drive_skip(e->d, "the trace needs %s", mb_features_text(missing).text);
@@ -220,6 +234,7 @@ static mb_status replay_exhibit(struct explorer *e, struct mb_exhibit *exhibit)
         mb_drive_skip(e->d, "the trace has a tag, context, length or iovec beyond this target's");
         return MB_OK;
     }
+    mb_drive_progress(e->d, 1, 1);
     struct mb_repeat repeat = {REPLAY_RUNS, mb_clock_ns() + REPLAY_SECONDS * MB_SECOND, 0};
     status = mb_exhibit_repeat(&e->runner, exhibit->program, &repeat, &exhibit->finding);
     e->programs = REPLAY_RUNS - repeat.runs;
@@ -244,7 +259,7 @@ MB_DRIVEN_CASE(explorer, random_programs, .rule = "model.history", .needs = MB_C
     struct explorer e = {
         .d = d,
         .options = mb_drive_options(d),
-        .runner = {.spec = mb_drive_spec(d, 2)},
+        .runner = {.d = d},
         .features = mb_features_offered(mb_drive_attr(d)),
         .longest = MB_PROGRAM_MAX_LENGTH,
     };

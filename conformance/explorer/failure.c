@@ -212,8 +212,9 @@ static json_t *attach(writer_fn *write, struct mb_drive *d, const struct mb_exhi
     return path;
 }
 
-void mb_exhibit_report(struct mb_drive *d, const struct mb_exhibit *exhibit)
+void mb_exhibit_report(const struct mb_runner *runner, const struct mb_exhibit *exhibit)
 {
+    struct mb_drive *d = runner->d;
     const struct mb_program *program = exhibit->program;
     const struct mb_symptom_text *symptom = mb_symptom_text(exhibit->finding.symptom);
     char way[256];
@@ -229,17 +230,20 @@ void mb_exhibit_report(struct mb_drive *d, const struct mb_exhibit *exhibit)
     json_object_set_new(fields, "reproducer", attach(write_reproducer, d, exhibit, ".c"));
     size_t len = 0;
     char *seen = text_of(write_seen, d, exhibit, &len);
-    mb_drive_fail(d, &(struct mb_failure){
-                         .rule = symptom->rule,
-                         .cause = symptom->cause,
-                         .variant = variant,
-                         .way = way,
-                         .expected = symptom->expected,
-                         .seen = seen != NULL ? seen : exhibit->finding.seen,
-                         .rank = exhibit->finding.rank,
-                         .replay = exhibit->recurs ? json_string_value(trace) : NULL,
-                         .fields = fields,
-                     });
+    bool overrun = exhibit->finding.symptom == MB_SYMPTOM_BOUNDS;
+    struct mb_failure failure = {
+        .signature = {symptom->rule, symptom->cause, overrun ? MB_CHECK_OVERRUN : symptom->name},
+        .variant = variant,
+        .way = way,
+        .seen = seen != NULL ? seen : exhibit->finding.seen,
+        .replay = exhibit->recurs ? json_string_value(trace) : NULL,
+        .fields = fields,
+    };
+    if (symptom->cause == MB_CAUSE_CRASH)
+        mb_failure_from_outcome(&failure, &runner->crash);
+    failure.expected = symptom->expected;
+    failure.rank = exhibit->finding.rank;
+    mb_drive_fail(d, &failure);
     free(seen);
     json_decref(trace);
 }

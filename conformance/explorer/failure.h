@@ -29,6 +29,6 @@ mb_status mb_exhibit_shrink(struct mb_runner *runner, uint64_t ns, struct mb_exh
 mb_status mb_exhibit_excuse(struct mb_runner *runner, struct mb_exhibit *exhibit);
 
 /* Record a failure of the case, with its trace, and a reproducer if one can be written. */
-void mb_exhibit_report(struct mb_drive *d, const struct mb_exhibit *exhibit);
+void mb_exhibit_report(const struct mb_runner *runner, const struct mb_exhibit *exhibit);
 
 #endif

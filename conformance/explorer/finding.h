@@ -3,6 +3,7 @@
 #define MB_CONFORMANCE_EXPLORER_FINDING_H
 
 #include "impl/util/compiler.h"
+#include "results/verdict/signature.h"
 
 enum mb_symptom {
     MB_SYMPTOM_NONE,
@@ -35,7 +36,7 @@ enum mb_symptom {
 struct mb_symptom_text {
     const char *name;
     const char *rule;
-    const char *cause;
+    enum mb_cause cause;
     const char *expected;
 };
 

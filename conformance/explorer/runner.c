@@ -81,16 +81,16 @@ MB_TASK(explorer_program)
 
 mb_status mb_runner_start(struct mb_runner *runner, int ranks)
 {
-    if (runner->job != NULL && runner->spec.ranks == ranks)
+    if (runner->job != NULL && runner->ranks == ranks)
         return MB_OK;
     mb_runner_stop(runner);
-    runner->spec.ranks = ranks;
-    return mb_job_start(&runner->spec, &runner->job);
+    runner->ranks = ranks;
+    return mb_drive_start_job(runner->d, ranks, &runner->job);
 }
 
 void mb_runner_stop(struct mb_runner *runner)
 {
-    mb_job_stop(runner->job);
+    mb_drive_close_job(runner->d, runner->job);
     runner->job = NULL;
 }
 
@@ -166,6 +166,10 @@ static mb_status interpret(struct mb_runner *runner, const struct mb_program *pr
         return mb_fail(MB_ERR_CANCELLED, "interrupted");
     if (finding->symptom != MB_SYMPTOM_NONE)
         return MB_OK;
+    if (outcome->state == MB_JOB_SUSPENDED)
+        return mb_fail(MB_ERR_SYSTEM, "%s", outcome->detail);
+    if (outcome->state == MB_JOB_CRASHED)
+        runner->crash = *outcome;
     if (outcome->state == MB_JOB_DONE)
         return judge(runner, program, outcome->results, finding);
     if (outcome->state == MB_JOB_ABANDONED)
@@ -196,7 +200,9 @@ mb_status mb_runner_run(struct mb_runner *runner, const struct mb_program *progr
     json_decref(args);
     status = interpret(runner, program, &outcome, finding);
     json_decref(outcome.results);
-    if (status == MB_OK && finding->symptom != MB_SYMPTOM_NONE)
-        mb_runner_stop(runner);
+    if (status == MB_OK && finding->symptom != MB_SYMPTOM_NONE) {
+        mb_job_kill(runner->job);
+        runner->job = NULL;
+    }
     return status;
 }

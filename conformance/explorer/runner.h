@@ -3,21 +3,24 @@
 #ifndef MB_CONFORMANCE_EXPLORER_RUNNER_H
 #define MB_CONFORMANCE_EXPLORER_RUNNER_H
 
+#include "conformance/drive.h"
 #include "conformance/explorer/execute.h"
 #include "conformance/explorer/generate.h"
-#include "harness/job.h"
 
-/* Set spec, and leave the rest zero. */
+/* Set d, and leave the rest zero. */
 struct mb_runner {
-    struct mb_job_spec spec;
+    struct mb_drive *d;
     struct mb_job *job;
-    uint64_t operations; /* in the runs that passed */
-    uint64_t busy;       /* nanoseconds of processor time that the busiest rank of each took */
+    int ranks;
+    struct mb_job_outcome crash; /* the latest */
+    uint64_t operations;         /* in the runs that passed */
+    uint64_t busy; /* nanoseconds of processor time that the busiest rank of each took */
 };
 
 /* See to it that so many ranks are running. Errors are those of mb_job_start(). */
 mb_status mb_runner_start(struct mb_runner *runner, int ranks);
 
+/* Close the ranks, and judge how they end. */
 void mb_runner_stop(struct mb_runner *runner);
 
 /* Run a settled program once. If it has a recipe, the ranks are sent that instead, which is

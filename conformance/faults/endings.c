@@ -1,5 +1,6 @@
 /* Planted faults in how an operation ends: cancelled, truncated, or too early. */
 #include "conformance/faults/fault.h"
+#include <stdlib.h>
 
 static mb_status cancel_and_stay(struct mb_fault_layer *layer, struct mb_fault_op *op)
 {
@@ -124,6 +125,12 @@ static mb_status empty_ssend_unmatched(struct mb_fault_layer *layer, struct mb_f
     return op->len == 0 ? ssend_unmatched(layer, op) : mb_fault_start(layer, op);
 }
 
+static void crash_at_close(struct mb_fault_layer *layer)
+{
+    (void)layer;
+    abort();
+}
+
 /* Each send waits in the layer for the next call, so a close loses the last. */
 static mb_status buffer_until_next_call(struct mb_fault_layer *layer, struct mb_fault_op *op)
 {
@@ -170,6 +177,7 @@ static struct mb_fault faults[] = {
      MB_CAP_SSEND, .when.calls = MB_CALL_SSEND, .hooks.start = ssend_unmatched},
     {"early/empty_ssend_unmatched", "an empty synchronous send completes without a receive",
      "ssend", MB_CAP_SSEND, .when.calls = MB_CALL_SSEND, .hooks.start = empty_ssend_unmatched},
+    {"close/crashes", "a rank crashes as it closes", "close", 0, .hooks.close = crash_at_close},
     {"early/lost_at_close", "a completed send is lost if its rank closes at once", "*clos*", 0,
      .hooks.start = buffer_until_next_call},
 };

@@ -156,7 +156,7 @@ static json_t *obstacle(const struct mb_hunt *hunt, const struct mb_fault *fault
     struct mb_job_spec spec = {.site = hunt->site, .target = hunt->target, .ranks = 2};
     struct mb_job *job = NULL;
     mb_status status = mb_job_start(&spec, &job);
-    if (status != MB_OK && (fault->target == NULL || status == MB_ERR_CANCELLED))
+    if (status != MB_OK && (fault->target == NULL || !mb_job_was_refused(status)))
         return NULL;
     if (status != MB_OK)
         return json_pack("{s:s++}", "skipped", hunt->target, " cannot run: ", mb_last_error());

@@ -32,7 +32,8 @@ const char *mb_bare_call_name(enum mb_ofi_call call)
 
 static void require_no_error(struct mb_case *c, mb_status status, const char *expected)
 {
-    mb_case_require(c, mb_case_expect(c, status >= 0, expected, "%s", mb_last_error()));
+    mb_case_require(c,
+                    mb_case_expect(c, "call_result", status >= 0, expected, "%s", mb_last_error()));
 }
 
 static void pause_and_progress(const struct mb_bare *bare, struct mb_spin *spin)
@@ -46,7 +47,7 @@ struct mb_bare_op mb_bare_send(const struct mb_bare *bare, struct mb_ofi_send to
 {
     struct mb_bare_op op = {
         .sends = true, .buf = mb_case_buffer(bare->c, payload.len), .len = payload.len};
-    struct mb_spin spin = {.what = "the provider to accept a send"};
+    struct mb_spin spin = {.check = "send_accepted", .what = "the provider to accept a send"};
     mb_payload_fill(payload, op.buf);
     mb_status status;
     while ((status = bare->ops->send(bare->self, &to, op.buf, op.len, &op.request)) == MB_ERR_AGAIN)
@@ -60,7 +61,7 @@ struct mb_bare_op mb_bare_send(const struct mb_bare *bare, struct mb_ofi_send to
 struct mb_bare_op mb_bare_recv(const struct mb_bare *bare, struct mb_ofi_match from, size_t len)
 {
     struct mb_bare_op op = {.buf = mb_case_buffer(bare->c, len), .len = len};
-    struct mb_spin spin = {.what = "the provider to accept a receive"};
+    struct mb_spin spin = {.check = "receive_accepted", .what = "the provider to accept a receive"};
     mb_status status;
     while ((status = bare->ops->recv(bare->self, &from, op.buf, len, &op.request)) == MB_ERR_AGAIN)
         pause_and_progress(bare, &spin);
@@ -86,7 +87,8 @@ bool mb_bare_test(const struct mb_bare *bare, struct mb_bare_op *op)
 
 void mb_bare_wait(const struct mb_bare *bare, struct mb_bare_op *op)
 {
-    struct mb_spin spin = {.what = op->sends ? "a send to complete" : "a receive to complete"};
+    struct mb_spin spin = {.check = op->sends ? "send" : "receive",
+                           .what = op->sends ? "a send to complete" : "a receive to complete"};
     while (!mb_bare_test(bare, op))
         mb_case_spin(bare->c, &spin);
 }
@@ -96,11 +98,12 @@ void mb_bare_expect(const struct mb_bare *bare, struct mb_bare_op *op, uint64_t 
 {
     struct mb_case *c = bare->c;
     mb_bare_wait(bare, op);
-    mb_case_require(c, mb_case_expect(c, op->completion.bits == bits,
-                                      "the match bits of the message that fits",
-                                      "%#" PRIx64 ", not %#" PRIx64, op->completion.bits, bits) &&
-                           mb_case_expect_equal(c, "length", op->completion.length, sent.len) &&
-                           mb_case_expect_bytes(c, op->buf, sent.len, sent));
+    mb_case_require(
+        c, mb_case_expect(c, "match_bits", op->completion.bits == bits,
+                          "the match bits of the message that fits", "%#" PRIx64 ", not %#" PRIx64,
+                          op->completion.bits, bits) &&
+               mb_case_expect_equal(c, "length", "length", op->completion.length, sent.len) &&
+               mb_case_expect_bytes(c, op->buf, sent.len, sent));
 }
 
 static bool goes_second(const struct mb_bare *bare, bool unexpected)

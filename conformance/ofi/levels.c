@@ -124,8 +124,9 @@ static void look_at_once(const struct mb_bare *bare, struct mb_ofi_send how, siz
         mb_bare_wait(bare, &op);
         return;
     }
-    mb_case_expect(c, !completed || placed == size, "the data in place once the send has completed",
-                   "%zu of %zu bytes", placed, size);
+    mb_case_expect(c, "data_placed", !completed || placed == size,
+                   "the data in place once the send has completed", "%zu of %zu bytes", placed,
+                   size);
     mb_bare_expect(bare, &op, how.bits, payload);
 }
 

@@ -39,13 +39,13 @@ static void pass_data(const struct mb_bare *bare, struct mb_ofi_send how)
     if (mb_case_rank(c) != MB_RECEIVER)
         return;
     if (!how.has_data) {
-        mb_case_expect(c, !got.has_data, "no FI_REMOTE_CQ_DATA without data", "the flag after %s",
-                       mb_bare_call_name(how.call));
+        mb_case_expect(c, "stray_cq_data", !got.has_data, "no FI_REMOTE_CQ_DATA without data",
+                       "the flag after %s", mb_bare_call_name(how.call));
         return;
     }
-    mb_case_expect(c, got.has_data, "FI_REMOTE_CQ_DATA", "no such flag after %s",
+    mb_case_expect(c, "cq_data_flag", got.has_data, "FI_REMOTE_CQ_DATA", "no such flag after %s",
                    mb_bare_call_name(how.call));
-    mb_case_expect(c, (got.data & carried) == how.data, "the sender's CQ data",
+    mb_case_expect(c, "cq_data", (got.data & carried) == how.data, "the sender's CQ data",
                    "%#" PRIx64 ", not %#" PRIx64 ", after %s", got.data, how.data,
                    mb_bare_call_name(how.call));
 }
@@ -90,7 +90,7 @@ static void inject_burst(const struct mb_bare *bare, enum mb_ofi_call call, size
     for (unsigned i = 0; i < BURST; i++)
         mb_bare_wait(bare, &ops[i]);
     mb_case_barrier(c);
-    mb_case_expect_equal(c, "completions that name no operation",
+    mb_case_expect_equal(c, "stray_completion", "completions that name no operation",
                          bare->ops->strays(bare->self) - strays, 0);
 }
 
@@ -122,7 +122,8 @@ MB_CASE(ofi, completion_flags, .rule = "ofi.flags", .only = MB_OF_LIBFABRIC,
     struct mb_bare_op op = mb_bare_pass(&bare, how, mb_case_payload(c, 0, mb_case_size(c)),
                                         mb_case_view(c)->unexpected);
     const struct mb_ofi_completion *got = &op.completion;
-    mb_case_expect(c, got->tagged && got->sent == op.sends && got->received == !op.sends,
+    mb_case_expect(c, "cq_flags",
+                   got->tagged && got->sent == op.sends && got->received == !op.sends,
                    op.sends ? "FI_TAGGED and FI_SEND" : "FI_TAGGED and FI_RECV", "these:%s%s%s",
                    got->tagged ? " FI_TAGGED" : "", got->sent ? " FI_SEND" : "",
                    got->received ? " FI_RECV" : "");

@@ -140,8 +140,25 @@ bool mb_waiver_covers(const json_t *waiver, const json_t *case_record)
            mb_profile_fits(mb_field_text(waiver, "target"), mb_field_text(case_record, "target"));
 }
 
-void mb_profile_apply(const struct mb_profile *profile, json_t *case_record)
+const json_t *mb_profile_rules(const struct mb_profile *profile)
 {
+    return profile->rules;
+}
+
+bool mb_profile_may_waive(const struct mb_profile *profile, const char *target)
+{
+    size_t index;
+    json_t *waiver;
+    json_array_foreach (profile->waivers, index, waiver)
+        if (!mb_waiver_expired(waiver) && mb_profile_fits(mb_field_text(waiver, "target"), target))
+            return true;
+    return false;
+}
+
+void mb_profile_apply(const struct mb_profile *profile, const json_t *target_record,
+                      json_t *case_record)
+{
+    (void)target_record;
     if (mb_profile_requires_rule(profile, mb_field_text(case_record, "rule")))
         json_object_set_new(case_record, "required", json_true());
     size_t index;

@@ -2,6 +2,7 @@
 #ifndef MB_CONFORMANCE_PROFILE_PROFILE_H
 #define MB_CONFORMANCE_PROFILE_PROFILE_H
 
+#include "results/verdict/verdict.h"
 #include <jansson.h>
 #include <matchbench.h>
 #include <stdbool.h>
@@ -53,30 +54,18 @@ json_t *mb_profile_limits(const struct mb_profile *profile);
 /* Whether a target is in a list of names and globs, in either letter case. */
 bool mb_profile_fits(const char *targets, const char *target);
 
-/* Call this on each "case" record before it is written. It sets "required" if the profile
- * requires the rule. If a waiver in force covers a failure, the outcome becomes "waived" and the
- * record gains "waiver". */
-void mb_profile_apply(const struct mb_profile *profile, json_t *case_record);
+/* The rules that it requires even of a target for which they are advisory, as a borrowed array. */
+const json_t *mb_profile_rules(const struct mb_profile *profile);
 
-/* What the records cannot tell about one target's run. */
-struct mb_profile_run {
-    const char *target;     /* as typed */
-    const char *narrowed;   /* what left checks out, such as "--quick"; or NULL */
-    const char *unfinished; /* why it stopped early or could not start; or NULL */
-    int hosts;              /* that its ranks were on */
-};
+/* Whether it has a waiver in force for the target. */
+bool mb_profile_may_waive(const struct mb_profile *profile, const char *target);
 
-enum mb_verdict {
-    MB_VERDICT_CERTIFIED,  /* exit status 0 */
-    MB_VERDICT_NARROWED,   /* 0: all that ran passed; the record reads "incomplete" */
-    MB_VERDICT_REJECTED,   /* 1 */
-    MB_VERDICT_INCOMPLETE, /* 3 */
-};
+/* Call this on the "case" record of each failure, with the target's record. If a waiver in force
+ * covers it, the outcome becomes "waived" and the record gains "waiver". */
+void mb_profile_apply(const struct mb_profile *profile, const json_t *target_record,
+                      json_t *case_record);
 
-/* Judge one target from its "target", "case" and "measure" records, among all of a run's. The
- * "capabilities" of its latest "target" record are taken as those that work. Sets *record to a new
- * "verdict" record, whose "reasons" and "notes" are sentences to show the user. */
-enum mb_verdict mb_profile_judge(const struct mb_profile *profile, const struct mb_profile_run *run,
-                                 const json_t *records, json_t **record);
+/* Add what the profile finds to a judgement, and return its new "verdict" record. */
+json_t *mb_profile_judge(const struct mb_profile *profile, struct mb_judgement *judgement);
 
 #endif

@@ -19,7 +19,7 @@ static const struct mb_profile_words words = {
 static struct mb_profile *profile;
 static json_t *records;
 static json_t *verdict;
-static struct mb_profile_run run;
+static json_t *coverage; /* among the records */
 
 static void teardown(void)
 {
@@ -33,7 +33,7 @@ static void add_case(const char *name, const char *rule, bool required, const ch
 {
     json_t *record = json_pack("{ss ss ss ss sb ss}", "type", "case", "target", TARGET, "case",
                                name, "rule", rule, "required", required, "outcome", outcome);
-    mb_profile_apply(profile, record);
+    mb_profile_apply(profile, json_array_get(records, 0), record);
     json_array_append_new(records, record);
 }
 
@@ -52,17 +52,22 @@ static void start(const char *text)
     teardown();
     ck_assert_msg(mb_profile_parse(text, strlen(text), "site.ini", &words, &profile) == MB_OK, "%s",
                   mb_last_error());
-    run = (struct mb_profile_run){.target = TARGET, .hosts = 1};
     records = json_pack("[{ss ss ss s[ssssss]}]", "type", "target", "target", TARGET, "device",
                         "mlx5_0:1", "capabilities", "order", "any_source", "any_tag", "probe",
                         "claim", "cancel");
     add_case("order/two_sends", "order.sends", true, "pass");
+    coverage = json_pack("{ss ss s[s]}", "type", "coverage", "target", TARGET, "hosts", "one");
+    json_array_append_new(records, coverage);
 }
 
 static void expect(enum mb_verdict wanted, const char *words_in_record)
 {
     json_decref(verdict);
-    ck_assert_int_eq(mb_profile_judge(profile, &run, records, &verdict), wanted);
+    struct mb_judgement judgement;
+    mb_judgement_begin(&judgement, TARGET, records);
+    verdict = mb_profile_judge(profile, &judgement);
+    ck_assert_int_eq(mb_judgement_verdict(&judgement), wanted);
+    mb_judgement_free(&judgement);
     ck_assert_int_eq(mb_field_is(verdict, "verdict", "certified"), wanted == MB_VERDICT_CERTIFIED);
     char *text = json_dumps(verdict, 0);
     ck_assert_msg(strstr(text, words_in_record) != NULL, "no '%s' in %s", words_in_record, text);
@@ -160,7 +165,10 @@ START_TEST(capabilities_device_and_hosts_are_required)
     expect(MB_VERDICT_REJECTED, "mlx5_0:1");
     start("[require]\ndevice = mlx5_0\nhosts = 2\n");
     expect(MB_VERDICT_INCOMPLETE, "requires 2 hosts");
-    run.hosts = 2;
+    json_array_append_new(json_object_get(coverage, "hosts"), json_string("two"));
+    expect(MB_VERDICT_INCOMPLETE, "no counter shows");
+    json_array_append_new(
+        records, json_pack("{ss ss sb}", "type", "traffic", "target", TARGET, "crossed", true));
     expect(MB_VERDICT_CERTIFIED, "");
     json_array_append_new(
         records, json_pack("{ss ss sb}", "type", "traffic", "target", TARGET, "crossed", false));
@@ -200,7 +208,7 @@ START_TEST(a_limit_is_judged_on_the_interval)
         add_latency(8, table[i].low, table[i].high);
         expect(table[i].verdict, table[i].words);
     }
-    json_object_set_new(json_array_get(records, 3), "disturbed", json_pack("[bb]", true, true));
+    json_object_set_new(json_array_get(records, 4), "disturbed", json_pack("[bb]", true, true));
     expect(MB_VERDICT_INCOMPLETE, "share their processors");
 }
 END_TEST
@@ -238,26 +246,9 @@ START_TEST(a_waiver_holds_for_its_case_target_and_time)
 }
 END_TEST
 
-START_TEST(a_narrowed_stopped_or_empty_run_never_certifies)
-{
-    start("[require]\n");
-    run.narrowed = "--quick";
-    expect(MB_VERDICT_NARROWED, "--quick");
-    run.unfinished = "interrupted";
-    expect(MB_VERDICT_INCOMPLETE, "interrupted");
-    add_case("probe/miss", "order.sends", true, "fail");
-    expect(MB_VERDICT_REJECTED, "probe/miss failed");
-    start("[require]\n");
-    json_array_remove(records, 1);
-    add_case("probe/miss", "order.sends", true, "skip");
-    expect(MB_VERDICT_INCOMPLETE, "no case could run");
-}
-END_TEST
-
 MB_UNIT_MAIN("profiles", NULL, teardown, a_profile_is_read_as_people_type_it,
              a_long_line_is_read_whole, units_mean_what_they_say,
              a_mistake_is_named_with_its_line_and_the_nearest_word,
              capabilities_device_and_hosts_are_required,
              an_advisory_rule_rejects_only_if_the_profile_asks, a_limit_is_judged_on_the_interval,
-             a_limit_binds_each_target_in_its_list, a_waiver_holds_for_its_case_target_and_time,
-             a_narrowed_stopped_or_empty_run_never_certifies)
+             a_limit_binds_each_target_in_its_list, a_waiver_holds_for_its_case_target_and_time)

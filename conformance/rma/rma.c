@@ -41,7 +41,7 @@ struct side {
 
 static void must(struct mb_case *c, const char *what, mb_status status)
 {
-    mb_case_require(c, mb_case_expect_status(c, what, status, MB_OK));
+    mb_case_require(c, mb_case_expect_status(c, "setup", what, status, MB_OK));
 }
 
 /* Every rank calls this. The window is poisoned, and has guards outside it. */
@@ -67,7 +67,8 @@ static void close_side(struct mb_case *c, struct side *side)
 {
     mb_case_barrier(c);
     if (side->remote != NULL) {
-        mb_case_expect_equal(c, "accesses counted:", mb_counter_finished(side->counter),
+        mb_case_expect_equal(c, "accesses_counted",
+                             "accesses counted:", mb_counter_finished(side->counter),
                              side->started);
         mb_remote_close(mb_case_ep(c), side->remote);
     }
@@ -80,7 +81,7 @@ static void start(struct mb_case *c, struct side *side, enum access access, size
                   void *buf, size_t len)
 {
     mb_ep *ep = mb_case_ep(c);
-    struct mb_spin spin = {.what = "an access to be accepted"};
+    struct mb_spin spin = {.check = "access_accepted", .what = "an access to be accepted"};
     mb_status status;
     while ((status = access == PUT ? mb_put(ep, side->remote, offset, buf, len, side->counter)
                                    : mb_get(ep, side->remote, offset, buf, len, side->counter)) ==
@@ -96,7 +97,7 @@ static void start(struct mb_case *c, struct side *side, enum access access, size
 /* Wait until all that has started is counted, and check the result. */
 static void settle(struct mb_case *c, struct side *side, mb_status expected)
 {
-    struct mb_spin spin = {.what = "accesses to be counted"};
+    struct mb_spin spin = {.check = "accesses", .what = "accesses to be counted"};
     for (uint64_t seen = 0, now; (now = mb_counter_finished(side->counter)) < side->started;
          seen = now) {
         if (now != seen)
@@ -105,7 +106,8 @@ static void settle(struct mb_case *c, struct side *side, mb_status expected)
         mb_case_spin(c, &spin);
     }
     mb_status status = mb_counter_wait(mb_case_ep(c), side->counter, side->started);
-    mb_case_require(c, mb_case_expect_status(c, "an access's result", status, expected));
+    mb_case_require(
+        c, mb_case_expect_status(c, "access_result", "an access's result", status, expected));
 }
 
 static void *filled(struct mb_case *c, struct mb_payload payload)
@@ -218,7 +220,7 @@ MB_CASE(rma, many_at_once_are_each_counted, .rule = "rma.count", RMA, .ranks = 4
     for (size_t slot = 0; slot < (ranks - 1) * slots && side.owns; slot++)
         mb_case_expect_bytes(c, side.memory + slot * size, size, mb_case_payload(c, slot, size));
     if (!side.owns)
-        mb_case_expect(c, memcmp(out, back, slots * size) == 0, "gets to read what was put",
+        mb_case_expect(c, "data", memcmp(out, back, slots * size) == 0, "gets to read what was put",
                        "other bytes");
     close_side(c, &side);
 }
@@ -248,7 +250,8 @@ static void expect_refusal(struct mb_case *c, struct side *side, size_t offset, 
         uint64_t failed = mb_counter_failed(side->counter);
         start(c, side, access, offset, buf, len);
         settle(c, side, MB_ERR_RANGE);
-        mb_case_expect_equal(c, "failures counted:", mb_counter_failed(side->counter), failed + 1);
+        mb_case_expect_equal(c, "failures_counted",
+                             "failures counted:", mb_counter_failed(side->counter), failed + 1);
         if (access == GET)
             mb_case_expect_untouched(c, buf, len);
     }

@@ -1,0 +1,1 @@
+libsuite_la_SOURCES += %D%/crash.c %D%/crash.h
