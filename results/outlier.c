@@ -38,13 +38,16 @@ static const json_t *good_pair(const json_t *pairs)
     return NULL;
 }
 
-/* A pair with no figure stands out too. Intervals that overlap do not. */
+static bool looks_slow(const json_t *pair, const json_t *good)
+{
+    return cost_of(pair).value >= STANDS_OUT * cost_of(good).value;
+}
+
+/* A pair with no figure stands out too. Intervals that overlap, or are missing, do not. */
 static bool stands_out(const json_t *pair, const json_t *good)
 {
     struct mb_estimate cost = cost_of(pair);
-    struct mb_estimate usual = cost_of(good);
-    return isnan(cost.value) ||
-           (cost.value >= STANDS_OUT * usual.value && !(cost.low <= usual.high));
+    return isnan(cost.value) || (looks_slow(pair, good) && cost.low > cost_of(good).high);
 }
 
 struct mb_label mb_pair_host(const json_t *pair, const char *end)
@@ -101,10 +104,12 @@ json_t *mb_outliers_find(const json_t *pairs, json_t *slow_out)
         return sentences;
     json_t *hosts = json_object();
     json_t *slow = json_array();
+    size_t untold = 0;
     size_t index;
     json_t *pair;
     json_array_foreach (pairs, index, pair) {
         bool bad = stands_out(pair, good);
+        untold += looks_slow(pair, good) && isnan(cost_of(pair).low + cost_of(good).high);
         if (bad)
             json_array_append(slow, pair);
         for (int end = 0; end < 2; end++)
@@ -116,6 +121,11 @@ json_t *mb_outliers_find(const json_t *pairs, json_t *slow_out)
         mb_unit_text(mb_field_number(good, "median"), mb_field_text(good, "unit"));
     json_t *named = name_hosts(hosts, usual.text, sentences);
     name_links(slow, named, usual.text, sentences);
+    if (untold > 0)
+        json_array_append_new(
+            sentences,
+            mb_value_textf("%zu pair%s slow, but one round gives no interval: run more --rounds",
+                           untold, untold == 1 ? " looks" : "s look"));
     json_array_extend(slow_out, slow);
     json_decref(named);
     json_decref(slow);

@@ -2,6 +2,7 @@
 #include "results/outlier.h"
 #include "results/value.h"
 #include "tests/unit.h"
+#include <math.h>
 
 #define ANY (-1)
 #define NONE (-2)
@@ -15,10 +16,11 @@ static void expect(int hosts, int a, int b, double factor, double spread, const 
         for (int to = from + 1; to < hosts; to++) {
             bool slow = b == ANY ? from == a || to == a : from == a && to == b;
             double value = (1000 + 7 * from + to) * (slow ? factor : 1);
-            json_array_append_new(pairs, json_pack("{ss sf s[ff] s{so so}}", "unit", unit, "median",
-                                                   value, "ci95", value / spread, value * spread,
-                                                   "params", "from", mb_value_textf("n%d", from),
-                                                   "to", mb_value_textf("n%d", to)));
+            json_array_append_new(pairs, json_pack("{ss sf s[oo] s{so so}}", "unit", unit, "median",
+                                                   value, "ci95", mb_value_number(value / spread),
+                                                   mb_value_number(value * spread), "params",
+                                                   "from", mb_value_textf("n%d", from), "to",
+                                                   mb_value_textf("n%d", to)));
         }
     }
     json_t *sentences = mb_outliers_find(pairs, NULL);
@@ -51,5 +53,12 @@ START_TEST(like_fast_or_noisy_pairs_do_not_stand_out)
 }
 END_TEST
 
+START_TEST(one_round_names_no_pair)
+{
+    expect(8, 1, 3, 3, NAN, "ns", "1 pair looks slow");
+    expect(8, NONE, NONE, 1, NAN, "ns", NULL);
+}
+END_TEST
+
 MB_UNIT_MAIN("outliers", NULL, NULL, a_slow_link_is_named, a_slow_host_is_named_and_not_its_links,
-             like_fast_or_noisy_pairs_do_not_stand_out)
+             like_fast_or_noisy_pairs_do_not_stand_out, one_round_names_no_pair)

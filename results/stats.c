@@ -104,22 +104,15 @@ static double coin(size_t heads, size_t count)
     return exp(lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1) - n * M_LN2);
 }
 
-/* The sign test's interval, interpolated between neighbouring samples to reach 95% by the method
- * of Hettmansperger and Sheather. */
+/* The sign test's interval: the narrowest pair of samples that reaches 95%. Interpolating towards
+ * the next pair would assume a smooth distribution, which rounds at two speeds do not have. */
 static void bound_many(const double *sorted, size_t count, struct mb_estimate *estimate)
 {
     size_t rank = 1;
-    double tail = coin(0, count);
-    for (; tail + coin(rank, count) <= 0.025; rank++)
+    for (double tail = coin(0, count); tail + coin(rank, count) <= 0.025; rank++)
         tail += coin(rank, count);
-    double share = (0.025 - tail) / coin(rank, count);
-    double k = (double)rank;
-    double n = (double)count;
-    double inward = (n - k) * share / (k + (n - 2 * k) * share);
-    const double *low = &sorted[rank - 1];
-    const double *high = &sorted[count - rank];
-    estimate->low = low[0] + inward * (low[1] - low[0]);
-    estimate->high = high[0] + inward * (high[-1] - high[0]);
+    estimate->low = sorted[rank - 1];
+    estimate->high = sorted[count - rank];
 }
 
 struct mb_estimate mb_stats_estimate(double *values, size_t count)

@@ -21,8 +21,8 @@ size_t mb_stats_sort(double *values, size_t count);
 /* The value below which share (0 to 1) of sorted lies, interpolated. */
 double mb_stats_percentile(const double *sorted, size_t count, double share);
 
-/* These two reorder values. From six samples on, the 95% interval assumes nothing about their
- * distribution. With fewer it is Student's, widened to hold every sample. */
+/* These two reorder values. From six samples on, the interval holds the median at least 95 times in
+ * 100, whatever their distribution. With fewer it is Student's, widened to hold every sample. */
 double mb_stats_median(double *values, size_t count);
 struct mb_estimate mb_stats_estimate(double *values, size_t count);
 

@@ -107,7 +107,25 @@ START_TEST(the_interval_holds_the_true_median_95_times_in_100)
             struct mb_estimate estimate = mb_stats_estimate(values, counts[k]);
             held += estimate.low <= 1 && 1 <= estimate.high;
         }
-        ck_assert_msg(held >= 1870 && held <= 1960, "%zu samples: %d of 2000", counts[k], held);
+        ck_assert_msg(held >= 1870 && held <= 1980, "%zu samples: %d of 2000", counts[k], held);
+    }
+}
+END_TEST
+
+/* Close to half the rounds are twice as slow, so the median lies at the edge of a gap. */
+START_TEST(the_interval_holds_where_rounds_have_two_speeds)
+{
+    const double median = 1 + 0.01 * 0.5 / 0.55;
+    for (size_t count = 6; count <= 12; count++) {
+        int held = 0;
+        for (int trial = 0; trial < 2000; trial++) {
+            double values[12];
+            for (size_t i = 0; i < count; i++)
+                values[i] = 1 + 0.01 * uniform() + (uniform() < 0.45);
+            struct mb_estimate estimate = mb_stats_estimate(values, count);
+            held += estimate.low <= median && median <= estimate.high;
+        }
+        ck_assert_msg(held >= 1890, "%zu samples: %d of 2000", count, held);
     }
 }
 END_TEST
@@ -165,6 +183,7 @@ END_TEST
 
 MB_UNIT_MAIN("statistics", NULL, NULL, student_agrees_with_the_tables,
              what_was_not_measured_is_left_out, the_interval_holds_the_true_median_95_times_in_100,
+             the_interval_holds_where_rounds_have_two_speeds,
              the_ratio_is_true_although_the_floors_moved, floors_that_never_agree_give_no_ratio,
              a_hundred_unchanged_figures_seldom_raise_an_alarm, a_slowdown_of_a_fifth_is_caught,
              the_tolerance_and_the_direction_decide_the_word)
