@@ -92,25 +92,33 @@ static void print_text(const struct mb_comparison *comparison, double percent)
     print_shifts(comparison);
     print_list("Differences between the machines and libraries", MB_STYLE_BOLD,
                comparison->differences);
-    print_list("Better or new", MB_STYLE_BOLD, comparison->changed);
+    print_list("Better, new or due to chance", MB_STYLE_BOLD, comparison->changed);
     print_list("Worse", MB_STYLE_BAD, comparison->worse);
     print_list("Lost", MB_STYLE_BAD, comparison->lost);
+    print_list("In doubt", MB_STYLE_BOLD, comparison->doubts);
     if (comparison->shift_count > 0)
         printf("Figures: %zu slower, %zu faster, %zu same within %g%%, %zu too noisy to tell.\n",
                kinds[MB_SHIFT_SLOWER], kinds[MB_SHIFT_FASTER], kinds[MB_SHIFT_SAME], percent,
                kinds[MB_SHIFT_NOISY]);
     if (comparison->cases > 0)
         printf("Cases: %zu compared.\n", comparison->cases);
-    if (mb_compare_regressed(comparison))
+    enum mb_exit status = mb_exit_of_comparison(&comparison->found);
+    if (status == MB_EXIT_REJECTED)
         printf("%sRegression%s: %zu slower, %zu worse, %zu lost.\n",
                mb_terminal_style(MB_STYLE_BAD), mb_terminal_style(MB_STYLE_PLAIN),
                kinds[MB_SHIFT_SLOWER], json_array_size(comparison->worse),
                json_array_size(comparison->lost));
+    else if (status != MB_EXIT_OK)
+        puts("Cannot tell whether there is a regression.");
+    else if (kinds[MB_SHIFT_NOISY] == 0)
+        puts("No regression found.");
+    else if (percent > 100 * mb_shift_least_tolerance())
+        puts("No regression found, but noise may hide one: more --rounds of bench narrow the "
+             "intervals.");
     else
-        printf("No regression found%s.\n",
-               kinds[MB_SHIFT_NOISY] > 0
-                   ? ", but noise may hide one: more --rounds of bench narrow the intervals"
-                   : "");
+        printf("No regression found, but noise may hide one: runs drift, so no number of rounds "
+               "shows a ratio to be the same within less than %.0f%%.\n",
+               100 * mb_shift_least_tolerance());
 }
 
 static json_t *shift_as_json(const struct mb_shift *shift)
@@ -131,22 +139,13 @@ static void print_json(const struct mb_comparison *comparison)
     json_t *figures = json_array();
     for (size_t i = 0; i < comparison->shift_count; i++)
         json_array_append_new(figures, shift_as_json(&comparison->shifts[i]));
-    json_t *all =
-        json_pack("{sb so sO sO sO sO}", "regression", mb_compare_regressed(comparison), "figures",
-                  figures, "lost", comparison->lost, "worse", comparison->worse, "changed",
-                  comparison->changed, "differences", comparison->differences);
+    json_t *all = json_pack("{sb so sO sO sO sO sO}", "regression", comparison->found.worse > 0,
+                            "figures", figures, "lost", comparison->lost, "worse",
+                            comparison->worse, "changed", comparison->changed, "differences",
+                            comparison->differences, "doubts", comparison->doubts);
     json_dumpf(all, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(6));
     putchar('\n');
     json_decref(all);
-}
-
-static int conclude(const struct mb_run runs[2], const struct mb_comparison *comparison)
-{
-    if (mb_compare_regressed(comparison))
-        return MB_EXIT_REJECTED;
-    if (comparison->shift_count + comparison->cases == 0)
-        return mb_complain(MB_EXIT_INCOMPLETE, "the runs have no case or figure in common");
-    return mb_run_is_whole(&runs[0]) && mb_run_is_whole(&runs[1]) ? MB_EXIT_OK : MB_EXIT_INCOMPLETE;
 }
 
 static int compare_runs(const struct mb_run runs[2], double percent, bool json)
@@ -164,7 +163,7 @@ static int compare_runs(const struct mb_run runs[2], double percent, bool json)
             print_json(&comparison);
         else
             print_text(&comparison, percent);
-        status = conclude(runs, &comparison);
+        status = mb_exit_of_comparison(&comparison.found);
     }
     mb_compare_free(&comparison);
     return status;
@@ -201,7 +200,8 @@ MB_COMMAND(compare, "tell what changed between two result directories")
             "Give each figure's ratio with its 95% interval, from the rounds whose floors\n"
             "agree, and call it faster, slower, same or too noisy to tell. List the cases\n"
             "that changed, what went missing, and how the machines and libraries differ.\n"
-            "The exit status is 1 if anything is slower, worse or lost.",
+            "The exit status is 1 if anything is slower, worse or lost, or a case fails in a\n"
+            "new way. It is 3 if few figures could be compared, or the floor itself got worse.",
         .examples = "matchbench compare before after\n"
                     "# only a change of more than a quarter counts\n"
                     "matchbench compare before after --tolerance 25",

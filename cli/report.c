@@ -21,7 +21,9 @@ MB_COMMAND(report, "write the report and plots again, from stored records")
         .description =
             "Write report.html, results.csv and the plots, with their gnuplot scripts and\n"
             "data, from DIR/results.jsonl. A run of certify also gets certificate.html and\n"
-            "junit.xml. Several directories are laid over one another in one report.",
+            "junit.xml. Several directories are laid over one another in one report.\n"
+            "Each verdict is judged again from the records. The exit status is 2 if they are\n"
+            "damaged or contradict a stored verdict, or if --out holds another run.",
         .examples = "matchbench report nightly\n"
                     "# plots for a paper\n"
                     "matchbench report nightly --format pdf\n"

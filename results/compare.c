@@ -1,22 +1,9 @@
 /* What changed between two runs. */
-#include "results/compare.h"
-#include "results/outcome.h"
-#include "results/unit.h"
+#include "results/compare_parts.h"
+#include "results/figure.h"
+#include "results/verdict/verdict.h"
 #include <matchbench/transport.h>
-#include <math.h>
 #include <string.h>
-
-struct pairing {
-    const struct mb_run *old;
-    const struct mb_run *new;
-    struct mb_comparison *out;
-    bool failed; /* something was dropped for lack of memory */
-};
-
-static void say(struct pairing *pairing, json_t *list, json_t *sentence)
-{
-    pairing->failed |= json_array_append_new(list, sentence) != 0;
-}
 
 /* An array as an object: items go by their names, or else by their places. */
 static json_t *as_object(const json_t *value)
@@ -42,15 +29,17 @@ static struct mb_label brief(const json_t *value)
     return mb_param_text("", value);
 }
 
-static void list_differences(struct pairing *pairing, const char *path, const json_t *old,
+static void list_differences(struct mb_pairing *pairing, const char *path, const json_t *old,
                              const json_t *new)
 {
-    if (old == new || json_equal((json_t *)old, (json_t *)new))
+    /* One of the runs may have passed through a tool whose numbers are doubles. */
+    if (old == new || json_equal((json_t *)old, (json_t *)new) ||
+        mb_value_as_number(old) == mb_value_as_number(new))
         return;
     if (!(json_is_object(old) && json_is_object(new)) &&
         !(json_is_array(old) && json_is_array(new))) {
-        say(pairing, pairing->out->differences,
-            mb_value_textf("%s: %s -> %s", path, brief(old).text, brief(new).text));
+        mb_pairing_say(pairing, pairing->out->differences,
+                       mb_value_textf("%s: %s -> %s", path, brief(old).text, brief(new).text));
         return;
     }
     json_t *sides[] = {as_object(old), as_object(new)};
@@ -70,7 +59,7 @@ static void list_differences(struct pairing *pairing, const char *path, const js
     json_decref(sides[1]);
 }
 
-static void compare_machines(struct pairing *pairing)
+static void compare_machines(struct mb_pairing *pairing)
 {
     const json_t *old = json_object_get(pairing->old->head, "hosts");
     const json_t *new = json_object_get(pairing->new->head, "hosts");
@@ -82,7 +71,7 @@ static void compare_machines(struct pairing *pairing)
         list_differences(pairing, "host", old, new);
 }
 
-static void list_absent(struct pairing *pairing, const char *target, const json_t *from,
+static void list_absent(struct mb_pairing *pairing, const char *target, const json_t *from,
                         const json_t *in, json_t *list, const char *verb)
 {
     size_t index;
@@ -90,20 +79,29 @@ static void list_absent(struct pairing *pairing, const char *target, const json_
     json_array_foreach (json_object_get(from, "capabilities"), index, name) {
         if (json_is_string(name) &&
             !mb_value_lists(json_object_get(in, "capabilities"), json_string_value(name)))
-            say(pairing, list,
-                mb_value_textf("%s %s the capability %s", target, verb, json_string_value(name)));
+            mb_pairing_say(pairing, list,
+                           mb_value_textf("%s %s the capability %s%s", target, verb,
+                                          json_string_value(name),
+                                          mb_value_lists(json_object_get(in, "untested"),
+                                                         json_string_value(name))
+                                              ? ", which one run did not test"
+                                              : ""));
     }
 }
 
-static int rank_of(const char *verdict)
+/* A narrowed run that passed stands above one that is in doubt. */
+static int rank_of(const json_t *verdict)
 {
-    return strcmp(verdict, "certified") == 0 ? 2 : strcmp(verdict, "incomplete") == 0;
+    if (mb_field_is(verdict, "verdict", "incomplete"))
+        return 1 + json_is_true(json_object_get(verdict, "passed"));
+    return mb_field_is(verdict, "verdict", "certified") ? 3 : 0;
 }
 
-static void compare_target(struct pairing *pairing, const char *target, const json_t *old,
+static void compare_target(struct mb_pairing *pairing, const char *target, const json_t *old,
                            const json_t *new)
 {
-    static const char *const fields[] = {"library", "device", "settings", "limits", "planted"};
+    static const char *const fields[] = {"library",  "path",   "device",
+                                         "settings", "limits", "planted"};
     struct mb_comparison *out = pairing->out;
     for (size_t i = 0; i < MB_COUNT(fields); i++) {
         struct mb_label path = {""};
@@ -114,156 +112,36 @@ static void compare_target(struct pairing *pairing, const char *target, const js
     }
     list_absent(pairing, target, old, new, out->lost, "lost");
     list_absent(pairing, target, new, old, out->changed, "gained");
-    const json_t *old_verdict = json_object_get(pairing->old->verdicts, target);
-    const json_t *new_verdict = json_object_get(pairing->new->verdicts, target);
-    if (old_verdict == NULL)
-        return;
-    const char *before = mb_field_text(old_verdict, "verdict");
-    const char *after = new_verdict != NULL ? mb_field_text(new_verdict, "verdict") : "incomplete";
-    if (strcmp(before, after) != 0)
-        say(pairing, rank_of(after) < rank_of(before) ? out->worse : out->changed,
-            mb_value_textf("%s was %s, and is %s", target, before, after));
-    list_differences(pairing, "profile", json_object_get(old_verdict, "profile"),
-                     json_object_get(new_verdict, "profile"));
 }
 
-static void compare_case(struct pairing *pairing, const char *target, const char *name,
-                         const json_t *old, const json_t *new)
+/* That a run was cut short after a verdict does not make the target worse. */
+static json_t *earned_verdict(const struct mb_run *run, const char *target)
 {
-    struct mb_comparison *out = pairing->out;
-    enum mb_outcome before = mb_outcome_worst(old);
-    enum mb_outcome after = mb_outcome_worst(new);
-    out->cases += old != NULL && new != NULL;
-    if (before == after)
-        return;
-    const json_t *worst = NULL;
-    for (size_t i = 0; worst == NULL && i < json_array_size(new); i++)
-        worst = mb_outcome_of(json_array_get(new, i)) == after ? json_array_get(new, i) : NULL;
-    bool worse = after > MB_OUTCOME_PASS && after > before &&
-                 !(after == MB_OUTCOME_ADVISORY && before == MB_OUTCOME_WAIVED);
-    const char *detail = mb_field_text(worst, "detail");
-    say(pairing,
-        after == MB_OUTCOME_SKIP ? out->lost
-        : worse                  ? out->worse
-                                 : out->changed,
-        mb_value_textf("%s %s: %s -> %s%s%s%s", target, name,
-                       old != NULL ? mb_outcome_name(before) : "not run",
-                       new != NULL ? mb_outcome_name(after) : "not run",
-                       json_is_true(json_object_get(worst, "intermittent"))
-                           ? ", by a known defect that comes and goes"
-                           : "",
-                       *detail != '\0' ? ": " : "", detail));
+    return mb_verdict_review(target, json_object_get(run->records, target),
+                             json_object_get(run->stored, target), true);
 }
 
-static void compare_cases(struct pairing *pairing, const char *target, const json_t *old_records,
-                          const json_t *new_records)
+static void compare_verdicts(struct mb_pairing *pairing, const char *target)
 {
-    json_t *old = mb_value_group_by(old_records, "case");
-    json_t *new = mb_value_group_by(new_records, "case");
-    const char *name;
-    json_t *records;
-    json_object_foreach (old, name, records)
-        compare_case(pairing, target, name, records, json_object_get(new, name));
-    json_object_foreach (new, name, records) {
-        if (json_object_get(old, name) == NULL && json_object_size(old) > 0)
-            compare_case(pairing, target, name, NULL, records);
-    }
+    if (json_object_get(pairing->old->stored, target) == NULL)
+        return;
+    json_t *old = earned_verdict(pairing->old, target);
+    json_t *new = earned_verdict(pairing->new, target);
+    const char *before = mb_field_text(old, "verdict");
+    const char *after = mb_field_text(new, "verdict");
+    const char *reason = json_string_value(json_array_get(json_object_get(new, "reasons"), 0));
+    if (rank_of(new) != rank_of(old))
+        mb_pairing_say(pairing,
+                       rank_of(new) < rank_of(old) ? pairing->out->worse : pairing->out->changed,
+                       mb_value_textf("%s was %s, and is %s%s%s", target, before, after,
+                                      reason != NULL ? ": " : "", reason != NULL ? reason : ""));
+    list_differences(pairing, "profile", json_object_get(old, "profile"),
+                     json_object_get(new, "profile"));
     json_decref(old);
     json_decref(new);
 }
 
-static json_t *index_figures(struct pairing *pairing, const json_t *measures)
-{
-    json_t *figures = json_object();
-    size_t index;
-    json_t *measure;
-    json_array_foreach (measures, index, measure) {
-        char *key = mb_figure_key(measure, json_object_get(measure, "params"));
-        pairing->failed |= json_object_set(figures, key, measure) != 0;
-        free(key);
-    }
-    return figures;
-}
-
-static bool has_value(const json_t *measure)
-{
-    return !isnan(mb_field_number(measure, "median"));
-}
-
-static void pair_figures(struct pairing *pairing, const char *target, const json_t *old_records,
-                         const json_t *new_records)
-{
-    struct mb_comparison *out = pairing->out;
-    json_t *old = index_figures(pairing, old_records);
-    json_t *new = index_figures(pairing, new_records);
-    const char *key;
-    json_t *measure;
-    json_object_foreach (old, key, measure) {
-        const json_t *later = json_object_get(new, key);
-        if (has_value(measure) && has_value(later))
-            out->shifts[out->shift_count++] = (struct mb_shift){.old = measure, .new = later};
-        else if (has_value(measure))
-            say(pairing,
-                later != NULL && mb_figure_direction(measure) == 0 ? out->changed : out->lost,
-                mb_value_textf("%s %s: %s", target, mb_figure_name(measure).text,
-                               mb_figure_text(later).text));
-    }
-    size_t gained = 0;
-    json_object_foreach (new, key, measure)
-        gained += has_value(measure) && !has_value(json_object_get(old, key));
-    if (gained > 0)
-        say(pairing, out->changed,
-            mb_value_textf("%s has %zu new figure%s", target, gained, gained == 1 ? "" : "s"));
-    json_decref(old);
-    json_decref(new);
-}
-
-static double floor_of(const json_t *measure)
-{
-    return mb_field_number(measure, "floor");
-}
-
-/* The slower of its two cores, in the first round. */
-static double pace_of(const json_t *measure)
-{
-    const json_t *paces = json_array_get(json_object_get(measure, "paces"), 0);
-    return fmax(mb_value_as_number(json_array_get(paces, 0)),
-                mb_value_as_number(json_array_get(paces, 1)));
-}
-
-static double usual(struct pairing *pairing, const json_t *measures, double (*of)(const json_t *))
-{
-    double *values = calloc(json_array_size(measures) + 1, sizeof *values);
-    if (values == NULL) {
-        pairing->failed = true;
-        return NAN;
-    }
-    for (size_t i = 0; i < json_array_size(measures); i++)
-        values[i] = of(json_array_get(measures, i));
-    double median = mb_stats_median(values, json_array_size(measures));
-    free(values);
-    return median;
-}
-
-/* Figures are compared at like floors and paces, so a slower machine shows only here. */
-static void compare_floors(struct pairing *pairing, const char *target, const json_t *old,
-                           const json_t *new)
-{
-    static const struct {
-        const char *name;
-        double (*of)(const json_t *measure);
-    } conditions[] = {{"the floor", floor_of}, {"the cores' time for fixed work", pace_of}};
-    for (size_t i = 0; i < MB_COUNT(conditions); i++) {
-        double before = usual(pairing, old, conditions[i].of);
-        double after = usual(pairing, new, conditions[i].of);
-        if (before > MB_FLOORS_AGREE * after || after > MB_FLOORS_AGREE * before)
-            say(pairing, pairing->out->differences,
-                mb_value_textf("%s under %s: %s -> %s", conditions[i].name, target,
-                               mb_unit_text(before, "ns").text, mb_unit_text(after, "ns").text));
-    }
-}
-
-static void compare_targets(struct pairing *pairing)
+static void compare_targets(struct mb_pairing *pairing)
 {
     const struct mb_run *old = pairing->old;
     const struct mb_run *new = pairing->new;
@@ -275,23 +153,40 @@ static void compare_targets(struct pairing *pairing)
     json_object_foreach (old->targets, target, record) {
         const json_t *later = json_object_get(new->targets, target);
         if (later == NULL) {
-            say(pairing, pairing->out->lost, mb_value_textf("the target %s is missing", target));
+            mb_pairing_say(pairing, pairing->out->lost,
+                           mb_value_textf("the target %s is missing", target));
             continue;
         }
         compare_target(pairing, target, record, later);
-        compare_cases(pairing, target, json_object_get(groups[0], target),
-                      json_object_get(groups[1], target));
-        const json_t *old_measures = json_object_get(groups[2], target);
-        const json_t *new_measures = json_object_get(groups[3], target);
-        compare_floors(pairing, target, old_measures, new_measures);
-        pair_figures(pairing, target, old_measures, new_measures);
+        compare_verdicts(pairing, target);
+        mb_compare_cases(pairing, target, json_object_get(groups[0], target),
+                         json_object_get(groups[1], target));
+        mb_compare_figures(pairing, target, json_object_get(groups[2], target),
+                           json_object_get(groups[3], target));
     }
     json_object_foreach (new->targets, target, record) {
         if (json_object_get(old->targets, target) == NULL)
-            say(pairing, pairing->out->changed, mb_value_textf("the target %s is new", target));
+            mb_pairing_say(pairing, pairing->out->changed,
+                           mb_value_textf("the target %s is new", target));
     }
     for (size_t i = 0; i < MB_COUNT(groups); i++)
         json_decref(groups[i]);
+}
+
+static void conclude(struct mb_pairing *pairing)
+{
+    struct mb_comparison *out = pairing->out;
+    mb_compare_count_figures(pairing);
+    out->found.worse =
+        out->kinds[MB_SHIFT_SLOWER] + json_array_size(out->lost) + json_array_size(out->worse);
+    const char *unfinished = NULL;
+    if (!mb_run_is_whole(pairing->old) || !mb_run_is_whole(pairing->new))
+        unfinished = "a run is incomplete";
+    else if (out->shift_count + out->cases == 0)
+        unfinished = "the runs have no case or figure in common";
+    out->found.unfinished |= unfinished != NULL;
+    if (unfinished != NULL)
+        mb_pairing_say(pairing, out->doubts, json_string(unfinished));
 }
 
 mb_status mb_compare(const struct mb_run *old, const struct mb_run *new, double tolerance,
@@ -302,8 +197,9 @@ mb_status mb_compare(const struct mb_run *old, const struct mb_run *new, double 
         .lost = json_array(),
         .worse = json_array(),
         .changed = json_array(),
-        .differences = json_array()};
-    struct pairing pairing = {old, new, out, out->shifts == NULL};
+        .differences = json_array(),
+        .doubts = json_array()};
+    struct mb_pairing pairing = {old, new, tolerance, out, out->shifts == NULL};
     if (!pairing.failed) {
         compare_machines(&pairing);
         compare_targets(&pairing);
@@ -311,8 +207,8 @@ mb_status mb_compare(const struct mb_run *old, const struct mb_run *new, double 
     if (pairing.failed)
         return mb_fail(MB_ERR_NOMEM, "no memory to compare the runs");
     mb_status status = mb_shifts_judge(out->shifts, out->shift_count, tolerance);
-    for (size_t i = 0; status == MB_OK && i < out->shift_count; i++)
-        out->kinds[out->shifts[i].kind]++;
+    if (status == MB_OK)
+        conclude(&pairing);
     return status;
 }
 
@@ -323,11 +219,5 @@ void mb_compare_free(struct mb_comparison *comparison)
     json_decref(comparison->worse);
     json_decref(comparison->changed);
     json_decref(comparison->differences);
-}
-
-bool mb_compare_regressed(const struct mb_comparison *comparison)
-{
-    return comparison->kinds[MB_SHIFT_SLOWER] + json_array_size(comparison->lost) +
-               json_array_size(comparison->worse) >
-           0;
+    json_decref(comparison->doubts);
 }

@@ -4,6 +4,7 @@
 
 #include "results/run.h"
 #include "results/shift.h"
+#include "results/verdict/exit_status.h"
 
 #define MB_COMPARE_TOLERANCE 0.10
 
@@ -17,14 +18,13 @@ struct mb_comparison {
     json_t *worse;       /* cases and verdicts */
     json_t *changed;     /* those that got better, and what is new */
     json_t *differences; /* between the machines, libraries and settings */
+    json_t *doubts;      /* what keeps it from saying that all is well */
+    struct mb_exit_comparison found; /* for mb_exit_of_comparison() */
 };
 
 /* The runs must outlive the comparison. Free it also after an error. */
 mb_status mb_compare(const struct mb_run *old, const struct mb_run *new, double tolerance,
                      struct mb_comparison *comparison);
 void mb_compare_free(struct mb_comparison *comparison);
-
-/* Whether anything is slower, worse or lost. */
-bool mb_compare_regressed(const struct mb_comparison *comparison);
 
 #endif

@@ -44,9 +44,8 @@ static void print_row(FILE *out, const struct mb_run *run, const json_t *record)
     struct mb_estimate figure = mb_figure_estimate(record);
     const json_t *samples = json_object_get(record, "samples");
     const json_t *required = json_object_get(record, "required");
-    const char *target = mb_field_text(record, "target");
     mb_escape_csv(out, mb_field_text(record, "type"));
-    print_text(out, target);
+    print_text(out, mb_field_text(record, "target"));
     print_text(out, mb_field_text(record, is_case ? "case" : is_verdict ? "profile" : "bench"));
     print_params(out, json_object_get(record, is_case ? "variant" : "params"));
     print_text(out, mb_field_text(record, "unit"));
@@ -56,12 +55,16 @@ static void print_row(FILE *out, const struct mb_run *run, const json_t *record)
     print_number(out, mb_field_number(record, "p99"));
     print_number(out, mb_field_number(record, "floor"));
     print_number(out, samples != NULL ? (double)json_array_size(samples) : NAN);
-    print_text(out, is_verdict ? mb_run_verdict(run, target) : mb_field_text(record, "outcome"));
+    print_text(out, mb_field_text(record, is_verdict ? "verdict" : "outcome"));
     print_text(out, mb_field_text(record, "rule"));
     print_text(out, required == NULL ? "" : json_is_true(required) ? "yes" : "no");
     const char *reason = json_string_value(json_array_get(json_object_get(record, "reasons"), 0));
     print_text(out, reason != NULL ? reason : mb_field_text(record, "detail"));
     print_text(out, run->dir);
+    print_text(out,
+               mb_outcome_of(record) > MB_OUTCOME_PASS ? mb_outcome_signature(record).text : "");
+    print_number(out, mb_field_number(record, "planned"));
+    print_number(out, mb_field_number(record, "ran"));
     fputc('\n', out);
 }
 
@@ -71,7 +74,8 @@ void mb_csv_print(FILE *out, const void *subject)
     fputs("type,target,name,params", out);
     for (size_t i = 0; i < MB_COUNT(param_columns); i++)
         print_text(out, param_columns[i]);
-    fputs(",unit,median,ci95_low,ci95_high,p99,floor_ns,rounds,outcome,rule,required,detail,run\n",
+    fputs(",unit,median,ci95_low,ci95_high,p99,floor_ns,rounds,outcome,rule,required,detail,run,"
+          "signature,planned,ran\n",
           out);
     for (const struct mb_run *run = view->runs; run < view->runs + view->run_count; run++) {
         const char *target;

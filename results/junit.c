@@ -8,11 +8,13 @@ enum element { PASSED, SKIPPED, FAILURE, ERROR, ELEMENT_COUNT };
 
 static const char *const element_names[] = {"", "skipped", "failure", "error"};
 
-/* Only what rejects the target fails the CI job. */
+/* Only what keeps the target from being certified fails the CI job. */
 static enum element element_of_case(const json_t *record)
 {
     enum mb_outcome outcome = mb_outcome_of(record);
-    return outcome == MB_OUTCOME_FAIL ? FAILURE : outcome == MB_OUTCOME_PASS ? PASSED : SKIPPED;
+    if (outcome == MB_OUTCOME_FAIL)
+        return FAILURE;
+    return mb_outcome_fell_short(record) ? ERROR : outcome == MB_OUTCOME_PASS ? PASSED : SKIPPED;
 }
 
 static enum element element_of_verdict(const struct mb_column *column)
@@ -20,14 +22,31 @@ static enum element element_of_verdict(const struct mb_column *column)
     const char *verdict = mb_run_verdict(column->run, column->target);
     if (strcmp(verdict, "incomplete") != 0)
         return strcmp(verdict, "certified") == 0 ? PASSED : FAILURE;
-    return json_is_true(json_object_get(column->verdict, "passed")) && mb_run_is_whole(column->run)
-               ? SKIPPED
-               : ERROR;
+    return json_is_true(json_object_get(column->verdict, "passed")) ? SKIPPED : ERROR;
 }
 
 static double seconds_of(const json_t *record)
 {
     return fmax(mb_field_number(record, "seconds"), 0);
+}
+
+static void print_lines(FILE *out, const json_t *lines)
+{
+    size_t index;
+    json_t *line;
+    json_array_foreach (lines, index, line)
+        mb_markup(out, "%s\n", json_is_string(line) ? json_string_value(line) : "");
+}
+
+static void print_stacks(FILE *out, const json_t *stacks)
+{
+    size_t index;
+    json_t *stack;
+    json_array_foreach (stacks, index, stack) {
+        mb_markup(out, "stack of rank %s:\n",
+                  mb_param_text("", json_object_get(stack, "rank")).text);
+        print_lines(out, json_object_get(stack, "frames"));
+    }
 }
 
 static void print_case(FILE *out, const json_t *record)
@@ -41,13 +60,18 @@ static void print_case(FILE *out, const json_t *record)
     if (element == PASSED)
         return;
     mb_markup(out, "      <%s message=\"%s: %s\">", element_names[element],
-              mb_outcome_name(mb_outcome_of(record)), mb_field_text(record, "detail"));
+              element == ERROR ? "did not run whole" : mb_outcome_name(mb_outcome_of(record)),
+              mb_field_text(record, "detail"));
+    if (mb_outcome_of(record) > MB_OUTCOME_PASS)
+        mb_markup(out, "signature: %s\n", mb_outcome_signature(record).text);
+    print_lines(out, element == ERROR ? json_object_get(record, "skipped") : NULL);
     for (size_t i = 0; i < MB_COUNT(fields); i++) {
         if (!mb_field_is(record, fields[i], ""))
             mb_markup(out, "%s: %s\n", fields[i], mb_field_text(record, fields[i]));
     }
     if (json_object_get(record, "waiver") != NULL)
         mb_markup(out, "waiver: %s\n", mb_field_text(json_object_get(record, "waiver"), "reason"));
+    print_stacks(out, json_object_get(record, "stacks"));
     mb_markup(out, "</%s>\n    </testcase>\n", element_names[element]);
 }
 
@@ -58,13 +82,8 @@ static void print_verdict(FILE *out, const struct mb_column *column)
     if (element != PASSED) {
         mb_markup(out, "      <%s message=\"%s\">", element_names[element],
                   mb_run_verdict(column->run, column->target));
-        size_t index;
-        json_t *reason;
-        json_array_foreach (json_object_get(column->verdict, "reasons"), index, reason)
-            mb_markup(out, "%s\n", json_is_string(reason) ? json_string_value(reason) : "");
-        mb_markup(out, "%s</%s>\n",
-                  mb_run_is_whole(column->run) ? "" : "the records are cut short or damaged\n",
-                  element_names[element]);
+        print_lines(out, json_object_get(column->verdict, "reasons"));
+        mb_markup(out, "</%s>\n", element_names[element]);
     }
     fputs("    </testcase>\n", out);
 }

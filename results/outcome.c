@@ -1,6 +1,7 @@
 /* What "case" records say. */
 #include "results/outcome.h"
 #include "results/value.h"
+#include "results/verdict/signature.h"
 
 enum mb_outcome mb_outcome_of(const json_t *case_record)
 {
@@ -27,6 +28,25 @@ const char *mb_outcome_name(enum mb_outcome outcome)
     static const char *const names[] = {"skipped", "passed", "waived", "failed (advisory)",
                                         "failed"};
     return names[outcome];
+}
+
+bool mb_outcome_fell_short(const json_t *case_record)
+{
+    const json_t *presumed = json_object_get(case_record, "presumed");
+    double accounted = mb_field_number(case_record, "ran") + json_number_value(presumed);
+    return json_is_true(json_object_get(case_record, "must_finish")) &&
+           !(accounted >= mb_field_number(case_record, "planned"));
+}
+
+struct mb_label mb_outcome_signature(const json_t *case_record)
+{
+    struct mb_signature signature = mb_signature_of(case_record);
+    struct mb_label label = {""};
+    mb_label_add(&label, "", signature.rule);
+    mb_label_add(&label, ", ", mb_cause_name(signature.cause));
+    mb_label_add(&label, ", ", signature.check);
+    mb_label_add(&label, " in ", signature.frame);
+    return label;
 }
 
 struct mb_label mb_outcome_tally(const json_t *cases)

@@ -1,5 +1,6 @@
 /* The frame and style of the pages, and the parts that both of them have. */
 #include "results/page.h"
+#include "results/memory.h"
 #include "results/unit.h"
 #include <string.h>
 
@@ -47,10 +48,70 @@ static void print_notices(FILE *out, const struct mb_run *run)
                   "<p class=\"notice\">The run in %s is <b>incomplete</b>: it was cut short. "
                   "This page shows what it had finished.</p>\n",
                   run->dir);
-    size_t index;
-    json_t *sentence;
-    json_array_foreach (run->damage, index, sentence)
-        mb_markup(out, "<p class=\"notice\">%s</p>\n", json_string_value(sentence));
+    const json_t *const lists[] = {run->damage, run->overruled};
+    for (size_t i = 0; i < MB_COUNT(lists); i++) {
+        size_t index;
+        json_t *sentence;
+        json_array_foreach (lists[i], index, sentence)
+            mb_markup(out, "<p class=\"notice\">%s</p>\n", json_string_value(sentence));
+    }
+}
+
+json_t *mb_page_hosts_of(const struct mb_run *run)
+{
+    json_t *surveyed = json_object_get(run->head, "hosts");
+    if (!mb_run_certifies(run))
+        return json_incref(surveyed);
+    json_t *described = mb_value_group_by(surveyed, "name");
+    json_t *listed = json_object();
+    json_t *hosts = json_array();
+    const char *target;
+    json_t *record;
+    json_object_foreach (run->targets, target, record) {
+        json_t *names = mb_run_hosts(run, target);
+        size_t index;
+        json_t *name;
+        json_array_foreach (names, index, name) {
+            const char *text = json_string_value(name);
+            json_t *host = json_array_get(json_object_get(described, text), 0);
+            if (json_object_get(listed, text) == NULL)
+                json_array_append_new(hosts, host != NULL ? json_incref(host)
+                                                          : json_pack("{sO}", "name", name));
+            json_object_set(listed, text, json_true());
+        }
+        json_decref(names);
+    }
+    json_decref(described);
+    json_decref(listed);
+    return hosts;
+}
+
+/* The two ends of a run's line in the heading. Its start and its command tell it from others. */
+static void print_start(FILE *out, const struct mb_run *run)
+{
+    mb_markup(out, "<p class=\"dim\">%s", mb_field_text(run->head, "started"));
+}
+
+static void print_command(FILE *out, const struct mb_run *run)
+{
+    mb_markup(out, ": <code>%s</code></p>\n", mb_field_text(run->head, "command"));
+}
+
+static bool holds(const char *page, void (*print)(FILE *, const struct mb_run *),
+                  const struct mb_run *run)
+{
+    char *text;
+    size_t length;
+    FILE *out = mb_memory_or_exit(open_memstream(&text, &length));
+    print(out, run);
+    bool found = fclose(out) == 0 && strstr(page, text) != NULL;
+    free(text);
+    return found;
+}
+
+bool mb_page_shows(const char *page, const struct mb_run *run)
+{
+    return holds(page, print_start, run) && holds(page, print_command, run);
 }
 
 void mb_page_begin(FILE *out, const struct mb_view *view, const char *title)
@@ -65,13 +126,15 @@ void mb_page_begin(FILE *out, const struct mb_view *view, const char *title)
     fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n", style);
     mb_markup(out, "<h1>%s</h1>\n", title);
     for (const struct mb_run *run = view->runs; run < view->runs + view->run_count; run++) {
-        const json_t *hosts = json_object_get(run->head, "hosts");
-        mb_markup(out, "<p class=\"dim\">%s on %s", mb_field_text(run->head, "started"),
-                  mb_field_text(json_array_get(hosts, 0), "name"));
+        json_t *hosts = mb_page_hosts_of(run);
+        print_start(out, run);
+        if (json_array_size(hosts) > 0)
+            mb_markup(out, " on %s", mb_field_text(json_array_get(hosts, 0), "name"));
         if (json_array_size(hosts) > 1)
             mb_markup(out, " and %zu more", json_array_size(hosts) - 1);
-        mb_markup(out, ": <code>%s</code></p>\n", mb_field_text(run->head, "command"));
+        print_command(out, run);
         print_notices(out, run);
+        json_decref(hosts);
     }
 }
 
@@ -110,18 +173,21 @@ void mb_page_terms(FILE *out, const json_t *record, const char *const *names)
         mb_page_term(out, *names, json_object_get(record, *names));
 }
 
-/* The columns are the fields of the first row. */
+/* There is a column for each field that any row has. */
 static void print_table(FILE *out, const json_t *rows)
 {
     const char *name;
     json_t *value;
+    json_t *columns = json_object();
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        json_object_update_missing(columns, json_array_get(rows, i));
     fputs("<div class=\"scroll\"><table><thead><tr>", out);
-    json_object_foreach (json_array_get(rows, 0), name, value)
+    json_object_foreach (columns, name, value)
         mb_markup(out, "<th>%s</th>", name);
     fputs("</tr></thead><tbody>\n", out);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         fputs("<tr>", out);
-        json_object_foreach (json_array_get(rows, 0), name, value) {
+        json_object_foreach (columns, name, value) {
             fputs("<td>", out);
             mb_page_value(out, json_object_get(json_array_get(rows, i), name));
             fputs("</td>", out);
@@ -129,6 +195,7 @@ static void print_table(FILE *out, const json_t *rows)
         fputs("</tr>\n", out);
     }
     fputs("</tbody></table></div>", out);
+    json_decref(columns);
 }
 
 void mb_page_value(FILE *out, const json_t *value)
@@ -182,12 +249,10 @@ void mb_page_verdict(FILE *out, const struct mb_column *column)
               "class=\"dim\">%s %s",
               verdict, verdict, json_string_value(column->name), mb_field_text(library, "name"),
               mb_field_text(library, "version"));
-    if (column->verdict != NULL)
+    if (!mb_field_is(column->verdict, "profile", ""))
         mb_markup(out, "%sprofile %s", library != NULL ? "; " : "",
                   mb_field_text(column->verdict, "profile"));
     mb_markup(out, "</p>\n<p>Cases: %s.</p>\n", mb_outcome_tally(column->cases).text);
-    if (!mb_field_is(column->verdict, "verdict", verdict))
-        fputs("<ul><li>the records are cut short or damaged</li></ul>\n", out);
     print_sentences(out, json_object_get(column->verdict, "reasons"), "reasons");
     print_sentences(out, json_object_get(column->verdict, "notes"), "dim");
     fputs("</div>\n", out);
@@ -198,7 +263,8 @@ void mb_page_hosts(FILE *out, const struct mb_run *run)
     json_t *kinds = json_object();
     size_t index;
     json_t *host;
-    json_array_foreach (json_object_get(run->head, "hosts"), index, host) {
+    json_t *hosts = mb_page_hosts_of(run);
+    json_array_foreach (hosts, index, host) {
         json_t *nameless = json_copy(host);
         json_object_del(nameless, "name");
         char *key = json_dumps(nameless, JSON_COMPACT | JSON_ENCODE_ANY);
@@ -216,4 +282,5 @@ void mb_page_hosts(FILE *out, const struct mb_run *run)
         fputs("</div>\n", out);
     }
     json_decref(kinds);
+    json_decref(hosts);
 }

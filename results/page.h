@@ -5,7 +5,7 @@
 #include "results/escape.h"
 #include "results/view.h"
 
-/* The head, the heading, and a notice for each run that is not whole. */
+/* The head, the heading, and notices of what is wrong with the records. */
 void mb_page_begin(FILE *out, const struct mb_view *view, const char *title);
 void mb_page_end(FILE *out);
 
@@ -21,8 +21,17 @@ void mb_page_terms(FILE *out, const json_t *record, const char *const *names);
 /* A target's verdict, with its reasons. */
 void mb_page_verdict(FILE *out, const struct mb_column *column);
 
-/* The hosts of a run, with those that are alike shown once. */
+/* A case that failed or was waived: one line, which opens to the evidence. */
+void mb_page_failure(FILE *out, const struct mb_column *column, const json_t *record);
+
+/* A new array of the hosts that a page speaks of: for a run of certify, those that ran cases. */
+json_t *mb_page_hosts_of(const struct mb_run *run);
+
+/* Those hosts, with the ones that are alike shown once. */
 void mb_page_hosts(FILE *out, const struct mb_run *run);
+
+/* Whether the text of a page has this run in its heading. */
+bool mb_page_shows(const char *page, const struct mb_run *run);
 
 /* Sections of report.html. */
 void mb_page_glance(FILE *out, const struct mb_view *view);

@@ -39,10 +39,27 @@ static void print_file(FILE *out, const struct mb_run *run, const char *term, co
     fputs("</dd>\n", out);
 }
 
-static void print_failure(FILE *out, const struct mb_column *column, const json_t *record)
+static void print_stacks(FILE *out, const json_t *stacks)
 {
-    static const char *const fields[] = {"expected", "seen",   "cause",  "rank",
-                                         "also",     "source", "waiver", NULL};
+    size_t index;
+    json_t *stack;
+    json_array_foreach (stacks, index, stack) {
+        mb_markup(out, "<dt>stack of rank %s</dt><dd><pre>",
+                  mb_param_text("", json_object_get(stack, "rank")).text);
+        size_t depth;
+        json_t *frame;
+        json_array_foreach (json_object_get(stack, "frames"), depth, frame) {
+            mb_page_value(out, frame);
+            fputc('\n', out);
+        }
+        fputs("</pre></dd>\n", out);
+    }
+}
+
+void mb_page_failure(FILE *out, const struct mb_column *column, const json_t *record)
+{
+    static const char *const fields[] = {"expected", "seen",   "rank", "also",
+                                         "source",   "waiver", NULL};
     enum mb_outcome outcome = mb_outcome_of(record);
     mb_markup(out,
               "<details><summary><span class=\"badge %s\">%s</span><b>%s</b> "
@@ -53,8 +70,15 @@ static void print_failure(FILE *out, const struct mb_column *column, const json_
               mb_field_text(record, "detail"));
     if (json_object_get(record, "seen") == NULL)
         mb_page_term(out, "detail", json_object_get(record, "detail"));
+    mb_markup(out, "<dt>signature</dt><dd><code>%s</code></dd>\n",
+              mb_outcome_signature(record).text);
     mb_page_terms(out, record, fields);
+    print_stacks(out, json_object_get(record, "stacks"));
     mb_page_term(out, "variants failed", json_object_get(record, "variants"));
+    mb_page_term(out, "variants planned", json_object_get(record, "planned"));
+    mb_page_term(out, "variants run", json_object_get(record, "ran"));
+    if (mb_field_number(record, "presumed") > 0)
+        mb_page_term(out, "presumed to fail", json_object_get(record, "presumed"));
     mb_page_term(out, "known defect", json_object_get(record, "known"));
     mb_page_term(out, "comes and goes", json_object_get(record, "intermittent"));
     if (!mb_field_is(record, "rerun", ""))
@@ -67,8 +91,13 @@ static void print_failure(FILE *out, const struct mb_column *column, const json_
 static void print_cell(FILE *out, const json_t *cases)
 {
     enum mb_outcome worst = mb_outcome_worst(cases);
+    bool fell_short = false;
+    for (size_t i = 0; i < json_array_size(cases); i++)
+        fell_short |= mb_outcome_fell_short(json_array_get(cases, i));
     if (cases == NULL)
         fputs("<td class=\"skip\">-</td>", out);
+    else if (fell_short && worst <= MB_OUTCOME_PASS)
+        fputs("<td class=\"warn\">did not run whole</td>", out);
     else
         mb_markup(out, "<td class=\"%s\" title=\"%s\">%s</td>", classes[worst],
                   worst == MB_OUTCOME_SKIP ? mb_field_text(json_array_get(cases, 0), "detail")
@@ -95,7 +124,7 @@ static void print_rule(FILE *out, const struct mb_view *view, const char *rule, 
             json_array_foreach (json_object_get(by_series, json_string_value(column->name)), index,
                                 record) {
                 if (mb_outcome_of(record) > MB_OUTCOME_PASS)
-                    print_failure(out, column, record);
+                    mb_page_failure(out, column, record);
             }
         }
         fputs("</div></td></tr>\n", out);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <matchbench/transport.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -50,7 +51,7 @@ static mb_status run_gnuplot(const char *dir, char *script, const char *format)
         become_gnuplot(dir, argv, ends[1]);
     int cause = errno;
     close(ends[1]);
-    struct mb_label said = {"it was stopped"};
+    struct mb_label said = {""};
     read_last_line(ends[0], &said);
     close(ends[0]);
     if (child < 0)
@@ -58,10 +59,11 @@ static mb_status run_gnuplot(const char *dir, char *script, const char *format)
     int result = 0;
     while (waitpid(child, &result, 0) < 0 && errno == EINTR)
         continue;
-    if (WIFEXITED(result) && WEXITSTATUS(result) == NOT_FOUND)
+    if (WIFEXITED(result) && WEXITSTATUS(result) == NOT_FOUND && said.text[0] == '\0')
         return mb_fail(MB_ERR_UNAVAILABLE, "gnuplot is not on the PATH");
     if (result != 0)
-        return mb_fail(MB_ERR_SYSTEM, "gnuplot could not draw %s/%s: %s", dir, script, said.text);
+        return mb_fail(MB_ERR_SYSTEM, "gnuplot could not draw %s/%s: %s", dir, script,
+                       said.text[0] != '\0' ? said.text : "it gave no reason");
     return MB_OK;
 }
 
@@ -90,6 +92,11 @@ mb_status mb_plot_draw(const struct mb_chart *chart, const char *dir, const char
     snprintf(name, sizeof name, "%s.%s", chart->name, format);
     mb_status status = mb_file_path(dir, name, image);
     snprintf(name, sizeof name, "%s.gp", chart->name);
+    /* gnuplot writes in place, which through a link would change the image of another run. */
+    struct stat about;
+    if (status == MB_OK && lstat(image, &about) == 0 &&
+        (S_ISLNK(about.st_mode) || about.st_nlink > 1))
+        unlink(image);
     if (status == MB_OK)
         status = run_gnuplot(dir, name, format);
     if (status == MB_OK)

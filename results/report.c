@@ -1,5 +1,6 @@
 /* Writing all the files of a report. */
 #include "results/plot.h"
+#include "results/report_dir.h"
 #include "results/view.h"
 #include <matchbench/transport.h>
 
@@ -62,15 +63,18 @@ static mb_status write_all(struct mb_view *view, const struct mb_report_request 
     status = write_pages(view, dir);
     if (status != MB_OK || view->charts.count == 0)
         return status;
-    if (drawing == MB_OK)
+    if (drawing == MB_OK) {
         printf("Plots:       %s\n", view->plot_dir);
-    if (drawing != MB_ERR_UNAVAILABLE)
-        return drawing;
+        return MB_OK;
+    }
     fflush(stdout);
-    mb_fail(drawing,
+    if (drawing == MB_ERR_UNAVAILABLE)
+        mb_fail(
+            drawing,
             "gnuplot is not on the PATH, so no plot is drawn. Their data and scripts are in %s; "
             "install gnuplot and run 'matchbench report' again",
             view->plot_dir);
+    /* The pages have tables in place of the images, so only a format that was asked for is lost. */
     if (request->format_count > 0)
         return drawing;
     fprintf(stderr, "matchbench: %s\n", mb_last_error());
@@ -79,23 +83,24 @@ static mb_status write_all(struct mb_view *view, const struct mb_report_request 
 
 static mb_status report_view(struct mb_view *view, const struct mb_report_request *request)
 {
-    char new_dir[PATH_MAX];
-    const char *dir = request->out != NULL   ? request->out
-                      : view->run_count == 1 ? view->runs[0].dir
-                                             : new_dir;
     size_t damaged = 0;
+    size_t overruled = 0;
     fflush(stdout);
     for (size_t i = 0; i < view->run_count; i++) {
         mb_run_warn(&view->runs[i]);
         damaged += json_array_size(view->runs[i].damage);
+        overruled += json_array_size(view->runs[i].overruled);
     }
-    mb_status status =
-        dir == new_dir ? mb_file_make_new_dir("report", new_dir) : mb_file_make_dir(dir);
+    char dir[PATH_MAX];
+    mb_status status = mb_report_dir_prepare(view, request->out, dir);
     if (status == MB_OK)
         status = write_all(view, request, dir);
     if (status == MB_OK && damaged > 0)
         return mb_fail(MB_ERR_ARG,
                        "the report leaves out the damaged lines, and certifies nothing");
+    if (status == MB_OK && overruled > 0)
+        return mb_fail(MB_ERR_ARG, "the records contradict a stored verdict; the report shows "
+                                   "the verdict that they earn");
     return status;
 }
 

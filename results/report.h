@@ -8,9 +8,10 @@
 
 /* Read DIR/results.jsonl, whole or cut short, and write beside it report.html, results.csv and
  * plots/, and for a run of certify also certificate.html and junit.xml. Prints where they are on
- * standard output, and what is missing, such as gnuplot, on standard error.
- *   MB_ERR_ARG     the records cannot be read; or a line is damaged, and the rest is reported
- *   MB_ERR_SYSTEM  a file cannot be written, or gnuplot failed */
+ * standard output, and a gnuplot that is missing or fails on standard error.
+ *   MB_ERR_ARG     the records cannot be read, or the directory holds another run; or a line is
+ *                  damaged or a stored verdict is overruled, and the report is written all the same
+ *   MB_ERR_SYSTEM  a file cannot be written */
 mb_status mb_report_write(const char *dir);
 
 struct mb_report_request {
@@ -21,7 +22,7 @@ struct mb_report_request {
     size_t format_count;
 };
 
-/* The same, with choices. MB_ERR_UNAVAILABLE if formats are asked for and gnuplot is missing. */
+/* The same, with choices. Where formats are asked for, a plot that is not drawn is an error. */
 mb_status mb_report_make(const struct mb_report_request *request);
 
 #endif

@@ -5,6 +5,7 @@
 #include "results/file.h"
 #include "results/log.h"
 #include "results/rounds.h"
+#include "results/verdict/verdict.h"
 #include <matchbench/transport.h>
 #include <math.h>
 #include <string.h>
@@ -86,16 +87,38 @@ static const char *find_flaw(const json_t *record, const char *type)
     return NULL;
 }
 
-/* Some tools save 8 as 8.0, which must remain the same figure. */
-static void restore_integers(json_t *params)
+/* A tool whose numbers are doubles may save 8 as 8.0, which must remain the same figure, and it
+ * rounds the largest integer up to 2^63. */
+static void restore_integers(json_t *container);
+
+/* A new reference to the value that is to stand in its place. */
+static json_t *restored(json_t *value)
+{
+    double number = json_real_value(value);
+    if (json_is_real(value) && fabs(number) <= 0x1p63 && number == trunc(number))
+        return json_integer(number == 0x1p63 ? INT64_MAX : (json_int_t)number);
+    restore_integers(value);
+    return json_incref(value);
+}
+
+static void restore_integers(json_t *container)
 {
     const char *name;
+    size_t index;
     json_t *value;
-    json_object_foreach (params, name, value) {
-        double number = json_real_value(value);
-        if (json_is_real(value) && fabs(number) < 0x1p53 && number == trunc(number))
-            json_object_set_new(params, name, json_integer((json_int_t)number));
-    }
+    json_object_foreach (container, name, value)
+        json_object_set_new(container, name, restored(value));
+    json_array_foreach (container, index, value)
+        json_array_set_new(container, index, restored(value));
+}
+
+static json_t *decode(const char *text, size_t length, json_error_t *error)
+{
+    json_t *record = json_loadb(text, length, 0, error);
+    if (record == NULL && json_error_code(error) == json_error_numeric_overflow)
+        record = json_loadb(text, length, JSON_DECODE_INT_AS_REAL, error);
+    restore_integers(record);
+    return record;
 }
 
 static mb_status keep_measure(struct reader *reader, json_t *record)
@@ -115,13 +138,22 @@ static mb_status keep_measure(struct reader *reader, json_t *record)
     return kept(failed);
 }
 
+/* A second verdict on a target cannot take back a worse one. */
+static mb_status keep_verdict(struct mb_run *run, const char *target, json_t *record)
+{
+    const json_t *earlier = json_object_get(run->stored, target);
+    if (mb_field_is(earlier, "verdict", "rejected") ||
+        (earlier != NULL && mb_field_is(record, "verdict", "certified")))
+        return MB_OK;
+    return kept(json_object_set(run->stored, target, record));
+}
+
 static mb_status keep_about_target(struct reader *reader, json_t *record, const char *type)
 {
     struct mb_run *run = reader->run;
     const char *flaw = find_flaw(record, type);
     if (flaw != NULL)
         return damaged(reader, flaw);
-    restore_integers(json_object_get(record, "params"));
     const char *target = mb_field_text(record, "target");
     if (json_object_get(run->targets, target) == NULL &&
         json_object_set(run->targets, target, json_null()) != 0)
@@ -129,12 +161,16 @@ static mb_status keep_about_target(struct reader *reader, json_t *record, const 
     if (json_object_size(run->targets) > MB_RUN_MAX_TARGETS)
         return mb_fail(MB_ERR_ARG, "%s, line %zu: more than the limit of %d targets",
                        reader->origin, reader->line, MB_RUN_MAX_TARGETS);
+    if (json_array_append(mb_value_group(run->records, target), record) != 0)
+        return kept(-1);
     if (strcmp(type, "target") == 0)
         return kept(json_object_set(run->targets, target, record));
     if (strcmp(type, "traffic") == 0)
-        return kept(json_object_set(run->traffic, target, record));
+        return MB_OK;
+    if (strcmp(type, "coverage") == 0)
+        return kept(json_object_set(run->coverage, target, record));
     if (strcmp(type, "verdict") == 0)
-        return kept(json_object_set(run->verdicts, target, record));
+        return keep_verdict(run, target, record);
     if (strcmp(type, "measure") == 0)
         return keep_measure(reader, record);
     return kept(json_array_append(strcmp(type, "case") == 0 ? run->cases : run->rounds, record));
@@ -142,18 +178,20 @@ static mb_status keep_about_target(struct reader *reader, json_t *record, const 
 
 static mb_status keep(struct reader *reader, json_t *record)
 {
-    static const char *const about_target[] = {"target",  "case",    "measure", "round",
-                                               "traffic", "verdict", NULL};
+    static const char *const about_target[] = {"target",  "case",     "measure", "round",
+                                               "traffic", "coverage", "verdict", NULL};
     const char *type = mb_field_text(record, "type");
     if (*type == '\0')
         return damaged(reader, "it has no \"type\"");
     if (strcmp(type, "run") == 0)
         return keep_head(reader, record);
+    if (reader->run->end != NULL)
+        return damaged(reader, "it comes after the \"end\" record");
     if (is_one_of(type, about_target))
         return keep_about_target(reader, record, type);
     if (strcmp(type, "warning") == 0 || strcmp(type, "finding") == 0)
         return kept(json_array_append(reader->run->remarks, record));
-    if (strcmp(type, "end") == 0 && reader->run->end == NULL)
+    if (strcmp(type, "end") == 0)
         reader->run->end = json_incref(record);
     return MB_OK;
 }
@@ -167,7 +205,7 @@ static mb_status read_line(struct reader *reader, const char *start, const char 
     if (start == stop)
         return MB_OK;
     json_error_t error;
-    json_t *record = json_loadb(start, (size_t)(stop - start), 0, &error);
+    json_t *record = decode(start, (size_t)(stop - start), &error);
     if (record == NULL && last && reader->run->end == NULL) {
         reader->run->torn_line = reader->line;
         return MB_OK;
@@ -205,13 +243,50 @@ static mb_status not_a_run(const struct reader *reader)
                    reader->origin);
 }
 
+static const char *in_words(const json_t *verdict)
+{
+    bool narrowed = mb_field_is(verdict, "verdict", "incomplete") &&
+                    json_is_true(json_object_get(verdict, "passed"));
+    return narrowed ? "passed in part" : mb_field_text(verdict, "verdict");
+}
+
+/* That a run was cut short later does not contradict a verdict, so it is taken as whole here. */
+static void check_stored_verdict(struct mb_run *run, const char *origin, const char *target)
+{
+    const json_t *stored = json_object_get(run->stored, target);
+    json_t *earned = mb_verdict_review(target, json_object_get(run->records, target), stored, true);
+    const char *reason = json_string_value(json_array_get(json_object_get(earned, "reasons"), 0));
+    if (stored != NULL && strcmp(in_words(stored), in_words(earned)) != 0)
+        json_array_append_new(
+            run->overruled,
+            mb_value_textf("%s says that %s is %s, but its records make it %s: %s", origin, target,
+                           in_words(stored), mb_field_text(earned, "verdict"),
+                           reason != NULL ? reason : "no reason is given"));
+    json_decref(earned);
+}
+
+static void judge_targets(struct mb_run *run, const char *origin)
+{
+    const char *target;
+    json_t *records;
+    json_object_foreach (run->records, target, records) {
+        check_stored_verdict(run, origin, target);
+        json_object_set_new(run->verdicts, target,
+                            mb_verdict_review(target, records, json_object_get(run->stored, target),
+                                              mb_run_is_whole(run)));
+    }
+}
+
 mb_status mb_run_parse(const char *text, size_t length, const char *origin, struct mb_run *out)
 {
     if (memchr(text, '\0', mb_min(length, 4)) != NULL)
         return mb_fail(MB_ERR_ARG, "%s is not UTF-8 text; save it as UTF-8", origin);
     struct mb_run run = {.targets = json_object(),
                          .verdicts = json_object(),
-                         .traffic = json_object(),
+                         .records = json_object(),
+                         .stored = json_object(),
+                         .coverage = json_object(),
+                         .overruled = json_array(),
                          .cases = json_array(),
                          .measures = json_array(),
                          .rounds = json_array(),
@@ -223,6 +298,8 @@ mb_status mb_run_parse(const char *text, size_t length, const char *origin, stru
     mb_rounds_recover(&run);
     if (status == MB_OK && run.head == NULL)
         status = not_a_run(&reader);
+    if (status == MB_OK && mb_run_certifies(&run))
+        judge_targets(&run, origin);
     if (status == MB_OK)
         *out = run;
     else
@@ -254,7 +331,8 @@ mb_status mb_run_load(const char *path, struct mb_run *run)
         return status;
     status = mb_run_parse(text, length, file, run);
     free(text);
-    if (status == MB_OK && (run->dir = dir_of(file)) == NULL) {
+    if (status == MB_OK &&
+        ((run->file = strdup(file)) == NULL || (run->dir = dir_of(file)) == NULL)) {
         mb_run_free(run);
         return kept(-1);
     }
@@ -263,10 +341,13 @@ mb_status mb_run_load(const char *path, struct mb_run *run)
 
 void mb_run_free(struct mb_run *run)
 {
-    json_t *const parts[] = {run->head,     run->targets, run->verdicts, run->traffic, run->cases,
-                             run->measures, run->rounds,  run->remarks,  run->damage,  run->end};
+    json_t *const parts[] = {run->head,     run->targets,  run->verdicts,  run->records,
+                             run->stored,   run->coverage, run->overruled, run->cases,
+                             run->measures, run->rounds,   run->remarks,   run->damage,
+                             run->end};
     for (size_t i = 0; i < MB_COUNT(parts); i++)
         json_decref(parts[i]);
+    free(run->file);
     free(run->dir);
     *run = (struct mb_run){0};
 }
@@ -279,24 +360,51 @@ bool mb_run_is_whole(const struct mb_run *run)
 const char *mb_run_verdict(const struct mb_run *run, const char *target)
 {
     const char *verdict = mb_field_text(json_object_get(run->verdicts, target), "verdict");
-    bool stands = strcmp(verdict, "rejected") == 0 || (*verdict != '\0' && mb_run_is_whole(run));
-    return stands ? verdict : "incomplete";
+    return *verdict != '\0' ? verdict : mb_verdict_name(MB_VERDICT_INCOMPLETE);
 }
 
 bool mb_run_certifies(const struct mb_run *run)
 {
-    return json_array_size(run->cases) > 0 || json_object_size(run->verdicts) > 0;
+    return json_array_size(run->cases) + json_object_size(run->stored) +
+               json_object_size(run->coverage) >
+           0;
 }
 
-void mb_run_warn(const struct mb_run *run)
+static void add_host(json_t *names, json_t *name)
+{
+    if (json_is_string(name) && !mb_value_lists(names, json_string_value(name)))
+        json_array_append(names, name);
+}
+
+json_t *mb_run_hosts(const struct mb_run *run, const char *target)
+{
+    const json_t *coverage = json_object_get(run->coverage, target);
+    const json_t *described = coverage == NULL ? json_object_get(run->targets, target) : NULL;
+    json_t *names = json_array();
+    size_t index;
+    json_t *item;
+    json_array_foreach (json_object_get(coverage, "hosts"), index, item)
+        add_host(names, item);
+    json_array_foreach (json_object_get(described, "ranks"), index, item)
+        add_host(names, json_object_get(item, "host"));
+    return names;
+}
+
+static void warn_of(const json_t *sentences)
 {
     size_t index;
     json_t *sentence;
-    json_array_foreach (run->damage, index, sentence) {
+    json_array_foreach (sentences, index, sentence) {
         fputs("matchbench: ", stderr);
         mb_escape_line(stderr, json_string_value(sentence));
         fputc('\n', stderr);
     }
+}
+
+void mb_run_warn(const struct mb_run *run)
+{
+    warn_of(run->damage);
+    warn_of(run->overruled);
     if (run->torn_line != 0)
         fprintf(stderr, "matchbench: %s: line %zu stops in mid-record, and is left out\n", run->dir,
                 run->torn_line);

@@ -8,8 +8,9 @@
 #include <unistd.h>
 
 #define HEAD "{\"type\":\"run\",\"format\":1}"
+#define TARGET "{\"type\":\"target\",\"target\":\"t\"}"
 #define PASS "{\"type\":\"case\",\"target\":\"t\",\"case\":\"a/b\",\"outcome\":\"pass\"}"
-#define GOOD "{\"type\":\"verdict\",\"target\":\"t\",\"verdict\":\"certified\"}"
+#define GOOD TARGET "\n{\"type\":\"verdict\",\"target\":\"t\",\"verdict\":\"certified\"}"
 #define END "{\"type\":\"end\"}"
 
 static struct mb_run run;
@@ -130,6 +131,22 @@ START_TEST(rounds_are_kept_and_the_latest_record_of_a_figure_counts)
 }
 END_TEST
 
+START_TEST(numbers_that_went_through_doubles_are_integers_again)
+{
+    ck_assert_int_eq(
+        parse(
+            HEAD
+            "\n{\"type\":\"target\",\"target\":\"t\",\"limits\":"
+            "[9223372036854776000,9.223372036854776e18,1e17,8.0,18446744073709552000,0.5]}\n" END),
+        MB_OK);
+    ck_assert(mb_run_is_whole(&run));
+    json_t *right = json_pack("[IIIIff]", (json_int_t)INT64_MAX, (json_int_t)INT64_MAX,
+                              100000000000000000LL, 8LL, 0x1p64, 0.5);
+    ck_assert(json_equal(json_object_get(json_object_get(run.targets, "t"), "limits"), right));
+    json_decref(right);
+}
+END_TEST
+
 START_TEST(what_is_not_one_run_of_this_format_is_refused)
 {
     ck_assert_int_eq(parse("{\"type\":\"run\",\"format\":2}\n"), MB_ERR_ARG);
@@ -148,4 +165,5 @@ MB_UNIT_MAIN("records", setup, teardown, what_is_written_is_read_back,
              a_file_cut_at_any_byte_opens_and_certifies_nothing,
              a_damaged_line_is_named_and_voids_the_certificate,
              rounds_are_kept_and_the_latest_record_of_a_figure_counts,
+             numbers_that_went_through_doubles_are_integers_again,
              what_is_not_one_run_of_this_format_is_refused)

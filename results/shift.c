@@ -29,12 +29,25 @@ static bool has_ratio(const struct mb_shift *shift)
            mb_field_number(shift->new, "median") > 0;
 }
 
-/* For such figures the two intervals must lie apart. The tolerance of a share is in points. */
+static bool is_within(double ratio, double tolerance)
+{
+    return fabs(ratio - 1) <= tolerance;
+}
+
+/* The tolerance of a share is in points. */
+static double gap_margin(const struct mb_shift *shift, double tolerance)
+{
+    return tolerance * (mb_field_is(shift->new, "unit", "%")
+                            ? 100
+                            : fabs(mb_field_number(shift->old, "median")));
+}
+
+/* A figure with no ratio has moved if the two intervals lie apart. */
 static void judge_by_gap(struct mb_shift *shift, double tolerance)
 {
     struct mb_estimate old = mb_figure_estimate(shift->old);
     struct mb_estimate new = mb_figure_estimate(shift->new);
-    double margin = tolerance * (mb_field_is(shift->new, "unit", "%") ? 100 : fabs(old.value));
+    double margin = gap_margin(shift, tolerance);
     int moved = (new.low - old.high > margin) - (old.low - new.high > margin);
     shift->ratio = (struct mb_estimate){old.value > 0 ? new.value / old.value : NAN, NAN, NAN};
     bool within = (new.high - old.low <= margin) && (old.high - new.low <= margin);
@@ -54,7 +67,9 @@ static double judge_by_ratio(struct mb_shift *shift, struct mb_difference differ
     double centre = difference.centre;
     double reach = mb_stats_student(0.05, difference.freedom) * error;
     shift->ratio = (struct mb_estimate){exp(centre), exp(centre - reach), exp(centre + reach)};
-    shift->kind = fabs(centre) + reach <= log1p(tolerance) ? MB_SHIFT_SAME : MB_SHIFT_NOISY;
+    shift->kind = is_within(shift->ratio.low, tolerance) && is_within(shift->ratio.high, tolerance)
+                      ? MB_SHIFT_SAME
+                      : MB_SHIFT_NOISY;
     /* Disturbance only ever slows a round. A true change moves the best rounds too. */
     if (copysign(1, centre) * difference.at_best < fabs(centre) * AT_BEST)
         return isnan(error) ? NAN : 0.5;
@@ -103,7 +118,7 @@ static void mark(struct mb_shift *shifts, const double *chances, size_t count,
     double bar = find_bar(scratch, count);
     for (size_t i = 0; i < count; i++) {
         double chance = kind == MB_SHIFT_SLOWER ? chances[i] : 1 - chances[i];
-        if (chance <= bar && fabs(log(shifts[i].ratio.value)) > log1p(tolerance))
+        if (chance <= bar && !is_within(shifts[i].ratio.value, tolerance))
             shifts[i].kind = kind;
     }
 }
@@ -119,6 +134,22 @@ static void find_differences(const struct mb_shift *shifts, size_t count,
         }
         share_deviations(differences + first, end - first, scratch);
     }
+}
+
+double mb_shift_least_tolerance(void)
+{
+    return expm1(mb_stats_student(0.05, INFINITY) * DRIFT);
+}
+
+bool mb_shift_was_compared(const struct mb_shift *shift, double tolerance)
+{
+    if (shift->kind != MB_SHIFT_NOISY)
+        return true;
+    double old = mb_field_number(shift->old, "median");
+    double change =
+        has_ratio(shift) ? shift->ratio.value - 1 : mb_field_number(shift->new, "median") - old;
+    double margin = has_ratio(shift) ? tolerance : gap_margin(shift, tolerance);
+    return -mb_figure_direction(shift->new) * change <= margin;
 }
 
 mb_status mb_shifts_judge(struct mb_shift *shifts, size_t count, double tolerance)

@@ -14,7 +14,7 @@ struct mb_column {
     const struct mb_run *run;
     const char *target;
     const json_t *record;  /* its "target" record, or null */
-    const json_t *verdict; /* or NULL */
+    const json_t *verdict; /* what its records earn; NULL in a run of bench */
     json_t *name;          /* the target, and with several runs also the run */
     json_t *cases;
 };

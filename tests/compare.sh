@@ -32,13 +32,43 @@ after 0 '/latency/s/20/25/g' 'latency, 8 B .* same' --tolerance 50%
 after 0 '/latency/s/20/15/g' 'latency, 8 B .* faster'
 after 0 '/latency/s/200,201,202,203,204,205/120,150,230,260,400,500/' 'latency, 8 B .* too noisy'
 after 0 '/latency/{s/20/25/g;s/}$/,"disturbed":[true,true,true,true]}/}' 'latency, 8 B .* too noisy'
-after 0 '/latency/{s/20/25/g;s/:60/:90/}' 'no like rounds +too noisy'
+after 3 '/latency/{s/20/25/g;s/:60/:90/}' 'no like rounds +too noisy'
+expect_output 'the floor under t got worse'
 expect_output 'the floor under t: 60 ns -> 90 ns'
 after 0 '/rate/{s/50/40/g;s/\[900,/[1500,/g}' 'rate, 8 B .* no like rounds +too noisy'
 expect_output 'time for fixed work under t: 900 ns -> 1.5 '
 after 1 '/rate/s/50/40/g' 'rate, 8 B .* slower'
 after 0 '/rate/s/50/70/g' 'rate, 8 B .* faster'
 after 1 's/95,"ci95":.94,96/5,"ci95":[4,6/' 'overlap .* slower'
+
+# The tolerance is a share of the old figure, in both directions.
+after 0 '/rate/s/50([0-9])/45\1/g' 'rate, 8 B .* 0\.90. .* too noisy' --tolerance 10.5
+after 1 '/rate/s/50([0-9])/44\1/g' 'rate, 8 B .* slower' --tolerance 10.5
+after 0 '' 'no number of rounds .* less than 4%' --tolerance 2
+
+# Where little could be compared, it does not say that all is well.
+after 3 '/latency/s/:60/:20/;/rate/s/\[900,/[1500,/g' 'only 1 of the 3 figures of t'
+expect_output 'Cannot tell'
+after 3 '/latency|rate/s/}$/,"disturbed":[true,true,true,true,true,true]}/' '"only 1 of' --json
+after 3 '/latency/s/202,"samples":[^]]*/900,"samples":[900/;/rate/s/502,"samples":[^]]*/90,"samples":[90/' \
+    'only 1 of the 3'
+
+# floors OLD NEW: give the latency these floors, round by round.
+floors() {
+    local run list
+    for run in old new; do
+        list=$(sed -E 's/[0-9]+/[&,&]/g' <<<"$1")
+        mkdir -p floors/$run
+        sed "/latency/s/}\$/,\"floors\":[$list]}/" old/results.jsonl >floors/$run/results.jsonl
+        shift
+    done
+}
+floors 60,60,61,61,62,62 70,70,71,71,72,72
+expect_exit 3 "$MATCHBENCH" compare floors/old floors/new
+expect_output 'the floor under t got worse, from 61 ns to 71 ns'
+expect_exit 0 "$MATCHBENCH" compare floors/new floors/old
+floors 60,60,60,60,240,240 60,60,240,240,240,240
+expect_exit 0 "$MATCHBENCH" compare floors/old floors/new
 
 after 1 '/sound/s/pass/fail/' 'a/sound: passed -> failed'
 after 1 '/sound/s/pass/skip/' 'a/sound: passed -> skipped'
@@ -52,6 +82,7 @@ after 1 's/"median":502/"median":null,"detail":"wrong bytes"/' 'not measured: wr
 after 0 's/20\.1/20.2/' 'ib0 firmware: 20.1 -> 20.2'
 after 0 's/1\.0/2.0/' 't library version: 1.0 -> 2.0'
 after 0 '2s/}$/,"planted":"delay:50"}/' 't planted: .absent. -> delay:50'
+after 0 '2s/}$/,"path":"pml=ucx"}/' 't path: .absent. -> pml=ucx'
 after 3 '/"end"/d' 'incomplete'
 after 2 '4s/\}//' 'line 4 is damaged'
 after 2 's/"format":1/"format":7/' 'format 7'

@@ -12,7 +12,20 @@ for run in certify bench; do
     [ "$(wc -l <$run/results.csv)" = $((records + 1)) ] || fail "$run.jsonl lost a record"
     expect_exit 0 "$MATCHBENCH" compare "$stored/$run.jsonl" "$stored/$run.jsonl"
 done
-for words in 'MPICH' 'libmpich.so' 'example site' 'reads a truncated buffer' '2999-12-31'; do
+
+# A tool whose numbers are doubles changes nothing.
+for run in certify bench; do
+    mkdir rounded-$run
+    sed 's/9223372036854775807/9223372036854776000/g' "$stored/$run.jsonl" >rounded-$run/results.jsonl
+    if command -v jq >/dev/null; then
+        jq -cS . rounded-$run/results.jsonl >sorted && mv sorted rounded-$run/results.jsonl
+    fi
+    expect_exit 0 "$MATCHBENCH" report rounded-$run
+    expect_exit 0 "$MATCHBENCH" compare "$stored/$run.jsonl" rounded-$run
+    if grep Differences "$scratch/out"; then fail "rounding shows as a difference"; fi
+done
+
+for words in '<dt>hosts</dt><dd>vm<' 'MPICH' 'libmpich.so' 'example site' 'reads a truncated buffer' '2999-12-31'; do
     grep -qF "$words" certify/certificate.html || fail "the certificate lacks: $words"
 done
 [ "$(grep -c '^[0-9]' bench/plots/latency-buffers-reused.dat)" = 2 ] || fail "a plot lost a point"

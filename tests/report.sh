@@ -54,6 +54,17 @@ if grep -E '(^|,)"?=' run/results.csv; then fail "a CSV field starts a formula";
 grep -q 'tests="3" failures="3"' run/junit.xml || fail "junit.xml does not count the failures"
 if command -v xmllint >/dev/null; then xmllint --noout run/junit.xml; fi
 
+# A gnuplot that fails costs no more than one that is missing.
+mkdir bin
+printf '#!/bin/sh\necho no such terminal >&2\nexit 1\n' >bin/gnuplot
+chmod +x bin/gnuplot
+expect_exit 0 env PATH="$PWD/bin:$PATH" "$MATCHBENCH" report run
+expect_output 'gnuplot could not draw .*no such terminal'
+expect_exit 3 env PATH="$PWD/bin:$PATH" "$MATCHBENCH" report run --format png
+expect_exit 0 env PATH="$PWD/bin:$PATH" "$MATCHBENCH" bench shm --only latency --bytes 8 --quick \
+    --where buffers=reused --out measured
+expect_output 'gnuplot could not draw'
+
 if command -v gnuplot >/dev/null; then
     expect_exit 0 "$MATCHBENCH" report run
     [ -z "$(find . -name x)" ] || fail "gnuplot ran a command from the records"
