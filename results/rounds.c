@@ -223,8 +223,12 @@ static void mark_and_add(json_t *measures, struct mb_run *run)
 {
     size_t i;
     json_t *measure;
-    json_array_foreach (measures, i, measure)
-        json_array_append_new(json_object_get(measure, "warnings"), json_string(CUT_SHORT));
+    json_array_foreach (measures, i, measure) {
+        /* A record with no figure has no warnings, and its detail says why. */
+        if (json_array_append_new(json_object_get(measure, "warnings"), json_string(CUT_SHORT)) ==
+            0)
+            json_object_set_new(measure, "detail", json_string(CUT_SHORT));
+    }
     json_array_extend(run->measures, measures);
     json_decref(measures);
 }

@@ -33,7 +33,9 @@ kill -KILL $!
 wait $! || true
 expect_exit 0 "$MATCHBENCH" report "$scratch/killed"
 figures killed | grep -q 'latency.*,[0-9][^,]*$' || fail "report gives no figure"
-grep -q 'cut short: the figure' "$scratch/killed/report.html" || fail "the figure is not marked"
+for file in report.html results.csv; do
+    grep -q 'cut short: the figure' "$scratch/killed/$file" || fail "$file does not mark the figure"
+done
 expect_exit 3 "$MATCHBENCH" compare "$scratch/killed" "$scratch/killed"
 expect_output 'latency.* ns'
 
