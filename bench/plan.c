@@ -98,10 +98,8 @@ static mb_status unknown_bench(const char *name)
     struct mb_nearest nearest = {.typed = name};
     for (const struct mb_bench *bench = mb_bench_first(); bench != NULL; bench = bench->next)
         mb_nearest_offer(&nearest, bench->name);
-    if (nearest.best == NULL)
-        return mb_fail(MB_ERR_ARG, "no benchmark is called '%s'", name);
-    return mb_fail(MB_ERR_ARG, "no benchmark is called '%s'; the nearest is '%s'", name,
-                   nearest.best);
+    return mb_fail(MB_ERR_ARG, "no benchmark is called '%s'%s", name,
+                   mb_nearest_hint(&nearest).text);
 }
 
 static mb_status no_point(const struct mb_plan *plan)

@@ -106,10 +106,8 @@ static struct mb_values values_of(const struct mb_sizes *sizes, const char *opti
 /* Refuse a word of --where, with the nearest valid one if there is one. */
 static _Noreturn void refuse_word(const char *what, const struct mb_nearest *nearest)
 {
-    if (nearest->best == NULL)
-        mb_usage_error("--where: no point has the %s '%s'", what, nearest->typed);
-    mb_usage_error("--where: no point has the %s '%s'; did you mean '%s'?", what, nearest->typed,
-                   nearest->best);
+    mb_usage_error("--where: no point has the %s '%s'%s", what, nearest->typed,
+                   mb_nearest_hint(nearest).text);
 }
 
 /* Offer each of words, which end with NULL or are NULL. True if one is what was typed. */

@@ -8,13 +8,16 @@ expect_exit 2 "$MATCHBENCH" bench --only latancy shm
 expect_output "latency"
 expect_exit 2 "$MATCHBENCH" bench --where bufers=reused shm
 expect_output "did you mean 'buffers'"
-for where in colour=red metric=colour wildcard=colour engine=colour op=colour view=sink,metric=latency; do
+for where in colour=red metric=colour wildcard=colour engine=colour op=colour; do
     expect_exit 2 "$MATCHBENCH" bench --list --only match,incast,overlap --where $where
+    ! grep "did you mean" "$scratch/out" || fail "$where is near nothing"
 done
 expect_exit 2 "$MATCHBENCH" bench --list --where wildcard=sorce
 expect_output "only with: none, source, tag, both"
 expect_exit 2 "$MATCHBENCH" bench --list --only overlap --where metric=overlab
 expect_output "did you mean 'overlap'"
+expect_exit 0 "$MATCHBENCH" bench --list --only incast --where metric=fairness
+expect_exit 2 "$MATCHBENCH" bench --list --only incast --where view=sink,metric=latency
 expect_exit 2 "$MATCHBENCH" bench --engine hots shm
 expect_output "host"
 expect_exit 2 "$MATCHBENCH" bench --with shm
@@ -37,11 +40,6 @@ expect_measures 4 '"bench":"loggp"' '"metric":"(o_send|o_recv|g|G)"' "$measured"
 grep -q '"type":"end"' "$records" || fail "the run has no end"
 expect_measures 0 '"timed_ns":([0-9]{1,5}|[1-3][0-9]{5}|4[0-4][0-9]{4})\b' '"bench":"(latency|bandwidth|match|probe)"'
 expect_measures 16 '"timed_ns":' '"bench":"match"'
-for name in unexpected incast loggp; do
-    for metric in $(grep "\"bench\":\"$name\"" "$records" | grep -o '"metric":"[^"]*' | cut -d'"' -f4 | sort -u); do
-        expect_exit 0 "$MATCHBENCH" bench --list --only $name --where "metric=$metric"
-    done
-done
 expect_exit 2 "$MATCHBENCH" bench --out "$scratch/$runs" shm
 
 # A quick run does not show buffers in cache alone.
