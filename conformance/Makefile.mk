@@ -32,9 +32,10 @@ TESTS += %D%/known_test %D%/payload_test
 %C%_payload_test_LDADD = $(SUITE_TEST_LIBS)
 endif
 
-CERTIFY_TESTS = tests/certify-command.sh tests/certify-recovery.sh tests/certify-targets.sh
+CERTIFY_TESTS = tests/certify-command.sh tests/certify-faulty-mpi.sh tests/certify-launches.sh \
+	tests/certify-recovery.sh tests/certify-targets.sh
 TESTS += $(CERTIFY_TESTS)
-EXTRA_DIST += $(CERTIFY_TESTS)
+EXTRA_DIST += $(CERTIFY_TESTS) tests/mpi_faults.c
 
 update-rules: matchbench$(EXEEXT)
 	./matchbench certify --rules >$(srcdir)/docs/rules.md

@@ -212,7 +212,7 @@ START_TEST(settings_reach_the_ranks_and_secrets_stay_out_of_the_record)
     json_t *record = mb_job_target_record(job);
     json_t *settings = json_object_get(record, "settings");
     ck_assert_str_eq(mb_field_text(settings, "FI_JOB_TEST"), "one=two");
-    ck_assert_ptr_null(json_object_get(settings, "FI_JOB_TEST_AUTH_KEY"));
+    ck_assert_str_eq(mb_field_text(settings, "FI_JOB_TEST_AUTH_KEY"), "(withheld)");
     ck_assert_uint_eq(json_array_size(json_object_get(record, "ranks")), 2);
     json_decref(record);
 }
@@ -220,7 +220,8 @@ END_TEST
 
 static void expect_failure(const char *how, enum mb_job_state state, const char *text)
 {
-    start(NULL, 3, state == MB_JOB_HUNG ? SHORT_TIMEOUT : LONG_TIMEOUT);
+    start(NULL, 3,
+          state == MB_JOB_HUNG || state == MB_JOB_SUSPENDED ? SHORT_TIMEOUT : LONG_TIMEOUT);
     events = 0;
     run("misbehave", how, state, 1);
     expect_detail(text);
@@ -244,8 +245,14 @@ START_TEST(a_hang_names_its_rank)
 {
     expect_failure("sleep", MB_JOB_HUNG, "rank 1 made no step");
     expect_failure("spin", MB_JOB_HUNG, "rank 1 made no step");
-    expect_failure("stop", MB_JOB_HUNG, "rank 1 has been stopped");
     expect_failure("return", MB_JOB_HUNG, "rank 1 had finished, out of step");
+}
+END_TEST
+
+START_TEST(a_rank_that_stays_stopped_is_no_hang)
+{
+    setenv("MB_LAUNCH_TIMEOUT", "3", 1);
+    expect_failure("stop", MB_JOB_SUSPENDED, "rank 1 has been stopped");
 }
 END_TEST
 
@@ -293,7 +300,7 @@ START_TEST(a_failed_start_gives_the_cause)
 {
     struct mb_site site = {.launcher = "echo no free nodes; exit 9; {n}"};
     struct mb_job_spec spec = {.site = &site, .target = "shm", .ranks = 2};
-    ck_assert_int_eq(mb_job_start(&spec, &job), MB_ERR_UNAVAILABLE);
+    ck_assert_int_eq(mb_job_start(&spec, &job), MB_ERR_SYSTEM);
     ck_assert_ptr_nonnull(strstr(mb_last_error(), "status 9, with 0 of 2 ranks started: no free"));
     spec = (struct mb_job_spec){.target = "plugin:/no/such/file.so", .ranks = 2};
     ck_assert_int_lt(mb_job_start(&spec, &job), 0);
@@ -310,6 +317,7 @@ int main(int argc, char **argv)
                                   settings_reach_the_ranks_and_secrets_stay_out_of_the_record,
                                   a_crash_names_its_rank,
                                   a_hang_names_its_rank,
+                                  a_rank_that_stays_stopped_is_no_hang,
                                   a_killed_rank_leaves_no_segment,
                                   slow_steps_are_no_hang,
                                   waiting_for_a_processor_is_no_hang,

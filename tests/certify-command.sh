@@ -29,7 +29,8 @@ expect_exit 2 "$MATCHBENCH" certify shm --profile missing.ini
 expect_exit 0 "$MATCHBENCH" certify shm --only match/tag_selects --out narrow
 expect_output '^shm: incomplete .*1 passed'
 expect_exit 2 "$MATCHBENCH" certify shm --only match/tag_selects --out narrow
-expect_exit 0 "$MATCHBENCH" certify shm --only senders/source_selects,match/tag_selects -n 2
+# Nobody means -n as a narrowing, so the required cases that it leaves out are in doubt.
+expect_exit 3 "$MATCHBENCH" certify shm --only senders/source_selects,match/tag_selects -n 2
 expect_output 'skip senders/source_selects: it needs 4 ranks'
 expect_exit 0 "$MATCHBENCH" certify shm --only 'coll/*_wraps' --engine host --out one-engine
 expect_output 'narrowed by --engine'
@@ -61,7 +62,7 @@ known() {
     echo '/* shared */' >defects/c/frame.h
     printf '%s\n' '[silent]' 'summary = It keeps quiet.' 'library = matchbench' 'versions = *' \
         'target = shm' 'case = truncate/*' "variants = $1" 'cause = mismatch' \
-        'symptom = *truncated*' 'reproducer = c/silent.c' >defects/test.ini
+        'check = receive_result.*' 'reproducer = c/silent.c' >defects/test.ini
 }
 export MB_DEFECTS=$scratch/defects
 
@@ -72,6 +73,12 @@ expect_output '^shm: rejected'
 [ -f known/silent.c ] || fail "the reproducer is not beside the results"
 [ -f known/frame.h ] || fail "the reproducer's header is not beside the results"
 expect_exit 0 "$MATCHBENCH" "${faulty[@]}" --expect-known
+# It excuses no missing capability, missed limit or doubt.
+for unmet in '1 [require]\ncapabilities = chain' '3 [require]\nhosts = 2' \
+    '[13] [limit]\nbench = latency\nbytes = 8\nat most = 1 ns'; do
+    printf '%b\n' "${unmet#* }" >unmet.ini
+    expect_exit "${unmet%% *}" "$MATCHBENCH" "${faulty[@]}" --quick --expect-known --profile unmet.ini
+done
 
 known 'size=8.. arrival=expected'
 expect_exit 1 "$MATCHBENCH" "${faulty[@]}" --expect-known

@@ -1,6 +1,6 @@
 #!/bin/bash
-# A rank that hangs or crashes fails one case and no other, and Ctrl-C leaves readable results and
-# no process. The signals go to a real rank, in the middle of the soak.
+# A rank that crashes fails one case and no other, one that is stopped fails none, and Ctrl-C leaves
+# readable results and no process. The signals go to a real rank, in the middle of the soak.
 # shellcheck source=tests/common.sh
 . "${top_srcdir:?}/tests/common.sh"
 
@@ -19,8 +19,8 @@ descendants() {
 # Start a run with a case before the soak and one after it, and return once the soak has begun.
 begin() {
     dir=$1
-    "$MATCHBENCH" certify shm --only empty/keeps_its_place,soak,ssend/to_self_waits_too --soak 100 \
-        --timeout 2 --seed 7 --out "$dir" >out 2>&1 &
+    "$MATCHBENCH" certify shm --only empty/keeps_its_place,soak,ssend/to_self_waits_too --soak "${2:-100}" \
+        --timeout 1 --seed 7 --out "$dir" >out 2>&1 &
     run=$!
     trap 'kill "$run" 2>/dev/null; rm -rf "$scratch"' EXIT
     until grep -qs keeps_its_place "$dir/results.jsonl"; do
@@ -48,20 +48,31 @@ expect_records() {
     [ "$found" = "$1" ] || fail "$found records match $2, not $1: $(cat "$dir/results.jsonl")"
 }
 
-while read -r signal cause words; do
-    begin "$cause"
-    kill -s "$signal" "$rank"
-    end_with 1
-    expect_records 1 '"outcome": ?"fail"'
-    expect_records 1 "\"soak/mixed_traffic\".*\"cause\": ?\"$cause\""
-    expect_records 2 '"outcome": ?"pass"'
-    expect_records 1 '"type": ?"end"'
-    expect_output "seen .*rank [01].*$words"
-    expect_output 'rerun +matchbench certify shm --only soak/mixed_traffic --seed 7 --soak 100'
-done <<'END'
-STOP timeout
-ABRT crash SIGABRT
-END
+begin crash
+kill -s ABRT "$rank"
+end_with 1
+expect_records 1 '"outcome": ?"fail"'
+expect_records 1 '"soak/mixed_traffic".*"cause": ?"crash".*"stacks"'
+expect_records 2 '"outcome": ?"pass"'
+expect_records 1 '"type": ?"end"'
+expect_output 'seen .*rank [01].*SIGABRT'
+expect_output 'rerun .*matchbench certify shm --only soak/mixed_traffic --seed 7 --soak 100'
+
+# One rank alone, and then all that the supervisor started, stop for longer than the timeout.
+begin paused 6
+kill -s STOP "$rank"
+sleep 2
+kill -s STOP "${processes[@]}"
+sleep 2
+kill -s CONT "${processes[@]}"
+end_with 0
+expect_records 3 '"outcome": ?"pass"'
+
+MB_LAUNCH_TIMEOUT=3 begin stopped
+kill -s STOP "$rank"
+end_with 3
+expect_records 0 '"outcome": ?"fail"'
+expect_output 'rank [01] has been stopped'
 
 begin interrupted
 kill -s INT -- "-$run"

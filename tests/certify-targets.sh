@@ -17,11 +17,12 @@ failed=()
 for target in "${targets[@]}"; do
     case $target in
     shm | tcp | template) options=() ;;
-    *)
-        options=(--expect-known)
-        [ -n "${CERTIFY_FULL:-}" ] || options+=(--quick)
-        ;;
+    # Not every provider has what MPI needs, and their many known hangs each take a timeout.
+    ofi:*) options=(--expect-known --profile basic --timeout 1) ;;
+    mpi:*) options=(--expect-known --profile strict) ;;
+    *) options=(--expect-known) ;;
     esac
+    [ "${#options[@]}" = 0 ] || [ -n "${CERTIFY_FULL:-}" ] || options+=(--quick)
     status=0
     started=$SECONDS
     rm -rf run

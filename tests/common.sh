@@ -16,12 +16,13 @@ skip() {
     exit 77
 }
 
-# expect_exit STATUS COMMAND...: run it, with all its output in $scratch/out.
+# expect_exit STATUS COMMAND...: run it, with all its output in $scratch/out. STATUS is a glob.
 expect_exit() {
     local wanted=$1 got=0
     shift
     timeout -k 10 "${test_seconds:-300}" "$@" >"$scratch/out" 2>&1 || got=$?
-    if [ "$got" != "$wanted" ]; then
+    # shellcheck disable=SC2053
+    if [[ $got != $wanted ]]; then
         cat "$scratch/out"
         fail "exit status $got, not $wanted, from: $*"
     fi

@@ -1,2 +1,8 @@
 libsuite_la_SOURCES += %D%/exit_status.c %D%/exit_status.h %D%/signature.c %D%/signature.h \
 	%D%/verdict.c %D%/verdict.h
+
+if HAVE_CHECK
+check_PROGRAMS += %D%/verdict_test
+TESTS += %D%/verdict_test
+%C%_verdict_test_LDADD = $(SUITE_TEST_LIBS)
+endif
