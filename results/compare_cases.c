@@ -70,11 +70,16 @@ static bool is_among(const json_t *record, const json_t *own, const json_t *othe
     return false;
 }
 
-/* As text, since the largest seeds are stored as text. */
-static bool seeds_differ(const struct mb_pairing *pairing)
+/* Whether the old run tried other variants of this case. One seed picks others in release 1.0,
+ * which wrote no coverage. The seeds are compared as text, since the largest are stored as text. */
+static bool tried_others(const struct mb_pairing *pairing, const struct pair *pair)
 {
-    return strcmp(mb_param_text("", json_object_get(pairing->old->head, "seed")).text,
-                  mb_param_text("", json_object_get(pairing->new->head, "seed")).text) != 0;
+    const struct mb_run *old = pairing->old;
+    const struct mb_run *new = pairing->new;
+    return pair->old == NULL ||
+           (json_object_size(old->coverage) == 0) != (json_object_size(new->coverage) == 0) ||
+           strcmp(mb_param_text("", json_object_get(old->head, "seed")).text,
+                  mb_param_text("", json_object_get(new->head, "seed")).text) != 0;
 }
 
 /* Another seed picks other sizes and programs, so what the old run found may show elsewhere: a
@@ -82,7 +87,7 @@ static bool seeds_differ(const struct mb_pairing *pairing)
 static bool is_luck(const struct mb_pairing *pairing, const struct pair *pair, const json_t *record)
 {
     const char *defect = mb_field_text(record, "defect");
-    bool reseeded = seeds_differ(pairing);
+    bool reseeded = tried_others(pairing, pair);
     struct mb_signature signature = mb_signature_of(record);
     if (reseeded && !mb_field_is(record, "trace", "") &&
         count_signature(pair->all_old, &signature) > 0)

@@ -258,12 +258,11 @@ void mb_page_verdict(FILE *out, const struct mb_column *column)
     fputs("</div>\n", out);
 }
 
-void mb_page_hosts(FILE *out, const struct mb_run *run)
+void mb_page_hosts(FILE *out, const json_t *hosts)
 {
     json_t *kinds = json_object();
     size_t index;
     json_t *host;
-    json_t *hosts = mb_page_hosts_of(run);
     json_array_foreach (hosts, index, host) {
         json_t *nameless = json_copy(host);
         json_object_del(nameless, "name");
@@ -282,5 +281,4 @@ void mb_page_hosts(FILE *out, const struct mb_run *run)
         fputs("</div>\n", out);
     }
     json_decref(kinds);
-    json_decref(hosts);
 }

@@ -225,6 +225,9 @@ void mb_page_certificate(FILE *out, const void *subject)
     for (size_t i = 0; i < view->column_count; i++)
         print_target(out, &view->columns[i]);
     fputs("<h2>The hosts that ran cases</h2>\n", out);
-    mb_page_hosts(out, run);
+    json_t *hosts = mb_page_hosts_of(run);
+    mb_page_hosts(out, hosts);
+    fputs(json_array_size(hosts) == 0 ? "<p>None.</p>\n" : "", out);
+    json_decref(hosts);
     mb_page_end(out);
 }

@@ -35,7 +35,7 @@ static void print_machine(FILE *out, const struct mb_view *view)
         mb_page_terms(out, run->head, run_fields);
         mb_page_term(out, "finished", json_object_get(run->end, "finished"));
         fputs("</dl>\n", out);
-        mb_page_hosts(out, run);
+        mb_page_hosts(out, json_object_get(run->head, "hosts"));
     }
     for (const struct mb_column *column = view->columns;
          column < view->columns + view->column_count; column++) {

@@ -67,8 +67,14 @@ against 0 2 "$length$known" "$tag$known" "$elsewhere$known"
 expect_output 'a/c: passed -> failed, by a defect that the old run shows too'
 against 0 2 "$length$known" "$elsewhere"',"trace":"random.trace"'
 against 1 1 "$length$known" "$tag$known" "$sound"
+against 1 1 "$length$known" "$elsewhere$known"
+against 0 1 "$length$known" "$sound" "${elsewhere/a\/c/a/added}$known"
 against 1 2 "$length$known" "$elsewhere"
 against 1 2 "$length$known" "$tag"',"defect":"another"' "$sound"
+
+run new 1 "$length$known" "$elsewhere$known"
+grep -v coverage old/results.jsonl >released.jsonl
+expect_exit 0 "$MATCHBENCH" compare released.jsonl new
 
 # What a rejected target's run left out is not lost, and is not known to be sound.
 against 3 1 "$length$known" '"case":"a/c","outcome":"skip","must_finish":true,"planned":4,"ran":0'
