@@ -167,7 +167,7 @@ static void compare_outcomes(struct mb_pairing *pairing, const struct pair *pair
 
 static bool was_cut_short(const struct mb_run *run, const char *target, const json_t *records)
 {
-    bool fell_short = records == NULL;
+    bool fell_short = false;
     for (size_t i = 0; i < json_array_size(records); i++)
         fell_short |= mb_outcome_fell_short(json_array_get(records, i));
     return fell_short &&
