@@ -122,6 +122,8 @@ mb_status mb_launch_prepare(struct mb_launch *launch, const struct mb_job_spec *
     struct mb_path adapter = {""};
     launch->is_mpi = spec->target != NULL && mb_mpi_is_target(spec->target);
     launch->may_leave_host = mb_launch_is_remote(spec->site);
+    if (spec->site->device != NULL)
+        launch->device = mb_memory_or_exit(strdup(spec->site->device));
     if (launch->is_mpi) {
         mb_status status = mb_mpi_find(spec->target, spec->site, &mpi);
         if (status == MB_OK)
@@ -142,6 +144,7 @@ mb_status mb_launch_prepare(struct mb_launch *launch, const struct mb_job_spec *
 
 void mb_launch_free(struct mb_launch *launch)
 {
+    free(launch->device);
     free(launch->target);
     free(launch->launcher);
 }

@@ -9,6 +9,7 @@
 struct mb_launch {
     char *target;        /* what the ranks open: for an MPI library, its adapter as a plug-in */
     char *launcher;      /* a shell command with {n} filled in; NULL to start the ranks directly */
+    char *device;        /* what --device asked for, or NULL */
     bool is_mpi;         /* the launcher's rank numbers are binding */
     bool may_leave_host; /* it may start ranks on other hosts */
     bool may_be_killed;  /* it leaves nothing outside its TMPDIR if it is killed */

@@ -1,10 +1,15 @@
 /* This host's network interfaces and RDMA ports, and their byte counters. */
 #include "harness/ports.h"
 #include "harness/system.h"
+#include "impl/util/netdev.h"
+#include "impl/util/subnet.h"
+#include "results/memory.h"
 #include <glob.h>
+#include <ifaddrs.h>
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
 #include <net/if.h>
+#include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +18,7 @@
 #include <unistd.h>
 
 #define RDMA_DEVICES "/sys/class/infiniband/"
+#define SLINGSHOT_DEVICES "/sys/class/cxi/"
 #define RDMA_COUNTER_UNIT 4 /* port_xmit_data and port_rcv_data count 32-bit words */
 
 static json_t *describe_interface(int socket_fd, const char *name)
@@ -49,10 +55,23 @@ static void describe_interfaces(json_t *ports)
     if_freenameindex(all);
 }
 
-/* Call visit with the folder and the name of each RDMA port. */
-static void each_rdma_port(void (*visit)(json_t *into, const char *folder, const char *name),
-                           json_t *into)
+typedef void visit_fn(json_t *into, const char *folder, const char *name);
+
+/* Slingshot's devices have a class of their own, and one port each. */
+static void each_slingshot_device(visit_fn *visit, json_t *into)
 {
+    glob_t found;
+    if (glob(SLINGSHOT_DEVICES "cxi*", 0, NULL, &found) != 0)
+        return;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        visit(into, found.gl_pathv[i], found.gl_pathv[i] + strlen(SLINGSHOT_DEVICES));
+    globfree(&found);
+}
+
+/* Call visit with the folder and the name of each RDMA port. */
+static void each_rdma_port(visit_fn *visit, json_t *into)
+{
+    each_slingshot_device(visit, into);
     glob_t found;
     if (glob(RDMA_DEVICES "*/ports/*", 0, NULL, &found) != 0)
         return;
@@ -120,6 +139,7 @@ static void count_rdma_port(json_t *counters, const char *folder, const char *na
     } kinds[] = {
         {"counters/port_xmit_data", "counters/port_rcv_data", RDMA_COUNTER_UNIT},
         {"hw_counters/tx_bytes", "hw_counters/rx_bytes", 1},
+        {"device/telemetry/hni_sts_tx_ok_octets", "device/telemetry/hni_sts_rx_ok_octets", 1},
     };
     for (size_t i = 0; i < MB_COUNT(kinds); i++) {
         struct mb_line sent = mb_read_line("%s/%s", folder, kinds[i].sent);
@@ -139,4 +159,106 @@ json_t *mb_ports_count(void)
     count_interfaces(counters);
     each_rdma_port(count_rdma_port, counters);
     return counters;
+}
+
+static void add_name(json_t *names, const char *name)
+{
+    size_t index;
+    json_t *listed;
+    json_array_foreach (names, index, listed)
+        if (strcmp(json_string_value(listed), name) == 0)
+            return;
+    json_array_append_new(names, json_string(name));
+}
+
+static void note_state(json_t *ports, const char *folder, const char *name)
+{
+    struct mb_line state = mb_read_line("%s/state", folder);
+    json_object_set_new(ports, name,
+                        json_boolean(state.text[0] == '\0' || strstr(state.text, "ACTIVE")));
+}
+
+/* libfabric names some domains after their device, as in "efa_0-rdm". */
+static bool is_port_of(const char *port, const char *device)
+{
+    size_t len = strcspn(port, ":");
+    return strcmp(port, device) == 0 ||
+           (strncmp(port, device, len) == 0 && (device[len] == '\0' || device[len] == '-'));
+}
+
+static bool find_rdma_ports(const char *device, json_t *names)
+{
+    json_t *ports = json_object();
+    each_rdma_port(note_state, ports);
+    bool found = false;
+    const char *port;
+    json_t *is_active;
+    json_object_foreach (ports, port, is_active) {
+        if (json_is_true(is_active) && is_port_of(port, device)) {
+            add_name(names, port);
+            found = true;
+        }
+    }
+    json_decref(ports);
+    return found;
+}
+
+static bool is_within(const struct sockaddr *address, const struct mb_subnet *subnet)
+{
+    if (address == NULL || address->sa_family != subnet->family)
+        return false;
+    struct mb_subnet one = {.family = subnet->family};
+    const struct sockaddr_in *v4 = (const void *)address;
+    const struct sockaddr_in6 *v6 = (const void *)address;
+    if (one.family == AF_INET)
+        memcpy(one.bytes, &v4->sin_addr, sizeof v4->sin_addr);
+    else
+        memcpy(one.bytes, &v6->sin6_addr, sizeof v6->sin6_addr);
+    return mb_subnet_holds(subnet, &one);
+}
+
+static bool find_interfaces(const char *device, json_t *names)
+{
+    struct ifaddrs *all;
+    if (getifaddrs(&all) != 0)
+        return false;
+    struct mb_subnet subnet;
+    bool is_subnet = mb_subnet_parse(device, &subnet);
+    bool found = false;
+    for (const struct ifaddrs *one = all; one != NULL; one = one->ifa_next) {
+        if ((one->ifa_flags & IFF_UP) != 0 &&
+            (is_subnet ? is_within(one->ifa_addr, &subnet)
+                       : mb_netdev_belongs_to(one->ifa_name, device))) {
+            char name[IF_NAMESIZE]; /* an alias, such as "eth0:1", is its interface */
+            snprintf(name, sizeof name, "%.*s", (int)strcspn(one->ifa_name, ":"), one->ifa_name);
+            add_name(names, name);
+            found = true;
+        }
+    }
+    freeifaddrs(all);
+    return found;
+}
+
+json_t *mb_ports_find(const char *devices)
+{
+    json_t *found = json_pack("{s[] s[]}", "net", "rdma");
+    char *copy = mb_memory_or_exit(strdup(devices));
+    char *rest = copy;
+    for (const char *device; (device = strsep(&rest, ",")) != NULL;) {
+        bool has_ports = find_rdma_ports(device, json_object_get(found, "rdma"));
+        bool has_interfaces = find_interfaces(device, json_object_get(found, "net"));
+        if (!has_ports && !has_interfaces && json_object_get(found, "absent") == NULL)
+            json_object_set_new(found, "absent", mb_json_text(device));
+    }
+    free(copy);
+    return found;
+}
+
+bool mb_ports_have_rdma(void)
+{
+    json_t *ports = json_object();
+    each_rdma_port(note_state, ports);
+    bool have = json_object_size(ports) > 0;
+    json_decref(ports);
+    return have;
 }

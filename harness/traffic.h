@@ -1,21 +1,23 @@
-/* Evidence from port counters that a target's messages cross the network. */
+/* Evidence from port counters that a target's messages take the network, or a chosen device. */
 #ifndef MB_HARNESS_TRAFFIC_H
 #define MB_HARNESS_TRAFFIC_H
 
 #include "harness/job.h"
 
-/* Have ranks 0 and 1 swap a known number of bytes, and return a new "traffic" record:
+/* Have the first rank of each host, or ranks 0 and 1 of a single host, pass a known number of
+ * bytes round a ring, and return a new "traffic" record:
  *   "target"
  *   "device"   what --device asked for, or null
- *   "bytes"    the payload that went each way
+ *   "bytes"    the payload that each of those ranks sent, and received
  *   "ports"    [{"rank", "host", "device", "sent", "received"}]: the bytes that each port of
- *              those two ranks' hosts counted meanwhile, for the ports that counted any
- *   "crossed"  true if on both hosts network ports counted the whole payload; they must be the
- *              target's own device if it names one; false if that device has counters and they
- *              fell short; null if the counters cannot tell
+ *              those ranks' hosts counted meanwhile, for the ports that counted any
+ *   "crossed"  true if every host counted the whole payload in both directions, and other traffic
+ *              cannot account for that; false if on some host the device fell short; null if the
+ *              counters cannot tell. The device is the one that was asked for, or else those that
+ *              the target names, or else any but loopback
  *   "detail"   the same as a sentence
- * NULL for a job on one host. The outcome, which has no results, says whether the ranks survived;
- * after any state but MB_JOB_DONE the job is over. */
+ * NULL for a job on one host with no --device. The outcome, which has no results, says whether the
+ * ranks survived; after any state but MB_JOB_DONE the job is over. */
 json_t *mb_traffic_record(struct mb_job *job, struct mb_job_outcome *outcome);
 
 #endif

@@ -1,5 +1,6 @@
 /* Choosing the interface that a rank listens on. */
 #include "impl/transport/tcp/tcp.h"
+#include "impl/util/netdev.h"
 #include "impl/util/subnet.h"
 #include <arpa/inet.h>
 #include <ifaddrs.h>
@@ -91,7 +92,7 @@ static mb_status list_offers(const char *wanted, bool with_loopback, struct offe
         if (!subnet_of(entry, &subnet) || ((entry->ifa_flags & IFF_LOOPBACK) && !with_loopback))
             continue;
         if (by_subnet ? mb_subnet_holds(&within, &subnet)
-                      : *wanted == '\0' || strcmp(wanted, entry->ifa_name) == 0)
+                      : *wanted == '\0' || mb_netdev_belongs_to(entry->ifa_name, wanted))
             offer(offers, entry, &subnet);
     }
     freeifaddrs(entries);
