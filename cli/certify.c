@@ -2,6 +2,7 @@
 #include "bench/run.h"
 #include "cli/certify_print.h"
 #include "cli/command.h"
+#include "cli/figures.h"
 #include "cli/shared.h"
 #include "cli/terminal.h"
 #include "conformance/case.h"
@@ -77,7 +78,7 @@ static void parse(int argc, char **argv, const struct names *names, struct sessi
 {
     struct mb_certify *to = &s->options;
     const struct mb_option options[] = {
-        {"--profile", "NAME|FILE", "what the site requires (default: " MB_PROFILE_DEFAULT ")",
+        {"--profile", "NAME|FILE", "what the site requires: " MB_PROFILE_DEFAULT " (default), strict or basic",
          .text = &s->profile_name},
         {"--thorough", NULL, "add messages over 2 and 4 GiB, more sizes and a soak",
          .flag = &to->thorough},
@@ -124,8 +125,8 @@ static void check_options(const struct mb_certify *options)
         mb_usage_error("--quick and --thorough exclude each other");
     if (options->replay != NULL && options->only != NULL)
         mb_usage_error("--replay and --only exclude each other");
-    if (options->variants != NULL && !mb_variant_pattern_valid(options->variants))
-        mb_usage_error("--variant takes terms such as size=1..4K or arrival=expected");
+    if (options->variants != NULL && mb_variant_pattern_check(options->variants) != MB_OK)
+        mb_usage_error("--variant: %s", mb_last_error());
     if ((options->layer != NULL && mb_fault_find(options->layer, &fault) != MB_OK) ||
         (options->replay != NULL && mb_trace_check(options->replay) != MB_OK))
         mb_usage_error("%s", mb_last_error());
@@ -144,6 +145,28 @@ static mb_status load_defects(struct session *s, json_t *defects)
     s->options.defects = defects;
     s->options.defects_dir = s->defects_dir.text;
     return status == MB_OK ? mb_known_load(s->defects_dir.text, defects) : status;
+}
+
+static mb_status load_profile(struct session *s, const struct names *names)
+{
+    struct mb_words defects = {0};
+    size_t index;
+    json_t *item;
+    json_array_foreach (s->options.defects, index, item)
+        add_name(&defects, mb_field_text(item, "name"));
+    struct mb_profile_words words = {
+        .cases = names->cases.items,
+        .rules = names->rules.items,
+        .benches = names->benches.items,
+        .defects = defects.count > 0 ? defects.items : (const char *const[]){NULL},
+        .figures = mb_figures_of,
+    };
+    mb_status status = mb_profile_load(s->profile_name, &words, &s->profile);
+    if (status != MB_OK)
+        return status;
+    json_array_foreach (mb_profile_warnings(s->profile), index, item)
+        mb_complain(MB_EXIT_OK, "warning: %s", json_string_value(item));
+    return MB_OK;
 }
 
 static void show_case(void *context, const char *name, size_t done, size_t total)
@@ -171,13 +194,7 @@ static void show_round(void *context, int round, int rounds, const char *target,
 static mb_status measure(struct session *s)
 {
     const char *name = s->options.target;
-    json_t *wanted = json_array(), *limit;
-    size_t i;
-    json_array_foreach (mb_profile_limits(s->profile), i, limit) {
-        const char *glob = mb_field_text(limit, "target");
-        if (*glob == '\0' || mb_profile_fits(glob, name))
-            json_array_append(wanted, limit);
-    }
+    json_t *wanted = mb_profile_wanted(s->profile, name);
     struct mb_bench_request request = {
         .site = &s->shared.site,
         .targets = &(struct mb_bench_target){.name = name, .target = name},
@@ -264,6 +281,10 @@ static int run_logged(struct session *s, int argc, char **argv)
     s->options.on_case = show_case;
     s->options.on_record = take_record;
     s->options.context = s;
+    size_t index;
+    json_t *text;
+    json_array_foreach (mb_profile_warnings(s->profile), index, text)
+        mb_log_write(s->log, json_pack("{ss sO}", "type", "warning", "text", text));
     printf("seed %" PRIu64 "\n", s->shared.seed);
     result = certify_all(s);
     mb_log_close(s->log);
@@ -276,16 +297,16 @@ MB_COMMAND(certify, "check that targets match messages correctly, and give each 
     const struct names *names = all_names();
     parse(argc, argv, names, &s);
     check_options(&s.options);
-    if (s.rules || s.shared.list) {
-        s.rules ? mb_certify_print_rules() : mb_certify_print_list(&s.options);
-        return MB_EXIT_OK;
-    }
-    struct mb_profile_words words = {names->cases.items, names->rules.items, names->benches.items};
     json_t *defects = json_array();
-    int result = mb_profile_load(s.profile_name, &words, &s.profile) == MB_OK &&
-                         load_defects(&s, defects) == MB_OK
-                     ? run_logged(&s, argc, argv)
-                     : mb_complain(MB_EXIT_USAGE, "%s", mb_last_error());
+    int result = MB_EXIT_OK;
+    if (load_defects(&s, defects) != MB_OK || load_profile(&s, names) != MB_OK)
+        result = mb_complain(MB_EXIT_USAGE, "%s", mb_last_error());
+    else if (s.rules)
+        mb_certify_print_rules();
+    else if (s.shared.list)
+        mb_certify_print_list(&s.options);
+    else
+        result = run_logged(&s, argc, argv);
     mb_profile_free(s.profile);
     json_decref(defects);
     return result;

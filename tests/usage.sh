@@ -18,6 +18,17 @@ refused "did you mean 'shm'" certify smh
 refused "did you mean 'mpi:openmpi'" bench openmpi
 refused "did you mean 'mpi:mpich'" certify mpi:mipch
 refused "did you mean 'order'" certify shm --only odrer
+refused "no variant has the key 'wildcrad'; did you mean 'wildcard'" certify --list --variant wildcrad=tag
+refused "arrival is one of expected, unexpected, not 'late'$" certify shm --variant arrival=late
+refused "size is a number or a range" certify shm --variant size=large
+refused "write size=8\|64" certify shm --variant 'size=8 size=64'
+refused "did you mean 'strict'" certify --list --profile stirct
+for far in frobnicate 'certify --frobnicate' 'certify -x' 'certify --only frobnicate' \
+    'certify --engine frobnicate' 'certify --profile frobnicate' 'certify --variant frobnicate=1'; do
+    # shellcheck disable=SC2086
+    refused 'frobnicate|-x' $far
+    ! grep -E 'did you mean|nearest' out || fail "a hint that is not near, for: $far"
+done
 refused 'plug-in' certify plugin:/no/such/file.so
 refused '--out needs a value' certify --out
 refused '--quick takes no value' certify --quick=yes
@@ -83,6 +94,7 @@ completes() {
 . "${top_srcdir:?}/cli/completion/matchbench"
 completes cer certify
 completes 'certify --pro' --profile
+completes 'certify --profile st' strict
 completes 'bench --quick s' shm
 completes 'certify --only ord' order
 completes 'bench --only latency,ban' latency,bandwidth

@@ -7,15 +7,42 @@
 struct mb_profile {
     uint64_t capabilities;
     int hosts;
-    json_t *about;   /* "name", "origin", and if given "description" and "device" */
-    json_t *rules;   /* names */
-    json_t *limits;  /* each "bench", "params", "unit", "at_most" or "at_least", perhaps "target" */
-    json_t *waivers; /* each "cases", "target", "reason", "expires" */
+    json_t *about; /* "name", "origin", and if given "description" and "device" */
+    json_t *rules; /* names */
+    /* Each "bench", "params", "unit", "at_most" or "at_least", and "line". Perhaps "target", and
+     * "own_engine" for a collective whose engine is not given. */
+    json_t *limits;
+    /* Each "reason" and "expires". Perhaps the arrays "cases", "rules", "defects", "causes" and
+     * "variants"; the texts "check", "library", "target" and "approved_by"; and "overruns". */
+    json_t *waivers;
+    json_t *warnings; /* sentences */
 };
+
+/* Whether a limit or a waiver is for this target. */
+bool mb_profile_is_for(const json_t *item, const char *target);
+
+/* Whether a limit binds one of a target's "measure" records, among all of them. */
+bool mb_limit_binds(const json_t *limit, const json_t *measure, const json_t *measures);
+
+/* Add "ranks" to parameters that call for a larger job. */
+void mb_limit_size_job(json_t *params);
 
 /* A waiver holds to the end of its last day, in UTC. */
 bool mb_waiver_expired(const json_t *waiver);
 
+/* Whether it is for this target and library. described is the "target" record, or NULL. */
+bool mb_waiver_binds(const json_t *waiver, const char *target, const json_t *described);
+
+/* Each of these asks more than the one before: that a record is of the waiver's cases and rules;
+ * that its failure fits all the waiver's keys; and that the failure, if grave, is known or named. */
+bool mb_waiver_concerns(const json_t *waiver, const json_t *case_record);
+bool mb_waiver_fits(const json_t *waiver, const json_t *case_record);
 bool mb_waiver_covers(const json_t *waiver, const json_t *case_record);
+
+/* The value of a waiver's "cause" that names this failure. */
+const char *mb_waiver_cause_of(const json_t *case_record);
+
+/* A new value for the "waiver" of a record. */
+json_t *mb_waiver_grounds(const json_t *waiver);
 
 #endif

@@ -38,31 +38,54 @@ static void judge_capabilities(struct trial *trial)
     }
 }
 
-/* "mlx5_0" stands for any of its ports, such as "mlx5_0:1". */
-static bool is_device(const char *wanted, const char *used)
+/* "mlx5_0" and "mlx5_0:1" are one device, and "mlx5_0:2" is another port than "mlx5_0:1". */
+static bool same_device(const char *a, const char *b)
 {
-    size_t length = strlen(wanted);
-    return strncasecmp(wanted, used, length) == 0 && (used[length] == '\0' || used[length] == ':');
+    size_t length = mb_min(strlen(a), strlen(b));
+    const char *rest = a[length] != '\0' ? a + length : b + length;
+    return length > 0 && strncasecmp(a, b, length) == 0 && (*rest == '\0' || *rest == ':');
 }
 
+/* The first device in these records that is not the wanted one, or else the last. "" with none. */
+static const char *device_of(const json_t *records, const char *wanted)
+{
+    const char *device = "";
+    size_t index;
+    json_t *record;
+    json_array_foreach (records, index, record) {
+        if (json_object_get(record, "device") == NULL)
+            continue;
+        device = mb_field_text(record, "device");
+        if (!same_device(wanted, device))
+            break;
+    }
+    return device;
+}
+
+/* An MPI library names no device, and a target may have its own name for one, as it has for a
+ * subnet. The counters speak for those. */
 static void judge_device(struct trial *trial)
 {
+    struct mb_judgement *judgement = trial->judgement;
     const char *wanted = mb_profile_device(trial->profile);
     if (wanted == NULL)
         return;
-    const char *used = mb_field_text(trial->judgement->described, "device");
-    size_t index;
-    json_t *rank;
-    json_array_foreach (json_object_get(trial->judgement->described, "ranks"), index, rank) {
-        if (is_device(wanted, used) && json_object_get(rank, "device") != NULL)
-            used = mb_field_text(rank, "device");
-    }
-    if (*used == '\0')
-        mb_judgement_add(trial->judgement, MB_GROUND_DOUBT,
-                         "the profile requires the device %s, and the target names no device",
+    const char *named = mb_field_text(judgement->described, "device");
+    const json_t *ranks = json_object_get(judgement->described, "ranks");
+    if (same_device(wanted, named) && json_object_get(json_array_get(ranks, 0), "device") != NULL)
+        named = device_of(ranks, wanted);
+    const char *counted =
+        mb_judgement_crossed(judgement) ? device_of(judgement->traffic, wanted) : "";
+    if (same_device(wanted, named) || same_device(wanted, counted))
+        return;
+    const char *used = *named != '\0' ? named : counted;
+    if (*used == '\0' || strchr(wanted, '/') != NULL || strchr(used, '/') != NULL)
+        mb_judgement_add(judgement, MB_GROUND_DOUBT,
+                         "the profile requires the device %s, and no counter shows traffic "
+                         "between hosts on it",
                          wanted);
-    else if (!is_device(wanted, used))
-        mb_judgement_add(trial->judgement, MB_GROUND_FAULT,
+    else
+        mb_judgement_add(judgement, MB_GROUND_FAULT,
                          "it ran on the device %s, and the profile requires %s", used, wanted);
 }
 
@@ -97,19 +120,6 @@ static void judge_rule(struct trial *trial, const char *rule)
         mb_judgement_add(trial->judgement, MB_GROUND_DOUBT,
                          "the profile requires the rule %s, which was not tested: %s", rule,
                          skipped != NULL ? skipped : "none of its cases ran");
-}
-
-static bool binds(const json_t *limit, const json_t *measure)
-{
-    const char *name;
-    json_t *value;
-    json_object_foreach (json_object_get(limit, "params"), name, value) {
-        const json_t *measured = json_object_get(json_object_get(measure, "params"), name);
-        if (!json_equal(value, (json_t *)measured))
-            return false;
-    }
-    return mb_field_is(measure, "bench", mb_field_text(limit, "bench")) &&
-           mb_field_is(measure, "unit", mb_field_text(limit, "unit"));
 }
 
 static struct mb_label bound_text(const json_t *limit)
@@ -160,17 +170,16 @@ static void judge_figure(struct trial *trial, const json_t *limit, const json_t 
 
 static void judge_limit(struct trial *trial, const json_t *limit)
 {
-    const char *targets = mb_field_text(limit, "target");
-    if (*targets != '\0' && !mb_profile_fits(targets, trial->judgement->target)) {
+    if (!mb_profile_is_for(limit, trial->judgement->target)) {
         mb_judgement_add(trial->judgement, MB_GROUND_NOTE, "the limit on %s is only for %s",
-                         mb_figure_name(limit).text, targets);
+                         mb_figure_name(limit).text, mb_field_text(limit, "target"));
         return;
     }
     bool found = false;
     size_t index;
     json_t *measure;
     json_array_foreach (trial->judgement->measures, index, measure) {
-        if (binds(limit, measure)) {
+        if (mb_limit_binds(limit, measure, trial->judgement->measures)) {
             found = true;
             judge_figure(trial, limit, measure);
         }
@@ -185,23 +194,25 @@ static void judge_limit(struct trial *trial, const json_t *limit)
 
 static const char *waiver_state(const struct trial *trial, const json_t *waiver)
 {
-    bool ran = false;
+    json_t *grounds = mb_waiver_grounds(waiver);
+    bool ran = false, used = false;
     size_t index;
     json_t *record;
     json_array_foreach (trial->judgement->cases, index, record) {
-        if (!mb_value_lists(json_object_get(waiver, "cases"), mb_field_text(record, "case")))
-            continue;
-        ran |= !mb_field_is(record, "outcome", "skip");
-        if (mb_field_is(record, "outcome", "waived") && mb_waiver_covers(waiver, record) &&
-            mb_field_is(json_object_get(record, "waiver"), "expires",
-                        mb_field_text(waiver, "expires")))
-            return "used";
-        if (mb_field_is(record, "outcome", "fail") && mb_waiver_covers(waiver, record))
-            return "expired";
+        ran |= mb_waiver_concerns(waiver, record) && !mb_field_is(record, "outcome", "skip");
+        used |= json_equal(json_object_get(record, "waiver"), grounds) &&
+                mb_waiver_covers(waiver, record);
     }
+    json_decref(grounds);
+    if (used)
+        return "used";
     if (mb_waiver_expired(waiver))
         return "expired";
-    return ran ? "not needed" : "not tested";
+    /* The records do not show whether a narrowed run had the cases of a defect. */
+    bool by_defect = json_object_get(waiver, "cases") == NULL &&
+                     json_object_get(waiver, "defects") != NULL;
+    return ran && !(by_defect && mb_judgement_narrowed(trial->judgement) != NULL) ? "not needed"
+                                                                                  : "not tested";
 }
 
 /* The first few names, and how many more there are. */
@@ -220,28 +231,73 @@ static struct mb_label name_some(const json_t *names)
     return label;
 }
 
+static struct mb_label waiver_subject(const json_t *waiver)
+{
+    static const char *const lists[][2] = {{"defects", "the defect"}, {"rules", "the rule"},
+                                           {"cases", ""}};
+    struct mb_label subject = {""};
+    for (size_t i = 0; i < MB_COUNT(lists); i++) {
+        const json_t *names = json_object_get(waiver, lists[i][0]);
+        struct mb_label part = {""};
+        mb_label_add(&part, "", lists[i][1]);
+        mb_label_add(&part, " ", name_some(names).text);
+        if (names != NULL)
+            mb_label_add(&subject, " in ", part.text);
+    }
+    return subject;
+}
+
+/* Tell of each failure that fits a waiver and is too grave for it. Returns whether there is one. */
+static bool note_uncovered(struct trial *trial, const json_t *waiver)
+{
+    bool any = false;
+    size_t index;
+    json_t *record;
+    json_array_foreach (trial->judgement->cases, index, record) {
+        if (!mb_field_is(record, "outcome", "fail") || !mb_waiver_fits(waiver, record) ||
+            mb_waiver_covers(waiver, record))
+            continue;
+        any = true;
+        const char *cause = mb_waiver_cause_of(record);
+        mb_judgement_add(trial->judgement, MB_GROUND_NOTE,
+                         "the waiver of %s does not cover the %s in %s: that takes 'cause = %s'",
+                         waiver_subject(waiver).text, cause, mb_field_text(record, "case"), cause);
+    }
+    return any;
+}
+
 static void judge_waiver(struct trial *trial, json_t *waiver)
 {
-    if (!mb_profile_fits(mb_field_text(waiver, "target"), trial->judgement->target))
+    struct mb_judgement *judgement = trial->judgement;
+    struct mb_label subject = waiver_subject(waiver);
+    if (!mb_profile_is_for(waiver, judgement->target))
         return;
+    if (!mb_waiver_binds(waiver, judgement->target, judgement->described)) {
+        mb_judgement_add(judgement, MB_GROUND_NOTE, "the waiver of %s is only for the library %s",
+                         subject.text, mb_field_text(waiver, "library"));
+        return;
+    }
     const char *state = waiver_state(trial, waiver);
     const char *expires = mb_field_text(waiver, "expires");
-    struct mb_label cases = name_some(json_object_get(waiver, "cases"));
-    json_t *entry = json_copy(waiver);
-    json_object_set_new(entry, "state", json_string(state));
+    const char *approver = mb_field_text(waiver, "approved_by");
+    json_t *entry = json_pack("{s[] ss}", "cases", "state", state);
+    json_object_update(entry, waiver);
+    json_object_del(entry, "overruns");
     json_array_append_new(trial->waivers, entry);
+    bool uncovered = !mb_waiver_expired(waiver) && note_uncovered(trial, waiver);
     if (strcmp(state, "used") == 0)
-        mb_judgement_add(trial->judgement, MB_GROUND_NOTE, "%s is waived until %s: %s", cases.text,
-                         expires, mb_field_text(waiver, "reason"));
+        mb_judgement_add(judgement, MB_GROUND_NOTE, "%s is waived until %s%s%s: %s", subject.text,
+                         expires, *approver != '\0' ? ", approved by " : "", approver,
+                         mb_field_text(waiver, "reason"));
     else if (strcmp(state, "expired") == 0)
-        mb_judgement_add(trial->judgement, MB_GROUND_NOTE,
-                         "the waiver of %s expired on %s, and no longer waives", cases.text,
+        mb_judgement_add(judgement, MB_GROUND_NOTE,
+                         "the waiver of %s expired on %s, and no longer waives", subject.text,
                          expires);
-    else if (strcmp(state, "not needed") == 0)
+    else if (strcmp(state, "not needed") == 0 && !uncovered)
         mb_judgement_add(
-            trial->judgement, MB_GROUND_NOTE,
+            judgement, MB_GROUND_NOTE,
             "the waiver of %s is no longer needed: nothing that it covers failed in this run",
-            cases.text);
+            subject.text);
 }
 
 static void judge_all(struct trial *trial)

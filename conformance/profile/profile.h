@@ -15,12 +15,17 @@ struct mb_profile_words {
     const char *const *cases; /* as "group/name" */
     const char *const *rules;
     const char *const *benches;
+    const char *const *defects;
+    /* A new array of the figures that a benchmark gives, on every engine and operation, at the
+     * "bytes", "depth" and "ranks" of params. Each is as much of a "measure" record as "params",
+     * "unit" and "better". A parameter that is null may have any value. */
+    json_t *(*figures)(const char *bench, const json_t *params);
 };
 
 struct mb_profile;
 
 /* Load a shipped profile by its name, or else a file. NULL is the default. words is needed only
- * during the call. MB_ERR_ARG names the line at fault and the nearest valid word. */
+ * during the call. MB_ERR_ARG names the line at fault and a valid word if one is near. */
 mb_status mb_profile_load(const char *name_or_file, const struct mb_profile_words *words,
                           struct mb_profile **profile);
 
@@ -45,14 +50,12 @@ const char *mb_profile_device(const struct mb_profile *profile);
 /* The fewest hosts that it accepts: 1 or more. */
 int mb_profile_hosts(const struct mb_profile *profile);
 
-/* Its limits on figures, as a borrowed array. Each has "bench", and "params": an object such as
- * {"bytes": 8}. A limit binds every figure of that benchmark and unit that has those parameters,
- * so the caller must write such "measure" records before it asks for the verdict. A limit with a
- * "target" binds only the targets that fit it. */
-json_t *mb_profile_limits(const struct mb_profile *profile);
+/* What is allowed and is probably not meant, as a borrowed array of sentences. */
+const json_t *mb_profile_warnings(const struct mb_profile *profile);
 
-/* Whether a target is in a list of names and globs, in either letter case. */
-bool mb_profile_fits(const char *targets, const char *target);
+/* What its limits need measured on a target, as a new array for a mb_bench_request. The caller
+ * writes those "measure" records before it asks for the verdict. */
+json_t *mb_profile_wanted(const struct mb_profile *profile, const char *target);
 
 /* The rules that it requires even of a target for which they are advisory, as a borrowed array. */
 const json_t *mb_profile_rules(const struct mb_profile *profile);

@@ -1,4 +1,5 @@
 /* Reading profiles, and the verdicts that follow from them. */
+#include "conformance/names.h"
 #include "conformance/profile/profile.h"
 #include "results/unit.h"
 #include "results/value.h"
@@ -11,10 +12,22 @@
     "\n"
 #define TARGET "ofi:tcp;ofi_rxm"
 
+static json_t *figures(const char *bench, const json_t *params)
+{
+    (void)params;
+    if (strcmp(bench, "overlap") == 0)
+        return json_pack("[{s{ss ss} ss}]", "params", "engine", "thread", "metric", "overlap",
+                         "unit", "%");
+    return json_pack("[{s{sn ss} ss}]", "params", "bytes", "buffers", "reused", "unit",
+                     strcmp(bench, "latency") == 0 ? "ns" : "B/s");
+}
+
 static const struct mb_profile_words words = {
     (const char *const[]){"order/two_sends", "probe/miss", NULL},
-    (const char *const[]){"order.sends", "peer.death", NULL},
-    (const char *const[]){"latency", "bandwidth", NULL},
+    (const char *const[]){"order.sends", "peer.death", "truncate.bounds", "truncate.error", NULL},
+    (const char *const[]){"latency", "bandwidth", "overlap", NULL},
+    (const char *const[]){"lost-claim", "late-probe", NULL},
+    figures,
 };
 static struct mb_profile *profile;
 static json_t *records;
@@ -85,11 +98,12 @@ START_TEST(a_profile_is_read_as_people_type_it)
                       MB_CAP_ORDER | MB_CAP_ANY_TAG | MB_CAP_PROBE);
     ck_assert_int_eq(mb_profile_hosts(profile), 2);
     ck_assert_str_eq(mb_profile_device(profile), "mlx5_0");
-    const json_t *first = json_array_get(mb_profile_limits(profile), 0);
+    json_t *limits = mb_profile_wanted(profile, TARGET);
+    const json_t *first = json_array_get(limits, 0);
     ck_assert_double_eq(mb_field_number(first, "at_most"), 2000);
     ck_assert_double_eq(mb_field_number(json_object_get(first, "params"), "bytes"), 4096);
-    ck_assert_double_eq(mb_field_number(json_array_get(mb_profile_limits(profile), 1), "at_least"),
-                        1e10);
+    ck_assert_double_eq(mb_field_number(json_array_get(limits, 1), "at_least"), 1e10);
+    json_decref(limits);
 }
 END_TEST
 
@@ -110,7 +124,7 @@ START_TEST(units_mean_what_they_say)
         double value;
     } good[] = {{"2 μs", 2e3},       {"1.5MS", 1.5e6},   {"100 Gbit/s", 12.5e9},
                 {"1 GiB/s", 0x1p30}, {"5 M msg/s", 5e6}, {"5e6 msg/s", 5e6},
-                {"90%", 90},         {"192 B", 192}};
+                {"5 M/s", 5e6}, {"1M", 0x1p20}, {"90%", 90},         {"192 B", 192}};
     static const char *const bad[] = {"2", "us", "-1 us", "nan us", "1,5 us", "10 Gb/s", "2 us 3"};
     double value;
     const char *unit;
@@ -143,6 +157,17 @@ START_TEST(a_mistake_is_named_with_its_line_and_the_nearest_word)
         {"[waiver]\ncase = probe/miss\ntarget = *\nreason = r\n", "line 1", "'expires'"},
         {WAIVER("*", "2030-02-30"), "line 5", "not a date"},
         {WAIVER("*", "01/02/2030"), "line 5", "not a date"},
+        {WAIVER("shm, smh", "2030-01-31"), "line 3", "'shm'?"},
+        {WAIVER("mpi:mipch", "2030-01-31"), "line 3", "'mpi:mpich'"},
+        {WAIVER("ofi:tcp;ofi_rmx", "2030-01-31"), "line 3", "'ofi_rxm'"},
+        {WAIVER("all", "2030-01-31"), "line 3", "* stands for all"},
+        {WAIVER("uxc:*", "2030-01-31"), "line 3", "'ucx'"},
+        {"[waiver]\ndefect = lost-clam\n", "line 2", "'lost-claim'"},
+        {"[waiver]\ncause = *\n", "line 2", "name each cause"},
+        {"[waiver]\nvariants = wildcrad=tag\n", "line 2", "'wildcard'"},
+        {"[waiver]\ncause = crash\ntarget = *\n", "line 1", "'case', 'rule' or 'defect'"},
+        {"[require]\ndevice = 10.1.0.0/33\n", "line 2", "not a subnet"},
+        {"[limit]\nbench = latency\nbytes = 65,536\n", "line 3", "one number or several"},
         {"# nothing\n", "site.ini", "empty"},
     };
     for (size_t i = 0; i < MB_COUNT(table); i++) {
@@ -221,10 +246,183 @@ START_TEST(a_limit_binds_each_target_in_its_list)
     start(LIMIT "target = shm, tcp\n");
     add_latency(8, 2001, 2100);
     expect(MB_VERDICT_CERTIFIED, "only for shm, tcp");
-    ck_assert(mb_profile_fits("mpi:mpich,tcp", "tcp"));
-    ck_assert(mb_profile_fits("shm,ucx:sm,self, tcp", "ucx:sm,self"));
-    ck_assert(!mb_profile_fits("ucx:sm,tcp", "tcp"));
-    ck_assert(mb_profile_fits("plugin:/my links/a,b.so", "plugin:/my links/a,b.so"));
+}
+END_TEST
+
+START_TEST(a_list_keeps_the_commas_of_a_target)
+{
+    static const char *const separators[] = {MB_BY_WORDS, MB_BY_COMMAS};
+    for (size_t i = 0; i < MB_COUNT(separators); i++) {
+        ck_assert(mb_names_fit("mpi:mpich,tcp", separators[i], "tcp"));
+        ck_assert(mb_names_fit("shm,ucx:sm,self, tcp", separators[i], "ucx:sm,self"));
+        ck_assert(mb_names_fit("ucx:sm,self,ofi:*", separators[i], TARGET));
+        ck_assert(mb_names_fit("ucx:*,shm", separators[i], "shm"));
+        ck_assert(!mb_names_fit("ucx:sm,tcp", separators[i], "tcp"));
+        ck_assert(mb_names_fit("plugin:/my links/a,b.so", separators[i], "plugin:/my links/a,b.so"));
+    }
+    ck_assert(mb_names_fit("shm '" TARGET "'", MB_BY_WORDS, TARGET));
+    ck_assert(mb_globs_fit("MPICH, open mpi", "Open MPI"));
+    ck_assert(!mb_globs_fit("Open *", "MPICH"));
+    ck_assert_int_eq(mb_target_list_check("plugin:/my links/a,b.so"), MB_OK);
+    ck_assert_int_eq(mb_target_list_check("verbs *rxm mpi:/opt/x mpi:*5 ofi:cxi ofi:psm4 ofi:acme ucx:rc,sm"), MB_OK);
+}
+END_TEST
+
+/* A value of NAN makes the record of a point that could not run. */
+static void add_overlap(const char *engine, const char *work, double value)
+{
+    bool ran = !isnan(value);
+    json_array_append_new(
+        records, json_pack("{ss ss ss s{ss ss ss*} ss so s[oo]}", "type", "measure", "target",
+                           TARGET, "bench", "overlap", "params", "engine", engine, "work", work,
+                           "metric", ran ? "overlap" : NULL, "unit", ran ? "%" : "ns", "median",
+                           mb_value_number(value), "ci95", mb_value_number(value - 1),
+                           mb_value_number(value + 1)));
+}
+
+START_TEST(a_limit_binds_the_targets_own_collective)
+{
+    static const struct {
+        double native, host, thread;
+        enum mb_verdict verdict;
+    } table[] = {
+        {90, 2, 2, MB_VERDICT_CERTIFIED},    {2, 90, 90, MB_VERDICT_REJECTED},
+        {NAN, 90, 2, MB_VERDICT_CERTIFIED},  {NAN, 2, 90, MB_VERDICT_REJECTED},
+        {NAN, NAN, 90, MB_VERDICT_INCOMPLETE},
+    };
+    for (size_t i = 0; i < MB_COUNT(table); i++) {
+        start("[limit]\nbench = overlap\nat least = 50%\n");
+        add_overlap("native", "idle", table[i].native);
+        add_overlap("host", "idle", table[i].host);
+        add_overlap("thread", "idle", table[i].thread);
+        expect(table[i].verdict, "");
+    }
+    start("[limit]\nbench = overlap\nmetric = overlap\nengine = thread\nat least = 50%\n");
+    add_overlap("thread", "idle", 90);
+    expect(MB_VERDICT_CERTIFIED, "engine thread");
+    add_overlap("thread", "busy", NAN);
+    json_object_set_new(coverage, "narrowed", json_string("--quick"));
+    expect(MB_VERDICT_INCOMPLETE, "\"passed\": false");
+}
+END_TEST
+
+START_TEST(a_device_is_met_by_its_name_or_by_the_counters)
+{
+    static const struct {
+        const char *wanted, *named, *counted;
+        bool crossed;
+        enum mb_verdict verdict;
+    } table[] = {
+        {"mlx5_0:1", "mlx5_0", NULL, false, MB_VERDICT_CERTIFIED},
+        {"mlx5_0:1", "mlx5_0:2", NULL, false, MB_VERDICT_REJECTED},
+        {"mlx5_1", "mlx5_10", NULL, false, MB_VERDICT_REJECTED},
+        {"mlx5_0", "", NULL, false, MB_VERDICT_INCOMPLETE},
+        {"mlx5_0", "", "mlx5_0:1", true, MB_VERDICT_CERTIFIED},
+        {"mlx5_0", "", "mlx5_0", false, MB_VERDICT_INCOMPLETE},
+        {"mlx5_0", "", "", true, MB_VERDICT_INCOMPLETE},
+        {"mlx5_0", "", "eth0", true, MB_VERDICT_REJECTED},
+        {"10.1.0.0/16", "eth0", "10.1.0.0/16", true, MB_VERDICT_CERTIFIED},
+        {"10.1.0.0/16", "eth0", NULL, false, MB_VERDICT_INCOMPLETE},
+    };
+    for (size_t i = 0; i < MB_COUNT(table); i++) {
+        char text[64];
+        snprintf(text, sizeof text, "[require]\ndevice = %s\n", table[i].wanted);
+        start(text);
+        json_object_set_new(json_array_get(records, 0), "device", json_string(table[i].named));
+        if (table[i].counted != NULL)
+            json_array_append_new(records,
+                                  json_pack("{ss ss ss sb}", "type", "traffic", "target", TARGET,
+                                            "device", table[i].counted, "crossed", table[i].crossed));
+        expect(table[i].verdict, "");
+    }
+}
+END_TEST
+
+/* Whether a waiver with these keys covers a failure of probe/miss, given as a record's fields. */
+static bool waives(const char *keys, const char *fields)
+{
+    json_t *text =
+        mb_value_textf("[waiver]\ntarget = *\nreason = r\nexpires = 2999-01-01\n%s\n", keys);
+    start(json_string_value(text));
+    json_decref(text);
+    json_object_set_new(json_array_get(records, 0), "library",
+                        json_pack("{ss ss}", "name", "Open MPI", "version", "4.1.4"));
+    json_t *record = json_pack("{ss ss ss ss sb ss ss s{si}}", "type", "case", "target", TARGET,
+                               "case", "probe/miss", "rule", "truncate.bounds", "required", true,
+                               "outcome", "fail", "cause", "mismatch", "variant", "size", 1 << 20);
+    json_t *more = json_loads(fields, 0, NULL);
+    ck_assert_int_eq(json_object_update(record, more), 0);
+    json_decref(more);
+    mb_profile_apply(profile, json_array_get(records, 0), record);
+    json_array_append_new(records, record);
+    return mb_field_is(record, "outcome", "waived");
+}
+
+START_TEST(a_waiver_covers_a_grave_failure_only_by_name)
+{
+    static const char *const failures[] = {
+        "{\"signature\": {\"check\": \"length\"}}",
+        "{\"signature\": {\"check\": \"overrun\"}}",
+        "{\"cause\": \"timeout\", \"signature\": {\"check\": \"length\"}}",
+        "{\"cause\": \"crash\", \"signature\": {\"check\": \"SIGSEGV\"}}",
+        "{\"cause\": \"crash\", \"defect\": \"lost-claim\"}",
+    };
+    /* For each: a Mismatch, an Overrun, a Hang, a Crash and a Known crash. */
+    static const char *const table[][2] = {
+        {"case = probe", "M...K"},
+        {"case = order", "....."},
+        {"rule = truncate.*", "M...K"},
+        {"rule = truncate.bounds", "MO..K"},
+        {"rule = order.sends\ncause = crash", "....."},
+        {"case = *\ncause = mismatch", "M...."},
+        {"case = *\ncause = overrun", ".O..."},
+        {"case = *\ncause = hang", "..H.."},
+        {"case = *\ncause = timeout, crash", "..HCK"},
+        {"case = *\ncheck = *", "M...K"},
+        {"case = *\ncheck = length", "M...."},
+        {"case = *\ncheck = overrun", ".O..."},
+        {"case = *\ncheck = SIGSEGV", "...C."},
+        {"defect = lost-claim", "....K"},
+        {"defect = late-probe", "....."},
+    };
+    for (size_t i = 0; i < MB_COUNT(table); i++)
+        for (size_t k = 0; k < MB_COUNT(failures); k++)
+            ck_assert_msg(waives(table[i][0], failures[k]) == (table[i][1][k] != '.'), "%s on %s",
+                          table[i][0], failures[k]);
+    waives("case = probe", failures[3]);
+    expect(MB_VERDICT_REJECTED, "does not cover the crash in probe/miss");
+}
+END_TEST
+
+START_TEST(a_waiver_holds_for_its_variants_and_library)
+{
+    ck_assert(waives("case = *\nvariants = size=1M", "{}"));
+    ck_assert(!waives("case = *\nvariants = size=..4K", "{}"));
+    ck_assert(!waives("case = *\nvariants = arrival=expected", "{}"));
+    ck_assert(!waives("case = *\nvariants = size=1M", "{\"also\": [\"size=8\"]}"));
+    ck_assert(waives("case = *\nvariants = size=1M\nvariant = size=8", "{\"also\": [\"size=8\"]}"));
+    ck_assert(waives("case = *\nlibrary = open mpi", "{}"));
+    ck_assert(waives("case = *\nlibrary = MPICH, Open MPI 4.1", "{}"));
+    ck_assert(waives("case = *\nlibrary = Open MPI 4.*", "{}"));
+    ck_assert(!waives("case = *\nlibrary = Open", "{}"));
+    ck_assert(!waives("case = *\nlibrary = Open MPI 4.1.40", "{}"));
+    ck_assert(!waives("case = *\nlibrary = Open MPI 5*", "{}"));
+    expect(MB_VERDICT_REJECTED, "only for the library Open MPI 5*");
+    ck_assert(waives("rule = truncate.bounds\napprover = A. Reviewer, #7", "{}"));
+    expect(MB_VERDICT_CERTIFIED, "until 2999-01-01, approved by A. Reviewer, #7: r");
+    expect(MB_VERDICT_CERTIFIED, "\"approved_by\": \"A. Reviewer, #7\"");
+}
+END_TEST
+
+START_TEST(strict_requires_the_rules_on_truncation)
+{
+    start("[profile]\nbase = strict\n[require]\nrules = peer.death\n");
+    ck_assert(mb_profile_requires_rule(profile, "truncate.bounds"));
+    ck_assert(mb_profile_requires_rule(profile, "truncate.error"));
+    ck_assert(mb_profile_requires_rule(profile, "peer.death"));
+    ck_assert(mb_profile_capabilities(profile) & MB_CAP_CLAIM);
+    start("[profile]\nbase = mpi\n");
+    ck_assert(!mb_profile_requires_rule(profile, "truncate.bounds"));
 }
 END_TEST
 
@@ -251,4 +449,4 @@ MB_UNIT_MAIN("profiles", NULL, teardown, a_profile_is_read_as_people_type_it,
              a_mistake_is_named_with_its_line_and_the_nearest_word,
              capabilities_device_and_hosts_are_required,
              an_advisory_rule_rejects_only_if_the_profile_asks, a_limit_is_judged_on_the_interval,
-             a_limit_binds_each_target_in_its_list, a_waiver_holds_for_its_case_target_and_time)
+             a_limit_binds_each_target_in_its_list, a_list_keeps_the_commas_of_a_target, a_limit_binds_the_targets_own_collective, a_device_is_met_by_its_name_or_by_the_counters, a_waiver_covers_a_grave_failure_only_by_name, a_waiver_holds_for_its_variants_and_library, strict_requires_the_rules_on_truncation, a_waiver_holds_for_its_case_target_and_time)

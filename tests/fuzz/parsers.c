@@ -1,7 +1,9 @@
 /* Fuzz the parser that $PARSER names. */
 #include "conformance/explorer/trace.h"
 #include "conformance/known.h"
+#include "conformance/names.h"
 #include "conformance/profile/profile.h"
+#include "conformance/variant.h"
 #include "harness/channel.h"
 #include "harness/door.h"
 #include "impl/transport/tcp/wire.h"
@@ -57,12 +59,19 @@ static void records(const char *data, size_t size)
     }
 }
 
+static json_t *figures(const char *bench, const json_t *params)
+{
+    (void)bench, (void)params;
+    return json_pack("[{s{si ss} ss} {s{sn ss} ss}]", "params", "bytes", 8, "buffers", "reused",
+                     "unit", "ns", "params", "bytes", "engine", "host", "unit", "B/s");
+}
+
 static void profiles(const char *data, size_t size)
 {
     static const char *const names[] = {"order/basic", "latency", "bandwidth", "rate", NULL};
+    static const struct mb_profile_words words = {names, names, names, names, figures};
     struct mb_profile *profile = NULL;
-    if (mb_profile_parse(data, size, "input", &(struct mb_profile_words){names, names, names},
-                         &profile) == MB_OK)
+    if (mb_profile_parse(data, size, "input", &words, &profile) == MB_OK)
         mb_profile_free(profile);
 }
 
@@ -88,7 +97,9 @@ static void units(const char *data, size_t size)
         return;
     mb_text_parse_size(text, &(uint64_t){0});
     mb_unit_parse(text, &(double){0}, &unit);
-    mb_text_nearest(text, (const char *[]){"certify", "", NULL});
+    mb_text_hint(text, (const char *[]){"certify", "", NULL});
+    mb_target_list_check(text);
+    mb_variant_pattern_check(text);
     free(text);
 }
 
