@@ -78,7 +78,8 @@ static void parse(int argc, char **argv, const struct names *names, struct sessi
 {
     struct mb_certify *to = &s->options;
     const struct mb_option options[] = {
-        {"--profile", "NAME|FILE", "what the site requires: " MB_PROFILE_DEFAULT " (default), strict or basic",
+        {"--profile", "NAME|FILE",
+         "what the site requires: " MB_PROFILE_DEFAULT " (default), strict or basic",
          .text = &s->profile_name},
         {"--thorough", NULL, "add messages over 2 and 4 GiB, more sizes and a soak",
          .flag = &to->thorough},

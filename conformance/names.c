@@ -119,9 +119,9 @@ static mb_status unknown_target(const char *typed)
 static mb_status check_providers(const char *target)
 {
     static const char *const known[] = {
-        "bgq", "cxi",     "efa", "gni", "lnx", "lpp",   "mlx",   "net",     "opx",     "psm",
-        "shm", "sockets", "tcp", "ucx", "udp", "usnic", "verbs", "ofi_rxd", "ofi_rxm", "ofi_mrail",
-        "rxd", "rxm", "mrail", NULL,
+        "bgq",   "cxi",     "efa",     "gni",       "lnx", "lpp", "mlx",   "net",
+        "opx",   "psm",     "shm",     "sockets",   "tcp", "ucx", "udp",   "usnic",
+        "verbs", "ofi_rxd", "ofi_rxm", "ofi_mrail", "rxd", "rxm", "mrail", NULL,
     };
     if (!starts_with(target, "ofi:") && !starts_with(target, "fabric:"))
         return MB_OK;
@@ -132,7 +132,8 @@ static mb_status check_providers(const char *target)
             continue;
         struct mb_hint hint = mb_text_hint(name.text, known);
         if (*hint.text != '\0' && strcasecmp(name.text, mb_text_nearest(name.text, known)) != 0)
-            return mb_fail(MB_ERR_ARG, "libfabric has no provider '%.100s'%s", name.text, hint.text);
+            return mb_fail(MB_ERR_ARG, "libfabric has no provider '%.100s'%s", name.text,
+                           hint.text);
     }
     return MB_OK;
 }
@@ -144,7 +145,8 @@ mb_status mb_target_list_check(const char *list)
     mb_status status = MB_OK;
     while (mb_names_next(&rest, MB_BY_WORDS, &item))
         if (status == MB_OK)
-            status = can_fit_target(item.text) ? check_providers(item.text) : unknown_target(item.text);
+            status =
+                can_fit_target(item.text) ? check_providers(item.text) : unknown_target(item.text);
     if (*item.text == '\0')
         return mb_fail(MB_ERR_ARG, "'%.60s' names no target", list);
     /* One path with commas or spaces in it ends as a path does. */

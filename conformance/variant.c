@@ -31,6 +31,7 @@ static const struct key {
     {"ranks", .number = true},
     {"refused"},
     {"rise"},
+    {"room", .words = WORDS("all_but_one", "part", "none")},
     {"route"},
     {"size", .number = true},
     {"source", .words = WORDS("tag", "data")},

@@ -42,13 +42,28 @@ static const struct scale shown[] = {
 };
 
 static const struct scale also_read[] = {
-    {"us", "ns", 1e3},     {"μs", "ns", 1e3}, /* the Greek letter, not the micro sign */
-    {"nsec", "ns", 1},     {"usec", "ns", 1e3},        {"msec", "ns", 1e6},
-    {"sec", "ns", 1e9},    {"KiB/s", "B/s", KIB},      {"MiB/s", "B/s", MIB},
-    {"GiB/s", "B/s", GIB}, {"Mbit/s", "B/s", 1e6 / 8}, {"Gbit/s", "B/s", 1e9 / 8},
-    {"bytes", "B", 1},     {"KB", "B", KIB},           {"MB", "B", MIB},
-    {"GB", "B", GIB}, {"K", "B", KIB}, {"M", "B", MIB}, {"G", "B", GIB},
-    {"/s", "msg/s", 1}, {"k/s", "msg/s", 1e3}, {"M/s", "msg/s", 1e6}, {"G/s", "msg/s", 1e9},
+    {"us", "ns", 1e3},
+    {"μs", "ns", 1e3}, /* the Greek letter, not the micro sign */
+    {"nsec", "ns", 1},
+    {"usec", "ns", 1e3},
+    {"msec", "ns", 1e6},
+    {"sec", "ns", 1e9},
+    {"KiB/s", "B/s", KIB},
+    {"MiB/s", "B/s", MIB},
+    {"GiB/s", "B/s", GIB},
+    {"Mbit/s", "B/s", 1e6 / 8},
+    {"Gbit/s", "B/s", 1e9 / 8},
+    {"bytes", "B", 1},
+    {"KB", "B", KIB},
+    {"MB", "B", MIB},
+    {"GB", "B", GIB},
+    {"K", "B", KIB},
+    {"M", "B", MIB},
+    {"G", "B", GIB},
+    {"/s", "msg/s", 1},
+    {"k/s", "msg/s", 1e3},
+    {"M/s", "msg/s", 1e6},
+    {"G/s", "msg/s", 1e9},
     {"msg", "msg", 1},
 };
 

@@ -4,10 +4,12 @@
 . "${top_srcdir:?}/tests/common.sh"
 cd "$top_srcdir/conformance"
 
-# A variant is named by a string that is nothing but key=value terms.
+# A variant is named by a string that is nothing but key=value terms. Traces have such terms of
+# their own, and so have the notes of a target.
 term='[a-z_]+=[a-z0-9%_-]+'
-grep -rhoE --include='*.c' --exclude='*_test.c' --exclude=variant.c --exclude=trace.c \
-    --exclude-dir=defects --exclude-dir=profile "\"(%s)? ?$term( $term)* ?\"" . | grep -oE "$term" |
+grep -rh --include='*.c' --exclude='*_test.c' --exclude=variant.c --exclude=trace.c \
+    --exclude-dir=defects --exclude-dir=profile = . | grep -vE '(strstr|has_note)\(|^ */?\* ' |
+    grep -oE "\"(%s)? ?$term( $term)* ?\"" | grep -oE "$term" |
     sed 's/=.*%.*/=*/' | sort -u >"$scratch/terms"
 grep -qx 'arrival=unexpected' "$scratch/terms" || fail "the search finds no variants"
 while read -r term; do

@@ -34,7 +34,8 @@ bool mb_waiver_expired(const json_t *waiver);
 bool mb_waiver_binds(const json_t *waiver, const char *target, const json_t *described);
 
 /* Each of these asks more than the one before: that a record is of the waiver's cases and rules;
- * that its failure fits all the waiver's keys; and that the failure, if grave, is known or named. */
+ * that its failure fits all the waiver's keys; and that the failure, if grave, is known or named.
+ */
 bool mb_waiver_concerns(const json_t *waiver, const json_t *case_record);
 bool mb_waiver_fits(const json_t *waiver, const json_t *case_record);
 bool mb_waiver_covers(const json_t *waiver, const json_t *case_record);

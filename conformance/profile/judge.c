@@ -209,8 +209,8 @@ static const char *waiver_state(const struct trial *trial, const json_t *waiver)
     if (mb_waiver_expired(waiver))
         return "expired";
     /* The records do not show whether a narrowed run had the cases of a defect. */
-    bool by_defect = json_object_get(waiver, "cases") == NULL &&
-                     json_object_get(waiver, "defects") != NULL;
+    bool by_defect =
+        json_object_get(waiver, "cases") == NULL && json_object_get(waiver, "defects") != NULL;
     return ran && !(by_defect && mb_judgement_narrowed(trial->judgement) != NULL) ? "not needed"
                                                                                   : "not tested";
 }
@@ -233,8 +233,8 @@ static struct mb_label name_some(const json_t *names)
 
 static struct mb_label waiver_subject(const json_t *waiver)
 {
-    static const char *const lists[][2] = {{"defects", "the defect"}, {"rules", "the rule"},
-                                           {"cases", ""}};
+    static const char *const lists[][2] = {
+        {"defects", "the defect"}, {"rules", "the rule"}, {"cases", ""}};
     struct mb_label subject = {""};
     for (size_t i = 0; i < MB_COUNT(lists); i++) {
         const json_t *names = json_object_get(waiver, lists[i][0]);

@@ -142,7 +142,7 @@ mb_status mb_profile_parse(const char *text, size_t length, const char *origin,
                                    .rules = json_array(),
                                    .limits = json_array(),
                                    .waivers = json_array(),
- .warnings = json_array()};
+                                   .warnings = json_array()};
     struct mb_parser parser = {.profile = profile, .words = words, .origin = origin};
     status = read_sections(&parser, sections);
     json_decref(sections);

@@ -43,8 +43,8 @@ mb_status mb_profile_load(const char *name_or_file, const struct mb_profile_word
     }
     if (strpbrk(name, "/.") == NULL && access(name, F_OK) != 0)
         return mb_fail(MB_ERR_ARG,
-                       "'%s' is neither a file nor a shipped profile (mpi, strict or basic)%s", name,
-                       mb_nearest_hint(&nearest).text);
+                       "'%s' is neither a file nor a shipped profile (mpi, strict or basic)%s",
+                       name, mb_nearest_hint(&nearest).text);
     char *text;
     size_t length;
     mb_status status = mb_file_read(name, MB_PROFILE_MAX_BYTES, &text, &length);

@@ -122,9 +122,9 @@ START_TEST(units_mean_what_they_say)
     static const struct {
         const char *text;
         double value;
-    } good[] = {{"2 μs", 2e3},       {"1.5MS", 1.5e6},   {"100 Gbit/s", 12.5e9},
-                {"1 GiB/s", 0x1p30}, {"5 M msg/s", 5e6}, {"5e6 msg/s", 5e6},
-                {"5 M/s", 5e6}, {"1M", 0x1p20}, {"90%", 90},         {"192 B", 192}};
+    } good[] = {{"2 μs", 2e3},      {"1.5MS", 1.5e6},   {"100 Gbit/s", 12.5e9}, {"1 GiB/s", 0x1p30},
+                {"5 M msg/s", 5e6}, {"5e6 msg/s", 5e6}, {"5 M/s", 5e6},         {"1M", 0x1p20},
+                {"90%", 90},        {"192 B", 192}};
     static const char *const bad[] = {"2", "us", "-1 us", "nan us", "1,5 us", "10 Gb/s", "2 us 3"};
     double value;
     const char *unit;
@@ -258,13 +258,16 @@ START_TEST(a_list_keeps_the_commas_of_a_target)
         ck_assert(mb_names_fit("ucx:sm,self,ofi:*", separators[i], TARGET));
         ck_assert(mb_names_fit("ucx:*,shm", separators[i], "shm"));
         ck_assert(!mb_names_fit("ucx:sm,tcp", separators[i], "tcp"));
-        ck_assert(mb_names_fit("plugin:/my links/a,b.so", separators[i], "plugin:/my links/a,b.so"));
+        ck_assert(
+            mb_names_fit("plugin:/my links/a,b.so", separators[i], "plugin:/my links/a,b.so"));
     }
     ck_assert(mb_names_fit("shm '" TARGET "'", MB_BY_WORDS, TARGET));
     ck_assert(mb_globs_fit("MPICH, open mpi", "Open MPI"));
     ck_assert(!mb_globs_fit("Open *", "MPICH"));
     ck_assert_int_eq(mb_target_list_check("plugin:/my links/a,b.so"), MB_OK);
-    ck_assert_int_eq(mb_target_list_check("verbs *rxm mpi:/opt/x mpi:*5 ofi:cxi ofi:psm4 ofi:acme ucx:rc,sm"), MB_OK);
+    ck_assert_int_eq(
+        mb_target_list_check("verbs *rxm mpi:/opt/x mpi:*5 ofi:cxi ofi:psm4 ofi:acme ucx:rc,sm"),
+        MB_OK);
 }
 END_TEST
 
@@ -272,12 +275,12 @@ END_TEST
 static void add_overlap(const char *engine, const char *work, double value)
 {
     bool ran = !isnan(value);
-    json_array_append_new(
-        records, json_pack("{ss ss ss s{ss ss ss*} ss so s[oo]}", "type", "measure", "target",
-                           TARGET, "bench", "overlap", "params", "engine", engine, "work", work,
-                           "metric", ran ? "overlap" : NULL, "unit", ran ? "%" : "ns", "median",
-                           mb_value_number(value), "ci95", mb_value_number(value - 1),
-                           mb_value_number(value + 1)));
+    json_array_append_new(records,
+                          json_pack("{ss ss ss s{ss ss ss*} ss so s[oo]}", "type", "measure",
+                                    "target", TARGET, "bench", "overlap", "params", "engine",
+                                    engine, "work", work, "metric", ran ? "overlap" : NULL, "unit",
+                                    ran ? "%" : "ns", "median", mb_value_number(value), "ci95",
+                                    mb_value_number(value - 1), mb_value_number(value + 1)));
 }
 
 START_TEST(a_limit_binds_the_targets_own_collective)
@@ -286,8 +289,8 @@ START_TEST(a_limit_binds_the_targets_own_collective)
         double native, host, thread;
         enum mb_verdict verdict;
     } table[] = {
-        {90, 2, 2, MB_VERDICT_CERTIFIED},    {2, 90, 90, MB_VERDICT_REJECTED},
-        {NAN, 90, 2, MB_VERDICT_CERTIFIED},  {NAN, 2, 90, MB_VERDICT_REJECTED},
+        {90, 2, 2, MB_VERDICT_CERTIFIED},      {2, 90, 90, MB_VERDICT_REJECTED},
+        {NAN, 90, 2, MB_VERDICT_CERTIFIED},    {NAN, 2, 90, MB_VERDICT_REJECTED},
         {NAN, NAN, 90, MB_VERDICT_INCOMPLETE},
     };
     for (size_t i = 0; i < MB_COUNT(table); i++) {
@@ -330,9 +333,9 @@ START_TEST(a_device_is_met_by_its_name_or_by_the_counters)
         start(text);
         json_object_set_new(json_array_get(records, 0), "device", json_string(table[i].named));
         if (table[i].counted != NULL)
-            json_array_append_new(records,
-                                  json_pack("{ss ss ss sb}", "type", "traffic", "target", TARGET,
-                                            "device", table[i].counted, "crossed", table[i].crossed));
+            json_array_append_new(records, json_pack("{ss ss ss sb}", "type", "traffic", "target",
+                                                     TARGET, "device", table[i].counted, "crossed",
+                                                     table[i].crossed));
         expect(table[i].verdict, "");
     }
 }
@@ -449,4 +452,9 @@ MB_UNIT_MAIN("profiles", NULL, teardown, a_profile_is_read_as_people_type_it,
              a_mistake_is_named_with_its_line_and_the_nearest_word,
              capabilities_device_and_hosts_are_required,
              an_advisory_rule_rejects_only_if_the_profile_asks, a_limit_is_judged_on_the_interval,
-             a_limit_binds_each_target_in_its_list, a_list_keeps_the_commas_of_a_target, a_limit_binds_the_targets_own_collective, a_device_is_met_by_its_name_or_by_the_counters, a_waiver_covers_a_grave_failure_only_by_name, a_waiver_holds_for_its_variants_and_library, strict_requires_the_rules_on_truncation, a_waiver_holds_for_its_case_target_and_time)
+             a_limit_binds_each_target_in_its_list, a_list_keeps_the_commas_of_a_target,
+             a_limit_binds_the_targets_own_collective,
+             a_device_is_met_by_its_name_or_by_the_counters,
+             a_waiver_covers_a_grave_failure_only_by_name,
+             a_waiver_holds_for_its_variants_and_library, strict_requires_the_rules_on_truncation,
+             a_waiver_holds_for_its_case_target_and_time)
