@@ -204,7 +204,7 @@ mb_status mb_variant_pattern_check(const char *pattern)
     for (struct term term; status == MB_OK && next_term(&pattern, &term);) {
         status = check_term(&term);
         /* Two ranges or globs can both hold, and two plain values cannot. */
-        if (status != MB_OK || strpbrk(term.value, ".*?[|") != NULL)
+        if (status != MB_OK || term.value == NULL || strpbrk(term.value, ".*?[|") != NULL)
             continue;
         const char *earlier = json_string_value(json_object_get(seen, term.key));
         if (earlier != NULL && !fits_alternative(earlier, term.value, &(bool){true}))
