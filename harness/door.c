@@ -18,6 +18,53 @@
 #define CALL_PATIENCE (30 * MB_SECOND)
 #define CALL_ROUND_MS 2000
 
+union address {
+    struct sockaddr any;
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
+};
+
+/* The supervisor's answer to a challenge. */
+struct greeting {
+    struct mb_proof proof;
+    char challenge[MB_CHALLENGE_BYTES];
+};
+
+/* A host may have no IPv6 at all, so a mapped address goes back to IPv4. */
+static socklen_t network_address(const struct in6_addr *host, unsigned port, union address *address)
+{
+    if (!IN6_IS_ADDR_V4MAPPED(host)) {
+        address->v6 = (struct sockaddr_in6){
+            .sin6_family = AF_INET6, .sin6_port = htons(port), .sin6_addr = *host};
+        return sizeof address->v6;
+    }
+    address->v4 = (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons(port)};
+    memcpy(&address->v4.sin_addr, &host->s6_addr32[3], sizeof address->v4.sin_addr);
+    return sizeof address->v4;
+}
+
+static struct in6_addr host_of(const void *socket_address)
+{
+    const struct sockaddr *any = socket_address;
+    struct in6_addr host = IN6ADDR_ANY_INIT;
+    if (any->sa_family == AF_INET6)
+        return ((const struct sockaddr_in6 *)socket_address)->sin6_addr;
+    if (any->sa_family == AF_INET) {
+        host.s6_addr32[2] = htonl(0xffff);
+        host.s6_addr32[3] = ((const struct sockaddr_in *)socket_address)->sin_addr.s_addr;
+    }
+    return host;
+}
+
+static bool draw_digits(char *digits, size_t count)
+{
+    if (getrandom(digits, count, 0) != (ssize_t)count)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        digits[i] = "0123456789abcdef"[digits[i] & 15];
+    return true;
+}
+
 static socklen_t local_address(const struct mb_ticket *ticket, struct sockaddr_un *address)
 {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
@@ -38,71 +85,86 @@ static void tune_tcp(int fd)
         setsockopt(fd, options[i][0], options[i][1], &options[i][2], sizeof options[i][2]);
 }
 
-/* The secret goes only to a listener that knows the job's id. */
-static bool is_greeting(const struct mb_ticket *ticket, const struct mb_frame *frame)
+static void send_challenge(struct mb_call *call)
 {
-    return frame->kind == MB_MSG_GREETING && frame->len == MB_TICKET_ID &&
-           memcmp(frame->data, ticket->id, MB_TICKET_ID) == 0;
+    call->channel.limit = HELLO_LIMIT;
+    if (draw_digits(call->challenge.of_caller, MB_CHALLENGE_BYTES))
+        mb_channel_send(&call->channel, MB_MSG_GREETING, call->challenge.of_caller,
+                        MB_CHALLENGE_BYTES);
+    else
+        mb_channel_close(&call->channel);
 }
 
-static bool call_local(const struct mb_ticket *ticket, struct mb_channel *channel)
+static bool is_supervisor(const struct mb_ticket *ticket, struct mb_call *call,
+                          const struct mb_frame *frame)
+{
+    if (frame->len != sizeof(struct greeting))
+        return false;
+    memcpy(call->challenge.of_supervisor, frame->data + offsetof(struct greeting, challenge),
+           MB_CHALLENGE_BYTES);
+    return mb_ticket_check(ticket, &call->challenge, MB_MSG_GREETING, frame);
+}
+
+static bool call_local(const struct mb_ticket *ticket, struct mb_call *call)
 {
     struct sockaddr_un address;
     socklen_t len = local_address(ticket, &address);
     struct mb_frame frame;
-    *channel = mb_channel_of(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    return channel->fd >= 0 && connect(channel->fd, (struct sockaddr *)&address, len) == 0 &&
-           mb_channel_await(channel, &frame) && is_greeting(ticket, &frame);
+    call->channel = mb_channel_of(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    if (call->channel.fd < 0 || connect(call->channel.fd, (struct sockaddr *)&address, len) != 0)
+        return false;
+    send_challenge(call);
+    return mb_channel_await(&call->channel, &frame) && is_supervisor(ticket, call, &frame);
 }
 
-static struct mb_channel dial(struct in_addr host, uint16_t port)
+static struct mb_call dial(const struct in6_addr *host, unsigned port)
 {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = host};
-    struct mb_channel channel =
-        mb_channel_of(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-    channel.limit = HELLO_LIMIT;
-    if (channel.fd < 0)
-        return channel;
-    tune_tcp(channel.fd);
-    if (connect(channel.fd, (struct sockaddr *)&address, sizeof address) != 0 &&
-        errno != EINPROGRESS)
-        mb_channel_close(&channel);
-    return channel;
+    union address address;
+    socklen_t len = network_address(host, port, &address);
+    int fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    struct mb_call call = {.channel = mb_channel_of(fd), .challenge.called = *host};
+    if (fd < 0)
+        return call;
+    tune_tcp(fd);
+    if (connect(fd, &address.any, len) != 0 && errno != EINPROGRESS)
+        mb_channel_close(&call.channel);
+    send_challenge(&call);
+    return call;
 }
 
-/* Try every address at once, and again those that refuse, until one greets. */
-static bool call_remote(const struct mb_ticket *ticket, struct mb_channel *channel)
+/* Try every address at once, and again those that refuse, until the supervisor answers at one. */
+static bool call_remote(const struct mb_ticket *ticket, struct mb_call *call)
 {
-    struct mb_channel tries[MB_TICKET_ADDRESSES];
+    struct mb_call tries[MB_TICKET_ADDRESSES];
     struct pollfd wanted[MB_TICKET_ADDRESSES];
     size_t count = ticket->address_count;
     for (size_t i = 0; i < count; i++)
-        tries[i] = mb_channel_of(-1);
-    *channel = mb_channel_of(-1);
+        tries[i].channel = mb_channel_of(-1);
     uint64_t start = mb_clock_ns();
-    for (uint64_t pause = 0; count != 0 && channel->fd < 0 && mb_clock_ns() - start < CALL_PATIENCE;
+    for (uint64_t pause = 0; call->channel.fd < 0 && mb_clock_ns() - start < CALL_PATIENCE;
          pause = (mb_clock_ns() - start) / 4 + MB_MS) {
         mb_clock_sleep(pause);
         for (size_t i = 0; i < count; i++) {
-            if (tries[i].fd < 0) {
-                mb_channel_close(&tries[i]);
-                tries[i] = dial(ticket->addresses[i], ticket->port);
+            if (tries[i].channel.fd < 0) {
+                mb_channel_close(&tries[i].channel);
+                tries[i] = dial(&ticket->addresses[i], ticket->port);
             }
-            wanted[i] = mb_channel_poll(&tries[i]);
+            wanted[i] = mb_channel_poll(&tries[i].channel);
         }
         poll(wanted, count, CALL_ROUND_MS);
-        for (size_t i = 0; i < count && channel->fd < 0; i++) {
+        for (size_t i = 0; i < count && call->channel.fd < 0; i++) {
             struct mb_frame frame;
-            mb_channel_move(&tries[i]);
-            if (mb_channel_take(&tries[i], &frame) && is_greeting(ticket, &frame)) {
-                channel->fd = tries[i].fd;
-                tries[i].fd = -1;
+            mb_channel_move(&tries[i].channel);
+            if (mb_channel_take(&tries[i].channel, &frame) &&
+                is_supervisor(ticket, &tries[i], &frame)) {
+                *call = tries[i];
+                tries[i].channel = mb_channel_of(-1);
             }
         }
     }
     for (size_t i = 0; i < count; i++)
-        mb_channel_close(&tries[i]);
-    return channel->fd >= 0;
+        mb_channel_close(&tries[i].channel);
+    return call->channel.fd >= 0;
 }
 
 mb_status mb_door_call(const struct mb_ticket *ticket, const json_t *who,
@@ -112,73 +174,113 @@ mb_status mb_door_call(const struct mb_ticket *ticket, const json_t *who,
     if (!is_local && ticket->port == 0)
         return mb_fail(MB_ERR_ARG, "%s is another host: for that, give --launcher",
                        mb_host_name().text);
+    if (!is_local && ticket->address_count == 0)
+        return mb_fail(MB_ERR_PEER,
+                       "%s cannot call the supervisor, whose host has only loopback and link-local "
+                       "addresses",
+                       mb_host_name().text);
     if (!is_local)
         dprintf(STDERR_FILENO, MB_KNOCK "\n");
     char hello[HELLO_LIMIT];
-    size_t room = sizeof hello - MB_TICKET_SECRET;
-    size_t len = json_dumpb(who, hello + MB_TICKET_SECRET, room, JSON_COMPACT);
+    struct mb_proof proof;
+    size_t room = sizeof hello - sizeof proof;
+    size_t len = json_dumpb(who, hello + sizeof proof, room, JSON_COMPACT);
     if (len == 0 || len > room)
         return mb_fail(MB_ERR_NOMEM, "no memory to call the supervisor");
-    if (!(is_local ? call_local : call_remote)(ticket, channel)) {
-        mb_channel_close(channel);
-        return mb_fail(MB_ERR_PEER, "%s cannot reach the supervisor%s", mb_host_name().text,
-                       is_local ? "" : ": check the firewall, or set MB_CONTROL_DEVICE");
+    struct mb_call call = {.channel = mb_channel_of(-1)};
+    if (!(is_local ? call_local : call_remote)(ticket, &call)) {
+        mb_channel_close(&call.channel);
+        if (is_local)
+            return mb_fail(MB_ERR_PEER, "%s cannot reach the supervisor", mb_host_name().text);
+        return mb_fail(MB_ERR_PEER,
+                       "%s cannot reach the supervisor on TCP port %u: check the firewall, or set "
+                       "MB_CONTROL_DEVICE or MB_CONTROL_PORTS",
+                       mb_host_name().text, ticket->port);
     }
-    memcpy(hello, ticket->secret, MB_TICKET_SECRET);
-    mb_channel_send(channel, MB_MSG_HELLO, hello, MB_TICKET_SECRET + len);
+    proof = mb_ticket_prove(ticket, &call.challenge, MB_MSG_HELLO);
+    memcpy(hello, &proof, sizeof proof);
+    *channel = call.channel;
+    channel->limit = MB_FRAME_LIMIT;
+    mb_channel_send(channel, MB_MSG_HELLO, hello, sizeof proof + len);
     mb_channel_flush(channel);
     return MB_OK;
 }
 
-static bool draw_digits(char *digits, size_t count)
+static void list_family(struct mb_ticket *ticket, const struct ifaddrs *all, const char *device,
+                        int family)
 {
-    if (getrandom(digits, count, 0) != (ssize_t)count)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        digits[i] = "0123456789abcdef"[digits[i] & 15];
-    return true;
-}
-
-static mb_status list_addresses(struct mb_ticket *ticket, const char *device)
-{
-    struct ifaddrs *all;
-    if (getifaddrs(&all) != 0)
-        return mb_fail(MB_ERR_SYSTEM, "cannot list the network interfaces: %s", strerror(errno));
     for (const struct ifaddrs *one = all; one != NULL; one = one->ifa_next) {
         bool wanted = device[0] != '\0' ? strcmp(one->ifa_name, device) == 0
                                         : (one->ifa_flags & (IFF_UP | IFF_LOOPBACK)) == IFF_UP;
-        if (wanted && one->ifa_addr != NULL && one->ifa_addr->sa_family == AF_INET &&
-            ticket->address_count < MB_TICKET_ADDRESSES)
-            ticket->addresses[ticket->address_count++] =
-                ((const struct sockaddr_in *)(void *)one->ifa_addr)->sin_addr;
+        if (!wanted || one->ifa_addr == NULL || one->ifa_addr->sa_family != family)
+            continue;
+        struct in6_addr host = host_of(one->ifa_addr);
+        if (!IN6_IS_ADDR_LINKLOCAL(&host) && ticket->address_count < MB_TICKET_ADDRESSES)
+            ticket->addresses[ticket->address_count++] = host;
     }
+}
+
+/* Fill in the ticket's addresses, and give the one to listen on. */
+static mb_status list_addresses(struct mb_ticket *ticket, struct in6_addr *own)
+{
+    const char *device = mb_setting_text(&mb_harness_settings[MB_SETTING_CONTROL_DEVICE]);
+    struct ifaddrs *all;
+    if (getifaddrs(&all) != 0)
+        return mb_fail(MB_ERR_SYSTEM, "cannot list the network interfaces: %s", strerror(errno));
+    list_family(ticket, all, device, AF_INET);
+    size_t of_ipv4 = ticket->address_count;
+    list_family(ticket, all, device, AF_INET6);
     freeifaddrs(all);
-    if (device[0] != '\0' && ticket->address_count == 0)
-        return mb_fail(MB_ERR_ARG, "MB_CONTROL_DEVICE=%s: no such interface has an IPv4 address",
+    *own = ticket->address_count > of_ipv4 ? in6addr_any
+                                           : host_of(&(struct sockaddr_in){.sin_family = AF_INET});
+    if (device[0] == '\0')
+        return MB_OK;
+    if (ticket->address_count == 0)
+        return mb_fail(MB_ERR_ARG, "MB_CONTROL_DEVICE=%s: no such interface has an IP address",
                        device);
+    ticket->address_count = 1;
+    *own = ticket->addresses[0];
     return MB_OK;
 }
 
-/* A port that is bound, but not listened on, refuses every connection. */
+/* A port that is bound, but not listened on, refuses every connection. A given port must be free
+ * for the next job at once, and only listening then keeps another run from binding it too. */
+static bool take_port(struct mb_door *door, const struct in6_addr *own, unsigned port)
+{
+    union address address;
+    socklen_t len = network_address(own, port, &address);
+    if (door->remote >= 0)
+        close(door->remote);
+    door->remote = socket(address.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (door->remote < 0)
+        return false;
+    tune_tcp(door->remote);
+    setsockopt(door->remote, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
+    setsockopt(door->remote, SOL_SOCKET, SO_REUSEADDR, &(int){port != 0}, sizeof(int));
+    if (bind(door->remote, &address.any, len) != 0 ||
+        getsockname(door->remote, &address.any, &len) != 0)
+        return false;
+    door->ticket.port =
+        ntohs(address.any.sa_family == AF_INET ? address.v4.sin_port : address.v6.sin6_port);
+    if (port != 0)
+        mb_door_open_remote(door);
+    return port == 0 || door->remote_is_open;
+}
+
 static mb_status reserve_port(struct mb_door *door)
 {
-    const char *device = mb_setting_text(&mb_harness_settings[MB_SETTING_CONTROL_DEVICE]);
-    mb_status status = list_addresses(&door->ticket, device);
+    struct mb_harness_values settings;
+    struct in6_addr own = IN6ADDR_ANY_INIT;
+    mb_status status = mb_harness_settings_read(&settings);
+    if (status == MB_OK)
+        status = list_addresses(&door->ticket, &own);
     if (status != MB_OK)
         return status;
-    struct sockaddr_in address = {.sin_family = AF_INET};
-    socklen_t len = sizeof address;
-    if (device[0] != '\0') {
-        address.sin_addr = door->ticket.addresses[0];
-        door->ticket.address_count = 1;
-    }
-    door->remote = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (door->remote < 0 || bind(door->remote, (struct sockaddr *)&address, len) != 0 ||
-        getsockname(door->remote, (struct sockaddr *)&address, &len) != 0)
-        return mb_fail(MB_ERR_SYSTEM, "cannot reserve a TCP port: %s", strerror(errno));
-    tune_tcp(door->remote);
-    door->ticket.port = ntohs(address.sin_port);
-    return MB_OK;
+    for (unsigned port = settings.first_port; port <= settings.last_port; port++)
+        if (take_port(door, &own, port))
+            return MB_OK;
+    return mb_fail(MB_ERR_SYSTEM, "cannot reserve a TCP port%s: %s",
+                   settings.first_port != 0 ? " in MB_CONTROL_PORTS" : "", strerror(errno));
 }
 
 mb_status mb_door_open(struct mb_door *door, int ranks, bool other_hosts)
@@ -193,7 +295,7 @@ mb_status mb_door_open(struct mb_door *door, int ranks, bool other_hosts)
     if (door->callers == NULL)
         return mb_fail(MB_ERR_NOMEM, "no memory for the control connections");
     while (door->caller_count < count)
-        door->callers[door->caller_count++] = mb_channel_of(-1);
+        door->callers[door->caller_count++].channel = mb_channel_of(-1);
     struct sockaddr_un address;
     socklen_t len = local_address(ticket, &address);
     door->local = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -212,7 +314,7 @@ void mb_door_open_remote(struct mb_door *door)
 void mb_door_close(struct mb_door *door)
 {
     for (size_t i = 0; i < door->caller_count; i++)
-        mb_channel_close(&door->callers[i]);
+        mb_channel_close(&door->callers[i].channel);
     free(door->callers);
     if (door->local >= 0)
         close(door->local);
@@ -227,19 +329,19 @@ size_t mb_door_poll(const struct mb_door *door, struct pollfd *wanted)
     wanted[count++] = (struct pollfd){door->local, POLLIN, 0};
     wanted[count++] = (struct pollfd){door->remote_is_open ? door->remote : -1, POLLIN, 0};
     for (size_t i = 0; i < door->caller_count; i++)
-        if (door->callers[i].fd >= 0)
-            wanted[count++] = mb_channel_poll(&door->callers[i]);
+        if (door->callers[i].channel.fd >= 0)
+            wanted[count++] = mb_channel_poll(&door->callers[i].channel);
     return count;
 }
 
-static struct mb_channel *next_place(struct mb_door *door)
+static struct mb_call *next_place(struct mb_door *door)
 {
     if (++door->next_caller == door->caller_count)
         door->next_caller = 0;
     return &door->callers[door->next_caller];
 }
 
-static mb_status greet(struct mb_door *door, const struct pollfd *listener)
+static mb_status accept_call(struct mb_door *door, const struct pollfd *listener)
 {
     int fd = listener->revents != 0 ? accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC) : -2;
     if (fd == -1 && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
@@ -247,30 +349,50 @@ static mb_status greet(struct mb_door *door, const struct pollfd *listener)
     if (fd < 0)
         return MB_OK;
     /* After a whole turn with no free place, this is back at the one that it started from. */
-    struct mb_channel *caller = next_place(door);
-    for (size_t i = 0; i < door->caller_count && caller->fd >= 0; i++)
+    struct mb_call *caller = next_place(door);
+    for (size_t i = 0; i < door->caller_count && caller->channel.fd >= 0; i++)
         caller = next_place(door);
-    mb_channel_close(caller);
-    caller->fd = fd;
-    caller->limit = HELLO_LIMIT;
-    mb_channel_send(caller, MB_MSG_GREETING, door->ticket.id, MB_TICKET_ID);
+    mb_channel_close(&caller->channel);
+    union address called = {.any.sa_family = AF_UNSPEC};
+    getsockname(fd, &called.any, &(socklen_t){sizeof called});
+    *caller = (struct mb_call){.channel = mb_channel_of(fd), .challenge.called = host_of(&called)};
+    caller->channel.limit = HELLO_LIMIT;
     return MB_OK;
 }
 
-static void hear(struct mb_door *door, struct mb_channel *caller, mb_door_fn *admit, void *context)
+static bool answer(const struct mb_ticket *ticket, struct mb_call *caller,
+                   const struct mb_frame *frame)
 {
-    struct mb_frame hello;
-    mb_channel_move(caller);
-    if (!mb_channel_take(caller, &hello))
+    struct mb_challenge *challenge = &caller->challenge;
+    if (frame->kind != MB_MSG_GREETING || frame->len != MB_CHALLENGE_BYTES ||
+        !draw_digits(challenge->of_supervisor, MB_CHALLENGE_BYTES))
+        return false;
+    memcpy(challenge->of_caller, frame->data, MB_CHALLENGE_BYTES);
+    struct greeting greeting = {.proof = mb_ticket_prove(ticket, challenge, MB_MSG_GREETING)};
+    memcpy(greeting.challenge, challenge->of_supervisor, MB_CHALLENGE_BYTES);
+    mb_channel_send(&caller->channel, MB_MSG_GREETING, &greeting, sizeof greeting);
+    return caller->is_answered = true;
+}
+
+static void hear(struct mb_door *door, struct mb_call *caller, mb_door_fn *admit, void *context)
+{
+    struct mb_frame frame;
+    mb_channel_move(&caller->channel);
+    if (!mb_channel_take(&caller->channel, &frame) ||
+        (!caller->is_answered && answer(&door->ticket, caller, &frame)))
         return;
-    json_t *who = mb_ticket_check(&door->ticket, &hello);
+    json_t *who = NULL;
+    if (caller->is_answered &&
+        mb_ticket_check(&door->ticket, &caller->challenge, MB_MSG_HELLO, &frame))
+        who = json_loadb(frame.data + sizeof(struct mb_proof), frame.len - sizeof(struct mb_proof),
+                         0, NULL);
     if (who == NULL) {
-        mb_channel_close(caller);
+        mb_channel_close(&caller->channel);
         return;
     }
-    caller->limit = MB_FRAME_LIMIT;
-    admit(context, *caller, who);
-    *caller = mb_channel_of(-1);
+    caller->channel.limit = MB_FRAME_LIMIT;
+    admit(context, caller->channel, who);
+    caller->channel = mb_channel_of(-1);
     json_decref(who);
 }
 
@@ -279,8 +401,8 @@ mb_status mb_door_serve(struct mb_door *door, const struct pollfd *found, mb_doo
 {
     const struct pollfd *next = found + 2;
     for (size_t i = 0; i < door->caller_count; i++)
-        if (door->callers[i].fd >= 0 && next++->revents != 0)
+        if (door->callers[i].channel.fd >= 0 && next++->revents != 0)
             hear(door, &door->callers[i], admit, context);
-    mb_status status = greet(door, &found[0]);
-    return status == MB_OK ? greet(door, &found[1]) : status;
+    mb_status status = accept_call(door, &found[0]);
+    return status == MB_OK ? accept_call(door, &found[1]) : status;
 }

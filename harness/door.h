@@ -1,7 +1,10 @@
 /* How a job's processes find the supervisor, and how it tells them from strangers.
  *
  * They get a ticket in their environment. On the supervisor's host they use a Unix socket with
- * no file. A TCP port is reserved for other hosts, and is opened only when one needs it. */
+ * no file. A TCP port is reserved for other hosts, and is opened only when one needs it.
+ *
+ * The ticket's secret never travels. A caller sends a challenge; the supervisor answers with a
+ * challenge of its own and a proof; and only then does the caller say who it is, with its proof. */
 #ifndef MB_HARNESS_DOOR_H
 #define MB_HARNESS_DOOR_H
 
@@ -22,37 +25,63 @@ struct mb_ticket {
     char host[128]; /* the supervisor's mb_host_id() */
     uint16_t port;  /* 0 if every rank is on that host */
     size_t address_count;
-    struct in_addr addresses[MB_TICKET_ADDRESSES];
+    struct in6_addr addresses[MB_TICKET_ADDRESSES]; /* those of IPv4 are mapped */
 };
 
 struct mb_ticket_text {
-    char text[512];
+    char text[1024];
 };
 struct mb_ticket_text mb_ticket_format(const struct mb_ticket *ticket);
 bool mb_ticket_parse(const char *text, size_t len, struct mb_ticket *ticket);
 
-/* A new value of who the sender of a hello is; NULL unless it shows the ticket's secret. */
-json_t *mb_ticket_check(const struct mb_ticket *ticket, const struct mb_frame *hello);
+#define MB_CHALLENGE_BYTES 16
+
+/* What makes one connection unlike any other. With the address in it, a stranger who answers at
+ * another of the ticket's addresses gains nothing by passing the exchange on. */
+struct mb_challenge {
+    char of_caller[MB_CHALLENGE_BYTES];
+    char of_supervisor[MB_CHALLENGE_BYTES];
+    struct in6_addr called; /* zero on the Unix socket */
+};
+
+struct mb_proof {
+    uint64_t words[2];
+};
+
+/* The proof that the sender of this kind of frame on this connection knows the secret. */
+struct mb_proof mb_ticket_prove(const struct mb_ticket *ticket,
+                                const struct mb_challenge *challenge, uint32_t kind);
+
+/* Whether the frame is of that kind, and starts with that proof. */
+bool mb_ticket_check(const struct mb_ticket *ticket, const struct mb_challenge *challenge,
+                     uint32_t kind, const struct mb_frame *frame);
 
 /* Connect to the supervisor and say who is calling. who is borrowed. */
 mb_status mb_door_call(const struct mb_ticket *ticket, const json_t *who,
                        struct mb_channel *channel);
 
-/* Places for strangers among the callers that have yet to show the secret. When all places are
+/* Places for strangers among the callers that have yet to give their proof. When all places are
  * taken, a new caller pushes out an old one. */
 #define MB_DOOR_SPARE 16
+
+/* One end of a connection whose other end has yet to give its proof. */
+struct mb_call {
+    struct mb_channel channel;
+    struct mb_challenge challenge;
+    bool is_answered;
+};
 
 struct mb_door {
     struct mb_ticket ticket;
     int local;
     int remote;
     bool remote_is_open;
-    struct mb_channel *callers;
+    struct mb_call *callers;
     size_t caller_count;
     size_t next_caller;
 };
 
-/* Told of a caller that has shown the secret. It owns channel, and borrows who. */
+/* Told of a caller that has given its proof. It owns channel, and borrows who. */
 typedef void mb_door_fn(void *context, struct mb_channel channel, json_t *who);
 
 /* Close it after an error too. */

@@ -1,6 +1,7 @@
 /* Admitting a job's processes, and nobody else. */
 #include "harness/door.h"
 #include "harness/protocol.h"
+#include "impl/util/siphash.h"
 
 #include "tests/unit.h"
 #include <arpa/inet.h>
@@ -82,19 +83,101 @@ START_TEST(the_tcp_port_is_shut_until_it_is_needed)
 }
 END_TEST
 
-START_TEST(a_wrong_secret_or_garbage_is_dropped)
+/* Challenge the door as a caller does, and return the proof that it gives. */
+static struct mb_proof challenge_door(struct mb_call *call)
+{
+    struct mb_frame greeting;
+    struct mb_proof proof;
+    *call = (struct mb_call){connect_to_door(), {.called = door.ticket.addresses[0]}};
+    mb_channel_send(&call->channel, MB_MSG_GREETING, call->challenge.of_caller, MB_CHALLENGE_BYTES);
+    while (!mb_channel_take(&call->channel, &greeting)) {
+        serve_once();
+        mb_channel_move(&call->channel);
+    }
+    memcpy(&proof, greeting.data, sizeof proof);
+    memcpy(call->challenge.of_supervisor, greeting.data + sizeof proof, MB_CHALLENGE_BYTES);
+    ck_assert(mb_ticket_check(&door.ticket, &call->challenge, MB_MSG_GREETING, &greeting));
+    return proof;
+}
+
+static void expect_hello_dropped(struct mb_call *call, struct mb_proof proof)
+{
+    char hello[sizeof proof + 2];
+    memcpy(hello, &proof, sizeof proof);
+    hello[sizeof proof] = '{';
+    hello[sizeof proof + 1] = '}';
+    mb_channel_send(&call->channel, MB_MSG_HELLO, hello, sizeof hello);
+    expect_dropped(&call->channel);
+}
+
+START_TEST(a_wrong_proof_or_garbage_is_dropped)
 {
     mb_door_open_remote(&door);
-    char hello[MB_TICKET_SECRET + 3];
-    snprintf(hello, sizeof hello, "%s{}", door.ticket.secret);
-    hello[MB_TICKET_SECRET - 1] ^= 1;
+    struct mb_call call;
+    struct mb_proof the_doors_own = challenge_door(&call);
+    expect_hello_dropped(&call, the_doors_own);
+    struct mb_proof an_old_one = mb_ticket_prove(&door.ticket, &call.challenge, MB_MSG_HELLO);
+    challenge_door(&call);
+    expect_hello_dropped(&call, an_old_one);
+    challenge_door(&call);
+    struct mb_ticket other = door.ticket;
+    other.secret[MB_TICKET_SECRET - 1] = other.secret[MB_TICKET_SECRET - 1] == '0' ? '1' : '0';
+    expect_hello_dropped(&call, mb_ticket_prove(&other, &call.challenge, MB_MSG_HELLO));
+    challenge_door(&call);
+    call.challenge.called.s6_addr[15]++;
+    expect_hello_dropped(&call, mb_ticket_prove(&door.ticket, &call.challenge, MB_MSG_HELLO));
     struct mb_channel stranger = connect_to_door();
-    mb_channel_send(&stranger, MB_MSG_HELLO, hello, strlen(hello));
-    expect_dropped(&stranger);
-    stranger = connect_to_door();
     ck_assert_int_gt(dprintf(stranger.fd, "GET / HTTP/1.0\r\n\r\n"), 0);
     expect_dropped(&stranger);
     expect_admitted_from("elsewhere");
+}
+END_TEST
+
+START_TEST(a_caller_tells_nothing_to_a_door_without_the_secret)
+{
+    if (fork() == 0) {
+        struct mb_channel channel;
+        door.ticket.secret[0] = door.ticket.secret[0] == '0' ? '1' : '0';
+        _exit(mb_door_call(&door.ticket, json_object(), &channel) != MB_ERR_PEER);
+    }
+    int status;
+    while (waitpid(-1, &status, WNOHANG) == 0)
+        serve_once();
+    ck_assert_int_eq(status, 0);
+}
+END_TEST
+
+START_TEST(a_given_port_serves_one_job_after_another)
+{
+    unsigned port = door.ticket.port;
+    char text[16];
+    snprintf(text, sizeof text, "%u", port);
+    setenv("MB_CONTROL_PORTS", text, 1);
+    for (int job = 0; job < 2; job++) {
+        close_door();
+        open_door();
+        ck_assert_uint_eq(door.ticket.port, port);
+        expect_admitted_from("elsewhere");
+    }
+    struct mb_door second;
+    ck_assert_int_eq(mb_door_open(&second, 1, true), MB_ERR_SYSTEM);
+    mb_door_close(&second);
+    static const char *const wrong[] = {"0", "9-8", "1-65536", "80,81", "-5", "http"};
+    for (size_t i = 0; i < sizeof wrong / sizeof wrong[0]; i++) {
+        setenv("MB_CONTROL_PORTS", wrong[i], 1);
+        ck_assert_int_eq(mb_door_open(&second, 1, true), MB_ERR_ARG);
+        mb_door_close(&second);
+    }
+    unsetenv("MB_CONTROL_PORTS");
+}
+END_TEST
+
+/* The example in the appendix of the paper that defines it. */
+START_TEST(siphash_gives_the_published_value)
+{
+    static const uint64_t key[] = {0x0706050403020100, 0x0f0e0d0c0b0a0908};
+    static const char message[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14};
+    ck_assert_uint_eq(mb_siphash(key, message, sizeof message), 0xa129ca6149be45e5);
 }
 END_TEST
 
@@ -134,5 +217,8 @@ START_TEST(a_frame_is_whole_only_with_its_last_byte)
 END_TEST
 
 MB_UNIT_MAIN("door", open_door, close_door, the_tcp_port_is_shut_until_it_is_needed,
-             a_wrong_secret_or_garbage_is_dropped, silent_callers_do_not_keep_a_rank_out,
-             a_ticket_reads_back_and_a_cut_one_does_not, a_frame_is_whole_only_with_its_last_byte)
+             a_wrong_proof_or_garbage_is_dropped,
+             a_caller_tells_nothing_to_a_door_without_the_secret,
+             a_given_port_serves_one_job_after_another, siphash_gives_the_published_value,
+             silent_callers_do_not_keep_a_rank_out, a_ticket_reads_back_and_a_cut_one_does_not,
+             a_frame_is_whole_only_with_its_last_byte)

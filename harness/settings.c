@@ -1,6 +1,7 @@
 /* The harness's own settings. */
 #include "harness/settings.h"
 #include "harness/job.h"
+#include <stdlib.h>
 
 #define DAY 86400
 #define QUOTED(token) #token
@@ -17,6 +18,8 @@ const struct mb_setting mb_harness_settings[] = {
          "what ranks and launchers print in certify and bench: hide or show"},
     [MB_SETTING_CONTROL_DEVICE] = {"MB_CONTROL_DEVICE", "",
                                    "the interface on which other hosts reach the supervisor"},
+    [MB_SETTING_CONTROL_PORTS] = {"MB_CONTROL_PORTS", "",
+                                  "the TCP ports that the supervisor may use, as in 60000-60100"},
     [MB_SETTING_CACHE] = {"MB_CACHE", "",
                           "the folder for compiled MPI adapters, if not ~/.cache/matchbench"},
     {NULL, NULL, NULL},
@@ -32,6 +35,22 @@ static mb_status read_switch(enum mb_harness_setting which, const char *off, con
     return status;
 }
 
+static mb_status read_ports(struct mb_harness_values *values)
+{
+    const char *text = mb_setting_text(&mb_harness_settings[MB_SETTING_CONTROL_PORTS]);
+    char *end;
+    unsigned long first = strtoul(text, &end, 10);
+    unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
+    if (text[0] != '\0' && (*end != '\0' || first == 0 || first > last || last > UINT16_MAX))
+        return mb_fail(MB_ERR_ARG,
+                       "MB_CONTROL_PORTS=%s: give a port from 1 to 65535, or a range such as "
+                       "60000-60100",
+                       text);
+    values->first_port = (unsigned)first;
+    values->last_port = (unsigned)last;
+    return MB_OK;
+}
+
 mb_status mb_harness_settings_read(struct mb_harness_values *values)
 {
     const struct mb_setting *all = mb_harness_settings;
@@ -43,5 +62,5 @@ mb_status mb_harness_settings_read(struct mb_harness_values *values)
         status = read_switch(MB_SETTING_BIND, "none", "core", &values->bind);
     if (status == MB_OK)
         status = read_switch(MB_SETTING_RANK_OUTPUT, "hide", "show", &values->show_output);
-    return status;
+    return status == MB_OK ? read_ports(values) : status;
 }

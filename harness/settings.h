@@ -10,6 +10,7 @@ enum mb_harness_setting {
     MB_SETTING_BIND,
     MB_SETTING_RANK_OUTPUT,
     MB_SETTING_CONTROL_DEVICE,
+    MB_SETTING_CONTROL_PORTS,
     MB_SETTING_CACHE,
 };
 
@@ -19,6 +20,8 @@ extern const struct mb_setting mb_harness_settings[];
 struct mb_harness_values {
     uint64_t timeout;        /* seconds */
     uint64_t launch_timeout; /* seconds */
+    unsigned first_port;     /* of MB_CONTROL_PORTS; both are 0 without it */
+    unsigned last_port;
     bool bind;
     bool show_output;
 };

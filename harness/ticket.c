@@ -1,9 +1,11 @@
-/* A job's ticket, as text: "ID/SECRET/HOST/PORT", then "/ADDRESS" for each address. */
+/* A job's ticket, and proofs of its secret. As text it is "ID/SECRET/HOST/PORT", then "/ADDRESS"
+ * for each address. */
 #include "harness/door.h"
-#include "harness/protocol.h"
+#include "impl/util/siphash.h"
 #include "impl/util/text.h"
 #include <arpa/inet.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct mb_ticket_text mb_ticket_format(const struct mb_ticket *ticket)
@@ -12,8 +14,8 @@ struct mb_ticket_text mb_ticket_format(const struct mb_ticket *ticket)
     int len = snprintf(out.text, sizeof out.text, "%s/%s/%s/%u", ticket->id, ticket->secret,
                        ticket->host, ticket->port);
     for (size_t i = 0; i < ticket->address_count; i++) {
-        char address[INET_ADDRSTRLEN];
-        inet_ntop(AF_INET, &ticket->addresses[i], address, sizeof address);
+        char address[INET6_ADDRSTRLEN];
+        inet_ntop(AF_INET6, &ticket->addresses[i], address, sizeof address);
         len += snprintf(out.text + len, sizeof out.text - (size_t)len, "/%s", address);
     }
     return out;
@@ -34,7 +36,7 @@ bool mb_ticket_parse(const char *text, size_t len, struct mb_ticket *ticket)
     if (len >= sizeof copy.text)
         return false;
     char *rest = memcpy(copy.text, text, len);
-    char field[INET_ADDRSTRLEN];
+    char field[INET6_ADDRSTRLEN];
     uint64_t port;
     *ticket = (struct mb_ticket){.port = 0};
     if (!take_field(&rest, ticket->id, MB_TICKET_ID, MB_TICKET_ID) ||
@@ -47,21 +49,41 @@ bool mb_ticket_parse(const char *text, size_t len, struct mb_ticket *ticket)
     while (rest != NULL) {
         if (ticket->address_count == MB_TICKET_ADDRESSES ||
             !take_field(&rest, field, 1, sizeof field - 1) ||
-            inet_pton(AF_INET, field, &ticket->addresses[ticket->address_count++]) != 1)
+            inet_pton(AF_INET6, field, &ticket->addresses[ticket->address_count++]) != 1)
             return false;
     }
     return true;
 }
 
-json_t *mb_ticket_check(const struct mb_ticket *ticket, const struct mb_frame *hello)
+static uint64_t secret_word(const struct mb_ticket *ticket, size_t index)
 {
-    if (hello->kind != MB_MSG_HELLO || hello->len < MB_TICKET_SECRET)
-        return NULL;
+    char digits[17] = "";
+    memcpy(digits, ticket->secret + index * (sizeof digits - 1), sizeof digits - 1);
+    return strtoull(digits, NULL, 16);
+}
+
+struct mb_proof mb_ticket_prove(const struct mb_ticket *ticket,
+                                const struct mb_challenge *challenge, uint32_t kind)
+{
+    unsigned char message[sizeof *challenge + 1];
+    memcpy(message, challenge, sizeof *challenge);
+    message[sizeof *challenge] = (unsigned char)kind;
+    struct mb_proof proof;
+    for (size_t half = 0; half < 2; half++) {
+        const uint64_t key[] = {secret_word(ticket, 2 * half), secret_word(ticket, 2 * half + 1)};
+        proof.words[half] = mb_siphash(key, message, sizeof message);
+    }
+    return proof;
+}
+
+bool mb_ticket_check(const struct mb_ticket *ticket, const struct mb_challenge *challenge,
+                     uint32_t kind, const struct mb_frame *frame)
+{
+    struct mb_proof given;
+    if (frame->kind != kind || frame->len < sizeof given)
+        return false;
+    memcpy(&given, frame->data, sizeof given);
+    struct mb_proof right = mb_ticket_prove(ticket, challenge, kind);
     /* The time that this takes must not tell how much of a guess was right. */
-    volatile char difference = 0;
-    for (size_t i = 0; i < MB_TICKET_SECRET; i++)
-        difference |= hello->data[i] ^ ticket->secret[i];
-    if (difference != 0)
-        return NULL;
-    return json_loadb(hello->data + MB_TICKET_SECRET, hello->len - MB_TICKET_SECRET, 0, NULL);
+    return ((given.words[0] ^ right.words[0]) | (given.words[1] ^ right.words[1])) == 0;
 }
