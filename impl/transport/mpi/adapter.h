@@ -25,10 +25,11 @@ typedef MPI_Count mb_mpi_count;
 typedef int mb_mpi_count;
 #endif
 
-/* A receive. A send needs no record: its MPI_Request is handed out as an odd pointer. */
+/* A receive. A send needs no record if its MPI_Request can be handed out as an odd pointer. */
 struct mb_request {
     MPI_Request handle;
     size_t room; /* the length of its buffer */
+    bool is_send;
     struct mb_request *next_free;
     struct mb_request *next_made;
 };

@@ -12,14 +12,25 @@ struct mb_message {
 
 _Static_assert(sizeof(MPI_Request) <= sizeof(uintptr_t), "a handle is an integer or a pointer");
 
-static inline bool is_send(const mb_request *req)
+static inline bool is_packed(const mb_request *req)
 {
     return ((uintptr_t)req & 1) != 0;
 }
 
+/* Packing costs the top bit of a pointer, which a handle may need where pointers have 32 bits. */
+static inline bool can_pack(MPI_Request handle)
+{
+    return (MPI_Request)((uintptr_t)handle << 1 >> 1) == handle;
+}
+
+static inline bool is_send(const mb_request *req)
+{
+    return is_packed(req) || req->is_send;
+}
+
 static inline MPI_Request handle_of(const mb_request *req)
 {
-    return is_send(req) ? (MPI_Request)((uintptr_t)req >> 1) : req->handle;
+    return is_packed(req) ? (MPI_Request)((uintptr_t)req >> 1) : req->handle;
 }
 
 static inline bool may_be_cancelled(struct mb_mpi *mpi)
@@ -40,14 +51,16 @@ static inline struct mb_request *take_request(struct mb_mpi *mpi, size_t room)
     }
     if (mpi->threads)
         pthread_mutex_unlock(&mpi->requests_lock);
-    if (request != NULL)
+    if (request != NULL) {
         request->room = room;
+        request->is_send = false;
+    }
     return request;
 }
 
 static inline void return_request(struct mb_mpi *mpi, struct mb_request *request)
 {
-    if (is_send(request))
+    if (is_packed(request))
         return;
     if (mpi->threads)
         pthread_mutex_lock(&mpi->requests_lock);
@@ -83,6 +96,17 @@ static inline int tag_of(struct mb_key key)
     return key.tag == MB_ANY_TAG ? MPI_ANY_TAG : (int)key.tag;
 }
 
+static mb_status record_send(struct mb_mpi *mpi, MPI_Request handle, mb_request **req)
+{
+    struct mb_request *request = take_request(mpi, 0);
+    if (request == NULL)
+        return no_request();
+    request->handle = handle;
+    request->is_send = true;
+    *req = request;
+    return MB_PENDING;
+}
+
 static inline mb_status start_send(struct mb_mpi *mpi, bool synchronous, struct mb_key to,
                                    struct mb_mpi_data data, mb_request **req)
 {
@@ -94,6 +118,8 @@ static inline mb_status start_send(struct mb_mpi *mpi, bool synchronous, struct 
                                          (int)to.tag, comm, &handle);
     if (code != MPI_SUCCESS)
         return mb_mpi_fail(synchronous ? "MPI_Issend" : "MPI_Isend", code);
+    if (!can_pack(handle))
+        return record_send(mpi, handle, req);
     *req = (mb_request *)((uintptr_t)handle << 1 | 1);
     return MB_PENDING;
 }
@@ -195,6 +221,13 @@ static void read_status(const MPI_Status *status, struct mb_envelope *envelope)
     envelope->error = MB_OK;
 }
 
+/* Filling in a status takes time, so the library is given one only if it will be read. With
+ * threads, another may make the first cancel during the call. */
+static inline bool needs_status(struct mb_mpi *mpi, const struct mb_envelope *envelope)
+{
+    return envelope != NULL || mpi->threads || may_be_cancelled(mpi);
+}
+
 /* The result of an operation that has ended with this code and status. */
 static inline mb_status outcome(struct mb_mpi *mpi, const char *call, int code,
                                 const struct mb_request *request, const MPI_Status *status,
@@ -225,7 +258,8 @@ static mb_status op_test(void *self, mb_request *req, struct mb_envelope *envelo
     MPI_Status status;
     int done = 0;
     MPI_Request handle = handle_of(req);
-    int code = MPI_Test(&handle, &done, poisoned(&status));
+    int code = MPI_Test(&handle, &done,
+                        needs_status(self, envelope) ? poisoned(&status) : MPI_STATUS_IGNORE);
     if (code == MPI_SUCCESS && !done)
         return MB_PENDING;
     mb_status result = outcome(self, "MPI_Test", code, req, &status, envelope);
@@ -247,10 +281,30 @@ static mb_status op_wait(void *self, mb_request *req, struct mb_envelope *envelo
 {
     MPI_Status status;
     MPI_Request handle = handle_of(req);
-    int code = MPI_Wait(&handle, poisoned(&status));
+    int code =
+        MPI_Wait(&handle, needs_status(self, envelope) ? poisoned(&status) : MPI_STATUS_IGNORE);
     mb_status result = outcome(self, "MPI_Wait", code, req, &status, envelope);
     return_request(self, req);
     return result;
+}
+
+/* After an error, MPI does not say here which request failed, and may leave others pending. */
+static mb_status wait_chunk_without_statuses(struct mb_mpi *mpi, mb_request *const *reqs,
+                                             size_t count)
+{
+    MPI_Request handles[WAIT_CHUNK];
+    for (size_t i = 0; i < count; i++)
+        handles[i] = reqs[i] != NULL ? handle_of(reqs[i]) : MPI_REQUEST_NULL;
+    /* Through a variable, since GCC takes MPICH's constant for an array with no room. */
+    MPI_Status *volatile none = MPI_STATUSES_IGNORE;
+    int code = MPI_Waitall((int)count, handles, none);
+    for (size_t i = 0; i < count; i++) {
+        if (code != MPI_SUCCESS)
+            MPI_Wait(&handles[i], MPI_STATUS_IGNORE);
+        if (reqs[i] != NULL)
+            return_request(mpi, reqs[i]);
+    }
+    return mb_mpi_check("MPI_Waitall", code);
 }
 
 static mb_status wait_chunk(struct mb_mpi *mpi, mb_request *const *reqs, size_t count,
@@ -264,12 +318,6 @@ static mb_status wait_chunk(struct mb_mpi *mpi, mb_request *const *reqs, size_t 
             poisoned(&statuses[i]);
     }
     int whole = MPI_Waitall((int)count, handles, statuses);
-    if (whole == MPI_SUCCESS && envelopes == NULL && !may_be_cancelled(mpi)) {
-        for (size_t i = 0; i < count; i++)
-            if (reqs[i] != NULL)
-                return_request(mpi, reqs[i]);
-        return MB_OK;
-    }
     int kind = MPI_SUCCESS;
     if (whole != MPI_SUCCESS)
         MPI_Error_class(whole, &kind);
@@ -296,7 +344,9 @@ static mb_status op_wait_all(void *self, mb_request *const *reqs, size_t count,
     for (size_t at = 0; at < count; at += WAIT_CHUNK) {
         size_t chunk = count - at < WAIT_CHUNK ? count - at : WAIT_CHUNK;
         mb_status result =
-            wait_chunk(self, reqs + at, chunk, envelopes != NULL ? envelopes + at : NULL);
+            needs_status(self, envelopes)
+                ? wait_chunk(self, reqs + at, chunk, envelopes != NULL ? envelopes + at : NULL)
+                : wait_chunk_without_statuses(self, reqs + at, chunk);
         if (first == MB_OK)
             first = result;
     }
