@@ -92,6 +92,7 @@ json_t *mb_evidence_rerun(const struct mb_drive *d, const char *replay)
     FILE *to = open_memstream(&text, &len);
     if (to == NULL)
         return json_null();
+    mb_quote_settings(to, d->run->target);
     fputs("matchbench certify", to);
     mb_quote_word(to, options->target);
     char path[PATH_MAX];

@@ -11,4 +11,9 @@ void mb_quote_word(FILE *to, const char *word);
 /* Write, in the same way, the options that give this site again, less any secrets in them. */
 void mb_quote_site(FILE *to, const struct mb_site *site);
 
+/* Write the settings of a "target" record, which may be NULL, as assignments with a space after
+ * each. Those that matchbench or the launcher will set again are left out, and a secret is taken
+ * from the environment of whoever runs the command. */
+void mb_quote_settings(FILE *to, const json_t *target);
+
 #endif

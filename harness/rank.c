@@ -1,6 +1,8 @@
 /* A rank: open the target, and run the supervisor's tasks. */
 #include "harness/board.h"
+#include "harness/host/tuning.h"
 #include "harness/keeper.h"
+#include "harness/launch.h"
 #include "harness/place.h"
 #include "harness/system.h"
 #include "impl/util/clock.h"
@@ -25,6 +27,7 @@ struct mb_rank {
     struct mb_runtime runtime;
     struct mb_board board;
     mb_ep *ep;
+    json_t *tuning; /* rank 0's answer to MB_TUNING_QUERY */
     bool is_crowded;
     bool has_spoken; /* to the supervisor, since the last meeting */
 };
@@ -262,8 +265,12 @@ static mb_status open_target(struct mb_rank *rank, const json_t *welcome, mb_ran
     if (config.target == NULL)
         return MB_OK;
     mb_status status = take_place(welcome, threads);
+    json_t *variables = mb_launch_tuning(true);
     if (status == MB_OK)
         status = open_keeping_signals(&config, &rank->ep);
+    if (status == MB_OK && rank->runtime.rank == 0)
+        rank->tuning = mb_tuning_describe(rank->ep, json_incref(variables));
+    json_decref(variables);
     if (status != MB_OK || layer == NULL)
         return status;
     if (wrap == NULL)
@@ -291,6 +298,11 @@ static void start(struct mb_rank *rank, const json_t *welcome, mb_rank_wrap_fn *
 static void run_task(struct mb_rank *rank, json_t *order)
 {
     const char *name = mb_field_text(order, "task");
+    if (strcmp(name, MB_TUNING_QUERY) == 0) {
+        tell_json(rank, MB_MSG_EVENT, json_incref(rank->tuning));
+        json_decref(order);
+        return;
+    }
     const struct mb_task *task = tasks;
     while (task != NULL && strcmp(task->name, name) != 0)
         task = task->next;
@@ -319,6 +331,7 @@ int mb_rank_live(struct mb_channel channel, json_t *welcome, struct mb_pulse *pu
         run_task(&rank, mb_frame_json(&frame));
     mb_rank_label(&rank, "closing the target");
     mb_close(rank.ep);
+    json_decref(rank.tuning);
     mb_board_close(&rank.board);
     mb_channel_close(&rank.channel);
     return EXIT_SUCCESS;

@@ -19,6 +19,16 @@ expect_output '^tcp --help 2,3 <>$'
 if [ "$(nproc)" -gt 1 ] && [ "$(lscpu -p=core | grep -v '#' | sort -u | wc -l)" = "$(nproc)" ]; then
     expect_exit 0 "$MATCHBENCH" run -n 2 grep Cpus_allowed_list /proc/self/status
     [ "$(sort -u "$scratch/out" | grep -c ':.[0-9]*$')" = 2 ] || fail "not bound to two cores"
+    # A job that starts beside another takes a free core, or none. Each rank here starts the next
+    # job with all the processors again.
+    all=$(sed -n 's/^Cpus_allowed_list:.//p' /proc/self/status)
+    # shellcheck disable=SC2016
+    beside=("$MATCHBENCH" run -n 1 sh -c 'grep Cpus_allowed_list /proc/self/status
+        taskset -c "$0" "$@"' "$all" "$MATCHBENCH" run)
+    expect_exit 0 "${beside[@]}" -n 1 grep Cpus_allowed_list /proc/self/status
+    [ "$(sort -u "$scratch/out" | grep -c ':.[0-9]*$')" = 2 ] || fail "two jobs share a core"
+    expect_exit 0 "${beside[@]}" -n "$(nproc)" grep Cpus_allowed_list /proc/self/status
+    [ "$(grep -c ":.$all$" "$scratch/out")" = "$(nproc)" ] || fail "bound with too few free cores"
 fi
 
 expect_exit 7 "$MATCHBENCH" run -n 3 "$application" fail

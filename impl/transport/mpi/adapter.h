@@ -77,7 +77,12 @@ mb_status mb_mpi_open(const struct mb_setup *setup, struct mb_attr *attr, void *
 void mb_mpi_close(void *self);
 unsigned mb_mpi_progress(void *self);
 
-/* The table of the library's own collectives if name asks for it, or NULL. */
+/* The text that name asks for, or NULL. "mpi.path" is the library's choice, as in "pml=ob1
+ * btl=self,tcp". Once that has been asked for, "mpi.parameter_files" lists Open MPI's files, the
+ * strongest first, and "mpi.override_file" is the one that outranks the environment too. */
+const char *mb_mpi_describe(const char *name);
+
+/* The table of the library's own collectives, or one of those texts, or NULL. */
 const void *mb_mpi_extension(void *self, const char *name);
 
 #endif

@@ -167,5 +167,5 @@ const void *mb_mpi_extension(void *self, const char *name)
         .run = run,
     };
     (void)self;
-    return strcmp(name, MB_NATIVE_EXTENSION) == 0 ? &native : NULL;
+    return strcmp(name, MB_NATIVE_EXTENSION) == 0 ? (const void *)&native : mb_mpi_describe(name);
 }
