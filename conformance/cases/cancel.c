@@ -20,7 +20,9 @@ static bool cancel_or_get(struct mb_case *c, struct mb_op *op, struct mb_sent se
     bool cancelled = mb_op_wait(c, op)->envelope.error == MB_ERR_CANCELLED;
     struct mb_op *taker = op;
     if (cancelled) {
-        expect_cancelled(c, op);
+        mb_case_rule(c, "cancel.untouched");
+        op->spent = mb_expect_untouched(c, op, 0);
+        mb_case_rule(c, "cancel.atomic");
         taker = mb_case_irecv(c, op->key, op->len);
     }
     mb_expect_message(c, taker, sent);

@@ -163,17 +163,29 @@ MB_CASE(claim, races_a_posted_receive, .rule = "claim.removes", .needs = ORDERED
     take_claimed(c, message, second);
 }
 
+/* Both ranks call this last. libfabric ties only a synchronous send's completion to a discard. */
+static void let_sends_complete(struct mb_case *c)
+{
+    if (mb_case_view(c)->synchronous)
+        return;
+    mb_case_barrier(c);
+    mb_case_rule(c, "discard.completes");
+    if (!mb_case_owes(c, "discard.completes"))
+        mb_case_required_checks_done(c);
+}
+
 MB_CASE(discard, drops_only_that_message, .rule = "discard.drops",
         .needs = ORDERED | MB_CAP_DISCARD | MB_CAP_PROBE,
         .vary = MB_VARY_SIZE | MB_VARY_WILDCARD | MB_VARY_MODE)
 {
     struct mb_sent first, second;
-    if (!two_are_sent(c, &first, &second))
-        return;
-    mb_case_discard(c, mb_expect_claim(c, mb_varied(c, 0), first));
-    mb_expect_probe(c, mb_varied(c, 0), second);
-    mb_take(c, mb_varied(c, 0), second);
-    mb_expect_miss(c, mb_varied(c, 0), "a probe to miss a discarded message");
+    if (two_are_sent(c, &first, &second)) {
+        mb_case_discard(c, mb_expect_claim(c, mb_varied(c, 0), first));
+        mb_expect_probe(c, mb_varied(c, 0), second);
+        mb_take(c, mb_varied(c, 0), second);
+        mb_expect_miss(c, mb_varied(c, 0), "a probe to miss a discarded message");
+    }
+    let_sends_complete(c);
 }
 
 MB_CASE(discard, leaves_other_claims, .rule = "discard.drops", .needs = ORDERED | MB_CAP_DISCARD,
@@ -185,6 +197,7 @@ MB_CASE(discard, leaves_other_claims, .rule = "discard.drops", .needs = ORDERED 
     if (mb_case_sends(c)) {
         for (size_t i = 0; i < COUNT; i++)
             mb_give(c, 0, i, size);
+        let_sends_complete(c);
         return;
     }
     for (size_t i = 0; i < COUNT; i++)
@@ -193,16 +206,25 @@ MB_CASE(discard, leaves_other_claims, .rule = "discard.drops", .needs = ORDERED 
     mb_case_discard(c, messages[1]);
     take_claimed(c, messages[3], mb_given(c, 0, 3, size));
     take_claimed(c, messages[0], mb_given(c, 0, 0, size));
+    let_sends_complete(c);
 }
 
-/* A discard that keeps a buffer or a credit shows only when they run out. */
-MB_CASE(discard, returns_its_resources, .rule = "discard.drops", .needs = ORDERED | MB_CAP_DISCARD)
+/* A discard that keeps a buffer or a credit shows only when they run out. A stall cannot be told
+ * from sends that do not complete, but a wrong message can. */
+MB_CASE(discard, returns_its_resources, .rule = "discard.completes",
+        .needs = ORDERED | MB_CAP_DISCARD)
 {
     struct mb_stream stream = mb_stream_of(c, mb_case_amount(c, 3000, 100), 0, 128 * MB_KIB);
     if (stream.sends) {
         mb_streams_run(c, &stream, 1);
         return;
     }
-    for (size_t i = 0; i < stream.count; i++)
-        mb_case_discard(c, mb_expect_claim(c, mb_exact(c, 0), mb_stream_sent(c, &stream, i)));
+    for (size_t i = 0; i < stream.count; i++) {
+        mb_message *message = NULL;
+        struct mb_envelope envelope = mb_case_find_message(c, mb_exact(c, 0), &message);
+        mb_case_rule(c, "discard.drops");
+        mb_expect_envelope(c, &envelope, mb_stream_sent(c, &stream, i));
+        mb_case_discard(c, message);
+        mb_case_rule(c, "discard.completes");
+    }
 }

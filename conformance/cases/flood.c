@@ -1,4 +1,5 @@
-/* Long runs, deep queues and floods. A target may push back, and how soon it does is noted. */
+/* Long runs, deep queues and floods. A target may push back, and how soon it does is noted. A
+ * library may also run out of resources: all must still arrive, and the variant is then a skip. */
 #include "conformance/cases/stream.h"
 
 #define ORDERED .needs = MB_CAP_ORDER
@@ -7,6 +8,13 @@
 static void note_count(struct mb_case *c, const char *name, size_t count)
 {
     mb_case_note(c, name, json_integer((json_int_t)count));
+}
+
+static void offer_all(struct mb_case *c, struct mb_stream *stream)
+{
+    stream->window = stream->count;
+    stream->floods = true;
+    mb_stream_offer(c, stream);
 }
 
 static void shape_forms(const struct mb_case *c, size_t number, struct mb_item *item)
@@ -44,7 +52,7 @@ MB_CASE(flood, both_ways_at_once, .rule = "progress.flood", ORDERED, .vary = MB_
     streams[1] = streams[0];
     streams[1].sends = !streams[0].sends;
     streams[mb_case_sends(c) ? 0 : 1].window = count;
-    mb_streams_run(c, streams, 2);
+    mb_streams_flood(c, streams, 2);
 }
 
 MB_CASE(flood, recovers_from_back_pressure, .rule = "progress.flood", ORDERED)
@@ -62,12 +70,11 @@ MB_CASE(flood, recovers_from_back_pressure, .rule = "progress.flood", ORDERED)
         struct mb_stream stream = mb_stream_of(
             c, mb_case_amount(c, loads[i].count, loads[i].count / 20), loads[i].size, 0);
         if (stream.sends) {
-            stream.window = stream.count;
-            mb_stream_offer(c, &stream);
+            offer_all(c, &stream);
             note_count(c, loads[i].note, stream.started);
         }
         mb_case_barrier(c);
-        mb_streams_run(c, &stream, 1);
+        mb_streams_flood(c, &stream, 1);
     }
 }
 
@@ -80,7 +87,7 @@ MB_CASE(flood, into_a_sleeping_receiver, .rule = "progress.flood", ORDERED)
         stream.window = stream.count;
     else
         mb_clock_sleep(60 * MB_MS);
-    mb_streams_run(c, &stream, 1);
+    mb_streams_flood(c, &stream, 1);
 }
 
 static void shape_marked(const struct mb_case *c, size_t number, struct mb_item *item)
@@ -89,7 +96,8 @@ static void shape_marked(const struct mb_case *c, size_t number, struct mb_item 
         item->tag = mb_case_tag(c, 1);
 }
 
-MB_CASE(flood, last_message_is_received_first, .rule = "progress.overtakes", ORDERED)
+MB_CASE(flood, last_message_is_received_first, .rule = "progress.overtakes",
+        .also = "progress.flood", ORDERED)
 {
     static const size_t sizes[] = {8, 9000};
     for (size_t i = 0; i < MB_COUNT(sizes); i++) {
@@ -97,20 +105,28 @@ MB_CASE(flood, last_message_is_received_first, .rule = "progress.overtakes", ORD
             continue;
         struct mb_stream stream = mb_stream_of(c, mb_case_amount(c, 5001, 201), sizes[i], 0);
         stream.shape = shape_marked;
-        stream.window = stream.sends ? stream.count : 0;
         struct mb_op *last = NULL;
-        if (!stream.sends) {
+        mb_case_rule(c, "progress.flood");
+        if (stream.sends) {
+            offer_all(c, &stream);
+        } else {
             stream.count--;
             last = mb_case_irecv(c, mb_exact(c, 1), mb_case_fit(c, sizes[i]));
+        }
+        bool refused = mb_case_greatest(c, mb_refused(&stream.refusal)) != 0;
+        if (last != NULL && !refused) {
+            mb_case_rule(c, "progress.overtakes");
             if (mb_case_owes(c, "progress.overtakes"))
                 mb_op_wait(c, last);
             else if (!mb_op_wait_for(c, last, PUSH_BACK_PATIENCE))
                 mb_case_note(c, "pushed_back", json_true());
         }
         mb_case_rule(c, "progress.flood");
+        stream.floods = true;
         mb_streams_run(c, &stream, 1);
         if (last != NULL)
             mb_expect_message(c, last, mb_stream_sent(c, &stream, stream.count));
+        mb_flood_end(c, &stream.refusal);
     }
 }
 
@@ -123,10 +139,11 @@ MB_CASE(flood, deep_queue_of_receives, .rule = "match.selects")
 {
     size_t depth = depth_of(c);
     struct mb_op **ops = mb_case_buffer(c, depth * sizeof *ops);
+    struct mb_refusal refusal = {0};
     for (size_t i = 0; i < depth && !mb_case_sends(c); i++) {
-        struct mb_op_spec spec = {
-            .key = mb_key_in_form(c, mb_exact(c, i), i % 2), .payload.len = 8, .try_once = i > 0};
-        ops[i] = mb_op_start(c, &spec);
+        struct mb_op_spec spec = {.key = mb_key_in_form(c, mb_exact(c, i), i % 2),
+                                  .payload.len = 8};
+        ops[i] = i > 0 ? mb_flood_start(c, spec, i, &refusal) : mb_op_start(c, &spec);
         if (ops[i] == NULL) {
             note_count(c, "receives_accepted", i);
             depth = i;
@@ -135,11 +152,15 @@ MB_CASE(flood, deep_queue_of_receives, .rule = "match.selects")
     depth = mb_case_least(c, depth);
     size_t *order = mb_case_shuffle(c, depth);
     for (size_t i = 0; i < depth; i++) {
-        if (mb_case_sends(c))
-            mb_give(c, order[i], order[i], 8);
-        else
+        if (!mb_case_sends(c)) {
             mb_expect_message(c, ops[order[i]], mb_given(c, order[i], order[i], 8));
+            continue;
+        }
+        if (i >= MB_STREAM_WINDOW)
+            mb_op_wait(c, ops[i - MB_STREAM_WINDOW]);
+        ops[i] = mb_give(c, order[i], order[i], 8);
     }
+    mb_flood_end(c, &refusal);
 }
 
 static void shape_own_tags(const struct mb_case *c, size_t number, struct mb_item *item)
@@ -152,10 +173,8 @@ MB_CASE(flood, deep_queue_of_messages, .rule = "match.selects", ORDERED)
 {
     struct mb_stream stream = mb_stream_of(c, depth_of(c), 8, 0);
     stream.shape = shape_own_tags;
-    if (stream.sends) {
-        stream.window = stream.count;
-        mb_stream_offer(c, &stream);
-    }
+    if (stream.sends)
+        offer_all(c, &stream);
     stream.count = mb_case_least(c, stream.sends ? mb_max(stream.started, 1) : stream.count);
     if (!stream.sends && (mb_case_await(c, mb_exact(c, stream.count - 1)) ||
                           mb_case_owes(c, "progress.overtakes"))) {
@@ -164,9 +183,10 @@ MB_CASE(flood, deep_queue_of_messages, .rule = "match.selects", ORDERED)
         for (size_t i = 0; i < stream.count; i++)
             mb_take(c, mb_key_in_form(c, mb_exact(c, order[i]), i % 2),
                     mb_stream_sent(c, &stream, order[i]));
+        mb_flood_end(c, &stream.refusal);
         return;
     }
-    mb_streams_run(c, &stream, 1);
+    mb_streams_flood(c, &stream, 1);
 }
 
 static void shape_soak(const struct mb_case *c, size_t number, struct mb_item *item)

@@ -4,7 +4,8 @@
 #define IOVEC .rule = "message.iovec"
 #define MANY 1100 /* more than the kernel takes in one call */
 
-/* How one side cuts a message. No entries means the plain call. */
+/* How one side cuts a message. No entries means the plain call. libfabric does not say that an
+ * entry may be empty, so unless the list is hollow, only the one entry of an empty message is. */
 struct cutting {
     size_t entries;
     bool hollow;  /* about half of the entries are empty, the first and last among them */
@@ -16,11 +17,14 @@ static void cut(struct mb_case *c, struct cutting cutting, struct mb_op_spec *sp
     size_t count = mb_min(cutting.entries, mb_case_view(c)->attr->max_iov);
     if (count == 0)
         return;
-    size_t *cuts = mb_case_buffer(c, count * sizeof *cuts);
     size_t left = spec->payload.len;
+    if (!cutting.hollow)
+        count = mb_min(count, mb_max(left, 1));
+    size_t *cuts = mb_case_buffer(c, count * sizeof *cuts);
     for (size_t i = 0; i < count; i++) {
         bool empty = cutting.hollow && (i == 0 || i == count - 1 || mb_case_random(c) % 2 == 0);
-        size_t share = mb_min(left, 2 * left / (count - i) + 1);
+        size_t kept = cutting.hollow ? 0 : count - 1 - i; /* a byte for each later entry */
+        size_t share = mb_min(left - kept, 2 * left / (count - i) + 1);
         cuts[i] = empty || left == 0 ? 0 : mb_case_spread(c, 1, share);
         left -= cuts[i];
     }
@@ -74,8 +78,8 @@ MB_CASE(iovec, sides_cut_differently, IOVEC, .needs = MB_CAP_IOVEC,
     move(c, ENTRIES(entries), ENTRIES(mb_case_spread(c, 1, 40)), false);
 }
 
-MB_CASE(iovec, empty_entries_count_for_nothing, IOVEC, .needs = MB_CAP_IOVEC,
-        .vary = MB_VARY_SIZE | MB_VARY_ARRIVAL)
+MB_CASE(iovec, empty_entries_count_for_nothing, .rule = "message.empty_entry",
+        .needs = MB_CAP_IOVEC, .vary = MB_VARY_SIZE | MB_VARY_ARRIVAL)
 {
     size_t entries = mb_case_spread(c, 3, 12);
     move(c, (struct cutting){.entries = entries, .hollow = true},

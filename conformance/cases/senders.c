@@ -169,6 +169,6 @@ MB_CASE(senders, all_flood_all, .rule = "progress.flood", GROUP, .needs = MB_CAP
             stream.window = stream.sends ? 500 : mb_max(1, MB_STREAM_WINDOW / ranks);
             streams[count++] = stream;
         }
-        mb_streams_run(c, streams, count);
+        mb_streams_flood(c, streams, count);
     }
 }

@@ -1,6 +1,7 @@
 /* Long runs of numbered messages between two ranks. */
 #include "conformance/cases/stream.h"
 #include "impl/util/random.h"
+#include <string.h>
 
 #define STALL (150 * MB_MS)
 
@@ -47,8 +48,32 @@ struct mb_sent mb_stream_sent(const struct mb_case *c, const struct mb_stream *s
     return (struct mb_sent){source, item.tag, mb_case_payload(c, payload, item.len)};
 }
 
+/* The streams that one rank runs at once. */
+struct bundle {
+    struct mb_stream *streams;
+    size_t count;
+};
+
+/* They share the library's resources, so after a refusal all of them hold back. */
+static struct mb_op *start_in(struct mb_case *c, struct bundle bundle, struct mb_stream *stream,
+                              const struct mb_op_spec *spec)
+{
+    if (!stream->floods && stream->window <= MB_STREAM_WINDOW)
+        return mb_op_start(c, spec);
+    size_t in_flight = 0;
+    for (size_t i = 0; i < bundle.count; i++)
+        in_flight += bundle.streams[i].started - bundle.streams[i].finished;
+    struct mb_op *op = mb_flood_start(c, *spec, in_flight, &stream->refusal);
+    for (size_t i = 0; i < bundle.count && mb_refused(&stream->refusal); i++) {
+        if (!mb_refused(&bundle.streams[i].refusal))
+            memcpy(bundle.streams[i].refusal.text, stream->refusal.text,
+                   sizeof stream->refusal.text);
+    }
+    return op;
+}
+
 /* NULL if the next operation cannot start yet. */
-static struct mb_op *start_next(struct mb_case *c, struct mb_stream *stream)
+static struct mb_op *start_next(struct mb_case *c, struct bundle bundle, struct mb_stream *stream)
 {
     struct mb_item item = item_of(c, stream, stream->started);
     struct mb_sent sent = mb_stream_sent(c, stream, stream->started);
@@ -60,28 +85,28 @@ static struct mb_op *start_next(struct mb_case *c, struct mb_stream *stream)
         .try_once = true,
     };
     if (stream->sends)
-        return mb_op_start(c, &spec);
+        return start_in(c, bundle, stream, &spec);
     spec.key = mb_key_in_form(c, spec.key, item.form);
-    if (stream->route != MB_BY_RECEIVE) {
-        struct mb_envelope envelope;
-        if (!mb_case_look(c, spec.key, &envelope,
-                          stream->route == MB_BY_CLAIM ? &spec.claimed : NULL))
-            return NULL;
-        mb_case_require(c, mb_expect_envelope(c, &envelope, sent));
-        spec.try_once = stream->route == MB_BY_PROBE;
-    }
+    if (stream->route == MB_BY_RECEIVE)
+        return start_in(c, bundle, stream, &spec);
+    struct mb_envelope envelope;
+    if (!mb_case_look(c, spec.key, &envelope, stream->route == MB_BY_CLAIM ? &spec.claimed : NULL))
+        return NULL;
+    mb_case_require(c, mb_expect_envelope(c, &envelope, sent));
+    spec.try_once = stream->route == MB_BY_PROBE;
     return mb_op_start(c, &spec);
 }
 
-bool mb_stream_pump(struct mb_case *c, struct mb_stream *stream)
+static bool pump(struct mb_case *c, struct bundle bundle, struct mb_stream *stream)
 {
     if (stream->window == 0)
         stream->window = MB_STREAM_WINDOW;
     if (stream->ring == NULL)
         stream->ring = mb_case_buffer(c, stream->window * sizeof *stream->ring);
     size_t before = stream->started + stream->finished;
-    while (stream->started < mb_min(stream->count, stream->finished + stream->window)) {
-        struct mb_op *op = start_next(c, stream);
+    size_t window = mb_refused(&stream->refusal) ? 1 : stream->window;
+    while (stream->started < mb_min(stream->count, stream->finished + window)) {
+        struct mb_op *op = start_next(c, bundle, stream);
         if (op == NULL)
             break;
         stream->ring[stream->started++ % stream->window] = op;
@@ -97,6 +122,11 @@ bool mb_stream_pump(struct mb_case *c, struct mb_stream *stream)
     return stream->started + stream->finished != before;
 }
 
+bool mb_stream_pump(struct mb_case *c, struct mb_stream *stream)
+{
+    return pump(c, (struct bundle){stream, 1}, stream);
+}
+
 void mb_streams_run(struct mb_case *c, struct mb_stream *streams, size_t count)
 {
     struct mb_spin spin = {0};
@@ -104,7 +134,7 @@ void mb_streams_run(struct mb_case *c, struct mb_stream *streams, size_t count)
         bool moved = false;
         const struct mb_stream *busy = NULL;
         for (struct mb_stream *stream = streams; stream < streams + count; stream++) {
-            moved |= mb_stream_pump(c, stream);
+            moved |= pump(c, (struct bundle){streams, count}, stream);
             busy = stream->finished < stream->count ? stream : busy;
         }
         if (busy == NULL)
@@ -118,11 +148,24 @@ void mb_streams_run(struct mb_case *c, struct mb_stream *streams, size_t count)
     }
 }
 
+void mb_streams_flood(struct mb_case *c, struct mb_stream *streams, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        streams[i].floods = true;
+    /* Were every rank's sends to take all its resources, none could post a receive. */
+    for (size_t i = 0; i < count; i++) {
+        if (!streams[i].sends)
+            pump(c, (struct bundle){streams, count}, &streams[i]);
+    }
+    mb_streams_run(c, streams, count);
+    mb_flood_end(c, &streams->refusal);
+}
+
 void mb_stream_offer(struct mb_case *c, struct mb_stream *stream)
 {
     uint64_t last = mb_clock_ns();
     unsigned polls = 0;
-    while (stream->started < stream->count) {
+    while (stream->started < stream->count && !mb_refused(&stream->refusal)) {
         if (mb_stream_pump(c, stream)) {
             last = mb_clock_ns();
             polls = 0;

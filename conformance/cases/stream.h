@@ -2,7 +2,7 @@
 #ifndef MB_CONFORMANCE_CASES_STREAM_H
 #define MB_CONFORMANCE_CASES_STREAM_H
 
-#include "conformance/cases/common.h"
+#include "conformance/cases/refusal.h"
 
 #define MB_STREAM_WINDOW 64
 
@@ -29,10 +29,12 @@ struct mb_stream {
     bool sends;
     size_t window; /* 0 means MB_STREAM_WINDOW */
     enum mb_route route;
+    bool floods; /* it may meet a resource limit, as may any with a window above the usual one */
 
     size_t started;
     size_t finished;
     struct mb_op **ring;
+    struct mb_refusal refusal; /* once there is one, a single operation is in flight at a time */
 };
 
 /* This rank's side of a stream from MB_SENDER to MB_RECEIVER. */
@@ -52,7 +54,11 @@ bool mb_stream_pump(struct mb_case *c, struct mb_stream *stream);
 /* Pump these streams until all have finished. */
 void mb_streams_run(struct mb_case *c, struct mb_stream *streams, size_t count);
 
-/* Pump until every message has started, or nothing has happened for a while: back-pressure. */
+/* The same for the streams of a flood, and then mb_flood_end(). */
+void mb_streams_flood(struct mb_case *c, struct mb_stream *streams, size_t count);
+
+/* Pump until every message has started, or one is refused, or nothing has happened for a while:
+ * back-pressure. */
 void mb_stream_offer(struct mb_case *c, struct mb_stream *stream);
 
 /* Run a whole stream between the two ranks, once for each route that the target has, as variants.

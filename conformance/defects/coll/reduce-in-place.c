@@ -3,7 +3,7 @@
  *   mpicc -o reduce-in-place reduce-in-place.c
  *   mpiexec -n 2 ./reduce-in-place
  *
- * MPICH 4.0.2 dies of SIGSEGV. A sound library exits 0. MPI 4.0 section 6.9.1 allows MPI_IN_PLACE
+ * MPICH 4.0.2 dies of SIGSEGV. A sound library exits 0. MPI 4.1 section 6.9.1 allows MPI_IN_PLACE
  * at any root. */
 #include <mpi.h>
 #include <stdio.h>

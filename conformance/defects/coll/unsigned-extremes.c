@@ -1,4 +1,4 @@
-/* MPI_MIN and MPI_MAX must compare unsigned integers as unsigned (MPI 4.0, 6.9.2).
+/* MPI_MIN and MPI_MAX must compare unsigned integers as unsigned (MPI 4.1, 6.9.2).
  *
  *   mpicc unsigned-extremes.c -o unsigned-extremes
  *   mpiexec -n 2 ./unsigned-extremes

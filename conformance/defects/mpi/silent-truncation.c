@@ -1,10 +1,11 @@
-/* A message that is longer than its receive must raise MPI_ERR_TRUNCATE (MPI 4.1, 3.2.4), also if
- * it has arrived before a receive from MPI_ANY_SOURCE is posted.
+/* A message that is longer than its receive should raise MPI_ERR_TRUNCATE, also if it has arrived
+ * before a receive from MPI_ANY_SOURCE is posted. This program is erroneous, so MPI does not
+ * require that: it is the advice to implementors in MPI 4.1, 3.2.4.
  *
  *   mpicc silent-truncation.c -o silent-truncation
  *   mpiexec -n 2 ./silent-truncation
  *
- * Exits 1 on a faulty library, and 0 on a sound one. */
+ * Exits 1 if the library reports success, and 0 if it follows the advice. */
 #include <mpi.h>
 #include <stdio.h>
 

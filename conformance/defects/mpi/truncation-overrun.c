@@ -1,9 +1,10 @@
-/* A receive that is shorter than its message must not write beyond its buffer (MPI 4.1, 3.2.4).
+/* A receive that is shorter than its message should not write beyond its buffer. This program is
+ * erroneous, so MPI does not require that: MPI 4.1 advises it in 3.2.4 and 2.8.
  *
  *   mpicc truncation-overrun.c -o truncation-overrun
  *   mpiexec -n 2 ./truncation-overrun
  *
- * Exits 1 on a faulty library, and 0 on a sound one. */
+ * Exits 1 if the library writes beyond the buffer, and 0 if it follows the advice. */
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
