@@ -1,40 +1,36 @@
 /* The figures that a benchmark would give, without running it. */
 #include "cli/figures.h"
 #include "bench/plan.h"
-#include "results/value.h"
 #include <matchbench/coll.h>
 #include <string.h>
 
-/* A plan lists points, and a point of these benchmarks gives several figures in place of one.
- * tests/profiles.sh holds this table against what they record. */
+/* The metrics that differ from their point in unit, or in which way is better. tests/profiles.sh
+ * holds this table against what the benchmarks record. */
 static const struct metric {
     const char *bench;
-    const char *name;
+    const char *name; /* NULL for all the rest */
     const char *unit;
     const char *better; /* where the unit misleads */
-    const char *view;   /* of the points that give it; NULL for all */
     bool any_size;      /* it has a size that the point has not */
 } metrics[] = {
-    {"incast", "throughput", "B/s", .view = "sink"},
-    {"incast", "fairness", "%", .view = "sink"},
-    {"incast", "latency", "ns", .view = "quiet_pair"},
-    {"loggp", "L", "ns", "none"},
-    {"loggp", "o_send", "ns", "none"},
-    {"loggp", "o_recv", "ns", "none"},
-    {"loggp", "g", "ns", "none"},
-    {"loggp", "G", "ns", "none"},
+    {"incast", "fairness", "%"},
     {"loggp", "fit", "%", "none"},
     {"loggp", "curve", "ns", "none", .any_size = true},
+    {"loggp", NULL, "ns", "none"},
     {"overlap", "overlap", "%"},
-    {"overlap", "alone", "ns"},
-    {"overlap", "post", "ns"},
-    {"overlap", "wait", "ns"},
-    {"overlap", "cpu", "ns"},
-    {"unexpected", "memory", "B"},
     {"unexpected", "sender_memory", "B", "none"},
     {"unexpected", "backpressure", "msg", "none"},
     {"unexpected", "recovery", "ns"},
 };
+
+static struct metric metric_of(const char *bench, const struct mb_point *point, const char *name)
+{
+    for (size_t i = 0; i < MB_COUNT(metrics); i++)
+        if (strcmp(metrics[i].bench, bench) == 0 &&
+            (metrics[i].name == NULL || strcmp(metrics[i].name, name) == 0))
+            return metrics[i];
+    return (struct metric){.unit = point->unit};
+}
 
 /* Returns the new figure's parameters. */
 static json_t *add_figure(json_t *figures, const struct mb_point *point, const char *unit,
@@ -47,17 +43,14 @@ static json_t *add_figure(json_t *figures, const struct mb_point *point, const c
 
 static void add_figures(json_t *figures, const char *bench, const struct mb_point *point)
 {
-    size_t before = json_array_size(figures);
-    for (const struct metric *metric = metrics; metric < metrics + MB_COUNT(metrics); metric++) {
-        if (strcmp(metric->bench, bench) != 0 ||
-            (metric->view != NULL && !mb_field_is(point->params, "view", metric->view)))
-            continue;
-        json_t *params = add_figure(figures, point, metric->unit, metric->better);
-        json_object_set_new(params, "metric", json_string(metric->name));
-        if (metric->any_size)
+    for (const char *const *name = point->metrics; name != NULL && *name != NULL; name++) {
+        struct metric metric = metric_of(bench, point, *name);
+        json_t *params = add_figure(figures, point, metric.unit, metric.better);
+        json_object_set_new(params, "metric", json_string(*name));
+        if (metric.any_size)
             json_object_set_new(params, "bytes", json_null());
     }
-    if (json_array_size(figures) > before)
+    if (point->metrics != NULL)
         return;
     json_t *params = add_figure(figures, point, point->unit, NULL);
     if (strcmp(bench, "pairs") == 0) {

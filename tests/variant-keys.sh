@@ -18,7 +18,8 @@ done <"$scratch/terms"
 
 expect_exit 2 "$MATCHBENCH" certify --list --variant 'no_such_key=1'
 expect_output 'only .*wildcard'
-for key in $(sed 's/.* only //; s/,//g' "$scratch/out"); do
+read -ra keys < <(sed 's/.* only //; s/,//g' "$scratch/out")
+for key in "${keys[@]}"; do
     grep -q "^$key=" "$scratch/terms" || fail "no case has the key $key"
 done
 

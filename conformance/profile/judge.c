@@ -81,8 +81,7 @@ static void judge_device(struct trial *trial)
     const char *used = *named != '\0' ? named : counted;
     if (*used == '\0' || strchr(wanted, '/') != NULL || strchr(used, '/') != NULL)
         mb_judgement_add(judgement, MB_GROUND_DOUBT,
-                         "the profile requires the device %s, and no counter shows traffic "
-                         "between hosts on it",
+                         "the profile requires the device %s, and no counter shows traffic on it",
                          wanted);
     else
         mb_judgement_add(judgement, MB_GROUND_FAULT,
