@@ -18,8 +18,7 @@
 
 static void plan(struct mb_plan *plan)
 {
-    static const char *const metrics[] = {"L", "o_send", "o_recv", "g", "G", "fit", "curve", NULL};
-    mb_plan_add(plan, (struct mb_point){json_object(), .unit = "ns", .metrics = metrics});
+    mb_plan_add(plan, (struct mb_point){json_object(), .unit = "ns"});
 }
 
 /* The next size after bytes: two to an octave, and both sides of each edge that is declared. */
