@@ -32,12 +32,13 @@ struct mb_wishes {
 
 /* One thing to measure. Points with the same ranks and threads share a job. */
 struct mb_point {
-    json_t *params;   /* an object of integers and strings */
-    const char *unit; /* "ns", "B/s", "msg/s", "%" or "B" */
-    int ranks;        /* 0 means 2 */
-    bool threads;     /* the endpoint is opened with MB_OPEN_THREADS */
-    bool fresh;       /* it needs a job to itself */
-    uint64_t needs;   /* without one of these capabilities the figure is null */
+    json_t *params;             /* an object of integers and strings */
+    const char *unit;           /* "ns", "B/s", "msg/s", "%" or "B" */
+    int ranks;                  /* 0 means 2 */
+    bool threads;               /* the endpoint is opened with MB_OPEN_THREADS */
+    bool fresh;                 /* it needs a job to itself */
+    uint64_t needs;             /* without one of these capabilities the figure is null */
+    const char *const *metrics; /* all that run adds to params as "metric", then NULL; or NULL */
 };
 
 struct mb_plan;

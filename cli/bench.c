@@ -4,13 +4,11 @@
 #include "bench/run.h"
 #include "cli/bench_table.h"
 #include "cli/command.h"
-#include "cli/figures.h"
 #include "cli/shared.h"
 #include "cli/terminal.h"
 #include "conformance/faults/fault.h"
 #include "impl/util/clock.h"
 #include "impl/util/text.h"
-#include "results/figure.h"
 #include "results/report.h"
 #include "results/value.h"
 #include <matchbench/coll.h>
@@ -105,9 +103,22 @@ static struct mb_values values_of(const struct mb_sizes *sizes, const char *opti
     return values;
 }
 
-static _Noreturn void refuse_word(const char *what, const char *typed, struct mb_hint hint)
+/* Refuse a word of --where, with the nearest valid one if there is one. */
+static _Noreturn void refuse_word(const char *what, const struct mb_nearest *nearest)
 {
-    mb_usage_error("--where: no point has the %s '%s'%s", what, typed, hint.text);
+    mb_usage_error("--where: no point has the %s '%s'%s", what, nearest->typed,
+                   mb_nearest_hint(nearest).text);
+}
+
+/* Offer each of words, which end with NULL or are NULL. True if one is what was typed. */
+static bool offer_words(struct mb_nearest *nearest, const char *const *words)
+{
+    for (; words != NULL && *words != NULL; words++) {
+        if (strcmp(*words, nearest->typed) == 0)
+            return true;
+        mb_nearest_offer(nearest, *words);
+    }
+    return false;
 }
 
 /* A plan takes any value for these parameters, so it would not notice a wrong one. */
@@ -120,9 +131,9 @@ static void check_where_value(const char *name, const char *text, const json_t *
         mb_usage_error("--where: ranks is from 2 to %d, not %s", MB_JOB_MAX_RANKS, text);
     if (strcmp(name, "engine") != 0 && strcmp(name, "op") != 0)
         return;
-    const char *const *words = strcmp(name, "op") == 0 ? ops : engines;
-    if (strcmp(mb_text_nearest(text, words), text) != 0)
-        refuse_word(name, text, mb_text_hint(text, words));
+    struct mb_nearest nearest = {.typed = text};
+    if (!offer_words(&nearest, strcmp(name, "op") == 0 ? ops : engines))
+        refuse_word(name, &nearest);
 }
 
 static json_t *read_where(const struct mb_words *where)
@@ -199,43 +210,25 @@ static void list_targets(struct options *o, struct mb_bench_request *request)
     request->target_count = count;
 }
 
-/* Add the "metric" of each figure that a point gives to a set. */
-static void add_metrics(const struct mb_planned *item, json_t *metrics)
-{
-    json_t *figures = mb_figures_of(item->bench->name, item->point.params);
-    size_t i;
-    json_t *figure;
-    json_array_foreach (figures, i, figure) {
-        json_t *params = json_object_get(figure, "params");
-        json_t *shared = json_copy(item->point.params);
-        json_object_update_existing(shared, params);
-        if (json_equal(shared, item->point.params) && !mb_field_is(params, "metric", ""))
-            json_object_set_new(metrics, mb_field_text(params, "metric"), json_true());
-        json_decref(shared);
-    }
-    json_decref(figures);
-}
-
-/* A plan keeps the points that lack a parameter, so some point has to have it. */
+/* A plan keeps the points that lack a parameter, so some point has to have it, with this value. */
 static void check_parameter(const struct mb_plan *plan, const char *name, const json_t *wanted)
 {
-    bool is_metric = strcmp(name, "metric") == 0;
-    struct mb_label value = mb_param_text(name, wanted);
-    struct mb_nearest nearest = {.typed = is_metric ? value.text : name};
-    json_t *known = json_object();
-    for (size_t i = 0; i < plan->count && json_object_get(known, nearest.typed) == NULL; i++) {
-        if (is_metric)
-            add_metrics(&plan->items[i], known);
-        else
-            json_object_update(known, plan->items[i].point.params);
+    struct mb_nearest names = {.typed = name};
+    struct mb_nearest metrics = {.typed = json_string_value(wanted)};
+    bool is_metric = strcmp(name, "metric") == 0 && metrics.typed != NULL;
+    for (size_t i = 0; i < plan->count; i++) {
+        const struct mb_point *point = &plan->items[i].point;
+        if (json_object_get(point->params, name) != NULL ||
+            (is_metric && offer_words(&metrics, point->metrics)))
+            return;
+        const char *own;
+        json_t *value;
+        json_object_foreach (point->params, own, value)
+            mb_nearest_offer(&names, own);
+        if (point->metrics != NULL && strcmp(name, "metric") != 0)
+            mb_nearest_offer(&names, "metric");
     }
-    const char *word;
-    json_t *unused;
-    json_object_foreach (known, word, unused)
-        mb_nearest_offer(&nearest, word);
-    if (json_object_get(known, nearest.typed) == NULL)
-        refuse_word(is_metric ? "metric" : "parameter", nearest.typed, mb_nearest_hint(&nearest));
-    json_decref(known);
+    refuse_word(is_metric ? "metric" : "parameter", is_metric ? &metrics : &names);
 }
 
 /* With list, print each benchmark and its points. */

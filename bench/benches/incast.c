@@ -26,6 +26,8 @@ struct incast {
 
 static void plan(struct mb_plan *plan)
 {
+    static const char *const of_sink[] = {"throughput", "fairness", NULL};
+    static const char *const of_quiet_pair[] = {"latency", NULL};
     const struct mb_wishes *wishes = mb_plan_wishes(plan);
     int ranks = (int)mb_max(3, (size_t)mb_plan_group(plan));
     struct mb_values sizes = mb_plan_bytes(plan, MB_VALUES(16 << 10), MB_VALUES(16 << 10));
@@ -35,11 +37,12 @@ static void plan(struct mb_plan *plan)
             continue;
         json_t *params =
             json_pack("{s:I, s:i, s:s}", "bytes", bytes, "ranks", ranks, "view", "sink");
-        mb_plan_add(plan, (struct mb_point){params, "B/s", .ranks = ranks});
+        mb_plan_add(plan, (struct mb_point){params, "B/s", .ranks = ranks, .metrics = of_sink});
         if (ranks < 4 || wishes->quick)
             continue;
         params = json_pack("{s:I, s:i, s:s}", "bytes", bytes, "ranks", ranks, "view", "quiet_pair");
-        mb_plan_add(plan, (struct mb_point){params, "ns", .ranks = ranks});
+        mb_plan_add(plan,
+                    (struct mb_point){params, "ns", .ranks = ranks, .metrics = of_quiet_pair});
     }
 }
 

@@ -18,7 +18,8 @@
 
 static void plan(struct mb_plan *plan)
 {
-    mb_plan_add(plan, (struct mb_point){json_object(), .unit = "ns"});
+    static const char *const metrics[] = {"L", "o_send", "o_recv", "g", "G", "fit", "curve", NULL};
+    mb_plan_add(plan, (struct mb_point){json_object(), .unit = "ns", .metrics = metrics});
 }
 
 /* The next size after bytes: two to an octave, and both sides of each edge that is declared. */

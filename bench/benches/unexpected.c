@@ -33,6 +33,8 @@ struct tally {
 
 static void plan(struct mb_plan *plan)
 {
+    static const char *const metrics[] = {"memory", "sender_memory", "backpressure", "recovery",
+                                          NULL};
     struct mb_values sizes = mb_plan_bytes(plan, MB_VALUES(8), MB_VALUES(8));
     struct mb_values depths = mb_plan_wishes(plan)->depths;
     uint64_t messages = MESSAGES;
@@ -42,7 +44,7 @@ static void plan(struct mb_plan *plan)
     size_t limit = mb_max(1, mb_min(messages, MOST_BYTES / mb_max(sizes.at[0], 1)));
     json_t *params =
         json_pack("{s:I, s:I}", "bytes", (json_int_t)sizes.at[0], "messages", (json_int_t)limit);
-    mb_plan_add(plan, (struct mb_point){params, "B", .fresh = true});
+    mb_plan_add(plan, (struct mb_point){params, "B", .fresh = true, .metrics = metrics});
 }
 
 /* Counted from the page tables: the kernel's running totals are only approximate. */

@@ -22,7 +22,7 @@ static void plan_op(struct mb_plan *plan, const char *op, bool in_depth)
         lengths.count = 1;
     for (; *engines != NULL; engines++) {
         for (size_t i = 0; i < lengths.count; i++)
-            mb_stage_plan(plan, op, lengths.at[i], *engines, NULL);
+            mb_stage_plan(plan, op, lengths.at[i], *engines, NULL, NULL);
     }
 }
 

@@ -27,10 +27,12 @@ struct trial {
 
 static void plan_point(struct mb_plan *plan, const char *op, uint64_t bytes, const char *engine)
 {
+    static const char *const metrics[] = {"overlap", "alone", "post", "wait", "cpu", NULL};
     for (int choice = 0; choice < (mb_plan_wishes(plan)->quick ? 2 : 4); choice++)
         mb_stage_plan(plan, op, bytes, engine,
                       json_pack("{s:s, s:s}", "calls", choice < 2 ? "none" : "polling", "work",
-                                choice % 2 == 0 ? "idle" : "busy"));
+                                choice % 2 == 0 ? "idle" : "busy"),
+                      metrics);
 }
 
 static void plan(struct mb_plan *plan)

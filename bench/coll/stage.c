@@ -9,7 +9,7 @@
 enum { CLOCK_TRIPS = 32, NOTICE_TRIALS = 15, FEWEST_SAMPLES = 5, WARM_UPS = 3 };
 
 void mb_stage_plan(struct mb_plan *plan, const char *op, uint64_t bytes, const char *engine,
-                   json_t *more_params)
+                   json_t *more_params, const char *const *metrics)
 {
     int ranks = mb_plan_wishes(plan)->ranks != 0 ? mb_plan_wishes(plan)->ranks : 2;
     json_t *params = json_pack("{s:s, s:I, s:i, s:s}", "op", op, "bytes",
@@ -22,6 +22,7 @@ void mb_stage_plan(struct mb_plan *plan, const char *op, uint64_t bytes, const c
                                         .unit = "ns",
                                         .ranks = ranks,
                                         .threads = threads,
+                                        .metrics = metrics,
                                         .needs = MB_CAP_ORDER | (threads ? MB_CAP_THREADS : 0)});
 }
 

@@ -9,7 +9,7 @@
 
 /* Add a point, which takes the reference to more_params. A barrier has no length. */
 void mb_stage_plan(struct mb_plan *plan, const char *op, uint64_t bytes, const char *engine,
-                   json_t *more_params);
+                   json_t *more_params, const char *const *metrics);
 
 struct mb_stage {
     struct mb_block *block;
