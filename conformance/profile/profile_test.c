@@ -39,7 +39,8 @@ static void teardown(void)
     mb_profile_free(profile);
     json_decref(records);
     json_decref(verdict);
-    verdict = NULL;
+    profile = NULL;
+    records = verdict = NULL;
 }
 
 static void add_case(const char *name, const char *rule, bool required, const char *outcome)
