@@ -32,28 +32,22 @@ static mb_status check(const char *call, ucs_status_t result)
     return result == UCS_OK ? MB_OK : mb_ucx_fail(call, result);
 }
 
-/* UCP's TCP transport listens on every interface that it may use. */
-static const char *devices_for(const struct mb_setup *setup)
+static mb_status start_context(struct mb_ucx *ucx, const struct mb_setup *setup, bool shares_memory)
 {
-    if (setup->device[0] != '\0')
-        return setup->device;
-    const char *list = setup->argument[0] != '\0' ? setup->argument : getenv("UCX_TLS");
-    bool may_use_tcp = list == NULL || list[0] == '^' || strstr(list, "tcp") != NULL ||
-                       strstr(list, "all") != NULL;
-    return setup->hosts == 1 && may_use_tcp && getenv("UCX_NET_DEVICES") == NULL ? "lo" : NULL;
-}
-
-static mb_status start_context(struct mb_ucx *ucx, const struct mb_setup *setup)
-{
+    char devices[512];
+    mb_status status = mb_ucx_allowed_devices(setup, devices, sizeof devices);
+    if (status != MB_OK)
+        return status;
     ucp_config_t *config;
     ucs_status_t result = ucp_config_read(NULL, NULL, &config);
     if (result != UCS_OK)
         return mb_ucx_fail("ucp_config_read", result);
-    const char *devices = devices_for(setup);
     if (setup->argument[0] != '\0')
         result = ucp_config_modify(config, "TLS", setup->argument);
-    if (result == UCS_OK && devices != NULL)
+    if (result == UCS_OK && devices[0] != '\0')
         result = ucp_config_modify(config, "NET_DEVICES", devices);
+    if (result == UCS_OK && !shares_memory)
+        result = ucp_config_modify(config, "SHM_DEVICES", "");
     ucp_params_t params = {
         .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_REQUEST_SIZE |
                       UCP_PARAM_FIELD_TAG_SENDER_MASK | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS |
@@ -70,7 +64,7 @@ static mb_status start_context(struct mb_ucx *ucx, const struct mb_setup *setup)
     if (result != UCS_OK)
         return mb_fail(MB_ERR_UNAVAILABLE, "ucx: cannot start with transports '%s' on '%s': %s",
                        setup->argument[0] != '\0' ? setup->argument : "default",
-                       devices != NULL ? devices : "any device", ucs_status_string(result));
+                       devices[0] != '\0' ? devices : "any device", ucs_status_string(result));
     return MB_OK;
 }
 
@@ -128,11 +122,12 @@ static mb_status swap_addresses(struct mb_ucx *ucx, const struct mb_setup *setup
     return status;
 }
 
-static mb_status start(struct mb_ucx *ucx, const struct mb_setup *setup, size_t *lengths)
+static mb_status start(struct mb_ucx *ucx, const struct mb_setup *setup, bool shares_memory,
+                       size_t *lengths)
 {
     ucp_address_t *address = NULL;
     size_t length = 0;
-    mb_status status = start_context(ucx, setup);
+    mb_status status = start_context(ucx, setup, shares_memory);
     if (status == MB_OK)
         status = start_worker(ucx, (setup->flags & MB_OPEN_THREADS) != 0);
     if (status == MB_OK)
@@ -146,34 +141,60 @@ static mb_status start(struct mb_ucx *ucx, const struct mb_setup *setup, size_t 
     return status;
 }
 
-/* Older releases tell an endpoint's transports only in print, as "lane[0]:  2:tcp/lo.0 md[1]". */
-static void describe_lanes(ucp_ep_h peer, struct mb_attr *attr)
+static void finish_by(struct mb_ucx *ucx, ucs_status_ptr_t request, uint64_t deadline)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    if (stream == NULL)
+    if (!UCS_PTR_IS_PTR(request))
         return;
-    ucp_ep_print_info(peer, stream);
-    fclose(stream);
-    for (const char *at = text; at != NULL && (at = strstr(at, "lane[")) != NULL; at++) {
-        char transport[32];
-        char device[64];
-        if (sscanf(at, "lane[%*[0-9]]: %*[0-9]:%31[^/ ]/%63s", transport, device) != 2)
-            continue;
-        char *path_index = strrchr(device, '.');
-        if (path_index != NULL)
-            *path_index = '\0';
-        size_t used = strlen(attr->notes);
-        if (used == 0 && strncmp(device, "memory", 6) != 0)
-            snprintf(attr->device, sizeof attr->device, "%s", device);
-        snprintf(attr->notes + used, sizeof attr->notes - used, "%s%s/%s",
-                 used == 0 ? "lanes=" : ",", transport, device);
+    while (ucp_request_check_status(request) == UCS_INPROGRESS && mb_clock_ns() < deadline) {
+        if (ucp_worker_progress(ucx->worker) == 0)
+            sched_yield();
     }
-    free(text);
+    ucp_request_free(request);
 }
 
-static void describe(const struct mb_ucx *ucx, struct mb_attr *attr)
+/* Destroying the worker destroys its endpoints. The flush sends what they still hold. */
+static void stop(struct mb_ucx *ucx)
+{
+    if (ucx->worker != NULL) {
+        ucp_request_param_t none = {0};
+        finish_by(ucx, ucp_worker_flush_nbx(ucx->worker, &none), mb_clock_ns() + CLOSE_LIMIT);
+        ucp_worker_destroy(ucx->worker);
+    }
+    if (ucx->context != NULL)
+        ucp_cleanup(ucx->context);
+    ucx->worker = NULL;
+    ucx->context = NULL;
+}
+
+/* The next rank on another host, or with one host the next rank. */
+static int far_peer(const struct mb_setup *setup)
+{
+    int peer = (setup->rank + 1) % setup->ranks;
+    while (setup->hosts > 1 && setup->host[peer] == setup->host[setup->rank])
+        peer = (peer + 1) % setup->ranks;
+    return peer;
+}
+
+/* Start, and see that every rank's lanes are on the device that was asked for, if any. */
+static mb_status start_on_device(struct mb_ucx *ucx, const struct mb_setup *setup,
+                                 bool shares_memory, size_t *lengths, struct mb_attr *attr)
+{
+    mb_status status = start(ucx, setup, shares_memory, lengths);
+    if (status == MB_OK)
+        mb_ucx_describe_lanes(ucx->peers[far_peer(setup)], attr);
+    if (setup->device[0] == '\0' || setup->ranks == 1)
+        return status;
+    if (status == MB_ERR_UNAVAILABLE)
+        return mb_fail(status, "%s; it was to use %s", mb_last_error(), setup->device);
+    if (status != MB_OK)
+        return status;
+    if (attr->device[0] == '\0')
+        status =
+            mb_fail(MB_ERR_UNAVAILABLE, "ucx: it does not use %s: %s", setup->device, attr->notes);
+    return mb_setup_agree(setup, status);
+}
+
+static void describe(struct mb_attr *attr)
 {
     attr->capabilities = MB_CAP_ORDER | MB_CAP_ANY_SOURCE | MB_CAP_ANY_TAG | MB_CAP_PROBE |
                          MB_CAP_CLAIM | MB_CAP_CANCEL | MB_CAP_SSEND | MB_CAP_IOVEC | MB_CAP_SELF |
@@ -189,7 +210,6 @@ static void describe(const struct mb_ucx *ucx, struct mb_attr *attr)
     snprintf(attr->library, sizeof attr->library, "UCX");
     snprintf(attr->version, sizeof attr->version, "%s", ucp_get_version_string());
     mb_attr_set_file(attr, (const void *)ucp_get_version_string);
-    describe_lanes(ucx->peers[(ucx->rank + 1) % ucx->ranks], attr);
 }
 
 mb_status mb_ucx_open(const struct mb_setup *setup, struct mb_attr *attr, void **self)
@@ -204,39 +224,26 @@ mb_status mb_ucx_open(const struct mb_setup *setup, struct mb_attr *attr, void *
         return mb_setup_agree(setup, mb_fail(MB_ERR_NOMEM, "ucx: no memory for an endpoint"));
     }
     *ucx = (struct mb_ucx){.peers = peers, .rank = setup->rank, .ranks = setup->ranks};
-    mb_status status = start(ucx, setup, lengths);
+    mb_status status = start_on_device(ucx, setup, true, lengths, attr);
+    /* UCX prefers shared memory to any device, on one host and between its containers. */
+    if (status == MB_ERR_UNAVAILABLE && setup->device[0] != '\0') {
+        stop(ucx);
+        status = start_on_device(ucx, setup, false, lengths, attr);
+    }
     free(lengths);
     if (status != MB_OK) {
         mb_ucx_close(ucx);
         return status;
     }
-    describe(ucx, attr);
+    describe(attr);
     *self = ucx;
     return MB_OK;
 }
 
-static void finish_by(struct mb_ucx *ucx, ucs_status_ptr_t request, uint64_t deadline)
-{
-    if (!UCS_PTR_IS_PTR(request))
-        return;
-    while (ucp_request_check_status(request) == UCS_INPROGRESS && mb_clock_ns() < deadline) {
-        if (ucp_worker_progress(ucx->worker) == 0)
-            sched_yield();
-    }
-    ucp_request_free(request);
-}
-
-/* Destroying the worker destroys its endpoints. The flush sends what they still hold. */
 void mb_ucx_close(void *self)
 {
     struct mb_ucx *ucx = self;
-    if (ucx->worker != NULL) {
-        ucp_request_param_t none = {0};
-        finish_by(ucx, ucp_worker_flush_nbx(ucx->worker, &none), mb_clock_ns() + CLOSE_LIMIT);
-        ucp_worker_destroy(ucx->worker);
-    }
-    if (ucx->context != NULL)
-        ucp_cleanup(ucx->context);
+    stop(ucx);
     free(ucx->peers);
     free(ucx);
 }

@@ -29,6 +29,14 @@ struct mb_ucx {
 /* Report the error of a UCP call, and give the status that it stands for. */
 mb_status mb_ucx_fail(const char *call, ucs_status_t error);
 
+/* Write the value for UCX_NET_DEVICES, or "" to leave the site's own in force.
+ *   MB_ERR_UNAVAILABLE  an RDMA device that was asked for has no active port */
+mb_status mb_ucx_allowed_devices(const struct mb_setup *setup, char *devices, size_t size);
+
+/* Set attr's notes to the lanes to a peer, and its device to their network devices, with commas
+ * between. That is "" if any lane is shared memory. */
+void mb_ucx_describe_lanes(ucp_ep_h peer, struct mb_attr *attr);
+
 mb_status mb_ucx_open(const struct mb_setup *setup, struct mb_attr *attr, void **self);
 void mb_ucx_close(void *self);
 

@@ -5,7 +5,15 @@ module_LTLIBRARIES += mb_verbs.la
 mb_verbs_la_SOURCES = %D%/connect.c %D%/device.c %D%/link.c %D%/progress.c %D%/send.c %D%/verbs.h
 mb_verbs_la_CPPFLAGS = $(AM_CPPFLAGS) $(VERBS_CFLAGS)
 mb_verbs_la_LDFLAGS = $(MODULE_LDFLAGS)
-mb_verbs_la_LIBADD = liblinkcommon.la $(MODULE_LIBS) $(VERBS_LIBS) $(HWLOC_LIBS)
+mb_verbs_la_LIBADD = libdevice.la liblinkcommon.la $(MODULE_LIBS) $(VERBS_LIBS)
+
+if HAVE_CHECK
+check_PROGRAMS += %D%/infiniband_test
+TESTS += %D%/infiniband_test
+%C%_infiniband_test_SOURCES = %D%/infiniband_test.c %D%/connect.c %D%/device.c
+%C%_infiniband_test_CPPFLAGS = $(AM_CPPFLAGS) $(VERBS_CFLAGS)
+%C%_infiniband_test_LDADD = libdevice.la liblinkcommon.la $(STACK_TEST_LIBS)
+endif
 endif
 
 EXTRA_DIST += tests/verbs.sh tests/verbs-guest.sh

@@ -21,8 +21,9 @@ struct card {
     uint8_t link_layer;
     uint8_t mtu;
     uint32_t reads; /* how many it can have in flight, and serve, on one connection */
-    uint32_t unused;
-    uint32_t queues[]; /* its queue pair for each rank */
+    uint16_t pkey;
+    uint16_t needs_route; /* its port takes only packets with a global route */
+    uint32_t queues[];    /* its queue pair for each rank */
 };
 
 mb_status mb_verbs_refused(const struct mb_verbs *link, const char *call, int error)
@@ -57,6 +58,7 @@ static mb_status prepare_peer(struct mb_verbs *link, int rank)
     struct mb_verbs_peer *peer = &link->peers[rank];
     struct ibv_qp_attr attr = {
         .qp_state = IBV_QPS_INIT,
+        .pkey_index = link->port.pkey_index,
         .port_num = link->port.number,
         .qp_access_flags = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE,
     };
@@ -81,6 +83,8 @@ static mb_status write_card(struct mb_verbs *link, struct card *card)
     card->mail_key = link->mail_mr->rkey;
     card->lid = port->attr.lid;
     card->link_layer = port->attr.link_layer == IBV_LINK_LAYER_ETHERNET;
+    card->pkey = port->pkey;
+    card->needs_route = (port->attr.flags & IBV_QPF_GRH_REQUIRED) != 0;
     card->mtu = port->attr.active_mtu;
     card->reads = mb_min(mb_min(port->device.max_qp_rd_atom, port->device.max_qp_init_rd_atom),
                          MB_PIECES_IN_FLIGHT);
@@ -95,15 +99,18 @@ static mb_status write_card(struct mb_verbs *link, struct card *card)
     return MB_OK;
 }
 
-/* RoCE always routes by GID, and InfiniBand only between subnets. */
+/* RoCE always routes by GID, and InfiniBand between subnets or where a port demands it. */
 static struct ibv_ah_attr path_to(const struct mb_verbs *link, const struct card *mine,
                                   const struct card *its)
 {
     struct ibv_ah_attr path = {
-        .grh = {.sgid_index = link->port.gid_index, .hop_limit = HOP_LIMIT},
+        .grh = {.sgid_index = link->port.gid_index,
+                .hop_limit = HOP_LIMIT,
+                .traffic_class = (uint8_t)link->traffic_class},
         .dlid = its->lid,
         .sl = (uint8_t)link->level,
-        .is_global = mine->link_layer || memcmp(mine->gid, its->gid, sizeof its->gid / 2) != 0,
+        .is_global = mine->link_layer || mine->needs_route || its->needs_route ||
+                     memcmp(mine->gid, its->gid, sizeof its->gid / 2) != 0,
         .port_num = link->port.number,
     };
     memcpy(path.grh.dgid.raw, its->gid, sizeof its->gid);
@@ -128,6 +135,12 @@ static mb_status connect_peer(struct mb_verbs *link, int rank, const struct card
                        "verbs: %s and the port of rank %d are not both InfiniBand or both "
                        "Ethernet; choose with --device",
                        link->port.name, rank);
+    if (((mine->pkey ^ its->pkey) & ~MB_VERBS_FULL_MEMBER) != 0 ||
+        ((mine->pkey | its->pkey) & MB_VERBS_FULL_MEMBER) == 0)
+        return mb_fail(MB_ERR_UNAVAILABLE,
+                       "verbs: P_Key %#x of %s does not reach P_Key %#x of rank %d; choose with "
+                       "MB_VERBS_PKEY",
+                       mine->pkey, link->port.name, its->pkey, rank);
     struct ibv_qp_attr attr = {
         .qp_state = IBV_QPS_RTR,
         .path_mtu = mb_min(mine->mtu, its->mtu),

@@ -1,16 +1,19 @@
-/* Choosing a device, a port and a GID. */
+/* Choosing a device, a port, a GID and a partition. */
+#include "impl/transport/common/device.h"
 #include "impl/transport/verbs/verbs.h"
-#include <hwloc.h>
-#include <hwloc/openfabrics-verbs.h>
+#include <endian.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_TWINS = 16 };
+
 struct search {
     const char *wanted;
-    hwloc_topology_t topology; /* NULL if there is one device, or hwloc fails */
     struct mb_verbs_port best;
     long best_merit;
+    unsigned twin_count; /* ports as good as the best, on its subnet; it is the first */
+    char twins[MOST_TWINS][sizeof(struct mb_verbs_port){0}.name];
     char why_not[256];
 };
 
@@ -33,17 +36,11 @@ static bool makes_reliable_connections(struct ibv_context *context)
     return qp != NULL;
 }
 
-static bool is_near(hwloc_topology_t topology, struct ibv_device *device)
+static bool is_near(const struct ibv_device *device)
 {
-    hwloc_cpuset_t mine = hwloc_bitmap_alloc();
-    hwloc_cpuset_t its = hwloc_bitmap_alloc();
-    bool near = topology != NULL && mine != NULL && its != NULL &&
-                hwloc_get_cpubind(topology, mine, HWLOC_CPUBIND_THREAD) == 0 &&
-                hwloc_ibv_get_device_cpuset(topology, device, its) == 0 &&
-                hwloc_bitmap_intersects(mine, its);
-    hwloc_bitmap_free(mine);
-    hwloc_bitmap_free(its);
-    return near;
+    char folder[sizeof device->ibdev_path + 8];
+    snprintf(folder, sizeof folder, "%s/device", device->ibdev_path);
+    return mb_device_is_near(folder);
 }
 
 /* Proportional to the port's rate. Speeds and widths are both given as one bit of a mask. */
@@ -67,10 +64,21 @@ static bool is_wanted(const char *wanted, const char *device, const char *port)
     return *wanted == '\0' || strcmp(wanted, device) == 0 || strcmp(wanted, port) == 0;
 }
 
+/* RoCE ports may be on subnets with no route between them, and nothing here would show it. */
+static bool share_a_subnet(const struct mb_verbs_port *a, const struct mb_verbs_port *b)
+{
+    union ibv_gid of_a;
+    union ibv_gid of_b;
+    return a->attr.link_layer != IBV_LINK_LAYER_ETHERNET && a->attr.sm_lid == b->attr.sm_lid &&
+           ibv_query_gid(a->context, a->number, 0, &of_a) == 0 &&
+           ibv_query_gid(b->context, b->number, 0, &of_b) == 0 &&
+           of_a.global.subnet_prefix == of_b.global.subnet_prefix;
+}
+
 static void try_ports(struct search *search, struct mb_verbs_port *port, struct ibv_device *device)
 {
     const char *name = ibv_get_device_name(device);
-    bool near = is_near(search->topology, device);
+    bool near = is_near(device);
     for (int number = 1; number <= port->device.phys_port_cnt; number++) {
         port->number = (uint8_t)number;
         snprintf(port->name, sizeof port->name, "%s:%u", name, port->number);
@@ -84,6 +92,10 @@ static void try_ports(struct search *search, struct mb_verbs_port *port, struct 
                 ibv_close_device(search->best.context);
             search->best = *port;
             search->best_merit = merit_of(&port->attr, near);
+            search->twin_count = 1;
+        } else if (merit_of(&port->attr, near) == search->best_merit &&
+                   search->twin_count < MOST_TWINS && share_a_subnet(&search->best, port)) {
+            memcpy(search->twins[search->twin_count++], port->name, sizeof port->name);
         }
     }
 }
@@ -163,29 +175,66 @@ static mb_status choose_gid(struct mb_verbs_port *port)
                               setting->name, mb_setting_text(setting));
 }
 
-mb_status mb_verbs_port_open(const char *wanted, struct mb_verbs_port *port)
+/* Two limited members of a partition cannot talk, so take the first with full membership. */
+static mb_status choose_partition(struct mb_verbs_port *port)
 {
-    struct search search = {.wanted = wanted};
+    const struct mb_setting *setting = &mb_verbs_settings[MB_VERBS_PKEY];
+    port->pkey_index = 0;
+    port->pkey = UINT16_MAX;
+    if (port->attr.link_layer == IBV_LINK_LAYER_ETHERNET)
+        return MB_OK;
+    uint64_t first = 0;
+    uint64_t last = mb_max(port->attr.pkey_tbl_len, 1) - 1;
+    if (strcmp(mb_setting_text(setting), setting->fallback) != 0) {
+        mb_status status = mb_setting_number(setting, 0, last, &first);
+        if (status != MB_OK)
+            return status;
+        last = first;
+    }
+    port->pkey = 0;
+    for (int index = (int)first; index <= (int)last && port->pkey < MB_VERBS_FULL_MEMBER; index++) {
+        __be16 stored = 0;
+        uint16_t key =
+            ibv_query_pkey(port->context, port->number, index, &stored) == 0 ? be16toh(stored) : 0;
+        if ((key & ~MB_VERBS_FULL_MEMBER) != 0 && (port->pkey == 0 || key > MB_VERBS_FULL_MEMBER)) {
+            port->pkey = key;
+            port->pkey_index = (uint16_t)index;
+        }
+    }
+    return port->pkey != 0 ? MB_OK
+                           : mb_fail(MB_ERR_UNAVAILABLE, "verbs: %s has no partition for %s=%s",
+                                     port->name, setting->name, mb_setting_text(setting));
+}
+
+static void search_devices(struct search *search)
+{
     int count = 0;
     struct ibv_device **devices = ibv_get_device_list(&count);
+    snprintf(search->why_not, sizeof search->why_not, "this machine has no RDMA device%s%s",
+             *search->wanted != '\0' ? " or port " : "", search->wanted);
     if (devices == NULL)
-        count = 0;
-    snprintf(search.why_not, sizeof search.why_not, "this machine has no RDMA device%s%s",
-             *wanted != '\0' ? " or port " : "", wanted);
-    if (count > 1 && hwloc_topology_init(&search.topology) == 0 &&
-        hwloc_topology_load(search.topology) != 0) {
-        hwloc_topology_destroy(search.topology);
-        search.topology = NULL;
-    }
+        return;
     for (int i = 0; i < count; i++)
-        try_device(&search, devices[i]);
-    if (search.topology != NULL)
-        hwloc_topology_destroy(search.topology);
-    if (devices != NULL)
-        ibv_free_device_list(devices);
+        try_device(search, devices[i]);
+    ibv_free_device_list(devices);
+}
+
+mb_status mb_verbs_port_open(const char *wanted, unsigned turn, struct mb_verbs_port *port)
+{
+    char twin[sizeof port->name];
+    struct search search = {.wanted = wanted};
+    search_devices(&search);
+    if (search.twin_count > 1 && turn % search.twin_count != 0) {
+        memcpy(twin, search.twins[turn % search.twin_count], sizeof twin);
+        ibv_close_device(search.best.context);
+        search = (struct search){.wanted = twin};
+        search_devices(&search);
+    }
     if (search.best.context == NULL)
         return mb_fail(MB_ERR_UNAVAILABLE, "verbs: %s", search.why_not);
     mb_status status = choose_gid(&search.best);
+    if (status == MB_OK)
+        status = choose_partition(&search.best);
     if (status == MB_OK)
         *port = search.best;
     else

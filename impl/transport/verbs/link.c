@@ -1,4 +1,5 @@
 /* Opening and closing the verbs link, and offering it as a target. */
+#include "impl/transport/common/device.h"
 #include "impl/transport/verbs/verbs.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,7 +8,10 @@
 const struct mb_setting mb_verbs_settings[] = {
     [MB_VERBS_DEVICE] = {"MB_VERBS_DEVICE", "", "DEVICE or DEVICE:PORT, unless --device names one"},
     [MB_VERBS_GID] = {"MB_VERBS_GID", "auto", "index in the port's GID table"},
+    [MB_VERBS_PKEY] = {"MB_VERBS_PKEY", "auto",
+                       "index in an InfiniBand port's table of partitions"},
     [MB_VERBS_LEVEL] = {"MB_VERBS_SL", "0", "service level"},
+    [MB_VERBS_CLASS] = {"MB_VERBS_TRAFFIC_CLASS", "0", "traffic class: on RoCE, the DSCP times 4"},
     [MB_VERBS_TIMEOUT] = {"MB_VERBS_TIMEOUT", "4",
                           "seconds of retries without an answer until a peer is lost"},
     [MB_VERBS_CACHE] = {"MB_VERBS_CACHE", "auto",
@@ -40,14 +44,18 @@ static mb_status read_settings(struct mb_verbs *link, size_t *pinned, bool *cach
     static const char *const caches[] = {"auto", "off", NULL};
     uint64_t timeout = 0;
     uint64_t level = 0;
+    uint64_t traffic_class = 0;
     unsigned choice = 0;
     mb_status status = mb_setting_number(&mb_verbs_settings[MB_VERBS_TIMEOUT], 1, 3600, &timeout);
     if (status == MB_OK)
         status = mb_setting_number(&mb_verbs_settings[MB_VERBS_LEVEL], 0, 15, &level);
     if (status == MB_OK)
+        status = mb_setting_number(&mb_verbs_settings[MB_VERBS_CLASS], 0, 255, &traffic_class);
+    if (status == MB_OK)
         status = mb_setting_choice(&mb_verbs_settings[MB_VERBS_CACHE], caches, &choice);
     link->timeout = (unsigned)timeout;
     link->level = (unsigned)level;
+    link->traffic_class = (unsigned)traffic_class;
     *cache = choice == 0;
     return status == MB_OK ? mb_pins_limit(true, pinned) : status;
 }
@@ -68,7 +76,8 @@ static mb_status make_plan(struct mb_verbs *link, size_t *pinned, bool *cache)
     size_t ranks = (size_t)link->setup->ranks;
     /* It does nothing where the kernel keeps registered pages safe across fork by itself. */
     ibv_fork_init();
-    mb_status status = mb_verbs_port_open(wanted_device(link->setup->device), &link->port);
+    mb_status status = mb_verbs_port_open(wanted_device(link->setup->device),
+                                          mb_device_turn(link->setup), &link->port);
     if (status == MB_OK)
         status = read_settings(link, pinned, cache);
     if (status != MB_OK)
@@ -160,10 +169,11 @@ static void declare(const struct mb_verbs *link, size_t pinned, struct mb_link_a
     attr->chains = true;
     snprintf(attr->device, sizeof attr->device, "%s", link->port.name);
     snprintf(attr->notes, sizeof attr->notes,
-             "layer=%s gid=%u tokens=%u pinned_kib=%zu cache=%s verbs_timeout=%u",
+             "layer=%s gid=%u pkey=%#x traffic_class=%u tokens=%u pinned_kib=%zu cache=%s "
+             "verbs_timeout=%u",
              link->port.attr.link_layer == IBV_LINK_LAYER_ETHERNET ? "roce" : "infiniband",
-             link->port.gid_index, link->plan.tokens, pinned >> 10,
-             link->pins.pagemap >= 0 ? "on" : "off", link->timeout);
+             link->port.gid_index, link->port.pkey, link->traffic_class, link->plan.tokens,
+             pinned >> 10, link->pins.pagemap >= 0 ? "on" : "off", link->timeout);
 }
 
 static mb_status verbs_open(const struct mb_setup *setup, const struct mb_link_sink *sink,
@@ -241,7 +251,7 @@ static void discover(mb_found_fn *found, void *context)
 {
     struct mb_verbs_port port = {0};
     ibv_fork_init(); /* it must come before any use of a device */
-    mb_status status = mb_verbs_port_open(wanted_device(""), &port);
+    mb_status status = mb_verbs_port_open(wanted_device(""), 0, &port);
     if (status == MB_OK)
         ibv_close_device(port.context);
     found(context, "verbs", status == MB_OK ? NULL : mb_last_error());

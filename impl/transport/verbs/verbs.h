@@ -20,10 +20,19 @@
 #define MB_VERBS_CHAIN 64
 #define MB_VERBS_SPARE_SLOTS 16 /* in a send queue, beyond one for each token */
 #define MB_VERBS_SLOTS 128
+#define MB_VERBS_FULL_MEMBER 0x8000 /* in a P_Key, whose other bits name the partition */
 
 _Static_assert(MB_MAX_TOKENS + MB_VERBS_SPARE_SLOTS <= MB_VERBS_SLOTS, "every request has a slot");
 
-enum { MB_VERBS_DEVICE, MB_VERBS_GID, MB_VERBS_LEVEL, MB_VERBS_TIMEOUT, MB_VERBS_CACHE };
+enum {
+    MB_VERBS_DEVICE,
+    MB_VERBS_GID,
+    MB_VERBS_PKEY,
+    MB_VERBS_LEVEL,
+    MB_VERBS_CLASS,
+    MB_VERBS_TIMEOUT,
+    MB_VERBS_CACHE,
+};
 extern const struct mb_setting mb_verbs_settings[];
 
 struct mb_verbs_port {
@@ -33,6 +42,8 @@ struct mb_verbs_port {
     uint8_t number;
     uint8_t gid_index;
     union ibv_gid gid;
+    uint16_t pkey_index;
+    uint16_t pkey;
     char name[IBV_SYSFS_NAME_MAX + 8]; /* DEVICE:PORT */
 };
 
@@ -91,6 +102,7 @@ struct mb_verbs {
     uint32_t max_sge;
     unsigned timeout; /* in seconds */
     unsigned level;
+    unsigned traffic_class;
     bool closing;
 
     struct mb_list watching;
@@ -118,8 +130,9 @@ static inline uint32_t mb_verbs_queue_depth(const struct mb_verbs *link)
 /* device.c */
 
 /* Open the best active port that offers reliable connections, or the best on wanted, which is
- * "", "DEVICE" or "DEVICE:PORT". Close port->context afterwards. */
-mb_status mb_verbs_port_open(const char *wanted, struct mb_verbs_port *port);
+ * "", "DEVICE" or "DEVICE:PORT". turn chooses among equal ports on one InfiniBand subnet. Close
+ * port->context afterwards. */
+mb_status mb_verbs_port_open(const char *wanted, unsigned turn, struct mb_verbs_port *port);
 
 /* connect.c */
 
