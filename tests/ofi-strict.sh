@@ -21,6 +21,7 @@ no-context has a context
 shared-context one operation at a time
 short-context whole fi_context2
 unregistered live registration
+empty-unregistered live registration
 unbound bound before
 disabled enabled before
 outside inside its registration
@@ -45,6 +46,8 @@ certify() {
 certify 0 'cancel,capability,claim,complete,context,empty,flood,match,order,probe,rma,self,threads'
 certify 0 'ofi/[!d]*,ofi/directed_receive'
 certify 0 'ofi/delivery_complete_means_placed' --variant size=1M..
+
+expect_exit 0 "$MATCHBENCH" certify fabric:strict --quick --seed 1 --out run0 --only 'order/small*'
 
 while read -r lie case options; do
     # shellcheck disable=SC2086 # options is a list of words

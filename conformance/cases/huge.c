@@ -12,6 +12,9 @@
 #define STRIDE (4 * MB_MIB)
 #define MARK 64
 #define SLOWEST_BYTES_A_SECOND (5 * MB_MIB)
+#define SLOWEST_PINNED_A_SECOND (100 * MB_MIB)
+
+enum { SMALL = 100, WATCHED = 4096 };
 
 /* The number after a label in a file, or UINT64_MAX. */
 static uint64_t read_number(const char *path, const char *label)
@@ -54,10 +57,64 @@ static uint64_t free_memory(void)
     return room;
 }
 
+/* One call into a target may pin or move gigabytes, so a thread vouches for the rank, for a fair
+ * time. */
+struct heartbeat {
+    struct mb_rank *rank;
+    uint64_t until;
+    atomic_bool over;
+    pthread_t thread;
+};
+
+static void *beat(void *context)
+{
+    struct heartbeat *heart = context;
+    while (!atomic_load(&heart->over) && mb_clock_ns() < heart->until) {
+        mb_rank_step(heart->rank);
+        mb_clock_sleep(50 * MB_MS);
+    }
+    return NULL;
+}
+
+static void start_heartbeat(struct mb_case *c, struct heartbeat *heart, uint64_t seconds)
+{
+    *heart = (struct heartbeat){.rank = mb_case_view(c)->harness,
+                                .until = mb_clock_ns() + seconds * MB_SECOND};
+    if (pthread_create(&heart->thread, NULL, beat, heart) != 0)
+        mb_case_out_of_memory(c, PTHREAD_STACK_MIN);
+}
+
+static void stop_heartbeat(struct heartbeat *heart)
+{
+    atomic_store(&heart->over, true);
+    pthread_join(heart->thread, NULL);
+}
+
+static void receive_into_huge(struct mb_case *c, size_t room, bool unexpected, bool may_pin)
+{
+    unsigned char *buf = memset(mb_case_map(c, mb_max(room, WATCHED)), MB_POISON, WATCHED);
+    if (unexpected)
+        mb_case_await(c, mb_exact(c, 0));
+    struct mb_op_spec spec = {.key = mb_exact(c, 0),
+                              .payload.len = room,
+                              .may_fail = may_pin,
+                              .borrow = true,
+                              .buf = buf};
+    struct mb_op *op = mb_op_start(c, &spec);
+    if (op->done) {
+        mb_case_note(c, "refuses_so_long_a_buffer", json_true());
+        op = mb_case_irecv(c, spec.key, SMALL);
+    }
+    if (!unexpected)
+        mb_case_barrier(c);
+    mb_op_wait(c, op)->len = mb_min(op->len, WATCHED);
+    mb_expect_message(c, op, mb_given(c, 0, 0, SMALL));
+    munmap(buf, mb_max(room, WATCHED));
+}
+
 /* Only the first pages of the buffer are touched, unless the target pins all of it. */
 MB_CASE(huge, buffer_takes_a_small_message, .rule = "message.huge", .slow = true)
 {
-    enum { LEN = 100, WATCHED = 4096 };
     const size_t rooms[] = {mb_case_fit(c, 2 * GIB + 16), mb_case_fit(c, 4 * GIB + 16)};
     bool may_pin = !mb_case_is_of(c, MB_OF_REFERENCE);
     for (size_t i = 0; i < (rooms[0] == rooms[1] ? 2 : 4); i++) {
@@ -70,48 +127,17 @@ MB_CASE(huge, buffer_takes_a_small_message, .rule = "message.huge", .slow = true
             mb_case_skip(c, "too little memory is free, should the target pin %zu bytes", room);
             continue;
         }
+        struct heartbeat heart;
+        start_heartbeat(c, &heart, may_pin ? room / SLOWEST_PINNED_A_SECOND : 0);
         if (mb_case_sends(c)) {
             if (!unexpected)
                 mb_case_barrier(c);
-            mb_give(c, 0, 0, LEN);
-            continue;
+            mb_give(c, 0, 0, SMALL);
+        } else {
+            receive_into_huge(c, room, unexpected, may_pin);
         }
-        unsigned char *buf = memset(mb_case_map(c, mb_max(room, WATCHED)), MB_POISON, WATCHED);
-        if (unexpected)
-            mb_case_await(c, mb_exact(c, 0));
-        struct mb_op_spec spec = {.key = mb_exact(c, 0),
-                                  .payload.len = room,
-                                  .may_fail = may_pin,
-                                  .borrow = true,
-                                  .buf = buf};
-        struct mb_op *op = mb_op_start(c, &spec);
-        if (op->done) {
-            mb_case_note(c, "refuses_so_long_a_buffer", json_true());
-            op = mb_case_irecv(c, spec.key, LEN);
-        }
-        if (!unexpected)
-            mb_case_barrier(c);
-        mb_op_wait(c, op)->len = mb_min(op->len, WATCHED);
-        mb_expect_message(c, op, mb_given(c, 0, 0, LEN));
-        munmap(buf, mb_max(room, WATCHED));
+        stop_heartbeat(&heart);
     }
-}
-
-/* One call into a target may move gigabytes, so a thread vouches for the rank, for a fair time. */
-struct heartbeat {
-    struct mb_rank *rank;
-    uint64_t until;
-    atomic_bool over;
-};
-
-static void *beat(void *context)
-{
-    struct heartbeat *heart = context;
-    while (!atomic_load(&heart->over) && mb_clock_ns() < heart->until) {
-        mb_rank_step(heart->rank);
-        mb_clock_sleep(50 * MB_MS);
-    }
-    return NULL;
 }
 
 static void send_huge(struct mb_case *c, unsigned char *buf, size_t size)
@@ -155,15 +181,11 @@ MB_CASE(huge, message_arrives_whole, .rule = "message.huge", .thorough = true, .
             mb_case_skip(c, "too little memory is free for a message of %zu bytes", size);
             continue;
         }
-        struct heartbeat heart = {mb_case_view(c)->harness,
-                                  mb_clock_ns() + size / SLOWEST_BYTES_A_SECOND * MB_SECOND, false};
-        pthread_t thread;
-        if (pthread_create(&thread, NULL, beat, &heart) != 0)
-            mb_case_out_of_memory(c, size);
+        struct heartbeat heart;
+        start_heartbeat(c, &heart, size / SLOWEST_BYTES_A_SECOND);
         unsigned char *buf = mb_case_map(c, size + MB_GUARD_BYTES);
         (mb_case_sends(c) ? send_huge : receive_huge)(c, buf, size);
         munmap(buf, size + MB_GUARD_BYTES);
-        atomic_store(&heart.over, true);
-        pthread_join(thread, NULL);
+        stop_heartbeat(&heart);
     }
 }

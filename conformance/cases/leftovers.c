@@ -3,15 +3,26 @@
 #include <limits.h>
 #include <string.h>
 
-/* A provider's segments are libfabric's affair, and libraries differ lawfully on this. */
-static bool is_own_link(const struct mb_attr *attr)
+/* Whether the notes hold exactly this "name=value". */
+static bool has_note(const struct mb_attr *attr, const char *note)
 {
-    return strstr(attr->notes, "fabric") == NULL;
+    size_t length = strlen(note);
+    for (const char *at = attr->notes; *at != '\0'; at += strspn(at, " ")) {
+        size_t word = strcspn(at, " ");
+        if (word == length && strncmp(at, note, length) == 0)
+            return true;
+        at += word;
+    }
+    return false;
 }
 
 MB_CASE(leftovers, segments_have_no_name, .rule = "host.leftovers", .only = MB_OF_REFERENCE,
-        .needs = MB_CAP_ORDER, .applies = is_own_link)
+        .needs = MB_CAP_ORDER)
 {
+    if (has_note(mb_case_view(c)->attr, "link=fabric")) {
+        mb_case_skip(c, "the segments are a libfabric provider's, which may name them");
+        return;
+    }
     struct mb_stream stream = mb_stream_of(c, 100, 1, 256 * MB_KIB);
     mb_streams_run(c, &stream, 1);
     FILE *maps = fopen("/proc/self/maps", "re");

@@ -1,6 +1,7 @@
 /* Groups and checked runs for the cases of collectives. */
 #include "conformance/coll/party.h"
 #include "impl/util/random.h"
+#include "results/value.h"
 
 /* On another library, the host and thread engines would test this stack more than that library. */
 bool mb_party_suits_host(const struct mb_attr *attr)
@@ -25,16 +26,43 @@ bool mb_party_suits_native(const struct mb_attr *attr)
 
 void mb_party_throw(struct mb_case *c, enum mb_engine engine, void (*body)(struct mb_party *p))
 {
-    if (mb_engine_check(mb_case_ep(c), engine) != MB_OK) {
+    mb_status status = mb_engine_check(mb_case_ep(c), engine);
+    if (status == MB_ERR_UNSUPPORTED) {
         mb_case_skip(c, "%s", mb_last_error());
         return;
     }
+    if (status != MB_OK)
+        mb_case_require(c, mb_case_expect_status(c, "engine_result",
+                                                 "result of asking for the engine", status, MB_OK));
     struct mb_party p = {.c = c, .engine = engine, .rank = -1};
     p.offloaded = engine == MB_ENGINE_TRIGGER || engine == MB_ENGINE_NATIVE;
     p.costly = p.offloaded && mb_case_view(c)->attr->family == MB_FAMILY_LIBFABRIC;
     body(&p);
     mb_case_barrier(c);
     mb_group_close(p.group);
+}
+
+bool mb_party_declined(const struct mb_party *p, mb_status status, struct mb_refusal *refusal)
+{
+    if (status != MB_ERR_UNSUPPORTED || !p->offloaded ||
+        mb_case_view(p->c)->attr->family == MB_FAMILY_REFERENCE)
+        return false;
+    if (refusal->text[0] == '\0')
+        snprintf(refusal->text, sizeof refusal->text, "%s", mb_last_error());
+    return true;
+}
+
+bool mb_party_share_refusal(const struct mb_party *p, struct mb_refusal *refusal)
+{
+    if (!p->offloaded)
+        return false;
+    struct mb_refusal all[MB_PARTY_MOST];
+    mb_rank_allgather(mb_case_view(p->c)->harness, refusal, sizeof *refusal, all);
+    for (int rank = mb_case_ranks(p->c); rank-- > 0;) {
+        if (all[rank].text[0] != '\0')
+            *refusal = all[rank];
+    }
+    return refusal->text[0] != '\0';
 }
 
 bool mb_party_passes_over(const struct mb_party *p, int size)
@@ -58,6 +86,20 @@ static void choose_members(struct mb_party *p)
     }
 }
 
+mb_group *mb_party_open(struct mb_party *p, const int *members, uint32_t context,
+                        struct mb_refusal *refusal)
+{
+    struct mb_group_config config = {sizeof config, members, p->size, context, p->engine};
+    mb_group *group = NULL;
+    mb_case_label(p->c, "opening a group");
+    mb_status status = mb_group_open(mb_case_ep(p->c), &config, &group);
+    if (!mb_party_declined(p, status, refusal))
+        mb_case_require(p->c, mb_case_expect_status(p->c, "group_result",
+                                                    "result of opening a group", status, MB_OK));
+    mb_case_label(p->c, "running a collective");
+    return group;
+}
+
 bool mb_party_gather(struct mb_party *p, int size)
 {
     if (size == p->size)
@@ -65,17 +107,13 @@ bool mb_party_gather(struct mb_party *p, int size)
     mb_case_barrier(p->c);
     mb_group_close(p->group);
     p->group = NULL;
+    p->no_group = (struct mb_refusal){""};
     p->size = size;
     choose_members(p);
-    if (p->rank < 0)
-        return false;
-    struct mb_group_config config = {sizeof config, p->members, size, 0, p->engine};
-    mb_case_label(p->c, "opening a group");
-    mb_status status = mb_group_open(mb_case_ep(p->c), &config, &p->group);
-    mb_case_require(p->c, mb_case_expect_status(p->c, "group_result", "result of opening a group",
-                                                status, MB_OK));
-    mb_case_label(p->c, "running a collective");
-    return true;
+    if (p->rank >= 0)
+        p->group = mb_party_open(p, p->members, 0, &p->no_group);
+    mb_party_share_refusal(p, &p->no_group);
+    return p->rank >= 0;
 }
 
 struct mb_trial mb_party_trial(struct mb_party *p, enum mb_coll_kind kind, size_t bytes)
@@ -87,27 +125,38 @@ struct mb_trial mb_party_trial(struct mb_party *p, enum mb_coll_kind kind, size_
     return trial;
 }
 
-bool mb_party_takes(struct mb_party *p, const struct mb_trial *trial)
+bool mb_party_offers(struct mb_party *p, const struct mb_trial *trial, struct mb_refusal *refusal)
 {
-    if (!p->offloaded)
-        return true;
-    char mine[200] = "";
-    char all[MB_PARTY_MOST][sizeof mine];
-    if (p->rank >= 0) {
+    *refusal = p->no_group;
+    if (p->offloaded && p->group != NULL) {
         struct mb_part part;
         mb_part_open(&part, trial, p->rank);
         if (mb_coll_check(p->group, &part.desc) == MB_ERR_UNSUPPORTED)
-            snprintf(mine, sizeof mine, "%s", mb_last_error());
+            snprintf(refusal->text, sizeof refusal->text, "%s", mb_last_error());
         mb_part_close(&part);
     }
-    mb_rank_allgather(mb_case_view(p->c)->harness, mine, sizeof mine, all);
-    for (int rank = 0; rank < mb_case_ranks(p->c); rank++) {
-        if (all[rank][0] != '\0') {
-            mb_case_skip(p->c, "%s", all[rank]);
-            return false;
-        }
-    }
-    return true;
+    return !mb_party_share_refusal(p, refusal);
+}
+
+bool mb_party_takes(struct mb_party *p, const struct mb_trial *trial)
+{
+    struct mb_refusal refusal;
+    bool taken = mb_party_offers(p, trial, &refusal);
+    if (!taken)
+        mb_case_skip(p->c, "%s", refusal.text);
+    return taken;
+}
+
+/* A device may run out of counters or of room for deferred work after the other members have
+ * started, and they cannot be called back. That is no failure, but the case cannot go on. */
+static void leave_if_declined(struct mb_party *p, mb_status status)
+{
+    struct mb_refusal refusal = {""};
+    if (p->engine != MB_ENGINE_TRIGGER || !mb_party_declined(p, status, &refusal))
+        return;
+    struct mb_rank *harness = mb_case_view(p->c)->harness;
+    mb_rank_emit(harness, json_pack("{s:o}", "gave_up", mb_value_text(refusal.text)));
+    mb_rank_abandon(harness);
 }
 
 mb_status mb_party_wait(struct mb_party *p, mb_coll *coll)
@@ -126,6 +175,7 @@ void mb_party_judge(struct mb_party *p, const struct mb_part *part, enum mb_form
 {
     static const char *const forms[] = {"blocking", "non-blocking", "persistent"};
     mb_case_step(p->c);
+    leave_if_declined(p, result);
     mb_case_require(p->c, mb_case_expect_status(p->c, "collective_result",
                                                 "result of the collective", result, MB_OK));
     char seen[200] = "";
@@ -140,6 +190,7 @@ void mb_party_judge(struct mb_party *p, const struct mb_part *part, enum mb_form
 
 static void require_started(struct mb_party *p, mb_status status)
 {
+    leave_if_declined(p, status);
     mb_case_require(p->c, mb_case_expect_status(p->c, "start_result", "result of starting", status,
                                                 MB_PENDING));
 }

@@ -7,6 +7,11 @@
 
 #define MB_PARTY_MOST 8
 
+/* What the target said as it declined something, or "". */
+struct mb_refusal {
+    char text[200];
+};
+
 enum mb_form { MB_FORM_BLOCKING, MB_FORM_POSTED, MB_FORM_PERSISTENT, MB_FORM_COUNT };
 
 /* The ranks of a case, and the group that some of them have open. */
@@ -19,23 +24,38 @@ struct mb_party {
     int rank;       /* in the group, or -1 */
     mb_group *group;
     int members[MB_PARTY_MOST];
+    struct mb_refusal no_group; /* why the target opened no group of this size, on every rank */
 };
 
 /* Run body, unless the target lacks the engine, and close its group. */
 void mb_party_throw(struct mb_case *c, enum mb_engine engine, void (*body)(struct mb_party *p));
 
+/* Whether status is a lawful refusal, which only a library's own engine can give. If so, keep its
+ * words, unless earlier ones are kept. */
+bool mb_party_declined(const struct mb_party *p, mb_status status, struct mb_refusal *refusal);
+
+/* Whether any rank holds a refusal; all then hold the first. Every rank calls this. */
+bool mb_party_share_refusal(const struct mb_party *p, struct mb_refusal *refusal);
+
 /* Whether --quick leaves out groups of this size. */
 bool mb_party_passes_over(const struct mb_party *p, int size);
 
 /* Have a group of size ranks, in context 0, in a shuffled order. Every rank calls this, inside a
- * variant. Returns whether the caller is a member. */
+ * variant. Returns whether the caller is a member. If the target declines, there is no group, and
+ * the engine takes no trial. */
 bool mb_party_gather(struct mb_party *p, int size);
+
+/* Open a group on its members. Returns NULL after a lawful refusal, and keeps that. */
+mb_group *mb_party_open(struct mb_party *p, const int *members, uint32_t context,
+                        struct mb_refusal *refusal);
 
 /* A trial on the group, with a seeded root and seed, that sums 64-bit integers. */
 struct mb_trial mb_party_trial(struct mb_party *p, enum mb_coll_kind kind, size_t bytes);
 
-/* Whether the engine takes the trial on every member; if not, the variant is a skip. Every rank
- * calls this. */
+/* Whether the engine takes the trial on every member, and if not, why. Every rank calls this. */
+bool mb_party_offers(struct mb_party *p, const struct mb_trial *trial, struct mb_refusal *refusal);
+
+/* The same, but if not, the variant is a skip. */
 bool mb_party_takes(struct mb_party *p, const struct mb_trial *trial);
 
 /* The rest is for members. Run a trial and check it; a persistent one runs twice. */

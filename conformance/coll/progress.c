@@ -84,12 +84,9 @@ static void keep_still(struct mb_party *p, const struct mb_trial *trial, struct 
 /* Halve the trial until the engine takes it. */
 static bool fit(struct mb_party *p, struct mb_trial *trial)
 {
+    struct mb_refusal refusal;
     for (; trial->bytes > LEAST_BYTES; trial->bytes /= 2) {
-        struct mb_part part;
-        mb_part_open(&part, trial, p->rank);
-        bool taken = mb_coll_check(p->group, &part.desc) == MB_OK;
-        mb_part_close(&part);
-        if (mb_case_least(p->c, taken))
+        if (mb_party_offers(p, trial, &refusal))
             return true;
     }
     return mb_party_takes(p, trial);

@@ -71,31 +71,30 @@ static void late_members(struct mb_party *p)
 static size_t list_kinds(struct mb_party *p, size_t bytes, enum mb_coll_kind *kinds)
 {
     size_t count = 0;
+    struct mb_refusal refusal;
     for (enum mb_coll_kind kind = 0; kind <= MB_COLL_REDUCE_SCATTER; kind++) {
         struct mb_trial trial = mb_party_trial(p, kind, bytes);
-        struct mb_part part;
-        mb_part_open(&part, &trial, p->rank);
-        if (mb_case_least(p->c, mb_coll_check(p->group, &part.desc) == MB_OK))
+        if (mb_party_offers(p, &trial, &refusal))
             kinds[count++] = kind;
-        mb_part_close(&part);
     }
     if (count == 0)
-        mb_case_skip(p->c, "the target takes no collective of %zu bytes", bytes);
+        mb_case_skip(p->c, "%s", refusal.text);
     return count;
 }
 
-/* The same members in the opposite order, in another context. */
+/* The same members in the opposite order, in another context. NULL if the variant is a skip. */
 static mb_group *open_mirror(struct mb_party *p)
 {
     int members[RANKS];
     for (int i = 0; i < RANKS; i++)
         members[i] = p->members[RANKS - 1 - i];
-    struct mb_group_config config = {sizeof config, members, RANKS, 1, p->engine};
-    mb_group *mirror = NULL;
-    mb_status status = mb_group_open(mb_case_ep(p->c), &config, &mirror);
-    mb_case_require(p->c, mb_case_expect_status(p->c, "group_result", "result of opening a group",
-                                                status, MB_OK));
-    return mirror;
+    struct mb_refusal refusal = p->no_group;
+    mb_group *mirror = refusal.text[0] == '\0' ? mb_party_open(p, members, 1, &refusal) : NULL;
+    if (!mb_party_share_refusal(p, &refusal))
+        return mirror;
+    mb_case_skip(p->c, "%s", refusal.text);
+    mb_group_close(mirror);
+    return NULL;
 }
 
 /* Each member starts the two groups' collectives, and waits for them, in an order of its own. */
@@ -135,7 +134,8 @@ static void concurrent(struct mb_party *p)
         }
         mb_party_gather(p, RANKS);
         mb_group *const groups[2] = {p->group, open_mirror(p)};
-        fly_together(p, groups, bytes);
+        if (groups[1] != NULL)
+            fly_together(p, groups, bytes);
         mb_case_barrier(p->c);
         mb_group_close(groups[1]);
     }
@@ -222,10 +222,7 @@ static void dead_member(struct mb_party *p)
     mb_group_close(p->group);
     p->group = NULL;
     p->size = RANKS - 1;
-    struct mb_group_config config = {sizeof config, p->members, p->size, 0, p->engine};
-    mb_status status = mb_group_open(mb_case_ep(p->c), &config, &p->group);
-    mb_case_require(p->c, mb_case_expect_status(p->c, "group_result", "result of opening a group",
-                                                status, MB_OK));
+    p->group = mb_party_open(p, p->members, 0, &p->no_group);
     struct mb_trial trial = mb_party_trial(p, MB_COLL_ALLREDUCE, LARGE);
     mb_party_play(p, &trial, MB_FORM_BLOCKING);
 }

@@ -14,6 +14,8 @@ enum { MOST = 64 };
 
 struct rig {
     struct mb_case *c;
+    struct mb_party *party;
+    struct mb_refusal *refusal; /* once this rank holds one, it queues nothing more */
     const struct mb_trigger_ops *ops;
     void *group;
     mb_trigger_counter *gate;
@@ -27,6 +29,18 @@ static void must(const struct rig *b, const char *what, mb_status status)
     mb_case_require(b->c, mb_case_expect_status(b->c, "deferred_result", what, status, MB_OK));
 }
 
+/* The same for a request that the target may decline. */
+static void may(const struct rig *b, const char *what, mb_status status)
+{
+    if (!mb_party_declined(b->party, status, b->refusal))
+        must(b, what, status);
+}
+
+static bool refused(const struct rig *b)
+{
+    return b->refusal->text[0] != '\0';
+}
+
 static mb_status swap(void *context, const void *mine, size_t len, void *all)
 {
     mb_rank_allgather(context, mine, len, all);
@@ -36,6 +50,8 @@ static mb_status swap(void *context, const void *mine, size_t len, void *all)
 /* Defer a message to or from the other rank. */
 static void defer_message(const struct rig *b, struct mb_deferred work, uint64_t *number)
 {
+    if (refused(b))
+        return;
     work.peer = 1 - mb_case_rank(b->c);
     work.in = work.out = number;
     work.len = sizeof *number;
@@ -43,7 +59,7 @@ static void defer_message(const struct rig *b, struct mb_deferred work, uint64_t
     mb_status status;
     while ((status = b->ops->queue(b->group, &work)) == MB_ERR_AGAIN)
         mb_case_spin(b->c, &spin);
-    must(b, "result of queueing", status);
+    may(b, "result of queueing", status);
 }
 
 static void defer(const struct rig *b, size_t slot, uint64_t threshold)
@@ -73,9 +89,11 @@ static uint64_t finished(const struct rig *b)
     return value;
 }
 
-/* On both ranks: count operations finish, and then no more do. */
-static void expect_finished(const struct rig *b, uint64_t count)
+/* On both ranks: count operations finish, and then no more do. False if either was refused. */
+static bool expect_finished(const struct rig *b, uint64_t count)
 {
+    if (mb_party_share_refusal(b->party, b->refusal))
+        return false;
     struct mb_spin spin = {.check = "deferred", .what = "deferred operations to finish"};
     while (finished(b) < count)
         mb_case_spin(b->c, &spin);
@@ -85,6 +103,7 @@ static void expect_finished(const struct rig *b, uint64_t count)
     mb_case_expect_equal(b->c, "finished_count", "number of finished operations", finished(b),
                          count);
     mb_case_barrier(b->c);
+    return true;
 }
 
 static void expect_in_order(const struct rig *b, uint64_t count)
@@ -92,36 +111,42 @@ static void expect_in_order(const struct rig *b, uint64_t count)
     uint64_t at = 0;
     while (at < count && b->numbers[at] == at)
         at++;
-    if (mb_case_rank(b->c) == RECEIVER)
+    if (mb_case_rank(b->c) == RECEIVER && !refused(b))
         mb_case_expect(b->c, "order", at == count, "the messages in order",
                        "message %" PRIu64 " in place %" PRIu64, b->numbers[at], at);
 }
 
-/* Run body with count receives posted, and one more that nothing should fill. */
-static void on_rig(struct mb_case *c, size_t count, void (*body)(const struct rig *b))
+/* Run body with count receives posted, and one more that nothing should fill. They wait for no
+ * threshold, since cxi defers only sends. */
+static void on_rig(struct mb_party *p, size_t count, void (*body)(const struct rig *b))
 {
     static const int ranks[] = {SENDER, RECEIVER};
     void *self = NULL;
-    struct rig b = {.c = c, .numbers = mb_case_buffer(c, (count + 1) * sizeof *b.numbers)};
+    struct mb_case *c = p->c;
+    struct mb_refusal refusal = {""};
+    struct rig b = {.c = c,
+                    .party = p,
+                    .refusal = &refusal,
+                    .numbers = mb_case_buffer(c, (count + 1) * sizeof *b.numbers)};
     b.ops = mb_ep_extension(mb_case_ep(c), MB_TRIGGER_EXTENSION, &self);
     struct mb_members members = {
         .size = sizeof members,
         .ranks = ranks,
         .runtime = {sizeof members.runtime, mb_case_rank(c), 2, mb_case_view(c)->harness, swap},
     };
-    must(&b, "result of opening a group", b.ops->base.open(self, &members, &b.group));
-    must(&b, "result of opening a counter", b.ops->counter_open(b.group, &b.gate));
-    must(&b, "result of opening a counter", b.ops->counter_open(b.group, &b.done));
-    must(&b, "result of opening a counter", b.ops->counter_open(b.group, &b.other));
-    if (mb_case_rank(c) == RECEIVER) {
-        for (size_t slot = 0; slot <= count; slot++)
-            defer(&b, slot, 1);
-        raise_gate(&b, 1);
-    }
-    mb_case_barrier(c);
-    body(&b);
-    mb_case_barrier(c);
-    b.ops->base.close(b.group);
+    may(&b, "result of opening a group", b.ops->base.open(self, &members, &b.group));
+    bool opened = !refused(&b);
+    mb_trigger_counter **counters[] = {&b.gate, &b.done, &b.other};
+    for (size_t i = 0; i < MB_COUNT(counters) && !refused(&b); i++)
+        may(&b, "result of opening a counter", b.ops->counter_open(b.group, counters[i]));
+    for (size_t slot = 0; slot <= count && mb_case_rank(c) == RECEIVER; slot++)
+        defer(&b, slot, 0);
+    if (!mb_party_share_refusal(p, &refusal))
+        body(&b);
+    if (mb_party_share_refusal(p, &refusal))
+        mb_case_skip(c, "%s", refusal.text);
+    if (opened)
+        b.ops->base.close(b.group);
 }
 
 static bool sends(const struct rig *b)
@@ -145,7 +170,8 @@ static void queue_while_rising(const struct rig *b)
             defer_message(b, tick, &ticks[number]);
         mb_clock_sleep(mb_random_mix(number + MOST * (uint64_t)sends(b)) % (200 * MB_US));
     }
-    expect_finished(b, MOST);
+    if (!expect_finished(b, MOST))
+        return;
     uint64_t seen = 0;
     for (size_t slot = 0; slot < MOST; slot++)
         seen |= b->numbers[slot] < MOST ? UINT64_C(1) << b->numbers[slot] : 0;
@@ -228,32 +254,32 @@ static void queue_a_chain(const struct rig *b)
 
 static void chained(struct mb_party *p)
 {
-    on_rig(p->c, 3, queue_a_chain);
+    on_rig(p, 3, queue_a_chain);
 }
 
 static void once(struct mb_party *p)
 {
-    on_rig(p->c, MOST, queue_while_rising);
+    on_rig(p, MOST, queue_while_rising);
 }
 
 static void never_early(struct mb_party *p)
 {
-    on_rig(p->c, 2, stop_short);
+    on_rig(p, 2, stop_short);
 }
 
 static void in_order(struct mb_party *p)
 {
     if (mb_case_variant(p->c, "thresholds=equal rise=jump"))
-        on_rig(p->c, 8, equal_thresholds);
+        on_rig(p, 8, equal_thresholds);
     if (mb_case_variant(p->c, "thresholds=falling rise=steps"))
-        on_rig(p->c, 8, backwards_by_ones);
+        on_rig(p, 8, backwards_by_ones);
     if (mb_case_variant(p->c, "thresholds=falling rise=jump"))
-        on_rig(p->c, 8, backwards_at_once);
+        on_rig(p, 8, backwards_at_once);
 }
 
 static void already_passed(struct mb_party *p)
 {
-    on_rig(p->c, 3, queue_afterwards);
+    on_rig(p, 3, queue_afterwards);
 }
 
 MB_ON_TRIGGER(once, .rule = "trigger.once")

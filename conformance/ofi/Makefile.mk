@@ -13,7 +13,15 @@ check_PROGRAMS += %D%/strict/violate
 %C%_strict_violate_SOURCES = %D%/strict/violate.c
 %C%_strict_violate_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS)
 %C%_strict_violate_LDADD = libmatchbench.la $(LIBFABRIC_LIBS)
-TESTS += tests/ofi-strict.sh
+
+check_LTLIBRARIES += %D%/picky/libpicky-fi.la
+%C%_picky_libpicky_fi_la_SOURCES = %D%/picky/provider.c
+%C%_picky_libpicky_fi_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS)
+%C%_picky_libpicky_fi_la_LDFLAGS = -module -avoid-version -rpath $(moduledir)
+%C%_picky_libpicky_fi_la_LIBADD = $(LIBFABRIC_LIBS)
+TESTS += tests/ofi-strict.sh tests/ofi-refusals.sh
 endif
 
-EXTRA_DIST += tests/ofi-strict.sh
+TESTS += tests/device-names.sh
+
+EXTRA_DIST += tests/device-names.sh tests/ofi-refusals.sh tests/ofi-strict.sh

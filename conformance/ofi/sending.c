@@ -50,8 +50,9 @@ static void pass_data(const struct mb_bare *bare, struct mb_ofi_send how)
                    mb_bare_call_name(how.call));
 }
 
+/* It runs for both ways of carrying the source, since psm3 has CQ data only when it is asked to. */
 MB_CASE(ofi, remote_cq_data, .rule = "ofi.data", .only = MB_OF_LIBFABRIC,
-        .vary = MB_VARY_SIZE | MB_VARY_ARRIVAL, .once = true)
+        .vary = MB_VARY_SIZE | MB_VARY_ARRIVAL)
 {
     struct mb_bare bare;
     if (!mb_bare_open(c, &bare))

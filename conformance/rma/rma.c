@@ -20,7 +20,7 @@ MB_RULES(
      .required = MB_OF_ALL},
     {.id = "rma.count",
      .text = "Every access that starts is counted once, on the counter that it names.",
-     .cites = "fi_cntr(3), DESCRIPTION",
+     .cites = "fi_cq(3), DESCRIPTION; ucp_put_nbx and ucp_get_nbx",
      .required = MB_OF_ALL},
     {.id = "rma.range",
      .text = "An access that is not wholly inside an open window fails, and touches nothing.",
@@ -30,6 +30,7 @@ MB_RULES(
 enum access { PUT, GET };
 
 struct side {
+    bool refused; /* the target has no room for the window, and the variant is a skip */
     bool owns;
     unsigned char *memory; /* the owner's */
     size_t len;
@@ -44,22 +45,42 @@ static void must(struct mb_case *c, const char *what, mb_status status)
     mb_case_require(c, mb_case_expect_status(c, "setup", what, status, MB_OK));
 }
 
+/* What a window's owner tells the others. */
+struct offer {
+    struct mb_window_key key;
+    char refusal[200];
+};
+
+/* A library may limit what can be registered. The reference stack's windows pin nothing. */
+static void open_window(struct mb_case *c, struct side *side, struct offer *offer)
+{
+    side->memory = mb_case_buffer(c, side->len);
+    mb_status status =
+        mb_window_open(mb_case_ep(c), side->memory, side->len, &offer->key, &side->window);
+    if (status == MB_ERR_NOMEM && !mb_case_is_of(c, MB_OF_REFERENCE))
+        snprintf(offer->refusal, sizeof offer->refusal, "%s", mb_last_error());
+    else
+        must(c, "the result of opening a window", status);
+}
+
 /* Every rank calls this. The window is poisoned, and has guards outside it. */
 static struct side open_side(struct mb_case *c, int owner, size_t len)
 {
     struct side side = {.owns = mb_case_rank(c) == owner, .len = len};
-    struct mb_window_key mine = {0};
-    struct mb_window_key *all = mb_case_buffer(c, mb_case_ranks(c) * sizeof *all);
-    if (side.owns) {
-        side.memory = mb_case_buffer(c, len);
-        must(c, "the result of opening a window",
-             mb_window_open(mb_case_ep(c), side.memory, len, &mine, &side.window));
-    }
+    struct offer mine = {0};
+    struct offer *all = mb_case_buffer(c, mb_case_ranks(c) * sizeof *all);
+    if (side.owns)
+        open_window(c, &side, &mine);
     mb_rank_allgather(mb_case_view(c)->harness, &mine, sizeof mine, all);
+    side.refused = all[owner].refusal[0] != '\0';
+    if (side.refused) {
+        mb_case_skip(c, "no window opens: %s", all[owner].refusal);
+        return side;
+    }
     must(c, "the result of opening a counter", mb_counter_open(&side.counter));
     if (!side.owns)
         must(c, "the result of opening a remote window",
-             mb_remote_open(mb_case_ep(c), owner, &all[owner], &side.remote));
+             mb_remote_open(mb_case_ep(c), owner, &all[owner].key, &side.remote));
     return side;
 }
 
@@ -132,6 +153,8 @@ static void access_once(struct mb_case *c, enum access access, size_t before, si
     struct mb_payload payload = mb_case_payload(c, 0, mb_case_size(c));
     int owner = mb_case_random(c) % 2;
     struct side side = open_side(c, owner, before + payload.len + after);
+    if (side.refused)
+        return;
     if (side.owns && access == GET)
         mb_payload_fill(payload, side.memory + before);
     mb_case_barrier(c);
@@ -180,6 +203,8 @@ MB_CASE(rma, counted_put_is_there_already, .rule = "rma.put", RMA, .vary = MB_VA
         .min_size = 1)
 {
     struct side side = open_side(c, OWNER, mb_case_size(c));
+    if (side.refused)
+        return;
     for (size_t round = 0; round < 4; round++) {
         struct mb_payload payload = mb_case_payload(c, round, side.len);
         if (side.owns) {
@@ -204,6 +229,8 @@ MB_CASE(rma, many_at_once_are_each_counted, .rule = "rma.count", RMA, .ranks = 4
     size_t size = mb_case_size(c), me = mb_case_rank(c), ranks = mb_case_ranks(c);
     size_t slots = mb_min(mb_case_amount(c, 1000, 20), 256 * MB_KIB / size + 1);
     struct side side = open_side(c, OWNER, (ranks - 1) * slots * size);
+    if (side.refused)
+        return;
     unsigned char *out = mb_case_buffer(c, slots * size), *back = mb_case_buffer(c, slots * size);
     for (enum access access = PUT; access <= GET && !side.owns; access++) {
         for (size_t i = 0; i < slots; i++) {
@@ -229,8 +256,14 @@ MB_CASE(rma, windows_and_counters_stay_apart, .rule = "rma.count", RMA)
 {
     enum { WINDOWS = 5, LEN = 64 };
     struct side sides[WINDOWS];
-    for (size_t i = 0; i < WINDOWS; i++)
+    for (size_t i = 0; i < WINDOWS; i++) {
         sides[i] = open_side(c, OWNER, 2 * MARGIN + LEN);
+        if (sides[i].refused) {
+            while (i-- > 0)
+                close_side(c, &sides[i]);
+            return;
+        }
+    }
     for (size_t i = WINDOWS; i-- > 0 && mb_case_sends(c);)
         for (size_t times = 0; times <= i; times++)
             start(c, &sides[i], PUT, MARGIN, filled(c, mb_case_payload(c, i, LEN)), LEN);

@@ -109,7 +109,8 @@ uint64_t strict_check_buffer(const struct iovec *buffer, void *descriptor, uint6
     uintptr_t start = (uintptr_t)buffer->iov_base;
     strict_demand(region.serial != 0, "a buffer has the descriptor of a live registration");
     strict_demand(region.enabled, "a registration is enabled before it is used");
-    strict_demand(start >= region.start && start + buffer->iov_len <= region.end,
+    strict_demand(buffer->iov_len == 0 ||
+                      (start >= region.start && start + buffer->iov_len <= region.end),
                   "a buffer lies inside its registration");
     strict_demand((region.access & access) == access, "a registration allows the access");
     return region.serial;

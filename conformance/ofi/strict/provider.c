@@ -9,6 +9,9 @@
 #define NAME "strict"
 #define INNER_NAME "tcp;ofi_rxm"
 #define INNER_QUEUE_SIZE 1024
+#define CAPS                                                                                       \
+    (FI_TAGGED | FI_MSG | FI_RMA | FI_SEND | FI_RECV | FI_READ | FI_REMOTE_READ |                  \
+     FI_DIRECTED_RECV | FI_LOCAL_COMM)
 
 static struct fi_ops_fabric inner_fabric;
 static struct fi_ops_domain inner_domain;
@@ -55,8 +58,7 @@ static bool acceptable(const struct fi_info *hints)
 {
     const char *name = hints != NULL ? hints->fabric_attr->prov_name : NULL;
     return name != NULL && strcmp(name, NAME) == 0 && hints->ep_attr->type == FI_EP_RDM &&
-           (hints->caps & ~(FI_TAGGED | FI_RMA | FI_DIRECTED_RECV | FI_LOCAL_COMM)) == 0 &&
-           (hints->mode & FI_CONTEXT2) != 0 &&
+           (hints->caps & ~CAPS) == 0 && (hints->mode & FI_CONTEXT2) != 0 &&
            (hints->domain_attr->mr_mode & STRICT_MR_MODE) == STRICT_MR_MODE;
 }
 

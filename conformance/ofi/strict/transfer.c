@@ -14,6 +14,7 @@ struct slot {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct slot slots[STRICT_TX_SIZE + STRICT_RX_SIZE]; /* sends first */
 static struct fi_ops inner_endpoint;
+static struct fi_ops_msg inner_msg;
 static struct fi_ops_rma inner_rma;
 struct strict_inner strict_inner;
 
@@ -39,7 +40,7 @@ static bool begin(void *context, const struct iovec *iov, void **descriptors, si
     struct slot mine = {context, 0};
     strict_demand(context != NULL, "an operation has a context");
     strict_demand(count <= 1, "an operation has at most iov_limit entries");
-    if (count == 1 && iov->iov_len > 0) {
+    if (count == 1) {
         strict_demand(access == FI_RECV || iov->iov_len <= STRICT_MAX_MESSAGE,
                       "a message is at most max_msg_size");
         mine.registration =
@@ -181,6 +182,31 @@ static ssize_t recv_buffer(struct fid_ep *ep, void *buf, size_t len, void *descr
     return recv_list(ep, &(struct iovec){buf, len}, &descriptor, 1, peer, tag, ignore, context);
 }
 
+/* The untagged calls that the fabric link makes. */
+static ssize_t send_untagged(struct fid_ep *ep, const void *buf, size_t len, void *descriptor,
+                             fi_addr_t peer, void *context)
+{
+    if (!begin(context, &(struct iovec){(void *)buf, len}, &descriptor, 1, FI_SEND))
+        return -FI_EAGAIN;
+    return started(context, inner_msg.send(ep, buf, len, NULL, peer, context));
+}
+
+static ssize_t recv_untagged(struct fid_ep *ep, void *buf, size_t len, void *descriptor,
+                             fi_addr_t peer, void *context)
+{
+    if (!begin(context, &(struct iovec){buf, len}, &descriptor, 1, FI_RECV))
+        return -FI_EAGAIN;
+    return started(context, inner_msg.recv(ep, buf, len, NULL, peer, context));
+}
+
+static ssize_t read_buffer(struct fid_ep *ep, void *buf, size_t len, void *descriptor,
+                           fi_addr_t peer, uint64_t address, uint64_t key, void *context)
+{
+    if (!begin(context, &(struct iovec){buf, len}, &descriptor, 1, FI_READ))
+        return -FI_EAGAIN;
+    return started(context, inner_rma.read(ep, buf, len, NULL, peer, address, key, context));
+}
+
 static ssize_t access_window(struct fid_ep *ep, const struct fi_msg_rma *message, uint64_t flags,
                              uint64_t access)
 {
@@ -222,14 +248,20 @@ void strict_guard_endpoint(struct fid_ep *ep)
                                           .inject = inject_buffer,
                                           .senddata = send_data,
                                           .injectdata = inject_data};
+    static struct fi_ops_msg msg;
     static struct fi_ops_rma rma;
     static struct fi_ops endpoint;
     strict_inner.tagged = *ep->tagged;
     ep->tagged = &tagged;
+    msg = inner_msg = *ep->msg;
+    msg.send = send_untagged;
+    msg.recv = recv_untagged;
+    ep->msg = &msg;
     if (ep->rma != NULL) {
         rma = inner_rma = *ep->rma;
         rma.writemsg = write_message;
         rma.readmsg = read_message;
+        rma.read = read_buffer;
         ep->rma = &rma;
     }
     endpoint = inner_endpoint = *ep->fid.ops;

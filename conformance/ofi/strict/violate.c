@@ -25,7 +25,7 @@ static struct fid_mr *enroll(struct mb_ofi_port *port, void *memory, size_t len)
 {
     struct fid_mr *mr = NULL;
     uint64_t access = asked("access") ? FI_SEND : FI_SEND | FI_RECV;
-    check(fi_mr_reg(port->domain, memory, len, access, 0, 1, 0, &mr, NULL) == 0, "fi_mr_reg");
+    check(fi_mr_reg(port->domain, memory, len, access, 0, 1000, 0, &mr, NULL) == 0, "fi_mr_reg");
     if (!asked("unbound"))
         check(fi_mr_bind(mr, &port->ep->fid, 0) == 0, "fi_mr_bind");
     if (!asked("disabled"))
@@ -37,7 +37,10 @@ static void post_receive(struct mb_ofi_port *port, char *memory, struct fid_mr *
                          struct fi_context2 *context)
 {
     struct iovec iov[] = {{memory, asked("outside") ? 65 : 64}, {memory, 1}};
-    void *descriptors[] = {asked("unregistered") ? NULL : fi_mr_desc(mr), fi_mr_desc(mr)};
+    if (asked("empty-unregistered"))
+        iov[0].iov_len = 0;
+    bool bare = asked("unregistered") || asked("empty-unregistered");
+    void *descriptors[] = {bare ? NULL : fi_mr_desc(mr), fi_mr_desc(mr)};
     uint64_t tag = asked("tag") ? STRICT_TAG_BITS + 1 : 1;
     check(fi_trecvv(port->ep, iov, descriptors, asked("iovec") ? 2 : 1, FI_ADDR_UNSPEC, tag,
                     asked("mask") ? 0xff : 0xffff, asked("no-context") ? NULL : context) == 0,

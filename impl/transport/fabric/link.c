@@ -14,11 +14,21 @@ enum { MAX_RECEIVES = 1024 };
 
 static struct fi_info *make_hints(void)
 {
-    struct fi_info *hints =
-        mb_ofi_hints(FI_MSG | FI_SEND | FI_RECV | FI_RMA | FI_READ | FI_REMOTE_READ);
-    if (hints != NULL)
-        hints->ep_attr->max_msg_size = MB_FRAGMENT_MAX_BYTES;
-    return hints;
+    return mb_ofi_hints(FI_MSG | FI_SEND | FI_RECV | FI_RMA | FI_READ | FI_REMOTE_READ);
+}
+
+/* The longest message is no hint, because opx would take the hint as its limit on reads too. */
+static mb_status select_provider(struct mb_fabric *link, const struct fi_info *hints)
+{
+    mb_status status = mb_ofi_device_impose(link->setup);
+    if (status == MB_OK)
+        status = mb_ofi_select(link->setup, hints, &link->port.info);
+    if (status != MB_OK)
+        return status;
+    if (link->port.info->ep_attr->max_msg_size < MB_FRAGMENT_MAX_BYTES)
+        return mb_fail(MB_ERR_UNAVAILABLE, "fabric: %s takes messages of at most %zu bytes",
+                       link->setup->argument, link->port.info->ep_attr->max_msg_size);
+    return MB_OK;
 }
 
 static bool pin_buffer(void *self, struct mb_pin *pin)
@@ -54,7 +64,7 @@ static mb_status make_plan(struct mb_fabric *link, size_t *pinned)
     struct fi_info *hints = make_hints();
     if (hints == NULL)
         return mb_fail(MB_ERR_NOMEM, "fabric: no memory for hints");
-    mb_status status = mb_ofi_select(link->setup, hints, &link->port.info);
+    mb_status status = select_provider(link, hints);
     fi_freeinfo(hints);
     if (status == MB_OK)
         status = mb_setting_number(&settings[0], 0, 86400, &linger);
@@ -108,12 +118,13 @@ static mb_status make_resources(struct mb_fabric *link, size_t pinned)
 
 static void destroy(struct mb_fabric *link)
 {
-    mb_ofi_port_stop(&link->port);
-    mb_reads_fini(&link->reads);
+    if (!mb_ofi_binds_regions(&link->port))
+        mb_ofi_port_stop(&link->port);
     mb_pins_fini(&link->pins);
     if (link->fragments_mr != NULL)
         fi_close(&link->fragments_mr->fid);
     mb_ofi_port_close(&link->port);
+    mb_reads_fini(&link->reads);
     mb_fragments_fini(&link->fragments);
     mb_lifeline_close(&link->line);
     free(link->peers);
@@ -135,7 +146,7 @@ static mb_status fabric_open(const struct mb_setup *setup, const struct mb_link_
     if (status == MB_OK)
         status = mb_ofi_port_open(&link->port, setup, status);
     if (status == MB_OK)
-        status = mb_setup_agree(setup, make_resources(link, pinned));
+        status = mb_setup_agree(setup, mb_ofi_at_fault(make_resources(link, pinned)));
     if (status == MB_OK)
         status = mb_lifeline_open(&link->line, setup, mb_fabric_fail, link);
     if (status != MB_OK) {
@@ -143,7 +154,7 @@ static mb_status fabric_open(const struct mb_setup *setup, const struct mb_link_
         return status;
     }
     mb_packet_plan_declare(&link->plan, attr);
-    snprintf(attr->device, sizeof attr->device, "%s", link->port.info->domain_attr->name);
+    mb_ofi_device_describe(setup, link->port.info, attr->device, sizeof attr->device);
     snprintf(attr->notes, sizeof attr->notes, "libfabric=%u.%u tokens=%u pinned_kib=%zu",
              FI_MAJOR(fi_version()), FI_MINOR(fi_version()), link->plan.tokens, pinned >> 10);
     *self = link;
@@ -204,8 +215,10 @@ static mb_status fabric_read(void *self, int rank, const struct mb_region *from,
 static void discover(mb_found_fn *found, void *context)
 {
     struct fi_info *hints = make_hints();
-    if (hints != NULL)
+    if (hints != NULL) {
         hints->caps |= FI_REMOTE_COMM;
+        hints->ep_attr->max_msg_size = MB_FRAGMENT_MAX_BYTES;
+    }
     mb_ofi_discover("fabric", hints, found, context);
     fi_freeinfo(hints);
 }

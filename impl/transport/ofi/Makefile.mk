@@ -1,9 +1,10 @@
 if HAVE_LIBFABRIC
 # What the ofi matcher and the fabric link share.
 noinst_LTLIBRARIES += libofiport.la
-libofiport_la_SOURCES = %reldir%/port.h %reldir%/port.c %reldir%/select.c
+libofiport_la_SOURCES = %reldir%/device.h %reldir%/device.c %reldir%/port.h %reldir%/port.c \
+	%reldir%/select.c
 libofiport_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS)
-libofiport_la_LIBADD = $(LIBFABRIC_LIBS)
+libofiport_la_LIBADD = libdevice.la $(LIBFABRIC_LIBS)
 
 module_LTLIBRARIES += mb_ofi.la
 mb_ofi_la_SOURCES = %reldir%/ofi.h %reldir%/ofi.c %reldir%/coll.h %reldir%/coll_group.c \

@@ -48,6 +48,7 @@ mb_status mb_ofi_group_open(void *self, uint64_t caps, const struct mb_members *
                             struct mb_setup *setup, struct mb_ofi_port *port)
 {
     *setup = setup_of(self, members);
+    port->optional = true;
     return mb_ofi_port_open(port, setup, select_for(self, caps, &port->info));
 }
 

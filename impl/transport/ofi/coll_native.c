@@ -68,6 +68,13 @@ static mb_status progress(struct group *group)
                    group->port.info->fabric_attr->prov_name);
 }
 
+/* No page promises that a join succeeds: cxi's needs a fabric manager that lends it a group. */
+static mb_status refused_join(const struct group *group, const char *call, long error)
+{
+    mb_ofi_fail(&group->port, call, error);
+    return mb_fail(MB_ERR_UNSUPPORTED, "%s", mb_last_error());
+}
+
 static mb_status await_join(struct group *group)
 {
     for (;; sched_yield()) {
@@ -78,12 +85,12 @@ static mb_status await_join(struct group *group)
         if (read >= 0 && event == FI_JOIN_COMPLETE)
             return MB_OK;
         if (read == -FI_EAVAIL && fi_eq_readerr(group->port.eq, &failed, 0) >= 0)
-            read = -labs(failed.err);
+            return refused_join(group, "joining a collective group", failed.err);
         if (read < 0 && read != -FI_EAGAIN)
-            return mb_ofi_fail(&group->port, "joining a collective group", read);
+            return mb_ofi_at_fault(mb_ofi_fail(&group->port, "fi_eq_read", read));
         mb_status status = progress(group);
         if (status != MB_OK)
-            return status;
+            return mb_ofi_at_fault(status);
     }
 }
 
@@ -96,22 +103,17 @@ static mb_status make_set(struct group *group)
                                   .end_addr = port->peers[group->members - 1],
                                   .stride = 1};
     int error = fi_av_set(port->av, &attr, &group->set, NULL);
-    return error != 0 ? mb_ofi_fail(port, "fi_av_set", error) : MB_OK;
+    return error != 0 ? mb_ofi_declined(port, "fi_av_set", error) : MB_OK;
 }
 
-static mb_status join(struct group *group)
+static mb_status start_join(struct group *group)
 {
     fi_addr_t all = FI_ADDR_NOTAVAIL;
     int error = fi_av_set_addr(group->set, &all);
     if (error == 0)
         error = fi_join_collective(group->port.ep, all, group->set, 0, &group->joined,
                                    &group->join_context);
-    if (error != 0)
-        return mb_ofi_fail(&group->port, "fi_join_collective", error);
-    mb_status status = await_join(group);
-    if (status == MB_OK)
-        group->address = fi_mc_addr(group->joined);
-    return status;
+    return error != 0 ? refused_join(group, "fi_join_collective", error) : MB_OK;
 }
 
 static void close_group(void *opened)
@@ -139,11 +141,14 @@ static mb_status open_group(void *self, const struct mb_members *members, void *
     if (status == MB_OK)
         status = mb_setup_agree(&setup, make_set(group));
     if (status == MB_OK)
-        status = join(group);
+        status = mb_setup_agree(&setup, start_join(group));
+    if (status == MB_OK)
+        status = mb_setup_agree(&setup, await_join(group));
     if (status != MB_OK) {
         close_group(group);
         return status;
     }
+    group->address = fi_mc_addr(group->joined);
     *out = group;
     return MB_OK;
 }

@@ -4,6 +4,7 @@
 #include "impl/util/list.h"
 #include "impl/util/pool.h"
 #include <rdma/fi_trigger.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define CAPS (FI_TAGGED | FI_ATOMIC | FI_TRIGGER | FI_LOCAL_COMM)
@@ -42,6 +43,10 @@ struct group {
     struct mb_pool works;
     struct mb_list busy; /* counters */
     struct mb_list idle;
+    char spare[2];   /* the buffers of trials, and of what has no bytes */
+    bool tried;      /* whether the next two are set */
+    mb_status taken; /* MB_OK if the provider takes every kind of work */
+    char refusal[256];
 };
 
 static mb_status available(void *self)
@@ -49,12 +54,18 @@ static mb_status available(void *self)
     return mb_ofi_group_available(self, CAPS);
 }
 
-static void free_work(struct group *group, struct work *work)
+static void release_regions(struct work *work)
 {
     if (work->local != NULL)
         fi_close(&work->local->fid);
     if (work->remote != NULL)
         fi_close(&work->remote->fid);
+    work->local = work->remote = NULL;
+}
+
+static void free_work(struct group *group, struct work *work)
+{
+    release_regions(work);
     mb_pool_put(&group->works, work);
 }
 
@@ -68,12 +79,23 @@ static void counter_close(void *opened, mb_trigger_counter *counter)
     mb_list_append(&group->idle, &counter->link);
 }
 
+static void close_endpoints(struct group *group)
+{
+    if (group->local_ep != NULL)
+        fi_close(&group->local_ep->fid);
+    group->local_ep = NULL;
+    mb_ofi_port_stop(&group->port);
+}
+
 static void close_group(void *opened)
 {
     struct group *group = opened;
-    if (group->local_ep != NULL)
-        fi_close(&group->local_ep->fid);
-    mb_ofi_port_stop(&group->port);
+    if (!mb_ofi_binds_regions(&group->port))
+        close_endpoints(group);
+    MB_LIST_EACH (node, &group->busy)
+        MB_LIST_EACH (work, &MB_CONTAINER(node, mb_trigger_counter, link)->works)
+            release_regions(MB_CONTAINER(work, struct work, link));
+    close_endpoints(group);
     MB_LIST_EACH (node, &group->busy)
         counter_close(group, MB_CONTAINER(node, mb_trigger_counter, link));
     MB_LIST_EACH (node, &group->idle) {
@@ -96,7 +118,7 @@ static mb_status open_local_endpoint(struct group *group)
         error = fi_ep_bind(group->local_ep, &port->cq->fid, FI_TRANSMIT | FI_RECV);
     if (error == 0)
         error = fi_enable(group->local_ep);
-    return error != 0 ? mb_ofi_fail(port, "opening an endpoint for atomics", error) : MB_OK;
+    return error != 0 ? mb_ofi_declined(port, "opening an endpoint for atomics", error) : MB_OK;
 }
 
 static mb_status open_group(void *self, const struct mb_members *members, void **out)
@@ -129,7 +151,7 @@ static mb_status add_counter(struct group *group)
     int error = fi_cntr_open(group->port.domain, &attr, &counter->cntr, NULL);
     if (error != 0) {
         free(counter);
-        return mb_ofi_fail(&group->port, "fi_cntr_open", error);
+        return mb_ofi_declined(&group->port, "fi_cntr_open", error);
     }
     mb_list_init(&counter->works);
     mb_list_append(&group->idle, &counter->link);
@@ -190,31 +212,13 @@ static enum fi_op operator_of(const struct mb_deferred *asked)
     return asked->kind == MB_DEFERRED_CALC ? mb_ofi_operator(asked->op) : FI_ATOMIC_WRITE;
 }
 
-static mb_status limit(void *opened, const struct mb_deferred *asked, size_t *len)
-{
-    const struct mb_ofi_port *port = &((struct group *)opened)->port;
-    if (asked->kind != MB_DEFERRED_COPY && asked->kind != MB_DEFERRED_CALC) {
-        *len = port->info->ep_attr->max_msg_size;
-        return MB_OK;
-    }
-    size_t count = 0;
-    enum mb_type type = type_of(asked);
-    if (fi_atomicvalid(port->ep, mb_ofi_datatype(type), operator_of(asked), &count) != 0 ||
-        count == 0)
-        return mb_fail(MB_ERR_UNSUPPORTED, "libfabric's %s has no atomic %s of %s",
-                       port->info->fabric_attr->prov_name,
-                       asked->kind == MB_DEFERRED_CALC ? mb_op_name(asked->op) : "write",
-                       mb_type_name(type));
-    *len = count * mb_type_size(type);
-    return MB_OK;
-}
-
 static mb_status register_local(struct group *group, struct work *work, const void *base,
                                 size_t len, uint64_t access)
 {
     if (!mb_ofi_registers_local(&group->port))
         return MB_OK;
-    mb_status status = mb_ofi_register(&group->port, base, len, access, &work->local);
+    mb_status status = mb_ofi_register(&group->port, len > 0 ? base : group->spare, mb_max(len, 1),
+                                       access, &work->local);
     if (status == MB_OK)
         work->descriptor = fi_mr_desc(work->local);
     return status;
@@ -303,7 +307,7 @@ static mb_status queue(void *opened, const struct mb_deferred *asked)
     int error =
         status == MB_OK ? fi_control(&group->port.domain->fid, FI_QUEUE_WORK, &work->deferred) : 0;
     if (error != 0)
-        status = mb_ofi_fail(&group->port, "FI_QUEUE_WORK", error);
+        status = mb_ofi_declined(&group->port, "FI_QUEUE_WORK", error);
     if (status == MB_OK) {
         mb_list_append(&asked->trigger->works, &work->link);
         return MB_OK;
@@ -313,6 +317,66 @@ static mb_status queue(void *opened, const struct mb_deferred *asked)
         return status;
     status = progress(group);
     return status == MB_OK ? MB_ERR_AGAIN : status;
+}
+
+/* FI_TRIGGER does not say which work a provider takes: psm3 takes none, and cxi no receive that
+ * has to wait. So queue each kind on a counter that never rises, and withdraw it. A provider that
+ * cannot withdraw it keeps it until the group closes. */
+static mb_status try_each_kind(struct group *group)
+{
+    static const struct {
+        enum mb_deferred_kind kind;
+        const char *name;
+    } kinds[] = {{MB_DEFERRED_RECV, "a receive"},
+                 {MB_DEFERRED_SEND, "a send"},
+                 {MB_DEFERRED_ADD, "a counter's rise"},
+                 {MB_DEFERRED_COPY, "an atomic write"}};
+    struct mb_deferred trial = {.peer = group->rank,
+                                .in = &group->spare[0],
+                                .out = &group->spare[1],
+                                .len = 1,
+                                .threshold = 1};
+    mb_status status = counter_open(group, &trial.trigger);
+    trial.done = trial.trigger;
+    for (size_t i = 0; i < MB_COUNT(kinds) && status == MB_OK; i++) {
+        trial.kind = kinds[i].kind;
+        status = queue(group, &trial);
+        if (status == MB_ERR_AGAIN)
+            return MB_OK; /* a full queue refuses nothing */
+        if (status != MB_OK)
+            return mb_fail(status, "%s, for %s at threshold 1", mb_last_error(), kinds[i].name);
+        struct work *queued = MB_CONTAINER(trial.trigger->works.prev, struct work, link);
+        fi_control(&group->port.domain->fid, FI_CANCEL_WORK, &queued->deferred);
+    }
+    return status;
+}
+
+/* Limits are asked for schedules, which need every kind of work: one refusal rules out all. */
+static mb_status limit(void *opened, const struct mb_deferred *asked, size_t *len)
+{
+    struct group *group = opened;
+    const struct mb_ofi_port *port = &group->port;
+    if (!group->tried) {
+        group->tried = true;
+        group->taken = try_each_kind(group);
+        snprintf(group->refusal, sizeof group->refusal, "%s", mb_last_error());
+    }
+    if (group->taken != MB_OK)
+        return mb_fail(group->taken, "%s", group->refusal);
+    if (asked->kind != MB_DEFERRED_COPY && asked->kind != MB_DEFERRED_CALC) {
+        *len = port->info->ep_attr->max_msg_size;
+        return MB_OK;
+    }
+    size_t count = 0;
+    enum mb_type type = type_of(asked);
+    if (fi_atomicvalid(port->ep, mb_ofi_datatype(type), operator_of(asked), &count) != 0 ||
+        count == 0)
+        return mb_fail(MB_ERR_UNSUPPORTED, "libfabric's %s has no atomic %s of %s",
+                       port->info->fabric_attr->prov_name,
+                       asked->kind == MB_DEFERRED_CALC ? mb_op_name(asked->op) : "write",
+                       mb_type_name(type));
+    *len = count * mb_type_size(type);
+    return MB_OK;
 }
 
 const struct mb_trigger_ops mb_ofi_trigger_ops = {

@@ -55,65 +55,80 @@ static mb_status read_settings(struct mb_ofi *ofi, struct fi_info *hints)
     return status;
 }
 
-/* If the provider meets these hints too, take the attributes that it answers with. */
-static bool upgrade(struct mb_ofi *ofi, const struct fi_info *hints)
+/* Ask whether the provider meets these hints too. Only a failure to ask is an error. With take,
+ * the attributes that it answers with replace the port's. */
+static mb_status inquire(struct mb_ofi *ofi, const struct fi_info *hints, bool take, bool *met)
 {
     struct fi_info *info = NULL;
-    if (mb_ofi_select(ofi->setup, hints, &info) != MB_OK)
-        return false;
-    fi_freeinfo(ofi->port.info);
-    ofi->port.info = info;
-    return true;
-}
-
-static bool offers(const struct mb_ofi *ofi, const struct fi_info *hints)
-{
-    struct fi_info *info = NULL;
-    bool found = mb_ofi_select(ofi->setup, hints, &info) == MB_OK;
-    fi_freeinfo(info);
-    return found;
+    mb_status status = mb_ofi_select(ofi->setup, hints, &info);
+    *met = status == MB_OK;
+    fi_freeinfo(*met && take ? ofi->port.info : info);
+    if (*met && take)
+        ofi->port.info = info;
+    return status == MB_ERR_UNAVAILABLE ? MB_OK : status;
 }
 
 static mb_status need_threads(struct mb_ofi *ofi, struct fi_info *hints)
 {
+    bool met = false;
     hints->domain_attr->threading = FI_THREAD_SAFE;
-    if (!upgrade(ofi, hints))
-        return mb_fail(MB_ERR_UNSUPPORTED, "libfabric's %s does not offer FI_THREAD_SAFE",
-                       ofi->setup->argument);
-    return MB_OK;
+    mb_status status = inquire(ofi, hints, true, &met);
+    if (status != MB_OK || met)
+        return status;
+    return mb_fail(MB_ERR_UNSUPPORTED, "libfabric's %s does not offer FI_THREAD_SAFE",
+                   ofi->setup->argument);
 }
 
 static mb_status need_source_in_data(struct mb_ofi *ofi, struct fi_info *hints)
 {
+    bool met = false;
     hints->caps |= FI_DIRECTED_RECV;
     hints->domain_attr->cq_data_size = sizeof(uint32_t);
-    if (!upgrade(ofi, hints))
-        return mb_fail(MB_ERR_UNSUPPORTED,
-                       "MB_OFI_SOURCE=data: libfabric's %s does not offer FI_DIRECTED_RECV with "
-                       "4 bytes of remote CQ data",
-                       ofi->setup->argument);
-    return MB_OK;
+    mb_status status = inquire(ofi, hints, true, &met);
+    if (status != MB_OK || met)
+        return status;
+    return mb_fail(MB_ERR_UNSUPPORTED,
+                   "MB_OFI_SOURCE=data: libfabric's %s does not offer FI_DIRECTED_RECV with "
+                   "4 bytes of remote CQ data",
+                   ofi->setup->argument);
 }
 
-static bool wish_for(struct mb_ofi *ofi, struct fi_info *hints, uint64_t caps)
+static mb_status wish_for(struct mb_ofi *ofi, struct fi_info *hints, uint64_t caps, bool *met)
 {
     uint64_t before = hints->caps;
     hints->caps |= caps;
-    if (upgrade(ofi, hints))
-        return true;
-    hints->caps = before;
-    return false;
+    mb_status status = inquire(ofi, hints, true, met);
+    if (!*met)
+        hints->caps = before;
+    return status;
 }
 
 /* A provider advertises a completion level by accepting it as an endpoint's default. */
-static void learn_levels(struct mb_ofi *ofi, struct fi_info *hints)
+static mb_status learn_levels(struct mb_ofi *ofi, struct fi_info *hints)
 {
+    mb_status status = MB_OK;
     ofi->claims.levels[MB_OFI_DEFAULT_COMPLETE] = true;
-    for (enum mb_ofi_level level = MB_OFI_INJECT_COMPLETE; level < MB_OFI_LEVELS; level++) {
+    for (enum mb_ofi_level level = MB_OFI_INJECT_COMPLETE; level < MB_OFI_LEVELS && status == MB_OK;
+         level++) {
         hints->tx_attr->op_flags = mb_ofi_level_flag(level);
-        ofi->claims.levels[level] = offers(ofi, hints);
+        status = inquire(ofi, hints, false, &ofi->claims.levels[level]);
     }
     hints->tx_attr->op_flags = 0;
+    return status;
+}
+
+static mb_status learn_extras(struct mb_ofi *ofi, struct fi_info *hints)
+{
+    bool has_rma = false;
+    ofi->offers_self = true;
+    mb_status status =
+        ofi->setup->hosts == 1 ? MB_OK : wish_for(ofi, hints, FI_LOCAL_COMM, &ofi->offers_self);
+    if (status == MB_OK)
+        status = wish_for(ofi, hints, FI_RMA, &has_rma);
+    if (status == MB_OK)
+        status = learn_levels(ofi, hints);
+    hints->domain_attr->threading = FI_THREAD_SAFE;
+    return status == MB_OK ? inquire(ofi, hints, false, &ofi->offers_threads) : status;
 }
 
 static mb_status adopt(struct mb_ofi *ofi)
@@ -139,19 +154,16 @@ static mb_status bargain(struct mb_ofi *ofi, struct fi_info *hints)
 {
     mb_status status = read_settings(ofi, hints);
     if (status == MB_OK)
+        status = mb_ofi_device_impose(ofi->setup);
+    if (status == MB_OK)
         status = mb_ofi_select(ofi->setup, hints, &ofi->port.info);
     if (status == MB_OK && ofi->threads)
         status = need_threads(ofi, hints);
     if (status == MB_OK && ofi->source_in_data)
         status = need_source_in_data(ofi, hints);
-    if (status != MB_OK)
-        return status;
-    ofi->offers_self = ofi->setup->hosts == 1 || wish_for(ofi, hints, FI_LOCAL_COMM);
-    wish_for(ofi, hints, FI_RMA);
-    learn_levels(ofi, hints);
-    hints->domain_attr->threading = FI_THREAD_SAFE;
-    ofi->offers_threads = ofi->threads || offers(ofi, hints);
-    return adopt(ofi);
+    if (status == MB_OK)
+        status = learn_extras(ofi, hints);
+    return status == MB_OK ? adopt(ofi) : status;
 }
 
 mb_status mb_ofi_negotiate(struct mb_ofi *ofi)

@@ -9,10 +9,9 @@
 static uint64_t capabilities(const struct mb_ofi *ofi, size_t max_iov)
 {
     const struct fi_info *info = ofi->port.info;
-    /* The tagged interface includes peek, claim, discard and cancel: none has a bit of its own. */
-    uint64_t caps = MB_CAP_PROBE | MB_CAP_CLAIM | MB_CAP_DISCARD | MB_CAP_CANCEL;
-    if ((info->tx_attr->msg_order & info->rx_attr->msg_order & FI_ORDER_SAS) != 0)
-        caps |= MB_CAP_ORDER;
+    /* The tagged interface includes peek, claim, discard and cancel: none has a bit of its own.
+     * A provider claims order by answering hints that demand it, whatever it writes back. */
+    uint64_t caps = MB_CAP_ORDER | MB_CAP_PROBE | MB_CAP_CLAIM | MB_CAP_DISCARD | MB_CAP_CANCEL;
     if (ofi->layout.maskable)
         caps |= MB_CAP_ANY_TAG;
     if (ofi->layout.maskable || ofi->source_in_data)
@@ -45,21 +44,23 @@ static void describe(const struct mb_ofi *ofi, struct mb_attr *attr)
     /* fi_tostr() gives the library's release for this type, whatever it is pointed at. */
     snprintf(attr->version, sizeof attr->version, "%s", fi_tostr(&provider, FI_TYPE_VERSION));
     mb_attr_set_file(attr, (const void *)fi_version);
-    snprintf(attr->device, sizeof attr->device, "%s", info->domain_attr->name);
+    mb_ofi_device_describe(ofi->setup, info, attr->device, sizeof attr->device);
+    bool reports_order = (info->tx_attr->msg_order & info->rx_attr->msg_order & FI_ORDER_SAS) != 0;
     snprintf(attr->notes, sizeof attr->notes,
              "provider=%s provider_version=%u.%u source=%s tag_format=%#" PRIx64 " mode=%#" PRIx64
-             " mr_mode=%#x progress=%s",
+             " mr_mode=%#x progress=%s domain=%s rx_size=%zu%s",
              info->fabric_attr->prov_name, (unsigned)FI_MAJOR(provider),
              (unsigned)FI_MINOR(provider), ofi->source_in_data ? "data" : "tag",
              info->ep_attr->mem_tag_format, info->mode, (unsigned)info->domain_attr->mr_mode,
-             info->domain_attr->data_progress == FI_PROGRESS_AUTO ? "auto" : "manual");
+             info->domain_attr->data_progress == FI_PROGRESS_AUTO ? "auto" : "manual",
+             info->domain_attr->name, info->rx_attr->size,
+             reports_order ? "" : " order=unreported");
 }
 
 static void ofi_close(void *self)
 {
     struct mb_ofi *ofi = self;
-    /* An endpoint lets go of its buffers first, unless registrations are bound to it. */
-    if (ofi->port.ep != NULL && (ofi->port.info->domain_attr->mr_mode & FI_MR_ENDPOINT) == 0)
+    if (!mb_ofi_binds_regions(&ofi->port))
         mb_ofi_port_stop(&ofi->port);
     MB_LIST_EACH (link, &ofi->pinned)
         mb_ofi_unpin(ofi, MB_CONTAINER(link, struct mb_ofi_pins, link));
@@ -79,6 +80,8 @@ static mb_status ofi_open(const struct mb_setup *setup, struct mb_attr *attr, vo
     mb_pool_init(&ofi->requests, sizeof(struct mb_ofi_request), MB_POOL_UNLIMITED);
     mb_list_init(&ofi->pinned);
     mb_status status = mb_ofi_port_open(&ofi->port, setup, mb_ofi_negotiate(ofi));
+    if (status == MB_OK)
+        status = mb_setup_agree(setup, mb_ofi_at_fault(mb_ofi_pin_spare(ofi)));
     if (status != MB_OK) {
         ofi_close(ofi);
         return status;

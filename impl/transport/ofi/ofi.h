@@ -59,6 +59,8 @@ struct mb_ofi {
     bool offers_threads;  /* FI_THREAD_SAFE */
     bool offers_self;     /* FI_LOCAL_COMM */
     bool threads;         /* whether lock is used */
+    char spare;           /* registered under FI_MR_LOCAL, for the descriptor below */
+    void *no_bytes;       /* the descriptor of every empty entry */
     atomic_uint strays;   /* completions and errors that belong to no request */
     pthread_mutex_t lock; /* guards the two below, and is never held across a provider's call */
     struct mb_pool requests;
@@ -93,6 +95,9 @@ mb_status mb_ofi_negotiate(struct mb_ofi *ofi);
 uint64_t mb_ofi_level_flag(enum mb_ofi_level level);
 
 /* ---- request.c ---- */
+
+/* Set no_bytes, once the port is open. FI_MR_LOCAL excuses no entry from having a descriptor. */
+mb_status mb_ofi_pin_spare(struct mb_ofi *ofi);
 
 /* Register each entry that is not empty. */
 mb_status mb_ofi_pin(struct mb_ofi *ofi, const struct iovec *iov, size_t count, uint64_t access,

@@ -2,6 +2,7 @@
 #include "impl/transport/ofi/port.h"
 #include <rdma/fi_cm.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Room for any provider's address. */
 struct address {
@@ -13,6 +14,7 @@ mb_status mb_ofi_status(long error)
     switch (labs(error)) {
     case FI_SUCCESS: return MB_OK;
     case FI_EAGAIN: return MB_ERR_AGAIN;
+    case FI_ENOSPC:
     case FI_ENOMEM: return MB_ERR_NOMEM;
     case FI_ETRUNC: return MB_ERR_TRUNCATED;
     case FI_ECANCELED: return MB_ERR_CANCELLED;
@@ -37,11 +39,38 @@ mb_status mb_ofi_fail(const struct mb_ofi_port *port, const char *call, long err
                    port->info->fabric_attr->prov_name, call, fi_strerror((int)labs(error)));
 }
 
-/* A provider that is listed but cannot start cannot run here, whatever number it gives. */
+mb_status mb_ofi_declined(const struct mb_ofi_port *port, const char *call, long error)
+{
+    mb_status status = mb_ofi_fail(port, call, error);
+    switch (labs(error)) {
+    case FI_EINVAL:
+    case FI_EACCES:
+    case FI_EBUSY:
+    case FI_EMFILE:
+    case FI_ENOMEM:
+    case FI_ENOSPC: return mb_fail(MB_ERR_UNSUPPORTED, "%s", mb_last_error());
+    default: return status;
+    }
+}
+
+mb_status mb_ofi_at_fault(mb_status status)
+{
+    if (status != MB_ERR_UNSUPPORTED && status != MB_ERR_UNAVAILABLE && status != MB_ERR_AGAIN)
+        return status;
+    return mb_fail(MB_ERR_TRANSPORT, "%s", mb_last_error());
+}
+
 static mb_status cannot_start(const struct mb_ofi_port *port, const char *call, int error)
 {
-    mb_ofi_fail(port, call, error);
-    return mb_fail(MB_ERR_UNAVAILABLE, "%s", mb_last_error());
+    mb_status status = mb_ofi_declined(port, call, error);
+    if (port->optional && status == MB_ERR_UNSUPPORTED)
+        return status;
+    bool lacks_key = error == -FI_ENOSYS && port->domain == NULL &&
+                     strcmp(port->info->fabric_attr->prov_name, "cxi") == 0;
+    return mb_fail(MB_ERR_TRANSPORT, "%s%s", mb_last_error(),
+                   lacks_key ? "; the job may have no VNI, which on one node takes "
+                               "srun --network=single_node_vni"
+                             : "");
 }
 
 static mb_status open_queues(struct mb_ofi_port *port, int ranks)
@@ -87,7 +116,7 @@ static mb_status open_endpoint(struct mb_ofi_port *port, struct address *mine)
         return cannot_start(port, "fi_enable", error);
     size_t len = sizeof mine->bytes;
     error = fi_getname(&port->ep->fid, mine->bytes, &len);
-    return error != 0 ? cannot_start(port, "fi_getname", error) : MB_OK;
+    return error != 0 ? mb_ofi_at_fault(mb_ofi_fail(port, "fi_getname", error)) : MB_OK;
 }
 
 /* One at a time, since the addresses are padded, and those that are strings differ in length. */
@@ -96,7 +125,8 @@ static mb_status insert_peers(struct mb_ofi_port *port, const struct address *al
     for (int rank = 0; rank < ranks; rank++) {
         int inserted = fi_av_insert(port->av, all[rank].bytes, 1, &port->peers[rank], 0, NULL);
         if (inserted != 1)
-            return cannot_start(port, "fi_av_insert", inserted < 0 ? inserted : FI_EADDRNOTAVAIL);
+            return mb_ofi_at_fault(
+                mb_ofi_fail(port, "fi_av_insert", inserted < 0 ? inserted : FI_EADDRNOTAVAIL));
     }
     return MB_OK;
 }

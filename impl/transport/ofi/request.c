@@ -16,6 +16,7 @@ mb_status mb_ofi_pin(struct mb_ofi *ofi, const struct iovec *iov, size_t count, 
     mb_list_append(&ofi->pinned, &made->link);
     mb_ofi_unlock(ofi);
     for (size_t i = 0; i < count; i++) {
+        made->descriptors[i] = ofi->no_bytes;
         if (iov[i].iov_len == 0)
             continue;
         mb_status status =
@@ -28,6 +29,18 @@ mb_status mb_ofi_pin(struct mb_ofi *ofi, const struct iovec *iov, size_t count, 
     }
     *pins = made;
     return MB_OK;
+}
+
+mb_status mb_ofi_pin_spare(struct mb_ofi *ofi)
+{
+    if (!ofi->registers_local)
+        return MB_OK;
+    struct mb_ofi_pins *pins = NULL;
+    mb_status status = mb_ofi_pin(ofi, &(struct iovec){&ofi->spare, 1}, 1,
+                                  FI_SEND | FI_RECV | FI_READ | FI_WRITE, &pins);
+    if (pins != NULL)
+        ofi->no_bytes = pins->descriptors[0];
+    return status;
 }
 
 void mb_ofi_unpin(struct mb_ofi *ofi, struct mb_ofi_pins *pins)
