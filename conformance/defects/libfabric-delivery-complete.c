@@ -16,7 +16,8 @@ static void try_length(size_t len)
     /* The receiver makes no call from here until it has looked at its buffer. */
     if (rank == SENDER) {
         op = send_flags(RECEIVER, 7, len, 1, FI_DELIVERY_COMPLETE);
-        linger(0.1);
+        for (double until = seconds() + 0.1; !op->done && seconds() < until;)
+            progress();
         shared->word[SENDER] = op->done;
     }
     meet(false);
