@@ -119,10 +119,9 @@ static void print_settings(json_t *settings)
 
 static json_t *gather_info(bool settings)
 {
-    static const struct mb_site site;
     if (settings)
         return json_pack("{so}", "settings", mb_environment_settings());
-    json_t *targets = mb_targets_find(&site);
+    json_t *targets = mb_targets_find(NULL);
     return targets == NULL ? NULL
                            : json_pack("{ss so so}", "version", PACKAGE_VERSION, "host",
                                        mb_machine_describe(), "targets", targets);

@@ -7,7 +7,8 @@ libsuite_la_SOURCES += %D%/application.c %D%/application.h \
 	%D%/process.c %D%/process.h %D%/tail.c %D%/tail.h \
 	%D%/protocol.h %D%/quote.c %D%/quote.h %D%/rank.c %D%/rank.h %D%/record.c %D%/settings.c \
 	%D%/settings.h %D%/sweep.c %D%/sweep.h %D%/system.c %D%/system.h %D%/targets.c \
-	%D%/targets.h %D%/ticket.c %D%/traffic.c %D%/traffic.h %D%/warden.c %D%/warden.h
+	%D%/targets.h %D%/ticket.c %D%/traffic.c %D%/traffic.h %D%/warden.c %D%/warden.h \
+	%D%/open_mpi.c %D%/open_mpi.h %D%/scheduler.c %D%/scheduler.h %D%/steer.c %D%/steer.h
 libutil_la_SOURCES += impl/util/netdev.c impl/util/netdev.h
 
 # Only this file knows the configured folders.

@@ -3,6 +3,7 @@
 #include "harness/keeper.h"
 #include "harness/door.h"
 #include "harness/process.h"
+#include "harness/steer.h"
 #include "harness/sweep.h"
 #include "harness/system.h"
 #include "impl/runtime/local.h"
@@ -92,6 +93,7 @@ static _Noreturn void become_rank(struct keeper *keeper, int output, mb_rank_wra
     mb_signals_reset();
     mb_crash_watch(&keeper->pulse->crash);
     mb_environment_apply(json_object_get(keeper->welcome, "environment"));
+    mb_steer_rank(keeper->welcome, &keeper->rank_channel);
     int status = mb_rank_live(keeper->rank_channel, keeper->welcome, keeper->pulse, wrap);
     json_decref(keeper->welcome);
     exit(status);

@@ -1,10 +1,11 @@
 /* The command and the environment that start a job's processes. */
 #include "harness/launch.h"
 #include "harness/mpi_library.h"
+#include "harness/open_mpi.h"
 #include "harness/quote.h"
+#include "harness/scheduler.h"
 #include "results/memory.h"
 #include <matchbench/transport.h>
-#include <net/if.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -27,15 +28,10 @@ static const struct variable for_launchers[] = {
     {"OMPI_MCA_hwloc_base_binding_policy", "none"},
     {"PRTE_MCA_rmaps_default_mapping_policy", "node:oversubscribe"},
     {"PRTE_MCA_hwloc_default_binding_policy", "none"},
+    {"I_MPI_JOB_RESPECT_PROCESS_PLACEMENT", "0"},
     {"SLURM_CPU_BIND", "none"},
-    {"SLURM_DISTRIBUTION", "cyclic"},
     {"SLURM_OVERLAP", "1"},
-    {NULL, NULL},
-};
-
-static const struct variable for_local_launchers[] = {
-    {"OMPI_MCA_oob_tcp_if_include", "lo"},
-    {"HYDRA_IFACE", "lo"},
+    {"SRUN_EXPORT_ENV", "ALL"}, /* or the ticket is lost under sbatch --export=NONE */
     {NULL, NULL},
 };
 
@@ -67,26 +63,46 @@ static void set_assignments(json_t *environment, const char *const *assignments)
         set_assignment(environment, *assignments);
 }
 
-int mb_launch_slurm_hosts(void)
-{
-    const char *nodes = getenv("SLURM_JOB_NUM_NODES");
-    struct mb_path srun;
-    if (getenv("SLURM_JOB_ID") == NULL || !mb_program_find("srun", &srun))
-        return 0;
-    long count = nodes != NULL ? strtol(nodes, NULL, 10) : 1;
-    return (int)mb_min(count > 1 ? (size_t)count : 1, MB_JOB_MAX_RANKS);
-}
-
 bool mb_launch_is_remote(const struct mb_site *site)
 {
-    return site->launcher != NULL || mb_launch_slurm_hosts() > 0;
+    return site->launcher != NULL || mb_allocation()->has_srun;
 }
+
+/* Open MPI's launcher does not pass the library path on, and it is needed before a rank can be
+ * told. Returns where in the command the option for that goes, or NULL. The option cannot be mixed
+ * with a site's own list of variables, which then has the say. */
+static const char *place_for_library_path(const char *command)
+{
+    for (size_t len; getenv("LD_LIBRARY_PATH") != NULL && *command != '\0'; command += len) {
+        command += strspn(command, " ");
+        len = strcspn(command, " ");
+        struct mb_path word;
+        if (mb_path_format(&word, "%.*s", (int)len, command) != MB_OK ||
+            !mb_open_mpi_is_launcher(word.text))
+            continue;
+        bool has_list = strstr(command, "mca_base_env_list") != NULL ||
+                        json_object_get(mb_open_mpi_parameters(word.text),
+                                        "OMPI_MCA_mca_base_env_list") != NULL;
+        return has_list ? NULL : command + len;
+    }
+    return NULL;
+}
+
+#define LIBRARY_PATH_OPTION " -x LD_LIBRARY_PATH"
 
 static void write_launcher(FILE *to, const char *pattern, int ranks)
 {
-    for (const char *mark; (mark = strstr(pattern, "{n}")) != NULL; pattern = mark + strlen("{n}"))
-        fprintf(to, "%.*s%d", (int)(mark - pattern), pattern, ranks);
-    fputs(pattern, to);
+    const char *place = place_for_library_path(pattern);
+    while (*pattern != '\0') {
+        if (strncmp(pattern, "{n}", strlen("{n}")) == 0) {
+            fprintf(to, "%d", ranks);
+            pattern += strlen("{n}");
+        } else {
+            fputc(*pattern++, to);
+        }
+        if (pattern == place)
+            fputs(LIBRARY_PATH_OPTION, to);
+    }
 }
 
 static mb_status choose_launcher(struct mb_launch *launch, const struct mb_job_spec *spec,
@@ -96,20 +112,18 @@ static mb_status choose_launcher(struct mb_launch *launch, const struct mb_job_s
     FILE *to = open_memstream(&launch->launcher, &size);
     if (to == NULL)
         return mb_fail(MB_ERR_NOMEM, "no memory for the launcher's command");
-    int slurm_hosts = mb_launch_slurm_hosts();
+    int hosts = mb_allocation()->hosts;
     if (spec->site->launcher != NULL) {
         write_launcher(to, spec->site->launcher, spec->ranks);
     } else if (launch->is_mpi) {
         mb_quote_word(to, mpi->mpiexec.text);
-        fprintf(to, "%s -n %d", mpi->is_hydra && slurm_hosts > 1 ? " -ppn 1" : "", spec->ranks);
+        if (launch->may_leave_host && place_for_library_path(mpi->mpiexec.text) != NULL)
+            fputs(LIBRARY_PATH_OPTION, to);
+        fprintf(to, "%s -n %d", mpi->is_hydra && hosts > 1 ? " -ppn 1" : "", spec->ranks);
     } else {
-        fprintf(to, "srun --mpi=none --overcommit -N %d -n %d",
-                slurm_hosts < spec->ranks ? slurm_hosts : spec->ranks, spec->ranks);
+        fprintf(to, "srun --mpi=none --overcommit --export=ALL --cpu-bind=none -N %d -n %d",
+                hosts < spec->ranks ? hosts : spec->ranks, spec->ranks);
     }
-    /* Open MPI's launcher does not pass this on, and it is needed before a rank can be told. */
-    const char *given = spec->site->launcher;
-    if (given != NULL && strstr(given, "mpi") != NULL && getenv("LD_LIBRARY_PATH") != NULL)
-        fputs(" env \"LD_LIBRARY_PATH=$LD_LIBRARY_PATH\"", to);
     fputs(" \"$@\"", to);
     if (fclose(to) != 0)
         return mb_fail(MB_ERR_NOMEM, "no memory for the launcher's command");
@@ -131,7 +145,9 @@ mb_status mb_launch_prepare(struct mb_launch *launch, const struct mb_job_spec *
         if (status != MB_OK)
             return status;
         /* Under other schedulers too, mpiexec spreads the ranks by itself. */
-        launch->may_leave_host |= getenv("PBS_NODEFILE") || getenv("LSB_HOSTS");
+        launch->may_leave_host |= mb_allocation()->scheduler != NULL;
+        const char *beside = mpi.mpiexec.text[0] != '\0' ? mpi.mpiexec.text : mpi.mpicc.text;
+        launch->parameters = mb_open_mpi_parameters(mpi.is_hydra ? "" : beside);
         launch->may_be_killed = !launch->may_leave_host && !mpi.is_hydra;
     }
     if (spec->target != NULL && asprintf(&launch->target, "%s%s", launch->is_mpi ? "plugin:" : "",
@@ -149,14 +165,34 @@ void mb_launch_free(struct mb_launch *launch)
     free(launch->launcher);
 }
 
+/* Open MPI loses its only channel if a site's file excludes interfaces and we include one. */
+static void keep_launcher_to_loopback(json_t *environment, const struct mb_launch *launch)
+{
+    set_default(environment, "HYDRA_IFACE", "lo");
+    if (json_object_get(launch->parameters, "OMPI_MCA_oob_tcp_if_exclude") == NULL &&
+        json_object_get(launch->parameters, "OMPI_MCA_oob_tcp_if_include") == NULL)
+        set_default(environment, "OMPI_MCA_oob_tcp_if_include", "lo");
+}
+
+/* Slurm describes an allocation, and a step such as `srun --pty bash`, in the same variables that
+ * srun reads as options. */
+static void override_slurm(json_t *environment)
+{
+    set_assignment(environment, "SLURM_DISTRIBUTION=cyclic");
+    if (getenv("SLURM_STEP_ID") != NULL)
+        set_assignment(environment, "SLURM_CPU_BIND=none");
+}
+
 static json_t *launcher_environment(const struct mb_launch *launch, const struct mb_job_spec *spec)
 {
     json_t *environment = json_object();
     set_defaults(environment, for_every_job);
-    if (launch->launcher != NULL)
+    if (launch->launcher != NULL) {
         set_defaults(environment, for_launchers);
+        override_slurm(environment);
+    }
     if (launch->launcher != NULL && !launch->may_leave_host)
-        set_defaults(environment, for_local_launchers);
+        keep_launcher_to_loopback(environment, launch);
     set_assignments(environment, spec->env);
     return environment;
 }
@@ -177,9 +213,9 @@ mb_status mb_launch_start(const struct mb_launch *launch, const struct mb_job_sp
     if (launch->launcher != NULL) {
         plan.argv = argv;
         plan.copies = 1;
-        /* Session files go where the warden can remove them. Slurm would make this folder on
-         * every host, and cleans up after a job by itself. */
-        if (getenv("SLURM_JOB_ID") == NULL && strstr(launch->launcher, "srun") == NULL)
+        /* Session files go where the warden can remove them. Other hosts would be told of this
+         * folder too, and either lack it or make one that stays. */
+        if (!launch->may_leave_host)
             plan.scratch = scratch.text;
     }
     if (json_object_set_new(plan.environment, MB_TICKET_VARIABLE,
@@ -201,9 +237,11 @@ static bool has_prefix(const char *text, const char *const *prefixes)
 
 json_t *mb_launch_tuning(bool launchers_too)
 {
-    static const char *const of_libraries[] = {"MB_",        "FI_",   "UCX_",  "MPICH_",
-                                               "MPIR_CVAR_", "PSM2_", "PSM3_", NULL};
-    static const char *const of_launchers[] = {"OMPI_", "PRTE_MCA_", "I_MPI_", NULL};
+    static const char *const of_libraries[] = {"MB_",        "FI_",    "UCX_", "UCC_",  "MPICH_",
+                                               "MPIR_CVAR_", "MV2_",   "MVP_", "PSM2_", "PSM3_",
+                                               "HCOLL_",     "SHARP_", NULL};
+    static const char *const of_launchers[] = {"OMPI_",  "PRTE_MCA_",       "PMIX_MCA_",
+                                               "I_MPI_", "SLURM_MPI_TYPE=", NULL};
     json_t *tuning = json_object();
     for (char **variable = environ; *variable != NULL; variable++)
         if (has_prefix(*variable, of_libraries) ||
@@ -212,25 +250,9 @@ json_t *mb_launch_tuning(bool launchers_too)
     return tuning;
 }
 
-/* An MPI library has no call for choosing a device, only the variables of what lies below it. */
-static void steer_mpi(json_t *environment, const char *device)
-{
-    set_default(environment, "UCX_NET_DEVICES", device);
-    if (if_nametoindex(device) == 0)
-        return;
-    set_default(environment, "FI_TCP_IFACE", device);
-    set_default(environment, "FI_SOCKETS_IFACE", device);
-    if (getenv("OMPI_MCA_btl_tcp_if_exclude") == NULL)
-        set_default(environment, "OMPI_MCA_btl_tcp_if_include", device);
-}
-
-json_t *mb_launch_rank_environment(const struct mb_launch *launch, const struct mb_job_spec *spec,
-                                   int hosts)
+json_t *mb_launch_rank_environment(const struct mb_job_spec *spec)
 {
     json_t *environment = mb_launch_tuning(false);
-    const char *device = spec->site->device;
-    if (launch->is_mpi && (device != NULL || hosts == 1))
-        steer_mpi(environment, device != NULL ? device : "lo");
     set_assignments(environment, spec->env);
     return environment;
 }

@@ -4,6 +4,7 @@
 #include "harness/place.h"
 #include "harness/ports.h"
 #include "harness/rank.h"
+#include "harness/scheduler.h"
 #include "harness/system.h"
 
 #include <matchbench/transport.h>
@@ -12,6 +13,12 @@
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+
+/* No case has more ranks than this. */
+#define FEW_HOSTS 8
+
+/* Outside an allocation, each larger survey may be a new job in the site's queue. */
+#define MOST_UNALLOCATED_HOSTS 64
 
 static int host_count = 1;
 
@@ -122,11 +129,11 @@ static json_t *survey(const struct mb_site *site, int ranks)
 }
 
 /* A launcher does not say how many hosts it has, so ask for more ranks until two share one. */
-static json_t *survey_all(const struct mb_site *site)
+static json_t *survey_up_to(const struct mb_site *site, size_t most)
 {
     json_t *hosts = survey(site, 2);
-    for (size_t ranks = 2; json_array_size(hosts) == ranks && 2 * ranks <= MB_JOB_MAX_RANKS;) {
-        ranks *= 2;
+    for (size_t ranks = 2; json_array_size(hosts) == ranks && ranks < most;) {
+        ranks = mb_min(2 * ranks, most);
         json_t *more = survey(site, (int)ranks);
         if (more == NULL)
             break;
@@ -138,14 +145,17 @@ static json_t *survey_all(const struct mb_site *site)
 
 json_t *mb_machine_hosts(const struct mb_site *site, int ranks)
 {
+    size_t allocated = (size_t)mb_allocation()->hosts;
+    size_t most = allocated != 0 ? allocated : MOST_UNALLOCATED_HOSTS;
+    most = ranks == MB_EVERY_HOST ? most : mb_min(most, FEW_HOSTS);
     json_t *hosts;
     if (!mb_launch_is_remote(site))
         hosts = json_pack("[o]", mb_machine_describe());
-    else if (ranks == 0 && site->launcher != NULL)
-        hosts = survey_all(site);
+    else if (ranks > 0)
+        hosts = survey(site, ranks);
     else
-        hosts = survey(site, ranks != 0 ? ranks : mb_launch_slurm_hosts());
-    host_count = (int)mb_max(json_array_size(hosts), 1);
+        hosts = site->launcher != NULL ? survey_up_to(site, most) : survey(site, (int)most);
+    host_count = (int)mb_max(site->launcher != NULL ? json_array_size(hosts) : allocated, 1);
     return hosts;
 }
 

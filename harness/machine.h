@@ -12,11 +12,16 @@
 /* A new object for this host. */
 json_t *mb_machine_describe(void);
 
+#define MB_EVERY_HOST (-1)
+
 /* A new array for the "run" record's "hosts". With a launcher or a Slurm allocation it starts
- * that many ranks (0 for the default) to ask them. NULL if that fails: see mb_last_error(). */
+ * that many ranks to ask them: for 0, one on each of up to 8 hosts, which is all that a case uses.
+ * MB_EVERY_HOST is the whole allocation, or up to 64 hosts outside one. NULL if that fails: see
+ * mb_last_error(). */
 json_t *mb_machine_hosts(const struct mb_site *site, int ranks);
 
-/* How many hosts the site's jobs can span: 1, unless mb_machine_hosts() has found more. */
+/* How many hosts the site's jobs can span, as mb_machine_hosts() has found: those that a launcher
+ * gave it, or else the allocation's. It is 1 before that. */
 int mb_machine_host_count(void);
 
 #endif

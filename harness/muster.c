@@ -1,6 +1,8 @@
 /* Starting a job's processes, and giving each its rank number. */
 #include "harness/crew.h"
 #include "harness/door.h"
+#include "harness/machine.h"
+#include "harness/scheduler.h"
 #include "impl/util/clock.h"
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +12,9 @@
 
 /* Not every launcher passes on a rank's request for the TCP port. */
 #define KNOCK_PATIENCE (10 * MB_SECOND)
+
+#define DEAL_ADVICE                                                                                \
+    "add '--map-by node' (Open MPI), '-ppn 1' (MPICH) or '-m cyclic' (srun) to --launcher"
 
 struct muster {
     struct mb_job *job;
@@ -129,10 +134,33 @@ static void deal_over_hosts(struct mb_job *job)
     number_hosts(job);
 }
 
+/* Such a job would pass off shared memory as the network that the user came to test. */
+static mb_status refuse_one_host(const struct mb_job *job)
+{
+    const struct mb_allocation *allocation = mb_allocation();
+    const char *host = mb_field_text(job->members[0].who, "name");
+    if (allocation->hosts > 1)
+        return mb_fail(MB_ERR_UNAVAILABLE,
+                       "all %d ranks landed on %s, in a %s allocation of %d hosts. To use the "
+                       "network, give --launcher %s. To test one host, run 'env%s matchbench ...'",
+                       job->ranks, host, allocation->scheduler, allocation->hosts,
+                       allocation->launchers, allocation->variables.text);
+    if (mb_machine_host_count() > 1)
+        return mb_fail(MB_ERR_UNAVAILABLE,
+                       "all %d ranks landed on %s, though the launcher has %d hosts: " DEAL_ADVICE,
+                       job->ranks, host, mb_machine_host_count());
+    return MB_OK;
+}
+
 static mb_status number_ranks(struct mb_job *job)
 {
     qsort(job->members, (size_t)job->ranks, sizeof *job->members, by_launcher_rank);
     number_hosts(job);
+    if (job->hosts == 1 && job->ranks > 1 && job->target != NULL) {
+        mb_status status = refuse_one_host(job);
+        if (status != MB_OK)
+            return status;
+    }
     if (!job->launch.is_mpi) {
         deal_over_hosts(job);
         return MB_OK;
@@ -145,21 +173,43 @@ static mb_status number_ranks(struct mb_job *job)
     if (job->hosts > 1 && job->members[1].host == job->members[0].host)
         return mb_fail(MB_ERR_UNAVAILABLE,
                        "the launcher put ranks 0 and 1 on one host, so they would not use the "
-                       "network: add '--map-by node', '-ppn 1' or '-m cyclic' to --launcher");
+                       "network: " DEAL_ADVICE);
     return MB_OK;
+}
+
+/* Whether the job is on one host, or some of its hosts share memory, as containers may. */
+static bool has_shortcut(const struct mb_job *job)
+{
+    for (int i = 0; i < job->ranks; i++)
+        for (int j = 0; j < i; j++)
+            if (job->members[i].host != job->members[j].host &&
+                share(&job->members[i], &job->members[j], "machine"))
+                return true;
+    return job->hosts == 1;
+}
+
+/* The only event before the first task is the variables that a rank has set for an MPI library. */
+static void note_steering(void *job, int rank, json_t *variables)
+{
+    if (rank == 0)
+        json_object_update(((struct mb_job *)job)->environment, variables);
 }
 
 static mb_status welcome(struct mb_job *job, const struct mb_job_spec *spec)
 {
-    job->environment = mb_launch_rank_environment(&job->launch, spec, job->hosts);
+    job->environment = mb_launch_rank_environment(spec);
+    job->on_event = note_steering;
+    job->event_context = job;
+    bool shortcut = has_shortcut(job);
     for (int i = 0; i < job->ranks; i++) {
         struct mb_member *member = &job->members[i];
         json_t *message = json_pack(
-            "{si si si si si sb sb ss? ss? ss? sO}", "rank", i, "ranks", job->ranks, "hosts",
+            "{si si si si si sb sb ss? ss? ss? sO sO? sb}", "rank", i, "ranks", job->ranks, "hosts",
             job->hosts, "place", count_sharing(job, member, i, "machine"), "places",
             count_sharing(job, member, job->ranks, "machine"), "bind", job->settings.bind,
             "threads", spec->threads, "target", job->launch.target, "device", spec->site->device,
-            "layer", spec->layer, "environment", job->environment);
+            "layer", spec->layer, "environment", job->environment, "mpi", job->launch.parameters,
+            "shortcut", shortcut);
         if (message == NULL)
             return mb_fail(MB_ERR_NOMEM, "cannot describe the job to its ranks");
         mb_channel_send_json(&member->keeper, MB_MSG_WELCOME, message);

@@ -1,8 +1,10 @@
 /* Which targets and settings exist here. */
 #include "harness/targets.h"
 #include "harness/channel.h"
+#include "harness/launch.h"
 #include "harness/mpi_library.h"
 #include "harness/process.h"
+#include "harness/rank.h"
 #include "harness/settings.h"
 #include "harness/system.h"
 #include "impl/util/clock.h"
@@ -101,11 +103,42 @@ static void add_mpi_targets(json_t *list, const struct mb_site *site)
         add_target(list, "mpi", mb_mpi_find("mpi", site, &mpi) == MB_OK ? NULL : mb_last_error());
 }
 
+MB_TASK(list_targets)
+{
+    (void)args;
+    if (mb_rank_id(rank) != 0)
+        return NULL;
+    json_t *list = ask_in_child(list_targets, NULL);
+    return list != NULL ? list : mb_json_text(mb_last_error());
+}
+
+/* A login node may lack the devices and libraries that the ranks' hosts have. */
+static json_t *ask_first_rank(const struct mb_site *site)
+{
+    struct mb_site patient = *site;
+    patient.timeout = 2.0 * SEARCH_PATIENCE / MB_SECOND;
+    struct mb_job *job;
+    if (mb_job_start(&(struct mb_job_spec){.site = &patient, .ranks = 2}, &job) != MB_OK)
+        return NULL;
+    struct mb_job_outcome outcome;
+    mb_job_run(job, "list_targets", NULL, NULL, NULL, &outcome);
+    mb_job_stop(job);
+    json_t *answer = json_array_get(outcome.results, 0);
+    json_t *list = json_is_array(answer) ? json_incref(answer) : NULL;
+    if (list == NULL)
+        mb_fail(MB_ERR_SYSTEM, "%s",
+                json_is_string(answer) ? json_string_value(answer) : outcome.detail);
+    json_decref(outcome.results);
+    return list;
+}
+
 json_t *mb_targets_find(const struct mb_site *site)
 {
-    json_t *list = ask_in_child(list_targets, NULL);
+    static const struct mb_site here;
+    bool is_remote = site != NULL && mb_launch_is_remote(site);
+    json_t *list = is_remote ? ask_first_rank(site) : ask_in_child(list_targets, NULL);
     if (list != NULL)
-        add_mpi_targets(list, site);
+        add_mpi_targets(list, site != NULL ? site : &here);
     return list;
 }
 

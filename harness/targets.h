@@ -6,8 +6,9 @@
 #include "harness/job.h"
 #include <matchbench/transport.h>
 
-/* A new array of {"target", "why_not"}, with a null why_not for those that can run. NULL if the
- * search failed: see mb_last_error(). */
+/* A new array of {"target", "why_not"}, with a null why_not for those that can run where the
+ * site puts rank 0, or on this host if site is NULL. NULL if the search
+ * failed: see mb_last_error(). */
 json_t *mb_targets_find(const struct mb_site *site);
 
 /* MB_ERR_ARG if the name is mistyped, or is a file that is no plug-in. A target that is well
