@@ -26,10 +26,12 @@ trap 'umount "$scratch/sys" && rm -rf "$scratch"' EXIT
 mount -t tmpfs none /sys/class
 ln -s "$scratch/sys/class/net" /sys/class/net
 
-# add_port DEVICE PORT STATE
+# add_port DEVICE PORT STATE: a port that counts loopback's bytes.
 add_port() {
-    mkdir -p "/sys/class/infiniband/$1/ports/$2"
-    echo "$3" >"/sys/class/infiniband/$1/ports/$2/state"
+    local port=/sys/class/infiniband/$1/ports/$2
+    mkdir -p "$port"
+    echo "$3" >"$port/state"
+    ln -s /sys/class/net/lo/statistics "$port/hw_counters"
 }
 
 runs=0
@@ -59,7 +61,9 @@ if grep -Eq '^ *ucx +found' found; then
     open 0 ucx --device lo
     expect_devices 'lo lo'
     open 3 ucx:sm,self --device lo
+    expect_output 'it was to use lo'
     open 3 ucx --device absent0
+    expect_output 'it was to use absent0'
 
     add_port mlx5_0 1 '4: ACTIVE'
     add_port mlx5_0 2 '1: DOWN'

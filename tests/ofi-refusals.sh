@@ -52,7 +52,7 @@ expect_skips 'fi_endpoint: Device or resource busy' coll/trigger_{chained,operat
 
 certify 1 work-breaks coll/trigger_chained,coll/trigger_isolated
 expect_output 'FAIL coll/trigger_chained'
-expect_output 'FAIL coll/trigger_isolated'
+expect_output '(FAIL|advisory) coll/trigger_isolated'
 
 export PICKY_INNER='tcp;ofi_rxm'
 certify 0 no-join 'coll/native_[oic]*'

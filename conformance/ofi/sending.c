@@ -14,7 +14,7 @@ MB_RULES({.id = "ofi.data",
           .required = MB_OF_LIBFABRIC},
          {.id = "ofi.flags",
           .text = "A tagged operation's completion has FI_TAGGED set, with FI_SEND or FI_RECV.",
-          .cites = "fi_cq(3), COMPLETION FLAGS",
+          .cites = "fi_cq(3), COMPLETION FIELDS: flags are set for all relevant completions",
           .required = MB_OF_LIBFABRIC})
 
 #define BURST 200
