@@ -18,8 +18,8 @@ expect_measures 0 "$measured"
 "$MATCHBENCH" info | grep -E '^  mpi:openmpi +found' >/dev/null || skip "Open MPI is not installed"
 bench 3 --rounds 1 "${small[@]}" --device nosuch0 mpi:openmpi
 expect_measures 0 "$measured"
-bench 3 --rounds 1 "${small[@]}" --device lo --with 'OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader mpi:openmpi'
-expect_measures 0 "$measured"
+bench 0 --rounds 1 "${small[@]}" --device lo mpi:openmpi
+grep -q '"type":"traffic".*"crossed":true' "$records" || fail "the figure is not that of a socket"
 
 # The launching host has no eth0. The hosts' eth0 carries 12.5 MB/s at most, and their mgmt0 more.
 slow='ns-slow host1 100mbit && ns-slow host2 100mbit'
