@@ -24,7 +24,12 @@ faulty open 3 --rounds 1 "${small[@]}"
 expect_measures 1 '"target":"mpi:mpich"' '"median":null' 'while the target opened'
 expect_measures 1 '"target":"shm"' "$measured"
 
-# So does one that another try would not meet.
+# A clean refusal does not, unless the target was named.
+faulty refuse 0 --rounds 1 "${small[@]}"
+expect_measures 1 '"target":"mpi:mpich"' '"median":null' 'could not start'
+faulty refuse 3 --rounds 1 "${small[@]}" mpi:mpich shm
+
+# A crash counts that another try would not meet.
 faulty second_open 3 --rounds 2 "${small[@]}" mpi:mpich
 expect_output 'mpi:mpich: could not start: while the target opened'
 

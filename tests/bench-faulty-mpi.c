@@ -25,7 +25,7 @@ int MPI_Init(int *argc, char ***argv)
 {
     if (is("open") || (is("second_open") && unlink(file()) == 0))
         abort();
-    return PMPI_Init(argc, argv);
+    return is("refuse") ? MPI_ERR_OTHER : PMPI_Init(argc, argv);
 }
 
 int MPI_Init_thread(int *argc, char ***argv, int wanted, int *provided)
