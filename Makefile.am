@@ -19,7 +19,7 @@ libsuite_la_LIBADD = libutil.la $(HWLOC_LIBS) $(JANSSON_LIBS) $(INIH_LIBS)
 lib_LTLIBRARIES = libmatchbench.la
 libmatchbench_la_SOURCES =
 libmatchbench_la_LIBADD = libstack.la
-libmatchbench_la_LDFLAGS = -version-info 1:0:0 -Wl,--version-script=$(srcdir)/impl/libmatchbench.map
+libmatchbench_la_LDFLAGS = -version-info 2:0:1 -Wl,--version-script=$(srcdir)/impl/libmatchbench.map
 EXTRA_libmatchbench_la_DEPENDENCIES = impl/libmatchbench.map
 include_HEADERS = impl/include/matchbench.h
 pkginclude_HEADERS = impl/include/matchbench/rma.h impl/include/matchbench/transport.h

@@ -19,6 +19,7 @@ matchbench_SOURCES += %D%/cases/message.c
 matchbench_SOURCES += %D%/cases/order.c
 matchbench_SOURCES += %D%/cases/pages.c
 matchbench_SOURCES += %D%/cases/probe.c
+matchbench_SOURCES += %D%/cases/refusal.c %D%/cases/refusal.h
 matchbench_SOURCES += %D%/cases/restricted.c
 matchbench_SOURCES += %D%/cases/senders.c
 matchbench_SOURCES += %D%/cases/ssend.c
@@ -33,9 +34,9 @@ TESTS += %D%/known_test %D%/payload_test
 endif
 
 CERTIFY_TESTS = tests/certify-command.sh tests/certify-faulty-mpi.sh tests/certify-launches.sh \
-	tests/certify-recovery.sh tests/certify-targets.sh
+	tests/certify-recovery.sh tests/certify-targets.sh tests/promises.sh
 TESTS += $(CERTIFY_TESTS)
-EXTRA_DIST += $(CERTIFY_TESTS) tests/mpi_faults.c
+EXTRA_DIST += $(CERTIFY_TESTS) tests/limited_mpi.c tests/mpi_faults.c
 
 update-rules: matchbench$(EXEEXT)
 	./matchbench certify --rules >$(srcdir)/docs/rules.md

@@ -1,5 +1,6 @@
 /* Running a case's body on ranks, and resuming it in new ones after a hang or a crash. */
 #include "conformance/context.h"
+#include "conformance/names.h"
 #include "conformance/profile/profile.h"
 #include "conformance/run.h"
 #include "results/value.h"
@@ -72,6 +73,12 @@ static void note_skipped(struct attempts *a, size_t number)
     json_object_set(a->skipped, key, json_true());
 }
 
+/* The deadline may be the case's, or the one after which the target gives a peer up. */
+static bool rests_on_a_deadline(const char *check)
+{
+    return mb_globs_fit(MB_CHECK_TIMED "*, *.peer_lost, *.error", check);
+}
+
 static void take_event(void *context, int rank, json_t *event)
 {
     struct attempts *a = context;
@@ -84,8 +91,7 @@ static void take_event(void *context, int rank, json_t *event)
     } else if (json_object_get(event, "gave_up") != NULL) {
         mb_fail(MB_ERR_NOMEM, "%s", mb_field_text(event, "gave_up"));
         mb_drive_give_up(a->d);
-    } else if (strncmp(mb_field_text(event, "check"), MB_CHECK_TIMED, strlen(MB_CHECK_TIMED)) ==
-               0) {
+    } else if (rests_on_a_deadline(mb_field_text(event, "check"))) {
         json_object_set_new(event, "rank", json_integer(rank));
         json_array_append(a->timed, event);
     } else {
@@ -103,7 +109,7 @@ static bool settle_deadlines(struct attempts *a)
         if (!again)
             record_event(a, (int)count_in(event, "rank"), event);
     if (again)
-        a->from = count_in(json_array_get(a->timed, 0), "failed");
+        a->from = mb_max(a->from, count_in(json_array_get(a->timed, 0), "failed"));
     if (again && ++a->pauses == TRIES_WHEN_PAUSED) {
         mb_fail(MB_ERR_SYSTEM, "its ranks were stopped each time that it was timed");
         mb_drive_give_up(a->d);

@@ -12,6 +12,11 @@ bool mb_run_requires(const struct mb_run *run, const char *rule)
     return mb_rule_required(rule, run->attr.family, run->asked);
 }
 
+bool mb_drive_owes(const struct mb_drive *d, const char *rule)
+{
+    return mb_run_requires(d->run, rule);
+}
+
 bool mb_run_must_finish(const struct mb_run *run, const struct mb_case_def *def)
 {
     return mb_run_requires(run, def->rule) ||

@@ -16,6 +16,9 @@ const struct mb_certify *mb_drive_options(const struct mb_drive *d);
 /* The target's attributes, with only the capabilities that passed their trial. */
 const struct mb_attr *mb_drive_attr(const struct mb_drive *d);
 
+/* As mb_case_owes(). */
+bool mb_drive_owes(const struct mb_drive *d, const char *rule);
+
 /* What to start a job with: the target, site, layer and environment of this case. */
 struct mb_job_spec mb_drive_spec(const struct mb_drive *d, int ranks);
 

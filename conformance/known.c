@@ -87,8 +87,7 @@ static int check_key(struct parser *parser, const char *key)
     struct mb_nearest nearest = {.typed = key};
     for (size_t i = 0; i < MB_COUNT(keys); i++)
         mb_nearest_offer(&nearest, keys[i].name);
-    return refuse(parser, "unknown key '%s'; the nearest is '%s'", key,
-                  nearest.best == NULL ? "" : nearest.best);
+    return refuse(parser, "unknown key '%s'%s", key, mb_nearest_hint(&nearest).text);
 }
 
 static int check_value(struct parser *parser, const char *key, const char *value)
@@ -256,7 +255,7 @@ bool mb_known_match(const json_t *entries, const struct mb_symptom *symptom, str
             .summary = first_line(entry, "summary"),
             .reproducer = first_line(entry, "reproducer"),
             .variants = variants,
-            .intermittent = strcmp(first_line(entry, "intermittent"), "yes") == 0,
+            .intermittent = strcasecmp(first_line(entry, "intermittent"), "yes") == 0,
         };
         return true;
     }

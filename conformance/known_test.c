@@ -130,7 +130,7 @@ START_TEST(mistakes_are_named_with_their_line)
     snprintf(long_line, sizeof long_line, "[a]\nsummary = %0300d\n", 0);
     expect_refusal(long_line, "test.ini:2: a line must be");
     expect_refusal("[a]\nsymtom = x\n",
-                   "test.ini:2: unknown key 'symtom'; the nearest is 'symptom'");
+                   "test.ini:2: unknown key 'symtom'; did you mean 'symptom'?");
     expect_refusal("[a]\n\ncause = hang\n", "test.ini:3: a cause is");
     expect_refusal("[a]\nvariants = size=9..1\n", "test.ini:2: variants must");
     expect_refusal("[a]\nreproducer = ../x.c\n", "test.ini:2: a reproducer is");

@@ -33,8 +33,8 @@ static void compact(struct mb_case *c, struct mb_op *op)
         mb_case_require(c, mb_case_expect(c, "iovec_list",
                                           op->iov[i].iov_base == base && len <= op->len - offset,
                                           "an unchanged iovec list", "a change to entry %zu", i));
-        mb_case_expect(c, MB_CHECK_OVERRUN, mb_poison_compare(base + len, GAP) == GAP,
-                       "intact guard bytes between entries", "a write after entry %zu", i);
+        if (op->overrun_entry == 0 && mb_poison_compare(base + len, GAP) != GAP)
+            op->overrun_entry = i + 1;
         memmove(op->buf + offset, base, len);
         offset += len;
     }
@@ -189,6 +189,10 @@ void mb_op_cancel(struct mb_case *c, struct mb_op *op)
 void mb_op_free(struct mb_case *c, struct mb_op *op)
 {
     mb_op_wait(c, op);
+    if (op->iov != NULL)
+        mb_case_expect(c, MB_CHECK_OVERRUN, op->overrun_entry == 0,
+                       "intact guard bytes between entries", "a write after entry %zu",
+                       op->overrun_entry - 1);
     if (op->spent)
         mb_case_expect(c, MB_CHECK_OVERRUN, mb_poison_compare(op->buf, op->len) == op->len,
                        "no write to a buffer after its receive has completed", "a later write");

@@ -28,8 +28,9 @@ struct mb_op {
     size_t slack;      /* the end of the span, which nothing may write to */
     struct iovec *iov; /* or NULL */
     size_t iov_count;
-    bool borrowed; /* buf is the case's own */
-    bool spent;    /* buf has been checked and poisoned again */
+    size_t overrun_entry; /* 1 more than the first entry that was written past, or 0 */
+    bool borrowed;        /* buf is the case's own */
+    bool spent;           /* buf has been checked and poisoned again */
 };
 
 /* A message as its receiver should see it. */

@@ -41,6 +41,20 @@ static int first_to_crash(const struct mb_job *job)
     return found;
 }
 
+static bool is_silent(const struct mb_member *member)
+{
+    return mb_member_is_paused(member) && member->probes > 0;
+}
+
+/* What the other ranks do about a host that has gone is no fault of the target. */
+static int first_silent(const struct mb_job *job)
+{
+    for (int i = 0; i < job->ranks; i++)
+        if (is_silent(&job->members[i]))
+            return i;
+    return -1;
+}
+
 static int suspicion(const struct mb_member *member)
 {
     if (mb_member_is_gone(member))
@@ -88,7 +102,7 @@ static void say_hang(struct mb_job_outcome *outcome, const struct mb_job *job)
 {
     const struct mb_member *member = &job->members[outcome->rank];
     double seconds = (double)(mb_clock_ns() - job->stepped_at) / MB_SECOND;
-    if (mb_member_is_paused(member) && !member->status.stopped)
+    if (is_silent(member))
         say(outcome, " has not answered for %.1f s: its host is down, cut off or frozen", seconds);
     else if (member->status.stopped)
         say(outcome, " has been stopped by a signal for %.1f s", seconds);
@@ -132,9 +146,10 @@ void mb_crew_blame(struct mb_job *job, enum mb_job_state state, struct mb_job_ou
         return;
     }
     find_board_waiters(job);
+    int silent = first_silent(job);
     int crashed = first_to_crash(job);
-    outcome->state = crashed >= 0 ? MB_JOB_CRASHED : state;
-    outcome->rank = crashed >= 0 ? crashed : most_suspect(job);
+    outcome->state = silent >= 0 ? MB_JOB_SUSPENDED : crashed >= 0 ? MB_JOB_CRASHED : state;
+    outcome->rank = silent >= 0 ? silent : crashed >= 0 ? crashed : most_suspect(job);
     const struct mb_member *member = &job->members[outcome->rank];
     say_rank(outcome, job, outcome->rank);
     if (outcome->state == MB_JOB_CRASHED)

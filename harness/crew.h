@@ -84,7 +84,8 @@ void mb_crew_refresh(struct mb_job *job);
 /* Kill the ranks, and wait until nothing of the job is left. */
 void mb_crew_end(struct mb_job *job);
 
-/* Say which rank brought the job to this state, and how. A crash outranks other states. */
+/* Say which rank brought the job to this state, and how. A silent host outranks a crash, and
+ * that any other state. */
 void mb_crew_blame(struct mb_job *job, enum mb_job_state state, struct mb_job_outcome *outcome);
 
 #endif

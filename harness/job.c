@@ -62,6 +62,7 @@ static void fail_job(struct mb_job *job, enum mb_job_state state, struct mb_job_
     if (state != MB_JOB_INTERRUPTED)
         mb_crew_refresh(job);
     mb_crew_blame(job, mb_interrupted() ? MB_JOB_INTERRUPTED : state, outcome);
+    job->was_paused |= outcome->state == MB_JOB_SUSPENDED;
     mb_crew_end(job);
 }
 

@@ -25,8 +25,10 @@ static mb_status name_mpicc(const char *target, struct mb_path *name)
     const char *nearest = mb_text_nearest(target, known);
     if (strcmp(target, nearest) == 0)
         return mb_path_format(name, "mpicc.%s", target + 4);
-    return mb_fail(MB_ERR_ARG, "no such target '%s'; did you mean '%s', or 'mpi:/PREFIX'?", target,
-                   nearest);
+    return mb_fail(
+        MB_ERR_ARG,
+        "no such target '%s': an MPI library is mpi, mpi:openmpi, mpi:mpich or mpi:/PREFIX%s",
+        target, mb_text_hint(target, known).text);
 }
 
 /* Debian chooses mpicc and mpiexec separately, so follow mpicc's links to a name such as

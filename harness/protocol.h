@@ -20,8 +20,8 @@
 
 enum mb_message_kind {
     /* A new connection. */
-    MB_MSG_GREETING = 1, /* from the supervisor: the job's id */
-    MB_MSG_HELLO,        /* the answer: the secret, then JSON that says who is calling */
+    MB_MSG_GREETING = 1, /* a caller's challenge; back, the supervisor's proof and challenge */
+    MB_MSG_HELLO,        /* the caller's proof, then JSON that says who is calling */
 
     /* To a keeper. */
     MB_MSG_WELCOME, /* JSON: the rank's number, the target and the environment */

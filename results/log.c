@@ -131,8 +131,8 @@ mb_status mb_log_begin(struct mb_log *log, int argc, char *const *argv, uint64_t
                        json_t *hosts)
 {
     /* A JSON integer here is signed, so the largest seeds go as text. */
-    json_t *seed_value =
-        seed <= INT64_MAX ? json_integer((json_int_t)seed) : mb_value_textf("%" PRIu64, seed);
+    json_t *seed_value = seed < UINT64_C(1) << 53 ? json_integer((json_int_t)seed)
+                                                  : mb_value_textf("%" PRIu64, seed);
     return mb_log_write(log, json_pack("{ss si ss so so so so?}", "type", "run", "format",
                                        MB_RECORD_FORMAT, "version", PACKAGE_VERSION, "command",
                                        command_line(argc, (const char *const *)argv), "started",

@@ -43,7 +43,7 @@ expect_exit 1 "$MATCHBENCH" "${faulty[@]}"
 expect_output 'FAIL truncate/is_an_error size=8 arrival=expected'
 expect_output 'rule +truncate.error: A receive'
 expect_output 'expected +a receive.s result'
-rerun=$(sed -n 's/^ *rerun  *matchbench //p' out | head -n 1)
+rerun=$(sed -n 's/^ *rerun .*matchbench certify/certify/p' out | head -n 1)
 expect_exit 1 bash -c "\"\$0\" $rerun" "$MATCHBENCH"
 expect_output 'FAIL truncate/is_an_error size=8 arrival=expected'
 
@@ -51,7 +51,7 @@ expect_output 'FAIL truncate/is_an_error size=8 arrival=expected'
 odd="=it's \"<\`touch run\`\$(touch run)"
 expect_exit 1 "$MATCHBENCH" certify shm --plant framing/every_message --out "$odd" \
     --replay "$top_srcdir/conformance/explorer/example.trace"
-rerun=$(sed -n 's/^ *rerun  *matchbench //p' out)
+rerun=$(sed -n 's/^ *rerun .*matchbench certify/certify/p' out)
 expect_exit 1 bash -c "\"\$0\" $rerun" "$MATCHBENCH"
 [ ! -e run ] || fail "a rerun command ran part of a path"
 

@@ -15,8 +15,9 @@ static struct mb_op *post_short(struct mb_case *c, size_t size, size_t room, enu
     if (way == BY_CLAIM)
         mb_case_find_message(c, spec.key, &spec.claimed);
     if (way == BY_IOVEC) {
-        spec.cuts = cuts;
-        spec.cut_count = MB_COUNT(cuts);
+        size_t empty = cuts[0] == 0 && !mb_case_owes(c, "message.empty_entry");
+        spec.cuts = cuts + empty;
+        spec.cut_count = MB_COUNT(cuts) - empty;
     }
     return mb_op_start(c, &spec);
 }

@@ -72,6 +72,7 @@ static struct mb_recipe recipe_for(const struct explorer *e, const struct stage 
         .features = e->features,
         .longest = mb_min(e->longest, attr->max_message),
         .in_line = e->in_line,
+        .no_empty_entries = !mb_drive_owes(e->d, "message.empty_entry"),
         .max_tag = attr->max_tag,
         .max_context = attr->max_context,
         .max_iov = attr->max_iov,
@@ -98,9 +99,8 @@ static void avoid(struct explorer *e, const struct mb_program *program)
 /* A libfabric provider may lawfully hold up all that follows a message which has no receive. */
 static mb_status report(struct explorer *e, struct mb_exhibit *exhibit)
 {
-    mb_status status = mb_drive_attr(e->d)->family == MB_FAMILY_LIBFABRIC
-                           ? mb_exhibit_excuse(&e->runner, exhibit)
-                           : MB_OK;
+    mb_status status =
+        mb_drive_owes(e->d, "progress.passes") ? MB_OK : mb_exhibit_excuse(&e->runner, exhibit);
     mb_exhibit_report(&e->runner, exhibit);
     return status;
 }
@@ -181,6 +181,9 @@ static mb_status run_stage(struct explorer *e, const struct stage *stage)
 
 static mb_status explore(struct explorer *e)
 {
+    /* A program waits for all its sends, and has no way to leave out one that is discarded. */
+    if (!mb_drive_owes(e->d, "discard.completes"))
+        e->features &= ~(unsigned)MB_FEATURE_DISCARD;
     unsigned offered = e->features;
     mb_status status = MB_OK;
     size_t ran = 0;

@@ -105,11 +105,22 @@ static uint64_t unused_tag(const struct mb_program *program)
     return tag;
 }
 
-/* A program's sends alone, then one more between each pair of ranks, which is received first. */
+/* Add a send and its receive, and return the number of the send. */
+static int append_message(struct mb_program *program, int from, int to, uint64_t tag, size_t len)
+{
+    program->actions[program->body++] = (struct mb_action){
+        .verb = MB_DO_SEND, .rank = from, .of = MB_NO_ACTION, .key = mb_key_of(0, to, tag), .len = len};
+    program->actions[program->body++] = (struct mb_action){
+        .verb = MB_DO_RECV, .rank = to, .of = MB_NO_ACTION, .key = mb_key_of(0, from, tag)};
+    return program->body - 2;
+}
+
+/* A program's sends alone, then one more between each pair of ranks, which is received, and whose
+ * send completes, first. */
 static struct mb_program *passing_trial(const struct mb_program *program)
 {
     int ranks = program->ranks;
-    struct mb_program *trial = mb_program_new(ranks, program->body + 2 * ranks * ranks);
+    struct mb_program *trial = mb_program_new(ranks, program->body + 5 * ranks * ranks);
     if (trial == NULL)
         return NULL;
     bool talks[MB_PROGRAM_MAX_RANKS][MB_PROGRAM_MAX_RANKS] = {{false}};
@@ -126,13 +137,10 @@ static struct mb_program *passing_trial(const struct mb_program *program)
         int to = pair % ranks;
         if (!talks[from][to])
             continue;
-        trial->actions[trial->body++] = (struct mb_action){.verb = MB_DO_SEND,
-                                                           .rank = from,
-                                                           .of = MB_NO_ACTION,
-                                                           .key = mb_key_of(0, to, tag),
-                                                           .len = 8};
-        trial->actions[trial->body++] = (struct mb_action){
-            .verb = MB_DO_RECV, .rank = to, .of = MB_NO_ACTION, .key = mb_key_of(0, from, tag)};
+        int passing = append_message(trial, from, to, tag, mb_max(mb_program_longest(program), 8));
+        trial->actions[trial->body++] =
+            (struct mb_action){.verb = MB_DO_WAIT, .rank = from, .of = passing};
+        append_message(trial, from, to, tag, 8); /* the others stay unreceived until this comes */
     }
     if (mb_program_settle(trial))
         return trial;

@@ -157,6 +157,11 @@ static void shape_buffer(struct generator *g, struct mb_action *action, size_t l
         return;
     action->pieces = 1 + (unsigned)below(g, mb_min(g->recipe->max_iov, MB_PROGRAM_MAX_PIECES));
     action->cut = chance(g, 15) ? 0 : below(g, action->len + 1);
+    if (!g->recipe->no_empty_entries)
+        return;
+    action->pieces = (unsigned)mb_min(action->pieces, action->len);
+    if (action->pieces != 0)
+        action->cut = mb_min(mb_max(action->cut, 1), action->len - (action->pieces - 1));
 }
 
 /* Perhaps test a request, and perhaps wait for it once the other side has acted. */

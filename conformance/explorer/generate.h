@@ -15,10 +15,11 @@ struct mb_recipe {
     uint64_t seed;
     enum mb_shape shape;
     int ranks;
-    int messages;      /* at most */
-    unsigned features; /* the mb_features that it may use */
-    size_t longest;    /* the limit on a message's length */
-    bool in_line;      /* as in mb_program */
+    int messages;          /* at most */
+    unsigned features;     /* the mb_features that it may use */
+    size_t longest;        /* the limit on a message's length */
+    bool in_line;          /* as in mb_program */
+    bool no_empty_entries; /* of an iovec */
     /* The rest is as in the target's mb_attr. */
     uint64_t max_tag;
     uint32_t max_context;

@@ -164,10 +164,12 @@ static mb_status interpret(struct mb_runner *runner, const struct mb_program *pr
 {
     if (outcome->state == MB_JOB_INTERRUPTED)
         return mb_fail(MB_ERR_CANCELLED, "interrupted");
-    if (finding->symptom != MB_SYMPTOM_NONE)
-        return MB_OK;
     if (outcome->state == MB_JOB_SUSPENDED)
         return mb_fail(MB_ERR_SYSTEM, "%s", outcome->detail);
+    if (finding->symptom == MB_SYMPTOM_ERROR && mb_job_was_paused(runner->job))
+        return mb_fail(MB_ERR_SYSTEM, "a call failed while ranks were stopped: %s", finding->seen);
+    if (finding->symptom != MB_SYMPTOM_NONE)
+        return MB_OK;
     if (outcome->state == MB_JOB_CRASHED)
         runner->crash = *outcome;
     if (outcome->state == MB_JOB_DONE)

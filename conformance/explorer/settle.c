@@ -71,14 +71,15 @@ static bool received(const struct mb_program *program, const struct fact *facts,
            (program->actions[taker].verb != MB_DO_CLAIM || facts[taker].closed);
 }
 
-/* Whether an action may wait, from now on, for a send's message to arrive. */
-static bool may_await(struct mb_program *program, const struct fact *facts, int send)
+/* Whether an action may wait, from now on, for a send's message to arrive, or for the send to
+ * complete. The first may be held up by an earlier send to that rank, and the second by any. */
+static bool may_await(struct mb_program *program, const struct fact *facts, int send, bool completion)
 {
     const struct mb_action *awaited = &program->actions[send];
     for (int i = send - 1; i >= 0 && !program->overtakes; i--) {
         const struct mb_action *earlier = &program->actions[i];
         if (!mb_action_sends(earlier) || earlier->rank != awaited->rank ||
-            earlier->key.rank != awaited->key.rank || received(program, facts, i))
+            (!completion && earlier->key.rank != awaited->key.rank) || received(program, facts, i))
             continue;
         if (program->in_line)
             return false;
@@ -89,7 +90,7 @@ static bool may_await(struct mb_program *program, const struct fact *facts, int 
 
 static bool can_arrive(struct mb_program *program, const struct fact *facts, int send, int now)
 {
-    return send < now && may_await(program, facts, send);
+    return send < now && may_await(program, facts, send, false);
 }
 
 static void make_room(struct mb_action *receive, size_t longest)
@@ -125,7 +126,7 @@ static bool sure_to_finish(struct mb_program *program, const struct fact *facts,
 {
     const struct mb_action *action = &program->actions[request];
     if (mb_action_sends(action))
-        return received(program, facts, request) && may_await(program, facts, request);
+        return received(program, facts, request) && may_await(program, facts, request, true);
     return action->verb == MB_DO_TAKE || facts[request].cancel_seen ||
            can_arrive(program, facts, facts[request].ready, now);
 }

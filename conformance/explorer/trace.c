@@ -215,8 +215,8 @@ static mb_status parse_action(struct parser *parser, const char *label)
         program->body += status == MB_OK;
         return status;
     }
-    return mb_fail(MB_ERR_ARG, "no such action as '%s'; did you mean '%s'?", nearest.typed,
-                   nearest.best);
+    return mb_fail(MB_ERR_ARG, "no such action as '%s'%s", nearest.typed,
+                   mb_nearest_hint(&nearest).text);
 }
 
 static mb_status parse_format(struct parser *parser, const char *word)

@@ -31,8 +31,8 @@ mb_status mb_fault_find(const char *name, const struct mb_fault **fault)
         }
         mb_nearest_offer(&nearest, each->name);
     }
-    return mb_fail(MB_ERR_ARG, "no planted fault is named '%s'; did you mean '%s'?", name,
-                   nearest.best != NULL ? nearest.best : "");
+    return mb_fail(MB_ERR_ARG, "no planted fault is named '%s'%s", name,
+                   mb_nearest_hint(&nearest).text);
 }
 
 mb_status mb_fault_wrap(mb_ep *ep, const char *layer)

@@ -33,6 +33,6 @@ mb_status mb_setting_choice(const struct mb_setting *setting, const char *const 
             return MB_OK;
         }
     }
-    return mb_fail(MB_ERR_ARG, "%s=%s: no such choice; did you mean '%s'?", setting->name, text,
-                   mb_text_nearest(text, choices));
+    return mb_fail(MB_ERR_ARG, "%s=%s: no such choice%s", setting->name, text,
+                   mb_text_hint(text, choices).text);
 }

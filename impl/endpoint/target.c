@@ -87,7 +87,9 @@ static mb_status refuse_unknown(const char *target)
     mb_nearest_offer(&nearest, "auto");
     mb_nearest_offer(&nearest, "mpi");
     mb_nearest_offer(&nearest, "plugin");
-    return mb_fail(MB_ERR_ARG, "no such target '%s'; did you mean '%s'?", target, nearest.best);
+    return mb_fail(MB_ERR_ARG, "no such target '%s'%s", target,
+                   nearest.near != NULL ? mb_nearest_hint(&nearest).text
+                                        : "; 'matchbench info' lists them");
 }
 
 mb_status mb_target_find(const char *target, struct mb_transport *transport)

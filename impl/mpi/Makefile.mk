@@ -61,7 +61,3 @@ check_PROGRAMS += %D%/tests/collectives %D%/tests/comms %D%/tests/ours %D%/tests
 %C%_tests_types_LDADD = libmpi_abi.la
 TESTS += tests/mpi-abi.sh tests/mpi-cmake.sh tests/mpi-library.sh
 EXTRA_DIST += %D%/tests/check.h tests/mpi-abi.sh tests/mpi-cmake.sh tests/mpi-library.sh
-
-matchbench_SOURCES += conformance/cases/refusal.c conformance/cases/refusal.h
-TESTS += tests/promises.sh
-EXTRA_DIST += tests/limited_mpi.c tests/promises.sh

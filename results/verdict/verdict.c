@@ -73,15 +73,6 @@ static void judge_failures(struct mb_judgement *judgement)
     json_decref(advisory);
 }
 
-/* Variants that a known defect is presumed to fail stand or fall with that defect. */
-static bool fell_short(const json_t *record)
-{
-    const json_t *presumed = json_object_get(record, "presumed");
-    double accounted = mb_field_number(record, "ran") + json_number_value(presumed);
-    return json_is_true(json_object_get(record, "must_finish")) &&
-           !(accounted >= mb_field_number(record, "planned"));
-}
-
 /* Once a target is rejected for good, the rest of its run may be cut short. */
 static void judge_shortfalls(struct mb_judgement *judgement)
 {
@@ -89,7 +80,7 @@ static void judge_shortfalls(struct mb_judgement *judgement)
     size_t index;
     json_t *record;
     json_array_foreach (judgement->cases, index, record) {
-        if (!fell_short(record))
+        if (!mb_outcome_fell_short(record))
             continue;
         const json_t *reasons = json_object_get(record, "skipped");
         const char *why = json_string_value(json_array_get(reasons, json_array_size(reasons) - 1));
@@ -120,7 +111,10 @@ static void judge_plan(struct mb_judgement *judgement)
         lacking++;
     }
     json_decref(recorded);
-    if (lacking > 0)
+    if (judgement->coverage == NULL &&
+        json_object_get(json_array_get(judgement->cases, 0), "planned") != NULL)
+        mb_judgement_add(judgement, MB_GROUND_DOUBT, "no record says which cases were planned");
+    else if (lacking > 0)
         mb_judgement_add(judgement, MB_GROUND_DOUBT, "%zu planned case%s no record, such as %s",
                          lacking, lacking == 1 ? " has" : "s have", first);
     else if (mb_outcome_worst(judgement->cases) == MB_OUTCOME_SKIP)
@@ -255,6 +249,24 @@ static enum mb_verdict stored_verdict(const json_t *stored)
                : MB_VERDICT_INCOMPLETE;
 }
 
+/* Whether a verdict's own account of the profile allows it to read "certified". */
+static bool supports_certificate(const json_t *stored, const json_t *described)
+{
+    size_t index;
+    json_t *item;
+    json_array_foreach (json_object_get(stored, "limits"), index, item)
+        if (!mb_field_is(item, "outcome", "met"))
+            return false;
+    json_array_foreach (json_object_get(json_object_get(stored, "requires"), "capabilities"), index,
+                        item)
+        if (!json_is_string(item) ||
+            !mb_value_lists(json_object_get(described, "capabilities"), json_string_value(item)))
+            return false;
+    return !json_is_false(json_object_get(stored, "passed")) &&
+           !json_is_string(json_object_get(stored, "narrowed")) &&
+           json_array_size(json_object_get(stored, "reasons")) == 0;
+}
+
 /* What a profile found is known only from the stored record, so that can never be bettered. */
 json_t *mb_verdict_review(const char *target, const json_t *records, const json_t *stored,
                           bool whole)
@@ -265,6 +277,9 @@ json_t *mb_verdict_review(const char *target, const json_t *records, const json_
         mb_judgement_add(&judgement, MB_GROUND_DOUBT, "the run is cut short or damaged");
     if (stored == NULL)
         mb_judgement_add(&judgement, MB_GROUND_DOUBT, "the run holds no verdict on it");
+    if (stored_verdict(stored) == MB_VERDICT_CERTIFIED &&
+        !supports_certificate(stored, judgement.described))
+        mb_judgement_add(&judgement, MB_GROUND_DOUBT, "its verdict records what is not met");
     json_t *reviewed = stored != NULL ? json_deep_copy(stored) : json_object();
     json_t *earned = mb_judgement_record(&judgement);
     bool passed = json_is_true(json_object_get(earned, "passed"));

@@ -104,6 +104,7 @@ START_TEST(a_stored_verdict_can_only_fall)
         {SOUND, "incomplete", true, "incomplete"},
         {SOUND, "rejected", false, "rejected"},
         {TARGET, "certified", true, "incomplete"},
+        {TARGET "," PASS, "certified", true, "incomplete"},
         {SOUND FAILURE(""), "certified", true, "rejected"},
     };
     for (size_t i = 0; i < MB_COUNT(table); i++) {
@@ -115,6 +116,23 @@ START_TEST(a_stored_verdict_can_only_fall)
         json_decref(stored);
         json_decref(records);
     }
+}
+END_TEST
+
+START_TEST(a_certificate_does_not_stand_beside_its_own_objection)
+{
+    json_t *records = parse(SOUND), *stored;
+    json_t *all = parse("{'passed':false},{'narrowed':'--quick'},{'reasons':['why']},"
+                        "{'limits':[{'outcome':'missed'}]},{'requires':{'capabilities':['rma']}}");
+    size_t i;
+    json_array_foreach (all, i, stored) {
+        json_object_set_new(stored, "verdict", json_string("certified"));
+        json_t *shown = mb_verdict_review("t", records, stored, true);
+        ck_assert_msg(mb_field_is(shown, "verdict", "incomplete"), "row %zu", i);
+        json_decref(shown);
+    }
+    json_decref(all);
+    json_decref(records);
 }
 END_TEST
 
@@ -176,5 +194,6 @@ START_TEST(a_signature_survives_its_record)
 END_TEST
 
 MB_UNIT_MAIN("verdicts", NULL, NULL, a_verdict_is_earned, a_stored_verdict_can_only_fall,
+             a_certificate_does_not_stand_beside_its_own_objection,
              a_run_exits_with_0_only_if_something_ran_and_nothing_is_wrong,
              a_comparison_that_cannot_tell_says_so, a_signature_survives_its_record)
