@@ -15,7 +15,7 @@ struct attempts {
     struct mb_drive *d;
     json_t *args;
     json_t *omit;      /* in args: see struct mb_case */
-    json_t *skipped;   /* the set of the numbers of variants that the body skipped */
+    json_t *skipped;   /* the numbers of variants that the body skipped */
     json_t *timed;     /* this attempt's missed deadlines: each an event, with its "rank" */
     size_t from;       /* the next variant to run */
     size_t broken_off; /* variants that an advisory failure ended before their required checks */
@@ -66,11 +66,20 @@ static void record_event(struct attempts *a, int rank, const json_t *event)
     mb_drive_count(a->d, 1);
 }
 
+static bool is_skipped(const struct attempts *a, size_t number)
+{
+    size_t i;
+    json_t *skipped;
+    json_array_foreach (a->skipped, i, skipped)
+        if ((size_t)json_integer_value(skipped) == number)
+            return true;
+    return false;
+}
+
 static void note_skipped(struct attempts *a, size_t number)
 {
-    char key[32];
-    snprintf(key, sizeof key, "%zu", number);
-    json_object_set(a->skipped, key, json_true());
+    if (!is_skipped(a, number))
+        json_array_append_new(a->skipped, json_integer((json_int_t)number));
 }
 
 /* The deadline may be the case's, or the one after which the target gives a peer up. */
@@ -237,7 +246,8 @@ static bool take_stop(struct attempts *a, struct mb_job_outcome *outcome)
 {
     struct mb_drive *d = a->d;
     struct place place = read_label(a, outcome->label);
-    bool explained = is_explained(a, &place, outcome->state);
+    bool declined = outcome->state == MB_JOB_ABANDONED && is_skipped(a, place.number);
+    bool explained = declined || is_explained(a, &place, outcome->state);
     bool held_up =
         !explained && outcome->state == MB_JOB_HUNG && d->def->passes && may_hold_up(d->run);
     if (held_up)
@@ -245,14 +255,15 @@ static bool take_stop(struct attempts *a, struct mb_job_outcome *outcome)
     if (!explained)
         record_stop(a, &place, outcome);
     bool advisory = !mb_run_requires(d->run, place.rule) && !a->weight.rejects;
-    if (advisory && !held_up && !place.required_done && mb_run_must_finish(d->run, d->def)) {
+    bool lawful = held_up || declined;
+    if (advisory && !lawful && !place.required_done && mb_run_must_finish(d->run, d->def)) {
         a->broken_off++;
         mb_drive_skip(d, "an advisory failure ended a variant before its required checks");
     }
     if (place.number == 0 || place.number < a->from) {
         /* Outside any variant. Those that were still to come cannot be counted, nor run. */
-        d->planned = held_up && !a->has_variants ? 0 : mb_max(a->from, 1);
-        d->ran = a->has_variants || held_up ? 0 : 1 - a->broken_off;
+        d->planned = lawful && !a->has_variants ? 0 : mb_max(a->from, 1);
+        d->ran = a->has_variants || lawful ? 0 : 1 - a->broken_off;
         d->presumed = d->has_known_defect ? d->planned - d->ran : 0;
         return false;
     }
@@ -280,7 +291,7 @@ static bool take_results(struct attempts *a, json_t *results)
                        json_integer_value(json_array_get(json_object_get(result, "fates"), fate)));
     }
     size_t reached = fates[MB_FATE_REACHED];
-    reached -= mb_min(reached, json_object_size(a->skipped));
+    reached -= mb_min(reached, json_array_size(a->skipped));
     d->planned = reached + fates[MB_FATE_PRESUMED] + fates[MB_FATE_CUT];
     d->presumed = fates[MB_FATE_PRESUMED];
     d->ran = left_at != 0 ? 0 : reached - mb_min(reached, a->broken_off);
@@ -335,7 +346,7 @@ void mb_drive_body(struct mb_drive *d, int ranks)
     bool may_be_waived =
         options->profile != NULL && mb_profile_may_waive(options->profile, options->target);
     struct attempts a = {
-        .d = d, .omit = json_array(), .skipped = json_object(), .timed = json_array()};
+        .d = d, .omit = json_array(), .skipped = json_array(), .timed = json_array()};
     a.args = json_pack("{s:s, s:I, s:I, s:b, s:b, s:b, s:f, s:f, s:o, s:s, s:o, s:o, s:O?, s:b}",
                        "case", d->def->name, "seed", (json_int_t)options->seed, "capabilities",
                        (json_int_t)run->attr.capabilities, "quick", options->quick, "thorough",

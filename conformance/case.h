@@ -198,7 +198,8 @@ void mb_case_rule(struct mb_case *c, const char *id);
  * the variant ends here. */
 void mb_case_required_checks_done(struct mb_case *c);
 
-/* Say why this variant cannot run; the body then leaves it, on every rank. A case of which no
+/* Say why this variant cannot run; the body then leaves it on every rank, or else gives it up with
+ * mb_case_require(). A case of which no
  * variant ran is a skip. Otherwise the reasons are listed in its record, under "skipped". */
 void mb_case_skip(struct mb_case *c, const char *format, ...) MB_PRINTF(2, 3);
 

@@ -95,7 +95,8 @@ MB_CASE(ssend, iovec_form_waits_too, SYNCHRONOUS, .needs = MB_CAP_SSEND | MB_CAP
                               .synchronous = true,
                               .cuts = cuts,
                               .cut_count = 2};
-    if (mb_case_view(c)->attr->max_iov < 2 || (cuts[0] == 0 && !mb_case_owes(c, "message.empty_entry"))) {
+    if (mb_case_view(c)->attr->max_iov < 2 ||
+        (cuts[0] == 0 && !mb_case_owes(c, "message.empty_entry"))) {
         cuts[0] = size;
         spec.cut_count = 1;
     }

@@ -148,15 +148,14 @@ bool mb_party_takes(struct mb_party *p, const struct mb_trial *trial)
 }
 
 /* A device may run out of counters or of room for deferred work after the other members have
- * started, and they cannot be called back. That is no failure, but the case cannot go on. */
+ * started, and they cannot be called back. That is no failure, but these ranks cannot go on. */
 static void leave_if_declined(struct mb_party *p, mb_status status)
 {
     struct mb_refusal refusal = {""};
     if (p->engine != MB_ENGINE_TRIGGER || !mb_party_declined(p, status, &refusal))
         return;
-    struct mb_rank *harness = mb_case_view(p->c)->harness;
-    mb_rank_emit(harness, json_pack("{s:o}", "gave_up", mb_value_text(refusal.text)));
-    mb_rank_abandon(harness);
+    mb_case_skip(p->c, "%s", refusal.text);
+    mb_case_require(p->c, false);
 }
 
 mb_status mb_party_wait(struct mb_party *p, mb_coll *coll)

@@ -108,8 +108,11 @@ static uint64_t unused_tag(const struct mb_program *program)
 /* Add a send and its receive, and return the number of the send. */
 static int append_message(struct mb_program *program, int from, int to, uint64_t tag, size_t len)
 {
-    program->actions[program->body++] = (struct mb_action){
-        .verb = MB_DO_SEND, .rank = from, .of = MB_NO_ACTION, .key = mb_key_of(0, to, tag), .len = len};
+    program->actions[program->body++] = (struct mb_action){.verb = MB_DO_SEND,
+                                                           .rank = from,
+                                                           .of = MB_NO_ACTION,
+                                                           .key = mb_key_of(0, to, tag),
+                                                           .len = len};
     program->actions[program->body++] = (struct mb_action){
         .verb = MB_DO_RECV, .rank = to, .of = MB_NO_ACTION, .key = mb_key_of(0, from, tag)};
     return program->body - 2;
@@ -247,6 +250,10 @@ void mb_exhibit_report(const struct mb_runner *runner, const struct mb_exhibit *
         .replay = exhibit->recurs ? json_string_value(trace) : NULL,
         .fields = fields,
     };
+    /* Only a replay brings a discard to a target that need not complete its send. */
+    if (exhibit->finding.symptom == MB_SYMPTOM_HANG && !mb_drive_owes(d, "discard.completes") &&
+        (mb_features_used(program) & MB_FEATURE_DISCARD) != 0)
+        failure.signature.rule = "discard.completes";
     if (symptom->cause == MB_CAUSE_CRASH)
         mb_failure_from_outcome(&failure, &runner->crash);
     failure.expected = symptom->expected;

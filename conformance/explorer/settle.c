@@ -73,7 +73,8 @@ static bool received(const struct mb_program *program, const struct fact *facts,
 
 /* Whether an action may wait, from now on, for a send's message to arrive, or for the send to
  * complete. The first may be held up by an earlier send to that rank, and the second by any. */
-static bool may_await(struct mb_program *program, const struct fact *facts, int send, bool completion)
+static bool may_await(struct mb_program *program, const struct fact *facts, int send,
+                      bool completion)
 {
     const struct mb_action *awaited = &program->actions[send];
     for (int i = send - 1; i >= 0 && !program->overtakes; i--) {

@@ -124,11 +124,11 @@ static mb_status explain(const struct mb_setup *setup, const struct fi_info *lis
         return mb_fail(
             MB_ERR_UNAVAILABLE,
             "libfabric's %s cannot keep to '%s': it takes a port only if that is the one "
-            "active port of its device; did you mean '%s'?",
-            setup->argument, setup->device, device.best);
+            "active port of its device%s",
+            setup->argument, setup->device, mb_nearest_hint(&device).text);
     if (device.best != NULL && !present)
-        return mb_fail(MB_ERR_UNAVAILABLE, "libfabric's %s has no device '%s'; did you mean '%s'?",
-                       setup->argument, setup->device, device.best);
+        return mb_fail(MB_ERR_UNAVAILABLE, "libfabric's %s has no device '%s'%s", setup->argument,
+                       setup->device, mb_nearest_hint(&device).text);
     if (device.best != NULL)
         return mb_fail(MB_ERR_UNAVAILABLE, "libfabric's %s cannot reach other hosts through %s",
                        setup->argument, device.best);
