@@ -56,23 +56,55 @@ struct mb_label mb_pair_host(const json_t *pair, const char *end)
 }
 
 /* hosts has, for each host, whether each of its pairs stands out. Returns the set of the hosts
- * that got a sentence. */
-static json_t *name_hosts(json_t *hosts, const char *usual, json_t *sentences)
+ * for which most do. Its value is true for one that has a fast pair with another of them. */
+static json_t *find_suspects(json_t *hosts, const json_t *pairs, const json_t *good)
 {
-    json_t *named = json_object();
+    json_t *suspects = json_object();
     const char *host;
     json_t *flags;
     json_object_foreach (hosts, host, flags) {
         size_t slow = mb_value_count_true(flags);
-        if (slow < 2 || (double)slow < WHOLE_HOST * (double)json_array_size(flags))
-            continue;
-        json_object_set_nocheck(named, host, json_true());
-        json_array_append_new(
-            sentences, mb_value_textf("host %s stands out: %zu of its %zu pairs are at least %g "
-                                      "times worse than the usual %s, or have no figure",
-                                      host, slow, json_array_size(flags), STANDS_OUT, usual));
+        if (slow >= 2 && (double)slow >= WHOLE_HOST * (double)json_array_size(flags))
+            json_object_set_nocheck(suspects, host, json_false());
     }
-    return named;
+    size_t index;
+    json_t *pair;
+    json_array_foreach (pairs, index, pair) {
+        struct mb_label from = mb_pair_host(pair, "from");
+        struct mb_label to = mb_pair_host(pair, "to");
+        if (json_object_get(suspects, from.text) != NULL &&
+            json_object_get(suspects, to.text) != NULL && !stands_out(pair, good) &&
+            !looks_slow(pair, good)) {
+            json_object_set_nocheck(suspects, from.text, json_true());
+            json_object_set_nocheck(suspects, to.text, json_true());
+        }
+    }
+    return suspects;
+}
+
+/* Two slow hosts make a slow pair, so suspects that make a fast one only share a slow way out. */
+static void name_hosts(json_t *suspects, const json_t *hosts, const char *usual, json_t *sentences)
+{
+    size_t grouped = 0;
+    const char *host, *example = NULL;
+    json_t *has_fast_pair;
+    json_object_foreach (suspects, host, has_fast_pair) {
+        const json_t *flags = json_object_get(hosts, host);
+        if (json_is_true(has_fast_pair))
+            example = grouped++ == 0 ? host : example;
+        else
+            json_array_append_new(
+                sentences,
+                mb_value_textf("host %s stands out: %zu of its %zu pairs are at least %g "
+                               "times worse than the usual %s, or have no figure",
+                               host, mb_value_count_true(flags), json_array_size(flags), STANDS_OUT,
+                               usual));
+    }
+    if (grouped > 0)
+        json_array_append_new(
+            sentences, mb_value_textf("%zu hosts, such as %s, are fast to a few others and slow to "
+                                      "the rest: look at the links between switches",
+                                      grouped, example));
 }
 
 static void name_links(const json_t *slow, const json_t *named, const char *usual,
@@ -119,7 +151,8 @@ json_t *mb_outliers_find(const json_t *pairs, json_t *slow_out)
     }
     struct mb_unit_text usual =
         mb_unit_text(mb_field_number(good, "median"), mb_field_text(good, "unit"));
-    json_t *named = name_hosts(hosts, usual.text, sentences);
+    json_t *named = find_suspects(hosts, pairs, good);
+    name_hosts(named, hosts, usual.text, sentences);
     name_links(slow, named, usual.text, sentences);
     if (untold > 0)
         json_array_append_new(

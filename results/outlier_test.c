@@ -60,5 +60,32 @@ START_TEST(one_round_names_no_pair)
 }
 END_TEST
 
-MB_UNIT_MAIN("outliers", NULL, NULL, a_slow_link_is_named, a_slow_host_is_named_and_not_its_links,
+static int leaf_of(int host)
+{
+    return (host >= 60) + (host >= 80);
+}
+
+START_TEST(the_hosts_of_a_small_leaf_switch_are_not_named)
+{
+    json_t *pairs = json_array();
+    for (int from = 0; from < 100; from++) {
+        for (int to = from + 1; to < 100; to++) {
+            double value = leaf_of(from) == leaf_of(to) && to != 99 ? 1000 : 3000;
+            json_array_append_new(pairs, json_pack("{ss sf s[ff] s{so so}}", "unit", "ns", "median",
+                                                   value, "ci95", value - 1, value + 1, "params",
+                                                   "from", mb_value_textf("n%d", from), "to",
+                                                   mb_value_textf("n%d", to)));
+        }
+    }
+    json_t *sentences = mb_outliers_find(pairs, NULL);
+    ck_assert_uint_eq(json_array_size(sentences), 2);
+    ck_assert_ptr_nonnull(strstr(json_string_value(json_array_get(sentences, 0)), "host n99 "));
+    ck_assert_ptr_nonnull(strstr(json_string_value(json_array_get(sentences, 1)), "39 hosts"));
+    json_decref(sentences);
+    json_decref(pairs);
+}
+END_TEST
+
+MB_UNIT_MAIN("outliers", NULL, NULL, the_hosts_of_a_small_leaf_switch_are_not_named,
+             a_slow_link_is_named, a_slow_host_is_named_and_not_its_links,
              like_fast_or_noisy_pairs_do_not_stand_out, one_round_names_no_pair)
