@@ -4,6 +4,7 @@
 #include "results/memory.h"
 #include "results/unit.h"
 #include <math.h>
+#include <string.h>
 
 static json_t *index_figures(struct mb_pairing *pairing, const json_t *measures)
 {
@@ -23,6 +24,14 @@ static bool has_value(const json_t *measure)
     return !isnan(mb_field_number(measure, "median"));
 }
 
+/* Reused buffers that are laid out in another way make another figure. */
+static bool same_buffers(const json_t *old, const json_t *new)
+{
+    const char *before = mb_field_text(json_object_get(old, "method"), "buffers");
+    const char *after = mb_field_text(json_object_get(new, "method"), "buffers");
+    return strncmp(before, "reused", 6) != 0 || *after == '\0' || strcmp(before, after) == 0;
+}
+
 static void pair_figures(struct mb_pairing *pairing, const char *target, const json_t *old_records,
                          const json_t *new_records)
 {
@@ -33,7 +42,12 @@ static void pair_figures(struct mb_pairing *pairing, const char *target, const j
     json_t *measure;
     json_object_foreach (old, key, measure) {
         const json_t *later = json_object_get(new, key);
-        if (has_value(measure) && has_value(later))
+        if (has_value(measure) && has_value(later) && !same_buffers(measure, later))
+            mb_pairing_say(
+                pairing, out->differences,
+                mb_value_textf("%s %s is not compared: its buffers are laid out in another way",
+                               target, mb_figure_name(measure).text));
+        else if (has_value(measure) && has_value(later))
             out->shifts[out->shift_count++] = (struct mb_shift){.old = measure, .new = later};
         else if (has_value(measure))
             mb_pairing_say(pairing,
