@@ -32,8 +32,8 @@ TESTS += $(HARNESS_UNIT_TESTS)
 %C%_quote_test_LDADD = $(SUITE_TEST_LIBS)
 endif
 
-HARNESS_SHELL_TESTS = tests/cramped-mounts.sh tests/hosts.sh tests/kills.sh \
-	tests/restricted-host.sh tests/run.sh tests/slurm.sh
+HARNESS_SHELL_TESTS = tests/allocation.sh tests/cramped-mounts.sh tests/device.sh \
+	tests/device-mpi.sh tests/hosts.sh tests/kills.sh tests/restricted-host.sh tests/run.sh tests/slurm.sh
 TESTS += $(HARNESS_SHELL_TESTS)
 EXTRA_DIST += $(HARNESS_SHELL_TESTS)
 check_PROGRAMS += tests/application

@@ -80,9 +80,9 @@ static const char *place_for_library_path(const char *command)
         if (mb_path_format(&word, "%.*s", (int)len, command) != MB_OK ||
             !mb_open_mpi_is_launcher(word.text))
             continue;
-        bool has_list = strstr(command, "mca_base_env_list") != NULL ||
-                        json_object_get(mb_open_mpi_parameters(word.text),
-                                        "OMPI_MCA_mca_base_env_list") != NULL;
+        json_t *list =
+            json_object_get(mb_open_mpi_parameters(word.text), "OMPI_MCA_mca_base_env_list");
+        bool has_list = json_is_string(list) || strstr(command, "mca_base_env_list") != NULL;
         return has_list ? NULL : command + len;
     }
     return NULL;
@@ -165,12 +165,13 @@ void mb_launch_free(struct mb_launch *launch)
     free(launch->launcher);
 }
 
-/* Open MPI loses its only channel if a site's file excludes interfaces and we include one. */
+/* Open MPI loses its only channel if a site's file excludes interfaces and we include one. From 5.0
+ * on, ompi_info does not show whether one does. */
 static void keep_launcher_to_loopback(json_t *environment, const struct mb_launch *launch)
 {
     set_default(environment, "HYDRA_IFACE", "lo");
-    if (json_object_get(launch->parameters, "OMPI_MCA_oob_tcp_if_exclude") == NULL &&
-        json_object_get(launch->parameters, "OMPI_MCA_oob_tcp_if_include") == NULL)
+    if (json_is_null(json_object_get(launch->parameters, "OMPI_MCA_oob_tcp_if_exclude")) &&
+        json_is_null(json_object_get(launch->parameters, "OMPI_MCA_oob_tcp_if_include")))
         set_default(environment, "OMPI_MCA_oob_tcp_if_include", "lo");
 }
 

@@ -63,7 +63,7 @@ static void read_parameters(FILE *from, json_t *parameters)
         if (strcmp(field, "value") == 0)
             json_object_set_new(parameters, variable, json_string(text));
         else if (strcmp(field, "source") == 0 && strcmp(text, "default") == 0)
-            json_object_del(parameters, variable);
+            json_object_set_new(parameters, variable, json_null());
     }
     free(line);
 }

@@ -24,6 +24,19 @@ expect_exit 1 salloc -N2 "${certify[@]}" --only 'probe/alone*,self/stream*' tcp 
 grep -q '"cause":"timeout"' hang/results.jsonl || fail "no hang was reported"
 expect_output 'pass self/stream'
 
+# A job on one node of two is refused, and each of the two remedies that it names works.
+expect_exit 3 salloc -N2 "${certify[@]}" tcp --launcher 'srun -O -N1 -n {n}' --out packed
+expect_output 'landed on host1, in a Slurm allocation of 2 hosts'
+advice=$(sed -n "s/.*give --launcher '\([^']*\)'.*/\1/p" "$scratch/out" | head -n 1)
+expect_exit 0 salloc -N2 "${certify[@]}" tcp --launcher "$advice" --out dealt
+grep -q '"type":"traffic".*"crossed":true' dealt/results.jsonl || fail "no traffic by: $advice"
+expect_exit 0 salloc -N2 env -u SLURM_JOB_NUM_NODES "${certify[@]}" shm --out chosen
+
+# What `sbatch --export=NONE` and `srun --pty bash` leave in the environment is not for our steps.
+expect_exit 0 salloc -N2 env SLURM_EXPORT_ENV=NONE SLURM_STEP_ID=0 \
+    SLURM_CPU_BIND=map_cpu:nonsense SLURM_DISTRIBUTION=nonsense \
+    "${certify[@]}" tcp --launcher 'srun -O -n {n}' --out inherited
+
 if [ -e "$top_builddir/mb_pmix.la" ] && srun --mpi=list 2>&1 | grep -q pmix; then
     expect_exit 0 srun --mpi=pmix -N2 -n 2 "$top_builddir/tests/application" reopen
     expect_output '^rank 1 of 2 on host 1'
