@@ -10,6 +10,7 @@
 #include "impl/util/clock.h"
 #include "impl/util/text.h"
 #include "results/report.h"
+#include "results/secret.h"
 #include "results/value.h"
 #include <matchbench/coll.h>
 #include <math.h>
@@ -184,7 +185,7 @@ static struct mb_bench_target target_with(const char *text, struct mb_words *env
     if (env->count == 0 || *at == '\0')
         mb_usage_error("--with: '%s' is not of the form 'VAR=VALUE... TARGET'", text);
     mb_shared_check_target(at);
-    return (struct mb_bench_target){text, at, env->items};
+    return (struct mb_bench_target){mb_secret_filter(text), at, env->items};
 }
 
 /* Like the options that they come from, these last as long as the program. */
@@ -206,6 +207,11 @@ static void list_targets(struct options *o, struct mb_bench_request *request)
         if (!mb_words_have(&(struct mb_words){o->with.items, i}, o->with.items[i]))
             targets[count++] = target_with(o->with.items[i], &envs[i]);
     }
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < i; j++)
+            if (strcmp(targets[i].name, targets[j].name) == 0)
+                mb_usage_error("--with: two differ only in a secret, so both would be named '%s'",
+                               targets[i].name);
     request->targets = targets;
     request->target_count = count;
 }
