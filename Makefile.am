@@ -56,7 +56,7 @@ LOG_COMPILER = flock -o config.log
 SH_LOG_COMPILER = $(LOG_COMPILER) bash
 AM_TESTS_ENVIRONMENT = export MATCHBENCH='$(abs_top_builddir)/matchbench' \
 	top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' CC='$(CC)';
-EXTRA_DIST = impl/libmatchbench.map README.md docs results/reference scripts
+EXTRA_DIST = impl/libmatchbench.map NEWS.md README.md docs results/reference scripts
 
 include impl/util/Makefile.mk
 include impl/base/Makefile.mk
