@@ -37,6 +37,14 @@ expect_exit 0 salloc -N2 env SLURM_EXPORT_ENV=NONE SLURM_STEP_ID=0 \
     SLURM_CPU_BIND=map_cpu:nonsense SLURM_DISTRIBUTION=nonsense \
     "${certify[@]}" tcp --launcher 'srun -O -n {n}' --out inherited
 
+# Slurm's PMIx server may end the whole step when a rank dies. The run goes on, and nothing stays.
+if command -v mpicc.openmpi >/dev/null && srun --mpi=list 2>&1 | grep -q pmix; then
+    expect_exit 0 salloc -N2 "$MATCHBENCH" certify mpi:openmpi --quick --timeout 0.5 --out pmix \
+        --only 'death/ends*,senders/first_message_ever*' --launcher 'srun --mpi=pmix -O -n {n}'
+    expect_output 'pass senders/first_message_ever'
+    [ -z "$(ls /dev/shm)" ] || fail "left behind: $(ls /dev/shm)"
+fi
+
 if [ -e "$top_builddir/mb_pmix.la" ] && srun --mpi=list 2>&1 | grep -q pmix; then
     expect_exit 0 srun --mpi=pmix -N2 -n 2 "$top_builddir/tests/application" reopen
     expect_output '^rank 1 of 2 on host 1'
