@@ -60,7 +60,7 @@ expect_output "has no device 'mlx5_0:2'"
 # Only what host3 sends takes another way, so ranks 0 and 1 alone would see nothing wrong.
 for i in 1 2; do
     ip -n host3 route add 10.77.0.$i/32 via 10.78.0.$i dev mgmt0
-    ns-on host$i sh -c 'for f in /proc/sys/net/ipv4/conf/*/rp_filter; do echo 0 >"$f"; done'
+    ns-on host$i sh -c 'echo 0 | tee /proc/sys/net/ipv4/conf/*/rp_filter'
 done
 certify 0 true tcp --device eth0 "${between[@]}"
 expect_exit 3 "$MATCHBENCH" certify tcp --quick --only senders -n 3 --device eth0 "${between[@]}" \
