@@ -40,7 +40,9 @@ says 'not tested.*: rma'
 says 'lacks: any_source'
 for words in pml=ucx '>there<' 'and back' some-defect 'A. Admin' 'need --thorough'; do says "$words"; done
 
-after 0 certified '/coverage/d'
+after 2 incomplete '/coverage/d'
+# Release 1.0 wrote neither that record nor counts of variants.
+after 0 certified '/coverage/d;s/,"planned".*}/}/'
 says '<dt>hosts</dt><dd>n1, n2<'
 omits 'idle|n3'
 after 0 certified '/traffic/d;s/\["n1","n2","n3"\]/["n1"]/'
