@@ -42,12 +42,11 @@ mb_status mb_floor_check_setting(void)
     return mb_setting_choice(&mb_floor_setting, choices, &chosen);
 }
 
-static enum kind choose_kind(const mb_ep *ep, bool one_host)
+static enum kind choose_kind(const char *device, bool one_host)
 {
     unsigned chosen = AUTO;
     if (mb_setting_choice(&mb_floor_setting, choices, &chosen) == MB_OK && chosen != AUTO)
         return chosen;
-    const char *device = mb_ep_attr(ep)->device;
     if (if_nametoindex(device) != 0)
         return SOCKET;
     return one_host && (device[0] == '\0' || strcmp(device, "shm") == 0) ? LINE : NONE;
@@ -57,10 +56,13 @@ static void open_path(struct mb_rank *rank)
 {
     const mb_ep *ep = mb_rank_ep(rank);
     bool one_host = mb_ep_host(ep, 0) == mb_ep_host(ep, 1);
+    /* An MPI library names no device. */
+    const char *device =
+        *mb_ep_attr(ep)->device != '\0' ? mb_ep_attr(ep)->device : mb_rank_device(rank);
     struct {
         enum kind kind;
         int processor;
-    } mine = {choose_kind(ep, one_host), sched_getcpu()},
+    } mine = {choose_kind(device, one_host), sched_getcpu()},
       *all = calloc((size_t)mb_rank_count(rank) + 1, sizeof mine);
     if (all == NULL)
         mb_rank_abandon(rank);
@@ -73,7 +75,7 @@ static void open_path(struct mb_rank *rank)
         path.lines = mb_floor_share_memory(rank, (size_t)SLICES * LINE_SPACING);
         path.kind = path.lines != NULL ? LINE : NONE;
     } else if (kind == SOCKET) {
-        path.fd = mb_floor_connect(rank, one_host ? "lo" : mb_ep_attr(ep)->device);
+        path.fd = mb_floor_connect(rank, one_host ? "lo" : device);
         path.kind = path.fd >= 0 ? SOCKET : NONE;
     }
 }

@@ -90,7 +90,9 @@ void mb_shared_find_targets(struct mb_shared *shared)
 int mb_shared_begin(const struct mb_shared *shared, int argc, char **argv, struct mb_log **log)
 {
     mb_interrupt_catch();
-    json_t *hosts = mb_machine_hosts(&shared->site, shared->ranks);
+    bool measures_pairs = strcmp(argv[1], "bench") == 0 && mb_shared_selects(shared, "pairs");
+    json_t *hosts = mb_machine_hosts(
+        &shared->site, shared->ranks == 0 && measures_pairs ? MB_EVERY_HOST : shared->ranks);
     if (hosts == NULL)
         return mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
     mb_status status = mb_log_open(shared->out, argv[1], log);

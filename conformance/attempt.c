@@ -329,6 +329,7 @@ static bool attempt(struct attempts *a, int ranks)
     bool done = outcome.state == MB_JOB_DONE && !again;
     release_ranks(a, done);
     if (outcome.state == MB_JOB_INTERRUPTED || outcome.state == MB_JOB_SUSPENDED) {
+        shorten_labels(outcome.detail);
         mb_fail(MB_ERR_SYSTEM, "%s", outcome.detail);
         mb_drive_give_up(d);
     }

@@ -101,7 +101,8 @@ static const char *doing(const struct mb_member *member)
 static void say_hang(struct mb_job_outcome *outcome, const struct mb_job *job)
 {
     const struct mb_member *member = &job->members[outcome->rank];
-    double seconds = (double)(mb_clock_ns() - job->stepped_at) / MB_SECOND;
+    uint64_t since = is_silent(member) ? member->asked_at : job->stepped_at;
+    double seconds = (double)(mb_clock_ns() - since) / MB_SECOND;
     if (is_silent(member))
         say(outcome, " has not answered for %.1f s: its host is down, cut off or frozen", seconds);
     else if (member->status.stopped)

@@ -9,6 +9,7 @@
 #include "impl/util/random.h"
 #include "results/file.h"
 #include "results/memory.h"
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,7 @@
 #define FLAGS " -std=gnu11 -D_GNU_SOURCE -O2 -fPIC -shared"
 #define COMPILE_PATIENCE (600 * MB_SECOND)
 #define MOST_BYTES (1U << 30) /* a static MPI library is linked in */
+#define MOST_SENT (1U << 20)
 
 static bool make_folders(struct mb_path *path)
 {
@@ -143,8 +145,7 @@ static mb_status compile(const char *command, const struct mb_path *fresh)
     if (status != MB_OK)
         return status;
     char *script;
-    if (asprintf(&script,
-                 "umask 022 && %s -o \"$TMPDIR/adapter.so\" && mv -f \"$TMPDIR/adapter.so\" \"$1\"",
+    if (asprintf(&script, "%s -o \"$TMPDIR/adapter.so\" && mv -f \"$TMPDIR/adapter.so\" \"$1\"",
                  command) < 0)
         mb_memory_exhausted();
     const char *const argv[] = {"/bin/sh", "-c", script, "sh", fresh->text, NULL};
@@ -171,23 +172,32 @@ static bool holds(const char *path, const char *bytes, size_t len)
     return same;
 }
 
-/* Give fresh its name. A true copy under that name stays, since other runs may have it mapped. */
-static mb_status install(const struct mb_path *cache, const struct mb_path *fresh,
+static mb_status name_draft(const struct mb_path *cache, struct mb_path *draft)
+{
+    return mb_path_format(draft, "%s/building-%d-%" PRIx64, cache->text, (int)getpid(),
+                          mb_clock_ns());
+}
+
+/* Put bytes in the cache under their name. A true copy stays, since others may have it mapped. */
+static mb_status install(const struct mb_path *cache, const char *bytes, size_t len,
                          struct mb_path *adapter)
 {
-    char *bytes;
-    size_t len;
-    mb_status status = mb_file_read(fresh->text, MOST_BYTES, &bytes, &len);
-    if (status != MB_OK)
-        return status;
     uint64_t hash = 0;
     for (size_t i = 0; i < len; i++)
         hash = mb_random_mix(hash + (unsigned char)bytes[i] + 1);
-    status = mb_path_format(adapter, "%s/mpi-%016" PRIx64 ".so", cache->text, hash);
-    if (status == MB_OK && !holds(adapter->text, bytes, len) &&
-        rename(fresh->text, adapter->text) != 0)
-        status = mb_fail(MB_ERR_SYSTEM, "cannot write %s: %s", adapter->text, strerror(errno));
-    free(bytes);
+    struct mb_path draft;
+    mb_status status = mb_path_format(adapter, "%s/mpi-%016" PRIx64 ".so", cache->text, hash);
+    if (status != MB_OK || holds(adapter->text, bytes, len))
+        return status;
+    status = name_draft(cache, &draft);
+    if (status != MB_OK)
+        return status;
+    int fd = open(draft.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0755);
+    bool is_whole = fd >= 0 && write(fd, bytes, len) == (ssize_t)len;
+    if (fd >= 0 && close(fd) == 0 && is_whole && rename(draft.text, adapter->text) == 0)
+        return MB_OK;
+    status = mb_fail(MB_ERR_SYSTEM, "cannot write %s: %s", adapter->text, strerror(errno));
+    unlink(draft.text);
     return status;
 }
 
@@ -197,14 +207,18 @@ static mb_status build(const char *command, struct mb_path *adapter)
     struct mb_path fresh;
     mb_status status = find_cache(&cache);
     if (status == MB_OK)
-        status = mb_path_format(&fresh, "%s/building-%d-%" PRIx64, cache.text, (int)getpid(),
-                                mb_clock_ns());
+        status = name_draft(&cache, &fresh);
     if (status != MB_OK)
         return status;
+    char *bytes = NULL;
+    size_t len = 0;
     status = compile(command, &fresh);
     if (status == MB_OK)
-        status = install(&cache, &fresh, adapter);
+        status = mb_file_read(fresh.text, MOST_BYTES, &bytes, &len);
     unlink(fresh.text);
+    if (status == MB_OK)
+        status = install(&cache, bytes, len, adapter);
+    free(bytes);
     return status;
 }
 
@@ -225,4 +239,35 @@ mb_status mb_mpi_adapter(const struct mb_mpi *mpi, const struct mb_site *site,
         json_object_set_new_nocheck(built, command, json_string_nocheck(adapter->text));
     free(command);
     return status;
+}
+
+json_t *mb_mpi_adapter_pack(const char *target)
+{
+    char *bytes;
+    size_t len;
+    if (mb_file_read(target + strlen("plugin:"), MOST_SENT, &bytes, &len) != MB_OK)
+        return NULL;
+    char *digits = mb_memory_or_exit(malloc(2 * len + 1));
+    for (size_t i = 0; i < len; i++)
+        snprintf(digits + 2 * i, 3, "%02x", (unsigned char)bytes[i]);
+    json_t *packed = json_stringn(digits, 2 * len);
+    free(digits);
+    free(bytes);
+    return packed;
+}
+
+mb_status mb_mpi_adapter_unpack(const json_t *packed, struct mb_path *target)
+{
+    const char *digits = json_string_value(packed);
+    size_t len = json_string_length(packed) / 2;
+    char *bytes = mb_memory_or_exit(malloc(len + 1));
+    for (size_t i = 0; i < len; i++)
+        bytes[i] = (char)strtoul((char[]){digits[2 * i], digits[2 * i + 1], 0}, NULL, 16);
+    struct mb_path cache;
+    struct mb_path adapter;
+    mb_status status = find_cache(&cache);
+    if (status == MB_OK)
+        status = install(&cache, bytes, len, &adapter);
+    free(bytes);
+    return status == MB_OK ? mb_path_format(target, "plugin:%s", adapter.text) : status;
 }

@@ -2,6 +2,7 @@
 #include "harness/crew.h"
 #include "harness/door.h"
 #include "harness/machine.h"
+#include "harness/mpi_library.h"
 #include "harness/scheduler.h"
 #include "impl/util/clock.h"
 #include <stdlib.h>
@@ -212,6 +213,8 @@ static mb_status welcome(struct mb_job *job, const struct mb_job_spec *spec)
             "shortcut", shortcut);
         if (message == NULL)
             return mb_fail(MB_ERR_NOMEM, "cannot describe the job to its ranks");
+        if (job->launch.is_mpi && job->launch.may_leave_host)
+            json_object_set_new(message, "adapter", mb_mpi_adapter_pack(job->launch.target));
         mb_channel_send_json(&member->keeper, MB_MSG_WELCOME, message);
         mb_channel_flush(&member->keeper);
         json_decref(message);

@@ -3,6 +3,7 @@
 #include "harness/host/tuning.h"
 #include "harness/keeper.h"
 #include "harness/launch.h"
+#include "harness/mpi_library.h"
 #include "harness/place.h"
 #include "harness/system.h"
 #include "impl/util/clock.h"
@@ -27,6 +28,7 @@ struct mb_rank {
     struct mb_runtime runtime;
     struct mb_board board;
     mb_ep *ep;
+    const char *device;
     json_t *tuning; /* rank 0's answer to MB_TUNING_QUERY */
     bool is_crowded;
     bool has_spoken; /* to the supervisor, since the last meeting */
@@ -53,6 +55,11 @@ int mb_rank_id(const struct mb_rank *rank)
 int mb_rank_count(const struct mb_rank *rank)
 {
     return rank->runtime.ranks;
+}
+
+const char *mb_rank_device(const struct mb_rank *rank)
+{
+    return rank->device;
 }
 
 void mb_rank_step(struct mb_rank *rank)
@@ -265,6 +272,11 @@ static mb_status open_target(struct mb_rank *rank, const json_t *welcome, mb_ran
     if (config.target == NULL)
         return MB_OK;
     mb_status status = take_place(welcome, threads);
+    struct mb_path sent;
+    if (status == MB_OK && json_object_get(welcome, "adapter") != NULL) {
+        status = mb_mpi_adapter_unpack(json_object_get(welcome, "adapter"), &sent);
+        config.target = sent.text;
+    }
     json_t *variables = mb_launch_tuning(true);
     if (status == MB_OK)
         status = open_keeping_signals(&config, &rank->ep);
@@ -288,6 +300,9 @@ static void start(struct mb_rank *rank, const json_t *welcome, mb_rank_wrap_fn *
         snprintf(opened.error, sizeof opened.error, "%s", mb_last_error());
     else if (rank->ep != NULL)
         opened.attr = *mb_ep_attr(rank->ep);
+    /* A send that a library began while it opened may need this rank's progress to end. */
+    if (opened.status == MB_OK && rank->ep != NULL)
+        mb_rank_barrier(rank);
     mb_place_describe(opened.processors, sizeof opened.processors);
     mb_rank_step(rank);
     tell(rank, MB_MSG_OPENED, &opened, sizeof opened);
@@ -321,7 +336,8 @@ static void run_task(struct mb_rank *rank, json_t *order)
 int mb_rank_live(struct mb_channel channel, json_t *welcome, struct mb_pulse *pulse,
                  mb_rank_wrap_fn *wrap)
 {
-    struct mb_rank rank = {.channel = channel, .pulse = pulse};
+    struct mb_rank rank = {
+        .channel = channel, .pulse = pulse, .device = mb_field_text(welcome, "device")};
     rank.runtime =
         (struct mb_runtime){sizeof rank.runtime, mb_field_integer(welcome, "rank"),
                             mb_field_integer(welcome, "ranks"), &rank, runtime_allgather};

@@ -40,6 +40,9 @@ mb_ep *mb_rank_ep(const struct mb_rank *rank);
 int mb_rank_id(const struct mb_rank *rank);
 int mb_rank_count(const struct mb_rank *rank);
 
+/* What --device asks for, or "". */
+const char *mb_rank_device(const struct mb_rank *rank);
+
 /* Say that the task has moved forward. It costs a few nanoseconds and makes no system call on
  * most calls. Never call it from a loop that could spin for ever. A finished barrier or
  * allgather is a step too. */

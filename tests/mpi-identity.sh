@@ -31,6 +31,16 @@ echo openmpi >current
 expect_exit 0 "${site[@]}" --out openmpi
 expect_field openmpi .library.name 'Open MPI'
 
+# The ranks' hosts need not see the cache.
+if unshare -m true 2>/dev/null; then
+    # shellcheck disable=SC2016
+    echo 'mount -t tmpfs none "$MB_CACHE" && exec "$@"' >hide
+    HYDRA_IFACE=lo expect_exit 0 "${certify[@]}" mpi:mpich --out hidden \
+        --launcher 'mpiexec.mpich -n {n} unshare -m sh hide'
+else
+    echo "not run with a hidden cache: no mount namespace can be made here"
+fi
+
 # Other files are put in the adapters' places, in a folder that anyone may then write in.
 echo 'static __attribute__((constructor)) void f(void) { __builtin_trap(); }' >foreign.c
 $CC -shared -fPIC -o foreign.so foreign.c
