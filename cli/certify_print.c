@@ -220,6 +220,8 @@ void mb_certify_print_list(const struct mb_certify *options)
         if (!mb_certify_chooses(options, def, MB_OF_ALL))
             continue;
         printf("%-48s %s", def->name, def->rule);
+        if (def->also != NULL)
+            printf(" %s", def->also);
         if (def->only != MB_OF_ALL) {
             fputs(" (for ", stdout);
             print_families(def->only);

@@ -75,6 +75,8 @@ static json_t *new_record(const struct mb_drive *d, const char *rule_id, const c
         json_object_set_new(record, "statement", json_string(rule->text));
         json_object_set_new(record, "source", json_string(rule->cites));
     }
+    if (d->def->also != NULL)
+        json_object_set_new(record, "second_rule", json_string(d->def->also));
     if (d->def->engine != NULL)
         json_object_set_new(record, "engine", json_string(d->def->engine));
     if (*variant != '\0' || strcmp(outcome, "fail") == 0)

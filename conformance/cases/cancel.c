@@ -102,8 +102,8 @@ MB_CASE(cancel, open_receive_leaves_every_queue, .rule = "cancel.pending", .rank
     mb_expect_one_from_each(c, mb_case_key(c, MB_ANY_SOURCE, 0), 8);
 }
 
-MB_CASE(cancel, after_the_match_changes_nothing, .rule = "cancel.atomic", .needs = ORDERED,
-        .vary = MB_VARY_USUAL)
+MB_CASE(cancel, after_the_match_changes_nothing, .rule = "cancel.atomic",
+        .also = "cancel.untouched", .needs = ORDERED, .vary = MB_VARY_USUAL)
 {
     size_t size = mb_case_size(c);
     if (mb_case_sends(c)) {
@@ -121,8 +121,8 @@ MB_CASE(cancel, after_the_match_changes_nothing, .rule = "cancel.atomic", .needs
 }
 
 /* The receiver asks for a message, and cancels its receive after a seeded number of polls. */
-MB_CASE(cancel, races_the_arrival, .rule = "cancel.atomic", .needs = ORDERED,
-        .vary = MB_VARY_SIZE | MB_VARY_MODE)
+MB_CASE(cancel, races_the_arrival, .rule = "cancel.atomic", .also = "cancel.untouched",
+        .needs = ORDERED, .vary = MB_VARY_SIZE | MB_VARY_MODE)
 {
     size_t size = mb_case_size(c);
     size_t rounds = mb_case_amount(c, size > 64 * MB_KIB ? 8 : 32, 4);
@@ -150,7 +150,8 @@ MB_CASE(cancel, races_the_arrival, .rule = "cancel.atomic", .needs = ORDERED,
         mb_case_note(c, "cancelled_in_last_variant", json_integer((json_int_t)cancelled));
 }
 
-MB_CASE(cancel, in_mid_transfer, .rule = "cancel.atomic", .needs = ORDERED, .slow = true)
+MB_CASE(cancel, in_mid_transfer, .rule = "cancel.atomic", .also = "cancel.untouched",
+        .needs = ORDERED, .slow = true)
 {
     size_t size = mb_case_fit(c, 10 * MB_MIB);
     for (size_t polls = 0; polls < 4; polls++) {

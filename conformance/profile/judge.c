@@ -109,7 +109,7 @@ static void judge_rule(struct trial *trial, const char *rule)
     size_t index;
     json_t *record;
     json_array_foreach (trial->judgement->cases, index, record) {
-        if (!mb_field_is(record, "rule", rule))
+        if (!mb_field_is(record, "rule", rule) && !mb_field_is(record, "second_rule", rule))
             continue;
         if (!mb_field_is(record, "outcome", "skip"))
             return;
