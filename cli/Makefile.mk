@@ -1,5 +1,7 @@
-matchbench_SOURCES += %D%/command.h %D%/environment.c %D%/environment.h %D%/info.c %D%/main.c \
-	%D%/options.c %D%/options.h %D%/rank.c %D%/run.c %D%/shared.c %D%/shared.h \
+matchbench_SOURCES += %D%/bench.c %D%/bench_table.c %D%/bench_table.h %D%/certify.c \
+	%D%/certify_print.c %D%/certify_print.h %D%/command.h %D%/compare.c %D%/environment.c \
+	%D%/environment.h %D%/figures.c %D%/figures.h %D%/info.c %D%/main.c %D%/options.c \
+	%D%/options.h %D%/rank.c %D%/report.c %D%/run.c %D%/selftest.c %D%/shared.c %D%/shared.h \
 	%D%/terminal.c %D%/terminal.h
 
 completiondir = $(datadir)/bash-completion/completions
@@ -21,5 +23,4 @@ uninstall-pages:
 	rm -f '$(DESTDIR)$(mandir)/man1'/matchbench*.1
 CLEANFILES += man/pages.stamp man/matchbench*.1
 
-TESTS += tests/usage.sh
-EXTRA_DIST += $(completion_DATA) man/from-help tests/usage.sh
+EXTRA_DIST += $(completion_DATA) man/from-help

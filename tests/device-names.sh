@@ -80,7 +80,7 @@ fi
 
 if grep -Fq 'ofi:tcp;ofi_rxm' found; then
     tried=1
-    export FI_PROVIDER_PATH=$top_builddir/conformance/ofi/picky/.libs
+    export FI_PROVIDER_PATH=$top_builddir/tests/picky-provider/.libs
     export PICKY=nics PICKY_INNER='tcp;ofi_rxm'
     add_port fast1 1 '1: DOWN'
     add_port fast1 2 '4: ACTIVE'

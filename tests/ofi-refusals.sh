@@ -3,7 +3,7 @@
 # shellcheck source=tests/common.sh
 . "${top_srcdir:?}/tests/common.sh"
 
-export FI_PROVIDER_PATH=$top_builddir/conformance/ofi/picky/.libs
+export FI_PROVIDER_PATH=$top_builddir/tests/picky-provider/.libs
 cd "$scratch"
 "$MATCHBENCH" info >found
 if ! grep -Fq 'ofi:tcp;ofi_rxm' found || ! grep -Fq ofi:sockets found; then

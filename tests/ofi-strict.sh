@@ -4,7 +4,7 @@
 # shellcheck source=tests/common.sh
 . "${top_srcdir:?}/tests/common.sh"
 
-strict=$top_builddir/conformance/ofi/strict
+strict=$top_builddir/tests/strict-provider
 export FI_PROVIDER_PATH=$strict/.libs
 ulimit -c 0
 cd "$scratch"

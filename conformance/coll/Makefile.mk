@@ -1,6 +1,6 @@
 libsuite_la_SOURCES += %D%/part.c %D%/part.h %D%/serial.c %D%/serial.h
-matchbench_SOURCES += %D%/party.c %D%/party.h %D%/progress.c %D%/results.c %D%/rules.c \
-	%D%/timing.c %D%/triggers.c %D%/faults.c %D%/offload_faults.c
+matchbench_SOURCES += %D%/faults.c %D%/offload_faults.c %D%/party.c %D%/party.h %D%/progress.c \
+	%D%/results.c %D%/rules.c %D%/timing.c %D%/triggers.c
 
 if HAVE_CHECK
 check_PROGRAMS += %D%/engine_test %D%/schedule_test

@@ -1,8 +1,8 @@
-libsuite_la_SOURCES += %D%/check.c %D%/feature.c %D%/feature.h %D%/finding.c %D%/finding.h \
-	%D%/generate.c %D%/generate.h %D%/history.c %D%/history.h %D%/model.c %D%/model.h \
-	%D%/program.c %D%/program.h %D%/settle.c %D%/shrink.c %D%/shrink.h %D%/trace.c %D%/trace.h \
-	%D%/buffer.c %D%/buffer.h %D%/identify.c %D%/identify.h %D%/execute.c %D%/execute.h \
-	%D%/runner.c %D%/runner.h %D%/failure.c %D%/failure.h %D%/reproducer.c %D%/reproducer.h
+libsuite_la_SOURCES += %D%/buffer.c %D%/buffer.h %D%/check.c %D%/execute.c %D%/execute.h \
+	%D%/failure.c %D%/failure.h %D%/feature.c %D%/feature.h %D%/finding.c %D%/finding.h \
+	%D%/generate.c %D%/generate.h %D%/history.c %D%/history.h %D%/identify.c %D%/identify.h \
+	%D%/model.c %D%/model.h %D%/program.c %D%/program.h %D%/reproducer.c %D%/reproducer.h \
+	%D%/runner.c %D%/runner.h %D%/settle.c %D%/shrink.c %D%/shrink.h %D%/trace.c %D%/trace.h
 matchbench_SOURCES += %D%/explore.c
 
 # Each fixed part of a reproducer becomes a string, mb_reproducer_NAME.
@@ -17,16 +17,14 @@ reproducer_parts = %D%/reproducer/types.inc %D%/reproducer/state.inc %D%/reprodu
 nodist_matchbench_SOURCES = %D%/reproducer_parts.c
 CLEANFILES += %D%/reproducer_parts.c
 EXTRA_DIST += $(reproducer_parts)
+EXTRA_DIST += %D%/example.trace %D%/faulty_mpi.c
 
 if HAVE_CHECK
 check_PROGRAMS += %D%/check_test %D%/match_property_test %D%/program_test
 TESTS += %D%/check_test %D%/match_property_test %D%/program_test
-%C%_match_property_test_LDADD = libsuite.la $(STACK_TEST_LIBS)
 %C%_check_test_LDADD = $(SUITE_TEST_LIBS)
+%C%_match_property_test_LDADD = libsuite.la $(STACK_TEST_LIBS)
 %C%_program_test_SOURCES = %D%/program_test.c
-nodist_%C%_program_test_SOURCES = %D%/reproducer_parts.c
+nodist_%C%_program_test_SOURCES = conformance/explorer/reproducer_parts.c
 %C%_program_test_LDADD = $(SUITE_TEST_LIBS)
 endif
-
-TESTS += tests/explorer.sh tests/reproducers.sh
-EXTRA_DIST += tests/explorer.sh tests/reproducers.sh %D%/example.trace %D%/faulty_mpi.c

@@ -1,13 +1,9 @@
 libsuite_la_SOURCES += %D%/fields.h %D%/judge.c %D%/limit.c %D%/limit_read.c %D%/parse.c \
 	%D%/parser.c %D%/parser.h %D%/profile.c %D%/profile.h %D%/sections.c %D%/sections.h \
 	%D%/waiver.c
-matchbench_SOURCES += cli/figures.c cli/figures.h
 
 if HAVE_CHECK
 check_PROGRAMS += %D%/profile_test
 TESTS += %D%/profile_test
 %C%_profile_test_LDADD = $(SUITE_TEST_LIBS)
 endif
-
-TESTS += tests/profiles.sh tests/variant-keys.sh tests/waivers.sh
-EXTRA_DIST += tests/profiles.sh tests/variant-keys.sh tests/waivers.sh

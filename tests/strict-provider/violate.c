@@ -1,7 +1,7 @@
 /* Usage: violate WAY. Sends one message to itself on the strict provider, breaking one of its
  * demands in that way, or none if WAY is "none". */
-#include "conformance/ofi/strict/strict.h"
 #include "impl/transport/ofi/ofi.h"
+#include "tests/strict-provider/strict.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

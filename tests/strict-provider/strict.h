@@ -2,8 +2,8 @@
  * demand. Where a client breaks one of the demands, it says which and aborts. libfabric loads it
  * from FI_PROVIDER_PATH, and it answers only to its name. STRICT_LIE makes it break a promise of
  * its own instead: see lies.c. */
-#ifndef MB_STRICT_H
-#define MB_STRICT_H
+#ifndef MB_TESTS_STRICT_PROVIDER_STRICT_H
+#define MB_TESTS_STRICT_PROVIDER_STRICT_H
 
 #include <rdma/fabric.h>
 #include <rdma/fi_domain.h>

@@ -1,8 +1,8 @@
 /* The strict provider's registrations: local ones are needed, and each must be bound to the
  * endpoint and enabled before it has a key or a descriptor that works. */
-#include "conformance/ofi/strict/strict.h"
 #include "impl/util/compiler.h"
 #include "impl/util/list.h"
+#include "tests/strict-provider/strict.h"
 #include <pthread.h>
 #include <stdlib.h>
 

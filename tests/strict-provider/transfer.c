@@ -1,6 +1,6 @@
 /* The strict provider's data transfers: each is checked as it starts and as it completes. */
-#include "conformance/ofi/strict/strict.h"
 #include "impl/util/compiler.h"
+#include "tests/strict-provider/strict.h"
 #include <pthread.h>
 #include <rdma/fi_rma.h>
 #include <string.h>

@@ -7,7 +7,7 @@
  *   flags     completions lack FI_TAGGED
  *   inject    an inject reads its buffer after the call has returned
  *   early     a send with a completion level completes before it has left */
-#include "conformance/ofi/strict/strict.h"
+#include "tests/strict-provider/strict.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The strict provider's attributes, and the opening of its objects. They are the inner provider's
  * own objects, with some operations replaced. */
-#include "conformance/ofi/strict/strict.h"
+#include "tests/strict-provider/strict.h"
 #include <rdma/providers/fi_prov.h>
 #include <stdio.h>
 #include <stdlib.h>
