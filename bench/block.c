@@ -23,8 +23,8 @@
 
 #define PAGE 4096
 
-struct mb_allocation {
-    struct mb_allocation *next;
+struct mb_block_allocation {
+    struct mb_block_allocation *next;
     void *memory;
 };
 
@@ -40,11 +40,11 @@ bool mb_block_is(const struct mb_block *block, const char *name, const char *wor
 
 void *mb_block_memory(struct mb_block *block, size_t bytes)
 {
-    struct mb_allocation *allocation = malloc(sizeof *allocation);
+    struct mb_block_allocation *allocation = malloc(sizeof *allocation);
     void *memory = aligned_alloc(PAGE, mb_round_up(bytes + 1, PAGE));
     if (allocation == NULL || memory == NULL)
         mb_block_fail(block, "no memory for a buffer of %zu bytes", bytes);
-    *allocation = (struct mb_allocation){block->state->allocations, memory};
+    *allocation = (struct mb_block_allocation){block->state->allocations, memory};
     block->state->allocations = allocation;
     for (size_t at = 0; at < bytes; at += MB_STEP_BYTES) {
         memset((char *)memory + at, 0, mb_min(bytes - at, MB_STEP_BYTES));
@@ -56,7 +56,7 @@ void *mb_block_memory(struct mb_block *block, size_t bytes)
 static void free_memory(struct mb_block_state *state)
 {
     while (state->allocations != NULL) {
-        struct mb_allocation *allocation = state->allocations;
+        struct mb_block_allocation *allocation = state->allocations;
         state->allocations = allocation->next;
         free(allocation->memory);
         free(allocation);

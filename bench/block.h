@@ -13,7 +13,7 @@ struct mb_block_state {
     json_t *figures; /* in reply */
     json_t *latest;  /* the last of figures */
     json_t *method;  /* in reply */
-    struct mb_allocation *allocations;
+    struct mb_block_allocation *allocations;
     uint64_t limit_ns; /* for the set-up, and again for each timing */
     uint64_t deadline;
     pthread_t main_thread;

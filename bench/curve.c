@@ -4,7 +4,7 @@
 /* The least step that counts, as a share of the time before it. */
 #define LEAST_STEP 0.2
 
-struct mb_line mb_curve_fit(const struct mb_curve_point *curve, size_t count)
+struct mb_curve_line mb_curve_fit(const struct mb_curve_point *curve, size_t count)
 {
     double weights = 0;
     double mean_x = 0;
@@ -27,7 +27,7 @@ struct mb_line mb_curve_fit(const struct mb_curve_point *curve, size_t count)
         xy += x * y;
         yy += y * y;
     }
-    return (struct mb_line){mean_y - mean_x * xy / xx, xy / xx, xy * xy / (xx * yy)};
+    return (struct mb_curve_line){mean_y - mean_x * xy / xx, xy / xx, xy * xy / (xx * yy)};
 }
 
 /* The slope from point index to the next; 0 between sizes too close to give one. */

@@ -12,14 +12,14 @@ struct mb_curve_point {
     double high;
 };
 
-struct mb_line {
+struct mb_curve_line {
     double start; /* ns at 0 bytes */
     double slope; /* ns for each byte */
     double fit;   /* the share of the variance that the line explains, from 0 to 1 */
 };
 
 /* Least squares on relative errors, so that small messages count as much as large ones. */
-struct mb_line mb_curve_fit(const struct mb_curve_point *curve, size_t count);
+struct mb_curve_line mb_curve_fit(const struct mb_curve_point *curve, size_t count);
 
 /* Whether the time steps up or down between points index and index + 1: by more than the slopes
  * on either side explain, and by more than the points' intervals. */

@@ -30,7 +30,7 @@ static double size_before_step(void)
 START_TEST(a_line_is_recovered_and_has_no_step)
 {
     draw(0, 0.01);
-    struct mb_line line = mb_curve_fit(curve, POINTS);
+    struct mb_curve_line line = mb_curve_fit(curve, POINTS);
     ck_assert_double_eq_tol(line.start, 200, 1e-6);
     ck_assert_double_eq_tol(line.slope, 0.1, 1e-9);
     ck_assert_double_eq_tol(line.fit, 1, 1e-9);

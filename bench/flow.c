@@ -89,7 +89,7 @@ static void open_rotated(struct mb_flow *flow)
         grow_arena(block, first[0]);
     size_t slots = arena.size / stride;
     size_t at = (first[1] / stride + 1) % slots * stride;
-    flow->out = (struct mb_lane){arena.out, at, at, stride, (slots - 1) * stride};
+    flow->out = (struct mb_flow_buffers){arena.out, at, at, stride, (slots - 1) * stride};
     flow->in = flow->out;
     flow->in.base = arena.in;
     mb_block_method(block, "buffers", json_sprintf("rotated over %zu MiB", arena.size >> 20));
@@ -113,8 +113,8 @@ void mb_flow_open(struct mb_block *block, int peer, size_t bytes, size_t window,
     }
     flow->out.base = mb_block_memory(block, bytes);
     size_t stride = mb_flow_stride(bytes);
-    flow->in = (struct mb_lane){mb_block_memory(block, window * stride), .stride = stride,
-                                .last = (window - 1) * stride};
+    flow->in = (struct mb_flow_buffers){mb_block_memory(block, window * stride), .stride = stride,
+                                        .last = (window - 1) * stride};
     mb_pattern_fill(block, flow->out.base, 0, bytes, (uint64_t)block->rank);
     mb_block_method(
         block, "buffers",
@@ -144,7 +144,7 @@ static MB_INLINE void start_window(struct mb_flow *flow, bool sends, mb_request 
 {
     struct mb_block *block = flow->block;
     struct mb_key peer = flow->data;
-    struct mb_lane lane = sends ? flow->out : flow->in;
+    struct mb_flow_buffers lane = sends ? flow->out : flow->in;
     size_t bytes = flow->bytes;
     for (mb_request **req = reqs, **end = reqs + flow->window; req < end; req++) {
         char *buf = mb_lane_next(&lane);
@@ -200,7 +200,7 @@ static bool is_rotated(const struct mb_flow *flow)
     return flow->out.stride != 0;
 }
 
-static void fill_next(struct mb_flow *flow, struct mb_lane lane, uint64_t seed)
+static void fill_next(struct mb_flow *flow, struct mb_flow_buffers lane, uint64_t seed)
 {
     for (size_t i = 0; i < (is_rotated(flow) ? flow->window : 1); i++) {
         mb_lane_next(&lane);
@@ -209,7 +209,8 @@ static void fill_next(struct mb_flow *flow, struct mb_lane lane, uint64_t seed)
 }
 
 /* A message's pattern depends on the offset that it was sent from. */
-static void check_previous(const struct mb_flow *flow, const struct mb_lane *in, uint64_t seed)
+static void check_previous(const struct mb_flow *flow, const struct mb_flow_buffers *in,
+                           uint64_t seed)
 {
     size_t sent_from = is_rotated(flow) ? in->previous : 0;
     mb_pattern_check(flow->block, in->base + (in->previous - sent_from), sent_from, flow->bytes,
@@ -220,8 +221,8 @@ void mb_flow_check(struct mb_flow *flow, bool receives, mb_loop_fn *loop, void *
 {
     uint64_t own = (uint64_t)flow->block->rank;
     uint64_t peer = (uint64_t)flow->data.rank;
-    struct mb_lane out = flow->out;
-    struct mb_lane in = flow->in;
+    struct mb_flow_buffers out = flow->out;
+    struct mb_flow_buffers in = flow->in;
     if (receives)
         check_previous(flow, &in, peer);
     fill_next(flow, out, FRESH_SEED + own);

@@ -10,7 +10,7 @@
 #define MB_FLOW_OWN_BUFFERS "reused: one to send, and one for each message of a window to land in"
 
 /* One direction's buffers. With a stride of 0, one buffer is reused. */
-struct mb_lane {
+struct mb_flow_buffers {
     char *base;
     size_t at;
     size_t previous;
@@ -25,12 +25,12 @@ struct mb_flow {
     size_t bytes;
     size_t window;
     bool leads; /* this is the lower rank, which sends first */
-    struct mb_lane out;
-    struct mb_lane in;
+    struct mb_flow_buffers out;
+    struct mb_flow_buffers in;
     mb_request *reqs[2 * MB_MAX_WINDOW];
 };
 
-static inline char *mb_lane_next(struct mb_lane *lane)
+static inline char *mb_lane_next(struct mb_flow_buffers *lane)
 {
     lane->previous = lane->at;
     lane->at = lane->at + lane->stride > lane->last ? 0 : lane->at + lane->stride;

@@ -148,10 +148,10 @@ static void print_json(const struct mb_comparison *comparison)
     json_decref(all);
 }
 
-static int compare_runs(const struct mb_run runs[2], double percent, bool json)
+static int compare_runs(const struct mb_stored_run runs[2], double percent, bool json)
 {
-    mb_run_warn(&runs[0]);
-    mb_run_warn(&runs[1]);
+    mb_stored_run_warn(&runs[0]);
+    mb_stored_run_warn(&runs[1]);
     if (json_array_size(runs[0].damage) + json_array_size(runs[1].damage) > 0)
         return mb_complain(MB_EXIT_USAGE, "mend or remove the damaged lines, and compare again");
     struct mb_comparison comparison;
@@ -211,12 +211,12 @@ MB_COMMAND(compare, "tell what changed between two result directories")
     };
     struct mb_words dirs = mb_options_parse(argc, argv, &usage, NULL);
     double percent = tolerance != NULL ? read_percent(tolerance) : 100 * MB_COMPARE_TOLERANCE;
-    struct mb_run runs[2] = {0};
-    int status = mb_run_load(dirs.items[0], &runs[0]) == MB_OK &&
-                         mb_run_load(dirs.items[1], &runs[1]) == MB_OK
+    struct mb_stored_run runs[2] = {0};
+    int status = mb_reader_load(dirs.items[0], &runs[0]) == MB_OK &&
+                         mb_reader_load(dirs.items[1], &runs[1]) == MB_OK
                      ? compare_runs(runs, percent, json)
                      : mb_complain(MB_EXIT_USAGE, "%s", mb_last_error());
-    mb_run_free(&runs[0]);
-    mb_run_free(&runs[1]);
+    mb_stored_run_free(&runs[0]);
+    mb_stored_run_free(&runs[1]);
     return status;
 }

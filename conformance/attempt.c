@@ -157,7 +157,7 @@ static void shorten_labels(char *detail)
 
 /* Whether the target may lawfully hold up what follows an unreceived message, and a trial shows
  * that it does. Any other target has no such excuse for a hang. */
-static bool may_hold_up(struct mb_run *run)
+static bool may_hold_up(struct mb_certify_state *run)
 {
     const struct mb_case_def *def = mb_case_find(PASSING_CASE);
     if (mb_run_requires(run, def->rule))
@@ -341,7 +341,7 @@ static bool attempt(struct attempts *a, int ranks)
 
 void mb_drive_body(struct mb_drive *d, int ranks)
 {
-    const struct mb_run *run = d->run;
+    const struct mb_certify_state *run = d->run;
     const struct mb_certify *options = run->options;
     const char *pattern = d->def->proves == 0 ? options->variants : NULL;
     bool may_be_waived =

@@ -7,7 +7,7 @@
 #define HANGS_AFTER_REJECTION 40
 #define FAILED_STARTS 3
 
-bool mb_run_requires(const struct mb_run *run, const char *rule)
+bool mb_run_requires(const struct mb_certify_state *run, const char *rule)
 {
     return mb_rule_required(rule, run->attr.family, run->asked);
 }
@@ -17,7 +17,7 @@ bool mb_drive_owes(const struct mb_drive *d, const char *rule)
     return mb_run_requires(d->run, rule);
 }
 
-bool mb_run_must_finish(const struct mb_run *run, const struct mb_case_def *def)
+bool mb_run_must_finish(const struct mb_certify_state *run, const struct mb_case_def *def)
 {
     return mb_run_requires(run, def->rule) ||
            (def->also != NULL && mb_run_requires(run, def->also));
@@ -33,7 +33,7 @@ bool mb_run_stops_enough(unsigned stops)
     return stops >= STOPS_IN_A_CASE;
 }
 
-const char *mb_run_why_abandoned(const struct mb_run *run)
+const char *mb_run_why_abandoned(const struct mb_certify_state *run)
 {
     if (run->unreachable)
         return "the ranks cannot exchange a message";
@@ -42,7 +42,7 @@ const char *mb_run_why_abandoned(const struct mb_run *run)
     return run->hangs >= HANGS_AFTER_REJECTION ? "the target is rejected, and keeps hanging" : NULL;
 }
 
-bool mb_run_over(const struct mb_run *run)
+bool mb_run_over(const struct mb_certify_state *run)
 {
     return mb_interrupted() || (run->failed && run->options->stop_at_failure);
 }

@@ -16,7 +16,7 @@ static const struct carriage {
 } carriages[] = {{"source=tag", "MB_OFI_SOURCE=tag"}, {"source=data", "MB_OFI_SOURCE=data"}};
 
 struct plan {
-    struct mb_run run;
+    struct mb_certify_state run;
     const struct mb_case_def *
         *cases; /* all of them; once the target is open, in the order to run them */
     size_t count;
@@ -65,7 +65,7 @@ static bool listed(const struct plan *plan, const struct mb_case_def *def)
 
 /* The cases that try a capability come first. Then cases that can share ranks run together, the
  * plainest ones first. */
-static int rank_in_order(const struct mb_run *run, const struct mb_case_def *def)
+static int rank_in_order(const struct mb_certify_state *run, const struct mb_case_def *def)
 {
     if (def->proves != 0)
         return 0;
@@ -102,7 +102,7 @@ static mb_status list_cases(struct plan *plan)
 }
 
 /* Tell the caller of new records, but of none before the target's. */
-static void announce(struct mb_run *run)
+static void announce(struct mb_certify_state *run)
 {
     while (run->described && run->announced < json_array_size(run->records)) {
         json_t *record = json_array_get(run->records, run->announced++);
@@ -121,7 +121,7 @@ static uint64_t untested(enum mb_family family)
 
 static void skip_for_capabilities(struct mb_drive *d, uint64_t missing)
 {
-    const struct mb_run *run = d->run;
+    const struct mb_certify_state *run = d->run;
     uint64_t lacked = missing & ~untested(run->attr.family);
     d->planned = 0;
     d->missing = lacked;
@@ -157,7 +157,7 @@ static bool all_known(const struct mb_drive *d)
 /* Returns whether it passed. offered is the capabilities that it may use. */
 static bool run_case(struct plan *plan, const struct mb_case_def *def, uint64_t offered)
 {
-    struct mb_run *run = &plan->run;
+    struct mb_certify_state *run = &plan->run;
     const struct mb_certify *options = run->options;
     if (options->on_case != NULL)
         options->on_case(options->context, def->name, plan->done, plan->total);
@@ -186,7 +186,7 @@ static bool run_case(struct plan *plan, const struct mb_case_def *def, uint64_t 
 /* Thread safety is optional in other specifications, and some libraries tell only when asked. */
 static void try_threads(struct plan *plan)
 {
-    struct mb_run *run = &plan->run;
+    struct mb_certify_state *run = &plan->run;
     const struct mb_case_def *def = NULL;
     for (size_t i = 0; i < plan->count && def == NULL; i++)
         def = plan->cases[i]->threads && listed(plan, plan->cases[i]) ? plan->cases[i] : NULL;
@@ -209,7 +209,7 @@ static void try_threads(struct plan *plan)
  * that depend on one run whatever its trial shows. Other libraries have only those that pass. */
 static void try_capabilities(struct plan *plan)
 {
-    struct mb_run *run = &plan->run;
+    struct mb_certify_state *run = &plan->run;
     uint64_t advertised = run->attr.capabilities;
     bool owed = run->attr.family == MB_FAMILY_REFERENCE || run->attr.family == MB_FAMILY_MPI;
     for (size_t i = 0; i < plan->count && !owed; i++)
@@ -238,7 +238,7 @@ static void try_capabilities(struct plan *plan)
 /* The engines that suit the target, and that --engine does not name. */
 static json_t *engines_left_out(const struct plan *plan)
 {
-    const struct mb_run *run = &plan->run;
+    const struct mb_certify_state *run = &plan->run;
     struct mb_certify usual = *run->options;
     usual.engines = NULL;
     json_t *names = json_array();
@@ -253,7 +253,7 @@ static json_t *engines_left_out(const struct plan *plan)
 
 static void describe(struct plan *plan)
 {
-    struct mb_run *run = &plan->run;
+    struct mb_certify_state *run = &plan->run;
     json_t *record = run->target;
     if (run->options->engines != NULL)
         json_object_set_new(record, "engines_left_out", engines_left_out(plan));
@@ -283,7 +283,7 @@ static void count_cases(struct plan *plan, size_t passes_left)
 
 static void run_cases(struct plan *plan)
 {
-    struct mb_run *run = &plan->run;
+    struct mb_certify_state *run = &plan->run;
     try_capabilities(plan);
     if (!run->described)
         describe(plan);
@@ -299,7 +299,7 @@ static void run_cases(struct plan *plan)
 
 static mb_status run_pass(struct plan *plan, size_t passes_left)
 {
-    struct mb_run *run = &plan->run;
+    struct mb_certify_state *run = &plan->run;
     mb_status status = mb_run_open(run);
     if (status != MB_OK)
         return status;
@@ -343,7 +343,7 @@ static void skip_pass(struct plan *plan, const struct carriage *carriage, const 
 /* A provider need offer only one of the ways. Returns an error if it refuses both. */
 static mb_status run_carriages(struct plan *plan)
 {
-    struct mb_run *run = &plan->run;
+    struct mb_certify_state *run = &plan->run;
     const struct carriage *lacking = NULL;
     char cause[sizeof run->cause];
     for (size_t i = 0; i < MB_COUNT(carriages) && !mb_run_over(run); i++) {
@@ -366,7 +366,7 @@ static mb_status run_carriages(struct plan *plan)
 }
 
 /* The option by which the user left checks out or changed the target, or NULL. */
-static const char *narrowed_by(const struct mb_run *run)
+static const char *narrowed_by(const struct mb_certify_state *run)
 {
     const struct mb_certify *options = run->options;
     if (options->layer != NULL || options->replay != NULL)
@@ -380,7 +380,7 @@ static const char *narrowed_by(const struct mb_run *run)
 
 static void record_coverage(struct plan *plan)
 {
-    struct mb_run *run = &plan->run;
+    struct mb_certify_state *run = &plan->run;
     json_t *hosts = json_array(), *name;
     const char *id;
     json_object_foreach (run->hosts, id, name)
@@ -401,7 +401,7 @@ mb_status mb_certify_target(const struct mb_certify *options, json_t **records)
     struct plan plan = {
         .run = {.options = options, .keys = "", .job_cases = json_array(), .hosts = json_object()},
         .planned = json_array()};
-    struct mb_run *run = &plan.run;
+    struct mb_certify_state *run = &plan.run;
     run->asked = options->profile != NULL ? mb_profile_rules(options->profile) : NULL;
     *records = run->records = json_array();
     mb_status status = list_cases(&plan);

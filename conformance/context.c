@@ -52,7 +52,7 @@ static void begin(struct mb_case *c)
 static void finish_ops(struct mb_case *c)
 {
     while (!mb_list_empty(&c->ops))
-        mb_op_free(c, MB_CONTAINER(c->ops.next, struct mb_op, node));
+        mb_case_op_free(c, MB_CONTAINER(c->ops.next, struct mb_case_op, node));
 }
 
 /* Show that ordinary messages still flow. A stray message or receive gets in their way. */
@@ -69,7 +69,7 @@ static void exchange(struct mb_case *c)
         struct mb_key from = mb_case_key(c, source, 0);
         if (mb_case_has(c, MB_CAP_ANY_TAG))
             from.tag = MB_ANY_TAG;
-        struct mb_op *op = mb_case_irecv(c, from, ORDINARY_BYTES);
+        struct mb_case_op *op = mb_case_irecv(c, from, ORDINARY_BYTES);
         mb_case_isend(c, mb_case_key(c, to, 0),
                       mb_case_payload(c, ORDINARY_PAYLOAD + c->view.rank, ORDINARY_BYTES));
         mb_expect_message(c, op,

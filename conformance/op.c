@@ -8,7 +8,7 @@
 #define SCRIBBLE 0xee /* what a finished send's buffer is filled with */
 
 /* Cut the buffer into entries with gaps between, and move a send's bytes into them. */
-static void spread(struct mb_case *c, struct mb_op *op, const size_t *cuts)
+static void spread(struct mb_case *c, struct mb_case_op *op, const size_t *cuts)
 {
     op->iov = calloc(op->iov_count + 1, sizeof *op->iov);
     if (op->iov == NULL)
@@ -24,7 +24,7 @@ static void spread(struct mb_case *c, struct mb_op *op, const size_t *cuts)
 }
 
 /* The reverse, once it is done, so that buf holds the bytes in a row. */
-static void compact(struct mb_case *c, struct mb_op *op)
+static void compact(struct mb_case *c, struct mb_case_op *op)
 {
     size_t offset = 0;
     for (size_t i = 0; i < op->iov_count; i++) {
@@ -40,7 +40,7 @@ static void compact(struct mb_case *c, struct mb_op *op)
     }
 }
 
-static void complete(struct mb_case *c, struct mb_op *op)
+static void complete(struct mb_case *c, struct mb_case_op *op)
 {
     op->done = true;
     mb_case_step(c);
@@ -59,12 +59,12 @@ static void complete(struct mb_case *c, struct mb_op *op)
     memset(op->buf, SCRIBBLE, op->span);
 }
 
-static struct mb_op *create(struct mb_case *c, const struct mb_op_spec *spec)
+static struct mb_case_op *create(struct mb_case *c, const struct mb_case_op_spec *spec)
 {
-    struct mb_op *op = malloc(sizeof *op);
+    struct mb_case_op *op = malloc(sizeof *op);
     if (op == NULL)
         mb_case_out_of_memory(c, sizeof *op);
-    *op = (struct mb_op){
+    *op = (struct mb_case_op){
         .sends = spec->sends,
         .may_fail = spec->may_fail,
         .key = spec->key,
@@ -92,7 +92,7 @@ static struct mb_op *create(struct mb_case *c, const struct mb_op_spec *spec)
     return op;
 }
 
-static void destroy(struct mb_op *op)
+static void destroy(struct mb_case_op *op)
 {
     mb_list_remove(&op->node);
     if (!op->borrowed)
@@ -101,7 +101,7 @@ static void destroy(struct mb_op *op)
     free(op);
 }
 
-static mb_status post(mb_ep *ep, struct mb_op *op, const struct mb_op_spec *spec)
+static mb_status post(mb_ep *ep, struct mb_case_op *op, const struct mb_case_op_spec *spec)
 {
     mb_request **req = &op->request;
     if (spec->claimed != NULL)
@@ -116,10 +116,10 @@ static mb_status post(mb_ep *ep, struct mb_op *op, const struct mb_op_spec *spec
     return mb_recv(ep, op->key, op->buf, op->len, req);
 }
 
-struct mb_op *mb_op_start(struct mb_case *c, const struct mb_op_spec *spec)
+struct mb_case_op *mb_case_op_start(struct mb_case *c, const struct mb_case_op_spec *spec)
 {
     mb_ep *ep = mb_case_ep(c);
-    struct mb_op *op = create(c, spec);
+    struct mb_case_op *op = create(c, spec);
     struct mb_spin spin = {.check = op->sends ? "send_accepted" : "receive_accepted",
                            .what =
                                op->sends ? "a send to be accepted" : "a receive to be accepted"};
@@ -143,7 +143,7 @@ struct mb_op *mb_op_start(struct mb_case *c, const struct mb_op_spec *spec)
     return op;
 }
 
-bool mb_op_test(struct mb_case *c, struct mb_op *op)
+bool mb_case_op_test(struct mb_case *c, struct mb_case_op *op)
 {
     if (op->done)
         return true;
@@ -152,27 +152,27 @@ bool mb_op_test(struct mb_case *c, struct mb_op *op)
         op->envelope = mb_poison_envelope();
         return false;
     }
-    mb_op_finished(c, op, status);
+    mb_case_op_finished(c, op, status);
     return true;
 }
 
-void mb_op_finished(struct mb_case *c, struct mb_op *op, mb_status status)
+void mb_case_op_finished(struct mb_case *c, struct mb_case_op *op, mb_status status)
 {
     mb_case_expect_status(c, "envelope_error", "the envelope's error", op->envelope.error, status);
     op->envelope.error = status;
     complete(c, op);
 }
 
-struct mb_op *mb_op_wait(struct mb_case *c, struct mb_op *op)
+struct mb_case_op *mb_case_op_wait(struct mb_case *c, struct mb_case_op *op)
 {
     struct mb_spin spin = {.check = op->sends ? "send" : "receive",
                            .what = op->sends ? "a send to complete" : "a receive to complete"};
-    while (!mb_op_test(c, op))
+    while (!mb_case_op_test(c, op))
         mb_case_spin(c, &spin);
     return op;
 }
 
-void mb_op_cancel(struct mb_case *c, struct mb_op *op)
+void mb_case_op_cancel(struct mb_case *c, struct mb_case_op *op)
 {
     if (op->done)
         return;
@@ -186,9 +186,9 @@ void mb_op_cancel(struct mb_case *c, struct mb_op *op)
         c, mb_case_expect_status(c, "cancel_result", "the result of cancel", status, MB_OK));
 }
 
-void mb_op_free(struct mb_case *c, struct mb_op *op)
+void mb_case_op_free(struct mb_case *c, struct mb_case_op *op)
 {
-    mb_op_wait(c, op);
+    mb_case_op_wait(c, op);
     if (op->iov != NULL)
         mb_case_expect(c, MB_CHECK_OVERRUN, op->overrun_entry == 0,
                        "intact guard bytes between entries", "a write after entry %zu",

@@ -19,7 +19,7 @@ const struct mb_attr *mb_drive_attr(const struct mb_drive *d)
     return &d->run->attr;
 }
 
-void mb_run_list_env(const struct mb_run *run, const struct mb_case_def *def,
+void mb_run_list_env(const struct mb_certify_state *run, const struct mb_case_def *def,
                      const char *env[MB_MAX_ENV])
 {
     size_t count = 0;
@@ -44,7 +44,7 @@ struct mb_job_spec mb_drive_spec(const struct mb_drive *d, int ranks)
     };
 }
 
-void mb_run_spoil(struct mb_run *run, mb_status status)
+void mb_run_spoil(struct mb_certify_state *run, mb_status status)
 {
     if (run->status != MB_OK)
         return;
@@ -53,7 +53,7 @@ void mb_run_spoil(struct mb_run *run, mb_status status)
 }
 
 /* An error if the ranks did not come through an exchange outside any case. */
-static mb_status judge_exchange(struct mb_run *run, const char *check,
+static mb_status judge_exchange(struct mb_certify_state *run, const char *check,
                                 const struct mb_job_outcome *outcome)
 {
     if (outcome->state == MB_JOB_DONE)
@@ -73,7 +73,7 @@ static mb_status judge_exchange(struct mb_run *run, const char *check,
 }
 
 /* A host counts once the counters have been asked where its traffic goes. */
-static mb_status check_new_hosts(struct mb_run *run, struct mb_job *job)
+static mb_status check_new_hosts(struct mb_certify_state *run, struct mb_job *job)
 {
     json_t *hosts = mb_job_host_names(job);
     size_t known = json_object_size(run->hosts);
@@ -89,7 +89,7 @@ static mb_status check_new_hosts(struct mb_run *run, struct mb_job *job)
 }
 
 /* A planted fault is meant for the cases, and its links connect at once. */
-static mb_status connect_job(struct mb_run *run, struct mb_job *job)
+static mb_status connect_job(struct mb_certify_state *run, struct mb_job *job)
 {
     struct mb_job_outcome outcome = {.state = MB_JOB_DONE};
     if (run->options->layer == NULL)
@@ -98,7 +98,8 @@ static mb_status connect_job(struct mb_run *run, struct mb_job *job)
     return status == MB_OK ? check_new_hosts(run, job) : status;
 }
 
-static mb_status launch(struct mb_run *run, const struct mb_job_spec *spec, struct mb_job **job)
+static mb_status launch(struct mb_certify_state *run, const struct mb_job_spec *spec,
+                        struct mb_job **job)
 {
     mb_status status = mb_job_start(spec, job);
     run->failed_starts = status == MB_OK || mb_job_was_refused(status) ? 0 : run->failed_starts + 1;
@@ -119,7 +120,7 @@ mb_status mb_drive_start_job(struct mb_drive *d, int ranks, struct mb_job **out)
     return status;
 }
 
-mb_status mb_run_open(struct mb_run *run)
+mb_status mb_run_open(struct mb_certify_state *run)
 {
     static const struct mb_case_def plain = {.rule = "message.data"};
     struct mb_drive opening = {.run = run, .def = &plain};
@@ -130,7 +131,7 @@ mb_status mb_run_open(struct mb_run *run)
     return launch(run, &spec, &run->job);
 }
 
-void mb_run_connect(struct mb_run *run)
+void mb_run_connect(struct mb_certify_state *run)
 {
     mb_status status = connect_job(run, run->job);
     if (status == MB_OK)
@@ -141,7 +142,7 @@ void mb_run_connect(struct mb_run *run)
 
 /* A case that may lawfully wreck its ranks shares none with a case that may not, or it would hide
  * how they close. */
-static bool job_suits(const struct mb_run *run, const struct mb_case_def *def, int ranks)
+static bool job_suits(const struct mb_certify_state *run, const struct mb_case_def *def, int ranks)
 {
     if (run->job == NULL || !mb_job_usable(run->job) || run->job_ranks != ranks || def->fresh ||
         run->job_def->threads != def->threads || run->job_def->env != def->env)
@@ -153,7 +154,7 @@ static bool job_suits(const struct mb_run *run, const struct mb_case_def *def, i
 
 mb_status mb_run_start_job(struct mb_drive *d, int ranks)
 {
-    struct mb_run *run = d->run;
+    struct mb_certify_state *run = d->run;
     if (!job_suits(run, d->def, ranks)) {
         mb_run_close_job(run, NULL);
         mb_status status = mb_drive_start_job(d, ranks, &run->job);
@@ -186,7 +187,7 @@ static json_t *rerun_of(const struct mb_drive *d, const json_t *cases)
 }
 
 /* After an error that a library need not survive, a bad end is part of that error's aftermath. */
-static void close_job(struct mb_run *run, struct mb_drive *d, struct mb_job *job,
+static void close_job(struct mb_certify_state *run, struct mb_drive *d, struct mb_job *job,
                       const json_t *cases)
 {
     const char *aftermath = d != NULL ? d->def->aftermath : NULL;
@@ -217,7 +218,7 @@ void mb_drive_close_job(struct mb_drive *d, struct mb_job *job)
     json_decref(cases);
 }
 
-void mb_run_close_job(struct mb_run *run, struct mb_drive *d)
+void mb_run_close_job(struct mb_certify_state *run, struct mb_drive *d)
 {
     if (run->job != NULL)
         close_job(run, d, run->job, run->job_cases);
@@ -225,7 +226,7 @@ void mb_run_close_job(struct mb_run *run, struct mb_drive *d)
     json_array_clear(run->job_cases);
 }
 
-void mb_run_kill_job(struct mb_run *run)
+void mb_run_kill_job(struct mb_certify_state *run)
 {
     mb_job_kill(run->job);
     run->job = NULL;

@@ -6,7 +6,7 @@
 
 #define MB_MAX_ENV 16
 
-struct mb_run {
+struct mb_certify_state {
     const struct mb_certify *options;
     const json_t *asked;  /* the rules that the profile requires, or NULL */
     struct mb_attr attr;  /* with the capabilities that have passed their trial */
@@ -38,7 +38,7 @@ struct mb_run {
 
 /* One case on its way to its records. */
 struct mb_drive {
-    struct mb_run *run;
+    struct mb_certify_state *run;
     const struct mb_case_def *def;
     const char *env[MB_MAX_ENV];
     uint64_t started;
@@ -56,7 +56,8 @@ struct mb_drive {
 
 /* ---- tally.c ---- */
 
-void mb_drive_begin(struct mb_drive *d, struct mb_run *run, const struct mb_case_def *def);
+void mb_drive_begin(struct mb_drive *d, struct mb_certify_state *run,
+                    const struct mb_case_def *def);
 
 /* Add the case's records to the run's, and free d. Returns whether it passed. */
 bool mb_drive_end(struct mb_drive *d);
@@ -88,43 +89,43 @@ json_t *mb_evidence_rerun(const struct mb_drive *d, const char *replay);
 /* ---- run.c ---- */
 
 /* The variables that a case's ranks get. */
-void mb_run_list_env(const struct mb_run *run, const struct mb_case_def *def,
+void mb_run_list_env(const struct mb_certify_state *run, const struct mb_case_def *def,
                      const char *env[MB_MAX_ENV]);
 
 /* Start two ranks in run->job, which have only opened the target. */
-mb_status mb_run_open(struct mb_run *run);
+mb_status mb_run_open(struct mb_certify_state *run);
 
 /* Make the connections of that job, and check where its traffic goes. */
-void mb_run_connect(struct mb_run *run);
+void mb_run_connect(struct mb_certify_state *run);
 
 /* Have a job in run->job that suits the case. */
 mb_status mb_run_start_job(struct mb_drive *d, int ranks);
 
 /* Close run->job, if there is one, and judge how it ends. d is the case that is running, or NULL.
  */
-void mb_run_close_job(struct mb_run *run, struct mb_drive *d);
+void mb_run_close_job(struct mb_certify_state *run, struct mb_drive *d);
 
 /* End run->job with no such judgement. */
-void mb_run_kill_job(struct mb_run *run);
+void mb_run_kill_job(struct mb_certify_state *run);
 
 /* Note that the run is incomplete, for the cause in mb_last_error(). The first cause counts. */
-void mb_run_spoil(struct mb_run *run, mb_status status);
+void mb_run_spoil(struct mb_certify_state *run, mb_status status);
 
 /* ---- budget.c ---- */
 
-bool mb_run_requires(const struct mb_run *run, const char *rule);
+bool mb_run_requires(const struct mb_certify_state *run, const char *rule);
 
 /* Whether the target can be certified only if every variant of the case runs. */
-bool mb_run_must_finish(const struct mb_run *run, const struct mb_case_def *def);
+bool mb_run_must_finish(const struct mb_certify_state *run, const struct mb_case_def *def);
 
 /* Whether a case has stopped its ranks so often that it should spend no more on failures that
  * decide nothing. */
 bool mb_run_stops_enough(unsigned stops);
 
 /* Why no further case is started, or NULL. */
-const char *mb_run_why_abandoned(const struct mb_run *run);
+const char *mb_run_why_abandoned(const struct mb_certify_state *run);
 
 /* Whether the run must start nothing more, and record nothing more. */
-bool mb_run_over(const struct mb_run *run);
+bool mb_run_over(const struct mb_certify_state *run);
 
 #endif

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-void mb_drive_begin(struct mb_drive *d, struct mb_run *run, const struct mb_case_def *def)
+void mb_drive_begin(struct mb_drive *d, struct mb_certify_state *run, const struct mb_case_def *def)
 {
     *d = (struct mb_drive){
         .run = run,
@@ -109,7 +109,7 @@ void mb_failure_from_outcome(struct mb_failure *failure, const struct mb_job_out
 static json_t *weigh_failure(const struct mb_drive *d, const struct mb_failure *failure,
                              struct mb_known *known)
 {
-    const struct mb_run *run = d->run;
+    const struct mb_certify_state *run = d->run;
     struct mb_signature signature = failure->signature;
     signature.rule = signature.rule != NULL ? signature.rule : d->def->rule;
     signature.frame = signature.frame != NULL ? signature.frame : "";
@@ -173,7 +173,7 @@ static json_t *shared_record(struct mb_drive *d, json_t *record, const struct mb
 
 struct mb_recorded mb_drive_record(struct mb_drive *d, const struct mb_failure *failure)
 {
-    struct mb_run *run = d->run;
+    struct mb_certify_state *run = d->run;
     struct mb_known known = {0};
     json_t *record = weigh_failure(d, failure, &known);
     struct mb_recorded recorded = {mb_outcome_of(record) == MB_OUTCOME_FAIL, known.variants};

@@ -38,31 +38,32 @@ struct mb_sent mb_case_sent(const struct mb_case *c, int source, uint64_t tag_nu
                             mb_case_payload(c, payload_number, len)};
 }
 
-struct mb_op *mb_case_isend(struct mb_case *c, struct mb_key to, struct mb_payload payload)
+struct mb_case_op *mb_case_isend(struct mb_case *c, struct mb_key to, struct mb_payload payload)
 {
-    struct mb_op_spec spec = {
+    struct mb_case_op_spec spec = {
         .key = to, .payload = payload, .sends = true, .synchronous = c->view.synchronous};
-    return mb_op_start(c, &spec);
+    return mb_case_op_start(c, &spec);
 }
 
-struct mb_op *mb_case_issend(struct mb_case *c, struct mb_key to, struct mb_payload payload)
+struct mb_case_op *mb_case_issend(struct mb_case *c, struct mb_key to, struct mb_payload payload)
 {
-    struct mb_op_spec spec = {.key = to, .payload = payload, .sends = true, .synchronous = true};
-    return mb_op_start(c, &spec);
+    struct mb_case_op_spec spec = {
+        .key = to, .payload = payload, .sends = true, .synchronous = true};
+    return mb_case_op_start(c, &spec);
 }
 
-struct mb_op *mb_case_irecv(struct mb_case *c, struct mb_key from, size_t len)
+struct mb_case_op *mb_case_irecv(struct mb_case *c, struct mb_key from, size_t len)
 {
-    return mb_op_start(c, &(struct mb_op_spec){.key = from, .payload.len = len});
+    return mb_case_op_start(c, &(struct mb_case_op_spec){.key = from, .payload.len = len});
 }
 
-struct mb_op *mb_case_irecv_claimed(struct mb_case *c, mb_message *message, size_t len)
+struct mb_case_op *mb_case_irecv_claimed(struct mb_case *c, mb_message *message, size_t len)
 {
-    return mb_op_start(c, &(struct mb_op_spec){.claimed = message, .payload.len = len});
+    return mb_case_op_start(c, &(struct mb_case_op_spec){.claimed = message, .payload.len = len});
 }
 
 /* Tell a whole other message of this variant from a damaged one, by its first byte. */
-static bool expect_same_message(struct mb_case *c, const struct mb_op *op, struct mb_sent sent)
+static bool expect_same_message(struct mb_case *c, const struct mb_case_op *op, struct mb_sent sent)
 {
     size_t len = op->envelope.length;
     if (len < 4 || len > op->len || op->buf[0] == (sent.payload.seed & 0x7f))
@@ -92,9 +93,9 @@ bool mb_expect_envelope(struct mb_case *c, const struct mb_envelope *envelope, s
                                  MB_OK);
 }
 
-void mb_expect_message(struct mb_case *c, struct mb_op *op, struct mb_sent sent)
+void mb_expect_message(struct mb_case *c, struct mb_case_op *op, struct mb_sent sent)
 {
-    mb_op_wait(c, op);
+    mb_case_op_wait(c, op);
     mb_case_require(c, mb_case_expect_status(c, "receive_result", "a receive's result",
                                              op->envelope.error, MB_OK));
     if (!expect_same_message(c, op, sent) || !mb_expect_envelope(c, &op->envelope, sent) ||
@@ -107,20 +108,21 @@ void mb_expect_message(struct mb_case *c, struct mb_op *op, struct mb_sent sent)
     op->spent = true;
 }
 
-bool mb_expect_prefix(struct mb_case *c, const struct mb_op *op, size_t len, struct mb_payload sent)
+bool mb_expect_prefix(struct mb_case *c, const struct mb_case_op *op, size_t len,
+                      struct mb_payload sent)
 {
     return mb_case_expect_bytes(c, op->buf, len, sent);
 }
 
-bool mb_expect_untouched(struct mb_case *c, const struct mb_op *op, size_t offset)
+bool mb_expect_untouched(struct mb_case *c, const struct mb_case_op *op, size_t offset)
 {
     return offset >= op->len || mb_case_expect_untouched(c, op->buf + offset, op->len - offset);
 }
 
-void mb_expect_pending(struct mb_case *c, struct mb_op *op, const char *expected)
+void mb_expect_pending(struct mb_case *c, struct mb_case_op *op, const char *expected)
 {
     for (int i = 0; i < FEW_POLLS; i++)
-        mb_op_test(c, op);
+        mb_case_op_test(c, op);
     mb_case_require(c, mb_case_expect(c, "pending", !op->done, expected, "its completion with '%s'",
                                       mb_status_name(op->envelope.error)));
 }

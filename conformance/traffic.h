@@ -12,8 +12,8 @@
 /* The parts in a case of two ranks. Further ranks send too. */
 enum { MB_RECEIVER = 0, MB_SENDER = 1 };
 
-/* A send or receive. It lasts until the variant ends, or until mb_op_free(). */
-struct mb_op {
+/* A send or receive. It lasts until the variant ends, or until mb_case_op_free(). */
+struct mb_case_op {
     struct mb_list node;
     bool sends;
     bool done;
@@ -55,12 +55,12 @@ struct mb_sent mb_case_sent(const struct mb_case *c, int source, uint64_t tag_nu
                             uint64_t payload_number, size_t len);
 
 /* Start a send; it is synchronous if the variant's mode is. */
-struct mb_op *mb_case_isend(struct mb_case *c, struct mb_key to, struct mb_payload payload);
-struct mb_op *mb_case_issend(struct mb_case *c, struct mb_key to, struct mb_payload payload);
-struct mb_op *mb_case_irecv(struct mb_case *c, struct mb_key from, size_t len);
+struct mb_case_op *mb_case_isend(struct mb_case *c, struct mb_key to, struct mb_payload payload);
+struct mb_case_op *mb_case_issend(struct mb_case *c, struct mb_key to, struct mb_payload payload);
+struct mb_case_op *mb_case_irecv(struct mb_case *c, struct mb_key from, size_t len);
 
 /* The general form of those. */
-struct mb_op_spec {
+struct mb_case_op_spec {
     struct mb_key key;
     struct mb_payload payload; /* a receive takes only its length */
     bool sends;
@@ -74,32 +74,32 @@ struct mb_op_spec {
     bool borrow;  /* use buf, which may be NULL, and has no guards */
     void *buf;
 };
-struct mb_op *mb_op_start(struct mb_case *c, const struct mb_op_spec *spec);
+struct mb_case_op *mb_case_op_start(struct mb_case *c, const struct mb_case_op_spec *spec);
 
 /* Test once, and say whether it is done. */
-bool mb_op_test(struct mb_case *c, struct mb_op *op);
-struct mb_op *mb_op_wait(struct mb_case *c, struct mb_op *op);
-void mb_op_cancel(struct mb_case *c, struct mb_op *op);
+bool mb_case_op_test(struct mb_case *c, struct mb_case_op *op);
+struct mb_case_op *mb_case_op_wait(struct mb_case *c, struct mb_case_op *op);
+void mb_case_op_cancel(struct mb_case *c, struct mb_case_op *op);
 
 /* Say that a call of the case's own, such as mb_wait(), has ended op->request. */
-void mb_op_finished(struct mb_case *c, struct mb_op *op, mb_status status);
+void mb_case_op_finished(struct mb_case *c, struct mb_case_op *op, mb_status status);
 
 /* Wait for it, check its guards and free it, so that a long variant stays small. */
-void mb_op_free(struct mb_case *c, struct mb_op *op);
+void mb_case_op_free(struct mb_case *c, struct mb_case_op *op);
 
 /* Wait for a receive, and check its result, its envelope and every byte of its buffer. */
-void mb_expect_message(struct mb_case *c, struct mb_op *op, struct mb_sent sent);
+void mb_expect_message(struct mb_case *c, struct mb_case_op *op, struct mb_sent sent);
 
 /* Check the envelope of a whole message. */
 bool mb_expect_envelope(struct mb_case *c, const struct mb_envelope *envelope, struct mb_sent sent);
 
 /* Check the first len bytes of a finished receive, or that those from offset on are poison. */
-bool mb_expect_prefix(struct mb_case *c, const struct mb_op *op, size_t len,
+bool mb_expect_prefix(struct mb_case *c, const struct mb_case_op *op, size_t len,
                       struct mb_payload sent);
-bool mb_expect_untouched(struct mb_case *c, const struct mb_op *op, size_t offset);
+bool mb_expect_untouched(struct mb_case *c, const struct mb_case_op *op, size_t offset);
 
 /* Check that an operation is still in flight after some progress. expected is a fixed phrase. */
-void mb_expect_pending(struct mb_case *c, struct mb_op *op, const char *expected);
+void mb_expect_pending(struct mb_case *c, struct mb_case_op *op, const char *expected);
 
 /* Probe once, or claim if message is not NULL. True for a hit. */
 bool mb_case_look(struct mb_case *c, struct mb_key from, struct mb_envelope *envelope,
@@ -116,7 +116,7 @@ mb_message *mb_expect_claim(struct mb_case *c, struct mb_key from, struct mb_sen
 /* Check that a few probes in a row miss. expected is a fixed phrase. */
 void mb_expect_miss(struct mb_case *c, struct mb_key from, const char *expected);
 
-struct mb_op *mb_case_irecv_claimed(struct mb_case *c, mb_message *message, size_t len);
+struct mb_case_op *mb_case_irecv_claimed(struct mb_case *c, mb_message *message, size_t len);
 void mb_case_discard(struct mb_case *c, mb_message *message);
 
 /* Give a message that has been sent time to arrive. True only if a probe has proved it. */

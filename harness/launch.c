@@ -106,7 +106,7 @@ static void write_launcher(FILE *to, const char *pattern, int ranks)
 }
 
 static mb_status choose_launcher(struct mb_launch *launch, const struct mb_job_spec *spec,
-                                 const struct mb_mpi *mpi)
+                                 const struct mb_mpi_library *mpi)
 {
     size_t size;
     FILE *to = open_memstream(&launch->launcher, &size);
@@ -132,7 +132,7 @@ static mb_status choose_launcher(struct mb_launch *launch, const struct mb_job_s
 
 mb_status mb_launch_prepare(struct mb_launch *launch, const struct mb_job_spec *spec)
 {
-    struct mb_mpi mpi = {.is_hydra = false};
+    struct mb_mpi_library mpi = {.is_hydra = false};
     struct mb_path adapter = {""};
     launch->is_mpi = spec->target != NULL && mb_mpi_is_target(spec->target);
     launch->may_leave_host = mb_launch_is_remote(spec->site);

@@ -90,7 +90,8 @@ static void write_run_path(FILE *to, const struct mb_path *mpicc)
 }
 
 /* The shell command that compiles, less its output file, as a new string. */
-static mb_status write_command(const struct mb_mpi *mpi, const struct mb_site *site, char **command)
+static mb_status write_command(const struct mb_mpi_library *mpi, const struct mb_site *site,
+                               char **command)
 {
     struct mb_path sources;
     struct mb_path headers;
@@ -222,7 +223,7 @@ static mb_status build(const char *command, struct mb_path *adapter)
     return status;
 }
 
-mb_status mb_mpi_adapter(const struct mb_mpi *mpi, const struct mb_site *site,
+mb_status mb_mpi_adapter(const struct mb_mpi_library *mpi, const struct mb_site *site,
                          struct mb_path *adapter)
 {
     static json_t *built; /* by this run: each file under its command */

@@ -70,7 +70,7 @@ static bool find_mpicc(const char *name, struct mb_path *mpicc)
     return exists;
 }
 
-mb_status mb_mpi_find(const char *target, const struct mb_site *site, struct mb_mpi *mpi)
+mb_status mb_mpi_find(const char *target, const struct mb_site *site, struct mb_mpi_library *mpi)
 {
     struct mb_path name;
     mb_status status = name_mpicc(target, &name);
@@ -94,7 +94,7 @@ mb_status mb_mpi_find(const char *target, const struct mb_site *site, struct mb_
     return MB_OK;
 }
 
-bool mb_mpi_is_same(const struct mb_mpi *a, const struct mb_mpi *b)
+bool mb_mpi_is_same(const struct mb_mpi_library *a, const struct mb_mpi_library *b)
 {
     struct mb_path left;
     struct mb_path right;

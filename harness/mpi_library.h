@@ -5,7 +5,7 @@
 #include "harness/job.h"
 #include "harness/paths.h"
 
-struct mb_mpi {
+struct mb_mpi_library {
     struct mb_path mpicc;   /* with --mpicc, the program that is its first word, if any */
     struct mb_path mpiexec; /* may be "" with --launcher */
     bool is_hydra;          /* mpiexec is MPICH's */
@@ -15,13 +15,13 @@ struct mb_mpi {
 bool mb_mpi_is_target(const char *target);
 
 /* MB_ERR_ARG for a mistyped name, MB_ERR_UNAVAILABLE if the library is not installed. */
-mb_status mb_mpi_find(const char *target, const struct mb_site *site, struct mb_mpi *mpi);
+mb_status mb_mpi_find(const char *target, const struct mb_site *site, struct mb_mpi_library *mpi);
 
 /* Whether two targets are the same installation. */
-bool mb_mpi_is_same(const struct mb_mpi *a, const struct mb_mpi *b);
+bool mb_mpi_is_same(const struct mb_mpi_library *a, const struct mb_mpi_library *b);
 
 /* The library's adapter, as a file in the cache. A run's first call for a library compiles it. */
-mb_status mb_mpi_adapter(const struct mb_mpi *mpi, const struct mb_site *site,
+mb_status mb_mpi_adapter(const struct mb_mpi_library *mpi, const struct mb_site *site,
                          struct mb_path *adapter);
 
 /* The adapter's bytes as a new value, for a rank on a host that may not see the cache. NULL if it

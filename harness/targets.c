@@ -90,8 +90,8 @@ static json_t *list_targets(const void *unused)
 static void add_mpi_targets(json_t *list, const struct mb_site *site)
 {
     static const char *const named[] = {"mpi:openmpi", "mpi:mpich"};
-    struct mb_mpi on_path;
-    struct mb_mpi mpi;
+    struct mb_mpi_library on_path;
+    struct mb_mpi_library mpi;
     bool has_default = mb_mpi_find("mpi", site, &on_path) == MB_OK;
     bool is_listed = false;
     for (size_t i = 0; site->mpicc == NULL && i < MB_COUNT(named); i++) {
@@ -169,7 +169,7 @@ static const char *mistyped_mpi(const char *target)
 
 mb_status mb_targets_check(const char *target)
 {
-    struct mb_mpi mpi;
+    struct mb_mpi_library mpi;
     if (mb_mpi_is_target(target))
         return mb_mpi_find(target, &(struct mb_site){0}, &mpi) == MB_ERR_ARG ? MB_ERR_ARG : MB_OK;
     if (mistyped_mpi(target) != NULL)

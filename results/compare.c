@@ -115,7 +115,7 @@ static void compare_target(struct mb_pairing *pairing, const char *target, const
 }
 
 /* That a run was cut short after a verdict does not make the target worse. */
-static json_t *earned_verdict(const struct mb_run *run, const char *target)
+static json_t *earned_verdict(const struct mb_stored_run *run, const char *target)
 {
     return mb_verdict_review(target, json_object_get(run->records, target),
                              json_object_get(run->stored, target), true);
@@ -143,8 +143,8 @@ static void compare_verdicts(struct mb_pairing *pairing, const char *target)
 
 static void compare_targets(struct mb_pairing *pairing)
 {
-    const struct mb_run *old = pairing->old;
-    const struct mb_run *new = pairing->new;
+    const struct mb_stored_run *old = pairing->old;
+    const struct mb_stored_run *new = pairing->new;
     json_t *groups[] = {
         mb_value_group_by(old->cases, "target"), mb_value_group_by(new->cases, "target"),
         mb_value_group_by(old->measures, "target"), mb_value_group_by(new->measures, "target")};
@@ -180,7 +180,7 @@ static void conclude(struct mb_pairing *pairing)
     out->found.worse =
         out->kinds[MB_SHIFT_SLOWER] + json_array_size(out->lost) + json_array_size(out->worse);
     const char *unfinished = NULL;
-    if (!mb_run_is_whole(pairing->old) || !mb_run_is_whole(pairing->new))
+    if (!mb_stored_run_is_whole(pairing->old) || !mb_stored_run_is_whole(pairing->new))
         unfinished = "a run is incomplete";
     else if (out->shift_count + out->cases == 0)
         unfinished = "the runs have no case or figure in common";
@@ -189,8 +189,8 @@ static void conclude(struct mb_pairing *pairing)
         mb_pairing_say(pairing, out->doubts, json_string(unfinished));
 }
 
-mb_status mb_compare(const struct mb_run *old, const struct mb_run *new, double tolerance,
-                     struct mb_comparison *out)
+mb_status mb_compare(const struct mb_stored_run *old, const struct mb_stored_run *new,
+                     double tolerance, struct mb_comparison *out)
 {
     *out = (struct mb_comparison){
         .shifts = calloc(json_array_size(old->measures) + 1, sizeof *out->shifts),

@@ -23,8 +23,8 @@ struct mb_comparison {
 };
 
 /* The runs must outlive the comparison. Free it also after an error. */
-mb_status mb_compare(const struct mb_run *old, const struct mb_run *new, double tolerance,
-                     struct mb_comparison *comparison);
+mb_status mb_compare(const struct mb_stored_run *old, const struct mb_stored_run *new,
+                     double tolerance, struct mb_comparison *comparison);
 void mb_compare_free(struct mb_comparison *comparison);
 
 #endif

@@ -74,8 +74,8 @@ static bool is_among(const json_t *record, const json_t *own, const json_t *othe
  * which wrote no coverage. The seeds are compared as text, since the largest are stored as text. */
 static bool tried_others(const struct mb_pairing *pairing, const struct pair *pair)
 {
-    const struct mb_run *old = pairing->old;
-    const struct mb_run *new = pairing->new;
+    const struct mb_stored_run *old = pairing->old;
+    const struct mb_stored_run *new = pairing->new;
     return pair->old == NULL ||
            (json_object_size(old->coverage) == 0) != (json_object_size(new->coverage) == 0) ||
            strcmp(mb_param_text("", json_object_get(old->head, "seed")).text,
@@ -165,7 +165,8 @@ static void compare_outcomes(struct mb_pairing *pairing, const struct pair *pair
                                   remark_on(worst, luck), *detail != '\0' ? ": " : "", detail));
 }
 
-static bool was_cut_short(const struct mb_run *run, const char *target, const json_t *records)
+static bool was_cut_short(const struct mb_stored_run *run, const char *target,
+                          const json_t *records)
 {
     bool fell_short = false;
     for (size_t i = 0; i < json_array_size(records); i++)

@@ -5,8 +5,8 @@
 #include "results/compare.h"
 
 struct mb_pairing {
-    const struct mb_run *old;
-    const struct mb_run *new;
+    const struct mb_stored_run *old;
+    const struct mb_stored_run *new;
     double tolerance;
     struct mb_comparison *out;
     bool failed; /* something was dropped for lack of memory */

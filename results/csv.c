@@ -37,7 +37,7 @@ static void print_params(FILE *out, json_t *params)
     }
 }
 
-static void print_row(FILE *out, const struct mb_run *run, const json_t *record)
+static void print_row(FILE *out, const struct mb_stored_run *run, const json_t *record)
 {
     bool is_case = mb_field_is(record, "type", "case");
     bool is_verdict = mb_field_is(record, "type", "verdict");
@@ -77,7 +77,7 @@ void mb_csv_print(FILE *out, const void *subject)
     fputs(",unit,median,ci95_low,ci95_high,p99,floor_ns,rounds,outcome,rule,required,detail,run,"
           "signature,planned,ran\n",
           out);
-    for (const struct mb_run *run = view->runs; run < view->runs + view->run_count; run++) {
+    for (const struct mb_stored_run *run = view->runs; run < view->runs + view->run_count; run++) {
         const char *target;
         size_t index;
         json_t *record;

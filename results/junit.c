@@ -19,7 +19,7 @@ static enum element element_of_case(const json_t *record)
 
 static enum element element_of_verdict(const struct mb_column *column)
 {
-    const char *verdict = mb_run_verdict(column->run, column->target);
+    const char *verdict = mb_stored_run_verdict(column->run, column->target);
     if (strcmp(verdict, "incomplete") != 0)
         return strcmp(verdict, "certified") == 0 ? PASSED : FAILURE;
     return json_is_true(json_object_get(column->verdict, "passed")) ? SKIPPED : ERROR;
@@ -81,7 +81,7 @@ static void print_verdict(FILE *out, const struct mb_column *column)
     mb_markup(out, "    <testcase classname=\"%s\" name=\"verdict\" time=\"0\">\n", column->target);
     if (element != PASSED) {
         mb_markup(out, "      <%s message=\"%s\">", element_names[element],
-                  mb_run_verdict(column->run, column->target));
+                  mb_stored_run_verdict(column->run, column->target));
         print_lines(out, json_object_get(column->verdict, "reasons"));
         mb_markup(out, "</%s>\n", element_names[element]);
     }

@@ -41,7 +41,7 @@ static const char style[] =
     "@media(max-width:600px){dl dl{display:block}dl dl dd{margin-left:1em}}\n"
     "@media print{nav{display:none}figure,.card,tr{break-inside:avoid}}\n";
 
-static void print_notices(FILE *out, const struct mb_run *run)
+static void print_notices(FILE *out, const struct mb_stored_run *run)
 {
     if (run->end == NULL)
         mb_markup(out,
@@ -57,10 +57,10 @@ static void print_notices(FILE *out, const struct mb_run *run)
     }
 }
 
-json_t *mb_page_hosts_of(const struct mb_run *run)
+json_t *mb_page_hosts_of(const struct mb_stored_run *run)
 {
     json_t *surveyed = json_object_get(run->head, "hosts");
-    if (!mb_run_certifies(run))
+    if (!mb_stored_run_certifies(run))
         return json_incref(surveyed);
     json_t *described = mb_value_group_by(surveyed, "name");
     json_t *listed = json_object();
@@ -68,7 +68,7 @@ json_t *mb_page_hosts_of(const struct mb_run *run)
     const char *target;
     json_t *record;
     json_object_foreach (run->targets, target, record) {
-        json_t *names = mb_run_hosts(run, target);
+        json_t *names = mb_stored_run_hosts(run, target);
         size_t index;
         json_t *name;
         json_array_foreach (names, index, name) {
@@ -87,18 +87,18 @@ json_t *mb_page_hosts_of(const struct mb_run *run)
 }
 
 /* The two ends of a run's line in the heading. Its start and its command tell it from others. */
-static void print_start(FILE *out, const struct mb_run *run)
+static void print_start(FILE *out, const struct mb_stored_run *run)
 {
     mb_markup(out, "<p class=\"dim\">%s", mb_field_text(run->head, "started"));
 }
 
-static void print_command(FILE *out, const struct mb_run *run)
+static void print_command(FILE *out, const struct mb_stored_run *run)
 {
     mb_markup(out, ": <code>%s</code></p>\n", mb_field_text(run->head, "command"));
 }
 
-static bool holds(const char *page, void (*print)(FILE *, const struct mb_run *),
-                  const struct mb_run *run)
+static bool holds(const char *page, void (*print)(FILE *, const struct mb_stored_run *),
+                  const struct mb_stored_run *run)
 {
     char *text;
     size_t length;
@@ -109,7 +109,7 @@ static bool holds(const char *page, void (*print)(FILE *, const struct mb_run *)
     return found;
 }
 
-bool mb_page_shows(const char *page, const struct mb_run *run)
+bool mb_page_shows(const char *page, const struct mb_stored_run *run)
 {
     return holds(page, print_start, run) && holds(page, print_command, run);
 }
@@ -125,7 +125,7 @@ void mb_page_begin(FILE *out, const struct mb_view *view, const char *title)
               title);
     fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n", style);
     mb_markup(out, "<h1>%s</h1>\n", title);
-    for (const struct mb_run *run = view->runs; run < view->runs + view->run_count; run++) {
+    for (const struct mb_stored_run *run = view->runs; run < view->runs + view->run_count; run++) {
         json_t *hosts = mb_page_hosts_of(run);
         print_start(out, run);
         if (json_array_size(hosts) > 0)
@@ -242,7 +242,7 @@ static void print_sentences(FILE *out, const json_t *sentences, const char *clas
 
 void mb_page_verdict(FILE *out, const struct mb_column *column)
 {
-    const char *verdict = mb_run_verdict(column->run, column->target);
+    const char *verdict = mb_stored_run_verdict(column->run, column->target);
     const json_t *library = json_object_get(column->record, "library");
     mb_markup(out,
               "<div class=\"card\"><h3><span class=\"badge %s\">%s</span> %s</h3>\n<p "

@@ -25,13 +25,13 @@ void mb_page_verdict(FILE *out, const struct mb_column *column);
 void mb_page_failure(FILE *out, const struct mb_column *column, const json_t *record);
 
 /* A new array of the hosts that a page speaks of: for a run of certify, those that ran cases. */
-json_t *mb_page_hosts_of(const struct mb_run *run);
+json_t *mb_page_hosts_of(const struct mb_stored_run *run);
 
 /* An array of hosts, with those that are alike shown once. */
 void mb_page_hosts(FILE *out, const json_t *hosts);
 
 /* Whether the text of a page has this run in its heading. */
-bool mb_page_shows(const char *page, const struct mb_run *run);
+bool mb_page_shows(const char *page, const struct mb_stored_run *run);
 
 /* Sections of report.html. */
 void mb_page_glance(FILE *out, const struct mb_view *view);

@@ -198,7 +198,7 @@ static void print_target(FILE *out, const struct mb_column *column)
     struct mb_judgement judgement;
     mb_judgement_begin(&judgement, column->target,
                        json_object_get(column->run->records, column->target));
-    json_t *hosts = mb_run_hosts(column->run, column->target);
+    json_t *hosts = mb_stored_run_hosts(column->run, column->target);
     print_shortfalls(out, &judgement);
     print_tested(out, column, &judgement, hosts);
     print_required(out, column->verdict);
@@ -211,13 +211,13 @@ void mb_page_certificate(FILE *out, const void *subject)
 {
     static const char *const run_fields[] = {"version", "seed", "started", NULL};
     const struct mb_view *view = subject;
-    const struct mb_run *run = &view->runs[0];
+    const struct mb_stored_run *run = &view->runs[0];
     mb_page_begin(out, view, "matchbench certificate");
     fputs("<dl>\n", out);
     mb_page_terms(out, run->head, run_fields);
     mb_page_term(out, "finished", json_object_get(run->end, "finished"));
     for (size_t i = 0; view->column_count > 1 && i < view->column_count; i++) {
-        const char *verdict = mb_run_verdict(run, view->columns[i].target);
+        const char *verdict = mb_stored_run_verdict(run, view->columns[i].target);
         mb_markup(out, "<dt>%s</dt><dd><span class=\"badge %s\">%s</span></dd>\n",
                   view->columns[i].target, verdict, verdict);
     }

@@ -18,7 +18,7 @@ static void print_verdicts(FILE *out, const struct mb_view *view)
 {
     fputs("<h2 id=\"verdicts\">Verdicts</h2>\n<div class=\"cards\">\n", out);
     for (size_t i = 0; i < view->column_count; i++) {
-        if (mb_run_certifies(view->columns[i].run))
+        if (mb_stored_run_certifies(view->columns[i].run))
             mb_page_verdict(out, &view->columns[i]);
     }
     fputs("</div>\n", out);
@@ -28,7 +28,7 @@ static void print_machine(FILE *out, const struct mb_view *view)
 {
     static const char *const run_fields[] = {"command", "version", "seed", "started", NULL};
     fputs("<h2 id=\"machine\">Machine and targets</h2>\n", out);
-    for (const struct mb_run *run = view->runs; run < view->runs + view->run_count; run++) {
+    for (const struct mb_stored_run *run = view->runs; run < view->runs + view->run_count; run++) {
         if (view->run_count > 1)
             mb_markup(out, "<h3>%s</h3>\n", run->dir);
         fputs("<dl>", out);
@@ -58,7 +58,7 @@ void mb_page_report(FILE *out, const void *subject)
     bool rules = false;
     bool plots = view->charts.count > 0;
     for (size_t i = 0; i < view->run_count; i++) {
-        verdicts |= mb_run_certifies(&view->runs[i]);
+        verdicts |= mb_stored_run_certifies(&view->runs[i]);
         rules |= json_array_size(view->runs[i].cases) > 0;
     }
     mb_page_begin(out, view, "matchbench report");

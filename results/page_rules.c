@@ -17,7 +17,8 @@ static bool is_inside(const char *path, const char *dir)
     return strncmp(real_path, real_dir, length) == 0 && real_path[length] == '/';
 }
 
-static void print_file(FILE *out, const struct mb_run *run, const char *term, const char *name)
+static void print_file(FILE *out, const struct mb_stored_run *run, const char *term,
+                       const char *name)
 {
     char path[PATH_MAX];
     char *text;

@@ -37,7 +37,7 @@ static mb_status draw_plots(struct mb_view *view, const struct mb_report_request
 
 static mb_status write_pages(const struct mb_view *view, const char *dir)
 {
-    bool certifies = view->run_count == 1 && mb_run_certifies(&view->runs[0]);
+    bool certifies = view->run_count == 1 && mb_stored_run_certifies(&view->runs[0]);
     mb_status status = mb_file_write(dir, "results.csv", mb_csv_print, view);
     if (status == MB_OK && certifies)
         status = mb_file_write(dir, "junit.xml", mb_junit_print, view);
@@ -87,7 +87,7 @@ static mb_status report_view(struct mb_view *view, const struct mb_report_reques
     size_t overruled = 0;
     fflush(stdout);
     for (size_t i = 0; i < view->run_count; i++) {
-        mb_run_warn(&view->runs[i]);
+        mb_stored_run_warn(&view->runs[i]);
         damaged += json_array_size(view->runs[i].damage);
         overruled += json_array_size(view->runs[i].overruled);
     }

@@ -31,7 +31,7 @@ static enum owner owner_of_page(const struct mb_view *view, const char *dir, con
     size_t length;
     if (mb_file_path(dir, name, path) != MB_OK || access(path, F_OK) != 0)
         return NOBODY;
-    if (mb_file_read(path, 4 * (size_t)MB_RUN_MAX_BYTES, &page, &length) != MB_OK)
+    if (mb_file_read(path, 4 * (size_t)MB_READER_MAX_BYTES, &page, &length) != MB_OK)
         return ANOTHER_RUN;
     bool shown = false;
     for (size_t i = 0; i < view->run_count; i++)
@@ -59,7 +59,7 @@ static mb_status check_free(const struct mb_view *view, const char *dir)
 static void withdraw_certificate(const struct mb_view *view, const char *dir)
 {
     static const char *const names[] = {"certificate.html", "junit.xml"};
-    if (view->run_count != 1 || mb_run_certifies(&view->runs[0]) ||
+    if (view->run_count != 1 || mb_stored_run_certifies(&view->runs[0]) ||
         owner_of_page(view, dir, names[0]) != THIS_RUN)
         return;
     for (size_t i = 0; i < MB_COUNT(names); i++) {

@@ -219,7 +219,7 @@ static bool was_written(const json_t *written, const char *target, const json_t 
     return found;
 }
 
-static void mark_and_add(json_t *measures, struct mb_run *run)
+static void mark_and_add(json_t *measures, struct mb_stored_run *run)
 {
     size_t i;
     json_t *measure;
@@ -233,7 +233,7 @@ static void mark_and_add(json_t *measures, struct mb_run *run)
     json_decref(measures);
 }
 
-void mb_rounds_recover(struct mb_run *run)
+void mb_rounds_recover(struct mb_stored_run *run)
 {
     if (run->end != NULL)
         return;

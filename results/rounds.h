@@ -13,6 +13,6 @@ json_t *mb_rounds_block(const struct mb_measured *point);
 json_t *mb_rounds_dropped(const struct mb_measured *point);
 
 /* If the run has no end, add to its measures each figure that only its rounds hold. */
-void mb_rounds_recover(struct mb_run *run);
+void mb_rounds_recover(struct mb_stored_run *run);
 
 #endif

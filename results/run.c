@@ -14,7 +14,7 @@
 #define MAX_DAMAGE_NAMED 20
 
 struct reader {
-    struct mb_run *run;
+    struct mb_stored_run *run;
     const char *origin;
     size_t line;
     json_t *places; /* by target and figure: its index in run->measures */
@@ -139,7 +139,7 @@ static mb_status keep_measure(struct reader *reader, json_t *record)
 }
 
 /* A second verdict on a target cannot take back a worse one. */
-static mb_status keep_verdict(struct mb_run *run, const char *target, json_t *record)
+static mb_status keep_verdict(struct mb_stored_run *run, const char *target, json_t *record)
 {
     const json_t *earlier = json_object_get(run->stored, target);
     if (mb_field_is(earlier, "verdict", "rejected") ||
@@ -150,7 +150,7 @@ static mb_status keep_verdict(struct mb_run *run, const char *target, json_t *re
 
 static mb_status keep_about_target(struct reader *reader, json_t *record, const char *type)
 {
-    struct mb_run *run = reader->run;
+    struct mb_stored_run *run = reader->run;
     const char *flaw = find_flaw(record, type);
     if (flaw != NULL)
         return damaged(reader, flaw);
@@ -158,9 +158,9 @@ static mb_status keep_about_target(struct reader *reader, json_t *record, const 
     if (json_object_get(run->targets, target) == NULL &&
         json_object_set(run->targets, target, json_null()) != 0)
         return kept(-1);
-    if (json_object_size(run->targets) > MB_RUN_MAX_TARGETS)
+    if (json_object_size(run->targets) > MB_READER_MAX_TARGETS)
         return mb_fail(MB_ERR_ARG, "%s, line %zu: more than the limit of %d targets",
-                       reader->origin, reader->line, MB_RUN_MAX_TARGETS);
+                       reader->origin, reader->line, MB_READER_MAX_TARGETS);
     if (json_array_append(mb_value_group(run->records, target), record) != 0)
         return kept(-1);
     if (strcmp(type, "target") == 0)
@@ -251,7 +251,7 @@ static const char *in_words(const json_t *verdict)
 }
 
 /* That a run was cut short later does not contradict a verdict, so it is taken as whole here. */
-static void check_stored_verdict(struct mb_run *run, const char *origin, const char *target)
+static void check_stored_verdict(struct mb_stored_run *run, const char *origin, const char *target)
 {
     const json_t *stored = json_object_get(run->stored, target);
     json_t *earned = mb_verdict_review(target, json_object_get(run->records, target), stored, true);
@@ -265,7 +265,7 @@ static void check_stored_verdict(struct mb_run *run, const char *origin, const c
     json_decref(earned);
 }
 
-static void judge_targets(struct mb_run *run, const char *origin)
+static void judge_targets(struct mb_stored_run *run, const char *origin)
 {
     const char *target;
     json_t *records;
@@ -273,37 +273,38 @@ static void judge_targets(struct mb_run *run, const char *origin)
         check_stored_verdict(run, origin, target);
         json_object_set_new(run->verdicts, target,
                             mb_verdict_review(target, records, json_object_get(run->stored, target),
-                                              mb_run_is_whole(run)));
+                                              mb_stored_run_is_whole(run)));
     }
 }
 
-mb_status mb_run_parse(const char *text, size_t length, const char *origin, struct mb_run *out)
+mb_status mb_reader_parse(const char *text, size_t length, const char *origin,
+                          struct mb_stored_run *out)
 {
     if (memchr(text, '\0', mb_min(length, 4)) != NULL)
         return mb_fail(MB_ERR_ARG, "%s is not UTF-8 text; save it as UTF-8", origin);
-    struct mb_run run = {.targets = json_object(),
-                         .verdicts = json_object(),
-                         .records = json_object(),
-                         .stored = json_object(),
-                         .coverage = json_object(),
-                         .overruled = json_array(),
-                         .cases = json_array(),
-                         .measures = json_array(),
-                         .rounds = json_array(),
-                         .remarks = json_array(),
-                         .damage = json_array()};
+    struct mb_stored_run run = {.targets = json_object(),
+                                .verdicts = json_object(),
+                                .records = json_object(),
+                                .stored = json_object(),
+                                .coverage = json_object(),
+                                .overruled = json_array(),
+                                .cases = json_array(),
+                                .measures = json_array(),
+                                .rounds = json_array(),
+                                .remarks = json_array(),
+                                .damage = json_array()};
     struct reader reader = {.run = &run, .origin = origin, .places = json_object()};
     mb_status status = read_lines(&reader, text, text + length);
     json_decref(reader.places);
     mb_rounds_recover(&run);
     if (status == MB_OK && run.head == NULL)
         status = not_a_run(&reader);
-    if (status == MB_OK && mb_run_certifies(&run))
+    if (status == MB_OK && mb_stored_run_certifies(&run))
         judge_targets(&run, origin);
     if (status == MB_OK)
         *out = run;
     else
-        mb_run_free(&run);
+        mb_stored_run_free(&run);
     return status;
 }
 
@@ -317,7 +318,7 @@ static char *dir_of(const char *file)
     return strndup(file, mb_max((size_t)(slash - file), 1));
 }
 
-mb_status mb_run_load(const char *path, struct mb_run *run)
+mb_status mb_reader_load(const char *path, struct mb_stored_run *run)
 {
     char inside[PATH_MAX];
     mb_status status = mb_file_path(path, MB_RECORD_FILE, inside);
@@ -326,20 +327,20 @@ mb_status mb_run_load(const char *path, struct mb_run *run)
     char *text;
     size_t length;
     if (status == MB_OK)
-        status = mb_file_read(file, MB_RUN_MAX_BYTES, &text, &length);
+        status = mb_file_read(file, MB_READER_MAX_BYTES, &text, &length);
     if (status != MB_OK)
         return status;
-    status = mb_run_parse(text, length, file, run);
+    status = mb_reader_parse(text, length, file, run);
     free(text);
     if (status == MB_OK &&
         ((run->file = strdup(file)) == NULL || (run->dir = dir_of(file)) == NULL)) {
-        mb_run_free(run);
+        mb_stored_run_free(run);
         return kept(-1);
     }
     return status;
 }
 
-void mb_run_free(struct mb_run *run)
+void mb_stored_run_free(struct mb_stored_run *run)
 {
     json_t *const parts[] = {run->head,     run->targets,  run->verdicts,  run->records,
                              run->stored,   run->coverage, run->overruled, run->cases,
@@ -349,21 +350,21 @@ void mb_run_free(struct mb_run *run)
         json_decref(parts[i]);
     free(run->file);
     free(run->dir);
-    *run = (struct mb_run){0};
+    *run = (struct mb_stored_run){0};
 }
 
-bool mb_run_is_whole(const struct mb_run *run)
+bool mb_stored_run_is_whole(const struct mb_stored_run *run)
 {
     return run->end != NULL && json_array_size(run->damage) == 0;
 }
 
-const char *mb_run_verdict(const struct mb_run *run, const char *target)
+const char *mb_stored_run_verdict(const struct mb_stored_run *run, const char *target)
 {
     const char *verdict = mb_field_text(json_object_get(run->verdicts, target), "verdict");
     return *verdict != '\0' ? verdict : mb_verdict_name(MB_VERDICT_INCOMPLETE);
 }
 
-bool mb_run_certifies(const struct mb_run *run)
+bool mb_stored_run_certifies(const struct mb_stored_run *run)
 {
     return json_array_size(run->cases) + json_object_size(run->stored) +
                json_object_size(run->coverage) >
@@ -376,7 +377,7 @@ static void add_host(json_t *names, json_t *name)
         json_array_append(names, name);
 }
 
-json_t *mb_run_hosts(const struct mb_run *run, const char *target)
+json_t *mb_stored_run_hosts(const struct mb_stored_run *run, const char *target)
 {
     const json_t *coverage = json_object_get(run->coverage, target);
     const json_t *described = coverage == NULL ? json_object_get(run->targets, target) : NULL;
@@ -401,7 +402,7 @@ static void warn_of(const json_t *sentences)
     }
 }
 
-void mb_run_warn(const struct mb_run *run)
+void mb_stored_run_warn(const struct mb_stored_run *run)
 {
     warn_of(run->damage);
     warn_of(run->overruled);

@@ -13,7 +13,7 @@
 #define GOOD TARGET "\n{\"type\":\"verdict\",\"target\":\"t\",\"verdict\":\"certified\"}"
 #define END "{\"type\":\"end\"}"
 
-static struct mb_run run;
+static struct mb_stored_run run;
 static char dir[] = "/tmp/matchbench-test-XXXXXX";
 static struct mb_log *written;
 
@@ -29,7 +29,7 @@ static void teardown(void)
 {
     char path[PATH_MAX];
     mb_log_close(written);
-    mb_run_free(&run);
+    mb_stored_run_free(&run);
     ck_assert_int_eq(mb_file_path(dir, MB_RECORD_FILE, path), MB_OK);
     ck_assert_int_eq(unlink(path), 0);
     ck_assert_int_eq(rmdir(dir), 0);
@@ -37,7 +37,7 @@ static void teardown(void)
 
 static mb_status parse(const char *text)
 {
-    return mb_run_parse(text, strlen(text), "f", &run);
+    return mb_reader_parse(text, strlen(text), "f", &run);
 }
 
 START_TEST(what_is_written_is_read_back)
@@ -46,8 +46,8 @@ START_TEST(what_is_written_is_read_back)
                                mb_value_text("a\xff\xc3\xa9\xed\xa0\x80\n"));
     ck_assert_int_eq(mb_log_write(written, record), MB_OK);
     ck_assert_int_eq(mb_log_end(written), MB_OK);
-    ck_assert_int_eq(mb_run_load(dir, &run), MB_OK);
-    ck_assert(mb_run_is_whole(&run));
+    ck_assert_int_eq(mb_reader_load(dir, &run), MB_OK);
+    ck_assert(mb_stored_run_is_whole(&run));
     ck_assert_str_eq(mb_field_text(run.head, "command"), "prog 'it'\\''s $(x)'");
     ck_assert_str_eq(mb_field_text(run.head, "seed"), "18446744073709551615");
     ck_assert_str_eq(mb_field_text(json_array_get(run.remarks, 0), "text"),
@@ -59,7 +59,7 @@ START_TEST(an_earlier_run_is_not_overwritten)
 {
     struct mb_log *second;
     ck_assert_int_eq(mb_log_open(dir, "test", &second), MB_ERR_ARG);
-    ck_assert_int_eq(mb_run_load(dir, &run), MB_OK);
+    ck_assert_int_eq(mb_reader_load(dir, &run), MB_OK);
 }
 END_TEST
 
@@ -74,9 +74,9 @@ START_TEST(a_failed_write_keeps_the_earlier_records_and_the_run_incomplete)
     setrlimit(RLIMIT_FSIZE, &before);
     ck_assert_int_eq(status, MB_ERR_SYSTEM);
     ck_assert_int_eq(mb_log_end(written), MB_ERR_SYSTEM);
-    ck_assert_int_eq(mb_run_load(dir, &run), MB_OK);
+    ck_assert_int_eq(mb_reader_load(dir, &run), MB_OK);
     ck_assert_uint_eq(run.torn_line, 2);
-    ck_assert(!mb_run_is_whole(&run));
+    ck_assert(!mb_stored_run_is_whole(&run));
 }
 END_TEST
 
@@ -86,7 +86,7 @@ START_TEST(crlf_a_mark_blank_lines_and_unknown_types_change_nothing)
         parse("\xef\xbb\xbf" HEAD "\r\n\r\n \t\r\n" PASS "\r{\"type\":\"new\"}\n" GOOD "\r\n" END),
         MB_OK);
     ck_assert_uint_eq(json_array_size(run.cases), 1);
-    ck_assert_str_eq(mb_run_verdict(&run, "t"), "certified");
+    ck_assert_str_eq(mb_stored_run_verdict(&run, "t"), "certified");
 }
 END_TEST
 
@@ -94,11 +94,11 @@ START_TEST(a_file_cut_at_any_byte_opens_and_certifies_nothing)
 {
     const char *text = HEAD "\n" PASS "\n" GOOD "\n" END;
     for (size_t length = strlen(HEAD); length < strlen(text); length++) {
-        ck_assert_int_eq(mb_run_parse(text, length, "f", &run), MB_OK);
+        ck_assert_int_eq(mb_reader_parse(text, length, "f", &run), MB_OK);
         ck_assert_uint_eq(json_array_size(run.damage), 0);
         ck_assert_uint_eq(json_array_size(run.cases), length >= strlen(HEAD "\n" PASS));
-        ck_assert_str_eq(mb_run_verdict(&run, "t"), "incomplete");
-        mb_run_free(&run);
+        ck_assert_str_eq(mb_stored_run_verdict(&run, "t"), "incomplete");
+        mb_stored_run_free(&run);
     }
 }
 END_TEST
@@ -112,7 +112,7 @@ START_TEST(a_damaged_line_is_named_and_voids_the_certificate)
     ck_assert_ptr_nonnull(strstr(json_string_value(json_array_get(run.damage, 0)), "line 3"));
     ck_assert_ptr_nonnull(strstr(json_string_value(json_array_get(run.damage, 1)), "line 4"));
     ck_assert_uint_eq(json_array_size(run.cases), 1);
-    ck_assert_str_eq(mb_run_verdict(&run, "t"), "incomplete");
+    ck_assert_str_eq(mb_stored_run_verdict(&run, "t"), "incomplete");
 }
 END_TEST
 
@@ -139,7 +139,7 @@ START_TEST(numbers_that_went_through_doubles_are_integers_again)
             "\n{\"type\":\"target\",\"target\":\"t\",\"limits\":"
             "[9223372036854776000,9.223372036854776e18,1e17,8.0,18446744073709552000,0.5]}\n" END),
         MB_OK);
-    ck_assert(mb_run_is_whole(&run));
+    ck_assert(mb_stored_run_is_whole(&run));
     json_t *right = json_pack("[IIIIff]", (json_int_t)INT64_MAX, (json_int_t)INT64_MAX,
                               100000000000000000LL, 8LL, 0x1p64, 0.5);
     ck_assert(json_equal(json_object_get(json_object_get(run.targets, "t"), "limits"), right));

@@ -26,7 +26,7 @@ static json_t *column_name(const struct mb_view *view, size_t index, const char 
 /* Returns 0, or -1 with no memory. */
 static int add_run(struct mb_view *view, size_t index, json_t *colours)
 {
-    const struct mb_run *run = &view->runs[index];
+    const struct mb_stored_run *run = &view->runs[index];
     json_t *numbers = json_object();
     int failed = 0;
     const char *target;
@@ -67,7 +67,7 @@ mb_status mb_view_load(const char *const *dirs, size_t count, struct mb_view *vi
         return mb_fail(MB_ERR_ARG, "a report takes at most %d directories", MB_REPORT_MAX_RUNS);
     size_t targets = 0;
     for (; view->run_count < count; view->run_count++) {
-        mb_status status = mb_run_load(dirs[view->run_count], &view->runs[view->run_count]);
+        mb_status status = mb_reader_load(dirs[view->run_count], &view->runs[view->run_count]);
         if (status != MB_OK)
             return status;
         targets += json_object_size(view->runs[view->run_count].targets);
@@ -94,5 +94,5 @@ void mb_view_free(struct mb_view *view)
     }
     free(view->columns);
     for (size_t i = 0; i < view->run_count; i++)
-        mb_run_free(&view->runs[i]);
+        mb_stored_run_free(&view->runs[i]);
 }

@@ -11,7 +11,7 @@
 /* One target of one run. Its "case" and "measure" records have its name in "series", and the
  * number that it shares with the same target in other runs in "colour". */
 struct mb_column {
-    const struct mb_run *run;
+    const struct mb_stored_run *run;
     const char *target;
     const json_t *record;  /* its "target" record, or null */
     const json_t *verdict; /* what its records earn; NULL in a run of bench */
@@ -20,7 +20,7 @@ struct mb_column {
 };
 
 struct mb_view {
-    struct mb_run runs[MB_REPORT_MAX_RUNS];
+    struct mb_stored_run runs[MB_REPORT_MAX_RUNS];
     size_t run_count;
     struct mb_column *columns;
     size_t column_count;

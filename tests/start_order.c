@@ -20,12 +20,12 @@ static void check(bool holds, const char *what)
 
 static void open_part(struct mb_part *part, enum mb_coll_kind kind, uint64_t seed)
 {
-    struct mb_trial trial = {.kind = kind,
-                             .ranks = ranks,
-                             .root = (int)kind % ranks,
-                             .bytes = 64,
-                             .reduction = {.op = MB_OP_SUM, .type = MB_TYPE_INT64},
-                             .seed = seed};
+    struct mb_coll_trial trial = {.kind = kind,
+                                  .ranks = ranks,
+                                  .root = (int)kind % ranks,
+                                  .bytes = 64,
+                                  .reduction = {.op = MB_OP_SUM, .type = MB_TYPE_INT64},
+                                  .seed = seed};
     mb_part_open(part, &trial, rank);
     mb_part_fill(part, 0);
 }

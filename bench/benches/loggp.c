@@ -101,7 +101,7 @@ static void run(struct mb_block *block)
     measure_overheads(&flow, curve[0].ns, &o_send, &o_recv);
     mb_flow_check(&flow, true, mb_flow_ping_pong, &flow);
 
-    struct mb_line line = mb_curve_fit(curve, count);
+    struct mb_curve_line line = mb_curve_fit(curve, count);
     report_term(block, "L", "ns", line.start - o_send - o_recv);
     report_term(block, "o_send", "ns", o_send);
     report_term(block, "o_recv", "ns", o_recv);

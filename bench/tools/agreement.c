@@ -53,8 +53,8 @@ int main(int argc, char **argv)
     json_t *plain = json_object();
     int status = 0;
     for (int i = 1; i < argc && status == 0; i++) {
-        struct mb_run run = {0};
-        if (mb_run_load(argv[i], &run) != MB_OK) {
+        struct mb_stored_run run = {0};
+        if (mb_reader_load(argv[i], &run) != MB_OK) {
             fprintf(stderr, "agreement: %s\n", mb_last_error());
             status = 2;
         }
@@ -62,7 +62,7 @@ int main(int argc, char **argv)
             json_t *measure = json_array_get(run.measures, k);
             pool(mb_field_is(measure, "target", "plain") ? plain : ours, measure);
         }
-        mb_run_free(&run);
+        mb_stored_run_free(&run);
     }
     if (status == 0 && json_object_size(plain) == 0) {
         fprintf(stderr, "agreement: no run holds figures of the target 'plain'\n");

@@ -59,7 +59,7 @@ static bool searches_a_list(json_t *measures, const json_t *measure)
 /* The best peer is the one that gives us the worst ratio. A peer that shares no floor with us
  * cannot be compared; that leaves the figure undecided unless the peer is plainly behind. */
 static bool against_peers(const struct mb_goal *goal, json_t *measures, json_t *ours,
-                          enum peers which, struct mb_standing *standing)
+                          enum peers which, struct mb_goal_standing *standing)
 {
     const char *best = NULL;
     const char *unmatched = NULL;
@@ -90,19 +90,19 @@ static bool against_peers(const struct mb_goal *goal, json_t *measures, json_t *
 }
 
 static bool to_best_peer(const struct mb_goal *goal, json_t *measures, json_t *ours,
-                         struct mb_standing *standing)
+                         struct mb_goal_standing *standing)
 {
     return against_peers(goal, measures, ours, EVERY_PEER, standing);
 }
 
 static bool to_hashing_peer(const struct mb_goal *goal, json_t *measures, json_t *ours,
-                            struct mb_standing *standing)
+                            struct mb_goal_standing *standing)
 {
     return against_peers(goal, measures, ours, HASHING_PEERS, standing);
 }
 
 static bool to_searching_peer(const struct mb_goal *goal, json_t *measures, json_t *ours,
-                              struct mb_standing *standing)
+                              struct mb_goal_standing *standing)
 {
     return against_peers(goal, measures, ours, SEARCHING_PEERS, standing);
 }
@@ -110,7 +110,7 @@ static bool to_searching_peer(const struct mb_goal *goal, json_t *measures, json
 /* Each block against the floors round it: their difference, or their ratio if the goal has no
  * unit. */
 static bool to_floor(const struct mb_goal *goal, json_t *measures, json_t *ours,
-                     struct mb_standing *standing)
+                     struct mb_goal_standing *standing)
 {
     (void)measures;
     const json_t *samples = json_object_get(ours, "samples");
@@ -135,7 +135,7 @@ static bool to_floor(const struct mb_goal *goal, json_t *measures, json_t *ours,
 
 /* The ratio to our own time at depth 0, or the time beyond it if the goal has a unit. */
 static bool to_depth_zero(const struct mb_goal *goal, json_t *measures, json_t *ours,
-                          struct mb_standing *standing)
+                          struct mb_goal_standing *standing)
 {
     json_t *shallow = sibling(measures, ours, "depth", 0);
     struct mb_estimate ratio = mb_stats_ratio(ours, shallow, RISK);
@@ -149,7 +149,7 @@ static bool to_depth_zero(const struct mb_goal *goal, json_t *measures, json_t *
 
 /* A curve has sizes one byte apart only at the edges that the target declares. */
 static bool to_one_byte_less(const struct mb_goal *goal, json_t *measures, json_t *ours,
-                             struct mb_standing *standing)
+                             struct mb_goal_standing *standing)
 {
     (void)goal;
     json_t *below = sibling(measures, ours, "bytes", mb_field_number(params_of(ours), "bytes") - 1);
@@ -161,7 +161,7 @@ static bool to_one_byte_less(const struct mb_goal *goal, json_t *measures, json_
 }
 
 static bool as_it_is(const struct mb_goal *goal, json_t *measures, json_t *ours,
-                     struct mb_standing *standing)
+                     struct mb_goal_standing *standing)
 {
     (void)goal;
     (void)measures;

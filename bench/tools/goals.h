@@ -7,14 +7,14 @@
 struct mb_goal;
 
 /* One comparison. Without a value, where says what is missing. */
-struct mb_standing {
+struct mb_goal_standing {
     struct mb_estimate estimate;
     struct mb_label where;
 };
 
 /* Judge ours, which is one of measures. False if the goal does not apply to it. */
 typedef bool mb_judge_fn(const struct mb_goal *goal, json_t *measures, json_t *ours,
-                         struct mb_standing *standing);
+                         struct mb_goal_standing *standing);
 
 struct mb_goal {
     const char *title;

@@ -9,7 +9,7 @@
 
 struct verdict {
     size_t judged;
-    struct mb_standing worst;
+    struct mb_goal_standing worst;
     json_t *misses; /* a line for each figure that misses the goal */
 };
 
@@ -68,7 +68,7 @@ static void judge_run(const struct mb_goal *goal, json_t *measures, struct verdi
         json_t *ours = json_array_get(measures, i);
         if (!concerns(goal, wanted, ours))
             continue;
-        struct mb_standing standing = {{NAN, NAN, NAN}, mb_figure_name(ours)};
+        struct mb_goal_standing standing = {{NAN, NAN, NAN}, mb_figure_name(ours)};
         if (isnan(mb_field_number(ours, "median")))
             mb_label_add(&standing.where, ": ", mb_field_text(ours, "detail"));
         else if (!goal->judge(goal, measures, ours, &standing))
@@ -95,7 +95,7 @@ static const char *word_for(const struct mb_goal *goal, struct mb_estimate estim
     return sure ? "MISSED" : "MISSED, within noise";
 }
 
-static bool print_goal(const struct mb_goal *goal, const struct mb_run *runs, size_t count,
+static bool print_goal(const struct mb_goal *goal, const struct mb_stored_run *runs, size_t count,
                        json_t *misses)
 {
     struct verdict verdict = {0, {{NAN, NAN, NAN}, {"no such figure or peer"}}, misses};
@@ -107,7 +107,7 @@ static bool print_goal(const struct mb_goal *goal, const struct mb_run *runs, si
     return meets(goal, verdict.worst.estimate.value);
 }
 
-static void print_targets(const struct mb_run *runs, size_t count)
+static void print_targets(const struct mb_stored_run *runs, size_t count)
 {
     json_t *targets = json_object();
     for (size_t i = 0; i < count; i++)
@@ -126,7 +126,7 @@ static void print_targets(const struct mb_run *runs, size_t count)
     json_decref(targets);
 }
 
-static bool print_table(const struct mb_run *runs, size_t count)
+static bool print_table(const struct mb_stored_run *runs, size_t count)
 {
     json_t *misses = json_array();
     bool all_met = true;
@@ -144,7 +144,7 @@ static bool print_table(const struct mb_run *runs, size_t count)
 
 int main(int argc, char **argv)
 {
-    struct mb_run runs[MOST_RUNS] = {{0}};
+    struct mb_stored_run runs[MOST_RUNS] = {{0}};
     size_t count = (size_t)argc - 1;
     if (count == 0 || count > MOST_RUNS) {
         fprintf(stderr, "usage: standings RUN... (at most %d)\n", MOST_RUNS);
@@ -152,7 +152,7 @@ int main(int argc, char **argv)
     }
     int status = 0;
     for (size_t i = 0; i < count && status == 0; i++) {
-        if (mb_run_load(argv[i + 1], &runs[i]) != MB_OK) {
+        if (mb_reader_load(argv[i + 1], &runs[i]) != MB_OK) {
             fprintf(stderr, "standings: %s\n", mb_last_error());
             status = 2;
         }
@@ -160,6 +160,6 @@ int main(int argc, char **argv)
     if (status == 0)
         status = !print_table(runs, count);
     for (size_t i = 0; i < count; i++)
-        mb_run_free(&runs[i]);
+        mb_stored_run_free(&runs[i]);
     return status;
 }

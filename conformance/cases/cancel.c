@@ -3,9 +3,9 @@
 
 #define ORDERED (MB_CAP_CANCEL | MB_CAP_ORDER)
 
-static void expect_cancelled(struct mb_case *c, struct mb_op *op)
+static void expect_cancelled(struct mb_case *c, struct mb_case_op *op)
 {
-    mb_op_wait(c, op);
+    mb_case_op_wait(c, op);
     mb_case_require(c, mb_case_expect_status(c, "receive_result", "a receive's result",
                                              op->envelope.error, MB_ERR_CANCELLED));
     mb_expect_untouched(c, op, 0);
@@ -14,11 +14,11 @@ static void expect_cancelled(struct mb_case *c, struct mb_op *op)
 
 /* Cancel a receive that may have matched, and see that its message is received once either way.
  * Returns whether the cancel took effect. */
-static bool cancel_or_get(struct mb_case *c, struct mb_op *op, struct mb_sent sent)
+static bool cancel_or_get(struct mb_case *c, struct mb_case_op *op, struct mb_sent sent)
 {
-    mb_op_cancel(c, op);
-    bool cancelled = mb_op_wait(c, op)->envelope.error == MB_ERR_CANCELLED;
-    struct mb_op *taker = op;
+    mb_case_op_cancel(c, op);
+    bool cancelled = mb_case_op_wait(c, op)->envelope.error == MB_ERR_CANCELLED;
+    struct mb_case_op *taker = op;
     if (cancelled) {
         mb_case_rule(c, "cancel.untouched");
         op->spent = mb_expect_untouched(c, op, 0);
@@ -27,8 +27,8 @@ static bool cancel_or_get(struct mb_case *c, struct mb_op *op, struct mb_sent se
     }
     mb_expect_message(c, taker, sent);
     if (cancelled)
-        mb_op_free(c, taker);
-    mb_op_free(c, op);
+        mb_case_op_free(c, taker);
+    mb_case_op_free(c, op);
     return cancelled;
 }
 
@@ -36,8 +36,8 @@ MB_CASE(cancel, frees_the_message_for_the_next_receive, .rule = "cancel.pending"
         .needs = MB_CAP_CANCEL, .vary = MB_VARY_USUAL)
 {
     if (!mb_case_sends(c)) {
-        struct mb_op *op = mb_case_irecv(c, mb_varied(c, 0), mb_case_size(c));
-        mb_op_cancel(c, op);
+        struct mb_case_op *op = mb_case_irecv(c, mb_varied(c, 0), mb_case_size(c));
+        mb_case_op_cancel(c, op);
         expect_cancelled(c, op);
     }
     mb_case_barrier(c);
@@ -52,13 +52,13 @@ MB_CASE(cancel, takes_only_the_receive_that_is_named, .rule = "cancel.pending", 
     enum { COUNT = 4 };
     /* Each set of receives to cancel, as bits. */
     for (unsigned victims = 1; victims < 1U << COUNT; victims += mb_case_amount(c, 1, 5)) {
-        struct mb_op *ops[COUNT] = {0};
+        struct mb_case_op *ops[COUNT] = {0};
         bool sends = mb_case_sends(c);
         for (size_t i = 0; i < COUNT && !sends; i++)
             ops[i] = mb_case_irecv(c, mb_varied(c, 0), 8);
         for (size_t i = COUNT; i-- > 0 && !sends;) {
             if ((victims >> i & 1) != 0) {
-                mb_op_cancel(c, ops[i]);
+                mb_case_op_cancel(c, ops[i]);
                 expect_cancelled(c, ops[i]);
             }
         }
@@ -75,10 +75,10 @@ MB_CASE(cancel, takes_only_the_receive_that_is_named, .rule = "cancel.pending", 
 MB_CASE(cancel, returns_its_resources, .rule = "cancel.pending", .needs = MB_CAP_CANCEL)
 {
     for (size_t i = 0; i < mb_case_amount(c, 5000, 100) && !mb_case_sends(c); i++) {
-        struct mb_op *op = mb_case_irecv(c, mb_key_in_form(c, mb_exact(c, i), i % 4), 8);
-        mb_op_cancel(c, op);
+        struct mb_case_op *op = mb_case_irecv(c, mb_key_in_form(c, mb_exact(c, i), i % 4), 8);
+        mb_case_op_cancel(c, op);
         expect_cancelled(c, op);
-        mb_op_free(c, op);
+        mb_case_op_free(c, op);
     }
 }
 
@@ -93,9 +93,9 @@ MB_CASE(cancel, open_receive_leaves_every_queue, .rule = "cancel.pending", .rank
         mb_case_after_sends(c);
         return;
     }
-    for (enum mb_form form = MB_OPEN_SOURCE; form <= MB_OPEN_BOTH; form += MB_OPEN_TAG) {
-        struct mb_op *op = mb_case_irecv(c, mb_key_in_form(c, mb_exact(c, 0), form), 8);
-        mb_op_cancel(c, op);
+    for (enum mb_wildcard form = MB_OPEN_SOURCE; form <= MB_OPEN_BOTH; form += MB_OPEN_TAG) {
+        struct mb_case_op *op = mb_case_irecv(c, mb_key_in_form(c, mb_exact(c, 0), form), 8);
+        mb_case_op_cancel(c, op);
         expect_cancelled(c, op);
     }
     mb_case_barrier(c);
@@ -114,7 +114,7 @@ MB_CASE(cancel, after_the_match_changes_nothing, .rule = "cancel.atomic",
         return;
     }
     mb_case_before_recvs(c, mb_exact(c, 1));
-    struct mb_op *op = mb_case_irecv(c, mb_varied(c, 0), size);
+    struct mb_case_op *op = mb_case_irecv(c, mb_varied(c, 0), size);
     mb_case_after_recvs(c);
     mb_take(c, mb_exact(c, 1), mb_given(c, 1, 1, 8));
     cancel_or_get(c, op, mb_given(c, 0, 0, size));
@@ -130,12 +130,13 @@ MB_CASE(cancel, races_the_arrival, .rule = "cancel.atomic", .also = "cancel.unto
     size_t cancelled = 0;
     for (size_t round = 0; round < rounds; round++) {
         if (mb_case_sends(c)) {
-            mb_op_free(c, mb_case_irecv(c, token, 1));
-            mb_op_free(c, mb_give(c, 0, round, size));
+            mb_case_op_free(c, mb_case_irecv(c, token, 1));
+            mb_case_op_free(c, mb_give(c, 0, round, size));
             continue;
         }
-        struct mb_op *op = mb_case_irecv(c, mb_key_in_form(c, mb_exact(c, 0), round % 4), size);
-        struct mb_op *ask = mb_case_isend(c, token, mb_case_payload(c, 0, 1));
+        struct mb_case_op *op =
+            mb_case_irecv(c, mb_key_in_form(c, mb_exact(c, 0), round % 4), size);
+        struct mb_case_op *ask = mb_case_isend(c, token, mb_case_payload(c, 0, 1));
         unsigned idle = 0;
         for (uint64_t polls = mb_case_spread(c, 0, 500); polls > 0; polls--) {
             if (mb_progress(mb_case_ep(c)) != 0)
@@ -144,7 +145,7 @@ MB_CASE(cancel, races_the_arrival, .rule = "cancel.atomic", .also = "cancel.unto
                 mb_relax(mb_case_ep(c), &idle);
         }
         cancelled += cancel_or_get(c, op, mb_given(c, 0, round, size));
-        mb_op_free(c, ask);
+        mb_case_op_free(c, ask);
     }
     if (!mb_case_sends(c))
         mb_case_note(c, "cancelled_in_last_variant", json_integer((json_int_t)cancelled));
@@ -162,7 +163,7 @@ MB_CASE(cancel, in_mid_transfer, .rule = "cancel.atomic", .also = "cancel.untouc
             continue;
         }
         mb_case_await(c, mb_exact(c, 0));
-        struct mb_op *op = mb_case_irecv(c, mb_exact(c, 0), size);
+        struct mb_case_op *op = mb_case_irecv(c, mb_exact(c, 0), size);
         for (size_t i = 0; i < polls * polls; i++)
             mb_progress(mb_case_ep(c));
         cancel_or_get(c, op, mb_given(c, 0, 0, size));
@@ -177,19 +178,19 @@ MB_CASE(cancel, send_is_all_or_nothing, .rule = "cancel.send", .needs = ORDERED,
     size_t size = mb_min(mb_case_size(c), 128 * MB_KIB);
     uint64_t cancelled = 0;
     if (mb_case_sends(c)) {
-        struct mb_op *ops[COUNT];
+        struct mb_case_op *ops[COUNT];
         for (size_t i = 0; i < COUNT; i++) {
-            struct mb_op_spec spec = {.key = mb_case_key(c, MB_RECEIVER, 0),
-                                      .payload = mb_case_payload(c, i, size),
-                                      .sends = true,
-                                      .may_fail = true};
-            ops[i] = mb_op_start(c, &spec);
+            struct mb_case_op_spec spec = {.key = mb_case_key(c, MB_RECEIVER, 0),
+                                           .payload = mb_case_payload(c, i, size),
+                                           .sends = true,
+                                           .may_fail = true};
+            ops[i] = mb_case_op_start(c, &spec);
         }
         for (size_t i = 1; i < COUNT; i += 2)
-            mb_op_cancel(c, ops[i]);
+            mb_case_op_cancel(c, ops[i]);
         mb_give(c, 1, 0, 1);
         for (size_t i = 0; i < COUNT; i++) {
-            mb_status result = mb_op_wait(c, ops[i])->envelope.error;
+            mb_status result = mb_case_op_wait(c, ops[i])->envelope.error;
             if (result == MB_ERR_CANCELLED && i % 2 == 1)
                 cancelled |= UINT64_C(1) << i;
             else
@@ -200,7 +201,7 @@ MB_CASE(cancel, send_is_all_or_nothing, .rule = "cancel.send", .needs = ORDERED,
         mb_case_greatest(c, cancelled);
         return;
     }
-    struct mb_op *ops[COUNT];
+    struct mb_case_op *ops[COUNT];
     mb_clock_sleep(2 * MB_MS); /* so that some of the sends have to queue */
     mb_take(c, mb_exact(c, 1), mb_given(c, 1, 0, 1));
     for (size_t i = 0; i < COUNT; i++)
@@ -212,7 +213,7 @@ MB_CASE(cancel, send_is_all_or_nothing, .rule = "cancel.send", .needs = ORDERED,
         if ((cancelled >> i & 1) == 0)
             mb_expect_message(c, ops[next++], mb_given(c, 0, i, size));
     for (; next < COUNT; next++) {
-        mb_op_cancel(c, ops[next]);
+        mb_case_op_cancel(c, ops[next]);
         expect_cancelled(c, ops[next]);
     }
 }

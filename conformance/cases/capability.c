@@ -53,7 +53,7 @@ MB_CASE(capability, claim, .rule = "capability.works", .proves = MB_CAP_CLAIM,
 {
     if (!one_is_sent(c))
         return;
-    struct mb_op *op = mb_op_wait(c, mb_case_irecv_claimed(c, claim_it(c), LEN));
+    struct mb_case_op *op = mb_case_op_wait(c, mb_case_irecv_claimed(c, claim_it(c), LEN));
     mb_expect_prefix(c, op, LEN, mb_case_payload(c, 0, LEN));
 }
 
@@ -66,18 +66,18 @@ MB_CASE(capability, discard, .rule = "capability.works", .proves = MB_CAP_DISCAR
 
 MB_CASE(capability, cancel, .rule = "capability.works", .proves = MB_CAP_CANCEL)
 {
-    struct mb_op *op = mb_case_irecv(c, mb_case_key(c, 1 - mb_case_rank(c), 0), LEN);
-    mb_op_cancel(c, op);
-    mb_case_require(c,
-                    mb_case_expect(c, MB_CHECK_TIMED "cancel", mb_op_wait_for(c, op, patience(c)),
-                                   "a cancelled receive to end", "it stay posted"));
+    struct mb_case_op *op = mb_case_irecv(c, mb_case_key(c, 1 - mb_case_rank(c), 0), LEN);
+    mb_case_op_cancel(c, op);
+    mb_case_require(c, mb_case_expect(c, MB_CHECK_TIMED "cancel",
+                                      mb_case_op_wait_for(c, op, patience(c)),
+                                      "a cancelled receive to end", "it stay posted"));
     mb_case_expect_status(c, "receive_result", "a receive's result", op->envelope.error,
                           MB_ERR_CANCELLED);
 }
 
 MB_CASE(capability, ssend, .rule = "capability.works", .proves = MB_CAP_SSEND)
 {
-    struct mb_op *op = NULL;
+    struct mb_case_op *op = NULL;
     if (mb_case_sends(c))
         op = mb_case_issend(c, mb_case_key(c, MB_RECEIVER, 0), mb_case_payload(c, 0, LEN));
     mb_case_linger(c, 20 * MB_MS);
@@ -90,14 +90,14 @@ MB_CASE(capability, ssend, .rule = "capability.works", .proves = MB_CAP_SSEND)
 
 MB_CASE(capability, iovec, .rule = "capability.works", .proves = MB_CAP_IOVEC)
 {
-    struct mb_op_spec spec = {
+    struct mb_case_op_spec spec = {
         .key = mb_case_key(c, 1 - mb_case_rank(c), 0),
         .payload = mb_case_payload(c, 0, LEN),
         .sends = mb_case_sends(c),
         .cuts = (const size_t[]){LEN},
         .cut_count = 1,
     };
-    struct mb_op *op = mb_op_start(c, &spec);
+    struct mb_case_op *op = mb_case_op_start(c, &spec);
     if (!spec.sends)
         mb_expect_message(c, op, mb_given(c, 0, 0, LEN));
 }
@@ -105,7 +105,7 @@ MB_CASE(capability, iovec, .rule = "capability.works", .proves = MB_CAP_IOVEC)
 MB_CASE(capability, self, .rule = "capability.works", .proves = MB_CAP_SELF)
 {
     int me = mb_case_rank(c);
-    struct mb_op *op = mb_case_irecv(c, mb_case_key(c, me, 0), LEN);
+    struct mb_case_op *op = mb_case_irecv(c, mb_case_key(c, me, 0), LEN);
     mb_case_isend(c, mb_case_key(c, me, 0), mb_case_payload(c, 0, LEN));
     mb_expect_message(c, op, mb_case_sent(c, me, 0, 0, LEN));
 }

@@ -61,7 +61,7 @@ MB_CASE(claim, hides_it_from_probes, .rule = "claim.removes", .needs = MB_CAP_CL
         return;
     }
     mb_message *message = mb_expect_claim(c, mb_varied(c, 0), sent);
-    for (enum mb_form form = MB_EXACT; form <= MB_OPEN_BOTH; form++) {
+    for (enum mb_wildcard form = MB_EXACT; form <= MB_OPEN_BOTH; form++) {
         struct mb_key from = mb_key_in_form(c, mb_exact(c, 0), form);
         mb_expect_miss(c, from, "a probe to miss a claimed message");
         expect_no_claim(c, from, "a matched probe to miss a claimed message");
@@ -76,9 +76,9 @@ MB_CASE(claim, hides_it_from_receives, .rule = "claim.removes", .needs = ORDERED
     if (!two_are_sent(c, &first, &second))
         return;
     mb_message *message = mb_expect_claim(c, mb_exact(c, 0), first);
-    struct mb_op *op = mb_case_irecv(c, mb_varied(c, 0), mb_max(first.payload.len, SMALL));
+    struct mb_case_op *op = mb_case_irecv(c, mb_varied(c, 0), mb_max(first.payload.len, SMALL));
     /* The second message may lawfully wait behind the first, so neither is waited for alone. */
-    struct mb_op *claimed = mb_case_irecv_claimed(c, message, first.payload.len);
+    struct mb_case_op *claimed = mb_case_irecv_claimed(c, message, first.payload.len);
     mb_expect_message(c, op, second);
     mb_expect_message(c, claimed, first);
 }
@@ -150,7 +150,7 @@ MB_CASE(claim, outlasts_later_traffic, .rule = "claim.receives", .needs = ORDERE
 MB_CASE(claim, races_a_posted_receive, .rule = "claim.removes", .needs = ORDERED,
         .vary = MB_VARY_SIZE | MB_VARY_WILDCARD)
 {
-    struct mb_op *op = NULL;
+    struct mb_case_op *op = NULL;
     if (!mb_case_sends(c))
         op = mb_case_irecv(c, mb_varied(c, 0), mb_max(mb_case_size(c), SMALL));
     mb_case_barrier(c);

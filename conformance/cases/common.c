@@ -3,16 +3,16 @@
 #include <string.h>
 #include <sys/mman.h>
 
-struct mb_op *mb_move(struct mb_case *c, uint64_t tag, void *buf, size_t len)
+struct mb_case_op *mb_move(struct mb_case *c, uint64_t tag, void *buf, size_t len)
 {
-    struct mb_op_spec spec = {
+    struct mb_case_op_spec spec = {
         .key = mb_case_key(c, mb_case_sends(c) ? MB_RECEIVER : MB_SENDER, tag),
         .payload.len = len,
         .sends = mb_case_sends(c),
         .borrow = true,
         .buf = buf,
     };
-    return mb_op_wait(c, mb_op_start(c, &spec));
+    return mb_case_op_wait(c, mb_case_op_start(c, &spec));
 }
 
 void mb_move_payload(struct mb_case *c, uint64_t number, void *buf, size_t len)
@@ -43,11 +43,11 @@ bool mb_case_has_contexts(struct mb_case *c, uint32_t count)
     return has;
 }
 
-bool mb_op_wait_for(struct mb_case *c, struct mb_op *op, uint64_t ns)
+bool mb_case_op_wait_for(struct mb_case *c, struct mb_case_op *op, uint64_t ns)
 {
     uint64_t end = mb_clock_ns() + ns;
     unsigned polls = 0;
-    while (!mb_op_test(c, op) && mb_clock_ns() < end) {
+    while (!mb_case_op_test(c, op) && mb_clock_ns() < end) {
         mb_relax(mb_case_ep(c), &polls);
         mb_case_step(c);
     }
@@ -65,7 +65,7 @@ size_t *mb_case_shuffle(struct mb_case *c, size_t count)
     return order;
 }
 
-struct mb_key mb_key_in_form(const struct mb_case *c, struct mb_key key, enum mb_form form)
+struct mb_key mb_key_in_form(const struct mb_case *c, struct mb_key key, enum mb_wildcard form)
 {
     if (form == MB_AS_VARIED)
         return mb_case_opened(c, key);
@@ -100,7 +100,7 @@ static void play_recvs(struct mb_case *c, const struct mb_scene *scene)
     size_t room = 0;
     for (size_t i = 0; i < scene->count; i++)
         room = mb_max(room, scene->sends[i].len);
-    struct mb_op *ops[MB_SCENE_MAX] = {0};
+    struct mb_case_op *ops[MB_SCENE_MAX] = {0};
     mb_case_before_recvs(c, key_of(c, scene, scene->count - 1, MB_SENDER));
     for (size_t i = 0; i < scene->count; i++) {
         struct mb_key from = key_of(c, scene, scene->recvs[i].gets, MB_SENDER);
@@ -125,14 +125,14 @@ void mb_scene_play(struct mb_case *c, const struct mb_scene *scene)
 void mb_expect_one_from_each(struct mb_case *c, struct mb_key from, size_t len)
 {
     int ranks = mb_case_ranks(c);
-    struct mb_op **ops = mb_case_buffer(c, ranks * sizeof *ops);
+    struct mb_case_op **ops = mb_case_buffer(c, ranks * sizeof *ops);
     bool *heard = memset(mb_case_buffer(c, ranks), 0, ranks);
     mb_case_before_recvs(c, mb_case_key(c, ranks - 1, 0));
     for (int i = 1; i < ranks; i++)
         ops[i] = mb_case_irecv(c, from, len);
     mb_case_after_recvs(c);
     for (int i = 1; i < ranks; i++) {
-        int source = mb_op_wait(c, ops[i])->envelope.source;
+        int source = mb_case_op_wait(c, ops[i])->envelope.source;
         mb_case_require(c, mb_case_expect(c, "each_sender",
                                           source > 0 && source < ranks && !heard[source],
                                           "one message from each sender", "source %d", source));
@@ -146,11 +146,11 @@ void mb_round_trip(struct mb_case *c, uint64_t number)
     enum { LEN = 16 };
     int me = mb_case_rank(c), peer = 1 - me;
     struct mb_key key = mb_case_key(c, peer, number);
-    struct mb_op *op = mb_case_irecv(c, key, LEN);
+    struct mb_case_op *op = mb_case_irecv(c, key, LEN);
     if (mb_case_sends(c))
-        mb_op_wait(c, op);
-    struct mb_op *send = mb_case_isend(c, key, mb_case_payload(c, number + me, LEN));
+        mb_case_op_wait(c, op);
+    struct mb_case_op *send = mb_case_isend(c, key, mb_case_payload(c, number + me, LEN));
     mb_expect_message(c, op, mb_case_sent(c, peer, number, number + peer, LEN));
-    mb_op_free(c, send);
-    mb_op_free(c, op);
+    mb_case_op_free(c, send);
+    mb_case_op_free(c, op);
 }

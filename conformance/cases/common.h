@@ -35,7 +35,8 @@ static inline bool mb_case_is_of(const struct mb_case *c, unsigned families)
 
 /* ---- Single messages between MB_SENDER and MB_RECEIVER, by the numbers of tag and payload ---- */
 
-static inline struct mb_op *mb_give(struct mb_case *c, uint64_t tag, uint64_t payload, size_t len)
+static inline struct mb_case_op *mb_give(struct mb_case *c, uint64_t tag, uint64_t payload,
+                                         size_t len)
 {
     return mb_case_isend(c, mb_case_key(c, MB_RECEIVER, tag), mb_case_payload(c, payload, len));
 }
@@ -70,7 +71,7 @@ static inline uint32_t mb_other_context(const struct mb_case *c, uint32_t number
 }
 
 /* Send from, or receive into, the case's own memory, as this rank's part is, and wait. */
-struct mb_op *mb_move(struct mb_case *c, uint64_t tag, void *buf, size_t len);
+struct mb_case_op *mb_move(struct mb_case *c, uint64_t tag, void *buf, size_t len);
 
 /* The same with the tag and payload of this number: it fills or poisons buf, and checks it. */
 void mb_move_payload(struct mb_case *c, uint64_t number, void *buf, size_t len);
@@ -89,17 +90,17 @@ void mb_round_trip(struct mb_case *c, uint64_t number);
 bool mb_case_has_contexts(struct mb_case *c, uint32_t count);
 
 /* Wait for an operation for at most ns, and say whether it is done. */
-bool mb_op_wait_for(struct mb_case *c, struct mb_op *op, uint64_t ns);
+bool mb_case_op_wait_for(struct mb_case *c, struct mb_case_op *op, uint64_t ns);
 
 /* Put the numbers from 0 to count - 1 in a seeded order. The memory is the variant's. */
 size_t *mb_case_shuffle(struct mb_case *c, size_t count);
 
 /* ---- Scenes: a few sends and receives, and which receive must get which message ---- */
 
-enum mb_form { MB_EXACT, MB_OPEN_SOURCE, MB_OPEN_TAG, MB_OPEN_BOTH, MB_AS_VARIED };
+enum mb_wildcard { MB_EXACT, MB_OPEN_SOURCE, MB_OPEN_TAG, MB_OPEN_BOTH, MB_AS_VARIED };
 
 /* key, opened as far as both the form and the target's capabilities allow. */
-struct mb_key mb_key_in_form(const struct mb_case *c, struct mb_key key, enum mb_form form);
+struct mb_key mb_key_in_form(const struct mb_case *c, struct mb_key key, enum mb_wildcard form);
 
 #define MB_SCENE_MAX 8
 
@@ -115,7 +116,7 @@ struct mb_scene {
     /* In the order of posting. Each has the key of the message that it gets, in some form. */
     struct {
         size_t gets;
-        enum mb_form form;
+        enum mb_wildcard form;
     } recvs[MB_SCENE_MAX];
 };
 

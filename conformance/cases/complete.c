@@ -9,10 +9,11 @@ MB_CASE(complete, send_buffer_is_free_again, .rule = "complete.reuse",
     size_t size = mb_case_size(c);
     if (mb_case_sends(c)) {
         mb_rank_barrier_still(mb_case_view(c)->harness);
-        mb_op_wait(c, mb_give(c, 0, 0, size));
+        mb_case_op_wait(c, mb_give(c, 0, 0, size));
         return;
     }
-    struct mb_op *op = mb_case_view(c)->unexpected ? NULL : mb_case_irecv(c, mb_exact(c, 0), size);
+    struct mb_case_op *op =
+        mb_case_view(c)->unexpected ? NULL : mb_case_irecv(c, mb_exact(c, 0), size);
     mb_rank_barrier_still(mb_case_view(c)->harness);
     mb_clock_sleep(2 * MB_MS);
     if (op == NULL) {
@@ -63,7 +64,7 @@ static size_t batch_len(const struct mb_case *c, size_t i)
 }
 
 /* Receives are posted against the order of sending, so that requests end out of order. */
-static void start_batch(struct mb_case *c, struct mb_op *ops[BATCH])
+static void start_batch(struct mb_case *c, struct mb_case_op *ops[BATCH])
 {
     for (size_t i = 0; i < BATCH; i++) {
         size_t last = BATCH - 1 - i;
@@ -74,7 +75,7 @@ static void start_batch(struct mb_case *c, struct mb_op *ops[BATCH])
     }
 }
 
-static void check_batch(struct mb_case *c, struct mb_op *ops[BATCH])
+static void check_batch(struct mb_case *c, struct mb_case_op *ops[BATCH])
 {
     for (size_t i = 0; i < BATCH && !mb_case_sends(c); i++)
         mb_expect_message(c, ops[i], mb_given(c, i, i, batch_len(c, i)));
@@ -82,14 +83,14 @@ static void check_batch(struct mb_case *c, struct mb_op *ops[BATCH])
 
 MB_CASE(complete, wait_in_any_order, .rule = "complete.calls", .vary = MB_VARY_SIZE | MB_VARY_MODE)
 {
-    struct mb_op *ops[BATCH];
+    struct mb_case_op *ops[BATCH];
     start_batch(c, ops);
     size_t *order = mb_case_shuffle(c, BATCH);
     mb_case_label(c, "in a blocking wait");
     for (size_t i = 0; i < BATCH; i++) {
-        struct mb_op *op = ops[order[i]];
+        struct mb_case_op *op = ops[order[i]];
         if (!op->done)
-            mb_op_finished(c, op, mb_wait(mb_case_ep(c), op->request, &op->envelope));
+            mb_case_op_finished(c, op, mb_wait(mb_case_ep(c), op->request, &op->envelope));
     }
     check_batch(c, ops);
 }
@@ -97,7 +98,7 @@ MB_CASE(complete, wait_in_any_order, .rule = "complete.calls", .vary = MB_VARY_S
 MB_CASE(complete, wait_for_all_at_once, .rule = "complete.calls",
         .vary = MB_VARY_SIZE | MB_VARY_MODE)
 {
-    struct mb_op *ops[BATCH];
+    struct mb_case_op *ops[BATCH];
     mb_request *requests[BATCH];
     struct mb_envelope envelopes[BATCH];
     start_batch(c, ops);
@@ -112,7 +113,7 @@ MB_CASE(complete, wait_for_all_at_once, .rule = "complete.calls",
     for (size_t i = 0; i < BATCH; i++) {
         if (requests[i] != NULL) {
             ops[i]->envelope = envelopes[i];
-            mb_op_finished(c, ops[i], MB_OK);
+            mb_case_op_finished(c, ops[i], MB_OK);
         }
     }
     check_batch(c, ops);
@@ -128,7 +129,7 @@ MB_CASE(complete, inspection_frees_nothing, .rule = "complete.calls",
         mb_give(c, 0, 0, sent.payload.len);
         return;
     }
-    struct mb_op *op = mb_case_irecv(c, mb_varied(c, 0), sent.payload.len);
+    struct mb_case_op *op = mb_case_irecv(c, mb_varied(c, 0), sent.payload.len);
     mb_case_expect_status(c, "early_inspection", "an early inspection's result",
                           mb_inspect(ep, op->request, NULL), MB_PENDING);
     mb_case_barrier(c);
@@ -195,12 +196,12 @@ MB_CASE(progress, one_wait_moves_the_others, .rule = "progress.completes",
 {
     size_t size = mb_case_size(c);
     if (mb_case_sends(c)) {
-        mb_op_wait(c, mb_give(c, 0, 0, size));
+        mb_case_op_wait(c, mb_give(c, 0, 0, size));
         mb_take(c, mb_case_key(c, MB_RECEIVER, 1), mb_case_sent(c, MB_RECEIVER, 1, 1, size));
         mb_give(c, 2, 2, 8);
         return;
     }
-    struct mb_op *unwatched = mb_case_irecv(c, mb_exact(c, 0), size);
+    struct mb_case_op *unwatched = mb_case_irecv(c, mb_exact(c, 0), size);
     mb_case_isend(c, mb_case_key(c, MB_SENDER, 1), mb_case_payload(c, 1, size));
     mb_take(c, mb_exact(c, 2), mb_given(c, 2, 2, 8));
     mb_expect_message(c, unwatched, mb_given(c, 0, 0, size));
@@ -224,10 +225,10 @@ MB_CASE(progress, passes_unreceived_messages, .rule = "progress.passes")
         mb_give(c, AHEAD, AHEAD, 8);
         return;
     }
-    struct mb_op *last = mb_case_irecv(c, mb_exact(c, AHEAD), 8);
+    struct mb_case_op *last = mb_case_irecv(c, mb_exact(c, AHEAD), 8);
     if (!mb_case_owes(c, "progress.passes")) {
         double seconds = mb_case_view(c)->timeout / 3;
-        bool passed = mb_op_wait_for(c, last, (uint64_t)(seconds * MB_SECOND));
+        bool passed = mb_case_op_wait_for(c, last, (uint64_t)(seconds * MB_SECOND));
         mb_case_require(c, mb_case_expect(c, MB_CHECK_TIMED "pass", passed,
                                           "a message to pass those that have no receive",
                                           "it held up for %.1f s", seconds));

@@ -6,16 +6,16 @@
 #define VICTIM MB_SENDER
 #define BYSTANDER 2
 
-static struct mb_op *try_start(struct mb_case *c, bool sends, bool synchronous, uint64_t tag,
-                               size_t len)
+static struct mb_case_op *try_start(struct mb_case *c, bool sends, bool synchronous, uint64_t tag,
+                                    size_t len)
 {
-    struct mb_op_spec spec = {.key = mb_case_key(c, VICTIM, tag),
-                              .payload = mb_case_payload(c, tag, mb_case_fit(c, len)),
-                              .sends = sends,
-                              .synchronous = synchronous,
-                              .may_fail = true,
-                              .try_once = true};
-    return mb_op_start(c, &spec);
+    struct mb_case_op_spec spec = {.key = mb_case_key(c, VICTIM, tag),
+                                   .payload = mb_case_payload(c, tag, mb_case_fit(c, len)),
+                                   .sends = sends,
+                                   .synchronous = synchronous,
+                                   .may_fail = true,
+                                   .try_once = true};
+    return mb_case_op_start(c, &spec);
 }
 
 /* Other libraries owe no notice of a death, so they are not given long. */
@@ -25,14 +25,14 @@ static double patience(const struct mb_case *c)
 }
 
 /* Operations that stay in flight cannot be waited for, so the ranks end there. */
-static void expect_end(struct mb_case *c, struct mb_op *op, const char *expected)
+static void expect_end(struct mb_case *c, struct mb_case_op *op, const char *expected)
 {
-    bool ended = mb_op_wait_for(c, op, (uint64_t)(patience(c) * MB_SECOND));
+    bool ended = mb_case_op_wait_for(c, op, (uint64_t)(patience(c) * MB_SECOND));
     mb_case_require(c, mb_case_expect(c, MB_CHECK_TIMED "end", ended, expected,
                                       "it still in flight after %.1f s", patience(c)));
 }
 
-static void expect_error(struct mb_case *c, struct mb_op *op, const char *expected)
+static void expect_error(struct mb_case *c, struct mb_case_op *op, const char *expected)
 {
     expect_end(c, op, expected);
     mb_case_expect(c, "fails", op->envelope.error < 0, expected, "success");
@@ -44,7 +44,7 @@ static void expect_new_error(struct mb_case *c, bool sends, uint64_t tag, size_t
 {
     double seconds = fmin(patience(c), mb_case_view(c)->timeout / 2);
     uint64_t end = mb_clock_ns() + (uint64_t)(seconds * MB_SECOND);
-    struct mb_op *op;
+    struct mb_case_op *op;
     while ((op = try_start(c, sends, false, tag, len)) == NULL && mb_clock_ns() < end)
         mb_case_linger(c, MB_MS);
     if (op != NULL)
@@ -63,7 +63,7 @@ static void die_in_mid_transfer(struct mb_case *c, size_t len)
     mb_rank_die(mb_case_view(c)->harness);
 }
 
-static void expect_whole_or_error(struct mb_case *c, struct mb_op *op, size_t len)
+static void expect_whole_or_error(struct mb_case *c, struct mb_case_op *op, size_t len)
 {
     expect_end(c, op, "a receive in mid-transfer from a dead rank to end");
     if (op->envelope.error == MB_OK)
@@ -76,15 +76,15 @@ MB_CASE(death, ends_what_is_in_flight, .rule = "death.ends", DEATH)
     mb_round_trip(c, 9);
     if (mb_case_rank(c) == VICTIM)
         die_in_mid_transfer(c, len);
-    struct mb_op *recv = try_start(c, false, false, 0, 8);
-    struct mb_op *send = try_start(c, true, false, 2, len);
-    struct mb_op *ssend = mb_case_has(c, MB_CAP_SSEND) ? try_start(c, true, true, 3, 8) : NULL;
+    struct mb_case_op *recv = try_start(c, false, false, 0, 8);
+    struct mb_case_op *send = try_start(c, true, false, 2, len);
+    struct mb_case_op *ssend = mb_case_has(c, MB_CAP_SSEND) ? try_start(c, true, true, 3, 8) : NULL;
     mb_case_barrier(c);
-    expect_whole_or_error(
-        c,
-        mb_op_start(
-            c, &(struct mb_op_spec){.key = mb_exact(c, 1), .payload.len = len, .may_fail = true}),
-        len);
+    expect_whole_or_error(c,
+                          mb_case_op_start(c, &(struct mb_case_op_spec){.key = mb_exact(c, 1),
+                                                                        .payload.len = len,
+                                                                        .may_fail = true}),
+                          len);
     if (recv != NULL)
         expect_error(c, recv, "a receive from a dead rank to fail");
     if (send != NULL)
@@ -110,17 +110,17 @@ MB_CASE(death, leaves_the_others_working, .rule = "death.survives", .ranks = 3,
     size_t len = mb_case_fit(c, MB_MIB);
     if (me == VICTIM)
         die_in_mid_transfer(c, len);
-    struct mb_op *open = NULL;
+    struct mb_case_op *open = NULL;
     if (me == MB_RECEIVER)
         open = mb_case_irecv(c, mb_key_in_form(c, mb_case_key(c, BYSTANDER, 2), MB_OPEN_SOURCE), 8);
     mb_case_barrier(c);
     mb_case_barrier(c); /* this one ends only when the victim has gone */
     mb_case_linger(c, 20 * MB_MS);
-    struct mb_op *doomed = try_start(c, true, false, 3, len);
+    struct mb_case_op *doomed = try_start(c, true, false, 3, len);
     if (open != NULL)
         mb_expect_message(c, open, mb_case_sent(c, BYSTANDER, 2, 2, 8));
     else
-        mb_op_wait(c, mb_give(c, 2, 2, 8));
+        mb_case_op_wait(c, mb_give(c, 2, 2, 8));
     struct mb_stream streams[2] = {mb_stream_of(c, mb_case_amount(c, 300, 20), 1, 256 * MB_KIB)};
     streams[0].peer = BYSTANDER - me;
     streams[1] = streams[0];

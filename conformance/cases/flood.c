@@ -105,7 +105,7 @@ MB_CASE(flood, last_message_is_received_first, .rule = "progress.overtakes",
             continue;
         struct mb_stream stream = mb_stream_of(c, mb_case_amount(c, 5001, 201), sizes[i], 0);
         stream.shape = shape_marked;
-        struct mb_op *last = NULL;
+        struct mb_case_op *last = NULL;
         mb_case_rule(c, "progress.flood");
         if (stream.sends) {
             offer_all(c, &stream);
@@ -117,8 +117,8 @@ MB_CASE(flood, last_message_is_received_first, .rule = "progress.overtakes",
         if (last != NULL && !refused) {
             mb_case_rule(c, "progress.overtakes");
             if (mb_case_owes(c, "progress.overtakes"))
-                mb_op_wait(c, last);
-            else if (!mb_op_wait_for(c, last, PUSH_BACK_PATIENCE))
+                mb_case_op_wait(c, last);
+            else if (!mb_case_op_wait_for(c, last, PUSH_BACK_PATIENCE))
                 mb_case_note(c, "pushed_back", json_true());
         }
         mb_case_rule(c, "progress.flood");
@@ -138,12 +138,12 @@ static size_t depth_of(const struct mb_case *c)
 MB_CASE(flood, deep_queue_of_receives, .rule = "match.selects")
 {
     size_t depth = depth_of(c);
-    struct mb_op **ops = mb_case_buffer(c, depth * sizeof *ops);
+    struct mb_case_op **ops = mb_case_buffer(c, depth * sizeof *ops);
     struct mb_refusal refusal = {0};
     for (size_t i = 0; i < depth && !mb_case_sends(c); i++) {
-        struct mb_op_spec spec = {.key = mb_key_in_form(c, mb_exact(c, i), i % 2),
-                                  .payload.len = 8};
-        ops[i] = i > 0 ? mb_flood_start(c, spec, i, &refusal) : mb_op_start(c, &spec);
+        struct mb_case_op_spec spec = {.key = mb_key_in_form(c, mb_exact(c, i), i % 2),
+                                       .payload.len = 8};
+        ops[i] = i > 0 ? mb_flood_start(c, spec, i, &refusal) : mb_case_op_start(c, &spec);
         if (ops[i] == NULL) {
             note_count(c, "receives_accepted", i);
             depth = i;
@@ -157,7 +157,7 @@ MB_CASE(flood, deep_queue_of_receives, .rule = "match.selects")
             continue;
         }
         if (i >= MB_STREAM_WINDOW)
-            mb_op_wait(c, ops[i - MB_STREAM_WINDOW]);
+            mb_case_op_wait(c, ops[i - MB_STREAM_WINDOW]);
         ops[i] = mb_give(c, order[i], order[i], 8);
     }
     mb_flood_end(c, &refusal);

@@ -99,9 +99,9 @@ static void use_every_path(struct mb_case *c, struct mb_stream *stream)
     }
     mb_case_barrier(c);
     for (size_t i = 0; i < COUNT && !stream->sends && mb_case_has(c, MB_CAP_CANCEL); i++) {
-        struct mb_op *op = mb_case_irecv(c, mb_exact(c, i), 8);
-        mb_op_cancel(c, op);
-        mb_op_free(c, op);
+        struct mb_case_op *op = mb_case_irecv(c, mb_exact(c, i), 8);
+        mb_case_op_cancel(c, op);
+        mb_case_op_free(c, op);
     }
 }
 

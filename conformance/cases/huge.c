@@ -95,19 +95,19 @@ static void receive_into_huge(struct mb_case *c, size_t room, bool unexpected, b
     unsigned char *buf = memset(mb_case_map(c, mb_max(room, WATCHED)), MB_POISON, WATCHED);
     if (unexpected)
         mb_case_await(c, mb_exact(c, 0));
-    struct mb_op_spec spec = {.key = mb_exact(c, 0),
-                              .payload.len = room,
-                              .may_fail = may_pin,
-                              .borrow = true,
-                              .buf = buf};
-    struct mb_op *op = mb_op_start(c, &spec);
+    struct mb_case_op_spec spec = {.key = mb_exact(c, 0),
+                                   .payload.len = room,
+                                   .may_fail = may_pin,
+                                   .borrow = true,
+                                   .buf = buf};
+    struct mb_case_op *op = mb_case_op_start(c, &spec);
     if (op->done) {
         mb_case_note(c, "refuses_so_long_a_buffer", json_true());
         op = mb_case_irecv(c, spec.key, SMALL);
     }
     if (!unexpected)
         mb_case_barrier(c);
-    mb_op_wait(c, op)->len = mb_min(op->len, WATCHED);
+    mb_case_op_wait(c, op)->len = mb_min(op->len, WATCHED);
     mb_expect_message(c, op, mb_given(c, 0, 0, SMALL));
     munmap(buf, mb_max(room, WATCHED));
 }

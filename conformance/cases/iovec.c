@@ -12,7 +12,7 @@ struct cutting {
     size_t spare; /* bytes of room beyond the message */
 };
 
-static void cut(struct mb_case *c, struct cutting cutting, struct mb_op_spec *spec)
+static void cut(struct mb_case *c, struct cutting cutting, struct mb_case_op_spec *spec)
 {
     size_t count = mb_min(cutting.entries, mb_case_view(c)->attr->max_iov);
     if (count == 0)
@@ -36,24 +36,24 @@ static void cut(struct mb_case *c, struct cutting cutting, struct mb_op_spec *sp
 static void move(struct mb_case *c, struct cutting sender, struct cutting receiver, bool claims)
 {
     struct mb_sent sent = mb_given(c, 0, 0, mb_case_size(c));
-    struct mb_op_spec send = {.key = mb_case_key(c, MB_RECEIVER, 0),
-                              .payload = sent.payload,
-                              .sends = true,
-                              .synchronous = mb_case_view(c)->synchronous};
-    struct mb_op_spec recv = {.key = mb_varied(c, 0),
-                              .payload.len = mb_case_fit(c, sent.payload.len + receiver.spare)};
+    struct mb_case_op_spec send = {.key = mb_case_key(c, MB_RECEIVER, 0),
+                                   .payload = sent.payload,
+                                   .sends = true,
+                                   .synchronous = mb_case_view(c)->synchronous};
+    struct mb_case_op_spec recv = {
+        .key = mb_varied(c, 0), .payload.len = mb_case_fit(c, sent.payload.len + receiver.spare)};
     cut(c, sender, &send);
     cut(c, receiver, &recv);
     if (mb_case_sends(c)) {
         mb_case_before_sends(c);
-        mb_op_start(c, &send);
+        mb_case_op_start(c, &send);
         mb_case_after_sends(c);
         return;
     }
     mb_case_before_recvs(c, mb_exact(c, 0));
     if (claims)
         recv.claimed = mb_expect_claim(c, recv.key, sent);
-    struct mb_op *op = mb_op_start(c, &recv);
+    struct mb_case_op *op = mb_case_op_start(c, &recv);
     mb_case_after_recvs(c);
     mb_expect_message(c, op, sent);
 }
@@ -109,14 +109,14 @@ MB_CASE(iovec, keeps_order_with_plain_calls, .rule = "order.sends",
 {
     enum { COUNT = 4 };
     bool sends = mb_case_sends(c);
-    struct mb_op *ops[COUNT];
+    struct mb_case_op *ops[COUNT];
     sends ? mb_case_before_sends(c) : mb_case_before_recvs(c, mb_exact(c, 0));
     for (size_t i = 0; i < COUNT; i++) {
-        struct mb_op_spec spec = {.key = mb_case_key(c, 1 - mb_case_rank(c), 0),
-                                  .payload = mb_case_payload(c, i, mb_case_size(c)),
-                                  .sends = sends};
+        struct mb_case_op_spec spec = {.key = mb_case_key(c, 1 - mb_case_rank(c), 0),
+                                       .payload = mb_case_payload(c, i, mb_case_size(c)),
+                                       .sends = sends};
         cut(c, ENTRIES((sends ? i % 2 : i / 2) == 0 ? 3 : 0), &spec);
-        ops[i] = mb_op_start(c, &spec);
+        ops[i] = mb_case_op_start(c, &spec);
     }
     sends ? mb_case_after_sends(c) : mb_case_after_recvs(c);
     for (size_t i = 0; i < COUNT && !sends; i++)

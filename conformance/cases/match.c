@@ -39,7 +39,7 @@ MB_CASE(match, receive_with_no_message_waits, .rule = "match.selects", .vary = M
         mb_give(c, 0, 1, size);
         return;
     }
-    struct mb_op *op = mb_case_irecv(c, mb_exact(c, 0), size);
+    struct mb_case_op *op = mb_case_irecv(c, mb_exact(c, 0), size);
     mb_take(c, mb_exact(c, 1), mb_given(c, 1, 0, size));
     mb_expect_pending(c, op, "a receive for another tag to stay posted");
     mb_expect_untouched(c, op, 0);
@@ -48,7 +48,7 @@ MB_CASE(match, receive_with_no_message_waits, .rule = "match.selects", .vary = M
 }
 
 /* Send to a and then to b, and receive b first: a target that confuses them swaps the two. */
-static void tell_apart(struct mb_case *c, struct mb_key a, struct mb_key b, enum mb_form form)
+static void tell_apart(struct mb_case *c, struct mb_key a, struct mb_key b, enum mb_wildcard form)
 {
     if (mb_case_sends(c)) {
         a.rank = b.rank = MB_RECEIVER;
@@ -59,8 +59,8 @@ static void tell_apart(struct mb_case *c, struct mb_key a, struct mb_key b, enum
         return;
     }
     mb_case_before_recvs(c, b);
-    struct mb_op *second = mb_case_irecv(c, mb_key_in_form(c, b, form), LEN);
-    struct mb_op *first = mb_case_irecv(c, mb_key_in_form(c, a, form), LEN);
+    struct mb_case_op *second = mb_case_irecv(c, mb_key_in_form(c, b, form), LEN);
+    struct mb_case_op *first = mb_case_irecv(c, mb_key_in_form(c, a, form), LEN);
     mb_case_after_recvs(c);
     mb_expect_message(c, second, (struct mb_sent){MB_SENDER, b.tag, mb_case_payload(c, 1, LEN)});
     mb_expect_message(c, first, (struct mb_sent){MB_SENDER, a.tag, mb_case_payload(c, 0, LEN)});
@@ -211,8 +211,8 @@ MB_CASE(match, open_receive_ignores_protocol_traffic, .rule = "match.private",
         mb_case_isend(c, mb_case_key(c, MB_SENDER, 1), mb_case_payload(c, 1, LEN));
         return;
     }
-    struct mb_op *op = mb_case_irecv(c, open, 256);
-    mb_op_wait(c, mb_give(c, 0, 0, size));
+    struct mb_case_op *op = mb_case_irecv(c, open, 256);
+    mb_case_op_wait(c, mb_give(c, 0, 0, size));
     mb_expect_pending(c, op, "an open receive to stay posted while a send completes");
     mb_case_barrier(c);
     mb_expect_message(c, op, mb_case_sent(c, MB_RECEIVER, 1, 1, LEN));

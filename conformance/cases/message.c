@@ -22,7 +22,7 @@ MB_CASE(message, envelope_is_reported, .rule = "message.envelope", .vary = MB_VA
     int peer = 1 - mb_case_rank(c);
     size_t size = mb_case_size(c);
     struct mb_key key = mb_case_key(c, peer, 0);
-    struct mb_op *op = NULL;
+    struct mb_case_op *op = NULL;
     if (!mb_case_view(c)->unexpected) {
         op = mb_case_irecv(c, mb_case_opened(c, key), size);
         mb_case_barrier(c);
@@ -40,7 +40,7 @@ MB_CASE(message, longer_buffer_keeps_its_rest, .rule = "message.bounds",
 {
     size_t size = mb_case_size(c);
     const size_t spare[] = {1, mb_case_spread(c, 2, 64), mb_case_spread(c, 65, 300 * MB_KIB)};
-    struct mb_op *ops[MB_COUNT(spare)];
+    struct mb_case_op *ops[MB_COUNT(spare)];
     if (mb_case_sends(c)) {
         mb_case_before_sends(c);
         for (size_t i = 0; i < MB_COUNT(spare); i++)
@@ -119,7 +119,7 @@ MB_CASE(message, any_byte_values, .rule = "message.data", .vary = MB_VARY_SIZE, 
     unsigned char *buf = mb_case_buffer(c, size);
     for (size_t i = 0; i < MB_COUNT(fills); i++) {
         memset(buf, mb_case_sends(c) ? fills[i] : MB_POISON, size);
-        struct mb_op *op = mb_move(c, i, buf, size);
+        struct mb_case_op *op = mb_move(c, i, buf, size);
         if (op->sends)
             continue;
         mb_expect_envelope(c, &op->envelope, mb_given(c, i, 0, size));
@@ -152,32 +152,32 @@ MB_CASE(message, one_buffer_feeds_several_sends, .rule = "message.data", .vary =
             mb_take(c, mb_exact(c, i), mb_given(c, i, 0, payload.len));
         return;
     }
-    struct mb_op_spec spec = {.payload = payload, .sends = true, .borrow = true};
+    struct mb_case_op_spec spec = {.payload = payload, .sends = true, .borrow = true};
     spec.buf = mb_case_buffer(c, payload.len);
     mb_payload_fill(payload, spec.buf);
     for (int i = 0; i < COPIES; i++) {
         spec.key = mb_case_key(c, MB_RECEIVER, i);
-        mb_op_start(c, &spec);
+        mb_case_op_start(c, &spec);
     }
 }
 
 MB_CASE(empty, needs_no_buffer, .rule = "message.empty", .needs = MB_CAP_ORDER,
         .vary = MB_VARY_ARRIVAL | MB_VARY_WILDCARD | MB_VARY_MODE)
 {
-    struct mb_op_spec spec = {.borrow = true, .synchronous = mb_case_view(c)->synchronous};
+    struct mb_case_op_spec spec = {.borrow = true, .synchronous = mb_case_view(c)->synchronous};
     if (mb_case_sends(c)) {
         spec.key = mb_case_key(c, MB_RECEIVER, 0);
         spec.sends = true;
         mb_case_before_sends(c);
-        mb_op_start(c, &spec);
+        mb_case_op_start(c, &spec);
         mb_give(c, 0, 1, 8);
         mb_case_after_sends(c);
         return;
     }
     spec.key = mb_varied(c, 0);
     mb_case_before_recvs(c, mb_exact(c, 0));
-    struct mb_op *empty = mb_op_start(c, &spec);
-    struct mb_op *next = mb_case_irecv(c, spec.key, 8);
+    struct mb_case_op *empty = mb_case_op_start(c, &spec);
+    struct mb_case_op *next = mb_case_irecv(c, spec.key, 8);
     mb_case_after_recvs(c);
     mb_expect_message(c, empty, mb_given(c, 0, 0, 0));
     mb_expect_message(c, next, mb_given(c, 0, 1, 8));
@@ -206,7 +206,7 @@ MB_CASE(self, message_arrives, .rule = "message.self", .needs = MB_CAP_SELF,
 {
     size_t size = mb_case_size(c);
     struct mb_key key = mb_case_key(c, mb_case_rank(c), 0);
-    struct mb_op *op = NULL;
+    struct mb_case_op *op = NULL;
     if (!mb_case_view(c)->unexpected)
         op = mb_case_irecv(c, mb_case_opened(c, key), size);
     mb_case_isend(c, key, mb_case_payload(c, 0, size));
@@ -233,7 +233,7 @@ MB_CASE(self, is_told_from_a_peer, .rule = "message.self", .needs = MB_CAP_SELF,
 {
     int me = mb_case_rank(c), peer = 1 - me;
     size_t size = mb_case_size(c);
-    struct mb_op *from_peer = mb_case_irecv(c, mb_case_key(c, peer, 0), size);
+    struct mb_case_op *from_peer = mb_case_irecv(c, mb_case_key(c, peer, 0), size);
     mb_case_isend(c, mb_case_key(c, me, 0), mb_case_payload(c, 0, size));
     mb_case_await(c, mb_case_key(c, me, 0));
     mb_case_barrier(c);

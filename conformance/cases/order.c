@@ -110,7 +110,7 @@ MB_CASE(order, earliest_receive_wins_in_any_form, .rule = "order.receives", .nee
         .vary = MB_VARY_USUAL)
 {
     size_t size = mb_case_size(c);
-    for (enum mb_form later = MB_EXACT; later <= MB_OPEN_BOTH; later++) {
+    for (enum mb_wildcard later = MB_EXACT; later <= MB_OPEN_BOTH; later++) {
         struct mb_scene scene = {
             .count = 2,
             .sends = {{.tag = 0, .len = later == MB_EXACT ? size : 8}, {.tag = 0, .len = 9}},
@@ -137,7 +137,7 @@ MB_CASE(order, buffer_length_plays_no_part, .rule = "order.receives", .needs = M
         .vary = MB_VARY_WILDCARD)
 {
     const size_t rooms[] = {mb_case_fit(c, MB_MIB), 8, 4 * MB_KIB, 9};
-    struct mb_op *ops[MB_COUNT(rooms)] = {0};
+    struct mb_case_op *ops[MB_COUNT(rooms)] = {0};
     bool sends = mb_case_sends(c);
     for (size_t i = 0; i < MB_COUNT(rooms) && !sends; i++)
         ops[i] = mb_case_irecv(c, mb_varied(c, 0), rooms[i]);
@@ -162,10 +162,10 @@ MB_CASE(order, late_receive_waits_its_turn, .rule = "order.receives", .needs = M
         return;
     }
     /* The messages are on their way, and unseen, when the second receive is posted. */
-    struct mb_op *first = mb_case_irecv(c, mb_varied(c, 0), mb_max(size, 8));
+    struct mb_case_op *first = mb_case_irecv(c, mb_varied(c, 0), mb_max(size, 8));
     mb_case_barrier(c);
     mb_clock_sleep(200 * MB_US);
-    struct mb_op *second = mb_case_irecv(c, mb_exact(c, 0), mb_max(size, 8));
+    struct mb_case_op *second = mb_case_irecv(c, mb_exact(c, 0), mb_max(size, 8));
     mb_case_barrier(c);
     mb_expect_message(c, first, mb_given(c, 0, 0, size));
     mb_expect_message(c, second, mb_given(c, 0, 1, 8));

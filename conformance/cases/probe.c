@@ -122,12 +122,12 @@ MB_CASE(probe, misses_what_a_posted_receive_takes, .rule = "probe.miss", .needs 
         mb_give(c, 0, 0, size);
         return;
     }
-    struct mb_op *op = mb_case_irecv(c, mb_exact(c, 0), size);
+    struct mb_case_op *op = mb_case_irecv(c, mb_exact(c, 0), size);
     mb_case_barrier(c);
     struct mb_spin spin = {.check = "receive", .what = "a receive to complete"};
     struct mb_envelope envelope;
     bool hit;
-    while (!(hit = mb_case_look(c, mb_varied(c, 0), &envelope, NULL)) && !mb_op_test(c, op))
+    while (!(hit = mb_case_look(c, mb_varied(c, 0), &envelope, NULL)) && !mb_case_op_test(c, op))
         mb_case_spin(c, &spin);
     mb_case_expect(c, "miss", !hit, "a probe to miss a message whose receive was posted before",
                    "a hit");

@@ -12,12 +12,12 @@ static bool is_lawful(const struct mb_case *c, mb_status error, bool under_press
            (error == MB_ERR_TRANSPORT && under_pressure && mb_case_is_of(c, MB_OF_MPI));
 }
 
-struct mb_op *mb_flood_start(struct mb_case *c, struct mb_op_spec spec, size_t in_flight,
-                             struct mb_refusal *refusal)
+struct mb_case_op *mb_flood_start(struct mb_case *c, struct mb_case_op_spec spec, size_t in_flight,
+                                  struct mb_refusal *refusal)
 {
     spec.may_fail = true;
     spec.try_once = true;
-    struct mb_op *op = mb_op_start(c, &spec);
+    struct mb_case_op *op = mb_case_op_start(c, &spec);
     if (op == NULL)
         return NULL;
     op->may_fail = false;
@@ -37,7 +37,7 @@ struct mb_op *mb_flood_start(struct mb_case *c, struct mb_op_spec spec, size_t i
             c, mb_case_expect_status(c, MB_CHECK_TIMED "start_result", what, error, MB_PENDING));
     if (!mb_refused(refusal))
         snprintf(refusal->text, sizeof refusal->text, "%s", mb_last_error());
-    mb_op_free(c, op);
+    mb_case_op_free(c, op);
     mb_progress(mb_case_ep(c));
     return NULL;
 }

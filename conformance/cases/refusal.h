@@ -18,8 +18,8 @@ static inline bool mb_refused(const struct mb_refusal *refusal)
 /* Start an operation of a flood, while in_flight others are pending on this rank. NULL if the
  * target pushes back, or lawfully refuses it, which fills *refusal. Any other error is a failure,
  * and so is a refusal that does not end. */
-struct mb_op *mb_flood_start(struct mb_case *c, struct mb_op_spec spec, size_t in_flight,
-                             struct mb_refusal *refusal);
+struct mb_case_op *mb_flood_start(struct mb_case *c, struct mb_case_op_spec spec, size_t in_flight,
+                                  struct mb_refusal *refusal);
 
 /* Every rank calls this once all messages have been checked. If any has met a refusal, the variant
  * is a skip that quotes it. */

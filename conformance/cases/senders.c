@@ -16,7 +16,7 @@ MB_CASE(senders, source_selects, .rule = "match.selects", GROUP,
         mb_case_after_sends(c);
         return;
     }
-    struct mb_op **ops = mb_case_buffer(c, ranks * sizeof *ops);
+    struct mb_case_op **ops = mb_case_buffer(c, ranks * sizeof *ops);
     mb_case_before_recvs(c, mb_case_key(c, ranks - 1, 0));
     for (int i = 0; i < ranks - 1; i++) {
         struct mb_key from = mb_case_key(c, 1 + (int)order[i], 0);
@@ -37,7 +37,7 @@ MB_CASE(senders, open_source_hears_each_once, .rule = "match.wildcard", GROUP,
         mb_case_after_sends(c);
         return;
     }
-    enum mb_form form = mb_case_random(c) % 2 == 0 ? MB_OPEN_SOURCE : MB_OPEN_BOTH;
+    enum mb_wildcard form = mb_case_random(c) % 2 == 0 ? MB_OPEN_SOURCE : MB_OPEN_BOTH;
     mb_expect_one_from_each(c, mb_key_in_form(c, mb_exact(c, 0), form), mb_case_size(c));
 }
 
@@ -47,7 +47,7 @@ MB_CASE(senders, first_message_ever_is_not_anybodys, .rule = "match.selects", .r
 {
     enum { STRANGER = 2 };
     int me = mb_case_rank(c);
-    struct mb_op *op = me == MB_RECEIVER ? mb_case_irecv(c, mb_exact(c, 0), 8) : NULL;
+    struct mb_case_op *op = me == MB_RECEIVER ? mb_case_irecv(c, mb_exact(c, 0), 8) : NULL;
     mb_case_barrier(c);
     if (me == STRANGER)
         mb_give(c, 0, STRANGER, 8);
@@ -130,18 +130,18 @@ MB_CASE(senders, each_keeps_its_order, .rule = "order.sends", GROUP,
         return;
     }
     size_t *heard = memset(mb_case_buffer(c, ranks * sizeof *heard), 0, ranks * sizeof *heard);
-    struct mb_op *ops[WINDOW];
+    struct mb_case_op *ops[WINDOW];
     for (size_t done = 0; done < stream.count * (ranks - 1); done += WINDOW) {
         for (size_t i = 0; i < WINDOW; i++)
             ops[i] = mb_case_irecv(
                 c, mb_key_in_form(c, mb_exact(c, 0), i % 2 ? MB_OPEN_SOURCE : MB_OPEN_BOTH),
                 mb_case_fit(c, LONGEST));
         for (size_t i = 0; i < WINDOW; i++) {
-            stream.peer = mb_op_wait(c, ops[i])->envelope.source;
+            stream.peer = mb_case_op_wait(c, ops[i])->envelope.source;
             mb_case_require(c, mb_case_expect(c, "source", stream.peer > 0 && stream.peer < ranks,
                                               "a sender as the source", "%d", stream.peer));
             mb_expect_message(c, ops[i], mb_stream_sent(c, &stream, heard[stream.peer]++));
-            mb_op_free(c, ops[i]);
+            mb_case_op_free(c, ops[i]);
         }
     }
 }

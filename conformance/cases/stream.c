@@ -55,15 +55,15 @@ struct bundle {
 };
 
 /* They share the library's resources, so after a refusal all of them hold back. */
-static struct mb_op *start_in(struct mb_case *c, struct bundle bundle, struct mb_stream *stream,
-                              const struct mb_op_spec *spec)
+static struct mb_case_op *start_in(struct mb_case *c, struct bundle bundle,
+                                   struct mb_stream *stream, const struct mb_case_op_spec *spec)
 {
     if (!stream->floods && stream->window <= MB_STREAM_WINDOW)
-        return mb_op_start(c, spec);
+        return mb_case_op_start(c, spec);
     size_t in_flight = 0;
     for (size_t i = 0; i < bundle.count; i++)
         in_flight += bundle.streams[i].started - bundle.streams[i].finished;
-    struct mb_op *op = mb_flood_start(c, *spec, in_flight, &stream->refusal);
+    struct mb_case_op *op = mb_flood_start(c, *spec, in_flight, &stream->refusal);
     for (size_t i = 0; i < bundle.count && mb_refused(&stream->refusal); i++) {
         if (!mb_refused(&bundle.streams[i].refusal))
             memcpy(bundle.streams[i].refusal.text, stream->refusal.text,
@@ -73,11 +73,12 @@ static struct mb_op *start_in(struct mb_case *c, struct bundle bundle, struct mb
 }
 
 /* NULL if the next operation cannot start yet. */
-static struct mb_op *start_next(struct mb_case *c, struct bundle bundle, struct mb_stream *stream)
+static struct mb_case_op *start_next(struct mb_case *c, struct bundle bundle,
+                                     struct mb_stream *stream)
 {
     struct mb_item item = item_of(c, stream, stream->started);
     struct mb_sent sent = mb_stream_sent(c, stream, stream->started);
-    struct mb_op_spec spec = {
+    struct mb_case_op_spec spec = {
         .key = mb_key_of(item.context, stream->peer, item.tag),
         .payload = sent.payload,
         .sends = stream->sends,
@@ -94,7 +95,7 @@ static struct mb_op *start_next(struct mb_case *c, struct bundle bundle, struct 
         return NULL;
     mb_case_require(c, mb_expect_envelope(c, &envelope, sent));
     spec.try_once = stream->route == MB_BY_PROBE;
-    return mb_op_start(c, &spec);
+    return mb_case_op_start(c, &spec);
 }
 
 static bool pump(struct mb_case *c, struct bundle bundle, struct mb_stream *stream)
@@ -106,18 +107,18 @@ static bool pump(struct mb_case *c, struct bundle bundle, struct mb_stream *stre
     size_t before = stream->started + stream->finished;
     size_t window = mb_refused(&stream->refusal) ? 1 : stream->window;
     while (stream->started < mb_min(stream->count, stream->finished + window)) {
-        struct mb_op *op = start_next(c, bundle, stream);
+        struct mb_case_op *op = start_next(c, bundle, stream);
         if (op == NULL)
             break;
         stream->ring[stream->started++ % stream->window] = op;
     }
     for (; stream->finished < stream->started; stream->finished++) {
-        struct mb_op *op = stream->ring[stream->finished % stream->window];
-        if (!mb_op_test(c, op))
+        struct mb_case_op *op = stream->ring[stream->finished % stream->window];
+        if (!mb_case_op_test(c, op))
             break;
         if (!stream->sends)
             mb_expect_message(c, op, mb_stream_sent(c, stream, stream->finished));
-        mb_op_free(c, op);
+        mb_case_op_free(c, op);
     }
     return stream->started + stream->finished != before;
 }
@@ -184,10 +185,10 @@ static void run_expected(struct mb_case *c, struct mb_stream *stream)
     for (stream->count = 0; stream->count < total;) {
         stream->count = mb_min(total, stream->count + MB_STREAM_WINDOW);
         if (stream->sends) {
-            mb_op_free(c, mb_case_irecv(c, token, 1));
+            mb_case_op_free(c, mb_case_irecv(c, token, 1));
         } else {
             mb_stream_pump(c, stream);
-            mb_op_free(c, mb_case_isend(c, token, mb_case_payload(c, 0, 1)));
+            mb_case_op_free(c, mb_case_isend(c, token, mb_case_payload(c, 0, 1)));
         }
         mb_streams_run(c, stream, 1);
     }

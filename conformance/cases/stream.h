@@ -10,7 +10,7 @@ struct mb_item {
     uint64_t tag;
     uint32_t context;
     size_t len;
-    enum mb_form form; /* of its receive */
+    enum mb_wildcard form; /* of its receive */
     bool synchronous;
 };
 
@@ -33,7 +33,7 @@ struct mb_stream {
 
     size_t started;
     size_t finished;
-    struct mb_op **ring;
+    struct mb_case_op **ring;
     struct mb_refusal refusal; /* once there is one, a single operation is in flight at a time */
 };
 

@@ -8,9 +8,9 @@
 
 enum way { BY_RECEIVE, BY_CLAIM, BY_IOVEC };
 
-static struct mb_op *post_short(struct mb_case *c, size_t size, size_t room, enum way way)
+static struct mb_case_op *post_short(struct mb_case *c, size_t size, size_t room, enum way way)
 {
-    struct mb_op_spec spec = {.key = mb_varied(c, 0), .payload.len = room, .slack = size};
+    struct mb_case_op_spec spec = {.key = mb_varied(c, 0), .payload.len = room, .slack = size};
     size_t cuts[] = {room / 3, room - room / 3};
     if (way == BY_CLAIM)
         mb_case_find_message(c, spec.key, &spec.claimed);
@@ -19,12 +19,12 @@ static struct mb_op *post_short(struct mb_case *c, size_t size, size_t room, enu
         spec.cuts = cuts + empty;
         spec.cut_count = MB_COUNT(cuts) - empty;
     }
-    return mb_op_start(c, &spec);
+    return mb_case_op_start(c, &spec);
 }
 
-static struct mb_op *send_long(struct mb_case *c, size_t size)
+static struct mb_case_op *send_long(struct mb_case *c, size_t size)
 {
-    struct mb_op_spec spec = {
+    struct mb_case_op_spec spec = {
         .key = mb_case_key(c, MB_RECEIVER, 0),
         .payload = mb_case_payload(c, 0, size),
         .sends = true,
@@ -32,21 +32,21 @@ static struct mb_op *send_long(struct mb_case *c, size_t size)
         .may_fail = true,
     };
     mb_case_before_sends(c);
-    struct mb_op *op = mb_op_start(c, &spec);
+    struct mb_case_op *op = mb_case_op_start(c, &spec);
     mb_case_after_sends(c);
     return op;
 }
 
-typedef void judge_fn(struct mb_case *c, struct mb_op *op, struct mb_sent sent);
+typedef void judge_fn(struct mb_case *c, struct mb_case_op *op, struct mb_sent sent);
 
 static void receive_short(struct mb_case *c, size_t room, enum way way, const char *rule,
                           judge_fn *judge)
 {
     size_t size = mb_case_size(c);
     mb_case_before_recvs(c, mb_exact(c, 0));
-    struct mb_op *op = post_short(c, size, room, way);
+    struct mb_case_op *op = post_short(c, size, room, way);
     mb_case_after_recvs(c);
-    mb_status result = mb_op_wait(c, op)->envelope.error;
+    mb_status result = mb_case_op_wait(c, op)->envelope.error;
     mb_case_rule(c, "truncate.error");
     bool truncated =
         mb_case_expect_status(c, "receive_result", "a receive's result", result, MB_ERR_TRUNCATED);
@@ -54,7 +54,7 @@ static void receive_short(struct mb_case *c, size_t room, enum way way, const ch
     if (truncated && judge != NULL)
         judge(c, op, mb_given(c, 0, 0, size));
     mb_case_rule(c, "truncate.bounds");
-    mb_op_free(c, op);
+    mb_case_op_free(c, op);
 }
 
 /* A variant truncates once, and barriers keep its parts in order, so that a hang in a part that
@@ -66,7 +66,7 @@ static void truncate_into(struct mb_case *c, size_t room, enum way way, const ch
     mb_case_rule(c, mb_case_owes(c, "truncate.error") && !mb_case_owes(c, "truncate.ends")
                         ? "truncate.error"
                         : "truncate.ends");
-    struct mb_op *send = mb_case_sends(c) ? send_long(c, mb_case_size(c)) : NULL;
+    struct mb_case_op *send = mb_case_sends(c) ? send_long(c, mb_case_size(c)) : NULL;
     if (send == NULL)
         receive_short(c, room, way, rule, judge);
     mb_case_barrier(c);
@@ -75,7 +75,7 @@ static void truncate_into(struct mb_case *c, size_t room, enum way way, const ch
         mb_case_required_checks_done(c);
     if (send != NULL)
         mb_case_require(c, mb_case_expect_status(c, "send_result", "a send's result",
-                                                 mb_op_wait(c, send)->envelope.error, MB_OK));
+                                                 mb_case_op_wait(c, send)->envelope.error, MB_OK));
     mb_case_barrier(c);
     /* A library that cannot go on after an error must not be blamed for the next truncation. */
     mb_case_rule(c, "error.continues");
@@ -91,7 +91,7 @@ static void truncate_as_varied(struct mb_case *c, enum way way, const char *rule
     truncate_into(c, rooms[mb_case_view(c)->room], way, rule, judge);
 }
 
-static void judge_length(struct mb_case *c, struct mb_op *op, struct mb_sent sent)
+static void judge_length(struct mb_case *c, struct mb_case_op *op, struct mb_sent sent)
 {
     mb_case_expect_equal(c, "length", "length", op->envelope.length, op->len);
     if (op->envelope.full_length != MB_LENGTH_UNKNOWN)
@@ -99,18 +99,18 @@ static void judge_length(struct mb_case *c, struct mb_op *op, struct mb_sent sen
                              sent.payload.len);
 }
 
-static void judge_envelope(struct mb_case *c, struct mb_op *op, struct mb_sent sent)
+static void judge_envelope(struct mb_case *c, struct mb_case_op *op, struct mb_sent sent)
 {
     mb_case_expect_equal(c, "source", "source", op->envelope.source, sent.source);
     mb_case_expect_equal(c, "tag", "tag", op->envelope.tag, sent.tag);
 }
 
-static void judge_data(struct mb_case *c, struct mb_op *op, struct mb_sent sent)
+static void judge_data(struct mb_case *c, struct mb_case_op *op, struct mb_sent sent)
 {
     mb_expect_prefix(c, op, op->len, sent.payload);
 }
 
-static void judge_all(struct mb_case *c, struct mb_op *op, struct mb_sent sent)
+static void judge_all(struct mb_case *c, struct mb_case_op *op, struct mb_sent sent)
 {
     mb_case_rule(c, "truncate.length");
     judge_length(c, op, sent);
@@ -185,13 +185,13 @@ MB_CASE(truncate, spares_the_next_message, .rule = "error.continues", .needs = M
         mb_case_after_sends(c);
     } else {
         mb_case_before_recvs(c, mb_exact(c, 0));
-        struct mb_op *cut = post_short(c, size, mb_min(size / 2, 1000), BY_RECEIVE);
-        struct mb_op *whole = mb_case_irecv(c, mb_exact(c, 0), size);
+        struct mb_case_op *cut = post_short(c, size, mb_min(size / 2, 1000), BY_RECEIVE);
+        struct mb_case_op *whole = mb_case_irecv(c, mb_exact(c, 0), size);
         mb_case_after_recvs(c);
-        mb_op_wait(c, cut);
+        mb_case_op_wait(c, cut);
         mb_expect_message(c, whole, mb_given(c, 0, 1, size));
         mb_case_rule(c, "truncate.bounds");
-        mb_op_free(c, cut);
+        mb_case_op_free(c, cut);
         mb_case_rule(c, "error.continues");
     }
     for (size_t i = 0; i < 10; i++)

@@ -192,12 +192,12 @@ static void fly(size_t count)
 {
     for (int rank = 0; rank < RANKS; rank++) {
         for (size_t i = 0; i < count; i++) {
-            struct mb_trial trial = {.kind = i % 16,
-                                     .ranks = RANKS,
-                                     .root = (int)i % RANKS,
-                                     .bytes = i < 16 ? 16 : 9000,
-                                     .reduction = {.op = MB_OP_MAX, .type = MB_TYPE_INT32},
-                                     .seed = i};
+            struct mb_coll_trial trial = {.kind = i % 16,
+                                          .ranks = RANKS,
+                                          .root = (int)i % RANKS,
+                                          .bytes = i < 16 ? 16 : 9000,
+                                          .reduction = {.op = MB_OP_MAX, .type = MB_TYPE_INT32},
+                                          .seed = i};
             mb_part_open(&parts[i][rank], &trial, rank);
             mb_part_fill(&parts[i][rank], 0);
             ck_assert_int_eq(mb_coll_post(groups[rank], &parts[i][rank].desc, &colls[i][rank]),

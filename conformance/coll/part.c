@@ -46,12 +46,12 @@ static const struct form {
     [MB_COLL_REDUCE_SCATTERV] = {ALL, ONE, true, true},
 };
 
-bool mb_trial_reduces(enum mb_coll_kind kind)
+bool mb_coll_trial_reduces(enum mb_coll_kind kind)
 {
     return forms[kind].reduces;
 }
 
-bool mb_trial_has_root(enum mb_coll_kind kind)
+bool mb_coll_trial_has_root(enum mb_coll_kind kind)
 {
     return kind == MB_COLL_BCAST || forms[kind].send >= ONE_AT_ROOT ||
            forms[kind].recv >= ONE_AT_ROOT;
@@ -66,13 +66,13 @@ static void *must(void *memory)
     return memory;
 }
 
-static size_t element_size(const struct mb_trial *trial)
+static size_t element_size(const struct mb_coll_trial *trial)
 {
     return forms[trial->kind].reduces ? mb_serial_element_size(&trial->reduction) : 1;
 }
 
 /* Names the block that goes from one rank to another. It leaves out a rank that does not matter. */
-static uint64_t block_number(const struct mb_trial *trial, int from, int to)
+static uint64_t block_number(const struct mb_coll_trial *trial, int from, int to)
 {
     const struct form *form = &forms[trial->kind];
     bool by_sender = form->recv == ALL || form->recv == ALL_AT_ROOT;
@@ -80,7 +80,7 @@ static uint64_t block_number(const struct mb_trial *trial, int from, int to)
     return (by_sender ? (uint64_t)from * MB_MAX_RANKS : 0) + (by_receiver ? (uint64_t)to : 0);
 }
 
-static size_t block_length(const struct mb_trial *trial, size_t element, int from, int to)
+static size_t block_length(const struct mb_coll_trial *trial, size_t element, int from, int to)
 {
     size_t count = (trial->bytes + element - 1) / element;
     if (!forms[trial->kind].lists)
@@ -98,7 +98,7 @@ static size_t block_length(const struct mb_trial *trial, size_t element, int fro
 /* Lay out a block for each rank. With lists, an odd seed puts them backwards, with gaps. */
 static void lay_out_all(const struct mb_part *part, bool sending, struct mb_part_buffer *buffer)
 {
-    const struct mb_trial *trial = &part->trial;
+    const struct mb_coll_trial *trial = &part->trial;
     size_t element = element_size(trial);
     bool scattered =
         forms[trial->kind].lists && !forms[trial->kind].reduces && trial->seed % 2 != 0;
@@ -119,7 +119,7 @@ static void lay_out_all(const struct mb_part *part, bool sending, struct mb_part
 static void *open_buffer(const struct mb_part *part, enum holds holds, bool sending,
                          struct mb_part_buffer *buffer)
 {
-    const struct mb_trial *trial = &part->trial;
+    const struct mb_coll_trial *trial = &part->trial;
     if (holds == NOTHING || (holds >= ONE_AT_ROOT && part->rank != trial->root))
         return NULL;
     if (holds == ALL || holds == ALL_AT_ROOT)
@@ -134,12 +134,12 @@ static void *open_buffer(const struct mb_part *part, enum holds holds, bool send
     return buffer->bytes + buffer->origin;
 }
 
-void mb_part_open(struct mb_part *part, const struct mb_trial *trial, int rank)
+void mb_part_open(struct mb_part *part, const struct mb_coll_trial *trial, int rank)
 {
     *part = (struct mb_part){.trial = *trial, .rank = rank};
     const struct form *form = &forms[trial->kind];
     bool in_place = trial->in_place && form->send != NOTHING &&
-                    (!mb_trial_has_root(trial->kind) || rank == trial->root);
+                    (!mb_coll_trial_has_root(trial->kind) || rank == trial->root);
     struct mb_coll_desc *desc = &part->desc;
     *desc = (struct mb_coll_desc){
         .size = sizeof *desc,
@@ -169,7 +169,7 @@ void mb_part_open(struct mb_part *part, const struct mb_trial *trial, int rank)
 
 static void fill_reduction(struct mb_part *part, uint64_t seed)
 {
-    const struct mb_trial *trial = &part->trial;
+    const struct mb_coll_trial *trial = &part->trial;
     struct mb_operands operands = {trial->reduction, trial->flavour, trial->ranks, seed};
     size_t element = element_size(trial);
     const struct mb_part_buffer *input = part->send.bytes != NULL ? &part->send : &part->recv;
@@ -209,7 +209,7 @@ static void write_blocks(const struct mb_part *part, uint64_t seed,
 
 static void fill_movement(struct mb_part *part, uint64_t seed)
 {
-    const struct mb_trial *trial = &part->trial;
+    const struct mb_coll_trial *trial = &part->trial;
     struct mb_part_buffer *recv = &part->recv;
     if (part->send.bytes != NULL)
         write_blocks(part, seed, &part->send, part->send.bytes, true);

@@ -6,7 +6,7 @@
 #include "conformance/coll/serial.h"
 
 /* The same on every rank. */
-struct mb_trial {
+struct mb_coll_trial {
     enum mb_coll_kind kind;
     int ranks;
     int root;
@@ -27,7 +27,7 @@ struct mb_part_buffer {
 };
 
 struct mb_part {
-    struct mb_trial trial;
+    struct mb_coll_trial trial;
     int rank;
     struct mb_coll_desc desc;
     struct mb_part_buffer send;
@@ -37,11 +37,11 @@ struct mb_part {
     uint64_t send_digest;
 };
 
-bool mb_trial_reduces(enum mb_coll_kind kind);
-bool mb_trial_has_root(enum mb_coll_kind kind);
+bool mb_coll_trial_reduces(enum mb_coll_kind kind);
+bool mb_coll_trial_has_root(enum mb_coll_kind kind);
 
 /* Make the buffers and the descriptor. It aborts with no memory. */
-void mb_part_open(struct mb_part *part, const struct mb_trial *trial, int rank);
+void mb_part_open(struct mb_part *part, const struct mb_coll_trial *trial, int rank);
 
 /* Write the inputs of one round, poison the rest, and work out the result. */
 void mb_part_fill(struct mb_part *part, uint64_t round);

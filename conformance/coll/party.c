@@ -42,7 +42,7 @@ void mb_party_throw(struct mb_case *c, enum mb_engine engine, void (*body)(struc
     mb_group_close(p.group);
 }
 
-bool mb_party_declined(const struct mb_party *p, mb_status status, struct mb_refusal *refusal)
+bool mb_party_declined(const struct mb_party *p, mb_status status, struct mb_coll_refusal *refusal)
 {
     if (status != MB_ERR_UNSUPPORTED || !p->offloaded ||
         mb_case_view(p->c)->attr->family == MB_FAMILY_REFERENCE)
@@ -52,11 +52,11 @@ bool mb_party_declined(const struct mb_party *p, mb_status status, struct mb_ref
     return true;
 }
 
-bool mb_party_share_refusal(const struct mb_party *p, struct mb_refusal *refusal)
+bool mb_party_share_refusal(const struct mb_party *p, struct mb_coll_refusal *refusal)
 {
     if (!p->offloaded)
         return false;
-    struct mb_refusal all[MB_PARTY_MOST];
+    struct mb_coll_refusal all[MB_PARTY_MOST];
     mb_rank_allgather(mb_case_view(p->c)->harness, refusal, sizeof *refusal, all);
     for (int rank = mb_case_ranks(p->c); rank-- > 0;) {
         if (all[rank].text[0] != '\0')
@@ -87,7 +87,7 @@ static void choose_members(struct mb_party *p)
 }
 
 mb_group *mb_party_open(struct mb_party *p, const int *members, uint32_t context,
-                        struct mb_refusal *refusal)
+                        struct mb_coll_refusal *refusal)
 {
     struct mb_group_config config = {sizeof config, members, p->size, context, p->engine};
     mb_group *group = NULL;
@@ -107,7 +107,7 @@ bool mb_party_gather(struct mb_party *p, int size)
     mb_case_barrier(p->c);
     mb_group_close(p->group);
     p->group = NULL;
-    p->no_group = (struct mb_refusal){""};
+    p->no_group = (struct mb_coll_refusal){""};
     p->size = size;
     choose_members(p);
     if (p->rank >= 0)
@@ -116,16 +116,17 @@ bool mb_party_gather(struct mb_party *p, int size)
     return p->rank >= 0;
 }
 
-struct mb_trial mb_party_trial(struct mb_party *p, enum mb_coll_kind kind, size_t bytes)
+struct mb_coll_trial mb_party_trial(struct mb_party *p, enum mb_coll_kind kind, size_t bytes)
 {
-    struct mb_trial trial = {.kind = kind, .ranks = p->size, .bytes = bytes};
+    struct mb_coll_trial trial = {.kind = kind, .ranks = p->size, .bytes = bytes};
     trial.root = (int)(mb_case_random(p->c) % (uint64_t)p->size);
     trial.seed = mb_case_random(p->c);
     trial.reduction = (struct mb_reduction){.op = MB_OP_SUM, .type = MB_TYPE_INT64};
     return trial;
 }
 
-bool mb_party_offers(struct mb_party *p, const struct mb_trial *trial, struct mb_refusal *refusal)
+bool mb_party_offers(struct mb_party *p, const struct mb_coll_trial *trial,
+                     struct mb_coll_refusal *refusal)
 {
     *refusal = p->no_group;
     if (p->offloaded && p->group != NULL) {
@@ -138,9 +139,9 @@ bool mb_party_offers(struct mb_party *p, const struct mb_trial *trial, struct mb
     return !mb_party_share_refusal(p, refusal);
 }
 
-bool mb_party_takes(struct mb_party *p, const struct mb_trial *trial)
+bool mb_party_takes(struct mb_party *p, const struct mb_coll_trial *trial)
 {
-    struct mb_refusal refusal;
+    struct mb_coll_refusal refusal;
     bool taken = mb_party_offers(p, trial, &refusal);
     if (!taken)
         mb_case_skip(p->c, "%s", refusal.text);
@@ -151,7 +152,7 @@ bool mb_party_takes(struct mb_party *p, const struct mb_trial *trial)
  * started, and they cannot be called back. That is no failure, but these ranks cannot go on. */
 static void leave_if_declined(struct mb_party *p, mb_status status)
 {
-    struct mb_refusal refusal = {""};
+    struct mb_coll_refusal refusal = {""};
     if (p->engine != MB_ENGINE_TRIGGER || !mb_party_declined(p, status, &refusal))
         return;
     mb_case_skip(p->c, "%s", refusal.text);
@@ -169,7 +170,7 @@ mb_status mb_party_wait(struct mb_party *p, mb_coll *coll)
     return status;
 }
 
-void mb_party_judge(struct mb_party *p, const struct mb_part *part, enum mb_form form,
+void mb_party_judge(struct mb_party *p, const struct mb_part *part, enum mb_coll_form form,
                     mb_status result)
 {
     static const char *const forms[] = {"blocking", "non-blocking", "persistent"};
@@ -180,7 +181,7 @@ void mb_party_judge(struct mb_party *p, const struct mb_part *part, enum mb_form
     char seen[200] = "";
     const struct mb_part_flaw *flaw = mb_part_check(part, seen, sizeof seen);
     char root[32] = "";
-    if (mb_trial_has_root(part->trial.kind))
+    if (mb_coll_trial_has_root(part->trial.kind))
         snprintf(root, sizeof root, " with root %d", part->trial.root);
     mb_case_expect(p->c, flaw != NULL ? flaw->check : "", flaw == NULL,
                    flaw != NULL ? flaw->expected : "", "%s, on member %d of a %s %s%s", seen,
@@ -194,7 +195,7 @@ static void require_started(struct mb_party *p, mb_status status)
                                                 MB_PENDING));
 }
 
-mb_coll *mb_party_post(struct mb_party *p, mb_group *group, const struct mb_trial *trial,
+mb_coll *mb_party_post(struct mb_party *p, mb_group *group, const struct mb_coll_trial *trial,
                        struct mb_part *part)
 {
     mb_part_open(part, trial, mb_group_rank(group));
@@ -223,7 +224,7 @@ static void play_twice(struct mb_party *p, struct mb_part *part)
     mb_coll_free(coll);
 }
 
-void mb_party_play(struct mb_party *p, const struct mb_trial *trial, enum mb_form form)
+void mb_party_play(struct mb_party *p, const struct mb_coll_trial *trial, enum mb_coll_form form)
 {
     struct mb_part part;
     if (form == MB_FORM_POSTED) {

@@ -8,11 +8,11 @@
 #define MB_PARTY_MOST 8
 
 /* What the target said as it declined something, or "". */
-struct mb_refusal {
+struct mb_coll_refusal {
     char text[200];
 };
 
-enum mb_form { MB_FORM_BLOCKING, MB_FORM_POSTED, MB_FORM_PERSISTENT, MB_FORM_COUNT };
+enum mb_coll_form { MB_FORM_BLOCKING, MB_FORM_POSTED, MB_FORM_PERSISTENT, MB_FORM_COUNT };
 
 /* The ranks of a case, and the group that some of them have open. */
 struct mb_party {
@@ -24,7 +24,8 @@ struct mb_party {
     int rank;       /* in the group, or -1 */
     mb_group *group;
     int members[MB_PARTY_MOST];
-    struct mb_refusal no_group; /* why the target opened no group of this size, on every rank */
+    struct mb_coll_refusal
+        no_group; /* why the target opened no group of this size, on every rank */
 };
 
 /* Run body, unless the target lacks the engine, and close its group. */
@@ -32,10 +33,10 @@ void mb_party_throw(struct mb_case *c, enum mb_engine engine, void (*body)(struc
 
 /* Whether status is a lawful refusal, which only a library's own engine can give. If so, keep its
  * words, unless earlier ones are kept. */
-bool mb_party_declined(const struct mb_party *p, mb_status status, struct mb_refusal *refusal);
+bool mb_party_declined(const struct mb_party *p, mb_status status, struct mb_coll_refusal *refusal);
 
 /* Whether any rank holds a refusal; all then hold the first. Every rank calls this. */
-bool mb_party_share_refusal(const struct mb_party *p, struct mb_refusal *refusal);
+bool mb_party_share_refusal(const struct mb_party *p, struct mb_coll_refusal *refusal);
 
 /* Whether --quick leaves out groups of this size. */
 bool mb_party_passes_over(const struct mb_party *p, int size);
@@ -47,26 +48,27 @@ bool mb_party_gather(struct mb_party *p, int size);
 
 /* Open a group on its members. Returns NULL after a lawful refusal, and keeps that. */
 mb_group *mb_party_open(struct mb_party *p, const int *members, uint32_t context,
-                        struct mb_refusal *refusal);
+                        struct mb_coll_refusal *refusal);
 
 /* A trial on the group, with a seeded root and seed, that sums 64-bit integers. */
-struct mb_trial mb_party_trial(struct mb_party *p, enum mb_coll_kind kind, size_t bytes);
+struct mb_coll_trial mb_party_trial(struct mb_party *p, enum mb_coll_kind kind, size_t bytes);
 
 /* Whether the engine takes the trial on every member, and if not, why. Every rank calls this. */
-bool mb_party_offers(struct mb_party *p, const struct mb_trial *trial, struct mb_refusal *refusal);
+bool mb_party_offers(struct mb_party *p, const struct mb_coll_trial *trial,
+                     struct mb_coll_refusal *refusal);
 
 /* The same, but if not, the variant is a skip. */
-bool mb_party_takes(struct mb_party *p, const struct mb_trial *trial);
+bool mb_party_takes(struct mb_party *p, const struct mb_coll_trial *trial);
 
 /* The rest is for members. Run a trial and check it; a persistent one runs twice. */
-void mb_party_play(struct mb_party *p, const struct mb_trial *trial, enum mb_form form);
+void mb_party_play(struct mb_party *p, const struct mb_coll_trial *trial, enum mb_coll_form form);
 
 /* The steps of that. mb_party_post() opens and fills the part, and mb_party_finish() waits for it
  * and checks it. The caller closes it. */
-mb_coll *mb_party_post(struct mb_party *p, mb_group *group, const struct mb_trial *trial,
+mb_coll *mb_party_post(struct mb_party *p, mb_group *group, const struct mb_coll_trial *trial,
                        struct mb_part *part);
 mb_status mb_party_wait(struct mb_party *p, mb_coll *coll);
-void mb_party_judge(struct mb_party *p, const struct mb_part *part, enum mb_form form,
+void mb_party_judge(struct mb_party *p, const struct mb_part *part, enum mb_coll_form form,
                     mb_status result);
 void mb_party_finish(struct mb_party *p, mb_coll *coll, const struct mb_part *part);
 

@@ -47,7 +47,8 @@ static int64_t others_time(void)
     return least;
 }
 
-static void keep_still(struct mb_party *p, const struct mb_trial *trial, struct finding *finding)
+static void keep_still(struct mb_party *p, const struct mb_coll_trial *trial,
+                       struct finding *finding)
 {
     struct mb_rank *harness = mb_case_view(p->c)->harness;
     struct mb_part part;
@@ -82,9 +83,9 @@ static void keep_still(struct mb_party *p, const struct mb_trial *trial, struct 
 }
 
 /* Halve the trial until the engine takes it. */
-static bool fit(struct mb_party *p, struct mb_trial *trial)
+static bool fit(struct mb_party *p, struct mb_coll_trial *trial)
 {
-    struct mb_refusal refusal;
+    struct mb_coll_refusal refusal;
     for (; trial->bytes > LEAST_BYTES; trial->bytes /= 2) {
         if (mb_party_offers(p, trial, &refusal))
             return true;
@@ -113,7 +114,7 @@ static void note(struct mb_case *c, const struct finding *finding)
 static bool observe(struct mb_party *p, struct finding *finding)
 {
     mb_party_gather(p, RANKS);
-    struct mb_trial trial = mb_party_trial(p, MB_COLL_ALLREDUCE, MOST_BYTES);
+    struct mb_coll_trial trial = mb_party_trial(p, MB_COLL_ALLREDUCE, MOST_BYTES);
     if (!fit(p, &trial))
         return false;
     mb_party_play(p, &trial, MB_FORM_POSTED); /* to make the connections */

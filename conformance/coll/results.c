@@ -10,7 +10,7 @@ static size_t bytes_for(const struct mb_party *p, enum length length, enum mb_co
     bool whole = kind <= MB_COLL_ALLREDUCE || kind == MB_COLL_SCAN || kind == MB_COLL_EXSCAN;
     switch (length) {
     case TINY: return 24;
-    case MEDIUM: return mb_trial_reduces(kind) ? 1000 : 1001;
+    case MEDIUM: return mb_coll_trial_reduces(kind) ? 1000 : 1001;
     case LONG: return kind == MB_COLL_ALLREDUCE ? 8200 * (size_t)size + 8 : 8200;
     case PIPELINED: return (whole ? 1100008 : 530024) - (p->costly ? 400000 : 0);
     default: return 0;
@@ -35,16 +35,16 @@ static bool worth_running(const struct mb_party *p, enum mb_coll_kind kind, int 
     return pick % (p->costly ? 6 : 2) == 0 || (size == 2 && length == MEDIUM);
 }
 
-static void play_every_form(struct mb_party *p, struct mb_trial trial, enum length length)
+static void play_every_form(struct mb_party *p, struct mb_coll_trial trial, enum length length)
 {
     const struct mb_case_view *view = mb_case_view(p->c);
     bool sparing = !view->thorough && (length >= LONG || p->costly || view->quick);
     int plays = sparing ? 1 : MB_FORM_COUNT;
-    if (!sparing && length == TINY && mb_trial_has_root(trial.kind) && p->size > plays)
+    if (!sparing && length == TINY && mb_coll_trial_has_root(trial.kind) && p->size > plays)
         plays = p->size;
     for (int play = 0; play < plays; play++, trial.seed++) {
         trial.root = (trial.root + 1) % p->size;
-        mb_party_play(p, &trial, (enum mb_form)(trial.seed % MB_FORM_COUNT));
+        mb_party_play(p, &trial, (enum mb_coll_form)(trial.seed % MB_FORM_COUNT));
     }
 }
 
@@ -59,7 +59,7 @@ static void try_kind(struct mb_party *p, enum mb_coll_kind kind, int size)
                              size, bytes, in_place ? "yes" : "no"))
             continue;
         bool member = mb_party_gather(p, size);
-        struct mb_trial trial = mb_party_trial(p, kind, bytes);
+        struct mb_coll_trial trial = mb_party_trial(p, kind, bytes);
         trial.in_place = in_place;
         if (mb_party_takes(p, &trial) && member)
             play_every_form(p, trial, length);
@@ -71,7 +71,7 @@ static void try_kinds(struct mb_party *p, bool reducing)
     enum mb_coll_kind last = p->offloaded ? MB_COLL_REDUCE_SCATTER : MB_COLL_REDUCE_SCATTERV;
     for (int size = 1; size <= MB_PARTY_MOST; size++) {
         for (enum mb_coll_kind kind = MB_COLL_BCAST; kind <= last; kind++) {
-            if (mb_trial_reduces(kind) == reducing)
+            if (mb_coll_trial_reduces(kind) == reducing)
                 try_kind(p, kind, size);
         }
     }
@@ -96,7 +96,7 @@ static void try_operator(struct mb_party *p, enum mb_op op, enum mb_type type,
     if (!mb_case_variant(p->c, "operator=%s type=%s", mb_op_name(op), mb_type_name(type)))
         return;
     bool member = mb_party_gather(p, 3);
-    struct mb_trial trial = mb_party_trial(p, MB_COLL_ALLREDUCE, 131 * mb_type_size(type));
+    struct mb_coll_trial trial = mb_party_trial(p, MB_COLL_ALLREDUCE, 131 * mb_type_size(type));
     trial.reduction = (struct mb_reduction){.op = op, .type = type};
     trial.flavour = flavour;
     if (!mb_party_takes(p, &trial) || !member)
@@ -129,7 +129,7 @@ static void wraps(struct mb_party *p)
 
 static void try_rounding(struct mb_party *p, enum mb_type type, size_t bytes)
 {
-    struct mb_trial trial = mb_party_trial(p, MB_COLL_ALLREDUCE, bytes);
+    struct mb_coll_trial trial = mb_party_trial(p, MB_COLL_ALLREDUCE, bytes);
     trial.reduction.type = type;
     trial.flavour = MB_FLAVOUR_ROUNDED;
     if (!mb_party_takes(p, &trial))
@@ -172,8 +172,8 @@ static void user_operators(struct mb_party *p)
             !mb_party_gather(p, size))
             continue;
         for (enum mb_coll_kind kind = 0; mb_coll_kind_name(kind) != NULL; kind++) {
-            for (int play = 0; mb_trial_reduces(kind) && play < (size == 3 ? 3 : 2); play++) {
-                struct mb_trial trial = mb_party_trial(p, kind, play < 2 ? 36 : 140004);
+            for (int play = 0; mb_coll_trial_reduces(kind) && play < (size == 3 ? 3 : 2); play++) {
+                struct mb_coll_trial trial = mb_party_trial(p, kind, play < 2 ? 36 : 140004);
                 trial.reduction = mb_serial_user_operator(commutative);
                 trial.in_place = play < 2 ? play == 1 : trial.seed % 2 != 0;
                 mb_party_play(p, &trial, MB_FORM_BLOCKING);

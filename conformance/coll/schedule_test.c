@@ -22,7 +22,7 @@
 enum { LONG_BLOCK = 96, MAX_RANKS = 4096, HEARD_WORDS = MAX_RANKS / 64 };
 
 struct transfer {
-    const struct mb_step *step;
+    const struct mb_schedule_step *step;
     bool met;
     unsigned char *bytes; /* the message, and for a barrier whom its sender has heard of */
 };
@@ -43,7 +43,7 @@ struct player {
     uint64_t heard[HEARD_WORDS];
 };
 
-static struct mb_trial trial;
+static struct mb_coll_trial trial;
 static struct mb_limits limits;
 static struct player *players;
 static const int *hosts;
@@ -67,7 +67,7 @@ static size_t heard_bytes(void)
     return trial.kind == MB_COLL_BARRIER ? sizeof players->heard : 0;
 }
 
-static unsigned char *read_message(const struct player *player, const struct mb_step *step)
+static unsigned char *read_message(const struct player *player, const struct mb_schedule_step *step)
 {
     unsigned char *bytes = malloc(step->len + heard_bytes());
     size_t run = step->kind == MB_STEP_GATHER ? step->run : step->len;
@@ -105,7 +105,7 @@ static void match(int from, int to)
     crossings += hosts != NULL && hosts[from] != hosts[to];
 }
 
-static void post(int rank, const struct mb_step *step)
+static void post(int rank, const struct mb_schedule_step *step)
 {
     struct player *player = &players[rank];
     bool receives = step->kind == MB_STEP_RECV;
@@ -142,7 +142,7 @@ static bool finish(struct player *player, struct side *side, size_t threshold)
     return true;
 }
 
-static void calc(const struct player *player, const struct mb_step *step)
+static void calc(const struct player *player, const struct mb_schedule_step *step)
 {
     unsigned char *out = at(player, step->out, step->len);
     const unsigned char *left = at(player, step->in, step->len);
@@ -156,7 +156,7 @@ static void calc(const struct player *player, const struct mb_step *step)
         trial.reduction.function(NULL, left, out, step->len / element);
 }
 
-static void copy(const struct player *player, const struct mb_step *step)
+static void copy(const struct player *player, const struct mb_schedule_step *step)
 {
     const unsigned char *in = at(player, step->in, step->len);
     struct mb_place to = step->out;
@@ -175,7 +175,7 @@ static bool play(int rank)
     struct player *player = &players[rank];
     size_t before = player->done;
     for (; player->done < player->schedule.count; player->done++) {
-        const struct mb_step *step = &player->schedule.steps[player->done];
+        const struct mb_schedule_step *step = &player->schedule.steps[player->done];
         if (step->kind < MB_STEP_WAIT)
             post(rank, step);
         else if (step->kind == MB_STEP_CALC)
@@ -225,7 +225,7 @@ static void judge(const struct player *player)
 static void run_trial(void)
 {
     size_t element = 1;
-    if (mb_trial_reduces(trial.kind))
+    if (mb_coll_trial_reduces(trial.kind))
         REQUIRE(mb_reduction_resolve(&trial.reduction, &element, &kernel) == MB_OK, "the operator");
     struct mb_shape shape;
     REQUIRE(mb_shape_init(&shape, 0, trial.ranks, hosts) == MB_OK, "the shape");
@@ -272,14 +272,14 @@ static void try_kind(int ranks, enum mb_coll_kind kind, uint64_t *state)
     size_t longest = kind == MB_COLL_ALLREDUCE ? (size_t)ranks * (LONG_BLOCK + 40) : 2 * LONG_BLOCK;
     const size_t sizes[] = {1 + mb_random_below(state, 3), one_block ? 1000 : 20, longest, 0};
     for (size_t i = 0; i < 2 * MB_COUNT(sizes) - 1; i++) {
-        trial = (struct mb_trial){.kind = kind,
-                                  .ranks = ranks,
-                                  .root = (int)mb_random_below(state, (uint64_t)ranks),
-                                  .bytes = sizes[i / 2],
-                                  .in_place = i % 2 != 0,
-                                  .reduction = some_reduction(state),
-                                  .flavour = MB_FLAVOUR_WRAPPING,
-                                  .seed = mb_random_below(state, 1000000)};
+        trial = (struct mb_coll_trial){.kind = kind,
+                                       .ranks = ranks,
+                                       .root = (int)mb_random_below(state, (uint64_t)ranks),
+                                       .bytes = sizes[i / 2],
+                                       .in_place = i % 2 != 0,
+                                       .reduction = some_reduction(state),
+                                       .flavour = MB_FLAVOUR_WRAPPING,
+                                       .seed = mb_random_below(state, 1000000)};
         limits = (struct mb_limits){.fragment = 24 + mb_random_below(state, 100),
                                     .long_block = LONG_BLOCK,
                                     .max_message = mb_random_below(state, 4) == 0 ? 50 : SIZE_MAX,
@@ -316,14 +316,14 @@ START_TEST(large_groups)
     const int sizes[] = {1000, 1000, MAX_RANKS};
     for (size_t i = 0; i < MB_COUNT(sizes); i++) {
         for (enum mb_coll_kind kind = 0; mb_coll_kind_name(kind) != NULL; kind++) {
-            trial = (struct mb_trial){.kind = kind,
-                                      .ranks = sizes[i],
-                                      .root = 777,
-                                      .bytes = 1,
-                                      .in_place = i == 1,
-                                      .reduction = {.op = MB_OP_SUM, .type = MB_TYPE_UINT8},
-                                      .flavour = MB_FLAVOUR_WRAPPING,
-                                      .seed = i};
+            trial = (struct mb_coll_trial){.kind = kind,
+                                           .ranks = sizes[i],
+                                           .root = 777,
+                                           .bytes = 1,
+                                           .in_place = i == 1,
+                                           .reduction = {.op = MB_OP_SUM, .type = MB_TYPE_UINT8},
+                                           .flavour = MB_FLAVOUR_WRAPPING,
+                                           .seed = i};
             hosts = (i + kind) % 2 != 0 ? some_hosts(sizes[i], 100, &state) : NULL;
             run_trial();
         }
@@ -337,11 +337,11 @@ START_TEST(rounded_results_are_the_same_on_every_rank)
     limits = (struct mb_limits){64, LONG_BLOCK, SIZE_MAX, 1};
     for (int ranks = 2; ranks <= 24; ranks++) {
         for (size_t bytes = 100; bytes <= 2700; bytes *= 3) {
-            trial = (struct mb_trial){.kind = MB_COLL_ALLREDUCE,
-                                      .ranks = ranks,
-                                      .bytes = bytes,
-                                      .reduction = {.op = MB_OP_SUM, .type = MB_TYPE_FLOAT},
-                                      .flavour = MB_FLAVOUR_ROUNDED};
+            trial = (struct mb_coll_trial){.kind = MB_COLL_ALLREDUCE,
+                                           .ranks = ranks,
+                                           .bytes = bytes,
+                                           .reduction = {.op = MB_OP_SUM, .type = MB_TYPE_FLOAT},
+                                           .flavour = MB_FLAVOUR_ROUNDED};
             hosts = ranks % 3 == 0 ? some_hosts(ranks, 3, &state) : NULL;
             run_trial();
         }
@@ -360,7 +360,7 @@ START_TEST(two_levels_cross_between_hosts_only_among_leaders)
     use_ordinary_limits();
     hosts = some_hosts(64, 4, &state);
     for (enum mb_coll_kind kind = 0; kind < MB_COUNT(messages); kind++) {
-        trial = (struct mb_trial){.kind = kind, .ranks = 64, .root = 41, .bytes = 8};
+        trial = (struct mb_coll_trial){.kind = kind, .ranks = 64, .root = 41, .bytes = 8};
         crossings = 0;
         run_trial();
         if (messages[kind] != 0)

@@ -8,7 +8,7 @@ enum { RANKS = 4, IN_FLIGHT = 24, SMALL = 48, LARGE = 72000 };
 
 /* Start a trial on every member but the late one, let those get as far as they can, and only then
  * start it there. Returns whether the caller had finished by then. */
-static bool finishes_without(struct mb_party *p, const struct mb_trial *trial, int late)
+static bool finishes_without(struct mb_party *p, const struct mb_coll_trial *trial, int late)
 {
     struct mb_part part;
     mb_coll *coll = NULL;
@@ -34,7 +34,7 @@ static void barrier(struct mb_party *p)
         if (mb_party_passes_over(p, size) || !mb_case_variant(p->c, "ranks=%d", size))
             continue;
         bool member = mb_party_gather(p, size);
-        struct mb_trial trial = mb_party_trial(p, MB_COLL_BARRIER, 0);
+        struct mb_coll_trial trial = mb_party_trial(p, MB_COLL_BARRIER, 0);
         if (!mb_party_takes(p, &trial))
             continue;
         int turns = view->thorough || (!view->quick && !p->costly) ? size : 1;
@@ -59,7 +59,7 @@ static void late_members(struct mb_party *p)
         if (!mb_case_variant(p->c, "op=%s size=%zu", mb_coll_kind_name(kind), bytes))
             continue;
         mb_party_gather(p, RANKS);
-        struct mb_trial trial = mb_party_trial(p, kind, bytes);
+        struct mb_coll_trial trial = mb_party_trial(p, kind, bytes);
         if (!mb_party_takes(p, &trial))
             continue;
         finishes_without(p, &trial, trial.root);
@@ -71,9 +71,9 @@ static void late_members(struct mb_party *p)
 static size_t list_kinds(struct mb_party *p, size_t bytes, enum mb_coll_kind *kinds)
 {
     size_t count = 0;
-    struct mb_refusal refusal;
+    struct mb_coll_refusal refusal;
     for (enum mb_coll_kind kind = 0; kind <= MB_COLL_REDUCE_SCATTER; kind++) {
-        struct mb_trial trial = mb_party_trial(p, kind, bytes);
+        struct mb_coll_trial trial = mb_party_trial(p, kind, bytes);
         if (mb_party_offers(p, &trial, &refusal))
             kinds[count++] = kind;
     }
@@ -88,7 +88,7 @@ static mb_group *open_mirror(struct mb_party *p)
     int members[RANKS];
     for (int i = 0; i < RANKS; i++)
         members[i] = p->members[RANKS - 1 - i];
-    struct mb_refusal refusal = p->no_group;
+    struct mb_coll_refusal refusal = p->no_group;
     mb_group *mirror = refusal.text[0] == '\0' ? mb_party_open(p, members, 1, &refusal) : NULL;
     if (!mb_party_share_refusal(p, &refusal))
         return mirror;
@@ -104,7 +104,7 @@ static void fly_together(struct mb_party *p, mb_group *const groups[2], size_t b
     size_t choices = list_kinds(p, bytes, kinds);
     if (choices == 0)
         return;
-    struct mb_trial trials[IN_FLIGHT];
+    struct mb_coll_trial trials[IN_FLIGHT];
     struct mb_part parts[IN_FLIGHT];
     mb_coll *colls[IN_FLIGHT];
     for (size_t i = 0; i < IN_FLIGHT; i++)
@@ -160,7 +160,7 @@ static mb_request *post_open_receive(struct mb_party *p, int from, uint64_t tag,
 
 /* An open receive waits in the group's own context, with the tags that a collective might use,
  * while one collective runs from start to end and another is in flight. */
-static void pass_message(struct mb_party *p, const struct mb_trial *trial, uint64_t tag)
+static void pass_message(struct mb_party *p, const struct mb_coll_trial *trial, uint64_t tag)
 {
     struct mb_case *c = p->c;
     int to = (mb_case_rank(c) + 1) % RANKS;
@@ -192,7 +192,7 @@ static void isolated(struct mb_party *p)
     mb_party_gather(p, RANKS);
     size_t choices = list_kinds(p, SMALL, kinds);
     for (size_t i = 0; i < choices; i++) {
-        struct mb_trial trial = mb_party_trial(p, kinds[i], SMALL);
+        struct mb_coll_trial trial = mb_party_trial(p, kinds[i], SMALL);
         pass_message(p, &trial, 2 * i + 1);
     }
 }
@@ -203,11 +203,11 @@ static void dead_member(struct mb_party *p)
     static const enum mb_coll_kind kinds[] = {MB_COLL_ALLREDUCE, MB_COLL_BARRIER, MB_COLL_ALLGATHER,
                                               MB_COLL_ALLTOALL};
     mb_party_gather(p, RANKS);
-    struct mb_trial warm_up = mb_party_trial(p, MB_COLL_ALLTOALL, SMALL);
+    struct mb_coll_trial warm_up = mb_party_trial(p, MB_COLL_ALLTOALL, SMALL);
     mb_party_play(p, &warm_up, MB_FORM_BLOCKING);
     mb_case_barrier(p->c);
     for (size_t i = 0; i < 2 * MB_COUNT(kinds); i++) {
-        struct mb_trial trial = mb_party_trial(p, kinds[i / 2], i % 2 == 0 ? LARGE : SMALL);
+        struct mb_coll_trial trial = mb_party_trial(p, kinds[i / 2], i % 2 == 0 ? LARGE : SMALL);
         struct mb_part part;
         if (p->rank == RANKS - 1) {
             mb_party_post(p, p->group, &trial, &part);
@@ -223,7 +223,7 @@ static void dead_member(struct mb_party *p)
     p->group = NULL;
     p->size = RANKS - 1;
     p->group = mb_party_open(p, p->members, 0, &p->no_group);
-    struct mb_trial trial = mb_party_trial(p, MB_COLL_ALLREDUCE, LARGE);
+    struct mb_coll_trial trial = mb_party_trial(p, MB_COLL_ALLREDUCE, LARGE);
     mb_party_play(p, &trial, MB_FORM_BLOCKING);
 }
 

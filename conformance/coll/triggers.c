@@ -15,7 +15,7 @@ enum { MOST = 64 };
 struct rig {
     struct mb_case *c;
     struct mb_party *party;
-    struct mb_refusal *refusal; /* once this rank holds one, it queues nothing more */
+    struct mb_coll_refusal *refusal; /* once this rank holds one, it queues nothing more */
     const struct mb_trigger_ops *ops;
     void *group;
     mb_trigger_counter *gate;
@@ -123,7 +123,7 @@ static void on_rig(struct mb_party *p, size_t count, void (*body)(const struct r
     static const int ranks[] = {SENDER, RECEIVER};
     void *self = NULL;
     struct mb_case *c = p->c;
-    struct mb_refusal refusal = {""};
+    struct mb_coll_refusal refusal = {""};
     struct rig b = {.c = c,
                     .party = p,
                     .refusal = &refusal,

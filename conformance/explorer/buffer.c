@@ -23,7 +23,7 @@ static size_t piece_room(const struct mb_action *action, unsigned piece)
     return mb_round_up(action->skew + mb_action_piece(action, piece) + 2 * GUARD, ALIGNMENT);
 }
 
-size_t mb_buffer_room(const struct mb_action *action)
+size_t mb_explorer_buffer_room(const struct mb_action *action)
 {
     size_t room = list_room(action);
     for (unsigned piece = 0; piece < piece_count(action); piece++)
@@ -31,9 +31,9 @@ size_t mb_buffer_room(const struct mb_action *action)
     return room;
 }
 
-struct mb_buffer mb_buffer_lay(const struct mb_action *action, void *room)
+struct mb_explorer_buffer mb_explorer_buffer_lay(const struct mb_action *action, void *room)
 {
-    struct mb_buffer buffer = {room, piece_count(action)};
+    struct mb_explorer_buffer buffer = {room, piece_count(action)};
     char *at = (char *)room + list_room(action);
     for (unsigned piece = 0; piece < buffer.count; piece++) {
         buffer.iov[piece] = (struct iovec){at + action->skew, mb_action_piece(action, piece)};
@@ -42,7 +42,7 @@ struct mb_buffer mb_buffer_lay(const struct mb_action *action, void *room)
     return buffer;
 }
 
-void mb_buffer_fill(struct mb_buffer buffer, const unsigned char *bytes)
+void mb_explorer_buffer_fill(struct mb_explorer_buffer buffer, const unsigned char *bytes)
 {
     for (size_t i = 0; i < buffer.count; i++) {
         memcpy(buffer.iov[i].iov_base, bytes, buffer.iov[i].iov_len);
@@ -50,14 +50,15 @@ void mb_buffer_fill(struct mb_buffer buffer, const unsigned char *bytes)
     }
 }
 
-void mb_buffer_poison(struct mb_buffer buffer)
+void mb_explorer_buffer_poison(struct mb_explorer_buffer buffer)
 {
     for (size_t i = 0; i < buffer.count; i++)
         memset((char *)buffer.iov[i].iov_base - GUARD, MB_POISON,
                buffer.iov[i].iov_len + 2 * GUARD);
 }
 
-size_t mb_buffer_compare(struct mb_buffer buffer, const unsigned char *bytes, size_t len)
+size_t mb_explorer_buffer_compare(struct mb_explorer_buffer buffer, const unsigned char *bytes,
+                                  size_t len)
 {
     size_t offset = 0;
     for (size_t i = 0; i < buffer.count && offset < len; i++) {
@@ -73,7 +74,7 @@ size_t mb_buffer_compare(struct mb_buffer buffer, const unsigned char *bytes, si
     return len;
 }
 
-bool mb_buffer_clean_after(struct mb_buffer buffer, size_t len)
+bool mb_explorer_buffer_clean_after(struct mb_explorer_buffer buffer, size_t len)
 {
     for (size_t i = 0; i < buffer.count; i++) {
         const char *piece = buffer.iov[i].iov_base;

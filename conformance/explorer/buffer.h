@@ -4,26 +4,27 @@
 
 #include "conformance/explorer/program.h"
 
-struct mb_buffer {
+struct mb_explorer_buffer {
     struct iovec *iov;
     size_t count;
 };
 
-/* Bytes that mb_buffer_lay() uses for an action: a multiple of 64. */
-size_t mb_buffer_room(const struct mb_action *action);
+/* Bytes that mb_explorer_buffer_lay() uses for an action: a multiple of 64. */
+size_t mb_explorer_buffer_room(const struct mb_action *action);
 
 /* Lay an action's buffer out at an address that is aligned to 64. */
-struct mb_buffer mb_buffer_lay(const struct mb_action *action, void *room);
+struct mb_explorer_buffer mb_explorer_buffer_lay(const struct mb_action *action, void *room);
 
-void mb_buffer_fill(struct mb_buffer buffer, const unsigned char *bytes);
+void mb_explorer_buffer_fill(struct mb_explorer_buffer buffer, const unsigned char *bytes);
 
 /* Poison the pieces and their guards. */
-void mb_buffer_poison(struct mb_buffer buffer);
+void mb_explorer_buffer_poison(struct mb_explorer_buffer buffer);
 
 /* The offset of the first of len bytes that differs, or len. The buffer holds at least len. */
-size_t mb_buffer_compare(struct mb_buffer buffer, const unsigned char *bytes, size_t len);
+size_t mb_explorer_buffer_compare(struct mb_explorer_buffer buffer, const unsigned char *bytes,
+                                  size_t len);
 
 /* Whether the guards, and all but the first len bytes, are still poison. */
-bool mb_buffer_clean_after(struct mb_buffer buffer, size_t len);
+bool mb_explorer_buffer_clean_after(struct mb_explorer_buffer buffer, size_t len);
 
 #endif

@@ -16,7 +16,7 @@ struct item {
     int claimed; /* the send that a claim took */
 };
 
-struct lane {
+struct channel {
     struct mb_model model;
     bool changed; /* since matches were last looked for */
 };
@@ -25,7 +25,7 @@ struct checker {
     const struct mb_program *program;
     const mb_outcome *history;
     struct item *items;
-    struct lane *lanes;
+    struct channel *channels;
     int at[MB_PROGRAM_MAX_RANKS]; /* each rank's next action */
     struct mb_finding *finding;
 };
@@ -40,9 +40,9 @@ static const struct mb_action *action_of(const struct checker *checker, int numb
     return &checker->program->actions[number];
 }
 
-static struct lane *lane_of(const struct checker *checker, int number)
+static struct channel *channel_of(const struct checker *checker, int number)
 {
-    return &checker->lanes[action_of(checker, number)->lane];
+    return &checker->channels[action_of(checker, number)->channel];
 }
 
 /* The send that an action seemed to get, or a negative number. */
@@ -94,12 +94,13 @@ static int due_message(const struct checker *checker, int number)
 {
     struct mb_key wanted = action_of(checker, number)->key;
     wanted.rank = action_of(checker, seen_by(checker, number))->rank;
-    return number_of(checker, mb_model_earliest_message(&lane_of(checker, number)->model, wanted));
+    return number_of(checker,
+                     mb_model_earliest_message(&channel_of(checker, number)->model, wanted));
 }
 
 static int due_receive(const struct checker *checker, int send)
 {
-    return number_of(checker, mb_model_earliest_receive(&lane_of(checker, send)->model,
+    return number_of(checker, mb_model_earliest_receive(&channel_of(checker, send)->model,
                                                         checker->items[send].entry.key));
 }
 
@@ -123,21 +124,21 @@ static int grant(struct checker *checker, int number)
 
 static void take(struct checker *checker, int send)
 {
-    mb_model_remove(&lane_of(checker, send)->model.waiting, &checker->items[send].entry);
+    mb_model_remove(&channel_of(checker, send)->model.waiting, &checker->items[send].entry);
     checker->items[send].taken = true;
 }
 
 static void withdraw(struct checker *checker, int receive)
 {
-    mb_model_remove(&lane_of(checker, receive)->model.posted, &checker->items[receive].entry);
+    mb_model_remove(&channel_of(checker, receive)->model.posted, &checker->items[receive].entry);
     checker->items[receive].posted = false;
 }
 
 /* A match waits only for those of earlier receives, so one pass finds them all. */
-static void make_matches(struct checker *checker, struct lane *lane)
+static void make_matches(struct checker *checker, struct channel *channel)
 {
-    struct mb_model_entry *next = lane->changed ? TAILQ_FIRST(&lane->model.posted) : NULL;
-    lane->changed = false;
+    struct mb_model_entry *next = channel->changed ? TAILQ_FIRST(&channel->model.posted) : NULL;
+    channel->changed = false;
     while (next != NULL && !failed(checker)) {
         int receive = number_of(checker, next);
         next = TAILQ_NEXT(next, link);
@@ -151,22 +152,22 @@ static void make_matches(struct checker *checker, struct lane *lane)
 
 static void post(struct checker *checker, int number)
 {
-    struct lane *lane = lane_of(checker, number);
+    struct channel *channel = channel_of(checker, number);
     struct mb_key key = action_of(checker, number)->key;
-    for (struct mb_model_entry *message = TAILQ_FIRST(&lane->model.waiting); message != NULL;
+    for (struct mb_model_entry *message = TAILQ_FIRST(&channel->model.waiting); message != NULL;
          message = TAILQ_NEXT(message, link))
         if (mb_model_fits(key, message->key))
             checker->items[number_of(checker, message)].probed = false;
-    mb_model_add(&lane->model.posted, &checker->items[number].entry, key);
+    mb_model_add(&channel->model.posted, &checker->items[number].entry, key);
     checker->items[number].posted = true;
-    lane->changed = true;
+    channel->changed = true;
 }
 
 /* A probe may miss whatever could still be in flight. */
 static void check_miss(struct checker *checker, int number)
 {
     const struct mb_action *action = action_of(checker, number);
-    for (struct mb_model_entry *message = TAILQ_FIRST(&lane_of(checker, number)->model.waiting);
+    for (struct mb_model_entry *message = TAILQ_FIRST(&channel_of(checker, number)->model.waiting);
          message != NULL; message = TAILQ_NEXT(message, link)) {
         int send = number_of(checker, message);
         if (checker->items[send].probed && mb_model_fits(action->key, message->key))
@@ -182,7 +183,7 @@ static bool look(struct checker *checker, int number)
         check_miss(checker, number);
         return true;
     }
-    make_matches(checker, lane_of(checker, number));
+    make_matches(checker, channel_of(checker, number));
     int send = failed(checker) ? MB_NO_ACTION : grant(checker, number);
     if (send == MB_NO_ACTION)
         return false;
@@ -208,7 +209,7 @@ static bool may_finish(struct checker *checker, int request)
     const struct item *item = &checker->items[request];
     bool synchronous = action_of(checker, request)->verb == MB_DO_SSEND;
     if (synchronous ? !item->taken : item->posted)
-        make_matches(checker, lane_of(checker, request));
+        make_matches(checker, channel_of(checker, request));
     return synchronous ? item->taken : !item->posted;
 }
 
@@ -217,7 +218,7 @@ static void cancel(struct checker *checker, int receive)
     if (checker->history[receive] != MB_OUTCOME_CANCELLED)
         return;
     withdraw(checker, receive);
-    lane_of(checker, receive)->changed = true;
+    channel_of(checker, receive)->changed = true;
 }
 
 /* Do an action in the model. False if it has to wait. */
@@ -225,10 +226,10 @@ static bool step(struct checker *checker, int number)
 {
     const struct mb_action *action = action_of(checker, number);
     if (mb_action_sends(action)) {
-        struct lane *lane = lane_of(checker, number);
-        mb_model_add(&lane->model.waiting, &checker->items[number].entry,
+        struct channel *channel = channel_of(checker, number);
+        mb_model_add(&channel->model.waiting, &checker->items[number].entry,
                      mb_action_message(action));
-        lane->changed = true;
+        channel->changed = true;
         return true;
     }
     if (mb_action_looks(action))
@@ -317,8 +318,8 @@ static void check_fit(struct checker *checker)
 
 static void check(struct checker *checker)
 {
-    for (int lane = 0; lane < checker->program->lane_count; lane++)
-        mb_model_init(&checker->lanes[lane].model);
+    for (int channel = 0; channel < checker->program->channel_count; channel++)
+        mb_model_init(&checker->channels[channel].model);
     check_fit(checker);
     for (bool moved = true; moved;) {
         moved = false;
@@ -335,14 +336,14 @@ bool mb_history_check(const struct mb_program *program, const mb_outcome *histor
         .program = program,
         .history = history,
         .items = calloc((size_t)program->count + 1, sizeof *checker.items),
-        .lanes = calloc((size_t)program->lane_count + 1, sizeof *checker.lanes),
+        .channels = calloc((size_t)program->channel_count + 1, sizeof *checker.channels),
         .finding = finding,
     };
     finding->symptom = MB_SYMPTOM_NONE;
-    bool enough = checker.items != NULL && checker.lanes != NULL;
+    bool enough = checker.items != NULL && checker.channels != NULL;
     if (enough)
         check(&checker);
     free(checker.items);
-    free(checker.lanes);
+    free(checker.channels);
     return enough;
 }

@@ -18,7 +18,7 @@
 enum { MISS = -1, CANCELLED = -2, MOST = 24 };
 
 /* Takes what each receive, probe, claim and take got, in order. Every test and wait saw the end. */
-static enum mb_symptom judge(const char *actions, const int *got)
+static enum mb_explorer_symptom judge(const char *actions, const int *got)
 {
     char text[2048];
     snprintf(text, sizeof text, "matchbench-trace 1\nranks 3\n%s", actions);

@@ -10,7 +10,7 @@
 #define LONG_WAIT (200 * MB_MS)
 
 struct slot {
-    struct mb_buffer buffer;
+    struct mb_explorer_buffer buffer;
     mb_request *request; /* until it has finished */
     mb_message *message; /* that a claim took */
     bool cancelled;      /* mb_cancel() has been called */
@@ -91,7 +91,7 @@ static void note_delivery(struct executor *x, int number, struct mb_envelope env
 
 static void check_untouched(struct executor *x, int number)
 {
-    if (!mb_buffer_clean_after(x->slots[number].buffer, 0))
+    if (!mb_explorer_buffer_clean_after(x->slots[number].buffer, 0))
         mb_finding_set(x->finding, MB_SYMPTOM_CANCEL, x->program->actions[number].rank,
                        "action %d was cancelled, and its buffer was written", number);
 }
@@ -102,7 +102,7 @@ static void finish(struct executor *x, int number, mb_status status, struct mb_e
     bool sends = mb_action_sends(&x->program->actions[number]);
     slot->request = NULL;
     if (status == MB_OK && sends) {
-        mb_buffer_poison(slot->buffer); /* it is the caller's again */
+        mb_explorer_buffer_poison(slot->buffer); /* it is the caller's again */
     } else if (status == MB_ERR_CANCELLED && slot->cancelled) {
         x->history[number] = MB_OUTCOME_CANCELLED;
         check_untouched(x, number);
@@ -156,13 +156,13 @@ static mb_status call_until_accepted(struct executor *x)
 static void transfer(struct executor *x, const struct mb_action *action)
 {
     struct slot *slot = &x->slots[x->number];
-    slot->buffer = mb_buffer_lay(action, x->room);
-    x->room += mb_buffer_room(action);
+    slot->buffer = mb_explorer_buffer_lay(action, x->room);
+    x->room += mb_explorer_buffer_room(action);
     if (mb_action_sends(action)) {
-        mb_buffer_fill(slot->buffer, mb_history_payload(x->program, x->number));
+        mb_explorer_buffer_fill(slot->buffer, mb_history_payload(x->program, x->number));
         x->history[x->number] = MB_OUTCOME_DONE;
     } else {
-        mb_buffer_poison(slot->buffer);
+        mb_explorer_buffer_poison(slot->buffer);
     }
     if (call_until_accepted(x) == MB_OK)
         finish(x, x->number, MB_OK, mb_poison_envelope());
@@ -275,7 +275,7 @@ static char *room_for(const struct mb_program *program, int rank)
     size_t needed = MB_CACHE_LINE;
     for (int i = 0; i < program->count; i++)
         if (program->actions[i].rank == rank && mb_action_transfers(&program->actions[i]))
-            needed += mb_buffer_room(&program->actions[i]);
+            needed += mb_explorer_buffer_room(&program->actions[i]);
     if (needed > size) {
         free(area);
         area = aligned_alloc(MB_CACHE_LINE, 2 * needed);

@@ -17,7 +17,7 @@ MB_RULES({.id = "model.history",
  * so that a busy machine does not cut the wide stages short. */
 static const struct stage {
     int ranks;
-    enum mb_shape shape;
+    enum mb_explorer_shape shape;
     int messages;
     uint64_t goal;    /* operations */
     uint64_t busy_ms; /* of the busiest rank's processor time */
@@ -43,7 +43,7 @@ enum {
 struct explorer {
     struct mb_drive *d;
     const struct mb_certify *options;
-    struct mb_runner runner;
+    struct mb_explorer_job runner;
     unsigned features;
     size_t longest;
     bool in_line;
@@ -137,7 +137,7 @@ struct tally {
 static mb_status run_program(struct explorer *e, const struct stage *stage, uint64_t number,
                              struct tally *tally)
 {
-    mb_status status = mb_runner_start(&e->runner, stage->ranks);
+    mb_status status = mb_explorer_job_start(&e->runner, stage->ranks);
     if (status != MB_OK)
         return status;
     uint64_t began = mb_clock_ns();
@@ -149,7 +149,7 @@ static mb_status run_program(struct explorer *e, const struct stage *stage, uint
     struct mb_pace pace = {.lag = (int)(recipe.seed % (3 * (uint64_t)exhibit.program->count + 1)),
                            .lag_ns = mb_pace_any_lag(recipe.seed)};
     e->runner.operations = e->runner.busy = 0;
-    status = mb_runner_run(&e->runner, exhibit.program, &recipe, pace, &exhibit.finding);
+    status = mb_explorer_job_run(&e->runner, exhibit.program, &recipe, pace, &exhibit.finding);
     e->programs++;
     e->operations += e->runner.operations;
     tally->operations += e->runner.operations;
@@ -230,7 +230,7 @@ static mb_status replay_exhibit(struct explorer *e, struct mb_exhibit *exhibit)
         mb_drive_skip(e->d, "the trace needs %s", mb_features_text(missing).text);
         return MB_OK;
     }
-    mb_status status = mb_runner_start(&e->runner, exhibit->program->ranks);
+    mb_status status = mb_explorer_job_start(&e->runner, exhibit->program->ranks);
     if (status != MB_OK)
         return status;
     if (!within_limits(exhibit->program, mb_job_attr(e->runner.job))) {
@@ -268,7 +268,7 @@ MB_DRIVEN_CASE(explorer, random_programs, .rule = "model.history", .needs = MB_C
     };
     if ((e.options->replay != NULL ? replay(&e) : explore(&e)) != MB_OK)
         mb_drive_give_up(d);
-    mb_runner_stop(&e.runner);
+    mb_explorer_job_stop(&e.runner);
     mb_drive_count(d, e.operations);
     mb_drive_note(d, "programs", json_integer((json_int_t)e.programs));
     mb_drive_note(d, "operations", json_integer((json_int_t)e.operations));

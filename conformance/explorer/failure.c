@@ -14,7 +14,7 @@
 
 enum { MOST_RUNS = 500, SHOWN_ACTIONS = 8 };
 
-mb_status mb_exhibit_repeat(struct mb_runner *runner, const struct mb_program *program,
+mb_status mb_exhibit_repeat(struct mb_explorer_job *runner, const struct mb_program *program,
                             struct mb_repeat *repeat, struct mb_finding *finding)
 {
     mb_status status = MB_OK;
@@ -28,21 +28,21 @@ mb_status mb_exhibit_repeat(struct mb_runner *runner, const struct mb_program *p
                                first - run <= (unsigned)program->count + 1 ? MB_LONGEST_LAG
                                                                            : mb_pace_any_lag(run),
                                repeat->patience};
-        status = mb_runner_run(runner, program, NULL, pace, finding);
+        status = mb_explorer_job_run(runner, program, NULL, pace, finding);
     } while (status == MB_OK && finding->symptom == MB_SYMPTOM_NONE && repeat->runs != 0 &&
              mb_clock_ns() < repeat->until);
     return status;
 }
 
 struct search {
-    struct mb_runner *runner;
+    struct mb_explorer_job *runner;
     uint64_t until;
     unsigned runs;             /* that a candidate must pass */
     struct mb_finding finding; /* of the best candidate */
     mb_status status;
 };
 
-static enum mb_trial try_candidate(void *context, const struct mb_program *candidate)
+static enum mb_shrink_result try_candidate(void *context, const struct mb_program *candidate)
 {
     struct search *search = context;
     if (mb_clock_ns() > search->until)
@@ -62,7 +62,7 @@ static enum mb_trial try_candidate(void *context, const struct mb_program *candi
     return MB_TRIAL_FAILS;
 }
 
-mb_status mb_exhibit_shrink(struct mb_runner *runner, uint64_t ns, struct mb_exhibit *exhibit)
+mb_status mb_exhibit_shrink(struct mb_explorer_job *runner, uint64_t ns, struct mb_exhibit *exhibit)
 {
     struct search search = {.runner = runner, .until = mb_clock_ns() + ns};
     struct mb_repeat first = {MOST_RUNS, search.until - ns / 2, PATIENCE};
@@ -151,7 +151,7 @@ static struct mb_program *passing_trial(const struct mb_program *program)
     return NULL;
 }
 
-mb_status mb_exhibit_excuse(struct mb_runner *runner, struct mb_exhibit *exhibit)
+mb_status mb_exhibit_excuse(struct mb_explorer_job *runner, struct mb_exhibit *exhibit)
 {
     if (exhibit->finding.symptom != MB_SYMPTOM_HANG || !exhibit->program->overtakes)
         return MB_OK;
@@ -160,7 +160,7 @@ mb_status mb_exhibit_excuse(struct mb_runner *runner, struct mb_exhibit *exhibit
         return mb_fail(MB_ERR_NOMEM, "explorer: no memory for a program");
     struct mb_finding finding;
     struct mb_pace pace = {.lag = MB_NO_ACTION, .patience = 4 * PATIENCE};
-    mb_status status = mb_runner_run(runner, trial, NULL, pace, &finding);
+    mb_status status = mb_explorer_job_run(runner, trial, NULL, pace, &finding);
     mb_program_free(trial);
     if (status != MB_OK || finding.symptom == MB_SYMPTOM_HANG)
         exhibit->finding.symptom = MB_SYMPTOM_BLOCKED;
@@ -223,7 +223,7 @@ static json_t *attach(writer_fn *write, struct mb_drive *d, const struct mb_exhi
     return path;
 }
 
-void mb_exhibit_report(const struct mb_runner *runner, const struct mb_exhibit *exhibit)
+void mb_exhibit_report(const struct mb_explorer_job *runner, const struct mb_exhibit *exhibit)
 {
     struct mb_drive *d = runner->d;
     const struct mb_program *program = exhibit->program;

@@ -42,12 +42,12 @@ static const struct mb_symptom_text texts[MB_SYMPTOM_COUNT] = {
     [MB_SYMPTOM_CRASH] = {"crash", "model.history", MB_CAUSE_CRASH, "every rank to survive"},
 };
 
-const struct mb_symptom_text *mb_symptom_text(enum mb_symptom symptom)
+const struct mb_symptom_text *mb_symptom_text(enum mb_explorer_symptom symptom)
 {
     return &texts[symptom];
 }
 
-void mb_finding_set(struct mb_finding *finding, enum mb_symptom symptom, int rank,
+void mb_finding_set(struct mb_finding *finding, enum mb_explorer_symptom symptom, int rank,
                     const char *format, ...)
 {
     finding->symptom = symptom;

@@ -5,7 +5,7 @@
 #include "impl/util/compiler.h"
 #include "results/verdict/signature.h"
 
-enum mb_symptom {
+enum mb_explorer_symptom {
     MB_SYMPTOM_NONE,
     /* Seen by a rank. */
     MB_SYMPTOM_ERROR,
@@ -40,15 +40,15 @@ struct mb_symptom_text {
     const char *expected;
 };
 
-const struct mb_symptom_text *mb_symptom_text(enum mb_symptom symptom);
+const struct mb_symptom_text *mb_symptom_text(enum mb_explorer_symptom symptom);
 
 struct mb_finding {
-    enum mb_symptom symptom;
+    enum mb_explorer_symptom symptom;
     int rank; /* or -1 */
     char seen[1024];
 };
 
-void mb_finding_set(struct mb_finding *finding, enum mb_symptom symptom, int rank,
+void mb_finding_set(struct mb_finding *finding, enum mb_explorer_symptom symptom, int rank,
                     const char *format, ...) MB_PRINTF(4, 5);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "conformance/explorer/program.h"
 
-enum mb_shape {
+enum mb_explorer_shape {
     MB_SHAPE_TIGHT, /* few messages and frequent waits, so that calls race with arrivals */
     MB_SHAPE_BULKY, /* few messages, of up to megabytes */
     MB_SHAPE_WIDE,  /* many messages between waits: deep queues, and few changes of process */
@@ -13,7 +13,7 @@ enum mb_shape {
 /* The same recipe gives the same program on every machine. */
 struct mb_recipe {
     uint64_t seed;
-    enum mb_shape shape;
+    enum mb_explorer_shape shape;
     int ranks;
     int messages;          /* at most */
     unsigned features;     /* the mb_features that it may use */

@@ -23,7 +23,7 @@ static bool names_message(const struct mb_program *program, int number, mb_outco
 {
     int send = outcome - MB_OUTCOME_MESSAGE;
     return send >= 0 && send < program->body && mb_action_sends(&program->actions[send]) &&
-           program->actions[send].lane == program->actions[number].lane;
+           program->actions[send].channel == program->actions[number].channel;
 }
 
 static bool well_formed(const struct mb_program *program, const mb_outcome *history, int number)

@@ -31,7 +31,8 @@ static size_t compare_bytes(const struct mb_delivery *delivery, int send)
     size_t len = due_length(delivery, &delivery->program->actions[send]);
     if (mb_action_looks(seeker_of(delivery)))
         return len;
-    return mb_buffer_compare(delivery->buffer, mb_history_payload(delivery->program, send), len);
+    return mb_explorer_buffer_compare(delivery->buffer, mb_history_payload(delivery->program, send),
+                                      len);
 }
 
 static unsigned agreement(const struct mb_delivery *delivery, int number)
@@ -46,7 +47,7 @@ static unsigned agreement(const struct mb_delivery *delivery, int number)
            (envelope->source == send->rank ? AGREES_SOURCE : 0) |
            (envelope->tag == send->key.tag ? AGREES_TAG : 0) |
            (envelope->length == len && whole ? AGREES_LENGTH : 0) |
-           (send->lane == seeker_of(delivery)->lane ? AGREES_CONTEXT : 0) |
+           (send->channel == seeker_of(delivery)->channel ? AGREES_CONTEXT : 0) |
            (compare_bytes(delivery, number) == len ? AGREES_BYTES : 0);
 }
 
@@ -113,7 +114,7 @@ int mb_delivery_identify(const struct mb_delivery *delivery, struct mb_finding *
         return MB_NO_ACTION;
     }
     if (mb_action_looks(seeker_of(delivery)) ||
-        mb_buffer_clean_after(delivery->buffer, got->length))
+        mb_explorer_buffer_clean_after(delivery->buffer, got->length))
         return send;
     mb_finding_set(finding, MB_SYMPTOM_BOUNDS, seeker_of(delivery)->rank,
                    "action %d changed memory outside the %zu bytes of its message",

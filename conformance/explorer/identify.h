@@ -10,7 +10,7 @@ struct mb_delivery {
     const struct mb_program *program;
     int action;
     struct mb_envelope envelope;
-    struct mb_buffer buffer; /* of a receive */
+    struct mb_explorer_buffer buffer; /* of a receive */
 };
 
 /* The earliest send to this rank and context that agrees with all of it. If there is none, or

@@ -14,8 +14,8 @@ struct mb_program *mb_program_new(int ranks, int room)
         return NULL;
     program->ranks = ranks;
     program->actions = malloc(((size_t)room * GROWTH + 1) * sizeof *program->actions);
-    program->lanes = malloc(((size_t)room + 1) * sizeof *program->lanes);
-    if (program->actions != NULL && program->lanes != NULL)
+    program->channels = malloc(((size_t)room + 1) * sizeof *program->channels);
+    if (program->actions != NULL && program->channels != NULL)
         return program;
     mb_program_free(program);
     return NULL;
@@ -38,36 +38,37 @@ void mb_program_free(struct mb_program *program)
     if (program == NULL)
         return;
     free(program->actions);
-    free(program->lanes);
+    free(program->channels);
     free(program);
 }
 
-static int find_lane(struct mb_program *program, int receiver, uint32_t context)
+static int find_channel(struct mb_program *program, int receiver, uint32_t context)
 {
-    for (int lane = 0; lane < program->lane_count; lane++)
-        if (program->lanes[lane].context == context && program->lanes[lane].receiver == receiver)
-            return lane;
-    program->lanes[program->lane_count] =
-        (struct mb_lane){receiver, context, MB_NO_ACTION, MB_NO_ACTION};
-    return program->lane_count++;
+    for (int channel = 0; channel < program->channel_count; channel++)
+        if (program->channels[channel].context == context &&
+            program->channels[channel].receiver == receiver)
+            return channel;
+    program->channels[program->channel_count] =
+        (struct mb_program_channel){receiver, context, MB_NO_ACTION, MB_NO_ACTION};
+    return program->channel_count++;
 }
 
 static void link_send(struct mb_program *program, int number)
 {
     struct mb_action *send = &program->actions[number];
-    send->lane = find_lane(program, send->key.rank, send->key.context);
+    send->channel = find_channel(program, send->key.rank, send->key.context);
     send->next_send = MB_NO_ACTION;
-    struct mb_lane *lane = &program->lanes[send->lane];
-    if (lane->last_send == MB_NO_ACTION)
-        lane->first_send = number;
+    struct mb_program_channel *channel = &program->channels[send->channel];
+    if (channel->last_send == MB_NO_ACTION)
+        channel->first_send = number;
     else
-        program->actions[lane->last_send].next_send = number;
-    lane->last_send = number;
+        program->actions[channel->last_send].next_send = number;
+    channel->last_send = number;
 }
 
 void mb_program_link(struct mb_program *program)
 {
-    program->lane_count = 0;
+    program->channel_count = 0;
     program->count = program->body;
     for (int i = 0; i < program->body; i++) {
         struct mb_action *action = &program->actions[i];
@@ -75,11 +76,11 @@ void mb_program_link(struct mb_program *program)
             const struct mb_action *subject = &program->actions[action->of];
             action->rank = subject->rank;
             action->key = subject->key;
-            action->lane = subject->lane;
+            action->channel = subject->channel;
         } else if (mb_action_sends(action)) {
             link_send(program, i);
         } else {
-            action->lane = find_lane(program, action->rank, action->key.context);
+            action->channel = find_channel(program, action->rank, action->key.context);
         }
     }
 }

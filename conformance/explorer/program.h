@@ -44,12 +44,12 @@ struct mb_action {
     bool until;        /* a probe or claim is repeated until it hits */
     bool truncates;    /* a receive may be shorter than its message */
 
-    /* Set by mb_program_link(). A lane is a receiver and a context. */
-    int lane;
-    int next_send; /* after a send, the next one in its lane, or MB_NO_ACTION */
+    /* Set by mb_program_link(). A channel is a receiver and a context. */
+    int channel;
+    int next_send; /* after a send, the next one in its channel, or MB_NO_ACTION */
 };
 
-struct mb_lane {
+struct mb_program_channel {
     int receiver;
     uint32_t context;
     int first_send;
@@ -58,14 +58,14 @@ struct mb_lane {
 
 struct mb_program {
     int ranks;
-    bool last_look; /* the ending probes each lane for a message that should not be there */
+    bool last_look; /* the ending probes each channel for a message that should not be there */
     bool in_line;   /* nothing may wait for a message that is behind one with no receive yet */
     bool overtakes; /* set by mb_program_settle(): something may */
     int body;
     int count;
     struct mb_action *actions;
-    int lane_count;
-    struct mb_lane *lanes;
+    int channel_count;
+    struct mb_program_channel *channels;
 };
 
 /* An empty program with room for a body of so many actions, and its ending. NULL with no memory. */
@@ -76,7 +76,7 @@ struct mb_program *mb_program_copy(const struct mb_program *program);
 
 void mb_program_free(struct mb_program *program);
 
-/* Work out the lanes, and give each action that is about another that one's rank and key. */
+/* Work out the channels, and give each action that is about another that one's rank and key. */
 void mb_program_link(struct mb_program *program);
 
 /* Make a body safe, link it, and give it its ending. Whatever could block for ever under some
@@ -114,10 +114,10 @@ static inline struct mb_key mb_action_message(const struct mb_action *send)
     return mb_key_of(send->key.context, send->rank, send->key.tag);
 }
 
-/* The first send in an action's lane, or MB_NO_ACTION. */
+/* The first send in an action's channel, or MB_NO_ACTION. */
 static inline int mb_program_first_send(const struct mb_program *program, int number)
 {
-    return program->lanes[program->actions[number].lane].first_send;
+    return program->channels[program->actions[number].channel].first_send;
 }
 
 #endif

@@ -10,7 +10,7 @@
 #define HEAD "matchbench-trace 1\nranks 2\n"
 #define SEND "0 send rank=0 to=1 context=0 tag=5 length=8\n"
 
-static struct mb_program *generate(uint64_t seed, enum mb_shape shape, int messages)
+static struct mb_program *generate(uint64_t seed, enum mb_explorer_shape shape, int messages)
 {
     struct mb_recipe recipe = {.seed = seed,
                                .shape = shape,
@@ -117,7 +117,8 @@ START_TEST(a_reproducer_keeps_odd_names_as_text)
 END_TEST
 
 /* Stands for a target that damages a claimed message of over 3000 bytes. */
-static enum mb_trial claim_meets_long_message(void *context, const struct mb_program *program)
+static enum mb_shrink_result claim_meets_long_message(void *context,
+                                                      const struct mb_program *program)
 {
     int *trials_left = context;
     if ((*trials_left)-- == 0)

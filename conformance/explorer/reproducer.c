@@ -82,8 +82,9 @@ static void write_mpi_commands(FILE *to, int ranks, const struct mb_attr *attr, 
             strstr(attr->library, "Open MPI") != NULL ? " --oversubscribe" : "", ranks);
 }
 
-static void write_heading(FILE *to, const struct mb_program *program, enum mb_symptom symptom,
-                          const struct mb_attr *attr, const char *target)
+static void write_heading(FILE *to, const struct mb_program *program,
+                          enum mb_explorer_symptom symptom, const struct mb_attr *attr,
+                          const char *target)
 {
     fprintf(to, "/* Written by matchbench for a failure of %s (%s %s).\n", plain(target).text,
             plain(attr->library).text, plain(attr->version).text);
@@ -114,8 +115,8 @@ static void write_settings(FILE *to, const struct mb_program *program, const str
     fprintf(to, "\n#define RANKS %d\n", program->ranks);
     if (attr->family == MB_FAMILY_MPI) {
         uint32_t highest = 0;
-        for (int lane = 0; lane < program->lane_count; lane++)
-            highest = (uint32_t)mb_max(highest, program->lanes[lane].context);
+        for (int channel = 0; channel < program->channel_count; channel++)
+            highest = (uint32_t)mb_max(highest, program->channels[channel].context);
         fprintf(to, "#define CONTEXTS %" PRIu32 "\n", highest + 1);
         return;
     }
@@ -170,8 +171,9 @@ static void write_action(FILE *to, int number, const struct mb_action *action)
     fputs("},\n", to);
 }
 
-bool mb_reproducer_write(FILE *to, const struct mb_program *program, enum mb_symptom symptom,
-                         const struct mb_attr *attr, const char *target)
+bool mb_reproducer_write(FILE *to, const struct mb_program *program,
+                         enum mb_explorer_symptom symptom, const struct mb_attr *attr,
+                         const char *target)
 {
     if (attr->family != MB_FAMILY_MPI && attr->family != MB_FAMILY_LIBFABRIC)
         return false;

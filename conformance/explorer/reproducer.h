@@ -8,7 +8,8 @@
 
 /* Write a settled program for the target of this name and attr. False, with nothing written, if
  * that is neither an MPI library nor a libfabric provider. */
-bool mb_reproducer_write(FILE *to, const struct mb_program *program, enum mb_symptom symptom,
-                         const struct mb_attr *attr, const char *target);
+bool mb_reproducer_write(FILE *to, const struct mb_program *program,
+                         enum mb_explorer_symptom symptom, const struct mb_attr *attr,
+                         const char *target);
 
 #endif

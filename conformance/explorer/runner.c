@@ -79,16 +79,16 @@ MB_TASK(explorer_program)
     return result;
 }
 
-mb_status mb_runner_start(struct mb_runner *runner, int ranks)
+mb_status mb_explorer_job_start(struct mb_explorer_job *runner, int ranks)
 {
     if (runner->job != NULL && runner->ranks == ranks)
         return MB_OK;
-    mb_runner_stop(runner);
+    mb_explorer_job_stop(runner);
     runner->ranks = ranks;
     return mb_drive_start_job(runner->d, ranks, &runner->job);
 }
 
-void mb_runner_stop(struct mb_runner *runner)
+void mb_explorer_job_stop(struct mb_explorer_job *runner)
 {
     mb_drive_close_job(runner->d, runner->job);
     runner->job = NULL;
@@ -138,7 +138,7 @@ static bool merge(const struct mb_program *program, const json_t *results, mb_ou
     return mb_history_well_formed(program, history);
 }
 
-static mb_status judge(struct mb_runner *runner, const struct mb_program *program,
+static mb_status judge(struct mb_explorer_job *runner, const struct mb_program *program,
                        const json_t *results, struct mb_finding *finding)
 {
     mb_outcome *history = calloc(2 * (size_t)program->count + 1, sizeof *history);
@@ -159,7 +159,7 @@ static mb_status judge(struct mb_runner *runner, const struct mb_program *progra
     return status;
 }
 
-static mb_status interpret(struct mb_runner *runner, const struct mb_program *program,
+static mb_status interpret(struct mb_explorer_job *runner, const struct mb_program *program,
                            const struct mb_job_outcome *outcome, struct mb_finding *finding)
 {
     if (outcome->state == MB_JOB_INTERRUPTED)
@@ -183,12 +183,12 @@ static mb_status interpret(struct mb_runner *runner, const struct mb_program *pr
     return MB_OK;
 }
 
-mb_status mb_runner_run(struct mb_runner *runner, const struct mb_program *program,
-                        const struct mb_recipe *recipe, struct mb_pace pace,
-                        struct mb_finding *finding)
+mb_status mb_explorer_job_run(struct mb_explorer_job *runner, const struct mb_program *program,
+                              const struct mb_recipe *recipe, struct mb_pace pace,
+                              struct mb_finding *finding)
 {
     finding->symptom = MB_SYMPTOM_NONE;
-    mb_status status = mb_runner_start(runner, program->ranks);
+    mb_status status = mb_explorer_job_start(runner, program->ranks);
     if (status != MB_OK)
         return status;
     json_t *args = json_pack("{s:o, s:i, s:I, s:I}", recipe != NULL ? "recipe" : "trace",

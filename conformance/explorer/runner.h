@@ -8,7 +8,7 @@
 #include "conformance/explorer/generate.h"
 
 /* Set d, and leave the rest zero. */
-struct mb_runner {
+struct mb_explorer_job {
     struct mb_drive *d;
     struct mb_job *job;
     int ranks;
@@ -18,16 +18,16 @@ struct mb_runner {
 };
 
 /* See to it that so many ranks are running. Errors are those of mb_job_start(). */
-mb_status mb_runner_start(struct mb_runner *runner, int ranks);
+mb_status mb_explorer_job_start(struct mb_explorer_job *runner, int ranks);
 
 /* Close the ranks, and judge how they end. */
-void mb_runner_stop(struct mb_runner *runner);
+void mb_explorer_job_stop(struct mb_explorer_job *runner);
 
 /* Run a settled program once. If it has a recipe, the ranks are sent that instead, which is
  * shorter. After a finding the ranks are stopped, so that no run meets what another left behind.
  * An error means that nothing could be told: MB_ERR_CANCELLED if the user asked to stop. */
-mb_status mb_runner_run(struct mb_runner *runner, const struct mb_program *program,
-                        const struct mb_recipe *recipe, struct mb_pace pace,
-                        struct mb_finding *finding);
+mb_status mb_explorer_job_run(struct mb_explorer_job *runner, const struct mb_program *program,
+                              const struct mb_recipe *recipe, struct mb_pace pace,
+                              struct mb_finding *finding);
 
 #endif

@@ -44,7 +44,7 @@ static struct choice choose(const struct mb_program *program, struct fact *facts
     struct choice choice = {.first_left = NEVER};
     unsigned open =
         action->key.rank == MB_ANY_SOURCE ? (1U << program->ranks) - 1 : 1U << action->key.rank;
-    for (int i = program->lanes[action->lane].first_send; i != MB_NO_ACTION;
+    for (int i = program->channels[action->channel].first_send; i != MB_NO_ACTION;
          i = program->actions[i].next_send) {
         const struct mb_action *send = &program->actions[i];
         if (facts[i].fate == TAKEN || (open & 1U << send->rank) == 0 ||
@@ -199,8 +199,11 @@ static struct mb_action *append(struct mb_program *program, enum mb_verb verb, i
 {
     const struct mb_action *subject = &program->actions[of];
     struct mb_action *action = &program->actions[program->count++];
-    *action = (struct mb_action){
-        .verb = verb, .rank = subject->rank, .of = of, .key = subject->key, .lane = subject->lane};
+    *action = (struct mb_action){.verb = verb,
+                                 .rank = subject->rank,
+                                 .of = of,
+                                 .key = subject->key,
+                                 .channel = subject->channel};
     return action;
 }
 
@@ -221,14 +224,14 @@ static void append_sweep(struct mb_program *program, int number)
     sweep->len = send->len;
 }
 
-static void append_last_look(struct mb_program *program, int lane)
+static void append_last_look(struct mb_program *program, int channel)
 {
     program->actions[program->count++] = (struct mb_action){
         .verb = MB_DO_PROBE,
-        .rank = program->lanes[lane].receiver,
+        .rank = program->channels[channel].receiver,
         .of = MB_NO_ACTION,
-        .key = mb_key_of(program->lanes[lane].context, MB_ANY_SOURCE, MB_ANY_TAG),
-        .lane = lane};
+        .key = mb_key_of(program->channels[channel].context, MB_ANY_SOURCE, MB_ANY_TAG),
+        .channel = channel};
 }
 
 /* A rank knows which messages are left only when all its receives have finished. */
@@ -246,8 +249,8 @@ static void append_ending(struct mb_program *program, const struct fact *facts)
     for (int i = 0; i < program->body; i++)
         if (mb_action_sends(&program->actions[i]) && !facts[i].closed)
             append(program, MB_DO_WAIT, i);
-    for (int lane = 0; program->last_look && lane < program->lane_count; lane++)
-        append_last_look(program, lane);
+    for (int channel = 0; program->last_look && channel < program->channel_count; channel++)
+        append_last_look(program, channel);
 }
 
 /* Remove what is unsafe, and mark the first receive that the ending could not wait for, if any. */

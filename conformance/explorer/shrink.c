@@ -24,7 +24,7 @@ static struct mb_program *draft(struct shrinker *s)
 /* Takes the candidate. True if it is the best now. */
 static bool offer(struct shrinker *s, struct mb_program *candidate)
 {
-    enum mb_trial trial = MB_TRIAL_STOP;
+    enum mb_shrink_result trial = MB_TRIAL_STOP;
     if (mb_program_settle(candidate))
         trial = candidate->body != 0 ? s->trial(s->context, candidate) : MB_TRIAL_PASSES;
     s->stopped = trial == MB_TRIAL_STOP;
@@ -38,33 +38,33 @@ static bool offer(struct shrinker *s, struct mb_program *candidate)
     return true;
 }
 
-/* Remove the actions of lanes or numbers from first to first + count - 1. */
-static bool remove_range(struct shrinker *s, bool by_lane, int first, int count)
+/* Remove the actions of channels or numbers from first to first + count - 1. */
+static bool remove_range(struct shrinker *s, bool by_channel, int first, int count)
 {
     struct mb_program *candidate = draft(s);
     if (candidate == NULL)
         return false;
     for (int i = 0; i < candidate->body; i++) {
-        int place = by_lane ? candidate->actions[i].lane : i;
+        int place = by_channel ? candidate->actions[i].channel : i;
         if (place >= first && place < first + count)
             candidate->actions[i].verb = MB_DO_NOTHING;
     }
     return offer(s, candidate);
 }
 
-static int extent(const struct shrinker *s, bool by_lane)
+static int extent(const struct shrinker *s, bool by_channel)
 {
-    return by_lane ? s->best->lane_count : s->best->body;
+    return by_channel ? s->best->channel_count : s->best->body;
 }
 
 /* Halves first, then quarters, and so on. From the end, since later actions need earlier ones. */
-static void remove_ranges(struct shrinker *s, bool by_lane)
+static void remove_ranges(struct shrinker *s, bool by_channel)
 {
-    for (int count = extent(s, by_lane); count > 1 && !s->stopped;) {
-        count = (int)mb_min((size_t)count + 1, (size_t)extent(s, by_lane) + 1) / 2;
-        for (int end = extent(s, by_lane); end > 0 && !s->stopped; end -= count) {
-            end = (int)mb_min((size_t)end, (size_t)extent(s, by_lane));
-            remove_range(s, by_lane, end - count, count);
+    for (int count = extent(s, by_channel); count > 1 && !s->stopped;) {
+        count = (int)mb_min((size_t)count + 1, (size_t)extent(s, by_channel) + 1) / 2;
+        for (int end = extent(s, by_channel); end > 0 && !s->stopped; end -= count) {
+            end = (int)mb_min((size_t)end, (size_t)extent(s, by_channel));
+            remove_range(s, by_channel, end - count, count);
         }
     }
 }

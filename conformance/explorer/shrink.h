@@ -4,10 +4,10 @@
 
 #include "conformance/explorer/program.h"
 
-enum mb_trial { MB_TRIAL_PASSES, MB_TRIAL_FAILS, MB_TRIAL_STOP };
+enum mb_shrink_result { MB_TRIAL_PASSES, MB_TRIAL_FAILS, MB_TRIAL_STOP };
 
 /* Try a settled program. MB_TRIAL_STOP ends the search, as when its time is up. */
-typedef enum mb_trial mb_trial_fn(void *context, const struct mb_program *candidate);
+typedef enum mb_shrink_result mb_trial_fn(void *context, const struct mb_program *candidate);
 
 /* Returns a new program: the last one that failed its trial, or a copy of the one given. NULL with
  * no memory. */

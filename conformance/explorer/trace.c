@@ -314,7 +314,7 @@ static mb_status check_settled(const struct mb_program *written, const struct mb
         const struct mb_action *before = &written->actions[i];
         const struct mb_action *after = &settled->actions[i];
         if (i == settled->body || before->verb != after->verb || before->of != after->of ||
-            before->lane != after->lane || before->key.tag != after->key.tag ||
+            before->channel != after->channel || before->key.tag != after->key.tag ||
             before->key.rank != after->key.rank || before->until != after->until)
             return mb_fail(MB_ERR_ARG, "'%s' comes too late, or could wait for ever",
                            mb_action_text(before).text);

@@ -208,7 +208,7 @@ MB_CASE(rma, counted_put_is_there_already, .rule = "rma.put", RMA, .vary = MB_VA
     for (size_t round = 0; round < 4; round++) {
         struct mb_payload payload = mb_case_payload(c, round, side.len);
         if (side.owns) {
-            mb_op_wait(c, mb_case_irecv(c, mb_exact(c, 0), 1));
+            mb_case_op_wait(c, mb_case_irecv(c, mb_exact(c, 0), 1));
             mb_case_expect_bytes(c, side.memory, side.len, payload);
         } else {
             void *buf = filled(c, payload);

@@ -2,7 +2,7 @@
 #include "impl/util/compiler.h"
 #include <stdlib.h>
 
-static struct mb_step *last_step(const struct mb_builder *b, enum mb_step_kind kind)
+static struct mb_schedule_step *last_step(const struct mb_builder *b, enum mb_step_kind kind)
 {
     struct mb_schedule *schedule = b->schedule;
     if (schedule->count == 0 || schedule->steps[schedule->count - 1].kind != kind)
@@ -10,12 +10,12 @@ static struct mb_step *last_step(const struct mb_builder *b, enum mb_step_kind k
     return &schedule->steps[schedule->count - 1];
 }
 
-static void append(struct mb_builder *b, struct mb_step step)
+static void append(struct mb_builder *b, struct mb_schedule_step step)
 {
     struct mb_schedule *schedule = b->schedule;
     if (schedule->count == schedule->room) {
         size_t room = mb_max(2 * schedule->room, 8);
-        struct mb_step *steps = reallocarray(schedule->steps, room, sizeof *steps);
+        struct mb_schedule_step *steps = reallocarray(schedule->steps, room, sizeof *steps);
         if (steps == NULL) {
             b->failed = true;
             return;
@@ -31,9 +31,9 @@ static void await(struct mb_builder *b, struct mb_ledger *ledger, size_t thresho
     if (threshold <= ledger->awaited)
         return;
     ledger->awaited = threshold;
-    struct mb_step wait = {
+    struct mb_schedule_step wait = {
         .kind = MB_STEP_WAIT, .sends = b->sends.awaited, .recvs = b->recvs.awaited};
-    struct mb_step *last = last_step(b, MB_STEP_WAIT);
+    struct mb_schedule_step *last = last_step(b, MB_STEP_WAIT);
     if (last != NULL)
         *last = wait;
     else
@@ -67,7 +67,7 @@ static void before_write(struct mb_builder *b, struct mb_place start, size_t len
 }
 
 static void start_transfer(struct mb_builder *b, struct mb_ledger *ledger, struct mb_span span,
-                           struct mb_step step)
+                           struct mb_schedule_step step)
 {
     if (ledger->started - ledger->awaited == MB_SCHEDULE_WINDOW)
         await(b, ledger, ledger->awaited + 1);
@@ -100,14 +100,16 @@ void mb_build_exchange(struct mb_builder *b, int to, struct mb_span in, int from
         struct mb_span piece = cut_message(b, &in);
         if (piece.len != 0) {
             before_read(b, piece.start, piece.len);
-            start_transfer(b, &b->sends, piece,
-                           (struct mb_step){MB_STEP_SEND, to, piece.len, .in = piece.start});
+            start_transfer(
+                b, &b->sends, piece,
+                (struct mb_schedule_step){MB_STEP_SEND, to, piece.len, .in = piece.start});
         }
         piece = cut_message(b, &out);
         if (piece.len != 0) {
             before_write(b, piece.start, piece.len);
-            start_transfer(b, &b->recvs, piece,
-                           (struct mb_step){MB_STEP_RECV, from, piece.len, .out = piece.start});
+            start_transfer(
+                b, &b->recvs, piece,
+                (struct mb_schedule_step){MB_STEP_RECV, from, piece.len, .out = piece.start});
         }
     }
 }
@@ -135,8 +137,8 @@ void mb_build_gather(struct mb_builder *b, int to, struct mb_span in, size_t run
             struct mb_span extent = {start, (runs - 1) * (stride - run) + len};
             before_read(b, extent.start, extent.len);
             start_transfer(b, &b->sends, extent,
-                           (struct mb_step){MB_STEP_GATHER, to, len, .in = start, .run = run,
-                                            .stride = (ptrdiff_t)stride});
+                           (struct mb_schedule_step){MB_STEP_GATHER, to, len, .in = start,
+                                                     .run = run, .stride = (ptrdiff_t)stride});
             b->schedule->runs += runs;
         }
         mb_build_recv(b, from, mb_place_plus(out, done), len);
@@ -150,7 +152,7 @@ static void add_calc(struct mb_builder *b, struct mb_place out, struct mb_place 
     before_read(b, left, len);
     before_read(b, right, len);
     before_write(b, out, len);
-    append(b, (struct mb_step){MB_STEP_CALC, -1, len, out, left, .right = right});
+    append(b, (struct mb_schedule_step){MB_STEP_CALC, -1, len, out, left, .right = right});
 }
 
 void mb_build_calc(struct mb_builder *b, struct mb_place out, struct mb_place left,
@@ -180,7 +182,7 @@ void mb_build_copy(struct mb_builder *b, struct mb_place out, struct mb_place in
         return;
     before_read(b, in, len);
     before_write(b, out, len);
-    struct mb_step *last = last_step(b, MB_STEP_COPY);
+    struct mb_schedule_step *last = last_step(b, MB_STEP_COPY);
     if (last != NULL && last->run == last->len && out.area != in.area &&
         mb_place_equal(mb_place_plus(last->out, last->len), out) &&
         mb_place_equal(mb_place_plus(last->in, last->len), in)) {
@@ -188,7 +190,7 @@ void mb_build_copy(struct mb_builder *b, struct mb_place out, struct mb_place in
         last->run = last->len;
         return;
     }
-    append(b, (struct mb_step){MB_STEP_COPY, -1, len, out, in, .run = len});
+    append(b, (struct mb_schedule_step){MB_STEP_COPY, -1, len, out, in, .run = len});
 }
 
 void mb_build_spread(struct mb_builder *b, struct mb_place out, size_t run, ptrdiff_t stride,
@@ -199,8 +201,8 @@ void mb_build_spread(struct mb_builder *b, struct mb_place out, size_t run, ptrd
     mb_build_await_all(b);
     b->schedule->uses[out.area] = true;
     b->schedule->uses[in.start.area] = true;
-    append(b,
-           (struct mb_step){MB_STEP_COPY, -1, in.len, out, in.start, .run = run, .stride = stride});
+    append(b, (struct mb_schedule_step){MB_STEP_COPY, -1, in.len, out, in.start, .run = run,
+                                        .stride = stride});
 }
 
 void mb_build_await_recvs(struct mb_builder *b)

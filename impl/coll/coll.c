@@ -5,7 +5,7 @@
 
 static enum mb_coll_state state_of(const mb_coll *coll)
 {
-    /* Pairs with the release store in lane.c's finish(). */
+    /* Pairs with the release store in progress.c's finish(). */
     return atomic_load_explicit(&coll->state, memory_order_acquire);
 }
 
@@ -18,8 +18,8 @@ mb_status mb_coll_check(mb_group *group, const struct mb_coll_desc *desc)
     return status;
 }
 
-/* Whether a blocking call can bypass the lane. The members need not agree on that, except where it
- * chooses between a library's own blocking and non-blocking calls. */
+/* Whether a blocking call can bypass the progress queue. The members need not agree on that, except
+ * where it chooses between a library's own blocking and non-blocking calls. */
 static bool may_run_directly(const mb_group *group)
 {
     return group->queued == 0 || group->engine == &mb_native_engine;
@@ -33,7 +33,7 @@ mb_status mb_coll_run(mb_group *group, const struct mb_coll_desc *desc)
         return status;
     if (MB_UNLIKELY(group->run == NULL || !may_run_directly(group))) {
         coll->persistent = false;
-        mb_lane_submit(coll);
+        mb_progress_queue_submit(coll);
         return mb_coll_wait(coll);
     }
     mb_coll_take_turn(coll);
@@ -58,7 +58,7 @@ mb_status mb_coll_post(mb_group *group, const struct mb_coll_desc *desc, mb_coll
     if (status != MB_OK)
         return status;
     (*coll)->persistent = false;
-    mb_lane_submit(*coll);
+    mb_progress_queue_submit(*coll);
     return MB_PENDING;
 }
 
@@ -66,7 +66,7 @@ mb_status mb_coll_start(mb_coll *coll)
 {
     if (coll == NULL || !coll->persistent || state_of(coll) != MB_COLL_IDLE)
         return mb_fail(MB_ERR_ARG, "only an idle persistent collective can be started");
-    mb_lane_submit(coll);
+    mb_progress_queue_submit(coll);
     return MB_PENDING;
 }
 
@@ -96,7 +96,7 @@ static mb_status conclude(mb_coll *coll)
 /* The helper thread drives the target for its own collectives, and the caller for the others. */
 static bool needs_caller(const mb_coll *coll)
 {
-    return coll->group->lane->helper == NULL || coll->group->ep->riding != 0;
+    return coll->group->progress->helper == NULL || coll->group->ep->riding != 0;
 }
 
 mb_status mb_coll_test(mb_coll *coll)
@@ -110,7 +110,7 @@ mb_status mb_coll_wait(mb_coll *coll)
 {
     for (unsigned polls = 0; coll != NULL && state_of(coll) == MB_COLL_RUNNING;) {
         if (!needs_caller(coll))
-            mb_helper_make_way(coll->group->lane->helper, coll);
+            mb_helper_make_way(coll->group->progress->helper, coll);
         else if (mb_progress(coll->group->ep) != 0)
             polls = 0;
         if (state_of(coll) == MB_COLL_RUNNING)
@@ -125,9 +125,9 @@ void mb_coll_free(mb_coll *coll)
         return;
     if (coll->unordered) {
         mb_coll_wait(coll);
-        mb_lane_lock(coll->group->lane);
+        mb_progress_queue_lock(coll->group->progress);
         mb_coll_end_unordered(coll);
-        mb_lane_unlock(coll->group->lane);
+        mb_progress_queue_unlock(coll->group->progress);
     }
     coll->persistent = false;
     mb_coll_wait(coll);

@@ -149,15 +149,15 @@ static void set_engine(mb_group *group, enum mb_engine engine)
 
 static mb_status make_group(mb_ep *ep, const struct mb_group_config *config, mb_group **made)
 {
-    struct mb_lane *lane = NULL;
-    mb_status status = mb_lane_find(ep, config->engine, &lane);
+    struct mb_progress_queue *progress = NULL;
+    mb_status status = mb_progress_queue_find(ep, config->engine, &progress);
     if (status != MB_OK)
         return status;
     mb_group *group = calloc(1, sizeof *group);
     if (group == NULL)
         return mb_fail(MB_ERR_NOMEM, "no memory for a group");
     group->ep = ep;
-    group->lane = lane;
+    group->progress = progress;
     group->context = mb_ep_shadow_context(ep, config->context);
     group->callers_context = config->context;
     set_engine(group, MB_ENGINE_HOST);
@@ -175,9 +175,9 @@ static mb_status make_group(mb_ep *ep, const struct mb_group_config *config, mb_
         return status;
     }
     set_engine(group, config->engine);
-    mb_lane_lock(lane);
-    mb_list_append(&lane->groups, &group->in_lane);
-    mb_lane_unlock(lane);
+    mb_progress_queue_lock(progress);
+    mb_list_append(&progress->groups, &group->in_progress);
+    mb_progress_queue_unlock(progress);
     *made = group;
     return MB_OK;
 }
@@ -200,12 +200,12 @@ void mb_group_close(mb_group *group)
 {
     if (group == NULL)
         return;
-    mb_lane_lock(group->lane);
+    mb_progress_queue_lock(group->progress);
     group->closed = true;
     bool unused = mb_list_empty(&group->held);
     if (unused)
-        mb_list_remove(&group->in_lane);
-    mb_lane_unlock(group->lane);
+        mb_list_remove(&group->in_progress);
+    mb_progress_queue_unlock(group->progress);
     if (unused)
         mb_group_destroy(group);
 }

@@ -8,7 +8,7 @@
 #include "impl/endpoint/endpoint.h"
 #include <matchbench/coll_offload.h>
 
-/* An engine. begin and advance are called with the group's lane locked. */
+/* An engine. begin and advance are called with the group's progress queue locked. */
 struct mb_engine_ops {
     const char *extension; /* the matcher's table that it needs, or NULL */
     /* Adjust a group that has just been opened. May be NULL. */
@@ -19,7 +19,7 @@ struct mb_engine_ops {
     mb_status (*begin)(mb_coll *coll);
     /* MB_PENDING or the result. Adds to *moved if anything happened. */
     mb_status (*advance)(mb_coll *coll, unsigned *moved);
-    /* Begin and finish a collective outside the lane. May be NULL. */
+    /* Begin and finish a collective outside the progress queue. May be NULL. */
     mb_status (*run)(mb_coll *coll);
     /* Free what it keeps in coll->engine_state. May be NULL. */
     void (*forget)(mb_coll *coll);
@@ -35,7 +35,7 @@ struct mb_group {
     mb_ep *ep;
     const struct mb_engine_ops *engine;
     mb_status (*run)(mb_coll *coll); /* the engine's, if this target lets it have one */
-    struct mb_lane *lane;
+    struct mb_progress_queue *progress;
     int *ranks;       /* the members' endpoint ranks */
     uint32_t context; /* the shadow */
     uint32_t callers_context;
@@ -49,8 +49,8 @@ struct mb_group {
     const struct mb_offload_ops *offload; /* set once offload_group is open */
     void *offload_group;
     atomic_uint queued; /* the length of queue */
-    /* The lane's lock guards the rest. */
-    struct mb_list in_lane;
+    /* The progress queue's lock guards the rest. */
+    struct mb_list in_progress;
     struct mb_list in_busy;
     struct mb_list queue; /* the ordered collectives in flight, oldest first */
     size_t tasks;         /* how many sends and receives they may have posted */
@@ -66,7 +66,7 @@ struct mb_group {
 /* A send or receive that the host has posted. */
 struct mb_transfer {
     mb_request *request; /* NULL if it finished at once */
-    const struct mb_step *step;
+    const struct mb_schedule_step *step;
 };
 
 /* A counter of a schedule, with the transfers that it has yet to count. */
@@ -118,7 +118,7 @@ static inline void mb_coll_take_turn(mb_coll *coll)
     coll->tag = coll->number & coll->group->tag_mask;
 }
 
-/* Give back what mb_coll_init() has added to a collective, with the lane locked. */
+/* Give back what mb_coll_init() has added to a collective, with the progress queue locked. */
 void mb_coll_end_unordered(mb_coll *coll);
 
 /* Take a collective that is built for desc and has its buffers, from the group's pool. */
@@ -135,7 +135,7 @@ mb_status mb_group_open_offload(mb_group *group, const struct mb_engine_ops *eng
 /* Close the target's side of a group, if it has one. */
 void mb_group_end_offload(mb_group *group);
 
-/* Free a group that has left its lane, and all its collectives. */
+/* Free a group that has left its progress queue, and all its collectives. */
 void mb_group_destroy(mb_group *group);
 
 #endif

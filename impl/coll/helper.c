@@ -15,7 +15,7 @@
 #define NAP (50 * MB_US)
 
 struct mb_helper {
-    struct mb_lane *lane;
+    struct mb_progress_queue *progress;
     pthread_t thread;
     pthread_cond_t work;
     pthread_cond_t finished;
@@ -44,28 +44,28 @@ static void back_off(struct backoff *backoff)
 static void *help(void *argument)
 {
     struct mb_helper *helper = argument;
-    struct mb_lane *lane = helper->lane;
+    struct mb_progress_queue *progress = helper->progress;
     struct backoff backoff = {0};
-    pthread_mutex_lock(&lane->lock);
+    pthread_mutex_lock(&progress->lock);
     while (!helper->stop) {
-        if (mb_list_empty(&lane->busy)) {
-            pthread_cond_wait(&helper->work, &lane->lock);
+        if (mb_list_empty(&progress->busy)) {
+            pthread_cond_wait(&helper->work, &progress->lock);
             backoff.polls = 0;
             continue;
         }
-        unsigned moved = mb_lane_run(lane);
-        if (mb_list_empty(&lane->busy))
+        unsigned moved = mb_progress_queue_run(progress);
+        if (mb_list_empty(&progress->busy))
             continue;
-        pthread_mutex_unlock(&lane->lock);
-        if (moved + lane->ep->ops.progress(lane->ep->self) != 0)
+        pthread_mutex_unlock(&progress->lock);
+        if (moved + progress->ep->ops.progress(progress->ep->self) != 0)
             backoff.polls = 0;
         else
             back_off(&backoff);
-        while (lane->wanted != 0)
+        while (progress->wanted != 0)
             sched_yield();
-        pthread_mutex_lock(&lane->lock);
+        pthread_mutex_lock(&progress->lock);
     }
-    pthread_mutex_unlock(&lane->lock);
+    pthread_mutex_unlock(&progress->lock);
     return NULL;
 }
 
@@ -89,7 +89,7 @@ static hwloc_obj_t find_spare(hwloc_topology_t topology, hwloc_const_cpuset_t ow
 /* Move the helper to a spare processor. False leaves it where its rank may run. */
 static bool place_apart(const struct mb_helper *helper)
 {
-    const struct mb_setup *setup = &helper->lane->ep->setup;
+    const struct mb_setup *setup = &helper->progress->ep->setup;
     int neighbours = 0;
     for (int rank = 0; rank < setup->ranks; rank++)
         neighbours += setup->host[rank] == setup->host[setup->rank];
@@ -128,13 +128,13 @@ static int create_thread(struct mb_helper *helper)
 
 static void free_helper(struct mb_helper *helper)
 {
-    helper->lane->helper = NULL;
+    helper->progress->helper = NULL;
     pthread_cond_destroy(&helper->finished);
     pthread_cond_destroy(&helper->work);
     free(helper);
 }
 
-mb_status mb_helper_start(struct mb_lane *lane)
+mb_status mb_helper_start(struct mb_progress_queue *progress)
 {
     static const char *const places[] = {"spare", "beside", NULL};
     unsigned place = 0;
@@ -144,10 +144,10 @@ mb_status mb_helper_start(struct mb_lane *lane)
     struct mb_helper *helper = calloc(1, sizeof *helper);
     if (helper == NULL)
         return mb_fail(MB_ERR_NOMEM, "no memory for the helper thread");
-    helper->lane = lane;
+    helper->progress = progress;
     pthread_cond_init(&helper->work, NULL);
     pthread_cond_init(&helper->finished, NULL);
-    lane->helper = helper;
+    progress->helper = helper;
     int error = create_thread(helper);
     if (error != 0) {
         free_helper(helper);
@@ -161,9 +161,9 @@ void mb_helper_stop(struct mb_helper *helper)
 {
     if (helper == NULL)
         return;
-    mb_lane_lock(helper->lane);
+    mb_progress_queue_lock(helper->progress);
     helper->stop = true;
-    mb_lane_unlock(helper->lane);
+    mb_progress_queue_unlock(helper->progress);
     mb_helper_wake(helper);
     pthread_join(helper->thread, NULL);
     free_helper(helper);
@@ -183,8 +183,8 @@ void mb_helper_make_way(struct mb_helper *helper, const mb_coll *coll)
 {
     if (helper->apart)
         return;
-    mb_lane_lock(helper->lane);
+    mb_progress_queue_lock(helper->progress);
     while (coll->state == MB_COLL_RUNNING)
-        pthread_cond_wait(&helper->finished, &helper->lane->lock);
-    mb_lane_unlock(helper->lane);
+        pthread_cond_wait(&helper->finished, &helper->progress->lock);
+    mb_progress_queue_unlock(helper->progress);
 }

@@ -14,7 +14,8 @@ enum manner {
 };
 
 /* Keep the first failure, whose cause is in mb_last_error(). */
-static MB_NOINLINE void note_failure(mb_coll *coll, const struct mb_step *step, mb_status status)
+static MB_NOINLINE void note_failure(mb_coll *coll, const struct mb_schedule_step *step,
+                                     mb_status status)
 {
     if (coll->result != MB_OK)
         return;
@@ -25,7 +26,7 @@ static MB_NOINLINE void note_failure(mb_coll *coll, const struct mb_step *step, 
              coll->group->ranks[step->peer], mb_last_error());
 }
 
-static MB_NOINLINE void note_bad_receive(mb_coll *coll, const struct mb_step *step,
+static MB_NOINLINE void note_bad_receive(mb_coll *coll, const struct mb_schedule_step *step,
                                          mb_status status, const struct mb_envelope *envelope)
 {
     if (status == MB_OK && envelope->length == 0)
@@ -61,7 +62,7 @@ static MB_INLINE bool count_up(mb_coll *coll, struct mb_transfers *transfers, si
     return true;
 }
 
-static mb_status post_gather(mb_coll *coll, const struct mb_step *step, struct mb_key to,
+static mb_status post_gather(mb_coll *coll, const struct mb_schedule_step *step, struct mb_key to,
                              mb_request **request)
 {
     char *first = mb_coll_at(coll, step->in);
@@ -77,7 +78,7 @@ static mb_status post_gather(mb_coll *coll, const struct mb_step *step, struct m
 }
 
 /* False if the target has no room for it now. */
-static MB_INLINE bool post(mb_coll *coll, const struct mb_step *step)
+static MB_INLINE bool post(mb_coll *coll, const struct mb_schedule_step *step)
 {
     const mb_group *group = coll->group;
     mb_ep *ep = group->ep;
@@ -103,7 +104,7 @@ static MB_INLINE bool post(mb_coll *coll, const struct mb_step *step)
     return true;
 }
 
-static MB_INLINE void calc(const mb_coll *coll, const struct mb_step *step)
+static MB_INLINE void calc(const mb_coll *coll, const struct mb_schedule_step *step)
 {
     const struct mb_reduction *reduction = &coll->desc.reduction;
     char *out = mb_coll_at(coll, step->out);
@@ -114,7 +115,7 @@ static MB_INLINE void calc(const mb_coll *coll, const struct mb_step *step)
         reduction->function(reduction->context, in, out, step->len / reduction->element_size);
 }
 
-static void copy(const mb_coll *coll, const struct mb_step *step)
+static void copy(const mb_coll *coll, const struct mb_schedule_step *step)
 {
     char *out = mb_coll_at(coll, step->out);
     const char *in = mb_coll_at(coll, step->in);
@@ -124,7 +125,7 @@ static void copy(const mb_coll *coll, const struct mb_step *step)
 }
 
 /* False if the task is not ready. */
-static MB_INLINE bool perform(mb_coll *coll, const struct mb_step *step, unsigned manner)
+static MB_INLINE bool perform(mb_coll *coll, const struct mb_schedule_step *step, unsigned manner)
 {
     if (step->kind < MB_STEP_WAIT)
         return post(coll, step);
@@ -147,7 +148,7 @@ static MB_INLINE mb_status run_chain(mb_coll *coll, unsigned manner)
     size_t left = coll->schedule.count - coll->done;
     bool batching = false;
     for (; left != 0; left--) {
-        const struct mb_step *step = &coll->schedule.steps[coll->schedule.count - left];
+        const struct mb_schedule_step *step = &coll->schedule.steps[coll->schedule.count - left];
         if ((manner & CHAINED) && batching != (step->kind < MB_STEP_WAIT)) {
             batching = !batching;
             ep->ops.batch(ep->self, batching);

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-struct lanes {
-    struct mb_lane caller;
-    struct mb_lane helped;
+struct progress_queues {
+    struct mb_progress_queue caller;
+    struct mb_progress_queue helped;
 };
 
 /* A group's oldest ordered collective always runs, and the others join it in order while tasks and
@@ -37,15 +37,15 @@ static void finish(mb_group *group, mb_coll *coll, mb_status result)
     mb_list_remove(&coll->in_queue);
     if (is_idle(group)) {
         mb_list_remove(&group->in_busy);
-        if (group->lane->helper == NULL)
+        if (group->progress->helper == NULL)
             group->ep->riding--;
     }
     if (!coll->unordered)
         group->queued--;
     /* Pairs with the acquire loads in coll.c, which then read the result and the buffers. */
     atomic_store_explicit(&coll->state, MB_COLL_FINISHED, memory_order_release);
-    if (group->lane->helper != NULL)
-        mb_helper_announce(group->lane->helper);
+    if (group->progress->helper != NULL)
+        mb_helper_announce(group->progress->helper);
 }
 
 /* False if it cannot begin yet. */
@@ -81,115 +81,119 @@ static unsigned run_group(mb_group *group)
     return moved;
 }
 
-unsigned mb_lane_run(struct mb_lane *lane)
+unsigned mb_progress_queue_run(struct mb_progress_queue *progress)
 {
     unsigned moved = 0;
-    MB_LIST_EACH (node, &lane->busy)
+    MB_LIST_EACH (node, &progress->busy)
         moved += run_group(MB_CONTAINER(node, mb_group, in_busy));
     return moved;
 }
 
-void mb_lane_submit(mb_coll *coll)
+void mb_progress_queue_submit(mb_coll *coll)
 {
     mb_group *group = coll->group;
-    struct mb_lane *lane = group->lane;
+    struct mb_progress_queue *progress = group->progress;
     coll->begun = false;
     atomic_store_explicit(&coll->state, MB_COLL_RUNNING, memory_order_relaxed);
-    mb_lane_lock(lane);
+    mb_progress_queue_lock(progress);
     if (is_idle(group)) {
-        mb_list_append(&lane->busy, &group->in_busy);
-        if (lane->helper == NULL)
+        mb_list_append(&progress->busy, &group->in_busy);
+        if (progress->helper == NULL)
             group->ep->riding++;
     }
     if (coll->unordered) {
         mb_list_append(&group->unordered, &coll->in_queue);
-        if (lane->helper == NULL)
+        if (progress->helper == NULL)
             run_one(group, coll, &(unsigned){0});
     } else {
         mb_coll_take_turn(coll);
         mb_list_append(&group->queue, &coll->in_queue);
         group->queued++;
-        if (lane->helper == NULL)
+        if (progress->helper == NULL)
             run_group(group);
     }
-    mb_lane_unlock(lane);
-    if (lane->helper != NULL)
-        mb_helper_wake(lane->helper);
+    mb_progress_queue_unlock(progress);
+    if (progress->helper != NULL)
+        mb_helper_wake(progress->helper);
 }
 
 static unsigned ride(void *context)
 {
-    struct mb_lane *lane = &((struct lanes *)context)->caller;
-    if (lane->shared && (lane->wanted != 0 || pthread_mutex_trylock(&lane->lock) != 0))
+    struct mb_progress_queue *progress = &((struct progress_queues *)context)->caller;
+    if (progress->shared && (progress->wanted != 0 || pthread_mutex_trylock(&progress->lock) != 0))
         return 0;
-    unsigned moved = mb_lane_run(lane);
-    mb_lane_unlock(lane);
+    unsigned moved = mb_progress_queue_run(progress);
+    mb_progress_queue_unlock(progress);
     return moved;
 }
 
-static void init_lane(struct mb_lane *lane, mb_ep *ep)
+static void init_progress(struct mb_progress_queue *progress, mb_ep *ep)
 {
-    lane->ep = ep;
-    lane->shared = (ep->setup.flags & MB_OPEN_THREADS) != 0;
-    pthread_mutex_init(&lane->lock, NULL);
-    mb_list_init(&lane->groups);
-    mb_list_init(&lane->busy);
+    progress->ep = ep;
+    progress->shared = (ep->setup.flags & MB_OPEN_THREADS) != 0;
+    pthread_mutex_init(&progress->lock, NULL);
+    mb_list_init(&progress->groups);
+    mb_list_init(&progress->busy);
 }
 
-static void stop_lane(struct mb_lane *lane)
+static void stop_progress(struct mb_progress_queue *progress)
 {
-    mb_helper_stop(lane->helper);
-    MB_LIST_EACH (node, &lane->groups)
-        mb_group_end_offload(MB_CONTAINER(node, mb_group, in_lane));
+    mb_helper_stop(progress->helper);
+    MB_LIST_EACH (node, &progress->groups)
+        mb_group_end_offload(MB_CONTAINER(node, mb_group, in_progress));
 }
 
-static void stop_lanes(void *context)
+static void stop_progress_queues(void *context)
 {
-    struct lanes *lanes = context;
-    lanes->caller.ep->riding = 0;
-    stop_lane(&lanes->helped);
-    stop_lane(&lanes->caller);
+    struct progress_queues *progress_queues = context;
+    progress_queues->caller.ep->riding = 0;
+    stop_progress(&progress_queues->helped);
+    stop_progress(&progress_queues->caller);
 }
 
-static void free_lane(struct mb_lane *lane)
+static void free_progress(struct mb_progress_queue *progress)
 {
-    MB_LIST_EACH (node, &lane->groups)
-        mb_group_destroy(MB_CONTAINER(node, mb_group, in_lane));
-    pthread_mutex_destroy(&lane->lock);
+    MB_LIST_EACH (node, &progress->groups)
+        mb_group_destroy(MB_CONTAINER(node, mb_group, in_progress));
+    pthread_mutex_destroy(&progress->lock);
 }
 
 /* Only now has the matcher let go of the scratch memory of abandoned collectives. */
-static void free_lanes(void *context)
+static void free_progress_queues(void *context)
 {
-    struct lanes *lanes = context;
-    free_lane(&lanes->helped);
-    free_lane(&lanes->caller);
-    free(lanes);
+    struct progress_queues *progress_queues = context;
+    free_progress(&progress_queues->helped);
+    free_progress(&progress_queues->caller);
+    free(progress_queues);
 }
 
-static mb_status find_lane(mb_ep *ep, enum mb_engine engine, struct mb_lane **lane)
+static mb_status find_progress(mb_ep *ep, enum mb_engine engine,
+                               struct mb_progress_queue **progress)
 {
-    struct lanes *lanes = ep->rider.context;
-    if (lanes == NULL) {
-        lanes = calloc(1, sizeof *lanes);
-        if (lanes == NULL)
+    struct progress_queues *progress_queues = ep->rider.context;
+    if (progress_queues == NULL) {
+        progress_queues = calloc(1, sizeof *progress_queues);
+        if (progress_queues == NULL)
             return mb_fail(MB_ERR_NOMEM, "no memory for collectives");
-        init_lane(&lanes->caller, ep);
-        init_lane(&lanes->helped, ep);
-        ep->rider = (struct mb_rider){
-            .run = ride, .close = stop_lanes, .release = free_lanes, .context = lanes};
+        init_progress(&progress_queues->caller, ep);
+        init_progress(&progress_queues->helped, ep);
+        ep->rider = (struct mb_rider){.run = ride,
+                                      .close = stop_progress_queues,
+                                      .release = free_progress_queues,
+                                      .context = progress_queues};
     }
-    *lane = engine == MB_ENGINE_THREAD ? &lanes->helped : &lanes->caller;
-    if (engine == MB_ENGINE_THREAD && lanes->helped.helper == NULL)
-        return mb_helper_start(&lanes->helped);
+    *progress = engine == MB_ENGINE_THREAD ? &progress_queues->helped : &progress_queues->caller;
+    if (engine == MB_ENGINE_THREAD && progress_queues->helped.helper == NULL)
+        return mb_helper_start(&progress_queues->helped);
     return MB_OK;
 }
 
-mb_status mb_lane_find(mb_ep *ep, enum mb_engine engine, struct mb_lane **lane)
+mb_status mb_progress_queue_find(mb_ep *ep, enum mb_engine engine,
+                                 struct mb_progress_queue **progress)
 {
     static pthread_mutex_t making = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&making);
-    mb_status status = find_lane(ep, engine, lane);
+    mb_status status = find_progress(ep, engine, progress);
     pthread_mutex_unlock(&making);
     return status;
 }

@@ -26,9 +26,9 @@ static mb_status prepare(mb_coll *coll)
                        mb_coll_kind_name(desc->kind));
     if (mb_kind_reduces(desc->kind) && desc->reduction.op == MB_OP_USER)
         return mb_fail(MB_ERR_UNSUPPORTED, "the native engine has no user operators");
-    mb_lane_lock(coll->group->lane);
+    mb_progress_queue_lock(coll->group->progress);
     mb_status status = table(coll->group)->check(coll->group->offload_group, desc);
-    mb_lane_unlock(coll->group->lane);
+    mb_progress_queue_unlock(coll->group->progress);
     return status;
 }
 
@@ -50,10 +50,10 @@ static mb_status run(mb_coll *coll)
     mb_group *group = coll->group;
     /* The library must see the group's collectives in order. */
     for (unsigned polls = 0; group->queued != 0;) {
-        mb_lane_lock(group->lane);
+        mb_progress_queue_lock(group->progress);
         bool all_begun = mb_list_empty(&group->queue) ||
                          MB_CONTAINER(group->queue.prev, mb_coll, in_queue)->begun;
-        mb_lane_unlock(group->lane);
+        mb_progress_queue_unlock(group->progress);
         if (all_begun)
             break;
         mb_ep_idle(group->ep, &polls);

@@ -116,11 +116,11 @@ mb_status mb_coll_take(mb_group *group, const struct mb_coll_desc *desc, mb_coll
 {
     if (MB_UNLIKELY(group == NULL || desc == NULL || desc->size < sizeof *desc))
         return mb_fail(MB_ERR_ARG, "a collective needs a group, and a descriptor with its size");
-    mb_lane_lock(group->lane);
+    mb_progress_queue_lock(group->progress);
     mb_coll *found = find(group, desc);
     if (MB_LIKELY(found != NULL))
         mb_list_append(&group->held, &found->in_group);
-    mb_lane_unlock(group->lane);
+    mb_progress_queue_unlock(group->progress);
     if (MB_UNLIKELY(found == NULL))
         return mb_fail(MB_ERR_NOMEM, "no memory for a collective");
     mb_status status = MB_LIKELY(found->reusable) ? MB_OK : build(found, desc);
@@ -138,7 +138,7 @@ void mb_coll_give_back(mb_coll *coll)
 {
     mb_group *group = coll->group;
     mb_coll *surplus = NULL;
-    mb_lane_lock(group->lane);
+    mb_progress_queue_lock(group->progress);
     mb_list_remove(&coll->in_group);
     if (MB_UNLIKELY(coll->scratch_room > MAX_KEPT_SCRATCH || group->spare == MAX_SPARE)) {
         surplus = coll;
@@ -150,8 +150,8 @@ void mb_coll_give_back(mb_coll *coll)
     if (MB_UNLIKELY(surplus != NULL))
         mb_coll_destroy(surplus);
     if (MB_UNLIKELY(last))
-        mb_list_remove(&group->in_lane);
-    mb_lane_unlock(group->lane);
+        mb_list_remove(&group->in_progress);
+    mb_progress_queue_unlock(group->progress);
     if (MB_UNLIKELY(last))
         mb_group_destroy(group);
 }

@@ -31,7 +31,7 @@ enum mb_step_kind {
 };
 
 /* A task. */
-struct mb_step {
+struct mb_schedule_step {
     enum mb_step_kind kind;
     int peer;
     size_t len;
@@ -51,7 +51,8 @@ struct mb_step {
 };
 
 struct mb_schedule {
-    struct mb_step *steps; /* the last is a wait for everything, unless nothing is unfinished */
+    struct mb_schedule_step
+        *steps; /* the last is a wait for everything, unless nothing is unfinished */
     size_t count;
     size_t room;
     size_t scratch;           /* bytes of the scratch area */

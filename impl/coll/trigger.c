@@ -109,7 +109,8 @@ static void add_copy(const mb_coll *coll, struct program *program, char *out, co
               (struct mb_deferred){.kind = MB_DEFERRED_COPY, .in = in, .out = out, .len = len});
 }
 
-static void add_calc(const mb_coll *coll, struct program *program, const struct mb_step *step)
+static void add_calc(const mb_coll *coll, struct program *program,
+                     const struct mb_schedule_step *step)
 {
     char *out = mb_coll_at(coll, step->out);
     const char *left = mb_coll_at(coll, step->in);
@@ -127,7 +128,8 @@ static void add_calc(const mb_coll *coll, struct program *program, const struct 
                                    .len = step->len});
 }
 
-static void add_spread(const mb_coll *coll, struct program *program, const struct mb_step *step)
+static void add_spread(const mb_coll *coll, struct program *program,
+                       const struct mb_schedule_step *step)
 {
     ptrdiff_t offset = 0;
     for (size_t at = 0; at < step->len; at += step->run, offset += step->stride)
@@ -135,7 +137,8 @@ static void add_spread(const mb_coll *coll, struct program *program, const struc
                  mb_coll_at(coll, step->in) + at, mb_min(step->run, step->len - at));
 }
 
-static void add_wait(const mb_coll *coll, struct program *program, const struct mb_step *step)
+static void add_wait(const mb_coll *coll, struct program *program,
+                     const struct mb_schedule_step *step)
 {
     count_transfers(program, &program->sends, step->sends);
     count_transfers(program, &program->recvs, step->recvs);
@@ -149,7 +152,8 @@ static void add_wait(const mb_coll *coll, struct program *program, const struct 
     }
 }
 
-static void add_step(const mb_coll *coll, struct program *program, const struct mb_step *step)
+static void add_step(const mb_coll *coll, struct program *program,
+                     const struct mb_schedule_step *step)
 {
     struct mb_deferred work = {.peer = step->peer, .len = step->len};
     switch (step->kind) {
@@ -208,11 +212,11 @@ static mb_status prepare(mb_coll *coll)
         return mb_fail(MB_ERR_NOMEM, "no memory for deferred operations");
     *program = (struct program){
         .total = 1, .items = program->items, .room = program->room, .counters = program->counters};
-    mb_lane_lock(coll->group->lane);
+    mb_progress_queue_lock(coll->group->progress);
     ask_for_atomics(coll, program);
     for (size_t i = 0; i < coll->schedule.count && program->status == MB_OK; i++)
         add_step(coll, program, &coll->schedule.steps[i]);
-    mb_lane_unlock(coll->group->lane);
+    mb_progress_queue_unlock(coll->group->progress);
     if (program->status != MB_OK)
         return program->status;
     mb_trigger_counter **counters =

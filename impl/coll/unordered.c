@@ -9,12 +9,12 @@
 static bool is_held_here(mb_group *group, uint64_t tag)
 {
     bool held = false;
-    mb_lane_lock(group->lane);
+    mb_progress_queue_lock(group->progress);
     MB_LIST_EACH (node, &group->held) {
         const mb_coll *coll = MB_CONTAINER(node, mb_coll, in_group);
         held |= coll->unordered && coll->tag == tag;
     }
-    mb_lane_unlock(group->lane);
+    mb_progress_queue_unlock(group->progress);
     return held;
 }
 

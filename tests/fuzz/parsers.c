@@ -52,10 +52,10 @@ static void control(const char *data, size_t size)
 
 static void records(const char *data, size_t size)
 {
-    struct mb_run run = {0};
-    if (mb_run_parse(data, size, "input", &run) == MB_OK) {
-        mb_run_verdict(&run, "shm");
-        mb_run_free(&run);
+    struct mb_stored_run run = {0};
+    if (mb_reader_parse(data, size, "input", &run) == MB_OK) {
+        mb_stored_run_verdict(&run, "shm");
+        mb_stored_run_free(&run);
     }
 }
 
