@@ -76,6 +76,7 @@ include impl/transport/mpi/Makefile.mk
 include impl/coll/Makefile.mk
 include impl/mpi/Makefile.mk
 include impl/Makefile.mk
+include support/Makefile.mk
 include results/Makefile.mk
 include results/verdict/Makefile.mk
 include harness/Makefile.mk

@@ -15,7 +15,7 @@
 #include "bench/floor.h"
 #include "impl/util/clock.h"
 #include "results/stats.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -74,7 +74,7 @@ void mb_block_step(struct mb_block *block)
 void mb_block_figure_of(struct mb_block *block, json_t *more_params, const char *unit, double value)
 {
     block->state->latest = json_pack("{s:o?, s:s?, s:o}", "params", more_params, "unit", unit,
-                                     "value", mb_value_number(value));
+                                     "value", mb_json_number(value));
     if (json_array_append_new(block->state->figures, block->state->latest) != 0)
         mb_block_fail(block, "no memory for a figure");
 }
@@ -98,7 +98,7 @@ void mb_block_tail(struct mb_block *block, double *ns, size_t count)
 {
     count = mb_stats_sort(ns, count);
     json_object_set_new(block->state->latest, "p99",
-                        mb_value_number(mb_stats_percentile(ns, count, 0.99)));
+                        mb_json_number(mb_stats_percentile(ns, count, 0.99)));
 }
 
 void mb_block_method(struct mb_block *block, const char *name, json_t *value)
@@ -110,7 +110,7 @@ static MB_PRINTF(1, 0) json_t *sentence(const char *format, va_list args)
 {
     char text[1024];
     vsnprintf(text, sizeof text, format, args);
-    return mb_value_text(text);
+    return mb_json_text(text);
 }
 
 void mb_block_detail(struct mb_block *block, const char *format, ...)
@@ -178,9 +178,9 @@ static void measure(struct mb_block *block, const struct mb_bench *bench)
     bench->run(block);
     mb_conditions_finish(block, start);
     double after = mb_floor_measure(block->harness);
-    mb_block_method(block, "floor", mb_value_text(mb_floor_kind()));
+    mb_block_method(block, "floor", mb_json_text(mb_floor_kind()));
     json_object_set_new(reply, "floors",
-                        json_pack("[o, o]", mb_value_number(before), mb_value_number(after)));
+                        json_pack("[o, o]", mb_json_number(before), mb_json_number(after)));
 }
 
 MB_TASK(bench)

@@ -2,7 +2,7 @@
 #include "bench/plan.h"
 #include "impl/util/text.h"
 #include "results/figure.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <matchbench/transport.h>
 #include <string.h>
 
@@ -42,7 +42,7 @@ static bool agrees(struct mb_plan *plan, const json_t *params)
         json_t *own = json_object_get(params, name);
         all &= own == NULL || json_equal(own, value);
         if (own != NULL)
-            json_object_set_new_nocheck(mb_value_table(plan->offered, name),
+            json_object_set_new_nocheck(mb_json_table(plan->offered, name),
                                         mb_param_text("", own).text, json_true());
     }
     return all;

@@ -2,7 +2,7 @@
 #include "bench/runner.h"
 #include "impl/util/clock.h"
 #include "impl/util/random.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <matchbench/transport.h>
 #include <math.h>
 
@@ -33,11 +33,11 @@ void mb_runner_log(struct mb_runner *runner, json_t *record)
 void mb_runner_doubt(struct mb_runner *runner, struct mb_entrant *entrant, json_t *why)
 {
     const char *name = entrant->target->name;
-    if (!mb_value_lists(entrant->doubts, json_string_value(why))) {
+    if (!mb_json_lists(entrant->doubts, json_string_value(why))) {
         json_array_append(entrant->doubts, why);
         mb_runner_log(runner, json_pack("{s:s, s:o, s:o, s:b}", "type", "warning", "target",
-                                        mb_value_text(name), "text",
-                                        mb_value_textf("%s: %s", name, json_string_value(why)),
+                                        mb_json_text(name), "text",
+                                        mb_json_textf("%s: %s", name, json_string_value(why)),
                                         "failure", true));
     }
     json_decref(why);
@@ -185,9 +185,9 @@ static mb_status conclude(struct mb_runner *runner, int finished)
     }
     if (status == MB_OK && finished < runner->rounds) {
         json_t *text =
-            mb_value_textf("%s allowed %d of %d rounds",
-                           runner->stopped == MB_OK ? "the budget" : "the interrupted run",
-                           finished, runner->rounds);
+            mb_json_textf("%s allowed %d of %d rounds",
+                          runner->stopped == MB_OK ? "the budget" : "the interrupted run", finished,
+                          runner->rounds);
         status =
             mb_log_write(runner->log, json_pack("{s:s, s:o}", "type", "warning", "text", text));
     }

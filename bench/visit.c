@@ -49,16 +49,16 @@ static void note_failure(struct mb_visit *visit, size_t index, const struct mb_j
     const struct mb_planned *item = &visit->runner->plan.items[index];
     const char *advice = advice_for(visit, &item->point);
     json_t *why = visit->failure != NULL
-                      ? mb_value_textf("%s%s", mb_field_text(visit->failure, "failure"), advice)
-                      : mb_value_textf("%s (%s)%s", outcome->detail, outcome->label, advice);
+                      ? mb_json_textf("%s%s", mb_field_text(visit->failure, "failure"), advice)
+                      : mb_json_textf("%s (%s)%s", outcome->detail, outcome->label, advice);
     if (mb_field_is(visit->failure, "kind", "corrupt")) {
         entrant->corrupts = true;
-        entrant->ruled_out = mb_value_textf("wrong bytes were delivered in %s: %s",
-                                            item->bench->name, json_string_value(why));
+        entrant->ruled_out = mb_json_textf("wrong bytes were delivered in %s: %s",
+                                           item->bench->name, json_string_value(why));
     } else if (!mb_field_is(visit->failure, "kind", "refused") ||
                outcome->state != MB_JOB_ABANDONED) {
         mb_runner_doubt(visit->runner, entrant,
-                        mb_value_textf("%s failed: %s", item->bench->name, json_string_value(why)));
+                        mb_json_textf("%s failed: %s", item->bench->name, json_string_value(why)));
     }
     mb_tally_drop(&entrant->tallies[index], why);
     if (outcome->state == MB_JOB_HUNG)
@@ -114,8 +114,8 @@ static bool is_open(struct mb_visit *visit, size_t index)
     uint64_t missing = visit->runner->plan.items[index].point.needs & ~entrant->capabilities;
     if (entrant->has_started && missing != 0)
         mb_tally_drop(&entrant->tallies[index],
-                      mb_value_textf("the target lacks the capability '%s'",
-                                     mb_capability_name(missing & -missing)));
+                      mb_json_textf("the target lacks the capability '%s'",
+                                    mb_capability_name(missing & -missing)));
     return entrant->ruled_out == NULL && entrant->tallies[index].why_not == NULL;
 }
 

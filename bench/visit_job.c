@@ -6,7 +6,7 @@
 
 static void write_record(struct mb_visit *visit, json_t *record)
 {
-    json_object_set_new(record, "target", mb_value_text(visit->entrant->target->name));
+    json_object_set_new(record, "target", mb_json_text(visit->entrant->target->name));
     mb_runner_log(visit->runner, record);
 }
 
@@ -19,7 +19,7 @@ static void note_first_start(struct mb_visit *visit)
         return;
     json_t *record = mb_job_target_record(visit->job);
     if (visit->runner->request->layer != NULL)
-        json_object_set_new(record, "planted", mb_value_text(visit->runner->request->layer));
+        json_object_set_new(record, "planted", mb_json_text(visit->runner->request->layer));
     write_record(visit, record);
 }
 
@@ -37,7 +37,7 @@ static void note_failed_start(struct mb_visit *visit, size_t index, mb_status st
 {
     struct mb_entrant *entrant = visit->entrant;
     bool threads = visit->runner->plan.items[index].point.threads;
-    json_t *why = mb_value_textf("could not start: %s", mb_last_error());
+    json_t *why = mb_json_textf("could not start: %s", mb_last_error());
     /* A target may refuse threads, or refuse to open here at all, but not change its answer. */
     bool lawful =
         mb_job_was_refused(status) && !(threads ? entrant->has_threads : entrant->has_started);
@@ -53,8 +53,8 @@ bool mb_visit_failed(struct mb_visit *visit, const struct mb_job_outcome *outcom
     if (outcome->state == MB_JOB_SUSPENDED) {
         visit->suspended = true;
         mb_runner_doubt(visit->runner, visit->entrant,
-                        mb_value_textf("round %d is unfinished, by no fault of the target: %s",
-                                       visit->runner->round + 1, outcome->detail));
+                        mb_json_textf("round %d is unfinished, by no fault of the target: %s",
+                                      visit->runner->round + 1, outcome->detail));
         return false;
     }
     return outcome->state != MB_JOB_DONE && outcome->state != MB_JOB_INTERRUPTED;
@@ -64,7 +64,7 @@ bool mb_visit_failed(struct mb_visit *visit, const struct mb_job_outcome *outcom
 static bool survived(struct mb_visit *visit, size_t index, const struct mb_job_outcome *outcome)
 {
     if (mb_visit_failed(visit, outcome)) {
-        json_t *why = mb_value_textf("%s (%s)", outcome->detail, outcome->label);
+        json_t *why = mb_json_textf("%s (%s)", outcome->detail, outcome->label);
         mb_runner_doubt(visit->runner, visit->entrant, json_incref(why));
         drop_job(visit, index, why);
     }
@@ -85,7 +85,7 @@ bool mb_visit_check_path(struct mb_visit *visit, size_t index)
     bool alive = survived(visit, index, &outcome);
     bool strayed = alive && (device != NULL ? !json_is_true(crossed) : json_is_false(crossed));
     if (strayed) {
-        entrant->ruled_out = mb_value_textf(
+        entrant->ruled_out = mb_json_textf(
             "the traffic is not shown to take %s: %s", device != NULL ? device : "the network",
             record != NULL ? mb_field_text(record, "detail") : "no counters were read");
         mb_runner_doubt(visit->runner, entrant, json_incref(entrant->ruled_out));
@@ -135,8 +135,8 @@ static void close_job(struct mb_visit *visit)
     bool hung = outcome.state == MB_JOB_HUNG;
     if (mb_visit_failed(visit, &outcome))
         mb_runner_doubt(visit->runner, visit->entrant,
-                        mb_value_textf("while the target closed, %s%s", outcome.detail,
-                                       hung ? "; it is left out of later rounds" : ""));
+                        mb_json_textf("while the target closed, %s%s", outcome.detail,
+                                      hung ? "; it is left out of later rounds" : ""));
     /* Each such hang costs over half a minute. */
     if (hung)
         visit->entrant->rounds = visit->runner->round + 1;

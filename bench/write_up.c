@@ -1,6 +1,6 @@
 /* The records of one target at the end of a run: its figures, what they show, and warnings. */
 #include "bench/runner.h"
-#include "results/value.h"
+#include "support/json.h"
 
 static mb_status write_all(struct mb_log *log, json_t *records)
 {
@@ -22,7 +22,7 @@ static void add_findings(const struct mb_bench *bench, const char *target, json_
     bench->conclude(own, findings);
     for (size_t i = 0; i < json_array_size(findings); i++) {
         json_t *record = json_pack("{s:s, s:o, s:s}", "type", "finding", "target",
-                                   mb_value_text(target), "bench", bench->name);
+                                   mb_json_text(target), "bench", bench->name);
         json_object_update(record, json_array_get(findings, i));
         json_array_append_new(notes, record);
     }
@@ -46,10 +46,10 @@ static void add_warnings(const char *target, json_t *measures, json_t *notes)
     json_t *count;
     json_object_foreach (counts, text, count) {
         json_t *sentence =
-            mb_value_textf("%s, %d of %zu figures: %s", target, (int)json_integer_value(count),
-                           json_array_size(measures), text);
+            mb_json_textf("%s, %d of %zu figures: %s", target, (int)json_integer_value(count),
+                          json_array_size(measures), text);
         json_array_append_new(notes, json_pack("{s:s, s:o, s:o}", "type", "warning", "target",
-                                               mb_value_text(target), "text", sentence));
+                                               mb_json_text(target), "text", sentence));
     }
     json_decref(counts);
 }

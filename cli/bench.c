@@ -10,8 +10,8 @@
 #include "impl/util/clock.h"
 #include "impl/util/text.h"
 #include "results/report.h"
-#include "results/secret.h"
-#include "results/value.h"
+#include "support/json.h"
+#include "support/secret.h"
 #include <matchbench/coll.h>
 #include <math.h>
 #include <stdio.h>
@@ -148,7 +148,7 @@ static json_t *read_where(const struct mb_words *where)
         snprintf(name, sizeof name, "%.*s", (int)(value - where->items[i]), where->items[i]);
         uint64_t number;
         json_t *wanted = mb_text_parse_size(value + 1, &number) ? json_integer((json_int_t)number)
-                                                                : mb_value_text(value + 1);
+                                                                : mb_json_text(value + 1);
         json_t *earlier = json_object_get(params, name);
         bool conflicts = earlier != NULL && !json_equal(earlier, wanted);
         json_object_set_new_nocheck(params, name, wanted);

@@ -3,7 +3,7 @@
 #include "cli/terminal.h"
 #include "results/figure.h"
 #include "results/unit.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -125,7 +125,7 @@ static void add_measure(struct table *table, json_t *measure)
     if (json_object_get(table->rows, label.text) == NULL)
         json_object_set_new(table->rows, label.text, json_object());
     json_object_set(json_object_get(table->rows, label.text), target, measure);
-    if (!mb_value_lists(table->targets, target))
+    if (!mb_json_lists(table->targets, target))
         json_array_append_new(table->targets, json_string(target));
     table->label_width = mb_max(table->label_width, mb_terminal_width(label.text));
 }

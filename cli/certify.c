@@ -11,9 +11,9 @@
 #include "conformance/known.h"
 #include "conformance/profile/profile.h"
 #include "conformance/variant.h"
-#include "harness/paths.h"
 #include "results/log.h"
 #include "results/report.h"
+#include "support/paths.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>

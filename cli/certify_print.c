@@ -3,9 +3,9 @@
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "conformance/case.h"
-#include "results/escape.h"
 #include "results/outcome.h"
-#include "results/value.h"
+#include "support/escape.h"
+#include "support/json.h"
 #include <string.h>
 
 #define MAX_REASONS 8

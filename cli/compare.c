@@ -3,9 +3,9 @@
 #include "cli/command.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
-#include "results/escape.h"
 #include "results/figure.h"
 #include "results/unit.h"
+#include "support/escape.h"
 #include <math.h>
 #include <string.h>
 
@@ -130,7 +130,7 @@ static json_t *shift_as_json(const struct mb_shift *shift)
         "{ss ss sO? ss sO sO so so ss}", "target", mb_field_text(shift->new, "target"), "bench",
         mb_field_text(shift->new, "bench"), "params", json_object_get(shift->new, "params"), "unit",
         mb_field_text(shift->new, "unit"), "old", json_object_get(shift->old, "median"), "new",
-        json_object_get(shift->new, "median"), "ratio", mb_value_number(shift->ratio.value), "ci95",
+        json_object_get(shift->new, "median"), "ratio", mb_json_number(shift->ratio.value), "ci95",
         interval, "result", mb_shift_name(shift->kind));
 }
 

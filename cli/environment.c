@@ -5,7 +5,7 @@
 #include "harness/settings.h"
 #include "harness/targets.h"
 #include "impl/util/text.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <string.h>
 #include <unistd.h>
 

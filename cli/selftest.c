@@ -5,7 +5,7 @@
 #include "cli/terminal.h"
 #include "conformance/faults/hunt.h"
 #include "conformance/faults/workers.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <inttypes.h>
 #include <string.h>
 

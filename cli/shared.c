@@ -2,13 +2,13 @@
 #include "cli/shared.h"
 #include "cli/command.h"
 #include "cli/environment.h"
-#include "conformance/names.h"
 #include "harness/machine.h"
 #include "harness/system.h"
 #include "harness/targets.h"
 #include "impl/util/clock.h"
 #include "impl/util/random.h"
 #include "impl/util/text.h"
+#include "support/globs.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Columns of text; and colour and a progress line, where the output is a terminal. */
 #include "cli/terminal.h"
-#include "results/escape.h"
+#include "support/escape.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>

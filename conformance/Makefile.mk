@@ -1,8 +1,7 @@
 libsuite_la_SOURCES += %D%/attempt.c %D%/axes.c %D%/budget.c %D%/case.c %D%/case.h %D%/certify.c \
 	%D%/certify.h %D%/context.h %D%/drive.h %D%/evidence.c %D%/expect.c %D%/known.c \
-	%D%/known.h %D%/names.c %D%/names.h %D%/op.c %D%/payload.c %D%/payload.h %D%/registry.c \
-	%D%/rule.h %D%/run.c %D%/run.h %D%/tally.c %D%/traffic.c %D%/traffic.h %D%/variant.c \
-	%D%/variant.h
+	%D%/known.h %D%/op.c %D%/payload.c %D%/payload.h %D%/registry.c %D%/rule.h %D%/run.c \
+	%D%/run.h %D%/tally.c %D%/traffic.c %D%/traffic.h %D%/variant.c %D%/variant.h
 matchbench_SOURCES += %D%/context.c
 
 update-rules: matchbench$(EXEEXT)

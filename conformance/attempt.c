@@ -1,9 +1,9 @@
 /* Running a case's body on ranks, and resuming it in new ones after a hang or a crash. */
 #include "conformance/context.h"
-#include "conformance/names.h"
 #include "conformance/profile/profile.h"
 #include "conformance/run.h"
-#include "results/value.h"
+#include "support/globs.h"
+#include "support/json.h"
 #include <matchbench/transport.h>
 #include <stdlib.h>
 #include <string.h>
@@ -176,7 +176,7 @@ static bool may_hold_up(struct mb_certify_state *run)
 static void omit(struct attempts *a, enum mb_fate fate, const char *pattern)
 {
     json_array_append_new(a->omit, json_pack("{si so sI}", "fate", fate, "pattern",
-                                             mb_value_text(pattern), "from", (json_int_t)a->from));
+                                             mb_json_text(pattern), "from", (json_int_t)a->from));
 }
 
 /* What holds up the messages behind one of some size does so behind a longer one too. */
@@ -353,8 +353,8 @@ void mb_drive_body(struct mb_drive *d, int ranks)
                        (json_int_t)run->attr.capabilities, "quick", options->quick, "thorough",
                        options->thorough, "stop", options->stop_at_failure, "soak", options->soak,
                        "timeout", mb_site_timeout(options->site), "engines",
-                       mb_value_text(options->engines), "keys", run->keys, "pattern",
-                       mb_value_text(pattern), "omit", a.omit, "asked", run->asked, "may_be_waived",
+                       mb_json_text(options->engines), "keys", run->keys, "pattern",
+                       mb_json_text(pattern), "omit", a.omit, "asked", run->asked, "may_be_waived",
                        may_be_waived);
     while (!mb_run_over(run) && attempt(&a, ranks))
         continue;

@@ -1,8 +1,8 @@
 /* Running the cases on one target: choosing them, trying its capabilities, and their order. */
-#include "conformance/names.h"
 #include "conformance/profile/profile.h"
 #include "conformance/run.h"
-#include "results/value.h"
+#include "support/globs.h"
+#include "support/json.h"
 #include <matchbench/transport.h>
 #include <stdlib.h>
 #include <string.h>
@@ -245,7 +245,7 @@ static json_t *engines_left_out(const struct plan *plan)
     for (size_t i = 0; i < plan->count; i++) {
         const struct mb_case_def *def = plan->cases[i];
         if (def->engine != NULL && is_due(&usual, def, &run->attr) &&
-            !is_due(run->options, def, &run->attr) && !mb_value_lists(names, def->engine))
+            !is_due(run->options, def, &run->attr) && !mb_json_lists(names, def->engine))
             json_array_append_new(names, json_string(def->engine));
     }
     return names;
@@ -263,7 +263,7 @@ static void describe(struct plan *plan)
     json_object_set_new(record, "defective",
                         mb_capability_names(plan->defective & ~run->attr.capabilities));
     if (run->options->layer != NULL)
-        json_object_set_new(record, "planted", mb_value_text(run->options->layer));
+        json_object_set_new(record, "planted", mb_json_text(run->options->layer));
     json_array_insert(run->records, 0, record);
     run->described = true;
 }
@@ -276,7 +276,7 @@ static void count_cases(struct plan *plan, size_t passes_left)
         if (!listed(plan, def))
             continue;
         plan->total += def->once ? 1 : passes_left;
-        if (!mb_value_lists(plan->planned, def->name))
+        if (!mb_json_lists(plan->planned, def->name))
             json_array_append_new(plan->planned, json_string(def->name));
     }
 }
@@ -387,10 +387,10 @@ static void record_coverage(struct plan *plan)
         json_array_append(hosts, name);
     json_array_append_new(run->records,
                           json_pack("{ss so sO so so sb so sb sb}", "type", "coverage", "target",
-                                    mb_value_text(run->options->target), "cases", plan->planned,
-                                    "hosts", hosts, "narrowed", mb_value_text(narrowed_by(run)),
+                                    mb_json_text(run->options->target), "cases", plan->planned,
+                                    "hosts", hosts, "narrowed", mb_json_text(narrowed_by(run)),
                                     "thorough", run->options->thorough, "unfinished",
-                                    mb_value_text(run->status != MB_OK ? run->cause : NULL),
+                                    mb_json_text(run->status != MB_OK ? run->cause : NULL),
                                     "absent", plan->absent, "cut_short", run->rejected));
     run->described = true; /* no "target" record is to come */
     announce(run);

@@ -1,7 +1,7 @@
 /* The task that runs a case on a rank: beginning and finishing its variants. */
 #include "conformance/context.h"
 #include "impl/util/random.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <stdarg.h>
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* What a failure leaves for its reader: files beside the results, and a command to run it again. */
 #include "conformance/run.h"
 #include "harness/quote.h"
-#include "results/file.h"
-#include "results/value.h"
+#include "support/file.h"
+#include "support/json.h"
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -41,7 +41,7 @@ json_t *mb_drive_attach(struct mb_drive *d, const char *suffix, const char *text
     }
     if (mb_file_write(options->dir, name, print_bytes, &(struct bytes){text, len}) != MB_OK)
         return NULL;
-    return mb_value_text(name);
+    return mb_json_text(name);
 }
 
 /* Copy DIR/NAME beside the results, with the headers that it includes from the same folder. */
@@ -68,12 +68,12 @@ json_t *mb_evidence_reproducer(const struct mb_certify *options, const char *nam
 {
     char path[PATH_MAX];
     if (options->defects_dir == NULL || mb_file_path(options->defects_dir, name, path) != MB_OK)
-        return mb_value_text(name);
+        return mb_json_text(name);
     char *slash = strrchr(path, '/');
     *slash = '\0';
     if (options->dir != NULL && bring_file(path, slash + 1, options->dir, true))
-        return mb_value_text(slash + 1);
-    return mb_value_textf("%s/%s", path, slash + 1);
+        return mb_json_text(slash + 1);
+    return mb_json_textf("%s/%s", path, slash + 1);
 }
 
 static void quote_option(FILE *to, const char *option, const char *value)
@@ -112,7 +112,7 @@ json_t *mb_evidence_rerun(const struct mb_drive *d, const char *replay)
     quote_option(to, "--plant", options->layer);
     mb_quote_site(to, options->site);
     fclose(to);
-    json_t *command = mb_value_text(text);
+    json_t *command = mb_json_text(text);
     free(text);
     return command;
 }

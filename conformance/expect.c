@@ -1,6 +1,6 @@
 /* What the body of a case finds, and how that reaches the supervisor. */
 #include "conformance/context.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
@@ -23,13 +23,12 @@ void mb_case_report(struct mb_case *c, const char *check, const char *expected, 
         mb_rank_emit(
             c->view.harness,
             json_pack("{s:I, s:s, s:o, s:o, s:o, s:o}", "failed", (json_int_t)c->number, "rule",
-                      c->rule, "variant", mb_value_text(c->variant), "check",
-                      mb_value_textf("%s%s", c->afterwards && !overrun ? "afterwards." : "", check),
+                      c->rule, "variant", mb_json_text(c->variant), "check",
+                      mb_json_textf("%s%s", c->afterwards && !overrun ? "afterwards." : "", check),
                       "expected",
-                      mb_value_textf("%s%s",
-                                     c->afterwards ? "in ordinary traffic afterwards, " : "",
-                                     expected),
-                      "seen", mb_value_text(seen)));
+                      mb_json_textf("%s%s", c->afterwards ? "in ordinary traffic afterwards, " : "",
+                                    expected),
+                      "seen", mb_json_text(seen)));
     c->failed_rule = c->rule;
     c->worst = mb_max(c->worst, mb_case_owes(c, c->rule) ? MB_WORST_REQUIRED : MB_WORST_ADVISORY);
     mb_case_require(c, !c->afterwards);
@@ -38,8 +37,8 @@ void mb_case_report(struct mb_case *c, const char *check, const char *expected, 
 void mb_case_out_of_memory(struct mb_case *c, size_t len)
 {
     mb_rank_emit(c->view.harness, json_pack("{s:o}", "gave_up",
-                                            mb_value_textf("rank %d has no memory for %zu bytes",
-                                                           c->view.rank, len)));
+                                            mb_json_textf("rank %d has no memory for %zu bytes",
+                                                          c->view.rank, len)));
     mb_rank_abandon(c->view.harness);
 }
 
@@ -145,12 +144,12 @@ void mb_case_skip(struct mb_case *c, const char *format, ...)
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
     c->skipped = true;
-    mb_rank_emit(c->view.harness, json_pack("{s:o, s:I}", "skip", mb_value_text(text), "number",
+    mb_rank_emit(c->view.harness, json_pack("{s:o, s:I}", "skip", mb_json_text(text), "number",
                                             (json_int_t)c->number));
 }
 
 void mb_case_note(struct mb_case *c, const char *name, json_t *value)
 {
-    mb_rank_emit(c->view.harness, json_pack("{s:o, s:o}", "note", mb_value_text(name), "value",
+    mb_rank_emit(c->view.harness, json_pack("{s:o, s:o}", "note", mb_json_text(name), "value",
                                             value == NULL ? json_null() : value));
 }

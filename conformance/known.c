@@ -1,11 +1,11 @@
 /* Reading the known-defects files, and matching failures against them.
  * An entry is an object with its "name", and for each key the array of its lines. */
 #include "conformance/known.h"
-#include "conformance/names.h"
 #include "conformance/variant.h"
 #include "impl/util/text.h"
-#include "results/file.h"
-#include "results/value.h"
+#include "support/file.h"
+#include "support/globs.h"
+#include "support/json.h"
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
@@ -121,17 +121,17 @@ static int take_value(void *context, const char *section, const char *key, const
     json_t *entry = json_object_get(parser->sections, section);
     if (entry == NULL) {
         entry =
-            json_pack("{s:o}", "name", mb_value_textf("%.*s", (int)strcspn(section, "."), section));
+            json_pack("{s:o}", "name", mb_json_textf("%.*s", (int)strcspn(section, "."), section));
         if (json_object_set_new(parser->sections, section, entry) != 0)
             return refuse(parser, "the section's name is not UTF-8");
     }
     json_t *lines = json_object_get(entry, key);
     if (lines == NULL)
-        json_object_set_new(entry, key, json_pack("[o]", mb_value_text(value)));
+        json_object_set_new(entry, key, json_pack("[o]", mb_json_text(value)));
     else if (strcmp(key, "summary") == 0)
-        json_array_set_new(lines, 0, mb_value_textf("%s %s", first_line(entry, key), value));
+        json_array_set_new(lines, 0, mb_json_textf("%s %s", first_line(entry, key), value));
     else
-        json_array_append_new(lines, mb_value_text(value));
+        json_array_append_new(lines, mb_json_text(value));
     return 1;
 }
 

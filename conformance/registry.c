@@ -1,6 +1,6 @@
 /* The lists of rules and cases, which fill themselves at start-up. */
 #include "conformance/case.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <string.h>
 
 static struct mb_rule *all_rules;
@@ -33,7 +33,7 @@ const struct mb_rule *mb_rule_find(const char *id)
 bool mb_rule_required(const char *id, enum mb_family family, const json_t *asked)
 {
     const struct mb_rule *rule = mb_rule_find(id);
-    return rule == NULL || (rule->required & 1U << family) != 0 || mb_value_lists(asked, id);
+    return rule == NULL || (rule->required & 1U << family) != 0 || mb_json_lists(asked, id);
 }
 
 void mb_case_register(struct mb_case_def *def)

@@ -1,7 +1,7 @@
 /* The jobs of one target's run: starting, sharing and closing them. */
 #include "conformance/run.h"
 #include "harness/traffic.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <matchbench/transport.h>
 #include <stdlib.h>
 #include <string.h>
@@ -163,7 +163,7 @@ mb_status mb_run_start_job(struct mb_drive *d, int ranks)
     }
     run->job_def = d->def;
     run->job_ranks = ranks;
-    if (!mb_value_lists(run->job_cases, d->def->name))
+    if (!mb_json_lists(run->job_cases, d->def->name))
         json_array_append_new(run->job_cases, json_string(d->def->name));
     return MB_OK;
 }

@@ -1,13 +1,13 @@
 /* Gathering what one case finds, and turning that into its records. */
 #include "conformance/known.h"
-#include "conformance/names.h"
 #include "conformance/profile/profile.h"
 #include "conformance/run.h"
 #include "conformance/variant.h"
 #include "impl/util/clock.h"
-#include "results/memory.h"
 #include "results/outcome.h"
-#include "results/value.h"
+#include "support/globs.h"
+#include "support/json.h"
+#include "support/memory.h"
 #include <matchbench/transport.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,8 +50,8 @@ void mb_drive_skip(struct mb_drive *d, const char *format, ...)
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    if (!mb_value_lists(d->skipped, text))
-        json_array_append_new(d->skipped, mb_value_text(text));
+    if (!mb_json_lists(d->skipped, text))
+        json_array_append_new(d->skipped, mb_json_text(text));
 }
 
 void mb_drive_give_up(struct mb_drive *d)
@@ -69,7 +69,7 @@ static json_t *new_record(const struct mb_drive *d, const char *rule_id, const c
     const struct mb_rule *rule = mb_rule_find(rule_id);
     json_t *record =
         json_pack("{s:s, s:o, s:s, s:s, s:b, s:s}", "type", "case", "target",
-                  mb_value_text(d->run->options->target), "case", d->def->name, "rule", rule_id,
+                  mb_json_text(d->run->options->target), "case", d->def->name, "rule", rule_id,
                   "required", mb_run_requires(d->run, rule_id), "outcome", outcome);
     if (rule != NULL) {
         json_object_set_new(record, "statement", json_string(rule->text));
@@ -100,7 +100,7 @@ void mb_failure_from_outcome(struct mb_failure *failure, const struct mb_job_out
     json_t *frames = json_array();
     for (const char *at = outcome->crash.stack, *end; (end = strchr(at, '\n')) != NULL;
          at = end + 1)
-        json_array_append_new(frames, mb_value_textf("%.*s", (int)(end - at), at));
+        json_array_append_new(frames, mb_json_textf("%.*s", (int)(end - at), at));
     json_object_set_new(failure->fields, "stacks",
                         json_pack("[{si so}]", "rank", outcome->rank, "frames", frames));
 }
@@ -118,7 +118,7 @@ static json_t *weigh_failure(const struct mb_drive *d, const struct mb_failure *
     json_t *record = new_record(d, signature.rule, "fail", failure->variant);
     json_object_set_new(record, "cause", json_string(mb_cause_name(signature.cause)));
     json_object_set_new(record, "signature", mb_signature_value(&signature));
-    json_object_set_new(record, "detail", mb_value_text(detail));
+    json_object_set_new(record, "detail", mb_json_text(detail));
     struct mb_symptom symptom = {run->attr.library,
                                  run->attr.version,
                                  run->options->target,
@@ -127,8 +127,8 @@ static json_t *weigh_failure(const struct mb_drive *d, const struct mb_failure *
                                  signature,
                                  detail};
     if (mb_known_match(run->options->defects, &symptom, known)) {
-        json_object_set_new(record, "known", mb_value_text(known->summary));
-        json_object_set_new(record, "defect", mb_value_text(known->name));
+        json_object_set_new(record, "known", mb_json_text(known->summary));
+        json_object_set_new(record, "defect", mb_json_text(known->name));
         json_object_set_new(record, "intermittent", json_boolean(known->intermittent));
     }
     if (run->options->profile != NULL)
@@ -140,8 +140,8 @@ static void add_evidence(json_t *record, const struct mb_drive *d, const struct 
                          const struct mb_known *known)
 {
     const char *replay = failure->replay != NULL ? failure->replay : d->run->options->replay;
-    json_object_set_new(record, "expected", mb_value_text(failure->expected));
-    json_object_set_new(record, "seen", mb_value_text(failure->seen));
+    json_object_set_new(record, "expected", mb_json_text(failure->expected));
+    json_object_set_new(record, "seen", mb_json_text(failure->seen));
     json_object_set_new(record, "rank",
                         failure->rank < 0 ? json_null() : json_integer(failure->rank));
     json_object_set_new(record, "rerun", mb_evidence_rerun(d, replay));
@@ -159,7 +159,7 @@ static json_t *shared_record(struct mb_drive *d, json_t *record, const struct mb
 {
     json_t *likeness = json_pack("[O O? O? o]", json_object_get(record, "signature"),
                                  json_object_get(record, "defect"),
-                                 json_object_get(record, "waiver"), mb_value_text(failure->way));
+                                 json_object_get(record, "waiver"), mb_json_text(failure->way));
     char *key = mb_memory_or_exit(json_dumps(likeness, 0));
     json_t *shared = json_object_get(d->failures, key);
     if (shared == NULL) {
@@ -182,8 +182,8 @@ struct mb_recorded mb_drive_record(struct mb_drive *d, const struct mb_failure *
     run->rejected |= recorded.rejects && (known.name == NULL || !run->options->expect_known);
     d->has_known_defect |= recorded.rejects && known.name != NULL;
     json_t *also = json_object_get(shared_record(d, record, failure, &known), "also");
-    if (!mb_value_lists(also, failure->variant))
-        json_array_append_new(also, mb_value_text(failure->variant));
+    if (!mb_json_lists(also, failure->variant))
+        json_array_append_new(also, mb_json_text(failure->variant));
     json_decref(record);
     json_decref(failure->fields);
     return recorded;

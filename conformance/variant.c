@@ -2,7 +2,7 @@
 #include "conformance/variant.h"
 #include "impl/util/text.h"
 #include "results/figure.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <fnmatch.h>
 #include <matchbench/transport.h>
 #include <stdio.h>
@@ -69,7 +69,7 @@ json_t *mb_variant_object(const char *variant)
         size_t digits = strspn(value, "0123456789");
         bool number = digits > 0 && digits < 19 && value[digits] == '\0';
         json_object_set_new(object, term.key,
-                            number ? json_integer(strtoll(value, NULL, 10)) : mb_value_text(value));
+                            number ? json_integer(strtoll(value, NULL, 10)) : mb_json_text(value));
     }
     return object;
 }
@@ -210,7 +210,7 @@ mb_status mb_variant_pattern_check(const char *pattern)
         if (earlier != NULL && !fits_alternative(earlier, term.value, &(bool){true}))
             status = mb_fail(MB_ERR_ARG, "all terms must hold: for either value write %s=%s|%s",
                              term.key, earlier, term.value);
-        json_object_set_new(seen, term.key, mb_value_text(term.value));
+        json_object_set_new(seen, term.key, mb_json_text(term.value));
     }
     json_decref(seen);
     return status;

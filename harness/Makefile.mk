@@ -9,15 +9,6 @@ libsuite_la_SOURCES += %D%/application.c %D%/application.h %D%/blame.c %D%/board
 	%D%/targets.c %D%/targets.h %D%/ticket.c %D%/traffic.c %D%/traffic.h %D%/warden.c \
 	%D%/warden.h
 
-# Only this file knows the configured folders.
-noinst_LTLIBRARIES += libpaths.la
-libpaths_la_SOURCES = %D%/paths.c %D%/paths.h
-libpaths_la_CPPFLAGS = $(AM_CPPFLAGS) -DMB_BIN_DIR='"$(bindir)"' -DMB_DATA_DIR='"$(pkgdatadir)"' \
-	-DMB_INCLUDE_DIR='"$(includedir)"' -DMB_PRIVATE_DIR='"$(pkglibdir)"' \
-	-DMB_SOURCE_DIR='"$(abs_top_srcdir)"' -DMB_BUILD_DIR='"$(abs_top_builddir)"'
-libsuite_la_LIBADD += libpaths.la
-$(libpaths_la_OBJECTS): config.status
-
 if HAVE_CHECK
 check_PROGRAMS += %D%/door_test %D%/job_test %D%/place_test %D%/quote_test
 TESTS += %D%/door_test %D%/job_test %D%/place_test %D%/quote_test

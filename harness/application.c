@@ -9,7 +9,7 @@
 #include "harness/system.h"
 #include "impl/runtime/local.h"
 #include "impl/util/clock.h"
-#include "results/memory.h"
+#include "support/memory.h"
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>

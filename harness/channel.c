@@ -1,7 +1,7 @@
 /* Framed messages over a stream socket. */
 #include "harness/channel.h"
 #include "impl/util/compiler.h"
-#include "results/memory.h"
+#include "support/memory.h"
 #include <arpa/inet.h>
 #include <errno.h>
 #include <stdlib.h>

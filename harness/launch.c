@@ -4,7 +4,7 @@
 #include "harness/open_mpi.h"
 #include "harness/quote.h"
 #include "harness/scheduler.h"
-#include "results/memory.h"
+#include "support/memory.h"
 #include <matchbench/transport.h>
 #include <stdlib.h>
 #include <string.h>

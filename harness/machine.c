@@ -45,7 +45,8 @@ static void describe_processors(json_t *host)
         return;
     hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
     hwloc_obj_t named = package != NULL ? package : hwloc_get_root_obj(topology);
-    json_object_set_new(host, "cpu", mb_json_text(hwloc_obj_get_info_by_name(named, "CPUModel")));
+    json_object_set_new(host, "cpu",
+                        mb_json_text_or_null(hwloc_obj_get_info_by_name(named, "CPUModel")));
     char allowed[256];
     mb_place_describe(allowed, sizeof allowed);
     json_object_set_new(
@@ -53,8 +54,8 @@ static void describe_processors(json_t *host)
         json_pack("{so so so so so s{so so so}}", "packages", count_of(topology, HWLOC_OBJ_PACKAGE),
                   "numa_nodes", count_of(topology, HWLOC_OBJ_NUMANODE), "cores",
                   count_of(topology, HWLOC_OBJ_CORE), "processors",
-                  count_of(topology, HWLOC_OBJ_PU), "allowed", mb_json_text(allowed), "caches",
-                  "L1d", cache_size(topology, HWLOC_OBJ_L1CACHE), "L2",
+                  count_of(topology, HWLOC_OBJ_PU), "allowed", mb_json_text_or_null(allowed),
+                  "caches", "L1d", cache_size(topology, HWLOC_OBJ_L1CACHE), "L2",
                   cache_size(topology, HWLOC_OBJ_L2CACHE), "L3",
                   cache_size(topology, HWLOC_OBJ_L3CACHE)));
     hwloc_topology_destroy(topology);
@@ -72,7 +73,7 @@ static json_t *describe_system(void)
         if (strncmp(line, key, strlen(key)) == 0)
             name = strtok(line + strlen(key), "\"");
     fclose(file);
-    return mb_json_text(name);
+    return mb_json_text_or_null(name);
 }
 
 json_t *mb_machine_describe(void)
@@ -80,12 +81,12 @@ json_t *mb_machine_describe(void)
     struct utsname system = {0};
     uname(&system);
     json_t *host =
-        json_pack("{so sn so so so so so sn so}", "name", mb_json_text(mb_host_name().text), "cpu",
-                  "architecture", mb_json_text(system.machine), "kernel",
-                  mb_json_text(system.release), "system", describe_system(), "firmware",
-                  mb_json_text(mb_read_line("/sys/class/dmi/id/bios_version").text), "memory",
-                  positive((long long)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)), "topology",
-                  "devices", mb_ports_describe());
+        json_pack("{so sn so so so so so sn so}", "name", mb_json_text_or_null(mb_host_name().text),
+                  "cpu", "architecture", mb_json_text_or_null(system.machine), "kernel",
+                  mb_json_text_or_null(system.release), "system", describe_system(), "firmware",
+                  mb_json_text_or_null(mb_read_line("/sys/class/dmi/id/bios_version").text),
+                  "memory", positive((long long)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
+                  "topology", "devices", mb_ports_describe());
     describe_processors(host);
     return host;
 }

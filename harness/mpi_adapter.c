@@ -7,8 +7,8 @@
 #include "harness/warden.h"
 #include "impl/util/clock.h"
 #include "impl/util/random.h"
-#include "results/file.h"
-#include "results/memory.h"
+#include "support/file.h"
+#include "support/memory.h"
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #define MB_HARNESS_MPI_LIBRARY_H
 
 #include "harness/job.h"
-#include "harness/paths.h"
+#include "support/paths.h"
 
 struct mb_mpi_library {
     struct mb_path mpicc;   /* with --mpicc, the program that is its first word, if any */

@@ -2,7 +2,7 @@
 #include "harness/open_mpi.h"
 #include "harness/quote.h"
 #include "harness/system.h"
-#include "results/memory.h"
+#include "support/memory.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Placing ranks on cores, within the processors that this process is allowed. */
 #include "harness/place.h"
 #include "harness/system.h"
-#include "results/memory.h"
+#include "support/memory.h"
 #include <errno.h>
 #include <matchbench/transport.h>
 #include <sched.h>

@@ -3,7 +3,7 @@
 #include "harness/system.h"
 #include "impl/util/netdev.h"
 #include "impl/util/subnet.h"
-#include "results/memory.h"
+#include "support/memory.h"
 #include <glob.h>
 #include <ifaddrs.h>
 #include <linux/ethtool.h>
@@ -37,9 +37,10 @@ static json_t *describe_interface(int socket_fd, const char *name)
     long megabits = strtol(mb_read_line("/sys/class/net/%s/speed", name).text, NULL, 10);
     if (megabits > 0)
         snprintf(rate, sizeof rate, "%g Gb/sec", (double)megabits / 1000);
-    return json_pack("{so ss so so ss so so}", "name", mb_json_text(name), "kind", "net", "driver",
-                     mb_json_text(driver.driver), "firmware", mb_json_text(driver.fw_version),
-                     "state", state, "rate", mb_json_text(rate), "mtu", mtu);
+    return json_pack("{so ss so so ss so so}", "name", mb_json_text_or_null(name), "kind", "net",
+                     "driver", mb_json_text_or_null(driver.driver), "firmware",
+                     mb_json_text_or_null(driver.fw_version), "state", state, "rate",
+                     mb_json_text_or_null(rate), "mtu", mtu);
 }
 
 static void describe_interfaces(json_t *ports)
@@ -94,11 +95,12 @@ static void describe_rdma_port(json_t *ports, const char *folder, const char *na
     struct mb_line state = mb_read_line("%s/state", folder); /* as in "4: ACTIVE" */
     const char *word = strrchr(state.text, ' ');
     json_array_append_new(
-        ports, json_pack("{so ss so so so so sn}", "name", mb_json_text(name), "kind", "rdma",
-                         "driver", mb_json_text(has_driver ? strrchr(driver.text, '/') + 1 : ""),
-                         "firmware", mb_json_text(mb_read_line("%s/../../fw_ver", folder).text),
-                         "state", mb_json_text(word != NULL ? word + 1 : ""), "rate",
-                         mb_json_text(mb_read_line("%s/rate", folder).text), "mtu"));
+        ports,
+        json_pack("{so ss so so so so sn}", "name", mb_json_text_or_null(name), "kind", "rdma",
+                  "driver", mb_json_text_or_null(has_driver ? strrchr(driver.text, '/') + 1 : ""),
+                  "firmware", mb_json_text_or_null(mb_read_line("%s/../../fw_ver", folder).text),
+                  "state", mb_json_text_or_null(word != NULL ? word + 1 : ""), "rate",
+                  mb_json_text_or_null(mb_read_line("%s/rate", folder).text), "mtu"));
 }
 
 json_t *mb_ports_describe(void)
@@ -248,7 +250,7 @@ json_t *mb_ports_find(const char *devices)
         bool has_ports = find_rdma_ports(device, json_object_get(found, "rdma"));
         bool has_interfaces = find_interfaces(device, json_object_get(found, "net"));
         if (!has_ports && !has_interfaces && json_object_get(found, "absent") == NULL)
-            json_object_set_new(found, "absent", mb_json_text(device));
+            json_object_set_new(found, "absent", mb_json_text_or_null(device));
     }
     free(copy);
     return found;

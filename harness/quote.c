@@ -1,9 +1,9 @@
 /* Writing commands that a shell reads back as the same words. */
 #include "harness/quote.h"
 #include "harness/host/tuning.h"
-#include "results/escape.h"
-#include "results/secret.h"
-#include "results/value.h"
+#include "support/escape.h"
+#include "support/json.h"
+#include "support/secret.h"
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "harness/crew.h"
 #include "harness/host/tuning.h"
 #include "impl/util/clock.h"
-#include "results/secret.h"
+#include "support/secret.h"
 
 #define POLL_MS 100
 
@@ -55,11 +55,11 @@ static json_t *ask_for_tuning(const struct mb_job *job)
 /* The first source to give a value keeps the credit for it. */
 static void add_setting(json_t *record, const char *name, json_t *value, const char *from)
 {
-    json_t *settings = mb_value_table(record, "settings");
+    json_t *settings = mb_json_table(record, "settings");
     if (json_equal(json_object_get(settings, name), value))
         return;
     json_object_set(settings, name, value);
-    json_object_set_new(mb_value_table(record, "settings_from"), name, mb_value_text(from));
+    json_object_set_new(mb_json_table(record, "settings_from"), name, mb_json_text(from));
 }
 
 static void add_settings(json_t *record, const struct mb_job *job, const json_t *tuning)
@@ -86,8 +86,8 @@ static json_t *describe_ranks(const struct mb_job *job)
         const struct mb_member *member = &job->members[i];
         json_array_append_new(
             ranks, json_pack("{si ss so so}", "rank", i, "host", mb_field_text(member->who, "name"),
-                             "device", mb_json_text(member->opened.attr.device), "processor",
-                             mb_json_text(member->opened.processors)));
+                             "device", mb_json_text_or_null(member->opened.attr.device),
+                             "processor", mb_json_text_or_null(member->opened.processors)));
     }
     return ranks;
 }
@@ -98,12 +98,13 @@ json_t *mb_job_target_record(const struct mb_job *job)
     json_t *tuning = ask_for_tuning(job);
     json_t *record = json_pack(
         "{ss so s{so so so} so so s{} s{} so so so si so}", "type", "target", "target",
-        mb_json_text(job->target), "library", "name", mb_json_text(attr->library), "version",
-        mb_json_text(attr->version), "file", mb_json_text(attr->file), "device",
-        mb_json_text(attr->device), "path", mb_json_text(mb_field_text(tuning, "path")), "settings",
-        "settings_from", "capabilities", describe_capabilities(attr->capabilities), "notes",
-        mb_json_text(attr->notes), "limits", describe_limits(attr), "hosts", job->hosts, "ranks",
-        describe_ranks(job));
+        mb_json_text_or_null(job->target), "library", "name", mb_json_text_or_null(attr->library),
+        "version", mb_json_text_or_null(attr->version), "file", mb_json_text_or_null(attr->file),
+        "device", mb_json_text_or_null(attr->device), "path",
+        mb_json_text_or_null(mb_field_text(tuning, "path")), "settings", "settings_from",
+        "capabilities", describe_capabilities(attr->capabilities), "notes",
+        mb_json_text_or_null(attr->notes), "limits", describe_limits(attr), "hosts", job->hosts,
+        "ranks", describe_ranks(job));
     add_settings(record, job, tuning);
     json_decref(tuning);
     mb_secret_filter_record(record);

@@ -5,7 +5,7 @@
 #include "harness/ports.h"
 #include "harness/protocol.h"
 #include "harness/system.h"
-#include "results/memory.h"
+#include "support/memory.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

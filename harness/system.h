@@ -2,9 +2,9 @@
 #ifndef MB_HARNESS_SYSTEM_H
 #define MB_HARNESS_SYSTEM_H
 
-#include "harness/paths.h"
 #include "harness/tail.h"
 #include "impl/util/compiler.h"
+#include "support/paths.h"
 #include <jansson.h>
 #include <stdbool.h>
 

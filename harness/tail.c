@@ -1,7 +1,7 @@
 /* Text that comes from other processes and from the system, made fit for messages and records. */
 #include "harness/tail.h"
 #include "harness/protocol.h"
-#include "results/secret.h"
+#include "support/secret.h"
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,9 +18,9 @@ void mb_text_clean(char *text)
     }
 }
 
-json_t *mb_json_text(const char *text)
+json_t *mb_json_text_or_null(const char *text)
 {
-    return mb_value_text(text != NULL && text[0] != '\0' ? text : NULL);
+    return mb_json_text(text != NULL && text[0] != '\0' ? text : NULL);
 }
 
 json_int_t mb_field_integer(const json_t *object, const char *key)

@@ -2,7 +2,7 @@
 #ifndef MB_HARNESS_TAIL_H
 #define MB_HARNESS_TAIL_H
 
-#include "results/value.h"
+#include "support/json.h"
 
 struct mb_line {
     char text[256];
@@ -12,7 +12,7 @@ struct mb_line {
 void mb_text_clean(char *text);
 
 /* A new string of the text, or null if it is empty. */
-json_t *mb_json_text(const char *text);
+json_t *mb_json_text_or_null(const char *text);
 
 /* An object's field as a whole number; -1 if it is not one. */
 json_int_t mb_field_integer(const json_t *object, const char *key);

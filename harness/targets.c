@@ -74,8 +74,8 @@ static json_t *ask_in_child(question_fn *question, const void *argument)
 
 static void add_target(void *list, const char *target, const char *why_not)
 {
-    json_array_append_new(list, json_pack("{so so}", "target", mb_json_text(target), "why_not",
-                                          mb_json_text(why_not)));
+    json_array_append_new(list, json_pack("{so so}", "target", mb_json_text_or_null(target),
+                                          "why_not", mb_json_text_or_null(why_not)));
 }
 
 static json_t *list_targets(const void *unused)
@@ -109,7 +109,7 @@ MB_TASK(list_targets)
     if (mb_rank_id(rank) != 0)
         return NULL;
     json_t *list = ask_in_child(list_targets, NULL);
-    return list != NULL ? list : mb_json_text(mb_last_error());
+    return list != NULL ? list : mb_json_text_or_null(mb_last_error());
 }
 
 /* A login node may lack the devices and libraries that the ranks' hosts have. */
@@ -145,7 +145,8 @@ json_t *mb_targets_find(const struct mb_site *site)
 /* Returns the complaint, or null. */
 static json_t *check_target(const void *target)
 {
-    return mb_target_check(target) == MB_ERR_ARG ? mb_json_text(mb_last_error()) : json_null();
+    return mb_target_check(target) == MB_ERR_ARG ? mb_json_text_or_null(mb_last_error())
+                                                 : json_null();
 }
 
 /* The library, which suggests the nearest of its own targets, does not know the MPI ones. */

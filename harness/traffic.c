@@ -8,7 +8,7 @@
 #include "harness/ports.h"
 #include "harness/rank.h"
 #include "impl/util/clock.h"
-#include "results/memory.h"
+#include "support/memory.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -201,7 +201,7 @@ static json_t *plan_trial(const struct mb_job *job)
     for (int i = 0; i < job->ranks; i++)
         if (job->hosts == 1 ? i < 2 : job->members[i].host == (int)json_array_size(ring))
             json_array_append_new(ring, json_integer(i));
-    return json_pack("{so so si}", "ring", ring, "device", mb_json_text(job->launch.device),
+    return json_pack("{so so si}", "ring", ring, "device", mb_json_text_or_null(job->launch.device),
                      "senders", job->hosts == 1 ? 2 : 1);
 }
 
@@ -284,11 +284,11 @@ json_t *mb_traffic_record(struct mb_job *job, struct mb_job_outcome *outcome)
     free(evidence.good);
     json_decref(args);
     bool is_known = evidence.finding == COUNTED || evidence.finding == SHORT;
-    json_t *device = mb_json_text(job->launch.device);
+    json_t *device = mb_json_text_or_null(job->launch.device);
     json_t *detail = outcome->state == MB_JOB_DONE ? explain(&evidence, json_string_value(device))
-                                                   : mb_json_text(outcome->detail);
+                                                   : mb_json_text_or_null(outcome->detail);
     return json_pack(
-        "{ss so so si so so so}", "type", "traffic", "target", mb_json_text(job->target), "device",
-        device, "bytes", PAYLOAD, "ports", evidence.ports, "crossed",
+        "{ss so so si so so so}", "type", "traffic", "target", mb_json_text_or_null(job->target),
+        "device", device, "bytes", PAYLOAD, "ports", evidence.ports, "crossed",
         is_known ? json_boolean(evidence.finding == COUNTED) : json_null(), "detail", detail);
 }

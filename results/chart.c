@@ -1,6 +1,6 @@
 /* What a chart holds. */
 #include "results/chart.h"
-#include "results/value.h"
+#include "support/json.h"
 
 const char *mb_chart_text(const struct mb_chart *chart, const char *field)
 {
@@ -44,7 +44,7 @@ static json_t *group_chart(const struct mb_chart *chart, bool by_series)
     json_t *measure;
     json_array_foreach (chart->measures, index, measure) {
         struct mb_label key = by_series ? mb_chart_series(measure) : mb_chart_place(chart, measure);
-        json_array_append(mb_value_group(groups, key.text), measure);
+        json_array_append(mb_json_group(groups, key.text), measure);
     }
     return groups;
 }

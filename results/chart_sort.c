@@ -3,7 +3,7 @@
  * The numeric parameter with the most values is tried first as an x axis, and gives one chart for
  * each setting of the other parameters. What no such line reaches is drawn as bars. */
 #include "results/chart.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <ctype.h>
 #include <matchbench/transport.h>
 #include <string.h>
@@ -88,7 +88,7 @@ static void add_chart(struct sorter *sorter, enum mb_chart_kind kind, json_t *me
 static void join(struct sorter *sorter, json_t *groups, json_t *measure, json_t *params)
 {
     char *key = mb_figure_key(measure, params);
-    sorter->failed |= key == NULL || json_array_append(mb_value_group(groups, key), measure) != 0;
+    sorter->failed |= key == NULL || json_array_append(mb_json_group(groups, key), measure) != 0;
     free(key);
     json_decref(params);
 }
@@ -112,7 +112,7 @@ static json_t *numeric_values(const json_t *measures)
         json_t *value;
         json_object_foreach (params_of(measure), name, value) {
             if (json_is_number(value))
-                json_object_set(mb_value_table(sets, name), mb_param_text("", value).text,
+                json_object_set(mb_json_table(sets, name), mb_param_text("", value).text,
                                 json_true());
         }
     }
@@ -299,7 +299,7 @@ mb_status mb_charts_make(const json_t *measures, struct mb_charts *charts)
     json_t *measure;
     json_array_foreach (measures, index, measure) {
         json_object_set_new(measure, "order", json_integer((json_int_t)index));
-        join(&sorter, mb_value_table(benches, mb_field_text(measure, "bench")), measure,
+        join(&sorter, mb_json_table(benches, mb_field_text(measure, "bench")), measure,
              family_of(&sorter, measure));
     }
     const char *bench;

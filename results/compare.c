@@ -34,12 +34,12 @@ static void list_differences(struct mb_pairing *pairing, const char *path, const
 {
     /* One of the runs may have passed through a tool whose numbers are doubles. */
     if (old == new || json_equal((json_t *)old, (json_t *)new) ||
-        mb_value_as_number(old) == mb_value_as_number(new))
+        mb_json_as_number(old) == mb_json_as_number(new))
         return;
     if (!(json_is_object(old) && json_is_object(new)) &&
         !(json_is_array(old) && json_is_array(new))) {
         mb_pairing_say(pairing, pairing->out->differences,
-                       mb_value_textf("%s: %s -> %s", path, brief(old).text, brief(new).text));
+                       mb_json_textf("%s: %s -> %s", path, brief(old).text, brief(new).text));
         return;
     }
     json_t *sides[] = {as_object(old), as_object(new)};
@@ -78,14 +78,14 @@ static void list_absent(struct mb_pairing *pairing, const char *target, const js
     json_t *name;
     json_array_foreach (json_object_get(from, "capabilities"), index, name) {
         if (json_is_string(name) &&
-            !mb_value_lists(json_object_get(in, "capabilities"), json_string_value(name)))
+            !mb_json_lists(json_object_get(in, "capabilities"), json_string_value(name)))
             mb_pairing_say(pairing, list,
-                           mb_value_textf("%s %s the capability %s%s", target, verb,
-                                          json_string_value(name),
-                                          mb_value_lists(json_object_get(in, "untested"),
-                                                         json_string_value(name))
-                                              ? ", which one run did not test"
-                                              : ""));
+                           mb_json_textf("%s %s the capability %s%s", target, verb,
+                                         json_string_value(name),
+                                         mb_json_lists(json_object_get(in, "untested"),
+                                                       json_string_value(name))
+                                             ? ", which one run did not test"
+                                             : ""));
     }
 }
 
@@ -133,8 +133,8 @@ static void compare_verdicts(struct mb_pairing *pairing, const char *target)
     if (rank_of(new) != rank_of(old))
         mb_pairing_say(pairing,
                        rank_of(new) < rank_of(old) ? pairing->out->worse : pairing->out->changed,
-                       mb_value_textf("%s was %s, and is %s%s%s", target, before, after,
-                                      reason != NULL ? ": " : "", reason != NULL ? reason : ""));
+                       mb_json_textf("%s was %s, and is %s%s%s", target, before, after,
+                                     reason != NULL ? ": " : "", reason != NULL ? reason : ""));
     list_differences(pairing, "profile", json_object_get(old, "profile"),
                      json_object_get(new, "profile"));
     json_decref(old);
@@ -146,15 +146,15 @@ static void compare_targets(struct mb_pairing *pairing)
     const struct mb_stored_run *old = pairing->old;
     const struct mb_stored_run *new = pairing->new;
     json_t *groups[] = {
-        mb_value_group_by(old->cases, "target"), mb_value_group_by(new->cases, "target"),
-        mb_value_group_by(old->measures, "target"), mb_value_group_by(new->measures, "target")};
+        mb_json_group_by(old->cases, "target"), mb_json_group_by(new->cases, "target"),
+        mb_json_group_by(old->measures, "target"), mb_json_group_by(new->measures, "target")};
     const char *target;
     json_t *record;
     json_object_foreach (old->targets, target, record) {
         const json_t *later = json_object_get(new->targets, target);
         if (later == NULL) {
             mb_pairing_say(pairing, pairing->out->lost,
-                           mb_value_textf("the target %s is missing", target));
+                           mb_json_textf("the target %s is missing", target));
             continue;
         }
         compare_target(pairing, target, record, later);
@@ -167,7 +167,7 @@ static void compare_targets(struct mb_pairing *pairing)
     json_object_foreach (new->targets, target, record) {
         if (json_object_get(old->targets, target) == NULL)
             mb_pairing_say(pairing, pairing->out->changed,
-                           mb_value_textf("the target %s is new", target));
+                           mb_json_textf("the target %s is new", target));
     }
     for (size_t i = 0; i < MB_COUNT(groups); i++)
         json_decref(groups[i]);

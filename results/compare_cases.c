@@ -122,15 +122,15 @@ static void compare_failures(struct mb_pairing *pairing, const struct pair *pair
             continue;
         bool luck = is_luck(pairing, pair, record);
         mb_pairing_say(pairing, luck ? out->changed : out->worse,
-                       mb_value_textf("%s %s fails in a new way (%s)%s: %s", pair->target,
-                                      pair->name, mb_outcome_signature(record).text,
-                                      remark_on(record, luck), mb_field_text(record, "detail")));
+                       mb_json_textf("%s %s fails in a new way (%s)%s: %s", pair->target,
+                                     pair->name, mb_outcome_signature(record).text,
+                                     remark_on(record, luck), mb_field_text(record, "detail")));
     }
     json_array_foreach (pair->old, index, record) {
         if (failed(record) && !is_among(record, pair->old, pair->new))
             mb_pairing_say(pairing, out->changed,
-                           mb_value_textf("%s %s no longer fails in one way (%s)", pair->target,
-                                          pair->name, mb_outcome_signature(record).text));
+                           mb_json_textf("%s %s no longer fails in one way (%s)", pair->target,
+                                         pair->name, mb_outcome_signature(record).text));
     }
 }
 
@@ -159,10 +159,10 @@ static void compare_outcomes(struct mb_pairing *pairing, const struct pair *pair
                    after == MB_OUTCOME_SKIP ? out->lost
                    : worse                  ? out->worse
                                             : out->changed,
-                   mb_value_textf("%s %s: %s -> %s%s%s%s", pair->target, pair->name,
-                                  pair->old != NULL ? mb_outcome_name(before) : "not run",
-                                  pair->new != NULL ? mb_outcome_name(after) : "not run",
-                                  remark_on(worst, luck), *detail != '\0' ? ": " : "", detail));
+                   mb_json_textf("%s %s: %s -> %s%s%s%s", pair->target, pair->name,
+                                 pair->old != NULL ? mb_outcome_name(before) : "not run",
+                                 pair->new != NULL ? mb_outcome_name(after) : "not run",
+                                 remark_on(worst, luck), *detail != '\0' ? ": " : "", detail));
 }
 
 static bool was_cut_short(const struct mb_stored_run *run, const char *target,
@@ -192,7 +192,7 @@ static void compare_case(struct mb_pairing *pairing, const struct pair *pair)
         pairing->out->found.unfinished = true;
         mb_pairing_say(
             pairing, pairing->out->doubts,
-            mb_value_textf(
+            mb_json_textf(
                 "%s %s: %s -> %s, but one run was cut short there once the target was rejected",
                 pair->target, pair->name, mb_outcome_name(mb_outcome_worst(pair->old)),
                 mb_outcome_name(mb_outcome_worst(pair->new))));
@@ -208,8 +208,8 @@ static void compare_case(struct mb_pairing *pairing, const struct pair *pair)
 void mb_compare_cases(struct mb_pairing *pairing, const char *target, const json_t *old,
                       const json_t *new)
 {
-    json_t *old_cases = mb_value_group_by(old, "case");
-    json_t *new_cases = mb_value_group_by(new, "case");
+    json_t *old_cases = mb_json_group_by(old, "case");
+    json_t *new_cases = mb_json_group_by(new, "case");
     const char *name;
     json_t *records;
     json_object_foreach (old_cases, name, records)

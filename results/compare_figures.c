@@ -1,8 +1,8 @@
 /* Pairing the figures of two runs, and judging the floors under them. */
 #include "results/compare_parts.h"
 #include "results/figure.h"
-#include "results/memory.h"
 #include "results/unit.h"
+#include "support/memory.h"
 #include <math.h>
 #include <string.h>
 
@@ -45,16 +45,16 @@ static void pair_figures(struct mb_pairing *pairing, const char *target, const j
         if (has_value(measure) && has_value(later) && !same_buffers(measure, later))
             mb_pairing_say(
                 pairing, out->differences,
-                mb_value_textf("%s %s is not compared: its buffers are laid out in another way",
-                               target, mb_figure_name(measure).text));
+                mb_json_textf("%s %s is not compared: its buffers are laid out in another way",
+                              target, mb_figure_name(measure).text));
         else if (has_value(measure) && has_value(later))
             out->shifts[out->shift_count++] = (struct mb_shift){.old = measure, .new = later};
         else if (has_value(measure))
             mb_pairing_say(pairing,
                            later != NULL && mb_figure_direction(measure) == 0 ? out->changed
                                                                               : out->lost,
-                           mb_value_textf("%s %s: %s", target, mb_figure_name(measure).text,
-                                          mb_figure_text(later).text));
+                           mb_json_textf("%s %s: %s", target, mb_figure_name(measure).text,
+                                         mb_figure_text(later).text));
     }
     size_t gained = 0;
     json_object_foreach (new, key, measure)
@@ -62,7 +62,7 @@ static void pair_figures(struct mb_pairing *pairing, const char *target, const j
     if (gained > 0)
         mb_pairing_say(
             pairing, out->changed,
-            mb_value_textf("%s has %zu new figure%s", target, gained, gained == 1 ? "" : "s"));
+            mb_json_textf("%s has %zu new figure%s", target, gained, gained == 1 ? "" : "s"));
     json_decref(old);
     json_decref(new);
 }
@@ -76,8 +76,8 @@ static double floor_of(const json_t *measure)
 static double pace_of(const json_t *measure)
 {
     const json_t *paces = json_array_get(json_object_get(measure, "paces"), 0);
-    return fmax(mb_value_as_number(json_array_get(paces, 0)),
-                mb_value_as_number(json_array_get(paces, 1)));
+    return fmax(mb_json_as_number(json_array_get(paces, 0)),
+                mb_json_as_number(json_array_get(paces, 1)));
 }
 
 static double usual(struct mb_pairing *pairing, const json_t *measures,
@@ -100,9 +100,9 @@ static void list_change(struct mb_pairing *pairing, const char *what, const char
 {
     if (before > MB_FLOORS_AGREE * after || after > MB_FLOORS_AGREE * before)
         mb_pairing_say(pairing, pairing->out->differences,
-                       mb_value_textf("%s under %s: %s -> %s", what, target,
-                                      mb_unit_text(before, "ns").text,
-                                      mb_unit_text(after, "ns").text));
+                       mb_json_textf("%s under %s: %s -> %s", what, target,
+                                     mb_unit_text(before, "ns").text,
+                                     mb_unit_text(after, "ns").text));
 }
 
 /* A target's floor as a figure of its own. */
@@ -118,8 +118,8 @@ static double floor_in_round(const json_t *measure, size_t round)
     if (floors == NULL)
         return round == 0 ? floor_of(measure) : NAN;
     const json_t *ends = json_array_get(floors, round);
-    return fmin(mb_value_as_number(json_array_get(ends, 0)),
-                mb_value_as_number(json_array_get(ends, 1)));
+    return fmin(mb_json_as_number(json_array_get(ends, 0)),
+                mb_json_as_number(json_array_get(ends, 1)));
 }
 
 /* Each round gives one sample: the median over the figures. */
@@ -168,7 +168,7 @@ static void compare_floors(struct mb_pairing *pairing, const char *target, const
     pairing->out->found.floor_worse = true;
     mb_pairing_say(
         pairing, pairing->out->doubts,
-        mb_value_textf(
+        mb_json_textf(
             "the floor under %s got worse, from %s to %s: the network or machine itself is slower",
             target, mb_unit_text(before.estimate.value, "ns").text,
             mb_unit_text(after.estimate.value, "ns").text));
@@ -200,9 +200,9 @@ void mb_compare_count_figures(struct mb_pairing *pairing)
         if (mb_exit_compared_few(&own))
             mb_pairing_say(
                 pairing, out->doubts,
-                mb_value_textf("only %zu of the %zu figures of %s could be compared: the others "
-                               "have no like rounds, or look worse and are too noisy to tell",
-                               own.compared, own.figures, target));
+                mb_json_textf("only %zu of the %zu figures of %s could be compared: the others "
+                              "have no like rounds, or look worse and are too noisy to tell",
+                              own.compared, own.figures, target));
         if (!mb_exit_compared_few(&out->found)) {
             out->found.figures = own.figures;
             out->found.compared = own.compared;

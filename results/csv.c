@@ -1,6 +1,6 @@
 /* results.csv: one row for each verdict, case and figure. */
-#include "results/escape.h"
 #include "results/view.h"
+#include "support/escape.h"
 #include <math.h>
 
 static const char *const param_columns[] = {"bytes", "depth", "metric", "op", "engine"};

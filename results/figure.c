@@ -2,7 +2,7 @@
 #include "results/figure.h"
 #include "impl/util/text.h"
 #include "results/unit.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <math.h>
 #include <string.h>
 
@@ -24,7 +24,7 @@ void mb_label_add(struct mb_label *label, const char *separator, const char *tex
 struct mb_label mb_param_text(const char *name, const json_t *value)
 {
     struct mb_label label = {""};
-    double number = mb_value_as_number(value);
+    double number = mb_json_as_number(value);
     if (strcmp(name, "bytes") == 0 && number >= 0 && number < 0x1p63)
         mb_label_add(&label, "", mb_text_size((uint64_t)number).text);
     else if (json_is_number(value))
@@ -72,8 +72,8 @@ struct mb_estimate mb_figure_estimate(const json_t *measure)
 {
     const json_t *interval = json_object_get(measure, "ci95");
     return (struct mb_estimate){mb_field_number(measure, "median"),
-                                mb_value_as_number(json_array_get(interval, 0)),
-                                mb_value_as_number(json_array_get(interval, 1))};
+                                mb_json_as_number(json_array_get(interval, 0)),
+                                mb_json_as_number(json_array_get(interval, 1))};
 }
 
 struct mb_label mb_figure_text(const json_t *measure)
@@ -98,7 +98,7 @@ struct mb_label mb_figure_text(const json_t *measure)
 double mb_figure_disturbed(const json_t *measure)
 {
     const json_t *flags = json_object_get(measure, "disturbed");
-    return (double)mb_value_count_true(flags) / (double)mb_max(json_array_size(flags), 1);
+    return (double)mb_json_count_true(flags) / (double)mb_max(json_array_size(flags), 1);
 }
 
 int mb_figure_direction(const json_t *measure)

@@ -1,6 +1,6 @@
 /* junit.xml: a suite for each target, with a test for each case and one for the verdict. */
-#include "results/escape.h"
 #include "results/view.h"
+#include "support/escape.h"
 #include <math.h>
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Writing results.jsonl: one record a line, on disk as soon as it is known. */
 #include "results/log.h"
-#include "results/escape.h"
-#include "results/file.h"
-#include "results/secret.h"
+#include "support/escape.h"
+#include "support/file.h"
+#include "support/secret.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -122,7 +122,7 @@ static json_t *command_line(int argc, const char *const *argv)
         mb_escape_shell(out, word);
         free(word);
     }
-    json_t *command = fclose(out) == 0 ? mb_value_text(text) : NULL;
+    json_t *command = fclose(out) == 0 ? mb_json_text(text) : NULL;
     free(text);
     return command;
 }
@@ -131,8 +131,8 @@ mb_status mb_log_begin(struct mb_log *log, int argc, char *const *argv, uint64_t
                        json_t *hosts)
 {
     /* A JSON integer here is signed, so the largest seeds go as text. */
-    json_t *seed_value = seed < UINT64_C(1) << 53 ? json_integer((json_int_t)seed)
-                                                  : mb_value_textf("%" PRIu64, seed);
+    json_t *seed_value =
+        seed < UINT64_C(1) << 53 ? json_integer((json_int_t)seed) : mb_json_textf("%" PRIu64, seed);
     return mb_log_write(log, json_pack("{ss si ss so so so so?}", "type", "run", "format",
                                        MB_RECORD_FORMAT, "version", PACKAGE_VERSION, "command",
                                        command_line(argc, (const char *const *)argv), "started",

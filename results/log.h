@@ -2,7 +2,7 @@
 #ifndef MB_RESULTS_LOG_H
 #define MB_RESULTS_LOG_H
 
-#include "results/value.h"
+#include "support/json.h"
 #include <matchbench.h>
 
 #define MB_RECORD_FORMAT 1

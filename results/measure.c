@@ -1,7 +1,7 @@
 /* From the blocks of one point on one target to its "measure" records. */
 #include "results/measure.h"
 #include "results/stats.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <math.h>
 #include <stdlib.h>
 
@@ -15,7 +15,7 @@ static json_t *start_record(const struct mb_measured *point, json_t *figure)
     json_object_update(params, json_object_get(figure, "params"));
     const char *unit = json_string_value(json_object_get(figure, "unit"));
     return json_pack("{s:s, s:o, s:s, s:o, s:s}", "type", "measure", "target",
-                     mb_value_text(point->target), "bench", point->bench, "params", params, "unit",
+                     mb_json_text(point->target), "bench", point->bench, "params", params, "unit",
                      unit != NULL ? unit : point->unit);
 }
 
@@ -73,8 +73,8 @@ static bool is_noisy(const json_t *record)
 {
     double median = mb_field_number(record, "median");
     const json_t *interval = json_object_get(record, "ci95");
-    double reach = fmax(median - mb_value_as_number(json_array_get(interval, 0)),
-                        mb_value_as_number(json_array_get(interval, 1)) - median);
+    double reach = fmax(median - mb_json_as_number(json_array_get(interval, 0)),
+                        mb_json_as_number(json_array_get(interval, 1)) - median);
     return !(reach <= NOISY * fabs(median));
 }
 
@@ -113,8 +113,8 @@ static void fill_record(json_t *record, json_t *group, json_t *replies, struct m
         json_t *reply = json_array_get(json_array_get(group, i), 1);
         json_t *floors = json_object_get(reply, "floors");
         samples[count] = (struct mb_sample){mb_field_number(figure, "value"),
-                                            mb_value_as_number(json_array_get(floors, 0)),
-                                            mb_value_as_number(json_array_get(floors, 1))};
+                                            mb_json_as_number(json_array_get(floors, 0)),
+                                            mb_json_as_number(json_array_get(floors, 1))};
         tails[count] = mb_field_number(figure, "p99");
         if (isnan(samples[count].value)) {
             detail = json_object_get(figure, "detail");

@@ -1,6 +1,6 @@
 /* From the replies of a point's rounds to its record. */
 #include "results/measure.h"
-#include "results/value.h"
+#include "support/json.h"
 #include "tests/unit.h"
 #include <math.h>
 
@@ -11,7 +11,7 @@ static double tail_of(const double *tails, size_t rounds)
     for (size_t i = 0; i < rounds; i++)
         json_array_append_new(point.replies,
                               json_pack("{s:[{s:n, s:f, s:o}]}", "figures", "params", "value", 1.0,
-                                        "p99", mb_value_number(tails[i])));
+                                        "p99", mb_json_number(tails[i])));
     json_t *measures = json_array();
     mb_measure_records(&point, measures);
     ck_assert_double_eq(mb_field_number(json_array_get(measures, 0), "median"), 1);

@@ -1,7 +1,7 @@
 /* What "case" records say. */
 #include "results/outcome.h"
-#include "results/value.h"
 #include "results/verdict/signature.h"
+#include "support/json.h"
 
 enum mb_outcome mb_outcome_of(const json_t *case_record)
 {
@@ -54,7 +54,7 @@ struct mb_label mb_outcome_tally(const json_t *cases)
     static const enum mb_outcome order[] = {MB_OUTCOME_PASS, MB_OUTCOME_FAIL, MB_OUTCOME_ADVISORY,
                                             MB_OUTCOME_WAIVED, MB_OUTCOME_SKIP};
     size_t counts[MB_OUTCOME_COUNT] = {0};
-    json_t *by_case = mb_value_group_by(cases, "case");
+    json_t *by_case = mb_json_group_by(cases, "case");
     const char *name;
     json_t *records;
     json_object_foreach (by_case, name, records)

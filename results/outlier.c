@@ -1,7 +1,7 @@
 /* Finding the hosts and links that stand out among pairs of hosts. */
 #include "results/outlier.h"
 #include "results/unit.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <math.h>
 
 #define STANDS_OUT 1.5  /* times worse than a good pair */
@@ -63,7 +63,7 @@ static json_t *find_suspects(json_t *hosts, const json_t *pairs, const json_t *g
     const char *host;
     json_t *flags;
     json_object_foreach (hosts, host, flags) {
-        size_t slow = mb_value_count_true(flags);
+        size_t slow = mb_json_count_true(flags);
         if (slow >= 2 && (double)slow >= WHOLE_HOST * (double)json_array_size(flags))
             json_object_set_nocheck(suspects, host, json_false());
     }
@@ -94,17 +94,16 @@ static void name_hosts(json_t *suspects, const json_t *hosts, const char *usual,
             example = grouped++ == 0 ? host : example;
         else
             json_array_append_new(
-                sentences,
-                mb_value_textf("host %s stands out: %zu of its %zu pairs are at least %g "
-                               "times worse than the usual %s, or have no figure",
-                               host, mb_value_count_true(flags), json_array_size(flags), STANDS_OUT,
-                               usual));
+                sentences, mb_json_textf("host %s stands out: %zu of its %zu pairs are at least %g "
+                                         "times worse than the usual %s, or have no figure",
+                                         host, mb_json_count_true(flags), json_array_size(flags),
+                                         STANDS_OUT, usual));
     }
     if (grouped > 0)
         json_array_append_new(
-            sentences, mb_value_textf("%zu hosts, such as %s, are fast to a few others and slow to "
-                                      "the rest: look at the links between switches",
-                                      grouped, example));
+            sentences, mb_json_textf("%zu hosts, such as %s, are fast to a few others and slow to "
+                                     "the rest: look at the links between switches",
+                                     grouped, example));
 }
 
 static void name_links(const json_t *slow, const json_t *named, const char *usual,
@@ -120,12 +119,12 @@ static void name_links(const json_t *slow, const json_t *named, const char *usua
             ++links <= MAX_NAMED)
             json_array_append_new(
                 sentences,
-                mb_value_textf("the link between %s and %s stands out: %s, against the usual %s",
-                               from.text, to.text, mb_figure_text(pair).text, usual));
+                mb_json_textf("the link between %s and %s stands out: %s, against the usual %s",
+                              from.text, to.text, mb_figure_text(pair).text, usual));
     }
     if (links > MAX_NAMED)
         json_array_append_new(sentences,
-                              mb_value_textf("%zu more links stand out", links - MAX_NAMED));
+                              mb_json_textf("%zu more links stand out", links - MAX_NAMED));
 }
 
 json_t *mb_outliers_find(const json_t *pairs, json_t *slow_out)
@@ -146,7 +145,7 @@ json_t *mb_outliers_find(const json_t *pairs, json_t *slow_out)
             json_array_append(slow, pair);
         for (int end = 0; end < 2; end++)
             json_array_append(
-                mb_value_group(hosts, mb_pair_host(pair, end == 0 ? "from" : "to").text),
+                mb_json_group(hosts, mb_pair_host(pair, end == 0 ? "from" : "to").text),
                 json_boolean(bad));
     }
     struct mb_unit_text usual =
@@ -157,8 +156,8 @@ json_t *mb_outliers_find(const json_t *pairs, json_t *slow_out)
     if (untold > 0)
         json_array_append_new(
             sentences,
-            mb_value_textf("%zu pair%s slow, but one round gives no interval: run more --rounds",
-                           untold, untold == 1 ? " looks" : "s look"));
+            mb_json_textf("%zu pair%s slow, but one round gives no interval: run more --rounds",
+                          untold, untold == 1 ? " looks" : "s look"));
     json_array_extend(slow_out, slow);
     json_decref(named);
     json_decref(slow);

@@ -1,6 +1,6 @@
 /* Naming the host or link that stands out. */
 #include "results/outlier.h"
-#include "results/value.h"
+#include "support/json.h"
 #include "tests/unit.h"
 #include <math.h>
 
@@ -17,10 +17,10 @@ static void expect(int hosts, int a, int b, double factor, double spread, const 
             bool slow = b == ANY ? from == a || to == a : from == a && to == b;
             double value = (1000 + 7 * from + to) * (slow ? factor : 1);
             json_array_append_new(pairs, json_pack("{ss sf s[oo] s{so so}}", "unit", unit, "median",
-                                                   value, "ci95", mb_value_number(value / spread),
-                                                   mb_value_number(value * spread), "params",
-                                                   "from", mb_value_textf("n%d", from), "to",
-                                                   mb_value_textf("n%d", to)));
+                                                   value, "ci95", mb_json_number(value / spread),
+                                                   mb_json_number(value * spread), "params", "from",
+                                                   mb_json_textf("n%d", from), "to",
+                                                   mb_json_textf("n%d", to)));
         }
     }
     json_t *sentences = mb_outliers_find(pairs, NULL);
@@ -73,8 +73,8 @@ START_TEST(the_hosts_of_a_small_leaf_switch_are_not_named)
             double value = leaf_of(from) == leaf_of(to) && to != 99 ? 1000 : 3000;
             json_array_append_new(pairs, json_pack("{ss sf s[ff] s{so so}}", "unit", "ns", "median",
                                                    value, "ci95", value - 1, value + 1, "params",
-                                                   "from", mb_value_textf("n%d", from), "to",
-                                                   mb_value_textf("n%d", to)));
+                                                   "from", mb_json_textf("n%d", from), "to",
+                                                   mb_json_textf("n%d", to)));
         }
     }
     json_t *sentences = mb_outliers_find(pairs, NULL);

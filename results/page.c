@@ -1,7 +1,7 @@
 /* The frame and style of the pages, and the parts that both of them have. */
 #include "results/page.h"
-#include "results/memory.h"
 #include "results/unit.h"
+#include "support/memory.h"
 #include <string.h>
 
 #define FIRST_REASONS 4
@@ -62,7 +62,7 @@ json_t *mb_page_hosts_of(const struct mb_stored_run *run)
     json_t *surveyed = json_object_get(run->head, "hosts");
     if (!mb_stored_run_certifies(run))
         return json_incref(surveyed);
-    json_t *described = mb_value_group_by(surveyed, "name");
+    json_t *described = mb_json_group_by(surveyed, "name");
     json_t *listed = json_object();
     json_t *hosts = json_array();
     const char *target;
@@ -267,8 +267,8 @@ void mb_page_hosts(FILE *out, const json_t *hosts)
         json_t *nameless = json_copy(host);
         json_object_del(nameless, "name");
         char *key = json_dumps(nameless, JSON_COMPACT | JSON_ENCODE_ANY);
-        json_t *kind = mb_value_table(kinds, key != NULL ? key : "");
-        json_array_append(mb_value_group(kind, "host"), json_object_get(host, "name"));
+        json_t *kind = mb_json_table(kinds, key != NULL ? key : "");
+        json_array_append(mb_json_group(kind, "host"), json_object_get(host, "name"));
         json_object_update_missing(kind, nameless);
         json_decref(nameless);
         free(key);

@@ -2,8 +2,8 @@
 #ifndef MB_RESULTS_PAGE_H
 #define MB_RESULTS_PAGE_H
 
-#include "results/escape.h"
 #include "results/view.h"
+#include "support/escape.h"
 
 /* The head, the heading, and notices of what is wrong with the records. */
 void mb_page_begin(FILE *out, const struct mb_view *view, const char *title);

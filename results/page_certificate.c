@@ -12,7 +12,7 @@ static void print_capability_gaps(FILE *out, const struct mb_column *column)
     struct mb_label lacking = {""};
     for (uint64_t bit = 1; mb_capability_name(bit) != NULL; bit <<= 1) {
         const char *name = mb_capability_name(bit);
-        if (!mb_value_lists(offered, name) && !mb_value_lists(untested, name))
+        if (!mb_json_lists(offered, name) && !mb_json_lists(untested, name))
             mb_label_add(&lacking, ", ", name);
     }
     if (json_array_size(untested) > 0) {
@@ -37,7 +37,7 @@ static void print_skipped(FILE *out, const struct mb_column *column)
         if (mb_outcome_fell_short(record))
             continue;
         if (mb_outcome_of(record) == MB_OUTCOME_SKIP) {
-            json_object_set(mb_value_table(reasons, mb_field_text(record, "detail")), name,
+            json_object_set(mb_json_table(reasons, mb_field_text(record, "detail")), name,
                             json_true());
             continue;
         }
@@ -45,7 +45,7 @@ static void print_skipped(FILE *out, const struct mb_column *column)
         json_t *reason;
         json_array_foreach (json_object_get(record, "skipped"), k, reason) {
             if (json_is_string(reason))
-                json_object_set(mb_value_table(reasons, json_string_value(reason)), name,
+                json_object_set(mb_json_table(reasons, json_string_value(reason)), name,
                                 json_true());
         }
     }
@@ -118,7 +118,7 @@ static void print_failures(FILE *out, const struct mb_column *column)
 static void print_shortfalls(FILE *out, const struct mb_judgement *judgement)
 {
     json_t *rows = json_array();
-    json_t *recorded = mb_value_group_by(judgement->cases, "case");
+    json_t *recorded = mb_json_group_by(judgement->cases, "case");
     const char *name;
     json_t *records;
     size_t index;

@@ -62,7 +62,7 @@ static void print_row(FILE *out, const struct mb_chart *chart, json_t *series, c
 {
     const json_t *best = clear_best(place);
     const char *unit = mb_chart_text(chart, "unit");
-    json_t *by_series = mb_value_group_by(place, "series");
+    json_t *by_series = mb_json_group_by(place, "series");
     mb_markup(out, "<tr><th>%s<small>%s</small></th>", mb_chart_text(chart, "bench"),
               mb_params_text(json_object_get(json_array_get(place, 0), "params")).text);
     const char *name;
@@ -98,7 +98,7 @@ static void print_head(FILE *out, json_t *series)
 /* One row for each benchmark and unit, from its first chart. */
 static void print_table(FILE *out, const struct mb_view *view)
 {
-    json_t *series = mb_value_group_by(view->measures, "series");
+    json_t *series = mb_json_group_by(view->measures, "series");
     json_t *shown = json_object();
     for (size_t i = 0; i < view->charts.count; i++) {
         const struct mb_chart *chart = &view->charts.items[i];
@@ -108,7 +108,7 @@ static void print_table(FILE *out, const struct mb_view *view)
             continue;
         if (json_object_size(shown) == 0)
             print_head(out, series);
-        json_object_set(mb_value_table(shown, mb_chart_text(chart, "bench")), unit, json_true());
+        json_object_set(mb_json_table(shown, mb_chart_text(chart, "bench")), unit, json_true());
         json_t *places = mb_chart_by_place(chart);
         print_row(out, chart, series, headline_of(chart, places));
         json_decref(places);
@@ -164,7 +164,7 @@ void mb_page_glance(FILE *out, const struct mb_view *view)
     json_t *all = json_array();
     for (size_t i = 0; i < view->run_count; i++)
         json_array_extend(all, view->runs[i].remarks);
-    json_t *remarks = mb_value_group_by(all, "type");
+    json_t *remarks = mb_json_group_by(all, "type");
     print_warnings(out, json_object_get(remarks, "warning"));
     print_table(out, view);
     print_findings(out, json_object_get(remarks, "finding"));

@@ -108,7 +108,7 @@ static void print_cell(FILE *out, const json_t *cases)
 
 static void print_rule(FILE *out, const struct mb_view *view, const char *rule, const json_t *cases)
 {
-    json_t *by_series = mb_value_group_by(cases, "series");
+    json_t *by_series = mb_json_group_by(cases, "series");
     mb_markup(out, "<tr><th>%s<small>%s</small></th>", rule,
               mb_field_text(json_array_get(cases, 0), "statement"));
     for (size_t i = 0; i < view->column_count; i++) {
@@ -157,8 +157,8 @@ static void print_skips(FILE *out, const struct mb_column *column)
     json_t *record;
     json_array_foreach (column->cases, index, record) {
         if (mb_outcome_of(record) == MB_OUTCOME_SKIP)
-            json_array_append_new(mb_value_group(reasons, mb_field_text(record, "detail")),
-                                  mb_value_text(mb_outcome_title(record).text));
+            json_array_append_new(mb_json_group(reasons, mb_field_text(record, "detail")),
+                                  mb_json_text(mb_outcome_title(record).text));
     }
     if (json_object_size(reasons) > 0) {
         mb_markup(out, "<details><summary>What was skipped on %s, and why</summary>",
@@ -193,7 +193,7 @@ void mb_page_rules(FILE *out, const struct mb_view *view)
     json_t *all = json_array();
     for (size_t i = 0; i < view->column_count; i++)
         json_array_extend(all, view->columns[i].cases);
-    json_t *rules = mb_value_group_by(all, "rule");
+    json_t *rules = mb_json_group_by(all, "rule");
     size_t broken = 0;
     const char *rule;
     json_t *cases;

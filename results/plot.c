@@ -1,8 +1,8 @@
 /* What all gnuplot scripts have in common. */
 #include "results/plot.h"
-#include "results/escape.h"
 #include "results/unit.h"
-#include "results/value.h"
+#include "support/escape.h"
+#include "support/json.h"
 #include <math.h>
 #include <string.h>
 

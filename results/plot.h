@@ -3,7 +3,7 @@
 #define MB_RESULTS_PLOT_H
 
 #include "results/chart.h"
-#include "results/file.h"
+#include "support/file.h"
 
 #define MB_PLOT_DIR "plots"
 #define MB_PLOT_WIDTH 720

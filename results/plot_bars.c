@@ -1,8 +1,8 @@
 /* The script and data of a chart of horizontal bars, with the targets side by side. */
-#include "results/escape.h"
 #include "results/plot.h"
 #include "results/unit.h"
-#include "results/value.h"
+#include "support/escape.h"
+#include "support/json.h"
 #include <math.h>
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* The script and data of a chart with one line for each target. */
-#include "results/escape.h"
 #include "results/plot.h"
 #include "results/unit.h"
-#include "results/value.h"
+#include "support/escape.h"
+#include "support/json.h"
 #include <math.h>
 #include <string.h>
 
@@ -141,7 +141,7 @@ static void print_lines(FILE *out, json_t *all)
     json_t *series;
     json_object_foreach (all, name, series) {
         const json_t *first = json_array_get(series, 0);
-        json_t *earlier = mb_value_group(seen, mb_field_text(first, "target"));
+        json_t *earlier = mb_json_group(seen, mb_field_text(first, "target"));
         fputs(block > 0 ? ", \\\n" : "plot \\\n", out);
         print_series(out, name, block++, (int)mb_field_number(first, "colour"),
                      (int)json_array_size(earlier));

@@ -1,9 +1,9 @@
 /* The script and data of a heat map of all pairs of hosts. */
-#include "results/escape.h"
 #include "results/outlier.h"
 #include "results/plot.h"
 #include "results/unit.h"
-#include "results/value.h"
+#include "support/escape.h"
+#include "support/json.h"
 #include <math.h>
 #include <string.h>
 

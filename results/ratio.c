@@ -4,7 +4,7 @@
  * finds stray blocks, which are often several times too slow, and they are left out. Each band then
  * gives a difference of mean logarithms, and the bands are pooled by their sizes. */
 #include "results/figure.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <math.h>
 
 #define STRAY_FLOOR 8.0 /* times the other floor of its block: the rank lost its core */
@@ -43,8 +43,8 @@ static double floor_of(const json_t *measure, size_t block)
     const json_t *floors = json_object_get(measure, "floors");
     if (floors == NULL)
         return mb_field_number(measure, "floor");
-    double before = mb_value_as_number(json_array_get(json_array_get(floors, block), 0));
-    double after = mb_value_as_number(json_array_get(json_array_get(floors, block), 1));
+    double before = mb_json_as_number(json_array_get(json_array_get(floors, block), 0));
+    double after = mb_json_as_number(json_array_get(json_array_get(floors, block), 1));
     double low = fmin(before, after);
     double high = fmax(before, after) > STRAY_FLOOR * low ? low : fmax(before, after);
     return high <= MB_FLOORS_AGREE * low ? (low + high) / 2 : NAN;
@@ -57,12 +57,12 @@ static size_t collect(const json_t *measure, enum side side, bool use_floors, bo
     const json_t *samples = json_object_get(measure, "samples");
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(samples); i++) {
-        double value = mb_value_as_number(json_array_get(samples, i));
+        double value = mb_json_as_number(json_array_get(samples, i));
         double floor = use_floors ? floor_of(measure, i) : 1;
         bool disturbed = json_is_true(json_array_get(json_object_get(measure, "disturbed"), i));
         const json_t *paces = json_array_get(json_object_get(measure, "paces"), i);
-        double first = use_paces ? mb_value_as_number(json_array_get(paces, 0)) : 1;
-        double second = use_paces ? mb_value_as_number(json_array_get(paces, 1)) : 1;
+        double first = use_paces ? mb_json_as_number(json_array_get(paces, 0)) : 1;
+        double second = use_paces ? mb_json_as_number(json_array_get(paces, 1)) : 1;
         if (value > 0 && floor > 0 && first > 0 && second > 0 && !disturbed)
             points[count++] = (struct point){.conditions = {log(floor), log(first), log(second)},
                                              .value = log(value),

@@ -127,7 +127,7 @@ static json_t *find_point(json_t *points, const json_t *entry)
     json_t *point = NULL;
     if (!mb_field_is(fresh, "bench", "") && json_is_object(params)) {
         char *key = mb_figure_key(fresh, params);
-        point = key != NULL ? mb_value_table(points, key) : NULL;
+        point = key != NULL ? mb_json_table(points, key) : NULL;
         json_object_update_missing(point, fresh);
         free(key);
     }
@@ -144,7 +144,7 @@ static void add_block(json_t *point, const json_t *block, json_t *round)
         json_object_set_new(point, "more", describe_bare_block(point));
         json_object_set(point, "bare_until", json_object_get(round, "round"));
     }
-    json_object_update(mb_value_table(point, "more"), more);
+    json_object_update(mb_json_table(point, "more"), more);
     json_t *reply = json_deep_copy(json_object_get(point, "more"));
     json_object_set(reply, "floors", json_array_get(block, FLOORS));
     size_t i;
@@ -152,13 +152,13 @@ static void add_block(json_t *point, const json_t *block, json_t *round)
     json_array_foreach (json_object_get(reply, "figures"), i, figure)
         json_object_set(figure, "value", json_array_get(json_array_get(block, VALUES), i));
     if (json_array_size(json_object_get(reply, "figures")) > 0)
-        json_array_append(mb_value_group(point, "replies"), reply);
+        json_array_append(mb_json_group(point, "replies"), reply);
     json_decref(reply);
 }
 
 static void add_round(json_t *target, json_t *round)
 {
-    json_t *points = mb_value_table(target, "points");
+    json_t *points = mb_json_table(target, "points");
     size_t i;
     json_t *entry;
     json_array_foreach (json_object_get(round, "blocks"), i, entry)
@@ -244,12 +244,12 @@ void mb_rounds_recover(struct mb_stored_run *run)
     json_t *record;
     json_array_foreach (run->measures, i, record) {
         json_t *key = bench_key(mb_field_text(record, "target"), record);
-        json_array_append(mb_value_group(written, json_string_value(key)),
+        json_array_append(mb_json_group(written, json_string_value(key)),
                           json_object_get(record, "params"));
         json_decref(key);
     }
     json_array_foreach (run->rounds, i, record) {
-        add_round(mb_value_table(targets, mb_field_text(record, "target")), record);
+        add_round(mb_json_table(targets, mb_field_text(record, "target")), record);
         last_round = mb_field_number(record, "round");
     }
     const char *name, *key;

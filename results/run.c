@@ -1,11 +1,11 @@
 /* Reading a stored run. */
 #include "results/run.h"
-#include "results/escape.h"
 #include "results/figure.h"
-#include "results/file.h"
 #include "results/log.h"
 #include "results/rounds.h"
 #include "results/verdict/verdict.h"
+#include "support/escape.h"
+#include "support/file.h"
 #include <matchbench/transport.h>
 #include <math.h>
 #include <string.h>
@@ -30,8 +30,8 @@ static mb_status damaged(struct reader *reader, const char *cause)
     json_t *damage = reader->run->damage;
     if (json_array_size(damage) >= MAX_DAMAGE_NAMED)
         return MB_OK;
-    return kept(json_array_append_new(damage, mb_value_textf("%s, line %zu is damaged: %s",
-                                                             reader->origin, reader->line, cause)));
+    return kept(json_array_append_new(
+        damage, mb_json_textf("%s, line %zu is damaged: %s", reader->origin, reader->line, cause)));
 }
 
 static mb_status keep_head(struct reader *reader, json_t *record)
@@ -124,7 +124,7 @@ static json_t *decode(const char *text, size_t length, json_error_t *error)
 static mb_status keep_measure(struct reader *reader, json_t *record)
 {
     json_t *measures = reader->run->measures;
-    json_t *places = mb_value_table(reader->places, mb_field_text(record, "target"));
+    json_t *places = mb_json_table(reader->places, mb_field_text(record, "target"));
     char *key = mb_figure_key(record, json_object_get(record, "params"));
     const json_t *place = json_object_get(places, key);
     int failed;
@@ -161,7 +161,7 @@ static mb_status keep_about_target(struct reader *reader, json_t *record, const 
     if (json_object_size(run->targets) > MB_READER_MAX_TARGETS)
         return mb_fail(MB_ERR_ARG, "%s, line %zu: more than the limit of %d targets",
                        reader->origin, reader->line, MB_READER_MAX_TARGETS);
-    if (json_array_append(mb_value_group(run->records, target), record) != 0)
+    if (json_array_append(mb_json_group(run->records, target), record) != 0)
         return kept(-1);
     if (strcmp(type, "target") == 0)
         return kept(json_object_set(run->targets, target, record));
@@ -257,11 +257,11 @@ static void check_stored_verdict(struct mb_stored_run *run, const char *origin, 
     json_t *earned = mb_verdict_review(target, json_object_get(run->records, target), stored, true);
     const char *reason = json_string_value(json_array_get(json_object_get(earned, "reasons"), 0));
     if (stored != NULL && strcmp(in_words(stored), in_words(earned)) != 0)
-        json_array_append_new(
-            run->overruled,
-            mb_value_textf("%s says that %s is %s, but its records make it %s: %s", origin, target,
-                           in_words(stored), mb_field_text(earned, "verdict"),
-                           reason != NULL ? reason : "no reason is given"));
+        json_array_append_new(run->overruled,
+                              mb_json_textf("%s says that %s is %s, but its records make it %s: %s",
+                                            origin, target, in_words(stored),
+                                            mb_field_text(earned, "verdict"),
+                                            reason != NULL ? reason : "no reason is given"));
     json_decref(earned);
 }
 
@@ -373,7 +373,7 @@ bool mb_stored_run_certifies(const struct mb_stored_run *run)
 
 static void add_host(json_t *names, json_t *name)
 {
-    if (json_is_string(name) && !mb_value_lists(names, json_string_value(name)))
+    if (json_is_string(name) && !mb_json_lists(names, json_string_value(name)))
         json_array_append(names, name);
 }
 

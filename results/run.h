@@ -2,7 +2,7 @@
 #ifndef MB_RESULTS_RUN_H
 #define MB_RESULTS_RUN_H
 
-#include "results/value.h"
+#include "support/json.h"
 #include <matchbench.h>
 
 #define MB_READER_MAX_BYTES (256 << 20)

@@ -1,7 +1,7 @@
 /* Writing records, and reading them back as people's tools leave them. */
-#include "results/file.h"
 #include "results/log.h"
 #include "results/run.h"
+#include "support/file.h"
 #include "tests/unit.h"
 #include <signal.h>
 #include <sys/resource.h>
@@ -43,7 +43,7 @@ static mb_status parse(const char *text)
 START_TEST(what_is_written_is_read_back)
 {
     json_t *record = json_pack("{ss so}", "type", "warning", "text",
-                               mb_value_text("a\xff\xc3\xa9\xed\xa0\x80\n"));
+                               mb_json_text("a\xff\xc3\xa9\xed\xa0\x80\n"));
     ck_assert_int_eq(mb_log_write(written, record), MB_OK);
     ck_assert_int_eq(mb_log_end(written), MB_OK);
     ck_assert_int_eq(mb_reader_load(dir, &run), MB_OK);
@@ -67,7 +67,7 @@ START_TEST(a_failed_write_keeps_the_earlier_records_and_the_run_incomplete)
 {
     struct rlimit before;
     ck_assert_int_eq(getrlimit(RLIMIT_FSIZE, &before), 0);
-    json_t *large = json_pack("{ss so}", "type", "warning", "text", mb_value_textf("%9000s", ""));
+    json_t *large = json_pack("{ss so}", "type", "warning", "text", mb_json_textf("%9000s", ""));
     signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){4096, before.rlim_max});
     mb_status status = mb_log_write(written, large);

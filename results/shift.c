@@ -5,7 +5,7 @@
  * at all has probability RISK, and a change in many figures needs less proof in each. */
 #include "results/shift.h"
 #include "results/figure.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <matchbench/transport.h>
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Medians, percentiles and their intervals. */
 #include "results/stats.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <math.h>
 
 #define MAX_FREEDOM 200 /* past this, Student's curve is too sharp for the steps taken here */
@@ -145,16 +145,16 @@ bool mb_stats_record(const struct mb_sample *blocks, size_t count, json_t *measu
     for (size_t i = 0; i < count; i++) {
         values[i] = blocks[i].value;
         middles[i] = (blocks[i].floor_before + blocks[i].floor_after) / 2;
-        failed |= json_array_append_new(samples, mb_value_number(values[i]));
+        failed |= json_array_append_new(samples, mb_json_number(values[i]));
         failed |=
             json_array_append_new(floors, pair(blocks[i].floor_before, blocks[i].floor_after));
     }
     struct mb_estimate estimate = mb_stats_estimate(values, count);
-    failed |= json_object_set_new(measure, "median", mb_value_number(estimate.value));
+    failed |= json_object_set_new(measure, "median", mb_json_number(estimate.value));
     failed |= json_object_set_new(measure, "ci95", pair(estimate.low, estimate.high));
     failed |= json_object_set_new(measure, "samples", samples);
     failed |=
-        json_object_set_new(measure, "floor", mb_value_number(mb_stats_median(middles, count)));
+        json_object_set_new(measure, "floor", mb_json_number(mb_stats_median(middles, count)));
     failed |= json_object_set_new(measure, "floors", floors);
     free(values);
     return failed == 0;

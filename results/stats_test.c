@@ -1,7 +1,7 @@
 /* The statistics, against tables and in seeded simulations. */
 #include "impl/util/random.h"
 #include "results/shift.h"
-#include "results/value.h"
+#include "support/json.h"
 #include "tests/unit.h"
 #include <math.h>
 

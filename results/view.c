@@ -16,11 +16,11 @@ static json_t *column_name(const struct mb_view *view, size_t index, const char 
     const char *name = last_part(dir);
     for (size_t other = 0; other < view->run_count; other++) {
         if (other < index && strcmp(view->runs[other].dir, dir) == 0)
-            return mb_value_textf("%s (%s, run %zu)", target, last_part(dir), index + 1);
+            return mb_json_textf("%s (%s, run %zu)", target, last_part(dir), index + 1);
         if (other != index && strcmp(last_part(view->runs[other].dir), last_part(dir)) == 0)
             name = dir;
     }
-    return view->run_count > 1 ? mb_value_textf("%s (%s)", target, name) : mb_value_text(target);
+    return view->run_count > 1 ? mb_json_textf("%s (%s)", target, name) : mb_json_text(target);
 }
 
 /* Returns 0, or -1 with no memory. */

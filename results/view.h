@@ -3,10 +3,10 @@
 #define MB_RESULTS_VIEW_H
 
 #include "results/chart.h"
-#include "results/file.h"
 #include "results/outcome.h"
 #include "results/report.h"
 #include "results/run.h"
+#include "support/file.h"
 
 /* One target of one run. Its "case" and "measure" records have its name in "series", and the
  * number that it shares with the same target in other runs in "colour". */

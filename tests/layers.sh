@@ -10,17 +10,18 @@ may_include() {
     allowed=$(IFS='|' && echo "$*")
     grep -rE --include='*.[ch]' --exclude='*_test.[ch]' '^#include "' "$1" >"$scratch/all" ||
         fail "no includes were found in $1"
-    if grep -E '#include "(bench|cli|conformance|harness|impl|results|tests)/' "$scratch/all" |
+    if grep -E '#include "(bench|cli|conformance|harness|impl|results|support|tests)/' "$scratch/all" |
         grep -vE "#include \"($allowed|impl/util)/"; then
         fail "$1 may include only from: $* impl/util"
     fi
 }
 
-may_include cli bench conformance harness results
-may_include bench harness results
-may_include conformance harness results impl/transport/ofi
-may_include harness results impl/runtime
-may_include results
+may_include cli bench conformance harness results support
+may_include bench harness results support
+may_include conformance harness results support impl/transport/ofi
+may_include harness results support impl/runtime
+may_include results support
+may_include support
 may_include impl/mpi
 may_include impl/coll impl/endpoint impl/base
 may_include impl/endpoint impl/proto impl/runtime impl/transport/shm impl/base

@@ -5,7 +5,7 @@
 #include "impl/util/clock.h"
 #include "impl/util/text.h"
 #include "results/stats.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <math.h>
 
 #define SMALL 8
@@ -126,8 +126,8 @@ static size_t read_curve(json_t *measures, struct mb_curve_point *curve)
         if (mb_field_is(params, "metric", "curve"))
             curve[count++] = (struct mb_curve_point){
                 mb_field_number(params, "bytes"), mb_field_number(measure, "median"),
-                mb_value_as_number(json_array_get(interval, 0)),
-                mb_value_as_number(json_array_get(interval, 1))};
+                mb_json_as_number(json_array_get(interval, 0)),
+                mb_json_as_number(json_array_get(interval, 1))};
     }
     return count;
 }
@@ -141,10 +141,10 @@ static void conclude(json_t *measures, json_t *findings)
             continue;
         uint64_t below = (uint64_t)curve[i].bytes;
         uint64_t above = (uint64_t)curve[i + 1].bytes;
-        json_t *text = mb_value_textf("the protocol changes between %s and %s: latency steps by "
-                                      "%+.0f%%",
-                                      mb_text_size(below).text, mb_text_size(above).text,
-                                      100 * (curve[i + 1].ns / curve[i].ns - 1));
+        json_t *text = mb_json_textf("the protocol changes between %s and %s: latency steps by "
+                                     "%+.0f%%",
+                                     mb_text_size(below).text, mb_text_size(above).text,
+                                     100 * (curve[i + 1].ns / curve[i].ns - 1));
         json_array_append_new(findings, json_pack("{s:o, s:[I, I]}", "text", text, "bytes",
                                                   (json_int_t)below, (json_int_t)above));
     }

@@ -4,7 +4,7 @@
 #include "harness/machine.h"
 #include "impl/util/clock.h"
 #include "results/outlier.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
@@ -61,9 +61,9 @@ static json_t *name_end(const struct ends *ends, int end)
     const char *name = home_of(ends, end)->name;
     for (int other = 0; other < ends->count; other++) {
         if (other != end && strcmp(name, home_of(ends, other)->name) == 0)
-            return mb_value_textf("%s#%d", name, end);
+            return mb_json_textf("%s#%d", name, end);
     }
-    return mb_value_text(name);
+    return mb_json_text(name);
 }
 
 static struct home *gather_homes(struct mb_block *block)

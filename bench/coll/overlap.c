@@ -3,7 +3,7 @@
  * and the time for which the engine took the core. The rest of the time alone was overlapped. */
 #include "bench/coll/stage.h"
 #include "impl/util/clock.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <math.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -160,9 +160,9 @@ static void conclude(json_t *measures, json_t *findings)
             mb_field_is(params, "work", "busy") && mb_field_is(params, "calls", "none") &&
             json_is_number(median) && json_number_value(median) < 50)
             json_array_append_new(
-                findings, json_pack("{s:o}", "text",
-                                    mb_value_textf(
-                                        "The thread engine overlaps %.0f%% of %s with busy work: a "
+                findings,
+                json_pack("{s:o}", "text",
+                          mb_json_textf("The thread engine overlaps %.0f%% of %s with busy work: a "
                                         "helper thread needs a spare core for that.",
                                         json_number_value(median), mb_field_text(params, "op"))));
     }

@@ -28,7 +28,7 @@ static struct mb_unit_text median_text(const json_t *measure)
     size_t count = json_array_size(samples);
     double *values = calloc(count + 1, sizeof *values);
     for (size_t i = 0; values != NULL && i < count; i++)
-        values[i] = mb_value_as_number(json_array_get(samples, i));
+        values[i] = mb_json_as_number(json_array_get(samples, i));
     double median = values != NULL ? mb_stats_median(values, count) : NAN;
     free(values);
     return mb_unit_text(median, mb_field_text(measure, "unit"));

@@ -1,5 +1,5 @@
 #include "bench/tools/goals.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <math.h>
 
 #define RISK 0.05
@@ -118,9 +118,9 @@ static bool to_floor(const struct mb_goal *goal, json_t *measures, json_t *ours,
     double *values = calloc(count + 1, sizeof *values);
     for (size_t i = 0; values != NULL && i < count; i++) {
         const json_t *floors = json_array_get(json_object_get(ours, "floors"), i);
-        double before = mb_value_as_number(json_array_get(floors, 0));
-        double after = mb_value_as_number(json_array_get(floors, 1));
-        double value = mb_value_as_number(json_array_get(samples, i));
+        double before = mb_json_as_number(json_array_get(floors, 0));
+        double after = mb_json_as_number(json_array_get(floors, 1));
+        double value = mb_json_as_number(json_array_get(samples, i));
         double floor = (before + after) / 2;
         values[i] = goal->unit[0] != '\0' ? value - floor : value / floor;
         if (fmax(before, after) > MB_FLOORS_AGREE * fmin(before, after) ||

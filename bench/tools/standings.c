@@ -19,8 +19,8 @@ static bool holds(const json_t *params, json_t *wanted)
     json_t *value;
     json_object_foreach (wanted, name, value) {
         double number = mb_field_number(params, name);
-        bool in_range = number >= mb_value_as_number(json_array_get(value, 0)) &&
-                        number <= mb_value_as_number(json_array_get(value, 1));
+        bool in_range = number >= mb_json_as_number(json_array_get(value, 0)) &&
+                        number <= mb_json_as_number(json_array_get(value, 1));
         if (!in_range && !json_equal(json_object_get(params, name), value))
             return false;
     }
@@ -76,8 +76,8 @@ static void judge_run(const struct mb_goal *goal, json_t *measures, struct verdi
         double value = standing.estimate.value;
         if (!meets(goal, value))
             json_array_append_new(verdict->misses,
-                                  mb_value_textf("%s: %s: %s", goal->title, standing.where.text,
-                                                 estimate_text(goal, standing.estimate).text));
+                                  mb_json_textf("%s: %s: %s", goal->title, standing.where.text,
+                                                estimate_text(goal, standing.estimate).text));
         if (verdict->judged++ == 0 || displaces(goal, value, verdict->worst.estimate.value))
             verdict->worst = standing;
     }

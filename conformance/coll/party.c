@@ -1,7 +1,7 @@
 /* Groups and checked runs for the cases of collectives. */
 #include "conformance/coll/party.h"
 #include "impl/util/random.h"
-#include "results/value.h"
+#include "support/json.h"
 
 /* On another library, the host and thread engines would test this stack more than that library. */
 bool mb_party_suits_host(const struct mb_attr *attr)

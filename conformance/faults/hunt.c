@@ -1,6 +1,6 @@
 /* The searches of the selftest. */
 #include "conformance/faults/hunt.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* What a profile finds in one target's records. */
-#include "conformance/names.h"
 #include "conformance/profile/fields.h"
 #include "results/figure.h"
 #include "results/unit.h"
-#include "results/value.h"
+#include "support/globs.h"
+#include "support/json.h"
 #include <math.h>
 #include <string.h>
 
@@ -21,14 +21,14 @@ static void judge_capabilities(struct trial *trial)
     for (uint64_t bit = 1; mb_capability_name(bit) != NULL; bit <<= 1) {
         const char *name = mb_capability_name(bit);
         if ((trial->profile->capabilities & bit) == 0 ||
-            mb_value_lists(json_object_get(target, "capabilities"), name))
+            mb_json_lists(json_object_get(target, "capabilities"), name))
             continue;
-        if (mb_value_lists(json_object_get(target, "untested"), name))
+        if (mb_json_lists(json_object_get(target, "untested"), name))
             mb_judgement_add(judgement, MB_GROUND_DOUBT,
                              "the profile requires the capability %s, which is not tested on such "
                              "a target",
                              name);
-        else if (mb_value_lists(json_object_get(target, "defective"), name))
+        else if (mb_json_lists(json_object_get(target, "defective"), name))
             mb_judgement_add(
                 judgement, MB_GROUND_KNOWN_DEFECT,
                 "a known defect costs it the capability %s, which the profile requires", name);
@@ -138,9 +138,9 @@ static void note_limit(struct trial *trial, const json_t *limit, const json_t *m
 {
     json_array_append_new(
         trial->limits,
-        json_pack("{so so so ss}", "figure", mb_value_text(mb_figure_name(measure).text), "limit",
-                  mb_value_text(bound_text(limit).text), "measured",
-                  mb_value_text(mb_figure_text(measure).text), "outcome", outcome));
+        json_pack("{so so so ss}", "figure", mb_json_text(mb_figure_name(measure).text), "limit",
+                  mb_json_text(bound_text(limit).text), "measured",
+                  mb_json_text(mb_figure_text(measure).text), "outcome", outcome));
 }
 
 static void judge_figure(struct trial *trial, const json_t *limit, const json_t *measure)
@@ -328,7 +328,7 @@ json_t *mb_profile_judge(const struct mb_profile *profile, struct mb_judgement *
     if (judgement->described != NULL)
         judge_all(&trial);
     json_t *record = mb_judgement_record(judgement);
-    json_object_set_new(record, "profile", mb_value_text(mb_profile_name(profile)));
+    json_object_set_new(record, "profile", mb_json_text(mb_profile_name(profile)));
     json_object_set_new(record, "requires", requirements(profile));
     json_object_set_new(record, "limits", trial.limits);
     json_object_set_new(record, "waivers", trial.waivers);

@@ -2,7 +2,7 @@
  * A collective with no engine is the target's own: native, or else the default engine over it. */
 #include "conformance/profile/fields.h"
 #include "harness/mpi_library.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <math.h>
 
 void mb_limit_size_job(json_t *params)

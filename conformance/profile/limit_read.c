@@ -1,10 +1,10 @@
 /* Reading a [limit], and holding it against the figures that its benchmark gives. */
-#include "conformance/names.h"
 #include "conformance/profile/parser.h"
 #include "harness/job.h"
 #include "results/figure.h"
 #include "results/unit.h"
-#include "results/value.h"
+#include "support/globs.h"
+#include "support/json.h"
 #include <inttypes.h>
 #include <matchbench/transport.h>
 #include <string.h>
@@ -16,7 +16,7 @@ static mb_status read_benches(struct mb_parser *parser, const char *key, const c
     if (json_object_get(parser->item, key) != NULL)
         return mb_fail(MB_ERR_ARG, "'%s' is given twice", key);
     return mb_parser_choose("benchmark", value, parser->words->benches,
-                            mb_value_group(parser->item, key));
+                            mb_json_group(parser->item, key));
 }
 
 static mb_status read_bound(struct mb_parser *parser, const char *key, const char *value)
@@ -84,17 +84,17 @@ static mb_status add_param(struct mb_parser *parser, const char *name, const cha
                        "after it",
                        list);
     name = strcmp(name, "size") == 0 ? "bytes" : name;
-    json_t *params = mb_value_group(parser->item, "params");
+    json_t *params = mb_json_group(parser->item, "params");
     for (size_t i = 0; i < json_array_size(params); i++)
         if (mb_field_is(json_array_get(params, i), "name", name))
             return mb_fail(MB_ERR_ARG, "'%.60s' is given twice", name);
     json_t *values = json_array();
-    json_array_append_new(params, json_pack("{so si so}", "name", mb_value_text(name), "line",
+    json_array_append_new(params, json_pack("{so si so}", "name", mb_json_text(name), "line",
                                             parser->line, "values", values));
     for (struct mb_name value; mb_names_next(&list, MB_BY_COMMAS, &value);) {
         if (check_number(name, value.text) != MB_OK)
             return MB_ERR_ARG;
-        json_array_append_new(values, mb_value_text(value.text));
+        json_array_append_new(values, mb_json_text(value.text));
     }
     return json_array_size(values) > 0 ? MB_OK : mb_fail(MB_ERR_ARG, "'%.60s' has no value", name);
 }
@@ -174,9 +174,9 @@ static mb_status unknown_value(const char *bench, const json_t *figures, const c
     for (size_t i = 0; i < json_array_size(figures); i++) {
         const json_t *value = param_of(json_array_get(figures, i), name);
         struct mb_label text = mb_param_text(name, value);
-        if (value == NULL || mb_value_lists(seen, text.text))
+        if (value == NULL || mb_json_lists(seen, text.text))
             continue;
-        json_array_append_new(seen, mb_value_text(text.text));
+        json_array_append_new(seen, mb_json_text(text.text));
         mb_label_add(&all, ", ", text.text);
         if (json_is_string(value))
             mb_nearest_offer(&nearest, json_string_value(value));
@@ -191,7 +191,7 @@ static json_t *as_typed(const char *typed)
     uint64_t number;
     return mb_text_parse_size(typed, &number) && number <= INT64_MAX
                ? json_integer((json_int_t)number)
-               : mb_value_text(typed);
+               : mb_json_text(typed);
 }
 
 /* A new value: the one that the figures have for what was typed, or NULL. Letter case counts
@@ -252,7 +252,7 @@ static mb_status assume_plain_form(json_t *limit, json_t *figures)
 
 static mb_status check_bound(struct mb_parser *parser, const json_t *limit, const json_t *figures)
 {
-    json_t *by_unit = mb_value_group_by(figures, "unit");
+    json_t *by_unit = mb_json_group_by(figures, "unit");
     struct mb_label units = {""};
     const char *unit;
     json_t *bound;
@@ -269,11 +269,11 @@ static mb_status check_bound(struct mb_parser *parser, const json_t *limit, cons
     if (!found)
         return mb_fail(MB_ERR_ARG, "the figure '%s' is in %s, not in %s",
                        mb_figure_name(limit).text, units.text, unit);
-    json_t *warning = mb_value_textf(
+    json_t *warning = mb_json_textf(
         "%s, line %d: this limit points the wrong way: for %s, %s is better, so you may mean '%s'",
         parser->origin, parser->line, mb_field_text(limit, "bench"),
         wanted < 0 ? "higher" : "lower", wanted < 0 ? "at least" : "at most");
-    if (reversed && !mb_value_lists(parser->profile->warnings, json_string_value(warning)))
+    if (reversed && !mb_json_lists(parser->profile->warnings, json_string_value(warning)))
         json_array_append(parser->profile->warnings, warning);
     json_decref(warning);
     return MB_OK;

@@ -1,8 +1,8 @@
 /* The meaning of a profile's sections, and the keys of [profile] and [require]. */
-#include "conformance/names.h"
 #include "conformance/profile/parser.h"
-#include "conformance/profile/sections.h"
-#include "results/value.h"
+#include "support/globs.h"
+#include "support/ini.h"
+#include "support/json.h"
 #include <matchbench/transport.h>
 #include <string.h>
 
@@ -17,7 +17,7 @@ static mb_status inherit(struct mb_parser *parser, const char *name)
     size_t index;
     json_t *rule;
     json_array_foreach (base->rules, index, rule)
-        if (!mb_value_lists(parser->profile->rules, json_string_value(rule)))
+        if (!mb_json_lists(parser->profile->rules, json_string_value(rule)))
             json_array_append(parser->profile->rules, rule);
     mb_profile_free(base);
     return MB_OK;
@@ -44,7 +44,7 @@ static mb_status read_capabilities(struct mb_parser *parser, const char *key, co
     json_t *found = json_array();
     mb_status status = mb_parser_choose("capability", value, names, found);
     for (int bit = 0; names[bit] != NULL; bit++)
-        parser->profile->capabilities |= (uint64_t)mb_value_lists(found, names[bit]) << bit;
+        parser->profile->capabilities |= (uint64_t)mb_json_lists(found, names[bit]) << bit;
     parser->capabilities_given = true;
     json_decref(found);
     return status;
@@ -116,10 +116,10 @@ static mb_status read_sections(struct mb_parser *parser, const json_t *sections)
     json_t *section;
     json_array_foreach (sections, index, section) {
         if (read_section(parser, section) != MB_OK)
-            return mb_sections_blame(origin, parser->line);
+            return mb_ini_blame(origin, parser->line);
     }
     parser->item = parser->profile->about;
-    mb_status status = mb_parser_store(parser->item, "origin", mb_value_text(origin));
+    mb_status status = mb_parser_store(parser->item, "origin", mb_json_text(origin));
     if (status == MB_OK && !parser->capabilities_given)
         status = inherit(parser, MB_PROFILE_DEFAULT);
     return status;
@@ -129,7 +129,7 @@ mb_status mb_profile_parse(const char *text, size_t length, const char *origin,
                            const struct mb_profile_words *words, struct mb_profile **out)
 {
     json_t *sections;
-    mb_status status = mb_sections_parse(text, length, origin, &sections);
+    mb_status status = mb_ini_parse(text, length, origin, &sections);
     if (status != MB_OK)
         return status;
     struct mb_profile *profile = malloc(sizeof *profile);

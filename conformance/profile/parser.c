@@ -1,9 +1,9 @@
 /* Reading the keys of a profile's sections, and the names in their values. */
 #include "conformance/profile/parser.h"
-#include "conformance/names.h"
-#include "conformance/profile/sections.h"
 #include "results/figure.h"
-#include "results/value.h"
+#include "support/globs.h"
+#include "support/ini.h"
+#include "support/json.h"
 #include <matchbench/transport.h>
 #include <string.h>
 
@@ -24,8 +24,8 @@ bool mb_parser_means(const char *glob, const char *word)
     char folded[2][256];
     snprintf(folded[0], sizeof folded[0], "%.255s", glob);
     snprintf(folded[1], sizeof folded[1], "%s", word);
-    mb_sections_fold(folded[0]);
-    mb_sections_fold(folded[1]);
+    mb_ini_fold(folded[0]);
+    mb_ini_fold(folded[1]);
     return mb_glob_selects(glob, word) || mb_glob_selects(folded[0], folded[1]);
 }
 
@@ -60,8 +60,8 @@ mb_status mb_parser_choose(const char *kind, const char *list, const char *const
             if (!mb_parser_means(typed.text, *word))
                 continue;
             any = true;
-            if (!mb_value_lists(found, *word) &&
-                json_array_append_new(found, mb_value_text(*word)) != 0)
+            if (!mb_json_lists(found, *word) &&
+                json_array_append_new(found, mb_json_text(*word)) != 0)
                 return mb_fail(MB_ERR_NOMEM, "no memory");
         }
         if (!any)
@@ -72,7 +72,7 @@ mb_status mb_parser_choose(const char *kind, const char *list, const char *const
 
 mb_status mb_parser_text(struct mb_parser *parser, const char *key, const char *value)
 {
-    return mb_parser_store(parser->item, key, mb_value_text(value));
+    return mb_parser_store(parser->item, key, mb_json_text(value));
 }
 
 mb_status mb_parser_targets(struct mb_parser *parser, const char *key, const char *value)

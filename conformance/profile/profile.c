@@ -1,9 +1,9 @@
 /* The shipped profiles, finding a profile, and asking what it requires. */
-#include "conformance/names.h"
 #include "conformance/profile/fields.h"
 #include "impl/util/text.h"
-#include "results/file.h"
-#include "results/value.h"
+#include "support/file.h"
+#include "support/globs.h"
+#include "support/json.h"
 #include <matchbench/transport.h>
 #include <string.h>
 #include <unistd.h>
@@ -80,7 +80,7 @@ uint64_t mb_profile_capabilities(const struct mb_profile *profile)
 
 bool mb_profile_requires_rule(const struct mb_profile *profile, const char *rule)
 {
-    return mb_value_lists(profile->rules, rule);
+    return mb_json_lists(profile->rules, rule);
 }
 
 const char *mb_profile_device(const struct mb_profile *profile)

@@ -1,8 +1,8 @@
 /* Reading profiles, and the verdicts that follow from them. */
-#include "conformance/names.h"
 #include "conformance/profile/profile.h"
 #include "results/unit.h"
-#include "results/value.h"
+#include "support/globs.h"
+#include "support/json.h"
 #include "tests/unit.h"
 #include <math.h>
 
@@ -57,7 +57,7 @@ static void add_latency(int bytes, double low, double high)
                           json_pack("{ss ss ss s{si ss} ss sf s[oo]}", "type", "measure", "target",
                                     TARGET, "bench", "latency", "params", "bytes", bytes, "buffers",
                                     "reused", "unit", "ns", "median", low + 1, "ci95",
-                                    mb_value_number(low), mb_value_number(high)));
+                                    mb_json_number(low), mb_json_number(high)));
 }
 
 /* Begin again with a profile, and a sound target that has passed one case. */
@@ -111,7 +111,7 @@ END_TEST
 START_TEST(a_long_line_is_read_whole)
 {
     json_t *text =
-        mb_value_textf("[require]\ncapabilities = order, %400s ssend # and no more\n", "");
+        mb_json_textf("[require]\ncapabilities = order, %400s ssend # and no more\n", "");
     start(json_string_value(text));
     ck_assert_uint_eq(mb_profile_capabilities(profile), MB_CAP_ORDER | MB_CAP_SSEND);
     json_decref(text);
@@ -280,8 +280,8 @@ static void add_overlap(const char *engine, const char *work, double value)
                           json_pack("{ss ss ss s{ss ss ss*} ss so s[oo]}", "type", "measure",
                                     "target", TARGET, "bench", "overlap", "params", "engine",
                                     engine, "work", work, "metric", ran ? "overlap" : NULL, "unit",
-                                    ran ? "%" : "ns", "median", mb_value_number(value), "ci95",
-                                    mb_value_number(value - 1), mb_value_number(value + 1)));
+                                    ran ? "%" : "ns", "median", mb_json_number(value), "ci95",
+                                    mb_json_number(value - 1), mb_json_number(value + 1)));
 }
 
 START_TEST(a_limit_binds_the_targets_own_collective)
@@ -346,7 +346,7 @@ END_TEST
 static bool waives(const char *keys, const char *fields)
 {
     json_t *text =
-        mb_value_textf("[waiver]\ntarget = *\nreason = r\nexpires = 2999-01-01\n%s\n", keys);
+        mb_json_textf("[waiver]\ntarget = *\nreason = r\nexpires = 2999-01-01\n%s\n", keys);
     start(json_string_value(text));
     json_decref(text);
     json_object_set_new(json_array_get(records, 0), "library",

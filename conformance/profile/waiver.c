@@ -1,9 +1,9 @@
 /* Waivers: reading one, and which failures it covers. */
-#include "conformance/names.h"
 #include "conformance/profile/parser.h"
 #include "conformance/variant.h"
-#include "results/value.h"
 #include "results/verdict/signature.h"
+#include "support/globs.h"
+#include "support/json.h"
 #include <matchbench/transport.h>
 #include <string.h>
 #include <time.h>
@@ -13,8 +13,7 @@
 
 static mb_status read_cases(struct mb_parser *parser, const char *key, const char *value)
 {
-    return mb_parser_choose(key, value, parser->words->cases,
-                            mb_value_group(parser->item, "cases"));
+    return mb_parser_choose(key, value, parser->words->cases, mb_json_group(parser->item, "cases"));
 }
 
 /* Whether a list has a name itself, and not only a glob that fits it. */
@@ -30,21 +29,20 @@ static mb_status read_rules(struct mb_parser *parser, const char *key, const cha
 {
     if (spells_out(value, BOUNDS_RULE))
         json_object_set_new(parser->item, "overruns", json_true());
-    return mb_parser_choose(key, value, parser->words->rules,
-                            mb_value_group(parser->item, "rules"));
+    return mb_parser_choose(key, value, parser->words->rules, mb_json_group(parser->item, "rules"));
 }
 
 static mb_status read_defects(struct mb_parser *parser, const char *key, const char *value)
 {
     return mb_parser_choose(key, value, parser->words->defects,
-                            mb_value_group(parser->item, "defects"));
+                            mb_json_group(parser->item, "defects"));
 }
 
 static mb_status read_causes(struct mb_parser *parser, const char *key, const char *value)
 {
     if (strpbrk(value, "*?[") != NULL)
         return mb_fail(MB_ERR_ARG, "name each cause: mismatch, overrun, hang or crash");
-    json_t *causes = mb_value_group(parser->item, "causes");
+    json_t *causes = mb_json_group(parser->item, "causes");
     mb_status status = mb_parser_choose(
         key, value, MB_WORDS("mismatch", MB_CHECK_OVERRUN, "hang", "timeout", "crash"), causes);
     size_t index;
@@ -59,7 +57,7 @@ static mb_status read_variants(struct mb_parser *parser, const char *key, const 
 {
     mb_status status = mb_variant_pattern_check(value);
     if (status == MB_OK &&
-        json_array_append_new(mb_value_group(parser->item, key), mb_value_text(value)) != 0)
+        json_array_append_new(mb_json_group(parser->item, key), mb_json_text(value)) != 0)
         return mb_fail(MB_ERR_NOMEM, "no memory");
     return status;
 }
@@ -156,7 +154,7 @@ bool mb_waiver_binds(const json_t *waiver, const char *target, const json_t *des
 
 static bool allows(const json_t *waiver, const char *key, const char *name)
 {
-    return !has(waiver, key) || mb_value_lists(json_object_get(waiver, key), name);
+    return !has(waiver, key) || mb_json_lists(json_object_get(waiver, key), name);
 }
 
 bool mb_waiver_concerns(const json_t *waiver, const json_t *case_record)
@@ -212,7 +210,7 @@ bool mb_waiver_fits(const json_t *waiver, const json_t *case_record)
 static bool names_grave(const json_t *waiver, const json_t *case_record)
 {
     struct mb_signature signature = mb_signature_of(case_record);
-    if (mb_value_lists(json_object_get(waiver, "causes"), mb_waiver_cause_of(case_record)))
+    if (mb_json_lists(json_object_get(waiver, "causes"), mb_waiver_cause_of(case_record)))
         return true;
     if (signature.cause == MB_CAUSE_TIMEOUT)
         return false;

@@ -1,8 +1,8 @@
 /* The path that a target's library has chosen, and the settings in force, as a rank finds them. */
 #include "harness/host/tuning.h"
-#include "harness/paths.h"
 #include "harness/tail.h"
-#include "results/memory.h"
+#include "support/memory.h"
+#include "support/paths.h"
 #include <ctype.h>
 #include <dlfcn.h>
 #include <fnmatch.h>
@@ -52,7 +52,7 @@ static json_t *read_file(const char *path, const char *prefix)
         struct mb_line variable;
         snprintf(variable.text, sizeof variable.text, "%s%s", prefix, name);
         if (!has_condition && strchr(name, ' ') == NULL)
-            json_object_set_new(lines, variable.text, mb_value_text(trim(value)));
+            json_object_set_new(lines, variable.text, mb_json_text(trim(value)));
     }
     free(line);
     fclose(file);
@@ -76,7 +76,7 @@ static void add_file(json_t *found, const char *path, const char *prefix, enum s
             continue;
         json_object_set(settings, name, value);
         json_object_set_new(files, name,
-                            mb_value_text(realpath(path, whole.text) != NULL ? whole.text : path));
+                            mb_json_text(realpath(path, whole.text) != NULL ? whole.text : path));
     }
     json_decref(lines);
 }
@@ -129,8 +129,8 @@ static void add_ucx_files(json_t *found)
 json_t *mb_tuning_describe(mb_ep *ep, json_t *variables)
 {
     const char *path = ask(ep, "mpi.path");
-    json_t *found =
-        json_pack("{so so s{}}", "path", mb_json_text(path), "settings", variables, "files");
+    json_t *found = json_pack("{so so s{}}", "path", mb_json_text_or_null(path), "settings",
+                              variables, "files");
     if (mb_ep_attr(ep)->family == MB_FAMILY_MPI)
         add_mpi_files(found, ep);
     if (strstr(path, "=ucx") != NULL || strcmp(mb_ep_attr(ep)->library, "UCX") == 0)

@@ -1,6 +1,6 @@
 /* What tells one way of failing from another, in any run and in any wording. */
 #include "results/verdict/signature.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <string.h>
 
 static const char *const cause_names[MB_CAUSE_COUNT] = {"mismatch", "timeout", "crash"};
@@ -25,9 +25,9 @@ json_t *mb_signature_value(const struct mb_signature *signature)
 {
     json_t *value =
         json_pack("{ss ss so}", "rule", signature->rule, "cause", mb_cause_name(signature->cause),
-                  "check", mb_value_text(signature->check));
+                  "check", mb_json_text(signature->check));
     if (*signature->frame != '\0')
-        json_object_set_new(value, "frame", mb_value_text(signature->frame));
+        json_object_set_new(value, "frame", mb_json_text(signature->frame));
     return value;
 }
 

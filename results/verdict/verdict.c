@@ -1,7 +1,7 @@
 /* The verdict on one target, from its records. */
 #include "results/verdict/verdict.h"
 #include "results/outcome.h"
-#include "results/value.h"
+#include "support/json.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -21,8 +21,8 @@ void mb_judgement_add(struct mb_judgement *judgement, enum mb_ground ground, con
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    if (!mb_value_lists(judgement->findings[ground], text))
-        json_array_append_new(judgement->findings[ground], mb_value_text(text));
+    if (!mb_json_lists(judgement->findings[ground], text))
+        json_array_append_new(judgement->findings[ground], mb_json_text(text));
 }
 
 static bool found(const struct mb_judgement *judgement, enum mb_ground ground)
@@ -60,7 +60,7 @@ static void judge_failures(struct mb_judgement *judgement)
         const char *rule = mb_field_text(record, "rule");
         bool known = json_is_string(json_object_get(record, "defect"));
         if (mb_outcome_of(record) == MB_OUTCOME_ADVISORY)
-            json_object_set(mb_value_table(advisory, rule), name, json_true());
+            json_object_set(mb_json_table(advisory, rule), name, json_true());
         else if (mb_outcome_of(record) == MB_OUTCOME_FAIL)
             mb_judgement_add(judgement, known ? MB_GROUND_KNOWN_DEFECT : MB_GROUND_FAULT,
                              "%s failed (rule %s%s)", name, rule, known ? ", a known defect" : "");
@@ -100,7 +100,7 @@ static void judge_shortfalls(struct mb_judgement *judgement)
 
 static void judge_plan(struct mb_judgement *judgement)
 {
-    json_t *recorded = mb_value_group_by(judgement->cases, "case");
+    json_t *recorded = mb_json_group_by(judgement->cases, "case");
     size_t lacking = 0, index;
     const char *first = NULL;
     json_t *name;
@@ -231,12 +231,12 @@ json_t *mb_judgement_record(const struct mb_judgement *judgement)
     json_t *sentence;
     json_array_foreach (judgement->findings[MB_GROUND_NARROWED], index, sentence)
         json_array_append_new(verdict == MB_VERDICT_REJECTED ? notes : reasons,
-                              mb_value_textf("%s%s", passed ? "nothing required failed, but " : "",
-                                             json_string_value(sentence)));
+                              mb_json_textf("%s%s", passed ? "nothing required failed, but " : "",
+                                            json_string_value(sentence)));
     return json_pack("{ss so ss so so so sb si}", "type", "verdict", "target",
-                     mb_value_text(judgement->target), "verdict", mb_verdict_name(verdict),
+                     mb_json_text(judgement->target), "verdict", mb_verdict_name(verdict),
                      "reasons", reasons, "notes", notes, "narrowed",
-                     mb_value_text(mb_judgement_narrowed(judgement)), "passed", passed, "hosts",
+                     mb_json_text(mb_judgement_narrowed(judgement)), "passed", passed, "hosts",
                      mb_judgement_hosts(judgement));
 }
 
@@ -260,7 +260,7 @@ static bool supports_certificate(const json_t *stored, const json_t *described)
     json_array_foreach (json_object_get(json_object_get(stored, "requires"), "capabilities"), index,
                         item)
         if (!json_is_string(item) ||
-            !mb_value_lists(json_object_get(described, "capabilities"), json_string_value(item)))
+            !mb_json_lists(json_object_get(described, "capabilities"), json_string_value(item)))
             return false;
     return !json_is_false(json_object_get(stored, "passed")) &&
            !json_is_string(json_object_get(stored, "narrowed")) &&

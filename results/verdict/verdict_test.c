@@ -1,7 +1,7 @@
 /* Verdicts and exit statuses, from records. */
-#include "results/value.h"
 #include "results/verdict/signature.h"
 #include "results/verdict/verdict.h"
+#include "support/json.h"
 #include "tests/unit.h"
 #include <string.h>
 

@@ -1,7 +1,6 @@
 /* Fuzz the parser that $PARSER names. */
 #include "conformance/explorer/trace.h"
 #include "conformance/known.h"
-#include "conformance/names.h"
 #include "conformance/profile/profile.h"
 #include "conformance/variant.h"
 #include "harness/channel.h"
@@ -11,6 +10,7 @@
 #include "impl/util/text.h"
 #include "results/run.h"
 #include "results/unit.h"
+#include "support/globs.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Names of cases, targets and devices, and lists of them, as people type them. */
-#include "conformance/names.h"
+#include "support/globs.h"
 #include "impl/util/compiler.h"
 #include "impl/util/subnet.h"
 #include "impl/util/text.h"

@@ -1,6 +1,6 @@
 /* The syntax of a profile. inih reads it; this feeds it lines and keeps their numbers. */
-#include "conformance/profile/sections.h"
-#include "results/value.h"
+#include "support/ini.h"
+#include "support/json.h"
 #include <ctype.h>
 #include <ini.h>
 #include <matchbench/transport.h>
@@ -20,12 +20,12 @@ struct reader {
     int failed_line;
 };
 
-mb_status mb_sections_blame(const char *origin, int line)
+mb_status mb_ini_blame(const char *origin, int line)
 {
     return mb_fail(MB_ERR_ARG, "%s, line %d: %s", origin, line, mb_last_error());
 }
 
-void mb_sections_fold(char *word)
+void mb_ini_fold(char *word)
 {
     char *to = word;
     for (const char *from = word; *from != '\0'; from++) {
@@ -103,9 +103,9 @@ static mb_status begin_section(struct reader *reader, char *line)
     if (close == NULL || *drop_comment(close + 1) != '\0')
         return mb_fail(MB_ERR_ARG, "a section starts with a line such as [require], and no more");
     *close = '\0';
-    mb_sections_fold(line + 1);
+    mb_ini_fold(line + 1);
     reader->entries = json_array();
-    json_t *section = json_pack("{so si so}", "name", mb_value_text(line + 1), "line",
+    json_t *section = json_pack("{so si so}", "name", mb_json_text(line + 1), "line",
                                 reader->number, "entries", reader->entries);
     if (json_array_append_new(reader->sections, section) != 0)
         return mb_fail(MB_ERR_NOMEM, "no memory");
@@ -142,7 +142,7 @@ static int extend(json_t *entry, const char *field, const char *more)
 {
     const char *before = mb_field_text(entry, field);
     return json_object_set_new(entry, field,
-                               mb_value_textf("%s%s%s", before, *before != '\0' ? " " : "", more));
+                               mb_json_textf("%s%s%s", before, *before != '\0' ? " " : "", more));
 }
 
 static mb_status add_entry(struct reader *reader, const char *key, const char *value)
@@ -152,14 +152,14 @@ static mb_status add_entry(struct reader *reader, const char *key, const char *v
     char *prose = reader->continues ? reader->line : strpbrk(reader->line, "=:") + 1;
     snprintf(folded, sizeof folded, "%s", key);
     snprintf(plain, sizeof plain, "%s", reader->cut ? prose : value);
-    mb_sections_fold(folded);
+    mb_ini_fold(folded);
     if (reader->entries == NULL)
         return mb_fail(MB_ERR_ARG, "'%.60s' stands before any section, such as [require]", key);
     int failed = 0;
     if (!reader->continues)
-        failed = json_array_append_new(
-            reader->entries,
-            json_pack("{so si}", "key", mb_value_text(folded), "line", reader->number));
+        failed =
+            json_array_append_new(reader->entries, json_pack("{so si}", "key", mb_json_text(folded),
+                                                             "line", reader->number));
     json_t *entry = json_array_get(reader->entries, json_array_size(reader->entries) - 1);
     if (strlen(mb_field_text(entry, "prose")) > MAX_LINE)
         return mb_fail(MB_ERR_ARG, "the value is longer than %d bytes", MAX_LINE);
@@ -178,7 +178,7 @@ static int on_entry(void *context, const char *section, const char *key, const c
     return 1;
 }
 
-mb_status mb_sections_parse(const char *text, size_t length, const char *origin, json_t **sections)
+mb_status mb_ini_parse(const char *text, size_t length, const char *origin, json_t **sections)
 {
     struct reader reader = {.next = text, .end = text + length, .sections = json_array()};
     int bad_line = ini_parse_stream(feed, &reader, on_entry, &reader);
@@ -191,5 +191,5 @@ mb_status mb_sections_parse(const char *text, size_t length, const char *origin,
         return mb_fail(MB_ERR_NOMEM, "no memory to read %s", origin);
     if (bad_line > 0)
         mb_fail(MB_ERR_ARG, "expected 'key = value', a [section] or a # comment");
-    return mb_sections_blame(origin, bad_line > 0 ? bad_line : reader.failed_line);
+    return mb_ini_blame(origin, bad_line > 0 ? bad_line : reader.failed_line);
 }

@@ -1,6 +1,6 @@
 /* Finding the program's own files, in the build tree and in an install that may have moved. */
-#ifndef MB_HARNESS_PATHS_H
-#define MB_HARNESS_PATHS_H
+#ifndef MB_SUPPORT_PATHS_H
+#define MB_SUPPORT_PATHS_H
 
 #include <limits.h>
 #include <matchbench.h>

@@ -1,6 +1,6 @@
 /* Writing outside text so that it stays text. */
-#include "results/escape.h"
-#include "results/value.h"
+#include "support/escape.h"
+#include "support/json.h"
 #include <assert.h>
 #include <stdarg.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* The files of a result directory. */
-#ifndef MB_RESULTS_FILE_H
-#define MB_RESULTS_FILE_H
+#ifndef MB_SUPPORT_FILE_H
+#define MB_SUPPORT_FILE_H
 
 #include <limits.h>
 #include <matchbench.h>

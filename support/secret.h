@@ -1,7 +1,7 @@
 /* The one filter that keeps secrets out of records, pages and messages. A secret is known by its
  * name, which stays: only the value goes. */
-#ifndef MB_RESULTS_SECRET_H
-#define MB_RESULTS_SECRET_H
+#ifndef MB_SUPPORT_SECRET_H
+#define MB_SUPPORT_SECRET_H
 
 #include <jansson.h>
 #include <stdbool.h>

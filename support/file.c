@@ -1,5 +1,5 @@
 /* The files of a result directory. */
-#include "results/file.h"
+#include "support/file.h"
 #include "impl/util/text.h"
 #include <errno.h>
 #include <matchbench/transport.h>

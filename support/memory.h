@@ -1,6 +1,6 @@
 /* What the program does when it has no memory for records or control messages. */
-#ifndef MB_RESULTS_MEMORY_H
-#define MB_RESULTS_MEMORY_H
+#ifndef MB_SUPPORT_MEMORY_H
+#define MB_SUPPORT_MEMORY_H
 
 /* End the program with a message and the exit status of an incomplete run. To go on without a
  * field or a message would change a verdict. */

@@ -1,6 +1,6 @@
 /* Withholding secrets by name. */
-#include "results/secret.h"
-#include "results/value.h"
+#include "support/json.h"
+#include "support/secret.h"
 #include "tests/unit.h"
 #include <stdlib.h>
 

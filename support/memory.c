@@ -1,5 +1,5 @@
 /* What the program does when it has no memory for records or control messages. */
-#include "results/memory.h"
+#include "support/memory.h"
 #include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>

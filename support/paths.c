@@ -1,5 +1,5 @@
 /* Finding the program's own files, in the build tree and in an install that may have moved. */
-#include "harness/paths.h"
+#include "support/paths.h"
 #include <errno.h>
 #include <matchbench/transport.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 /* Making and reading the JSON values of records. */
-#include "results/value.h"
-#include "results/memory.h"
+#include "support/json.h"
+#include "support/memory.h"
 #include <math.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -25,7 +25,7 @@ size_t mb_utf8_length(const char *text)
     return code < smallest[length] || code > 0x10ffff || surrogate ? 0 : length;
 }
 
-json_t *mb_value_text(const char *text)
+json_t *mb_json_text(const char *text)
 {
     static const char replacement[] = {'\xef', '\xbf', '\xbd'};
     if (text == NULL)
@@ -44,7 +44,7 @@ json_t *mb_value_text(const char *text)
     return value;
 }
 
-json_t *mb_value_textf(const char *format, ...)
+json_t *mb_json_textf(const char *format, ...)
 {
     char *text;
     va_list args;
@@ -53,12 +53,12 @@ json_t *mb_value_textf(const char *format, ...)
     va_end(args);
     if (length < 0)
         mb_memory_exhausted();
-    json_t *value = mb_value_text(text);
+    json_t *value = mb_json_text(text);
     free(text);
     return value;
 }
 
-json_t *mb_value_number(double number)
+json_t *mb_json_number(double number)
 {
     return isfinite(number) ? json_real(number) : json_null();
 }
@@ -69,14 +69,14 @@ const char *mb_field_text(const json_t *object, const char *key)
     return text != NULL ? text : "";
 }
 
-double mb_value_as_number(const json_t *value)
+double mb_json_as_number(const json_t *value)
 {
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
 double mb_field_number(const json_t *object, const char *key)
 {
-    return mb_value_as_number(json_object_get(object, key));
+    return mb_json_as_number(json_object_get(object, key));
 }
 
 bool mb_field_is(const json_t *object, const char *key, const char *text)
@@ -84,7 +84,7 @@ bool mb_field_is(const json_t *object, const char *key, const char *text)
     return strcmp(mb_field_text(object, key), text) == 0;
 }
 
-bool mb_value_lists(const json_t *array, const char *text)
+bool mb_json_lists(const json_t *array, const char *text)
 {
     for (size_t i = 0; i < json_array_size(array); i++) {
         const char *item = json_string_value(json_array_get(array, i));
@@ -101,27 +101,27 @@ static json_t *find_or_add(json_t *object, const char *key, json_t *(*make)(void
     return json_object_get(object, key);
 }
 
-json_t *mb_value_group(json_t *groups, const char *key)
+json_t *mb_json_group(json_t *groups, const char *key)
 {
     return find_or_add(groups, key, json_array);
 }
 
-json_t *mb_value_table(json_t *tables, const char *key)
+json_t *mb_json_table(json_t *tables, const char *key)
 {
     return find_or_add(tables, key, json_object);
 }
 
-json_t *mb_value_group_by(const json_t *records, const char *field)
+json_t *mb_json_group_by(const json_t *records, const char *field)
 {
     json_t *groups = json_object();
     size_t index;
     json_t *record;
     json_array_foreach (records, index, record)
-        json_array_append(mb_value_group(groups, mb_field_text(record, field)), record);
+        json_array_append(mb_json_group(groups, mb_field_text(record, field)), record);
     return groups;
 }
 
-size_t mb_value_count_true(const json_t *flags)
+size_t mb_json_count_true(const json_t *flags)
 {
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(flags); i++)

@@ -1,5 +1,5 @@
 /* A record that cannot be made whole ends the run. */
-#include "results/value.h"
+#include "support/json.h"
 #include "tests/unit.h"
 #include <stdint.h>
 #include <sys/wait.h>
@@ -7,7 +7,7 @@
 
 START_TEST(no_memory_for_a_value_ends_the_program)
 {
-    json_decref(mb_value_text("a value that fits"));
+    json_decref(mb_json_text("a value that fits"));
     pid_t child = fork();
     if (child == 0) {
         json_stringn_nocheck("", SIZE_MAX / 4);

@@ -1,7 +1,7 @@
 /* The one filter that keeps secrets out of records, pages and messages. */
-#include "results/secret.h"
-#include "results/memory.h"
-#include "results/value.h"
+#include "support/secret.h"
+#include "support/json.h"
+#include "support/memory.h"
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Names of cases, targets and devices, and lists of them, as people type them. */
-#ifndef MB_CONFORMANCE_NAMES_H
-#define MB_CONFORMANCE_NAMES_H
+#ifndef MB_SUPPORT_GLOBS_H
+#define MB_SUPPORT_GLOBS_H
 
 #include <jansson.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* Writing outside text so that it stays text. Control characters and bytes that are not UTF-8 are
  * replaced, in all but a shell word. */
-#ifndef MB_RESULTS_ESCAPE_H
-#define MB_RESULTS_ESCAPE_H
+#ifndef MB_SUPPORT_ESCAPE_H
+#define MB_SUPPORT_ESCAPE_H
 
 #include <stdio.h>
 
