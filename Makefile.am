@@ -77,7 +77,12 @@ include impl/coll/Makefile.mk
 include impl/mpi/Makefile.mk
 include impl/Makefile.mk
 include support/Makefile.mk
-include results/Makefile.mk
+include results/compare/Makefile.mk
+include results/record/Makefile.mk
+include results/report/Makefile.mk
+include results/report/html/Makefile.mk
+include results/report/plot/Makefile.mk
+include results/stats/Makefile.mk
 include results/verdict/Makefile.mk
 include harness/Makefile.mk
 include harness/host/Makefile.mk

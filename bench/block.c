@@ -14,7 +14,7 @@
 #include "bench/conditions.h"
 #include "bench/floor.h"
 #include "impl/util/clock.h"
-#include "results/stats.h"
+#include "results/stats/stats.h"
 #include "support/json.h"
 #include <stdarg.h>
 #include <stdio.h>

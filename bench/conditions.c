@@ -1,7 +1,7 @@
 #include "bench/conditions.h"
 #include "bench/block.h"
 #include "impl/util/clock.h"
-#include "results/stats.h"
+#include "results/stats/stats.h"
 #include <math.h>
 #include <sched.h>
 #include <stdio.h>

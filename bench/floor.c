@@ -3,7 +3,7 @@
 #include "bench/floor_path.h"
 #include "impl/util/clock.h"
 #include "impl/util/compiler.h"
-#include "results/stats.h"
+#include "results/stats/stats.h"
 #include <math.h>
 #include <net/if.h>
 #include <sched.h>

@@ -1,7 +1,7 @@
 /* The points that a run takes from the benchmarks. */
 #include "bench/plan.h"
 #include "impl/util/text.h"
-#include "results/figure.h"
+#include "results/record/figure.h"
 #include "support/json.h"
 #include <matchbench/transport.h>
 #include <string.h>

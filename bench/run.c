@@ -25,7 +25,7 @@ bool mb_runner_must_stop(struct mb_runner *runner)
 
 void mb_runner_log(struct mb_runner *runner, json_t *record)
 {
-    mb_status status = mb_log_write(runner->log, record);
+    mb_status status = mb_writer_write(runner->log, record);
     if (status != MB_OK)
         runner->stopped = status;
 }
@@ -189,7 +189,7 @@ static mb_status conclude(struct mb_runner *runner, int finished)
                           runner->stopped == MB_OK ? "the budget" : "the interrupted run", finished,
                           runner->rounds);
         status =
-            mb_log_write(runner->log, json_pack("{s:s, s:o}", "type", "warning", "text", text));
+            mb_writer_write(runner->log, json_pack("{s:s, s:o}", "type", "warning", "text", text));
     }
     if (status != MB_OK)
         return status;
@@ -238,7 +238,7 @@ free_all:
     return status;
 }
 
-mb_status mb_bench_run(const struct mb_bench_request *request, struct mb_log *log)
+mb_status mb_bench_run(const struct mb_bench_request *request, struct mb_writer *log)
 {
     struct mb_runner runner = {.request = request, .log = log};
     mb_status status = mb_plan_make(request->wanted, &request->wishes, &runner.plan);

@@ -4,7 +4,7 @@
 
 #include "bench/bench.h"
 #include "harness/job.h"
-#include "results/log.h"
+#include "results/record/writer.h"
 #include "results/verdict/exit_status.h"
 
 struct mb_bench_target {
@@ -38,7 +38,7 @@ struct mb_bench_request {
 };
 
 /* Measure, and write a "measure" record for each target and point: its median is null, with a
- * "detail", if it could not be measured. Read them from mb_log_records().
+ * "detail", if it could not be measured. Read them from mb_writer_records().
  *   MB_ERR_ARG          something wanted names no benchmark or no point; nothing has run
  *   MB_ERR_UNAVAILABLE  a target refused to open
  *   MB_ERR_PEER         a target's launch failed; it crashed, hung or failed as it opened, ran or
@@ -47,6 +47,6 @@ struct mb_bench_request {
  *   MB_ERR_AGAIN        the run did not reach every point
  *   MB_ERR_CANCELLED    the user asked to stop; the records hold the rounds so far
  * With each but the first, all records are written. */
-mb_status mb_bench_run(const struct mb_bench_request *request, struct mb_log *log);
+mb_status mb_bench_run(const struct mb_bench_request *request, struct mb_writer *log);
 
 #endif

@@ -20,7 +20,7 @@ struct mb_entrant {
 
 struct mb_runner {
     const struct mb_bench_request *request;
-    struct mb_log *log;
+    struct mb_writer *log;
     struct mb_plan plan;
     struct mb_entrant *entrants;
     int rounds;

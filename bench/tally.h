@@ -3,7 +3,7 @@
 #define MB_BENCH_TALLY_H
 
 #include "bench/plan.h"
-#include "results/measure.h"
+#include "results/record/measure.h"
 
 struct mb_tally {
     json_t *replies; /* of its blocks, or NULL */

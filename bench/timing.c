@@ -2,7 +2,7 @@
 #include "bench/block.h"
 #include "bench/traffic.h"
 #include "impl/util/clock.h"
-#include "results/stats.h"
+#include "results/stats/stats.h"
 #include <math.h>
 
 #define SLICES 5

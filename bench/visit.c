@@ -1,7 +1,7 @@
 /* One target's turn in a round: its blocks, and what becomes of a block that fails. */
 #include "bench/visit.h"
 #include "impl/util/clock.h"
-#include "results/rounds.h"
+#include "results/record/round_record.h"
 #include <math.h>
 #include <string.h>
 
@@ -83,7 +83,7 @@ static void keep_block(struct mb_visit *visit, size_t index, json_t *reply)
     struct mb_measured point =
         mb_tally_measured(tally, &visit->runner->plan.items[index], visit->entrant->target->name);
     if (tally->why_not == NULL)
-        json_array_append_new(visit->blocks, mb_rounds_block(&point));
+        json_array_append_new(visit->blocks, mb_round_record_block(&point));
 }
 
 static void run_block(struct mb_visit *visit, size_t index)

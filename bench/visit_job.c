@@ -2,7 +2,7 @@
  * and closing. A target can fail in each. */
 #include "bench/visit.h"
 #include "harness/traffic.h"
-#include "results/rounds.h"
+#include "results/record/round_record.h"
 
 static void write_record(struct mb_visit *visit, json_t *record)
 {
@@ -154,7 +154,7 @@ static json_t *list_dropped(struct mb_visit *visit)
             continue;
         struct mb_measured point =
             mb_tally_measured(tally, &visit->runner->plan.items[i], visit->entrant->target->name);
-        json_array_append_new(dropped, mb_rounds_dropped(&point));
+        json_array_append_new(dropped, mb_round_record_dropped(&point));
         tally->drop_is_logged = true;
     }
     return dropped;

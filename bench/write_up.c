@@ -2,11 +2,11 @@
 #include "bench/runner.h"
 #include "support/json.h"
 
-static mb_status write_all(struct mb_log *log, json_t *records)
+static mb_status write_all(struct mb_writer *log, json_t *records)
 {
     mb_status status = MB_OK;
     for (size_t i = 0; i < json_array_size(records) && status == MB_OK; i++)
-        status = mb_log_write(log, json_incref(json_array_get(records, i)));
+        status = mb_writer_write(log, json_incref(json_array_get(records, i)));
     return status;
 }
 

@@ -9,7 +9,7 @@
 #include "conformance/faults/fault.h"
 #include "impl/util/clock.h"
 #include "impl/util/text.h"
-#include "results/report.h"
+#include "results/report/report.h"
 #include "support/json.h"
 #include "support/secret.h"
 #include <matchbench/coll.h>
@@ -275,14 +275,14 @@ static void show_progress(void *context, int round, int rounds, const char *targ
 }
 
 /* Print and write the figures. False if the run or its files are not whole. */
-static bool finish(struct mb_log *log, mb_status status)
+static bool finish(struct mb_writer *log, mb_status status)
 {
     char *cause = strdup(status != MB_OK ? mb_last_error() : "");
     mb_terminal_clear();
-    mb_bench_table_print(mb_log_records(log));
+    mb_bench_table_print(mb_writer_records(log));
     bool whole = status == MB_OK || status == MB_ERR_UNAVAILABLE || status == MB_ERR_PEER ||
                  status == MB_ERR_TRANSPORT;
-    if ((whole && mb_log_end(log) != MB_OK) || mb_report_write(mb_log_dir(log)) != MB_OK) {
+    if ((whole && mb_writer_end(log) != MB_OK) || mb_report_write(mb_writer_dir(log)) != MB_OK) {
         mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
         whole = false;
     }
@@ -296,7 +296,7 @@ static int measure(int argc, char **argv, struct options *o, struct mb_bench_req
 {
     uint64_t started = mb_clock_ns();
     list_targets(o, request);
-    struct mb_log *log;
+    struct mb_writer *log;
     int exit_status = mb_shared_begin(&o->shared, argc, argv, &log);
     if (exit_status != MB_EXIT_OK)
         return exit_status;
@@ -307,7 +307,7 @@ static int measure(int argc, char **argv, struct options *o, struct mb_bench_req
     }
     request->standings->named = o->shared.named || o->with.count > 0;
     request->standings->unfinished = !finish(log, mb_bench_run(request, log));
-    mb_log_close(log);
+    mb_writer_close(log);
     return (int)mb_exit_of_run(request->standings);
 }
 

@@ -1,8 +1,8 @@
 #include "cli/bench_table.h"
 #include "bench/bench.h"
 #include "cli/terminal.h"
-#include "results/figure.h"
-#include "results/unit.h"
+#include "results/record/figure.h"
+#include "results/record/unit.h"
 #include "support/json.h"
 #include <math.h>
 #include <stdio.h>

@@ -11,8 +11,8 @@
 #include "conformance/known.h"
 #include "conformance/profile/profile.h"
 #include "conformance/variant.h"
-#include "results/log.h"
-#include "results/report.h"
+#include "results/record/writer.h"
+#include "results/report/report.h"
 #include "support/paths.h"
 #include <inttypes.h>
 #include <stdlib.h>
@@ -31,7 +31,7 @@ struct session {
     char engines_text[MAX_LIST];
     struct mb_path defects_dir;
     struct mb_profile *profile;
-    struct mb_log *log;
+    struct mb_writer *log;
 };
 
 /* The names that options and profiles may use. */
@@ -179,7 +179,7 @@ static void show_case(void *context, const char *name, size_t done, size_t total
 static void take_record(void *context, json_t *record)
 {
     struct session *s = context;
-    mb_log_write(s->log, json_incref(record)); /* a failure shows again at the next verdict */
+    mb_writer_write(s->log, json_incref(record)); /* a failure shows again at the next verdict */
     mb_certify_print_record(record);
 }
 
@@ -219,7 +219,7 @@ static mb_status certify(struct session *s, struct mb_exit_run *run)
     if (mb_certify_target(&s->options, &records) == MB_OK && measure(s) != MB_OK)
         snprintf(unmeasured, sizeof unmeasured, "%s", mb_last_error());
     struct mb_judgement judgement;
-    mb_judgement_begin(&judgement, s->options.target, mb_log_records(s->log));
+    mb_judgement_begin(&judgement, s->options.target, mb_writer_records(s->log));
     if (*unmeasured != '\0')
         mb_judgement_add(&judgement, MB_GROUND_DOUBT, "%s", unmeasured);
     json_t *verdict = mb_profile_judge(s->profile, &judgement);
@@ -229,7 +229,7 @@ static mb_status certify(struct session *s, struct mb_exit_run *run)
     if (s->options.expect_known)
         mb_certify_print_new_failures(records);
     json_decref(records);
-    return mb_log_write(s->log, verdict);
+    return mb_writer_write(s->log, verdict);
 }
 
 static void print_verdicts(const json_t *records)
@@ -259,12 +259,12 @@ static int certify_all(struct session *s)
             return mb_exit_of_run(&run);
         }
     }
-    print_verdicts(mb_log_records(s->log));
+    print_verdicts(mb_writer_records(s->log));
     if (mb_interrupted())
         fall_short(&run, "interrupted; the finished records are kept");
-    else if (mb_log_end(s->log) != MB_OK)
+    else if (mb_writer_end(s->log) != MB_OK)
         fall_short(&run, mb_last_error());
-    if (mb_report_write(mb_log_dir(s->log)) != MB_OK)
+    if (mb_report_write(mb_writer_dir(s->log)) != MB_OK)
         fall_short(&run, mb_last_error());
     return mb_exit_of_run(&run);
 }
@@ -277,7 +277,7 @@ static int run_logged(struct session *s, int argc, char **argv)
     int result = mb_shared_begin(&s->shared, argc, argv, &s->log);
     if (result != MB_EXIT_OK)
         return result;
-    s->options.dir = mb_log_dir(s->log);
+    s->options.dir = mb_writer_dir(s->log);
     s->options.profile = s->profile;
     s->options.on_case = show_case;
     s->options.on_record = take_record;
@@ -285,10 +285,10 @@ static int run_logged(struct session *s, int argc, char **argv)
     size_t index;
     json_t *text;
     json_array_foreach (mb_profile_warnings(s->profile), index, text)
-        mb_log_write(s->log, json_pack("{ss sO}", "type", "warning", "text", text));
+        mb_writer_write(s->log, json_pack("{ss sO}", "type", "warning", "text", text));
     printf("seed %" PRIu64 "\n", s->shared.seed);
     result = certify_all(s);
-    mb_log_close(s->log);
+    mb_writer_close(s->log);
     return result;
 }
 

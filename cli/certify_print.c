@@ -3,7 +3,7 @@
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "conformance/case.h"
-#include "results/outcome.h"
+#include "results/record/outcome.h"
 #include "support/escape.h"
 #include "support/json.h"
 #include <string.h>

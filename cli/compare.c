@@ -1,10 +1,10 @@
 /* matchbench compare */
-#include "results/compare.h"
+#include "results/compare/compare.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
-#include "results/figure.h"
-#include "results/unit.h"
+#include "results/record/figure.h"
+#include "results/record/unit.h"
 #include "support/escape.h"
 #include <math.h>
 #include <string.h>

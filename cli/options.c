@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "impl/util/text.h"
-#include "results/figure.h"
+#include "results/record/figure.h"
 #include <limits.h>
 #include <math.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* matchbench report */
-#include "results/report.h"
+#include "results/report/report.h"
 #include "cli/command.h"
 #include "cli/options.h"
 

@@ -87,7 +87,7 @@ void mb_shared_find_targets(struct mb_shared *shared)
     json_decref(found);
 }
 
-int mb_shared_begin(const struct mb_shared *shared, int argc, char **argv, struct mb_log **log)
+int mb_shared_begin(const struct mb_shared *shared, int argc, char **argv, struct mb_writer **log)
 {
     mb_interrupt_catch();
     bool measures_pairs = strcmp(argv[1], "bench") == 0 && mb_shared_selects(shared, "pairs");
@@ -95,15 +95,15 @@ int mb_shared_begin(const struct mb_shared *shared, int argc, char **argv, struc
         &shared->site, shared->ranks == 0 && measures_pairs ? MB_EVERY_HOST : shared->ranks);
     if (hosts == NULL)
         return mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
-    mb_status status = mb_log_open(shared->out, argv[1], log);
+    mb_status status = mb_writer_open(shared->out, argv[1], log);
     if (status != MB_OK) {
         json_decref(hosts);
         return mb_complain(status == MB_ERR_ARG ? MB_EXIT_USAGE : MB_EXIT_INCOMPLETE, "%s",
                            mb_last_error());
     }
-    if (mb_log_begin(*log, argc, argv, shared->seed, hosts) == MB_OK)
+    if (mb_writer_begin(*log, argc, argv, shared->seed, hosts) == MB_OK)
         return MB_EXIT_OK;
-    mb_log_close(*log);
+    mb_writer_close(*log);
     return mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
 }
 

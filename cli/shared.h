@@ -4,7 +4,7 @@
 
 #include "cli/options.h"
 #include "harness/job.h"
-#include "results/log.h"
+#include "results/record/writer.h"
 
 /* The last whole number that every JSON reader keeps. */
 #define MB_LARGEST_SEED 9007199254740991.0
@@ -39,7 +39,7 @@ void mb_shared_find_targets(struct mb_shared *shared);
 
 /* Catch interrupts, open the log and write its "run" record. Returns an mb_exit: after any but
  * MB_EXIT_OK the cause is printed, and there is no log to close. */
-int mb_shared_begin(const struct mb_shared *shared, int argc, char **argv, struct mb_log **log);
+int mb_shared_begin(const struct mb_shared *shared, int argc, char **argv, struct mb_writer **log);
 
 /* Whether --only lets this name through. "order" also selects "order/first". */
 bool mb_shared_selects(const struct mb_shared *shared, const char *name);

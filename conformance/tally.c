@@ -4,7 +4,7 @@
 #include "conformance/run.h"
 #include "conformance/variant.h"
 #include "impl/util/clock.h"
-#include "results/outcome.h"
+#include "results/record/outcome.h"
 #include "support/globs.h"
 #include "support/json.h"
 #include "support/memory.h"

@@ -1,7 +1,7 @@
 /* The names of variants, and patterns for them. */
 #include "conformance/variant.h"
 #include "impl/util/text.h"
-#include "results/figure.h"
+#include "results/record/figure.h"
 #include "support/json.h"
 #include <fnmatch.h>
 #include <matchbench/transport.h>

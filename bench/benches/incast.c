@@ -1,7 +1,7 @@
 /* The benchmark "incast": many senders to one receiver, alone or beside a quiet pair. */
 #include "bench/flow.h"
 #include "bench/pattern.h"
-#include "results/stats.h"
+#include "results/stats/stats.h"
 
 #define WINDOW 16
 #define QUIET_BYTES 8

@@ -4,7 +4,7 @@
 #include "bench/flow.h"
 #include "impl/util/clock.h"
 #include "impl/util/text.h"
-#include "results/stats.h"
+#include "results/stats/stats.h"
 #include "support/json.h"
 #include <math.h>
 

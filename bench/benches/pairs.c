@@ -3,7 +3,7 @@
 #include "bench/flow.h"
 #include "harness/machine.h"
 #include "impl/util/clock.h"
-#include "results/outlier.h"
+#include "results/stats/outlier.h"
 #include "support/json.h"
 #include <sched.h>
 #include <stdio.h>

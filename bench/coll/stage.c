@@ -1,7 +1,7 @@
 #include "bench/coll/stage.h"
 #include "impl/util/clock.h"
 #include "impl/util/random.h"
-#include "results/stats.h"
+#include "results/stats/stats.h"
 #include <matchbench/transport.h>
 #include <stdio.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* agreement RUN...: whether a target's figures are within 10% of the target "plain".
  * The runs are rounds of the two, taken in turn. Exits 1 if a figure is not. */
-#include "results/figure.h"
-#include "results/run.h"
-#include "results/unit.h"
+#include "results/record/figure.h"
+#include "results/record/reader.h"
+#include "results/record/unit.h"
 #include <math.h>
 #include <stdio.h>
 

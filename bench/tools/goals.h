@@ -2,7 +2,7 @@
 #ifndef MB_BENCH_TOOLS_GOALS_H
 #define MB_BENCH_TOOLS_GOALS_H
 
-#include "results/figure.h"
+#include "results/record/figure.h"
 
 struct mb_goal;
 

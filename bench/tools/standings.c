@@ -1,7 +1,7 @@
 /* standings RUN...: print how the reference stack stands to each of its goals.
  * Figures are compared only within one run. Exits 1 unless every goal is met. */
 #include "bench/tools/goals.h"
-#include "results/run.h"
+#include "results/record/reader.h"
 #include <math.h>
 #include <stdio.h>
 

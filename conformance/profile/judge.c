@@ -1,7 +1,7 @@
 /* What a profile finds in one target's records. */
 #include "conformance/profile/fields.h"
-#include "results/figure.h"
-#include "results/unit.h"
+#include "results/record/figure.h"
+#include "results/record/unit.h"
 #include "support/globs.h"
 #include "support/json.h"
 #include <math.h>

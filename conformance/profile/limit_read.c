@@ -1,8 +1,8 @@
 /* Reading a [limit], and holding it against the figures that its benchmark gives. */
 #include "conformance/profile/parser.h"
 #include "harness/job.h"
-#include "results/figure.h"
-#include "results/unit.h"
+#include "results/record/figure.h"
+#include "results/record/unit.h"
 #include "support/globs.h"
 #include "support/json.h"
 #include <inttypes.h>

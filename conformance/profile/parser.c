@@ -1,6 +1,6 @@
 /* Reading the keys of a profile's sections, and the names in their values. */
 #include "conformance/profile/parser.h"
-#include "results/figure.h"
+#include "results/record/figure.h"
 #include "support/globs.h"
 #include "support/ini.h"
 #include "support/json.h"

@@ -1,6 +1,6 @@
 /* Reading profiles, and the verdicts that follow from them. */
 #include "conformance/profile/profile.h"
-#include "results/unit.h"
+#include "results/record/unit.h"
 #include "support/globs.h"
 #include "support/json.h"
 #include "tests/unit.h"

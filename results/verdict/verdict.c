@@ -1,6 +1,6 @@
 /* The verdict on one target, from its records. */
 #include "results/verdict/verdict.h"
-#include "results/outcome.h"
+#include "results/record/outcome.h"
 #include "support/json.h"
 #include <stdarg.h>
 #include <stdio.h>

@@ -8,8 +8,8 @@
 #include "impl/transport/tcp/wire.h"
 #include "impl/util/compiler.h"
 #include "impl/util/text.h"
-#include "results/run.h"
-#include "results/unit.h"
+#include "results/record/reader.h"
+#include "results/record/unit.h"
 #include "support/globs.h"
 #include <stdlib.h>
 #include <string.h>

@@ -1,0 +1,2 @@
+libsuite_la_SOURCES += %D%/compare.c %D%/compare.h %D%/compare_cases.c %D%/compare_figures.c \
+	%D%/compare_parts.h %D%/significance.c %D%/significance.h

@@ -1,0 +1,211 @@
+/* Pairing the figures of two runs, and judging the floors under them. */
+#include "results/compare/compare_parts.h"
+#include "results/record/figure.h"
+#include "results/record/unit.h"
+#include "support/memory.h"
+#include <math.h>
+#include <string.h>
+
+static json_t *index_figures(struct mb_pairing *pairing, const json_t *measures)
+{
+    json_t *figures = json_object();
+    size_t index;
+    json_t *measure;
+    json_array_foreach (measures, index, measure) {
+        char *key = mb_figure_key(measure, json_object_get(measure, "params"));
+        pairing->failed |= json_object_set(figures, key, measure) != 0;
+        free(key);
+    }
+    return figures;
+}
+
+static bool has_value(const json_t *measure)
+{
+    return !isnan(mb_field_number(measure, "median"));
+}
+
+/* Reused buffers that are laid out in another way make another figure. */
+static bool same_buffers(const json_t *old, const json_t *new)
+{
+    const char *before = mb_field_text(json_object_get(old, "method"), "buffers");
+    const char *after = mb_field_text(json_object_get(new, "method"), "buffers");
+    return strncmp(before, "reused", 6) != 0 || *after == '\0' || strcmp(before, after) == 0;
+}
+
+static void pair_figures(struct mb_pairing *pairing, const char *target, const json_t *old_records,
+                         const json_t *new_records)
+{
+    struct mb_comparison *out = pairing->out;
+    json_t *old = index_figures(pairing, old_records);
+    json_t *new = index_figures(pairing, new_records);
+    const char *key;
+    json_t *measure;
+    json_object_foreach (old, key, measure) {
+        const json_t *later = json_object_get(new, key);
+        if (has_value(measure) && has_value(later) && !same_buffers(measure, later))
+            mb_pairing_say(
+                pairing, out->differences,
+                mb_json_textf("%s %s is not compared: its buffers are laid out in another way",
+                              target, mb_figure_name(measure).text));
+        else if (has_value(measure) && has_value(later))
+            out->shifts[out->shift_count++] = (struct mb_shift){.old = measure, .new = later};
+        else if (has_value(measure))
+            mb_pairing_say(pairing,
+                           later != NULL && mb_figure_direction(measure) == 0 ? out->changed
+                                                                              : out->lost,
+                           mb_json_textf("%s %s: %s", target, mb_figure_name(measure).text,
+                                         mb_figure_text(later).text));
+    }
+    size_t gained = 0;
+    json_object_foreach (new, key, measure)
+        gained += has_value(measure) && !has_value(json_object_get(old, key));
+    if (gained > 0)
+        mb_pairing_say(
+            pairing, out->changed,
+            mb_json_textf("%s has %zu new figure%s", target, gained, gained == 1 ? "" : "s"));
+    json_decref(old);
+    json_decref(new);
+}
+
+static double floor_of(const json_t *measure)
+{
+    return mb_field_number(measure, "floor");
+}
+
+/* The slower of its two cores, in the first round. */
+static double pace_of(const json_t *measure)
+{
+    const json_t *paces = json_array_get(json_object_get(measure, "paces"), 0);
+    return fmax(mb_json_as_number(json_array_get(paces, 0)),
+                mb_json_as_number(json_array_get(paces, 1)));
+}
+
+static double usual(struct mb_pairing *pairing, const json_t *measures,
+                    double (*of)(const json_t *))
+{
+    double *values = calloc(json_array_size(measures) + 1, sizeof *values);
+    if (values == NULL) {
+        pairing->failed = true;
+        return NAN;
+    }
+    for (size_t i = 0; i < json_array_size(measures); i++)
+        values[i] = of(json_array_get(measures, i));
+    double median = mb_stats_median(values, json_array_size(measures));
+    free(values);
+    return median;
+}
+
+static void list_change(struct mb_pairing *pairing, const char *what, const char *target,
+                        double before, double after)
+{
+    if (before > MB_FLOORS_AGREE * after || after > MB_FLOORS_AGREE * before)
+        mb_pairing_say(pairing, pairing->out->differences,
+                       mb_json_textf("%s under %s: %s -> %s", what, target,
+                                     mb_unit_text(before, "ns").text,
+                                     mb_unit_text(after, "ns").text));
+}
+
+/* A target's floor as a figure of its own. */
+struct floor {
+    struct mb_estimate estimate;
+    double best; /* its lowest round */
+};
+
+/* A record with only one floor has it in its first round. */
+static double floor_in_round(const json_t *measure, size_t round)
+{
+    const json_t *floors = json_object_get(measure, "floors");
+    if (floors == NULL)
+        return round == 0 ? floor_of(measure) : NAN;
+    const json_t *ends = json_array_get(floors, round);
+    return fmin(mb_json_as_number(json_array_get(ends, 0)),
+                mb_json_as_number(json_array_get(ends, 1)));
+}
+
+/* Each round gives one sample: the median over the figures. */
+static struct floor measure_floor(const json_t *measures)
+{
+    size_t count = json_array_size(measures);
+    size_t rounds = 1;
+    for (size_t i = 0; i < count; i++)
+        rounds =
+            mb_max(rounds, json_array_size(json_object_get(json_array_get(measures, i), "floors")));
+    double *samples = mb_memory_or_exit(calloc(rounds + count, sizeof *samples));
+    double *of_round = samples + rounds;
+    for (size_t round = 0; round < rounds; round++) {
+        for (size_t i = 0; i < count; i++)
+            of_round[i] = floor_in_round(json_array_get(measures, i), round);
+        samples[round] = mb_stats_median(of_round, count);
+    }
+    struct floor floor = {.estimate = mb_stats_estimate(samples, rounds)};
+    floor.best = samples[0];
+    free(samples);
+    return floor;
+}
+
+/* As for any figure, the best rounds must have moved too: a floor may be near or far by turns. */
+static bool got_worse(struct floor old, struct floor new, double tolerance)
+{
+    bool has_intervals = !isnan(old.estimate.high) && !isnan(new.estimate.low);
+    double factor = has_intervals ? 1 + tolerance : fmax(1 + tolerance, MB_FLOORS_AGREE);
+    return new.estimate.value > factor *old.estimate.value &&new.best > factor *old.best &&
+           (!has_intervals || new.estimate.low > old.estimate.high ||
+            new.best > MB_FLOORS_AGREE *old.estimate.value);
+}
+
+/* Figures are compared at like floors and paces, so a slower network or machine shows only here. */
+static void compare_floors(struct mb_pairing *pairing, const char *target, const json_t *old,
+                           const json_t *new)
+{
+    list_change(pairing, "the floor", target, usual(pairing, old, floor_of),
+                usual(pairing, new, floor_of));
+    list_change(pairing, "the cores' time for fixed work", target, usual(pairing, old, pace_of),
+                usual(pairing, new, pace_of));
+    struct floor before = measure_floor(old);
+    struct floor after = measure_floor(new);
+    if (!got_worse(before, after, pairing->tolerance))
+        return;
+    pairing->out->found.floor_worse = true;
+    mb_pairing_say(
+        pairing, pairing->out->doubts,
+        mb_json_textf(
+            "the floor under %s got worse, from %s to %s: the network or machine itself is slower",
+            target, mb_unit_text(before.estimate.value, "ns").text,
+            mb_unit_text(after.estimate.value, "ns").text));
+}
+
+void mb_compare_figures(struct mb_pairing *pairing, const char *target, const json_t *old,
+                        const json_t *new)
+{
+    compare_floors(pairing, target, old, new);
+    pair_figures(pairing, target, old, new);
+}
+
+/* One target's figures say nothing of another's, so a target of which few were compared decides. */
+void mb_compare_count_figures(struct mb_pairing *pairing)
+{
+    struct mb_comparison *out = pairing->out;
+    const struct mb_shift *shift = out->shifts;
+    const struct mb_shift *end = shift + out->shift_count;
+    while (shift < end) {
+        const char *target = mb_field_text(shift->new, "target");
+        struct mb_exit_comparison own = {0};
+        for (; shift < end && mb_field_is(shift->new, "target", target); shift++) {
+            out->kinds[shift->kind]++;
+            if (shift->kind == MB_SHIFT_UNJUDGED)
+                continue;
+            own.figures++;
+            own.compared += mb_shift_was_compared(shift, pairing->tolerance);
+        }
+        if (mb_exit_compared_few(&own))
+            mb_pairing_say(
+                pairing, out->doubts,
+                mb_json_textf("only %zu of the %zu figures of %s could be compared: the others "
+                              "have no like rounds, or look worse and are too noisy to tell",
+                              own.compared, own.figures, target));
+        if (!mb_exit_compared_few(&out->found)) {
+            out->found.figures = own.figures;
+            out->found.compared = own.compared;
+        }
+    }
+}

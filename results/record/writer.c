@@ -1,0 +1,160 @@
+/* Writing results.jsonl: one record a line, on disk as soon as it is known. */
+#include "results/record/writer.h"
+#include "support/escape.h"
+#include "support/file.h"
+#include "support/secret.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <matchbench/transport.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+struct mb_writer {
+    int fd;
+    int error; /* errno of the first write that failed */
+    json_t *records;
+    char dir[PATH_MAX];
+    char path[PATH_MAX];
+};
+
+static mb_status create_file(struct mb_writer *log)
+{
+    mb_status status = mb_file_path(log->dir, MB_RECORD_FILE, log->path);
+    if (status != MB_OK)
+        return status;
+    log->fd = open(log->path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
+    if (log->fd >= 0)
+        return MB_OK;
+    if (errno == EEXIST)
+        return mb_fail(MB_ERR_ARG, "%s holds a run already; name another directory with --out",
+                       log->dir);
+    return mb_fail(MB_ERR_SYSTEM, "cannot write %s: %s; name another directory with --out",
+                   log->path, strerror(errno));
+}
+
+mb_status mb_writer_open(const char *dir, const char *command, struct mb_writer **out)
+{
+    struct mb_writer *log = calloc(1, sizeof *log);
+    if (log == NULL || (log->records = json_array()) == NULL) {
+        free(log);
+        return mb_fail(MB_ERR_NOMEM, "no memory for the results");
+    }
+    log->fd = -1;
+    if (dir != NULL)
+        snprintf(log->dir, sizeof log->dir, "%s", dir);
+    mb_status status =
+        dir != NULL ? mb_file_make_dir(dir) : mb_file_make_new_dir(command, log->dir);
+    if (status == MB_OK)
+        status = create_file(log);
+    if (status != MB_OK) {
+        mb_writer_close(log);
+        return status;
+    }
+    *out = log;
+    return MB_OK;
+}
+
+const char *mb_writer_dir(const struct mb_writer *log)
+{
+    return log->dir;
+}
+
+json_t *mb_writer_records(const struct mb_writer *log)
+{
+    return log->records;
+}
+
+/* Returns an errno value, or 0. */
+static int append_line(struct mb_writer *log, const json_t *record)
+{
+    char *line = json_dumps(record, JSON_COMPACT | JSON_REAL_PRECISION(10));
+    if (line == NULL)
+        return ENOMEM;
+    size_t length = strlen(line);
+    line[length++] = '\n';
+    int error = 0;
+    for (size_t done = 0; done < length && error == 0;) {
+        ssize_t count = write(log->fd, line + done, length - done);
+        if (count >= 0)
+            done += (size_t)count;
+        else if (errno != EINTR)
+            error = errno;
+    }
+    free(line);
+    return error;
+}
+
+mb_status mb_writer_write(struct mb_writer *log, json_t *record)
+{
+    mb_secret_filter_record(record);
+    if (log->error == 0)
+        log->error = record == NULL ? ENOMEM : append_line(log, record);
+    if (log->error == 0 && json_array_append(log->records, record) != 0)
+        log->error = ENOMEM;
+    json_decref(record);
+    if (log->error != 0)
+        return mb_fail(MB_ERR_SYSTEM, "cannot write %s: %s", log->path, strerror(log->error));
+    return MB_OK;
+}
+
+static json_t *time_now(void)
+{
+    char text[32];
+    time_t now = time(NULL);
+    struct tm parts;
+    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
+    return json_string(text);
+}
+
+/* The words as one line for a shell, with no directory before the program. */
+static json_t *command_line(int argc, const char *const *argv)
+{
+    char *text = NULL;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    if (out == NULL)
+        return NULL;
+    for (int i = 0; i < argc; i++) {
+        fputs(i > 0 ? " " : "", out);
+        char *word = mb_secret_filter(i == 0 ? basename(argv[i]) : argv[i]);
+        mb_escape_shell(out, word);
+        free(word);
+    }
+    json_t *command = fclose(out) == 0 ? mb_json_text(text) : NULL;
+    free(text);
+    return command;
+}
+
+mb_status mb_writer_begin(struct mb_writer *log, int argc, char *const *argv, uint64_t seed,
+                          json_t *hosts)
+{
+    /* A JSON integer here is signed, so the largest seeds go as text. */
+    json_t *seed_value =
+        seed < UINT64_C(1) << 53 ? json_integer((json_int_t)seed) : mb_json_textf("%" PRIu64, seed);
+    return mb_writer_write(log, json_pack("{ss si ss so so so so?}", "type", "run", "format",
+                                          MB_RECORD_FORMAT, "version", PACKAGE_VERSION, "command",
+                                          command_line(argc, (const char *const *)argv), "started",
+                                          time_now(), "seed", seed_value, "hosts", hosts));
+}
+
+mb_status mb_writer_end(struct mb_writer *log)
+{
+    mb_status status =
+        mb_writer_write(log, json_pack("{ss so}", "type", "end", "finished", time_now()));
+    /* A network file system may report a full disk or quota only now. */
+    if (status == MB_OK && fsync(log->fd) != 0 && errno != EINVAL)
+        return mb_fail(MB_ERR_SYSTEM, "cannot write %s: %s", log->path, strerror(errno));
+    return status;
+}
+
+void mb_writer_close(struct mb_writer *log)
+{
+    if (log == NULL)
+        return;
+    if (log->fd >= 0)
+        close(log->fd);
+    json_decref(log->records);
+    free(log);
+}

@@ -1,0 +1,265 @@
+/* The ratio of two figures, from the blocks whose floors agree.
+ *
+ * Blocks are sorted into bands of like floors, and on request of like paces too. A fit by medians
+ * finds stray blocks, which are often several times too slow, and they are left out. Each band then
+ * gives a difference of mean logarithms, and the bands are pooled by their sizes. */
+#include "results/record/figure.h"
+#include "support/json.h"
+#include <math.h>
+
+#define STRAY_FLOOR 8.0 /* times the other floor of its block: the rank lost its core */
+#define STRAY 4.0       /* standard deviations from the fit */
+#define LEAST_STRAY 0.3 /* as a logarithm: less than this is ordinary noise */
+#define BEST_SHARE 0.1
+#define MAD_TO_DEVIATION 1.4826
+
+enum side { TOP, BOTTOM };
+
+/* What must agree between blocks. */
+enum condition { FLOOR, FIRST_PACE, SECOND_PACE, CONDITIONS };
+
+struct point {
+    double conditions[CONDITIONS]; /* logarithms, like the value; 0 where one is not used */
+    double key;                    /* the one that is being sorted by */
+    double value;
+    double residual;
+    enum side side;
+};
+
+struct band {
+    struct point *points;
+    size_t count;
+};
+
+struct fit {
+    struct band *bands;
+    size_t band_count;
+    double *scratch; /* room for every point */
+};
+
+/* A block's floor, or NAN if it moved. A record with only one floor has it for every block. */
+static double floor_of(const json_t *measure, size_t block)
+{
+    const json_t *floors = json_object_get(measure, "floors");
+    if (floors == NULL)
+        return mb_field_number(measure, "floor");
+    double before = mb_json_as_number(json_array_get(json_array_get(floors, block), 0));
+    double after = mb_json_as_number(json_array_get(json_array_get(floors, block), 1));
+    double low = fmin(before, after);
+    double high = fmax(before, after) > STRAY_FLOOR * low ? low : fmax(before, after);
+    return high <= MB_FLOORS_AGREE * low ? (low + high) / 2 : NAN;
+}
+
+/* Leaves out a block that was disturbed, or whose floor moved. Returns the points added. */
+static size_t collect(const json_t *measure, enum side side, bool use_floors, bool use_paces,
+                      struct point *points)
+{
+    const json_t *samples = json_object_get(measure, "samples");
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(samples); i++) {
+        double value = mb_json_as_number(json_array_get(samples, i));
+        double floor = use_floors ? floor_of(measure, i) : 1;
+        bool disturbed = json_is_true(json_array_get(json_object_get(measure, "disturbed"), i));
+        const json_t *paces = json_array_get(json_object_get(measure, "paces"), i);
+        double first = use_paces ? mb_json_as_number(json_array_get(paces, 0)) : 1;
+        double second = use_paces ? mb_json_as_number(json_array_get(paces, 1)) : 1;
+        if (value > 0 && floor > 0 && first > 0 && second > 0 && !disturbed)
+            points[count++] = (struct point){.conditions = {log(floor), log(first), log(second)},
+                                             .value = log(value),
+                                             .side = side};
+    }
+    return count;
+}
+
+static int by_key(const void *a, const void *b)
+{
+    double x = ((const struct point *)a)->key;
+    double y = ((const struct point *)b)->key;
+    return (x > y) - (x < y);
+}
+
+/* How much a difference between so many blocks of each side tells. */
+static double weight_of(double top, double bottom)
+{
+    return top > 0 && bottom > 0 ? top * bottom / (top + bottom) : 0;
+}
+
+/* Take the band that tells most, and then the same from what lies on either side of it. Each is
+ * divided again by the conditions that follow. */
+static void find_bands(struct fit *fit, struct point *points, size_t count, int condition)
+{
+    if (condition == CONDITIONS) {
+        fit->bands[fit->band_count++] = (struct band){points, count};
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        points[i].key = points[i].conditions[condition];
+    qsort(points, count, sizeof *points, by_key);
+    struct band best = {points, 0};
+    double most = 0;
+    double sides[2] = {0, 0};
+    for (size_t first = 0, end = 0; first < count; sides[points[first++].side]--) {
+        while (end < count && points[end].key - points[first].key <= log(MB_FLOORS_AGREE))
+            sides[points[end++].side]++;
+        if (weight_of(sides[TOP], sides[BOTTOM]) > most) {
+            most = weight_of(sides[TOP], sides[BOTTOM]);
+            best = (struct band){points + first, end - first};
+        }
+    }
+    if (best.count == 0)
+        return;
+    find_bands(fit, best.points, best.count, condition + 1);
+    size_t before = (size_t)(best.points - points);
+    find_bands(fit, points, before, condition);
+    find_bands(fit, best.points + best.count, count - before - best.count, condition);
+}
+
+/* Between the same percentile of a band's two sides. Sets *pairs to the smaller side's size. */
+static double band_difference(const struct band *band, double share, double *scratch, size_t *pairs)
+{
+    double levels[2];
+    *pairs = band->count;
+    for (enum side side = TOP; side <= BOTTOM; side++) {
+        size_t count = 0;
+        for (size_t i = 0; i < band->count; i++) {
+            if (band->points[i].side == side)
+                scratch[count++] = band->points[i].value;
+        }
+        levels[side] = mb_stats_percentile(scratch, mb_stats_sort(scratch, count), share);
+        *pairs = mb_min(*pairs, count);
+    }
+    return levels[TOP] - levels[BOTTOM];
+}
+
+/* The median of the bands' differences, each repeated for the blocks of its smaller side. */
+static double rough_difference(const struct fit *fit, double share, double *repeated)
+{
+    size_t used = 0;
+    for (size_t i = 0; i < fit->band_count; i++) {
+        size_t pairs;
+        double difference = band_difference(&fit->bands[i], share, fit->scratch, &pairs);
+        while (pairs-- > 0)
+            repeated[used++] = difference;
+    }
+    return mb_stats_median(repeated, used);
+}
+
+/* Set each point's residual from the fit by medians, and return how large one may be. */
+static double fit_roughly(const struct fit *fit, double *sizes)
+{
+    double difference = rough_difference(fit, 0.5, sizes);
+    size_t used = 0;
+    for (const struct band *band = fit->bands; band < fit->bands + fit->band_count; band++) {
+        for (size_t i = 0; i < band->count; i++) {
+            struct point *point = &band->points[i];
+            point->residual = point->value - (point->side == TOP ? difference : 0);
+            fit->scratch[i] = point->residual;
+        }
+        double level = mb_stats_median(fit->scratch, band->count);
+        for (size_t i = 0; i < band->count; i++) {
+            band->points[i].residual -= level;
+            sizes[used++] = fabs(band->points[i].residual);
+        }
+    }
+    /* The fit itself makes one residual small for each value that it chose. */
+    size_t fitted = mb_min(fit->band_count + 1, mb_stats_sort(sizes, used));
+    double deviation = MAD_TO_DEVIATION * mb_stats_percentile(sizes + fitted, used - fitted, 0.5);
+    return fmax(STRAY * deviation, LEAST_STRAY);
+}
+
+struct pool {
+    double weight;
+    double difference; /* these three are sums over bands, times their weights */
+    double squared_difference;
+    double floor_gap;
+    double squares;
+    double counts[2];
+    double bands;
+};
+
+static void pool_band(const struct band *band, double limit, struct pool *pool)
+{
+    double counts[2] = {0, 0};
+    double means[2] = {0, 0};
+    double floors[2] = {0, 0};
+    double squares = 0;
+    for (const struct point *point = band->points; point < band->points + band->count; point++) {
+        if (fabs(point->residual) > limit)
+            continue;
+        enum side side = point->side;
+        double step = point->value - means[side];
+        means[side] += step / ++counts[side];
+        squares += step * (point->value - means[side]);
+        floors[side] += (point->conditions[FLOOR] - floors[side]) / counts[side];
+    }
+    double weight = weight_of(counts[TOP], counts[BOTTOM]);
+    if (weight == 0)
+        return;
+    pool->weight += weight;
+    pool->difference += weight * (means[TOP] - means[BOTTOM]);
+    pool->squared_difference += weight * pow(means[TOP] - means[BOTTOM], 2);
+    pool->floor_gap += weight * (floors[TOP] - floors[BOTTOM]);
+    pool->squares += squares;
+    pool->counts[TOP] += counts[TOP];
+    pool->counts[BOTTOM] += counts[BOTTOM];
+    pool->bands++;
+}
+
+static struct mb_difference conclude(const struct pool *pool, double at_best)
+{
+    struct mb_difference difference = {
+        .centre = NAN, .at_best = at_best, .deviation = NAN, .weight = pool->weight};
+    if (pool->weight == 0)
+        return difference;
+    difference.centre = pool->difference / pool->weight;
+    difference.floor_gap = pool->floor_gap / pool->weight;
+    /* One or two blocks cannot show whether they were disturbed. */
+    if (fmin(pool->counts[TOP], pool->counts[BOTTOM]) < 3)
+        return difference;
+    double between = fmax(pool->squared_difference - difference.centre * pool->difference, 0);
+    difference.freedom = pool->counts[TOP] + pool->counts[BOTTOM] - pool->bands - 1;
+    difference.deviation = sqrt((pool->squares + between) / difference.freedom);
+    return difference;
+}
+
+struct mb_difference mb_stats_difference(const json_t *top, const json_t *bottom, bool by_pace)
+{
+    size_t room = json_array_size(json_object_get(top, "samples")) +
+                  json_array_size(json_object_get(bottom, "samples")) + 1;
+    struct point *points = calloc(room, sizeof *points);
+    struct fit fit = {.bands = calloc(room, sizeof *fit.bands),
+                      .scratch = calloc(2 * room, sizeof *fit.scratch)};
+    struct pool pool = {0};
+    double at_best = NAN;
+    if (points != NULL && fit.bands != NULL && fit.scratch != NULL) {
+        bool use_floors = mb_field_number(top, "floor") > 0 && mb_field_number(bottom, "floor") > 0;
+        bool use_paces = by_pace && json_object_get(top, "paces") != NULL &&
+                         json_object_get(bottom, "paces") != NULL;
+        size_t count = collect(top, TOP, use_floors, use_paces, points);
+        count += collect(bottom, BOTTOM, use_floors, use_paces, points + count);
+        find_bands(&fit, points, count, FLOOR);
+        at_best = rough_difference(&fit, mb_figure_direction(top) > 0 ? 1 - BEST_SHARE : BEST_SHARE,
+                                   fit.scratch + room);
+        double limit = fit_roughly(&fit, fit.scratch + room);
+        for (size_t i = 0; i < fit.band_count; i++)
+            pool_band(&fit.bands[i], limit, &pool);
+    }
+    free(points);
+    free(fit.bands);
+    free(fit.scratch);
+    return conclude(&pool, at_best);
+}
+
+double mb_stats_error(struct mb_difference difference)
+{
+    /* The figure may follow, in part, what is left of a gap between the floors. */
+    return hypot(difference.deviation / sqrt(difference.weight), difference.floor_gap / 2);
+}
+
+struct mb_estimate mb_stats_ratio(const json_t *top, const json_t *bottom, double risk)
+{
+    struct mb_difference difference = mb_stats_difference(top, bottom, false);
+    double centre = difference.centre;
+    double reach = mb_stats_student(risk, difference.freedom) * mb_stats_error(difference);
+    return (struct mb_estimate){exp(centre), exp(centre - reach), exp(centre + reach)};
+}

@@ -1,0 +1,67 @@
+/* Statistics over rounds. NAN stands for "not measured", in inputs and in results. */
+#ifndef MB_RESULTS_STATS_STATS_H
+#define MB_RESULTS_STATS_STATS_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Two floors agree if the larger is at most this many times the smaller. */
+#define MB_FLOORS_AGREE 1.25
+
+struct mb_estimate {
+    double value;
+    double low; /* the interval; NAN with fewer than two samples */
+    double high;
+};
+
+/* Sort values upward, leaving out each NAN. Returns how many remain. */
+size_t mb_stats_sort(double *values, size_t count);
+
+/* The value below which share (0 to 1) of sorted lies, interpolated. */
+double mb_stats_percentile(const double *sorted, size_t count, double share);
+
+/* These two reorder values. From six samples on, the interval holds the median at least 95 times in
+ * 100, whatever their distribution. With fewer it is Student's, widened to hold every sample. */
+double mb_stats_median(double *values, size_t count);
+struct mb_estimate mb_stats_estimate(double *values, size_t count);
+
+/* The t that Student's distribution exceeds, in either direction, with probability risk. */
+double mb_stats_student(double risk, double freedom);
+
+/* The probability that it exceeds t in one direction. */
+double mb_stats_student_tail(double t, double freedom);
+
+/* One round of one figure, with the floor that was measured before and after it. */
+struct mb_sample {
+    double value;
+    double floor_before;
+    double floor_after;
+};
+
+/* Set "median", "ci95", "samples", "floor" and "floors" in a "measure" record. With
+ * no blocks they are null or empty. False with no memory. */
+bool mb_stats_record(const struct mb_sample *blocks, size_t count, json_t *measure);
+
+/* The ratio of two "measure" records, top over bottom, from the blocks whose floors agree and that
+ * are not marked in "disturbed". The interval misses the true ratio with probability risk: 0.05 for
+ * a 95% interval. All is NAN if no floors agree, and the interval is NAN if too few do. */
+struct mb_estimate mb_stats_ratio(const json_t *top, const json_t *bottom, double risk);
+
+/* What that ratio is made from, in logarithms. */
+struct mb_difference {
+    double centre;
+    double at_best;   /* the same, among the best few blocks of each */
+    double deviation; /* of one block */
+    double freedom;   /* the degrees of freedom behind that deviation */
+    double weight;    /* n1 * n2 / (n1 + n2) for the blocks that were used */
+    double floor_gap; /* between those of the two figures */
+};
+
+/* Figures that were not measured in turns need by_pace: the cores' "paces" must then agree too. */
+struct mb_difference mb_stats_difference(const json_t *top, const json_t *bottom, bool by_pace);
+
+/* The standard error of centre, if the blocks are independent. */
+double mb_stats_error(struct mb_difference difference);
+
+#endif
