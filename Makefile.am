@@ -85,8 +85,12 @@ include results/report/plot/Makefile.mk
 include results/stats/Makefile.mk
 include results/verdict/Makefile.mk
 include harness/Makefile.mk
+include harness/control/Makefile.mk
 include harness/host/Makefile.mk
+include harness/mpi/Makefile.mk
 include harness/rank/Makefile.mk
+include harness/run/Makefile.mk
+include harness/supervisor/Makefile.mk
 include conformance/Makefile.mk
 include conformance/cases/Makefile.mk
 include conformance/coll/Makefile.mk

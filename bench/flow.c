@@ -1,6 +1,6 @@
 #include "bench/flow.h"
 #include "bench/pattern.h"
-#include "harness/place.h"
+#include "harness/host/binding.h"
 #include "impl/util/clock.h"
 #include <string.h>
 
@@ -51,7 +51,7 @@ static size_t last_cache(void)
 {
     static size_t size;
     hwloc_topology_t topology;
-    if (size == 0 && mb_place_load(&topology) == MB_OK) {
+    if (size == 0 && mb_binding_load(&topology) == MB_OK) {
         hwloc_obj_t level = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, 0);
         for (; level != NULL; level = level->parent) {
             if (hwloc_obj_type_is_dcache(level->type))

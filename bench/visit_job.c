@@ -1,7 +1,7 @@
 /* The life of a benchmark's job round its blocks: opening, first messages, the check of its path,
  * and closing. A target can fail in each. */
 #include "bench/visit.h"
-#include "harness/traffic.h"
+#include "harness/supervisor/traffic_check.h"
 #include "results/record/round_record.h"
 
 static void write_record(struct mb_visit *visit, json_t *record)
@@ -17,7 +17,7 @@ static void note_first_start(struct mb_visit *visit)
     entrant->capabilities = mb_job_attr(visit->job)->capabilities;
     if (!visit->runner->request->describe_targets)
         return;
-    json_t *record = mb_job_target_record(visit->job);
+    json_t *record = mb_target_record(visit->job);
     if (visit->runner->request->layer != NULL)
         json_object_set_new(record, "planted", mb_json_text(visit->runner->request->layer));
     write_record(visit, record);
@@ -80,7 +80,7 @@ bool mb_visit_check_path(struct mb_visit *visit, size_t index)
     if (device == NULL && visit->runner->round > 0)
         return true;
     struct mb_job_outcome outcome;
-    json_t *record = mb_traffic_record(visit->job, &outcome);
+    json_t *record = mb_traffic_check(visit->job, &outcome);
     const json_t *crossed = json_object_get(record, "crossed");
     bool alive = survived(visit, index, &outcome);
     bool strayed = alive && (device != NULL ? !json_is_true(crossed) : json_is_false(crossed));

@@ -3,7 +3,7 @@
 #include "bench/floor.h"
 #include "cli/options.h"
 #include "harness/settings.h"
-#include "harness/targets.h"
+#include "harness/supervisor/discover.h"
 #include "impl/util/text.h"
 #include "support/json.h"
 #include <string.h>
@@ -14,7 +14,7 @@
 
 json_t *mb_environment_settings(void)
 {
-    return mb_targets_settings((const struct mb_setting[]){
+    return mb_discover_settings((const struct mb_setting[]){
         mb_floor_setting,
         {"MB_DEFECTS", "", "the folder of known defects, if not the installed one"},
         {"MB_CC", "cc", "the compiler that matchbench-mpicc calls"},

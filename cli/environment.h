@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-/* mb_targets_settings(), with the settings of the commands and of the compiler wrapper. */
+/* mb_discover_settings(), with the settings of the commands and of the compiler wrapper. */
 json_t *mb_environment_settings(void);
 
 /* Refuse a wrong value of the harness's settings, and warn of a mistyped MB_ variable. */

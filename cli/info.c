@@ -3,9 +3,9 @@
 #include "cli/environment.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
-#include "harness/machine.h"
-#include "harness/system.h"
-#include "harness/targets.h"
+#include "harness/host/machine.h"
+#include "harness/host/system.h"
+#include "harness/supervisor/discover.h"
 #include "impl/util/text.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -121,7 +121,7 @@ static json_t *gather_info(bool settings)
 {
     if (settings)
         return json_pack("{so}", "settings", mb_environment_settings());
-    json_t *targets = mb_targets_find(NULL);
+    json_t *targets = mb_discover_targets(NULL);
     return targets == NULL ? NULL
                            : json_pack("{ss so so}", "version", PACKAGE_VERSION, "host",
                                        mb_machine_describe(), "targets", targets);

@@ -5,5 +5,5 @@
 
 MB_COMMAND(rank, NULL)
 {
-    return mb_rank_main(argc, argv, mb_fault_wrap);
+    return mb_monitor_main(argc, argv, mb_fault_wrap);
 }

@@ -2,9 +2,9 @@
 #include "cli/command.h"
 #include "cli/environment.h"
 #include "cli/shared.h"
-#include "harness/application.h"
-#include "harness/mpi_library.h"
-#include "harness/system.h"
+#include "harness/host/system.h"
+#include "harness/mpi/find.h"
+#include "harness/run/application.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

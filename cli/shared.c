@@ -2,9 +2,9 @@
 #include "cli/shared.h"
 #include "cli/command.h"
 #include "cli/environment.h"
-#include "harness/machine.h"
-#include "harness/system.h"
-#include "harness/targets.h"
+#include "harness/host/machine.h"
+#include "harness/host/system.h"
+#include "harness/supervisor/discover.h"
 #include "impl/util/clock.h"
 #include "impl/util/random.h"
 #include "impl/util/text.h"
@@ -21,7 +21,7 @@ uint64_t mb_shared_draw_seed(void)
 
 void mb_shared_check_target(const char *target)
 {
-    if (mb_targets_check(target) != MB_OK)
+    if (mb_discover_check_target(target) != MB_OK)
         mb_usage_error("%s", mb_last_error());
 }
 
@@ -76,7 +76,7 @@ void mb_shared_find_targets(struct mb_shared *shared)
 {
     if (shared->named)
         return;
-    json_t *found = mb_targets_find(&shared->site);
+    json_t *found = mb_discover_targets(&shared->site);
     if (found == NULL)
         exit(mb_complain(MB_EXIT_INCOMPLETE, "cannot list the targets: %s", mb_last_error()));
     size_t index;

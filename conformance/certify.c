@@ -305,7 +305,7 @@ static mb_status run_pass(struct plan *plan, size_t passes_left)
         return status;
     run->attr = *mb_job_attr(run->job);
     if (run->target == NULL)
-        run->target = mb_job_target_record(run->job);
+        run->target = mb_target_record(run->job);
     qsort_r(plan->cases, plan->count, sizeof *plan->cases, compare_cases, run);
     count_cases(plan, passes_left);
     struct mb_drive closing;

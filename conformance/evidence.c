@@ -1,6 +1,6 @@
 /* What a failure leaves for its reader: files beside the results, and a command to run it again. */
 #include "conformance/run.h"
-#include "harness/quote.h"
+#include "harness/supervisor/quote.h"
 #include "support/file.h"
 #include "support/json.h"
 #include <ctype.h>

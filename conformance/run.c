@@ -1,6 +1,6 @@
 /* The jobs of one target's run: starting, sharing and closing them. */
 #include "conformance/run.h"
-#include "harness/traffic.h"
+#include "harness/supervisor/traffic_check.h"
 #include "support/json.h"
 #include <matchbench/transport.h>
 #include <stdlib.h>
@@ -82,7 +82,7 @@ static mb_status check_new_hosts(struct mb_certify_state *run, struct mb_job *jo
     if (json_object_size(run->hosts) == known || run->options->stop_at_failure)
         return MB_OK;
     struct mb_job_outcome outcome;
-    json_t *traffic = mb_traffic_record(job, &outcome);
+    json_t *traffic = mb_traffic_check(job, &outcome);
     if (traffic != NULL)
         json_array_append_new(run->records, traffic);
     return judge_exchange(run, "traffic", &outcome);

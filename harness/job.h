@@ -80,7 +80,7 @@ json_t *mb_job_host_names(const struct mb_job *job);
 
 /* A new "target" record for this job. Beyond the record format's fields it has "notes",
  * "limits", "hosts" (a count) and "ranks": each rank's host, device and processor. */
-json_t *mb_job_target_record(const struct mb_job *job);
+json_t *mb_target_record(const struct mb_job *job);
 
 /* Run a task on every rank. args is borrowed, and on_event may be NULL. After any state but
  * MB_JOB_DONE the ranks have been ended. */

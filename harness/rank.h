@@ -33,7 +33,7 @@ void mb_task_register(struct mb_task *task);
 typedef mb_status mb_rank_wrap_fn(mb_ep *ep, const char *layer);
 
 /* Be a rank until the supervisor says to stop. Returns the exit status. */
-int mb_rank_main(int argc, char **argv, mb_rank_wrap_fn *wrap);
+int mb_monitor_main(int argc, char **argv, mb_rank_wrap_fn *wrap);
 
 /* The rank's endpoint; NULL after mb_rank_close(). */
 mb_ep *mb_rank_ep(const struct mb_rank *rank);

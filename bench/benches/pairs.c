@@ -1,7 +1,7 @@
 /* The benchmark "pairs". One rank speaks for each host, and the hosts meet as in a round-robin
  * tournament, so that n hosts need n turns. On one host, its ranks stand in for hosts. */
 #include "bench/flow.h"
-#include "harness/machine.h"
+#include "harness/host/machine.h"
 #include "impl/util/clock.h"
 #include "results/stats/outlier.h"
 #include "support/json.h"

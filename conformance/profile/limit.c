@@ -1,7 +1,7 @@
 /* What has to be measured for a limit, and which figures it binds.
  * A collective with no engine is the target's own: native, or else the default engine over it. */
 #include "conformance/profile/fields.h"
-#include "harness/mpi_library.h"
+#include "harness/mpi/find.h"
 #include "support/json.h"
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* The path that a target's library has chosen, and the settings in force, as a rank finds them. */
 #include "harness/host/tuning.h"
-#include "harness/tail.h"
+#include "harness/supervisor/output_tail.h"
 #include "support/memory.h"
 #include "support/paths.h"
 #include <ctype.h>

@@ -1,0 +1,1 @@
+libsuite_la_SOURCES += %D%/compile.c %D%/find.c %D%/find.h %D%/open_mpi.c %D%/open_mpi.h

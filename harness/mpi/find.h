@@ -1,0 +1,34 @@
+/* MPI targets: finding a library's programs, and compiling the adapter for it. */
+#ifndef MB_HARNESS_MPI_FIND_H
+#define MB_HARNESS_MPI_FIND_H
+
+#include "harness/job.h"
+#include "support/paths.h"
+
+struct mb_mpi_library {
+    struct mb_path mpicc;   /* with --mpicc, the program that is its first word, if any */
+    struct mb_path mpiexec; /* may be "" with --launcher */
+    bool is_hydra;          /* mpiexec is MPICH's */
+};
+
+/* Whether the name is "mpi", or starts with "mpi:". */
+bool mb_mpi_is_target(const char *target);
+
+/* MB_ERR_ARG for a mistyped name, MB_ERR_UNAVAILABLE if the library is not installed. */
+mb_status mb_mpi_find(const char *target, const struct mb_site *site, struct mb_mpi_library *mpi);
+
+/* Whether two targets are the same installation. */
+bool mb_mpi_is_same(const struct mb_mpi_library *a, const struct mb_mpi_library *b);
+
+/* The library's adapter, as a file in the cache. A run's first call for a library compiles it. */
+mb_status mb_mpi_compile_adapter(const struct mb_mpi_library *mpi, const struct mb_site *site,
+                                 struct mb_path *adapter);
+
+/* The adapter's bytes as a new value, for a rank on a host that may not see the cache. NULL if it
+ * is too large to send, as when a static library is linked in. target is "plugin:PATH". */
+json_t *mb_mpi_adapter_pack(const char *target);
+
+/* In that rank: see that its own host's cache holds them, and give the target that loads them. */
+mb_status mb_mpi_adapter_unpack(const json_t *packed, struct mb_path *target);
+
+#endif

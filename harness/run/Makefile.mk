@@ -1,0 +1,1 @@
+libsuite_la_SOURCES += %D%/application.c %D%/application.h

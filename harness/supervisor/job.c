@@ -1,0 +1,281 @@
+/* A job's life: start, tasks and stop. */
+#include "harness/rank.h"
+#include "harness/supervisor/state.h"
+#include "impl/util/clock.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Opening or closing a library takes longer than a step of a task, however short those are. */
+#define OPEN_ALLOWANCE (30 * MB_SECOND)
+
+#define LAUNCH_TRIES 3
+#define LAUNCH_PAUSE (500 * MB_MS) /* times the tries so far */
+
+double mb_site_timeout(const struct mb_site *site)
+{
+    struct mb_harness_values settings;
+    if (site->timeout > 0)
+        return site->timeout;
+    return mb_harness_settings_read(&settings) == MB_OK ? (double)settings.timeout
+                                                        : MB_DEFAULT_TIMEOUT;
+}
+
+static void free_job(struct mb_job *job)
+{
+    for (int i = 0; i < job->ranks; i++) {
+        json_decref(job->members[i].who);
+        json_decref(job->members[i].result);
+        free(job->members[i].share.data);
+    }
+    mb_launch_free(&job->launch);
+    json_decref(job->environment);
+    free(job->members);
+    free(job->polls);
+    free(job->target);
+    free(job);
+}
+
+static struct mb_job *new_job(const struct mb_job_spec *spec)
+{
+    struct mb_job *job = calloc(1, sizeof *job);
+    if (job == NULL)
+        return NULL;
+    job->guard.channel = mb_channel_of(-1);
+    job->members = calloc((size_t)spec->ranks, sizeof *job->members);
+    job->polls = calloc(2 * (size_t)spec->ranks + 1, sizeof *job->polls);
+    job->target = spec->target != NULL ? strdup(spec->target) : NULL;
+    if (job->members == NULL || job->polls == NULL || (spec->target && job->target == NULL)) {
+        free_job(job);
+        return NULL;
+    }
+    for (; job->ranks < spec->ranks; job->ranks++) {
+        job->members[job->ranks].monitor = mb_channel_of(-1);
+        job->members[job->ranks].rank = mb_channel_of(-1);
+    }
+    return job;
+}
+
+/* Find out why a job failed, and end it. */
+static void fail_job(struct mb_job *job, enum mb_job_state state, struct mb_job_outcome *outcome)
+{
+    if (state != MB_JOB_INTERRUPTED)
+        mb_loop_refresh(job);
+    mb_blame_rank(job, mb_interrupted() ? MB_JOB_INTERRUPTED : state, outcome);
+    job->was_paused |= outcome->state == MB_JOB_SUSPENDED;
+    mb_loop_end(job);
+}
+
+static mb_status await_open(struct mb_job *job)
+{
+    enum mb_job_state state = mb_loop_await(job, job->timeout + OPEN_ALLOWANCE);
+    if (state == MB_JOB_DONE)
+        return MB_OK;
+    struct mb_job_outcome outcome;
+    fail_job(job, state, &outcome);
+    if (outcome.state == MB_JOB_INTERRUPTED)
+        return mb_fail(MB_ERR_CANCELLED, "interrupted");
+    if (outcome.state != MB_JOB_ABANDONED)
+        return mb_fail(MB_ERR_TRANSPORT, "while the target opened, %s", outcome.detail);
+    struct mb_job_rank *member = &job->members[outcome.rank];
+    mb_status status = member->opened.status < 0 ? member->opened.status : MB_ERR_TRANSPORT;
+    mb_text_clean(member->opened.error);
+    if (job->hosts == 1)
+        return mb_fail(status, "%s", member->opened.error);
+    return mb_fail(status, "%s (rank %d on %s)", member->opened.error, outcome.rank,
+                   mb_field_text(member->who, "name"));
+}
+
+bool mb_job_was_refused(mb_status status)
+{
+    return status == MB_ERR_UNAVAILABLE || status == MB_ERR_UNSUPPORTED;
+}
+
+static mb_status try_start(const struct mb_job_spec *spec, bool *launch_failed, struct mb_job **out)
+{
+    struct mb_job *job = new_job(spec);
+    if (job == NULL)
+        return mb_fail(MB_ERR_NOMEM, "no memory for a job of %d ranks", spec->ranks);
+    mb_status status = mb_harness_settings_read(&job->settings);
+    job->timeout = (uint64_t)(mb_site_timeout(spec->site) * MB_SECOND);
+    if (status == MB_OK)
+        status = mb_startup_gather(job, spec);
+    if (mb_job_was_refused(status)) /* the target has not been asked yet */
+        status = MB_ERR_SYSTEM;
+    if (status == MB_OK)
+        status = await_open(job);
+    if (status != MB_OK) {
+        *launch_failed = job->launch_failed;
+        mb_job_stop(job);
+        return status;
+    }
+    job->timeout += spec->unconnected ? OPEN_ALLOWANCE : 0;
+    job->usable = true;
+    *out = job;
+    return MB_OK;
+}
+
+mb_status mb_job_start(const struct mb_job_spec *given, struct mb_job **out)
+{
+    static const struct mb_site plain;
+    struct mb_job_spec spec = *given;
+    spec.site = spec.site != NULL ? spec.site : &plain;
+    if (spec.ranks < 1 || spec.ranks > MB_JOB_MAX_RANKS)
+        return mb_fail(MB_ERR_ARG, "a job has 1 to %d ranks, not %d", MB_JOB_MAX_RANKS, spec.ranks);
+    for (unsigned tries = 1;; tries++) {
+        bool launch_failed = false;
+        mb_status status = try_start(&spec, &launch_failed, out);
+        if (!launch_failed || tries == LAUNCH_TRIES || mb_interrupted())
+            return status;
+        mb_clock_sleep(tries * LAUNCH_PAUSE);
+    }
+}
+
+const struct mb_attr *mb_job_attr(const struct mb_job *job)
+{
+    return &job->members[0].opened.attr;
+}
+
+int mb_job_hosts(const struct mb_job *job)
+{
+    return job->hosts;
+}
+
+json_t *mb_job_host_names(const struct mb_job *job)
+{
+    json_t *names = json_object();
+    for (int i = 0; i < job->ranks; i++)
+        json_object_set(names, mb_field_text(job->members[i].who, "host"),
+                        json_object_get(job->members[i].who, "name"));
+    return names;
+}
+
+bool mb_job_was_paused(struct mb_job *job)
+{
+    if (!job->ended)
+        mb_loop_refresh(job);
+    return job->was_paused;
+}
+
+bool mb_job_usable(const struct mb_job *job)
+{
+    return job->usable && job->deaths == 0;
+}
+
+static json_t *take_results(struct mb_job *job)
+{
+    json_t *results = json_array();
+    for (int i = 0; i < job->ranks; i++) {
+        json_t **result = &job->members[i].result;
+        json_array_append_new(results, *result != NULL ? *result : json_null());
+        *result = NULL;
+    }
+    return results;
+}
+
+static void run_task(struct mb_job *job, const char *task, json_t *args, uint64_t timeout,
+                     struct mb_job_outcome *outcome)
+{
+    json_t *order = json_pack("{ss}", "task", task);
+    if (args != NULL)
+        json_object_set(order, "args", args);
+    for (int i = 0; i < job->ranks; i++) {
+        struct mb_job_rank *member = &job->members[i];
+        member->state = MB_JOB_RANK_WORKING;
+        member->output = (struct mb_output_tail){.len = 0};
+        mb_channel_send_json(&member->rank, MB_MSG_TASK, order);
+    }
+    json_decref(order);
+    enum mb_job_state state = mb_loop_await(job, timeout);
+    if (state == MB_JOB_DONE)
+        *outcome =
+            (struct mb_job_outcome){.state = state, .rank = -1, .results = take_results(job)};
+    else
+        fail_job(job, state, outcome);
+}
+
+void mb_job_run(struct mb_job *job, const char *task, json_t *args, mb_job_event_fn *on_event,
+                void *context, struct mb_job_outcome *outcome)
+{
+    job->on_event = on_event;
+    job->event_context = context;
+    run_task(job, task, args, job->timeout, outcome);
+    job->on_event = NULL;
+}
+
+void mb_job_connect(struct mb_job *job, struct mb_job_outcome *outcome)
+{
+    run_task(job, "connect", NULL, job->timeout + OPEN_ALLOWANCE, outcome);
+    json_decref(outcome->results);
+    outcome->results = NULL;
+}
+
+static void close_politely(struct mb_job *job, struct mb_job_outcome *outcome)
+{
+    for (int i = 0; i < job->ranks; i++) {
+        job->members[i].state = MB_JOB_RANK_WORKING;
+        mb_channel_send(&job->members[i].rank, MB_MSG_STOP, NULL, 0);
+    }
+    enum mb_job_state state = mb_loop_await_exit(job, job->timeout + OPEN_ALLOWANCE);
+    if (state == MB_JOB_HUNG || state == MB_JOB_SUSPENDED)
+        mb_loop_refresh(job);
+    for (int i = 0; i < job->ranks; i++) {
+        struct mb_rank_status *status = &job->members[i].status;
+        status->announced = status->died && status->wait_status == 0;
+        state = mb_job_rank_crashed(&job->members[i]) ? MB_JOB_CRASHED : state;
+    }
+    if (state != MB_JOB_DONE)
+        mb_blame_rank(job, mb_interrupted() ? MB_JOB_INTERRUPTED : state, outcome);
+}
+
+void mb_job_finish(struct mb_job *job, struct mb_job_outcome *outcome)
+{
+    *outcome = (struct mb_job_outcome){.state = MB_JOB_DONE, .rank = -1};
+    if (mb_job_usable(job))
+        close_politely(job, outcome);
+    mb_loop_end(job);
+}
+
+void mb_job_stop(struct mb_job *job)
+{
+    if (job == NULL)
+        return;
+    struct mb_job_outcome outcome;
+    mb_job_finish(job, &outcome);
+    if (outcome.state == MB_JOB_CRASHED || outcome.state == MB_JOB_HUNG)
+        fprintf(stderr, "matchbench: warning: while %s closed, %s\n",
+                job->target != NULL ? job->target : "the job", outcome.detail);
+    free_job(job);
+}
+
+void mb_job_kill(struct mb_job *job)
+{
+    if (job != NULL)
+        job->usable = false;
+    mb_job_stop(job);
+}
+
+MB_TASK(connect)
+{
+    (void)args;
+    mb_ep *ep = mb_rank_ep(rank);
+    int me = mb_rank_id(rank), ranks = mb_rank_count(rank);
+    mb_rank_label(rank, "exchanging first messages");
+    /* In turn t, the ranks whose numbers add up to t meet, and the lower one sends first. */
+    for (int turn = 0; turn < ranks; turn++) {
+        int peer = (turn + ranks - me) % ranks;
+        struct mb_key key = mb_key_of(0, peer, 0);
+        uint64_t word = 0;
+        for (int leg = 0; leg < 2 && peer != me; leg++) {
+            mb_status status = (leg == 0) == (me < peer)
+                                   ? mb_send_wait(ep, key, &word, sizeof word)
+                                   : mb_recv_wait(ep, key, &word, sizeof word, NULL);
+            if (status != MB_OK) {
+                fprintf(stderr, "%s\n", mb_last_error());
+                mb_rank_abandon(rank);
+            }
+            mb_rank_step(rank);
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,260 @@
+/* The command and the environment that start a job's processes. */
+#include "harness/supervisor/launch.h"
+#include "harness/mpi/find.h"
+#include "harness/mpi/open_mpi.h"
+#include "harness/supervisor/quote.h"
+#include "harness/supervisor/scheduler.h"
+#include "support/memory.h"
+#include <matchbench/transport.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct variable {
+    const char *name;
+    const char *value;
+};
+
+/* Some libraries catch a crash as soon as they load, and leave a .btr file. */
+static const struct variable for_every_job[] = {
+    {"IPATH_NO_BACKTRACE", "1"}, {"HFI_NO_BACKTRACE", "1"}, {NULL, NULL}};
+
+/* Launchers should deal ranks over the hosts, take any number of them, and not bind them. */
+static const struct variable for_launchers[] = {
+    {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
+    {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
+    {"OMPI_MCA_rmaps_base_oversubscribe", "1"},
+    {"OMPI_MCA_rmaps_base_mapping_policy", "node"},
+    {"OMPI_MCA_hwloc_base_binding_policy", "none"},
+    {"PRTE_MCA_rmaps_default_mapping_policy", "node:oversubscribe"},
+    {"PRTE_MCA_hwloc_default_binding_policy", "none"},
+    {"I_MPI_JOB_RESPECT_PROCESS_PLACEMENT", "0"},
+    {"SLURM_CPU_BIND", "none"},
+    {"SLURM_OVERLAP", "1"},
+    {"SRUN_EXPORT_ENV", "ALL"}, /* or the ticket is lost under sbatch --export=NONE */
+    {NULL, NULL},
+};
+
+/* The user's own value of a variable always wins. */
+static void set_default(json_t *environment, const char *name, const char *value)
+{
+    if (getenv(name) == NULL)
+        json_object_set_new(environment, name, json_string(value));
+}
+
+static void set_defaults(json_t *environment, const struct variable *variables)
+{
+    for (; variables->name != NULL; variables++)
+        set_default(environment, variables->name, variables->value);
+}
+
+static void set_assignment(json_t *environment, const char *assignment)
+{
+    size_t len = strcspn(assignment, "=");
+    char *name = mb_memory_or_exit(strndup(assignment, len));
+    if (assignment[len] == '=')
+        json_object_set_new(environment, name, json_string(assignment + len + 1));
+    free(name);
+}
+
+static void set_assignments(json_t *environment, const char *const *assignments)
+{
+    for (; assignments != NULL && *assignments != NULL; assignments++)
+        set_assignment(environment, *assignments);
+}
+
+bool mb_launch_is_remote(const struct mb_site *site)
+{
+    return site->launcher != NULL || mb_allocation()->has_srun;
+}
+
+/* Open MPI's launcher does not pass the library path on, and it is needed before a rank can be
+ * told. Returns where in the command the option for that goes, or NULL. The option cannot be mixed
+ * with a site's own list of variables, which then has the say. */
+static const char *place_for_library_path(const char *command)
+{
+    for (size_t len; getenv("LD_LIBRARY_PATH") != NULL && *command != '\0'; command += len) {
+        command += strspn(command, " ");
+        len = strcspn(command, " ");
+        struct mb_path word;
+        if (mb_path_format(&word, "%.*s", (int)len, command) != MB_OK ||
+            !mb_open_mpi_is_launcher(word.text))
+            continue;
+        json_t *list =
+            json_object_get(mb_open_mpi_parameters(word.text), "OMPI_MCA_mca_base_env_list");
+        bool has_list = json_is_string(list) || strstr(command, "mca_base_env_list") != NULL;
+        return has_list ? NULL : command + len;
+    }
+    return NULL;
+}
+
+#define LIBRARY_PATH_OPTION " -x LD_LIBRARY_PATH"
+
+static void write_launcher(FILE *to, const char *pattern, int ranks)
+{
+    const char *place = place_for_library_path(pattern);
+    while (*pattern != '\0') {
+        if (strncmp(pattern, "{n}", strlen("{n}")) == 0) {
+            fprintf(to, "%d", ranks);
+            pattern += strlen("{n}");
+        } else {
+            fputc(*pattern++, to);
+        }
+        if (pattern == place)
+            fputs(LIBRARY_PATH_OPTION, to);
+    }
+}
+
+static mb_status choose_launcher(struct mb_launch *launch, const struct mb_job_spec *spec,
+                                 const struct mb_mpi_library *mpi)
+{
+    size_t size;
+    FILE *to = open_memstream(&launch->launcher, &size);
+    if (to == NULL)
+        return mb_fail(MB_ERR_NOMEM, "no memory for the launcher's command");
+    int hosts = mb_allocation()->hosts;
+    if (spec->site->launcher != NULL) {
+        write_launcher(to, spec->site->launcher, spec->ranks);
+    } else if (launch->is_mpi) {
+        mb_quote_word(to, mpi->mpiexec.text);
+        if (launch->may_leave_host && place_for_library_path(mpi->mpiexec.text) != NULL)
+            fputs(LIBRARY_PATH_OPTION, to);
+        fprintf(to, "%s -n %d", mpi->is_hydra && hosts > 1 ? " -ppn 1" : "", spec->ranks);
+    } else {
+        fprintf(to, "srun --mpi=none --overcommit --export=ALL --cpu-bind=none -N %d -n %d",
+                hosts < spec->ranks ? hosts : spec->ranks, spec->ranks);
+    }
+    fputs(" \"$@\"", to);
+    if (fclose(to) != 0)
+        return mb_fail(MB_ERR_NOMEM, "no memory for the launcher's command");
+    return MB_OK;
+}
+
+mb_status mb_launch_prepare(struct mb_launch *launch, const struct mb_job_spec *spec)
+{
+    struct mb_mpi_library mpi = {.is_hydra = false};
+    struct mb_path adapter = {""};
+    launch->is_mpi = spec->target != NULL && mb_mpi_is_target(spec->target);
+    launch->may_leave_host = mb_launch_is_remote(spec->site);
+    if (spec->site->device != NULL)
+        launch->device = mb_memory_or_exit(strdup(spec->site->device));
+    if (launch->is_mpi) {
+        mb_status status = mb_mpi_find(spec->target, spec->site, &mpi);
+        if (status == MB_OK)
+            status = mb_mpi_compile_adapter(&mpi, spec->site, &adapter);
+        if (status != MB_OK)
+            return status;
+        /* Under other schedulers too, mpiexec spreads the ranks by itself. */
+        launch->may_leave_host |= mb_allocation()->scheduler != NULL;
+        const char *beside = mpi.mpiexec.text[0] != '\0' ? mpi.mpiexec.text : mpi.mpicc.text;
+        launch->parameters = mb_open_mpi_parameters(mpi.is_hydra ? "" : beside);
+        launch->may_be_killed = !launch->may_leave_host && !mpi.is_hydra;
+    }
+    if (spec->target != NULL && asprintf(&launch->target, "%s%s", launch->is_mpi ? "plugin:" : "",
+                                         launch->is_mpi ? adapter.text : spec->target) < 0) {
+        launch->target = NULL;
+        return mb_fail(MB_ERR_NOMEM, "no memory for the target's name");
+    }
+    return launch->is_mpi || launch->may_leave_host ? choose_launcher(launch, spec, &mpi) : MB_OK;
+}
+
+void mb_launch_free(struct mb_launch *launch)
+{
+    free(launch->device);
+    free(launch->target);
+    free(launch->launcher);
+}
+
+/* Open MPI loses its only channel if a site's file excludes interfaces and we include one. From 5.0
+ * on, ompi_info does not show whether one does. */
+static void keep_launcher_to_loopback(json_t *environment, const struct mb_launch *launch)
+{
+    set_default(environment, "HYDRA_IFACE", "lo");
+    if (json_is_null(json_object_get(launch->parameters, "OMPI_MCA_oob_tcp_if_exclude")) &&
+        json_is_null(json_object_get(launch->parameters, "OMPI_MCA_oob_tcp_if_include")))
+        set_default(environment, "OMPI_MCA_oob_tcp_if_include", "lo");
+}
+
+/* Slurm describes an allocation, and a step such as `srun --pty bash`, in the same variables that
+ * srun reads as options. */
+static void override_slurm(json_t *environment)
+{
+    set_assignment(environment, "SLURM_DISTRIBUTION=cyclic");
+    if (getenv("SLURM_STEP_ID") != NULL)
+        set_assignment(environment, "SLURM_CPU_BIND=none");
+}
+
+static json_t *launcher_environment(const struct mb_launch *launch, const struct mb_job_spec *spec)
+{
+    json_t *environment = json_object();
+    set_defaults(environment, for_every_job);
+    if (launch->launcher != NULL) {
+        set_defaults(environment, for_launchers);
+        override_slurm(environment);
+    }
+    if (launch->launcher != NULL && !launch->may_leave_host)
+        keep_launcher_to_loopback(environment, launch);
+    set_assignments(environment, spec->env);
+    return environment;
+}
+
+mb_status mb_launch_start(const struct mb_launch *launch, const struct mb_job_spec *spec,
+                          const struct mb_ticket *ticket, struct mb_launcher_guard *guard)
+{
+    struct mb_path program;
+    struct mb_path scratch;
+    mb_status status = mb_path_program(&program);
+    if (status == MB_OK)
+        status = mb_path_format(&scratch, "%s/matchbench-%s", mb_temporary_folder(), ticket->id);
+    if (status != MB_OK)
+        return status;
+    const char *const argv[] = {"/bin/sh", "-c", launch->launcher, "sh", program.text,
+                                "rank",    NULL};
+    struct mb_launcher_guard_plan plan = {argv + 4, spec->ranks, launcher_environment(launch, spec),
+                                          NULL};
+    if (launch->launcher != NULL) {
+        plan.argv = argv;
+        plan.copies = 1;
+        /* Session files go where the launcher guard can remove them. Other hosts would be told of
+         * this folder too, and either lack it or make one that stays. */
+        if (!launch->may_leave_host)
+            plan.scratch = scratch.text;
+    }
+    if (json_object_set_new(plan.environment, MB_TICKET_VARIABLE,
+                            json_string(mb_ticket_format(ticket).text)) != 0)
+        status = mb_fail(MB_ERR_NOMEM, "no memory for the ranks' environment");
+    else
+        status = mb_launcher_guard_start(&plan, guard);
+    json_decref(plan.environment);
+    return status;
+}
+
+static bool has_prefix(const char *text, const char *const *prefixes)
+{
+    for (; *prefixes != NULL; prefixes++)
+        if (strncmp(text, *prefixes, strlen(*prefixes)) == 0)
+            return true;
+    return false;
+}
+
+json_t *mb_launch_tuning(bool launchers_too)
+{
+    static const char *const of_libraries[] = {"MB_",        "FI_",    "UCX_", "UCC_",  "MPICH_",
+                                               "MPIR_CVAR_", "MV2_",   "MVP_", "PSM2_", "PSM3_",
+                                               "HCOLL_",     "SHARP_", NULL};
+    static const char *const of_launchers[] = {"OMPI_",  "PRTE_MCA_",       "PMIX_MCA_",
+                                               "I_MPI_", "SLURM_MPI_TYPE=", NULL};
+    json_t *tuning = json_object();
+    for (char **variable = environ; *variable != NULL; variable++)
+        if (has_prefix(*variable, of_libraries) ||
+            (launchers_too && has_prefix(*variable, of_launchers)))
+            set_assignment(tuning, *variable);
+    return tuning;
+}
+
+json_t *mb_launch_rank_environment(const struct mb_job_spec *spec)
+{
+    json_t *environment = mb_launch_tuning(false);
+    set_assignments(environment, spec->env);
+    return environment;
+}

@@ -1,0 +1,19 @@
+/* Writing commands that a shell reads back as the same words. */
+#ifndef MB_HARNESS_SUPERVISOR_QUOTE_H
+#define MB_HARNESS_SUPERVISOR_QUOTE_H
+
+#include "harness/job.h"
+#include <stdio.h>
+
+/* Write a space and then word, in quotes if it needs them. Use open_memstream() for a string. */
+void mb_quote_word(FILE *to, const char *word);
+
+/* Write, in the same way, the options that give this site again, less any secrets in them. */
+void mb_quote_site(FILE *to, const struct mb_site *site);
+
+/* Write the settings of a "target" record, which may be NULL, as assignments with a space after
+ * each. Those that matchbench or the launcher will set again are left out, and a secret is taken
+ * from the environment of whoever runs the command. */
+void mb_quote_settings(FILE *to, const json_t *target);
+
+#endif
