@@ -2,7 +2,7 @@
 #include "cli/certify_print.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
-#include "conformance/case.h"
+#include "conformance/rank/case.h"
 #include "results/record/outcome.h"
 #include "support/escape.h"
 #include "support/json.h"

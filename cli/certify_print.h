@@ -2,7 +2,7 @@
 #ifndef MB_CLI_CERTIFY_PRINT_H
 #define MB_CLI_CERTIFY_PRINT_H
 
-#include "conformance/certify.h"
+#include "conformance/runner/certify.h"
 
 /* A "target" or "case" record. On a terminal, a case that passes shows nothing. */
 void mb_certify_print_record(const json_t *record);

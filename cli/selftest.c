@@ -1,17 +1,17 @@
 /* matchbench selftest */
+#include "conformance/runner/selftest.h"
 #include "cli/command.h"
 #include "cli/environment.h"
 #include "cli/shared.h"
 #include "cli/terminal.h"
-#include "conformance/faults/hunt.h"
-#include "conformance/faults/workers.h"
+#include "conformance/runner/workers.h"
 #include "support/json.h"
 #include <inttypes.h>
 #include <string.h>
 
 struct selftest {
     struct mb_shared shared; /* only its only and site are used */
-    struct mb_hunt hunt;
+    struct mb_selftest selftest;
     struct mb_words errands; /* the names of the groups, faults or cases in hand */
     size_t finished;         /* of those */
     json_t *failed;          /* an object with a key for each case that a fault has failed */
@@ -34,14 +34,14 @@ static void advance(struct selftest *test, const char *what)
 static json_t *run_control(void *context, size_t errand)
 {
     struct selftest *test = context;
-    return mb_hunt_control(&test->hunt, test->errands.items[errand]);
+    return mb_selftest_control(&test->selftest, test->errands.items[errand]);
 }
 
 static void control_done(void *context, size_t errand, json_t *result)
 {
     (void)errand;
     struct selftest *test = context;
-    json_object_update(test->hunt.control, result);
+    json_object_update(test->selftest.control, result);
     advance(test, "groups of cases with no fault");
 }
 
@@ -50,7 +50,7 @@ static json_t *run_fault(void *context, size_t errand)
     struct selftest *test = context;
     const struct mb_fault *fault = NULL;
     mb_fault_find(test->errands.items[errand], &fault);
-    return mb_hunt_fault(&test->hunt, fault);
+    return mb_selftest_fault(&test->selftest, fault);
 }
 
 static void fault_done(void *context, size_t errand, json_t *result)
@@ -78,7 +78,7 @@ static void fault_done(void *context, size_t errand, json_t *result)
 static json_t *run_case(void *context, size_t errand)
 {
     struct selftest *test = context;
-    return mb_hunt_case(&test->hunt, mb_case_find(test->errands.items[errand]));
+    return mb_selftest_case(&test->selftest, mb_case_find(test->errands.items[errand]));
 }
 
 static void case_done(void *context, size_t errand, json_t *result)
@@ -89,7 +89,7 @@ static void case_done(void *context, size_t errand, json_t *result)
         test->unfailed++;
         print_line(MB_STYLE_BAD, "NEVER", name);
         puts("no fault makes this case fail");
-    } else if (test->hunt.thorough) {
+    } else if (test->selftest.thorough) {
         print_line(MB_STYLE_PLAIN, "fails", name);
         printf("%-22s %s (%s)\n", mb_field_text(result, "rule"), mb_field_text(result, "fault"),
                mb_field_text(result, "cause"));
@@ -124,7 +124,7 @@ static mb_status run_every_control(struct selftest *test)
     return run_errands(test, run_control, control_done);
 }
 
-static mb_status hunt_faults(struct selftest *test)
+static mb_status selftest_faults(struct selftest *test)
 {
     for (const struct mb_fault *fault = mb_fault_first(); fault != NULL; fault = fault->next)
         if (mb_shared_selects(&test->shared, fault->name))
@@ -132,10 +132,10 @@ static mb_status hunt_faults(struct selftest *test)
     return run_errands(test, run_fault, fault_done);
 }
 
-static mb_status hunt_cases(struct selftest *test)
+static mb_status selftest_cases(struct selftest *test)
 {
     for (const struct mb_case_def *def = mb_cases(); def != NULL; def = def->next)
-        if (mb_field_is(test->hunt.control, def->name, "pass") &&
+        if (mb_field_is(test->selftest.control, def->name, "pass") &&
             json_object_get(test->failed, def->name) == NULL)
             add_errand(test, def->name);
     return run_errands(test, run_case, case_done);
@@ -147,7 +147,7 @@ static size_t list_control(const struct selftest *test, const char *outcome, con
 {
     size_t count = 0;
     for (const struct mb_case_def *def = mb_cases(); def != NULL; def = def->next) {
-        if (!mb_field_is(test->hunt.control, def->name, outcome))
+        if (!mb_field_is(test->selftest.control, def->name, outcome))
             continue;
         count++;
         if (remark == NULL)
@@ -177,13 +177,14 @@ static int summarise(const struct selftest *test, bool whole)
 static int run(struct selftest *test)
 {
     bool whole = test->shared.only.count == 0;
-    printf("Planting faults on %s, with --seed %" PRIu64 "\n", test->hunt.target, test->hunt.seed);
+    printf("Planting faults on %s, with --seed %" PRIu64 "\n", test->selftest.target,
+           test->selftest.seed);
     mb_interrupt_catch();
     mb_status status = whole ? run_every_control(test) : MB_OK;
     if (status == MB_OK)
-        status = hunt_faults(test);
+        status = selftest_faults(test);
     if (status == MB_OK && whole)
-        status = hunt_cases(test);
+        status = selftest_cases(test);
     if (status != MB_OK)
         return mb_complain(MB_EXIT_INCOMPLETE, "selftest: %s", mb_last_error());
     return summarise(test, whole);
@@ -239,10 +240,10 @@ MB_COMMAND(selftest, "plant faults in a target, and show that certify catches ea
     const char *target = test.shared.targets.count != 0 ? test.shared.targets.items[0] : "shm";
     mb_environment_check();
     mb_shared_check_target(target);
-    test.hunt = (struct mb_hunt){&test.shared.site, target, seed, thorough, json_object()};
+    test.selftest = (struct mb_selftest){&test.shared.site, target, seed, thorough, json_object()};
     test.failed = json_object();
     int status = run(&test);
-    json_decref(test.hunt.control);
+    json_decref(test.selftest.control);
     json_decref(test.failed);
     return status;
 }

@@ -1,5 +1,5 @@
 /* The lists of rules and cases, which fill themselves at start-up. */
-#include "conformance/case.h"
+#include "conformance/rank/case.h"
 #include "support/json.h"
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Persistent collectives of every kind, started in an order that differs from rank to rank, among
  * blocking and non-blocking ones. Usage: start_order ENGINE */
-#include "conformance/coll/part.h"
+#include "conformance/cases/coll/buffers.h"
 #include "impl/coll/group.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,7 +18,7 @@ static void check(bool holds, const char *what)
     }
 }
 
-static void open_part(struct mb_part *part, enum mb_coll_kind kind, uint64_t seed)
+static void open_part(struct mb_coll_buffers *part, enum mb_coll_kind kind, uint64_t seed)
 {
     struct mb_coll_trial trial = {.kind = kind,
                                   .ranks = ranks,
@@ -26,21 +26,22 @@ static void open_part(struct mb_part *part, enum mb_coll_kind kind, uint64_t see
                                   .bytes = 64,
                                   .reduction = {.op = MB_OP_SUM, .type = MB_TYPE_INT64},
                                   .seed = seed};
-    mb_part_open(part, &trial, rank);
-    mb_part_fill(part, 0);
+    mb_coll_buffers_open(part, &trial, rank);
+    mb_coll_buffers_fill(part, 0);
 }
 
-static void judge(const struct mb_part *part, mb_status result)
+static void judge(const struct mb_coll_buffers *part, mb_status result)
 {
     char seen[200] = "";
     check(result == MB_OK, mb_coll_kind_name(part->trial.kind));
-    check(mb_part_check(part, seen, sizeof seen) == NULL, seen);
+    check(mb_coll_buffers_check(part, seen, sizeof seen) == NULL, seen);
 }
 
-static void run_round(mb_group *group, struct mb_part *parts, mb_coll **colls, int count, int round)
+static void run_round(mb_group *group, struct mb_coll_buffers *parts, mb_coll **colls, int count,
+                      int round)
 {
-    struct mb_part posted;
-    struct mb_part blocking;
+    struct mb_coll_buffers posted;
+    struct mb_coll_buffers blocking;
     mb_coll *between = NULL;
     open_part(&posted, MB_COLL_ALLREDUCE, COLLS);
     open_part(&blocking, MB_COLL_ALLREDUCE, COLLS + 1);
@@ -50,20 +51,20 @@ static void run_round(mb_group *group, struct mb_part *parts, mb_coll **colls, i
             check(mb_coll_post(group, &posted.desc, &between) == MB_PENDING, "posting");
             judge(&blocking, mb_coll_run(group, &blocking.desc));
         }
-        mb_part_fill(&parts[i], (uint64_t)round);
+        mb_coll_buffers_fill(&parts[i], (uint64_t)round);
         check(mb_coll_start(colls[i]) == MB_PENDING, "starting");
     }
     for (int i = 0; i < count; i++)
         judge(&parts[i], mb_coll_wait(colls[i]));
     judge(&posted, mb_coll_wait(between));
-    mb_part_close(&posted);
-    mb_part_close(&blocking);
+    mb_coll_buffers_close(&posted);
+    mb_coll_buffers_close(&blocking);
 }
 
 /* Two of each kind have one shape, so a mix-up gives wrong data and no error. */
 static int start_in_any_order(mb_group *group)
 {
-    static struct mb_part parts[COLLS];
+    static struct mb_coll_buffers parts[COLLS];
     mb_coll *colls[COLLS];
     int count = 0;
     for (int i = 0; i < COLLS; i++) {
@@ -73,13 +74,13 @@ static int start_in_any_order(mb_group *group)
         if (status == MB_OK)
             count++;
         else
-            mb_part_close(&parts[count]);
+            mb_coll_buffers_close(&parts[count]);
     }
     for (int round = 0; round < ROUNDS; round++)
         run_round(group, parts, colls, count, round);
     for (int i = 0; i < count; i++) {
         mb_coll_free(colls[i]);
-        mb_part_close(&parts[i]);
+        mb_coll_buffers_close(&parts[i]);
     }
     return count;
 }

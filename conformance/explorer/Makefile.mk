@@ -1,9 +1,6 @@
-libsuite_la_SOURCES += %D%/buffer.c %D%/buffer.h %D%/check.c %D%/execute.c %D%/execute.h \
-	%D%/failure.c %D%/failure.h %D%/feature.c %D%/feature.h %D%/finding.c %D%/finding.h \
-	%D%/generate.c %D%/generate.h %D%/history.c %D%/history.h %D%/identify.c %D%/identify.h \
-	%D%/model.c %D%/model.h %D%/program.c %D%/program.h %D%/reproducer.c %D%/reproducer.h \
-	%D%/runner.c %D%/runner.h %D%/settle.c %D%/shrink.c %D%/shrink.h %D%/trace.c %D%/trace.h
-matchbench_SOURCES += %D%/explore.c
+libsuite_la_SOURCES += %D%/check.c %D%/feature.c %D%/feature.h %D%/finding.c %D%/finding.h \
+	%D%/generate.c %D%/generate.h %D%/history.c %D%/history.h %D%/model.c %D%/model.h \
+	%D%/program.c %D%/program.h %D%/settle.c %D%/trace.c %D%/trace.h
 
 # Each fixed part of a reproducer becomes a string, mb_reproducer_NAME.
 reproducer_parts = %D%/reproducer/types.inc %D%/reproducer/state.inc %D%/reproducer/mpi.inc \

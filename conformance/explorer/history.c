@@ -1,6 +1,6 @@
 /* Payloads, and the plain facts of a history. */
 #include "conformance/explorer/history.h"
-#include "conformance/payload.h"
+#include "conformance/rank/payload.h"
 #include "impl/util/random.h"
 
 /* Every payload is a slice of one seeded stream, so that comparing is a memcmp(). */

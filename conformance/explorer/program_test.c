@@ -1,8 +1,8 @@
 /* Traces, reproducers and the shrinker, with no target under them. */
 #include "conformance/explorer/feature.h"
 #include "conformance/explorer/generate.h"
-#include "conformance/explorer/reproducer.h"
-#include "conformance/explorer/shrink.h"
+#include "conformance/explorer/runner/reproducer.h"
+#include "conformance/explorer/runner/shrink.h"
 #include "conformance/explorer/trace.h"
 #include "tests/unit.h"
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Fuzz the parser that $PARSER names. */
+#include "conformance/defects/known.h"
 #include "conformance/explorer/trace.h"
-#include "conformance/known.h"
 #include "conformance/profile/profile.h"
 #include "conformance/variant.h"
 #include "harness/control/channel.h"

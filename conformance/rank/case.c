@@ -1,0 +1,145 @@
+/* What the body of a case can ask for: its place, seeded values, buffers, and waiting. */
+#include "conformance/rank/task.h"
+#include "impl/util/clock.h"
+#include "impl/util/random.h"
+#include <stdlib.h>
+#include <string.h>
+
+/* A wait that lasts this long is named in the label. After a failure, it ends the variant. */
+#define LONG_WAIT (300 * MB_MS)
+
+struct buffer {
+    struct mb_list node;
+    void *bytes;
+    size_t len;
+};
+
+const struct mb_case_view *mb_case_view(const struct mb_case *c)
+{
+    return &c->view;
+}
+
+int mb_case_rank(const struct mb_case *c)
+{
+    return c->view.rank;
+}
+
+int mb_case_ranks(const struct mb_case *c)
+{
+    return c->view.ranks;
+}
+
+mb_ep *mb_case_ep(const struct mb_case *c)
+{
+    return mb_rank_ep(c->view.harness);
+}
+
+size_t mb_case_size(const struct mb_case *c)
+{
+    return c->view.size;
+}
+
+bool mb_case_has(const struct mb_case *c, uint64_t capabilities)
+{
+    return (c->view.capabilities & capabilities) == capabilities;
+}
+
+bool mb_case_owes(const struct mb_case *c, const char *rule)
+{
+    return mb_rule_required(rule, c->view.attr->family, c->asked);
+}
+
+uint64_t mb_case_random(struct mb_case *c)
+{
+    return mb_random_next(&c->random);
+}
+
+uint64_t mb_case_spread(struct mb_case *c, uint64_t low, uint64_t high)
+{
+    return mb_spread(&c->random, low, high);
+}
+
+struct mb_payload mb_case_payload(const struct mb_case *c, uint64_t number, size_t len)
+{
+    return (struct mb_payload){c->first_payload + number, len};
+}
+
+void *mb_case_buffer(struct mb_case *c, size_t len)
+{
+    struct buffer *buffer = malloc(sizeof *buffer);
+    if (buffer == NULL || (buffer->bytes = mb_guarded_alloc(len, 0)) == NULL)
+        mb_case_out_of_memory(c, len);
+    buffer->len = len;
+    mb_list_append(&c->buffers, &buffer->node);
+    return buffer->bytes;
+}
+
+void mb_case_free_buffers(struct mb_case *c, struct mb_list *buffers)
+{
+    MB_LIST_EACH (node, buffers) {
+        struct buffer *buffer = MB_CONTAINER(node, struct buffer, node);
+        mb_case_expect(c, MB_CHECK_OVERRUN, mb_guarded_intact(buffer->bytes, buffer->len),
+                       "intact guard bytes", "a write outside a buffer of %zu bytes", buffer->len);
+        mb_guarded_free(buffer->bytes);
+        free(buffer);
+    }
+    mb_list_init(buffers);
+}
+
+void mb_case_barrier(struct mb_case *c)
+{
+    mb_rank_barrier(c->view.harness);
+}
+
+uint64_t mb_case_greatest(struct mb_case *c, uint64_t mine)
+{
+    uint64_t *all = calloc(c->view.ranks, sizeof *all);
+    if (all == NULL)
+        mb_case_out_of_memory(c, c->view.ranks * sizeof *all);
+    mb_rank_allgather(c->view.harness, &mine, sizeof mine, all);
+    for (int rank = 0; rank < c->view.ranks; rank++)
+        if (all[rank] > mine)
+            mine = all[rank];
+    free(all);
+    return mine;
+}
+
+uint64_t mb_case_least(struct mb_case *c, uint64_t mine)
+{
+    return ~mb_case_greatest(c, ~mine);
+}
+
+void mb_case_linger(struct mb_case *c, uint64_t ns)
+{
+    mb_ep *ep = mb_case_ep(c);
+    unsigned polls = 0;
+    uint64_t end = mb_clock_ns() + ns;
+    do {
+        if (mb_progress(ep) == 0)
+            mb_relax(ep, &polls);
+        mb_case_step(c);
+    } while (mb_clock_ns() < end);
+}
+
+void mb_case_spin(struct mb_case *c, struct mb_spin *spin)
+{
+    mb_relax(mb_case_ep(c), &spin->polls);
+    if (spin->told)
+        return;
+    uint64_t now = mb_clock_coarse_ns();
+    if (spin->since == 0)
+        spin->since = now;
+    if (now - spin->since < LONG_WAIT)
+        return;
+    mb_case_require(c, !mb_case_is_spoilt(c));
+    char doing[128];
+    snprintf(doing, sizeof doing, "%swaiting for %s", c->afterwards ? "afterwards, " : "",
+             spin->what);
+    mb_case_label_wait(c, spin->check, doing);
+    spin->told = true;
+}
+
+void mb_case_step(struct mb_case *c)
+{
+    mb_rank_step(c->view.harness);
+}

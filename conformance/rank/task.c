@@ -1,0 +1,198 @@
+/* The task that runs a case on a rank: beginning and finishing its variants. */
+#include "conformance/rank/task.h"
+#include "impl/util/random.h"
+#include "support/json.h"
+#include <stdarg.h>
+#include <string.h>
+
+#define ORDINARY_BYTES 24
+#define ORDINARY_PAYLOAD 100
+#define TAG_ROOM (UINT64_C(1) << 20)
+
+void mb_case_label_wait(struct mb_case *c, const char *check, const char *doing)
+{
+    mb_rank_label(c->view.harness, MB_LABEL_FORMAT, c->number, c->required_done, c->rule, check,
+                  c->variant, doing);
+}
+
+void mb_case_label(struct mb_case *c, const char *doing)
+{
+    mb_case_label_wait(c, "", doing);
+}
+
+void mb_case_required_checks_done(struct mb_case *c)
+{
+    c->required_done = true;
+    mb_case_label(c, "");
+    mb_case_require(c, !c->required_only);
+}
+
+void mb_case_rule(struct mb_case *c, const char *id)
+{
+    c->rule = id;
+    mb_case_label(c, "");
+}
+
+static void begin(struct mb_case *c)
+{
+    const struct mb_attr *attr = c->view.attr;
+    c->open = true;
+    c->skipped = c->afterwards = c->required_done = false;
+    c->worst = MB_WORST_NONE;
+    c->failed_rule = NULL;
+    c->random = mb_random_fold(c->seed, c->variant);
+    c->first_payload = mb_case_random(c);
+    c->skews = mb_case_random(c) + c->view.rank;
+    uint64_t room = mb_min(attr->max_tag / 2, TAG_ROOM);
+    c->first_tag = mb_case_spread(c, attr->max_tag > 0, attr->max_tag - room);
+    c->context = mb_case_random(c) % 4 == 0 ? 0 : mb_case_spread(c, 0, attr->max_context);
+    mb_case_rule(c, c->def->rule);
+}
+
+static void finish_ops(struct mb_case *c)
+{
+    while (!mb_list_empty(&c->ops))
+        mb_case_op_free(c, MB_CONTAINER(c->ops.next, struct mb_case_op, node));
+}
+
+/* Show that ordinary messages still flow. A stray message or receive gets in their way. */
+static void exchange(struct mb_case *c)
+{
+    c->afterwards = true;
+    c->view.synchronous = false;
+    c->rule = c->def->aftermath != NULL ? c->def->aftermath : c->def->rule;
+    c->required_done = !mb_case_owes(c, c->rule);
+    mb_case_label(c, "exchanging ordinary messages afterwards");
+    for (int step = 1; step < c->view.ranks; step++) {
+        int to = (c->view.rank + step) % c->view.ranks;
+        int source = (c->view.rank + c->view.ranks - step) % c->view.ranks;
+        struct mb_key from = mb_case_key(c, source, 0);
+        if (mb_case_has(c, MB_CAP_ANY_TAG))
+            from.tag = MB_ANY_TAG;
+        struct mb_case_op *op = mb_case_irecv(c, from, ORDINARY_BYTES);
+        mb_case_isend(c, mb_case_key(c, to, 0),
+                      mb_case_payload(c, ORDINARY_PAYLOAD + c->view.rank, ORDINARY_BYTES));
+        mb_expect_message(c, op,
+                          mb_case_sent(c, source, 0, ORDINARY_PAYLOAD + source, ORDINARY_BYTES));
+    }
+    finish_ops(c);
+}
+
+static void finish(struct mb_case *c)
+{
+    if (!c->open)
+        return;
+    finish_ops(c);
+    c->worst = mb_case_greatest(c, c->worst);
+    c->stopped = c->stop && c->worst == MB_WORST_REQUIRED;
+    if (!c->def->raw && !c->skipped) {
+        exchange(c);
+        mb_case_barrier(c);
+    }
+    mb_case_free_buffers(c, &c->buffers);
+    c->open = false;
+}
+
+static uint64_t integer(const json_t *args, const char *key)
+{
+    return (uint64_t)json_integer_value(json_object_get(args, key));
+}
+
+static enum mb_fate fate_of(const struct mb_case *c)
+{
+    size_t i;
+    json_t *entry;
+    json_array_foreach (c->omit, i, entry)
+        if (c->number >= integer(entry, "from") &&
+            mb_variant_fits(c->variant, mb_field_text(entry, "pattern")))
+            return (enum mb_fate)(integer(entry, "fate") % MB_FATE_COUNT);
+    return MB_FATE_REACHED;
+}
+
+bool mb_case_variant(struct mb_case *c, const char *format, ...)
+{
+    bool used = c->number > 0 && c->open;
+    if (c->number == 0) {
+        MB_LIST_EACH (node, &c->buffers) {
+            mb_list_remove(node);
+            mb_list_append(&c->lasting, node);
+        }
+        c->open = false;
+    }
+    finish(c);
+    c->number++;
+    if (used && c->def->fresh)
+        c->left_at = c->number;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(c->variant, sizeof c->variant, format, args);
+    va_end(args);
+    size_t len = strlen(c->variant);
+    if (*c->keys != '\0')
+        snprintf(c->variant + len, sizeof c->variant - len, " %s", c->keys);
+    if (!mb_variant_fits(c->variant, c->pattern))
+        return false;
+    enum mb_fate fate = fate_of(c);
+    c->fates[fate]++;
+    if (fate != MB_FATE_REACHED || c->number < c->from || c->stopped || c->left_at != 0)
+        return false;
+    begin(c);
+    return true;
+}
+
+static struct mb_case_view view_of(struct mb_rank *rank, const json_t *args)
+{
+    return (struct mb_case_view){
+        .rank = mb_rank_id(rank),
+        .ranks = mb_rank_count(rank),
+        .harness = rank,
+        .ep = mb_rank_ep(rank),
+        .capabilities = integer(args, "capabilities"),
+        .quick = json_is_true(json_object_get(args, "quick")),
+        .thorough = json_is_true(json_object_get(args, "thorough")),
+        .soak = mb_field_number(args, "soak"),
+        .timeout = mb_field_number(args, "timeout"),
+        .engines = json_string_value(json_object_get(args, "engines")),
+        .size = 8,
+    };
+}
+
+MB_TASK(run_case)
+{
+    struct mb_case c = {
+        .view = view_of(rank, args),
+        .def = mb_case_find(mb_field_text(args, "case")),
+        .seed = mb_random_fold(integer(args, "seed"), mb_field_text(args, "case")),
+        .keys = mb_field_text(args, "keys"),
+        .pattern = mb_field_text(args, "pattern"),
+        .omit = json_object_get(args, "omit"),
+        .asked = json_object_get(args, "asked"),
+        .may_be_waived = json_is_true(json_object_get(args, "may_be_waived")),
+        .required_only = json_is_true(json_object_get(args, "required_only")),
+        .from = integer(args, "from"),
+        .stop = json_is_true(json_object_get(args, "stop")),
+    };
+    if (c.def == NULL || c.def->body == NULL)
+        mb_rank_abandon(rank);
+    struct mb_attr attr = *mb_ep_attr(c.view.ep); /* a case may close the endpoint */
+    c.view.attr = &attr;
+    c.view.unexpected = c.def->unexpected;
+    c.view.synchronous = c.def->synchronous;
+    mb_list_init(&c.ops);
+    mb_list_init(&c.buffers);
+    mb_list_init(&c.lasting);
+    snprintf(c.variant, sizeof c.variant, "%s", c.keys);
+    begin(&c);
+    if (c.def->vary != 0)
+        mb_case_run_axes(&c);
+    else
+        c.def->body(&c);
+    finish(&c);
+    mb_case_free_buffers(&c, &c.lasting);
+    c.fates[MB_FATE_REACHED] += c.number == 0; /* a case with no variants is one */
+    json_t *fates = json_array();
+    for (size_t fate = 0; fate < MB_FATE_COUNT; fate++)
+        json_array_append_new(fates, json_integer((json_int_t)c.fates[fate]));
+    return json_pack("{s:I, s:o, s:I}", "checks", (json_int_t)c.checks, "fates", fates, "left_at",
+                     (json_int_t)c.left_at);
+}

@@ -1,1 +1,0 @@
-matchbench_SOURCES += %D%/rma.c

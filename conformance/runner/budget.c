@@ -1,0 +1,48 @@
+/* What a run may leave out to save time. The timeout is the same from start to end, and nothing
+ * that could change the verdict is left out: only the rest of a case whose rules are advisory, or
+ * of a target that is rejected already. */
+#include "conformance/runner/state.h"
+
+#define STOPS_IN_A_CASE 2
+#define HANGS_AFTER_REJECTION 40
+#define FAILED_STARTS 3
+
+bool mb_budget_requires(const struct mb_certify_state *run, const char *rule)
+{
+    return mb_rule_required(rule, run->attr.family, run->asked);
+}
+
+bool mb_case_result_owes(const struct mb_case_result *r, const char *rule)
+{
+    return mb_budget_requires(r->run, rule);
+}
+
+bool mb_budget_must_finish(const struct mb_certify_state *run, const struct mb_case_def *def)
+{
+    return mb_budget_requires(run, def->rule) ||
+           (def->also != NULL && mb_budget_requires(run, def->also));
+}
+
+bool mb_budget_may_cut(const struct mb_case_result *r)
+{
+    return r->run->rejected || !mb_budget_must_finish(r->run, r->def);
+}
+
+bool mb_budget_stops_enough(unsigned stops)
+{
+    return stops >= STOPS_IN_A_CASE;
+}
+
+const char *mb_budget_why_abandoned(const struct mb_certify_state *run)
+{
+    if (run->unreachable)
+        return "the ranks cannot exchange a message";
+    if (run->failed_starts >= FAILED_STARTS)
+        return "the ranks no longer start";
+    return run->hangs >= HANGS_AFTER_REJECTION ? "the target is rejected, and keeps hanging" : NULL;
+}
+
+bool mb_budget_over(const struct mb_certify_state *run)
+{
+    return mb_interrupted() || (run->failed && run->options->stop_at_failure);
+}

@@ -1,0 +1,119 @@
+/* What a failure leaves for its reader: files beside the results, and a command to run it again. */
+#include "conformance/runner/state.h"
+#include "harness/supervisor/quote.h"
+#include "support/file.h"
+#include "support/json.h"
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MAX_REPRODUCER_BYTES (1 << 20)
+
+struct bytes {
+    const char *text;
+    size_t len;
+};
+
+static void print_bytes(FILE *out, const void *subject)
+{
+    const struct bytes *bytes = subject;
+    fwrite(bytes->text, 1, bytes->len, out);
+}
+
+json_t *mb_evidence_attach(struct mb_case_result *r, const char *suffix, const char *text,
+                           size_t len)
+{
+    const struct mb_certify *options = r->run->options;
+    if (options->dir == NULL)
+        return NULL;
+    char stem[160], name[256], path[PATH_MAX];
+    snprintf(stem, sizeof stem, "%.64s-%s", options->target, r->def->name);
+    for (char *at = stem; *at != '\0'; at++)
+        if (!isalnum((unsigned char)*at) && *at != '_')
+            *at = '-';
+    for (unsigned number = 1;; number++) {
+        snprintf(name, sizeof name, "%s-%u%s", stem, number, suffix);
+        if (mb_file_path(options->dir, name, path) != MB_OK)
+            return NULL;
+        if (access(path, F_OK) != 0)
+            break;
+    }
+    if (mb_file_write(options->dir, name, print_bytes, &(struct bytes){text, len}) != MB_OK)
+        return NULL;
+    return mb_json_text(name);
+}
+
+/* Copy DIR/NAME beside the results, with the headers that it includes from the same folder. */
+static bool bring_file(const char *dir, const char *name, const char *to, bool with_headers)
+{
+    static const char include[] = "#include \"";
+    char path[PATH_MAX];
+    char *text;
+    size_t len;
+    if (mb_file_path(dir, name, path) != MB_OK ||
+        mb_file_read(path, MAX_REPRODUCER_BYTES, &text, &len) != MB_OK)
+        return false;
+    bool copied = mb_file_write(to, name, print_bytes, &(struct bytes){text, len}) == MB_OK;
+    for (const char *at = text; with_headers && (at = strstr(at, include)) != NULL;) {
+        at += sizeof include - 1;
+        snprintf(path, sizeof path, "%.*s", (int)strcspn(at, "\"/\n"), at);
+        bring_file(dir, path, to, false);
+    }
+    free(text);
+    return copied;
+}
+
+json_t *mb_evidence_reproducer(const struct mb_certify *options, const char *name)
+{
+    char path[PATH_MAX];
+    if (options->defects_dir == NULL || mb_file_path(options->defects_dir, name, path) != MB_OK)
+        return mb_json_text(name);
+    char *slash = strrchr(path, '/');
+    *slash = '\0';
+    if (options->dir != NULL && bring_file(path, slash + 1, options->dir, true))
+        return mb_json_text(slash + 1);
+    return mb_json_textf("%s/%s", path, slash + 1);
+}
+
+static void quote_option(FILE *to, const char *option, const char *value)
+{
+    if (value != NULL) {
+        mb_quote_word(to, option);
+        mb_quote_word(to, value);
+    }
+}
+
+json_t *mb_evidence_rerun(const struct mb_case_result *r, const char *replay)
+{
+    const struct mb_certify *options = r->run->options;
+    char *text = NULL;
+    size_t len;
+    FILE *to = open_memstream(&text, &len);
+    if (to == NULL)
+        return json_null();
+    mb_quote_settings(to, r->run->target);
+    fputs("matchbench certify", to);
+    mb_quote_word(to, options->target);
+    char path[PATH_MAX];
+    if (replay != NULL && replay != options->replay && replay[0] != '/' && options->dir != NULL &&
+        mb_file_path(options->dir, replay, path) == MB_OK)
+        replay = path;
+    quote_option(to, replay != NULL ? "--replay" : "--only",
+                 replay != NULL ? replay : r->def->name);
+    fprintf(to, " --seed %" PRIu64 "%s%s", options->seed, options->quick ? " --quick" : "",
+            options->thorough ? " --thorough" : "");
+    if (options->soak > 0)
+        fprintf(to, " --soak %g", options->soak);
+    if (options->ranks > 0)
+        fprintf(to, " -n %d", options->ranks);
+    quote_option(to, "--engine", options->engines);
+    quote_option(to, "--variant", options->variants);
+    quote_option(to, "--plant", options->layer);
+    mb_quote_site(to, options->site);
+    fclose(to);
+    json_t *command = mb_json_text(text);
+    free(text);
+    return command;
+}

@@ -1,0 +1,132 @@
+/* The supervisor's state while it certifies one target. Not for cases. */
+#ifndef MB_CONFORMANCE_RUNNER_STATE_H
+#define MB_CONFORMANCE_RUNNER_STATE_H
+
+#include "conformance/runner/supervisor_case.h"
+
+#define MB_MAX_ENV 16
+
+struct mb_certify_state {
+    const struct mb_certify *options;
+    const json_t *asked;  /* the rules that the profile requires, or NULL */
+    struct mb_attr attr;  /* with the capabilities that have passed their trial */
+    const char *keys;     /* "source=tag", or "" */
+    const char *setting;  /* the variable that goes with keys, or NULL */
+    bool passing_tried;   /* progress.passes has been tried with these keys */
+    bool holds_up;        /* and it was broken */
+    char no_threads[512]; /* the target's words, if it has refused threads */
+
+    struct mb_job *job; /* kept for the next case that can use it; or NULL */
+    const struct mb_case_def *job_def;
+    int job_ranks;
+    json_t *job_cases;              /* the names of those that it has run */
+    struct mb_case_result *closing; /* gathers the bad ends of jobs */
+    json_t *hosts; /* as mb_job_host_names(), of jobs whose traffic has been checked */
+
+    json_t *target; /* its record, from the first job on */
+    json_t *records;
+    size_t announced;       /* how many of them on_record has been told of */
+    bool described;         /* the "target" record is among them */
+    bool failed;            /* a required rule has been broken */
+    bool rejected;          /* so that no waiver, and no --expect-known, excuses it */
+    bool unreachable;       /* its ranks cannot exchange a message */
+    unsigned hangs;         /* since it was rejected */
+    unsigned failed_starts; /* in a row */
+    mb_status status;       /* why the run is incomplete, or MB_OK */
+    char cause[1024];
+};
+
+/* One case on its way to its records. */
+struct mb_case_result {
+    struct mb_certify_state *run;
+    const struct mb_case_def *def;
+    const char *env[MB_MAX_ENV];
+    uint64_t started;
+    uint64_t checks;
+    size_t planned;  /* variants, less those that the target lawfully cannot run */
+    size_t ran;      /* to an outcome */
+    size_t presumed; /* left out, since a known defect would fail them too */
+    bool unfinished;
+    bool has_known_defect; /* under a required rule, and not waived */
+    json_t *failures;      /* a record for each way, under a key for it */
+    json_t *notes;
+    json_t *skipped;
+    uint64_t missing; /* capabilities */
+};
+
+/* ---- totals.c ---- */
+
+void mb_case_result_begin(struct mb_case_result *r, struct mb_certify_state *run,
+                          const struct mb_case_def *def);
+
+/* Add the case's records to the run's, and free r. Returns whether it passed. */
+bool mb_case_result_end(struct mb_case_result *r);
+
+/* Free r, and leave no record of it. */
+void mb_case_result_drop(struct mb_case_result *r);
+
+struct mb_recorded {
+    bool rejects;      /* its rule is required, and no waiver covers it */
+    const char *known; /* the pattern of variants of the known defect that it is, or NULL */
+};
+
+/* As mb_case_result_fail(), for a variant that has the run's keys already. */
+struct mb_recorded mb_case_result_record(struct mb_case_result *r,
+                                         const struct mb_failure *failure);
+
+/* ---- resume.c ---- */
+
+/* Run the case's body on so many ranks, and resume it in new ones after a hang or a crash. */
+void mb_resume_case(struct mb_case_result *r, int ranks);
+
+/* ---- evidence.c ---- */
+
+/* Each returns a new value for a failure's record. The first is where a known defect's reproducer
+ * is: beside the results, if it can be put there. The second is the command that runs the case
+ * again, or the trace if replay is not NULL. */
+json_t *mb_evidence_reproducer(const struct mb_certify *options, const char *name);
+json_t *mb_evidence_rerun(const struct mb_case_result *r, const char *replay);
+
+/* ---- jobs.c ---- */
+
+/* The variables that a case's ranks get. */
+void mb_jobs_list_env(const struct mb_certify_state *run, const struct mb_case_def *def,
+                      const char *env[MB_MAX_ENV]);
+
+/* Start two ranks in run->job, which have only opened the target. */
+mb_status mb_jobs_open(struct mb_certify_state *run);
+
+/* Make the connections of that job, and check where its traffic goes. */
+void mb_jobs_connect(struct mb_certify_state *run);
+
+/* Have a job in run->job that suits the case. */
+mb_status mb_jobs_start(struct mb_case_result *r, int ranks);
+
+/* Close run->job, if there is one, and judge how it ends. r is the case that is running, or NULL.
+ */
+void mb_jobs_close(struct mb_certify_state *run, struct mb_case_result *r);
+
+/* End run->job with no such judgement. */
+void mb_jobs_kill(struct mb_certify_state *run);
+
+/* Note that the run is incomplete, for the cause in mb_last_error(). The first cause counts. */
+void mb_certify_spoil(struct mb_certify_state *run, mb_status status);
+
+/* ---- budget.c ---- */
+
+bool mb_budget_requires(const struct mb_certify_state *run, const char *rule);
+
+/* Whether the target can be certified only if every variant of the case runs. */
+bool mb_budget_must_finish(const struct mb_certify_state *run, const struct mb_case_def *def);
+
+/* Whether a case has stopped its ranks so often that it should spend no more on failures that
+ * decide nothing. */
+bool mb_budget_stops_enough(unsigned stops);
+
+/* Why no further case is started, or NULL. */
+const char *mb_budget_why_abandoned(const struct mb_certify_state *run);
+
+/* Whether the run must start nothing more, and record nothing more. */
+bool mb_budget_over(const struct mb_certify_state *run);
+
+#endif

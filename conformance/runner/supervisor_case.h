@@ -1,0 +1,70 @@
+/* Cases whose body runs in the supervisor, and starts jobs of its own. */
+#ifndef MB_CONFORMANCE_RUNNER_SUPERVISOR_CASE_H
+#define MB_CONFORMANCE_RUNNER_SUPERVISOR_CASE_H
+
+#include "conformance/rank/case.h"
+#include "conformance/runner/certify.h"
+
+/* Define such a case, whose body sees r. Of mb_case_def, the fields that choose whether it runs
+ * apply, and so do threads and env. On libfabric it runs once for each way of carrying the
+ * source, unless .once is set. */
+#define MB_SUPERVISOR_CASE(group, id, ...)                                                         \
+    MB_CASE_OF_KIND(supervise, struct mb_case_result *r, group, id, __VA_ARGS__)
+
+const struct mb_certify *mb_case_result_options(const struct mb_case_result *r);
+
+/* The target's attributes, with only the capabilities that passed their trial. */
+const struct mb_attr *mb_case_result_attr(const struct mb_case_result *r);
+
+/* As mb_case_owes(). */
+bool mb_case_result_owes(const struct mb_case_result *r, const char *rule);
+
+/* What to start a job with: the target, site, layer and environment of this case. */
+struct mb_job_spec mb_jobs_spec(const struct mb_case_result *r, int ranks);
+
+/* Start such a job, with its connections made. After an error the case gives up. */
+mb_status mb_jobs_start_own(struct mb_case_result *r, int ranks, struct mb_job **job);
+
+/* Close a job in which nothing has failed, and judge how it ends. job may be NULL. */
+void mb_jobs_close_own(struct mb_case_result *r, struct mb_job *job);
+
+/* Whether the case may leave out what is still to come: see conformance/runner/budget.c. */
+bool mb_budget_may_cut(const struct mb_case_result *r);
+
+struct mb_failure {
+    struct mb_signature signature; /* a NULL rule means the case's own, and a NULL frame none */
+    const char *variant;           /* "key=value key=value", or NULL */
+    const char *way;      /* failures with the same signature and way share a record; or NULL */
+    const char *expected; /* both are phrases */
+    const char *seen;
+    int rank;           /* or -1 */
+    const char *replay; /* a file for `certify --replay`, if that is how to run it again */
+    json_t *fields;     /* more fields for the record, or NULL; the reference is taken */
+};
+
+/* Fill in the cause, the check of a crash, its frame and stack, the rank and what was expected. */
+void mb_failure_from_outcome(struct mb_failure *failure, const struct mb_job_outcome *outcome);
+
+void mb_case_result_fail(struct mb_case_result *r, const struct mb_failure *failure);
+
+/* Write a file in the run's directory, under a name made from the target, the case and suffix,
+ * such as ".trace". Returns a new string with its path from that directory, for a failure's
+ * fields ("trace", "reproducer") and its replay; NULL if the run keeps no files, or on an error. */
+json_t *mb_evidence_attach(struct mb_case_result *r, const char *suffix, const char *text,
+                           size_t len);
+
+/* Add to the record's "checks". A case that neither checks, fails nor skips is an error. */
+void mb_case_result_count(struct mb_case_result *r, uint64_t checks);
+
+/* Say how many parts the case has, and how many of them ran to their end. */
+void mb_case_result_progress(struct mb_case_result *r, size_t planned, size_t ran);
+
+/* As mb_case_skip() and mb_case_note(). */
+void mb_case_result_skip(struct mb_case_result *r, const char *format, ...) MB_PRINTF(2, 3);
+void mb_case_result_note(struct mb_case_result *r, const char *name, json_t *value);
+
+/* Say that the case could not be finished, for the cause in mb_last_error(), as when its ranks
+ * do not start. The run is then incomplete. */
+void mb_case_result_give_up(struct mb_case_result *r);
+
+#endif
