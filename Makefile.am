@@ -105,7 +105,8 @@ include conformance/rank/Makefile.mk
 include conformance/runner/Makefile.mk
 include bench/Makefile.mk
 include bench/benches/Makefile.mk
-include bench/coll/Makefile.mk
+include bench/rank/Makefile.mk
+include bench/runner/Makefile.mk
 include bench/tools/Makefile.mk
 include cli/Makefile.mk
 include examples/Makefile.mk

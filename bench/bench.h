@@ -21,7 +21,7 @@ struct mb_values {
     ((struct mb_values){sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t), {__VA_ARGS__}})
 
 /* What the user asked for. An empty list, 0 and NULL leave the choice to each benchmark. */
-struct mb_wishes {
+struct mb_bench_choices {
     struct mb_values bytes;
     struct mb_values depths;
     const char *const *engines; /* these two end with NULL */
@@ -43,7 +43,7 @@ struct mb_point {
 
 struct mb_plan;
 
-const struct mb_wishes *mb_plan_wishes(const struct mb_plan *plan);
+const struct mb_bench_choices *mb_plan_choices(const struct mb_plan *plan);
 
 /* The user's list, or else the benchmark's own for a full or a quick run. */
 struct mb_values mb_plan_bytes(const struct mb_plan *plan, struct mb_values full,

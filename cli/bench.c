@@ -1,7 +1,7 @@
 /* matchbench bench: measure targets side by side. */
-#include "bench/floor.h"
-#include "bench/plan.h"
-#include "bench/run.h"
+#include "bench/rank/floor.h"
+#include "bench/runner/plan.h"
+#include "bench/runner/rounds.h"
 #include "cli/bench_table.h"
 #include "cli/command.h"
 #include "cli/shared.h"
@@ -241,7 +241,7 @@ static void check_parameter(const struct mb_plan *plan, const char *name, const 
 static void check_plan(const struct mb_bench_request *request, json_t *where, bool list)
 {
     struct mb_plan plan;
-    if (mb_plan_make(request->wanted, &request->wishes, &plan) != MB_OK)
+    if (mb_plan_make(request->wanted, &request->choices, &plan) != MB_OK)
         mb_usage_error("%s", mb_last_error());
     if (plan.count == 0)
         mb_usage_error("these options leave nothing to measure");
@@ -321,9 +321,9 @@ MB_COMMAND(bench, "measure targets side by side, and plot the figures")
     struct mb_bench_request request = {
         .site = &o.shared.site,
         .wanted = wanted_benches(&o.shared, where),
-        .wishes = {values_of(&o.bytes, "--bytes"), values_of(&o.depths, "--depth"),
-                   o.engines.count > 0 ? o.engines.items : NULL,
-                   o.ops.count > 0 ? o.ops.items : NULL, o.shared.ranks, o.shared.quick},
+        .choices = {values_of(&o.bytes, "--bytes"), values_of(&o.depths, "--depth"),
+                    o.engines.count > 0 ? o.engines.items : NULL,
+                    o.ops.count > 0 ? o.ops.items : NULL, o.shared.ranks, o.shared.quick},
         .rounds = o.rounds,
         .block_seconds = o.block_ms / 1000,
         .seed = o.shared.seed,

@@ -1,5 +1,5 @@
 /* matchbench certify: run the cases on each target, and give it a verdict under a profile. */
-#include "bench/run.h"
+#include "bench/runner/rounds.h"
 #include "cli/certify_print.h"
 #include "cli/command.h"
 #include "cli/figures.h"
@@ -201,7 +201,9 @@ static mb_status measure(struct session *s)
         .targets = &(struct mb_bench_target){.name = name, .target = name},
         .target_count = 1,
         .wanted = wanted,
-        .wishes = {.engines = s->engines.items, .ranks = s->shared.ranks, .quick = s->shared.quick},
+        .choices = {.engines = s->engines.items,
+                    .ranks = s->shared.ranks,
+                    .quick = s->shared.quick},
         .seed = s->shared.seed,
         .layer = s->options.layer,
         .progress = show_round,

@@ -1,6 +1,6 @@
 /* The MB_ variables of the environment, as the commands see them. */
 #include "cli/environment.h"
-#include "bench/floor.h"
+#include "bench/rank/floor.h"
 #include "cli/options.h"
 #include "harness/settings.h"
 #include "harness/supervisor/discover.h"

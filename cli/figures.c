@@ -1,6 +1,6 @@
 /* The figures that a benchmark would give, without running it. */
 #include "cli/figures.h"
-#include "bench/plan.h"
+#include "bench/runner/plan.h"
 #include <matchbench/coll.h>
 #include <string.h>
 
@@ -74,7 +74,7 @@ json_t *mb_figures_of(const char *bench, const json_t *params)
         engines[engine] = mb_engine_name(engine);
     for (enum mb_coll_kind kind = 0; kind <= MB_COLL_REDUCE_SCATTER; kind++)
         ops[kind] = mb_coll_kind_name(kind);
-    struct mb_wishes wishes = {
+    struct mb_bench_choices choices = {
         .bytes = wished(params, "bytes"),
         .depths = wished(params, "depth"),
         .engines = engines,
@@ -84,7 +84,7 @@ json_t *mb_figures_of(const char *bench, const json_t *params)
     json_t *wanted = json_pack("[{ss}]", "bench", bench);
     json_t *figures = json_array();
     struct mb_plan plan;
-    if (mb_plan_make(wanted, &wishes, &plan) == MB_OK)
+    if (mb_plan_make(wanted, &choices, &plan) == MB_OK)
         for (size_t i = 0; i < plan.count; i++)
             add_figures(figures, bench, &plan.items[i].point);
     mb_plan_free(&plan);

@@ -1,5 +1,5 @@
 /* The benchmark "bandwidth". */
-#include "bench/flow.h"
+#include "bench/rank/flow.h"
 
 static void plan(struct mb_plan *plan)
 {
@@ -16,7 +16,7 @@ static void plan(struct mb_plan *plan)
 static void run(struct mb_block *block)
 {
     size_t bytes = mb_block_number(block, "bytes");
-    if (!mb_traffic_fits(block, bytes))
+    if (!mb_messages_fits(block, bytes))
         return;
     struct mb_flow flow;
     mb_flow_open(block, 1 - block->rank, bytes, mb_flow_window(bytes), &flow);

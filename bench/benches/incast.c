@@ -1,6 +1,6 @@
 /* The benchmark "incast": many senders to one receiver, alone or beside a quiet pair. */
-#include "bench/flow.h"
-#include "bench/pattern.h"
+#include "bench/rank/flow.h"
+#include "bench/rank/pattern.h"
 #include "results/stats/stats.h"
 
 #define WINDOW 16
@@ -28,7 +28,7 @@ static void plan(struct mb_plan *plan)
 {
     static const char *const of_sink[] = {"throughput", "fairness", NULL};
     static const char *const of_quiet_pair[] = {"latency", NULL};
-    const struct mb_wishes *wishes = mb_plan_wishes(plan);
+    const struct mb_bench_choices *choices = mb_plan_choices(plan);
     int ranks = (int)mb_max(3, (size_t)mb_plan_group(plan));
     struct mb_values sizes = mb_plan_bytes(plan, MB_VALUES(16 << 10), MB_VALUES(16 << 10));
     for (size_t i = 0; i < sizes.count; i++) {
@@ -38,7 +38,7 @@ static void plan(struct mb_plan *plan)
         json_t *params =
             json_pack("{s:I, s:i, s:s}", "bytes", bytes, "ranks", ranks, "view", "sink");
         mb_plan_add(plan, (struct mb_point){params, "B/s", .ranks = ranks, .metrics = of_sink});
-        if (ranks < 4 || wishes->quick)
+        if (ranks < 4 || choices->quick)
             continue;
         params = json_pack("{s:I, s:i, s:s}", "bytes", bytes, "ranks", ranks, "view", "quiet_pair");
         mb_plan_add(plan,
@@ -85,22 +85,22 @@ static int rank_of(const struct incast *incast, size_t sender)
 static void send_until_told(struct incast *incast)
 {
     struct mb_block *block = incast->block;
-    while (mb_traffic_hear(block, incast->sink) == GO_ON) {
+    while (mb_messages_hear(block, incast->sink) == GO_ON) {
         for (size_t i = 0; i < incast->window; i++)
-            incast->reqs[i] = mb_traffic_isend(block, mb_traffic_key(incast->sink, MB_TAG_DATA),
-                                               incast->buffers, incast->bytes);
-        mb_traffic_wait(block, incast->reqs, incast->window);
+            incast->reqs[i] = mb_messages_isend(block, mb_messages_key(incast->sink, MB_TAG_DATA),
+                                                incast->buffers, incast->bytes);
+        mb_messages_wait(block, incast->reqs, incast->window);
     }
 }
 
 static void ask_for_window(struct incast *incast, size_t sender)
 {
-    struct mb_key from = mb_traffic_key(rank_of(incast, sender), MB_TAG_DATA);
+    struct mb_key from = mb_messages_key(rank_of(incast, sender), MB_TAG_DATA);
     for (size_t i = sender * incast->window; i < (sender + 1) * incast->window; i++)
-        incast->reqs[i] = mb_traffic_irecv(incast->block, from,
-                                           incast->buffers + i * incast->stride, incast->bytes);
+        incast->reqs[i] = mb_messages_irecv(incast->block, from,
+                                            incast->buffers + i * incast->stride, incast->bytes);
     incast->waiting[sender] = 0;
-    mb_traffic_tell(incast->block, rank_of(incast, sender), GO_ON);
+    mb_messages_tell(incast->block, rank_of(incast, sender), GO_ON);
 }
 
 /* Whether this sender's window has just become whole. */
@@ -131,10 +131,10 @@ static void sink_windows(struct incast *incast, uint64_t count, mb_request *stop
                 continue;
             polls = 0;
             incast->windows[sender]++;
-            if (asked++ < count || !mb_traffic_finished(incast->block, &stop)) {
+            if (asked++ < count || !mb_messages_finished(incast->block, &stop)) {
                 ask_for_window(incast, sender);
             } else {
-                mb_traffic_tell(incast->block, rank_of(incast, sender), STOP);
+                mb_messages_tell(incast->block, rank_of(incast, sender), STOP);
                 active--;
             }
         }
@@ -202,10 +202,10 @@ static void time_quiet_pair(struct mb_block *block, int sink)
     struct mb_flow flow;
     mb_flow_open(block, 1 - block->rank, QUIET_BYTES, 1, &flow);
     if (flow.leads)
-        mb_traffic_await(block, sink);
+        mb_messages_await(block, sink);
     double *one_way = mb_flow_time_singly(&flow, QUIET_TRIPS);
     if (flow.leads)
-        mb_traffic_signal(block, sink);
+        mb_messages_signal(block, sink);
     mb_flow_check(&flow, true, mb_flow_ping_pong, &flow);
     mb_block_extra(block, "latency", "ns", mb_stats_median(one_way, QUIET_TRIPS));
     mb_block_tail(block, one_way, QUIET_TRIPS);
@@ -219,9 +219,9 @@ static void measure_quiet_pair(struct mb_block *block, size_t bytes)
     if (block->rank < incast.sink) {
         time_quiet_pair(block, incast.sink);
     } else if (block->rank == incast.sink) {
-        mb_request *stop = mb_traffic_irecv(block, mb_traffic_key(0, MB_TAG_SIGNAL), NULL, 0);
+        mb_request *stop = mb_messages_irecv(block, mb_messages_key(0, MB_TAG_SIGNAL), NULL, 0);
         sink_windows(&incast, 0, NULL);
-        mb_traffic_signal(block, 0);
+        mb_messages_signal(block, 0);
         sink_windows(&incast, 0, stop);
         check_twice(&incast);
     } else {
@@ -234,7 +234,7 @@ static void measure_quiet_pair(struct mb_block *block, size_t bytes)
 static void run(struct mb_block *block)
 {
     size_t bytes = mb_block_number(block, "bytes");
-    if (!mb_traffic_fits(block, bytes))
+    if (!mb_messages_fits(block, bytes))
         return;
     if (mb_block_is(block, "view", "sink"))
         measure_sink(block, bytes);

@@ -1,6 +1,6 @@
 /* The benchmark "iovec": a ping-pong whose buffers are cut into segments, with gaps between. */
-#include "bench/pattern.h"
-#include "bench/traffic.h"
+#include "bench/rank/messages.h"
+#include "bench/rank/pattern.h"
 
 #define GAP 64
 
@@ -45,7 +45,7 @@ static void transfer(const struct lists *lists, bool sends)
     do {
         status = sends ? mb_sendv(block->ep, lists->peer, lists->out, lists->count, &req)
                        : mb_recvv(block->ep, lists->peer, lists->in, lists->count, &req);
-    } while (status < 0 && mb_traffic_retry(block, status, &polls));
+    } while (status < 0 && mb_messages_retry(block, status, &polls));
     if (status == MB_PENDING)
         mb_block_must(block, mb_wait(block->ep, req, NULL));
 }
@@ -84,13 +84,13 @@ static void run(struct mb_block *block)
     size_t bytes = mb_block_number(block, "bytes");
     size_t count = mb_block_number(block, "segments");
     size_t most = mb_ep_attr(block->ep)->max_iov;
-    if (!mb_traffic_fits(block, bytes))
+    if (!mb_messages_fits(block, bytes))
         return;
     if (count > most) {
         mb_block_skip(block, "the target takes at most %zu segments", most);
         return;
     }
-    struct lists lists = {block, mb_traffic_key(1 - block->rank, MB_TAG_DATA),
+    struct lists lists = {block, mb_messages_key(1 - block->rank, MB_TAG_DATA),
                           make_list(block, bytes, count), make_list(block, bytes, count), count};
     fill(&lists, 0);
     double trip = mb_block_time(block, loop, &lists);

@@ -1,7 +1,7 @@
 /* The benchmark "loggp": a message of n bytes takes o_send + L + o_recv + nG, and small ones
  * follow each other at intervals of g. */
-#include "bench/curve.h"
-#include "bench/flow.h"
+#include "bench/rank/flow.h"
+#include "bench/runner/curve.h"
 #include "impl/util/clock.h"
 #include "impl/util/text.h"
 #include "results/stats/stats.h"
@@ -65,12 +65,12 @@ static void measure_overheads(struct mb_flow *flow, double one_way, double *o_se
             continue;
         }
         uint64_t start = mb_clock_ns();
-        mb_traffic_send(flow->block, flow->data, flow->out.base, flow->bytes);
+        mb_messages_send(flow->block, flow->data, flow->out.base, flow->bytes);
         uint64_t sent = mb_clock_ns();
         uint64_t answered = sent;
         while ((double)(answered - sent) < 6 * one_way)
             answered = mb_clock_ns();
-        mb_traffic_recv(flow->block, flow->data, flow->in.base, flow->bytes);
+        mb_messages_recv(flow->block, flow->data, flow->in.base, flow->bytes);
         receives[i] = (double)(mb_clock_ns() - answered) - mb_block_timer_cost();
         sends[i] = (double)(sent - start) - mb_block_timer_cost();
     }

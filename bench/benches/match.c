@@ -1,7 +1,7 @@
 /* The benchmark "match". Rank 0 asks rank 1 for a batch of messages, and each is matched behind
  * all the decoys. The whole cycle is timed, so that work which a library does on arrival counts as
  * much as work that it does in the receive. */
-#include "bench/decoys.h"
+#include "bench/rank/decoys.h"
 
 #define BATCH 32
 
@@ -21,13 +21,13 @@ static void plan(struct mb_plan *plan)
 static void send_batch(struct match *match)
 {
     struct mb_block *block = match->decoys.block;
-    mb_traffic_await(block, 0);
+    mb_messages_await(block, 0);
     for (size_t i = 0; i < BATCH; i++) {
         match->payloads[i] = match->batches * BATCH + i;
-        match->reqs[i] = mb_traffic_isend(block, mb_traffic_key(0, MB_TAG_FREE + i),
-                                          &match->payloads[i], sizeof(uint64_t));
+        match->reqs[i] = mb_messages_isend(block, mb_messages_key(0, MB_TAG_FREE + i),
+                                           &match->payloads[i], sizeof(uint64_t));
     }
-    mb_traffic_wait(block, match->reqs, BATCH);
+    mb_messages_wait(block, match->reqs, BATCH);
 }
 
 static inline void post_receives(struct match *match, size_t count)
@@ -42,8 +42,8 @@ static inline void post_receives(struct match *match, size_t count)
 static void receive_posted(struct match *match)
 {
     post_receives(match, BATCH);
-    mb_traffic_signal(match->decoys.block, 1);
-    mb_traffic_wait(match->decoys.block, match->reqs, BATCH);
+    mb_messages_signal(match->decoys.block, 1);
+    mb_messages_wait(match->decoys.block, match->reqs, BATCH);
 }
 
 /* The last message is received first, by its exact key, which proves that the others wait. Each
@@ -51,11 +51,11 @@ static void receive_posted(struct match *match)
 static void receive_unexpected(struct match *match)
 {
     struct mb_block *block = match->decoys.block;
-    mb_traffic_signal(block, 1);
-    mb_traffic_recv(block, mb_traffic_key(1, MB_TAG_FREE + BATCH - 1), &match->payloads[BATCH - 1],
-                    sizeof(uint64_t));
+    mb_messages_signal(block, 1);
+    mb_messages_recv(block, mb_messages_key(1, MB_TAG_FREE + BATCH - 1),
+                     &match->payloads[BATCH - 1], sizeof(uint64_t));
     post_receives(match, BATCH - 1);
-    mb_traffic_wait(block, match->reqs, BATCH - 1);
+    mb_messages_wait(block, match->reqs, BATCH - 1);
 }
 
 static void loop(void *context, uint64_t count)

@@ -1,6 +1,6 @@
 /* The benchmark "pairs". One rank speaks for each host, and the hosts meet as in a round-robin
  * tournament, so that n hosts need n turns. On one host, its ranks stand in for hosts. */
-#include "bench/flow.h"
+#include "bench/rank/flow.h"
 #include "harness/host/machine.h"
 #include "impl/util/clock.h"
 #include "results/stats/outlier.h"
@@ -31,7 +31,7 @@ struct ends {
 static void plan_metric(struct mb_plan *plan, const char *metric, const char *unit, uint64_t bytes)
 {
     struct mb_values sizes = mb_plan_bytes(plan, MB_VALUES(bytes), MB_VALUES(bytes));
-    int wished = mb_plan_wishes(plan)->ranks;
+    int wished = mb_plan_choices(plan)->ranks;
     int ranks = wished > 0 ? wished : (int)mb_max(2, (size_t)mb_machine_host_count());
     for (size_t i = 0; i < sizes.count; i++) {
         if (sizes.at[i] == 0 && strcmp(unit, "B/s") == 0)
@@ -138,9 +138,9 @@ static void choose_window(struct mb_flow *flow)
     }
     flow->window = fastest > SLOW_MESSAGE ? 1 : widest;
     if (flow->leads)
-        mb_traffic_tell(flow->block, flow->data.rank, flow->window);
+        mb_messages_tell(flow->block, flow->data.rank, flow->window);
     else
-        flow->window = mb_traffic_hear(flow->block, flow->data.rank);
+        flow->window = mb_messages_hear(flow->block, flow->data.rank);
     mb_block_method(flow->block, "window", json_sprintf("%d, or 1 on a very slow link", WINDOW));
 }
 
@@ -212,7 +212,7 @@ static void report(struct mb_block *block, const struct ends *ends, const double
 
 static void run(struct mb_block *block)
 {
-    if (!mb_traffic_fits(block, mb_block_number(block, "bytes")))
+    if (!mb_messages_fits(block, mb_block_number(block, "bytes")))
         return;
     struct ends ends = find_ends(block);
     bool crowded = are_crowded(&ends);

@@ -1,5 +1,5 @@
 /* The benchmark "probe". Rank 0 probes past the decoys, for a message behind them or for none. */
-#include "bench/decoys.h"
+#include "bench/rank/decoys.h"
 
 #define PAYLOAD UINT64_C(0x0123456789abcdef)
 
@@ -12,7 +12,7 @@ struct probe {
 
 static void plan(struct mb_plan *plan)
 {
-    size_t wildcards = mb_plan_wishes(plan)->quick ? 1 : 4;
+    size_t wildcards = mb_plan_choices(plan)->quick ? 1 : 4;
     mb_decoys_plan(plan, "result", "hit", wildcards, MB_CAP_PROBE);
     mb_decoys_plan(plan, "result", "miss", wildcards, MB_CAP_PROBE);
 }
@@ -23,7 +23,7 @@ static void loop(void *context, uint64_t count)
     struct probe *probe = context;
     struct mb_block *block = probe->block;
     if (block->rank != 0) {
-        mb_traffic_await(block, 0);
+        mb_messages_await(block, 0);
         return;
     }
     for (uint64_t i = 0; i < count; i++) {
@@ -34,17 +34,17 @@ static void loop(void *context, uint64_t count)
                           status == MB_OK ? "hit a decoy" : "missed a message that had arrived");
         }
     }
-    mb_traffic_signal(block, 1);
+    mb_messages_signal(block, 1);
 }
 
 /* The second message is received at once, which proves that the first one waits. */
 static void queue_message(struct mb_block *block, const uint64_t *payload, mb_request **req)
 {
     if (block->rank == 0) {
-        mb_traffic_await(block, 1);
+        mb_messages_await(block, 1);
     } else {
-        *req = mb_traffic_isend(block, mb_traffic_key(0, MB_TAG_FREE), payload, sizeof *payload);
-        mb_traffic_signal(block, 0);
+        *req = mb_messages_isend(block, mb_messages_key(0, MB_TAG_FREE), payload, sizeof *payload);
+        mb_messages_signal(block, 0);
     }
 }
 
@@ -54,7 +54,7 @@ static void take_message(const struct probe *probe)
     uint64_t payload = 0;
     if (seen->source != 1 || seen->tag != MB_TAG_FREE || seen->length != sizeof payload)
         mb_block_fail(probe->block, "a probe gave a wrong source, tag or length");
-    mb_traffic_recv(probe->block, probe->key, &payload, sizeof payload);
+    mb_messages_recv(probe->block, probe->key, &payload, sizeof payload);
     if (payload != PAYLOAD)
         mb_block_corrupt(probe->block, "the message that was probed holds wrong bytes");
 }
@@ -75,7 +75,7 @@ static void run(struct mb_block *block)
     mb_block_figure(block, mb_block_time(block, loop, &probe));
     if (hit && block->rank == 0)
         take_message(&probe);
-    mb_traffic_wait(block, &req, 1);
+    mb_messages_wait(block, &req, 1);
     mb_decoys_drain(&decoys);
 }
 

@@ -1,5 +1,5 @@
 /* The benchmark "rate". Each even rank streams to the next one; each thread has its own tags. */
-#include "bench/flow.h"
+#include "bench/rank/flow.h"
 #include <pthread.h>
 
 #define THREADS 2
@@ -29,13 +29,13 @@ static void add_point(struct mb_plan *plan, uint64_t bytes, int pairs, int threa
 static void plan(struct mb_plan *plan)
 {
     struct mb_values sizes = mb_plan_bytes(plan, MB_VALUES(8, 64, 512), MB_VALUES(8, 512));
-    const struct mb_wishes *wishes = mb_plan_wishes(plan);
-    int most_pairs = wishes->quick && wishes->ranks == 0 ? 1 : mb_plan_group(plan) / 2;
+    const struct mb_bench_choices *choices = mb_plan_choices(plan);
+    int most_pairs = choices->quick && choices->ranks == 0 ? 1 : mb_plan_group(plan) / 2;
     for (size_t i = 0; i < sizes.count; i++)
         add_point(plan, sizes.at[i], 1, 1);
     for (int pairs = 2; pairs < 2 * most_pairs; pairs *= 2)
         add_point(plan, sizes.at[0], pairs < most_pairs ? pairs : most_pairs, 1);
-    if (!wishes->quick)
+    if (!choices->quick)
         add_point(plan, sizes.at[0], 1, THREADS);
 }
 
@@ -51,7 +51,7 @@ static void loop(void *context, uint64_t count)
     struct rate *rate = context;
     bool several_pairs = rate->block->ranks > 2;
     if (several_pairs)
-        mb_traffic_start_together(rate->block);
+        mb_messages_start_together(rate->block);
     for (size_t i = 1; i < rate->threads; i++) {
         rate->streams[i].count = count;
         if (pthread_create(&rate->streams[i].thread, NULL, run_stream, &rate->streams[i]) != 0)
@@ -61,13 +61,13 @@ static void loop(void *context, uint64_t count)
     for (size_t i = 1; i < rate->threads; i++)
         pthread_join(rate->streams[i].thread, NULL);
     if (several_pairs)
-        mb_traffic_end_together(rate->block);
+        mb_messages_end_together(rate->block);
 }
 
 static void run(struct mb_block *block)
 {
     size_t bytes = mb_block_number(block, "bytes");
-    if (!mb_traffic_fits(block, bytes))
+    if (!mb_messages_fits(block, bytes))
         return;
     struct rate rate = {.block = block, .threads = mb_block_number(block, "threads")};
     size_t window = mb_flow_window(bytes);

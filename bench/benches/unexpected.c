@@ -1,6 +1,6 @@
 /* The benchmark "unexpected". Rank 1 floods rank 0, which makes progress and posts nothing. */
-#include "bench/pattern.h"
-#include "bench/traffic.h"
+#include "bench/rank/messages.h"
+#include "bench/rank/pattern.h"
 #include "impl/util/clock.h"
 #include <math.h>
 #include <stdio.h>
@@ -25,7 +25,7 @@ struct flood {
     mb_request *reqs[WINDOW]; /* message n is at n % WINDOW */
 };
 
-struct tally {
+struct series {
     size_t started;
     size_t completed;
     double growth; /* of resident memory */
@@ -36,7 +36,7 @@ static void plan(struct mb_plan *plan)
     static const char *const metrics[] = {"memory", "sender_memory", "backpressure", "recovery",
                                           NULL};
     struct mb_values sizes = mb_plan_bytes(plan, MB_VALUES(8), MB_VALUES(8));
-    struct mb_values depths = mb_plan_wishes(plan)->depths;
+    struct mb_values depths = mb_plan_choices(plan)->depths;
     uint64_t messages = MESSAGES;
     for (size_t i = 0; i < depths.count; i++)
         messages = mb_max(messages, depths.at[i]);
@@ -66,32 +66,32 @@ static double resident_bytes(void)
 }
 
 /* Start or finish one message. False if neither can be done now. */
-static bool advance(struct flood *flood, struct tally *tally)
+static bool advance(struct flood *flood, struct series *series)
 {
     struct mb_block *block = flood->block;
-    if (tally->started < mb_min(flood->limit, tally->completed + WINDOW)) {
-        mb_status status = mb_send(block->ep, mb_traffic_key(0, MB_TAG_DATA), flood->buffer,
-                                   flood->bytes, &flood->reqs[tally->started % WINDOW]);
+    if (series->started < mb_min(flood->limit, series->completed + WINDOW)) {
+        mb_status status = mb_send(block->ep, mb_messages_key(0, MB_TAG_DATA), flood->buffer,
+                                   flood->bytes, &flood->reqs[series->started % WINDOW]);
         if (status != MB_ERR_AGAIN) {
             mb_block_must(block, status);
-            tally->started++;
+            series->started++;
             return true;
         }
     }
-    if (tally->completed == tally->started ||
-        !mb_traffic_finished(block, &flood->reqs[tally->completed % WINDOW]))
+    if (series->completed == series->started ||
+        !mb_messages_finished(block, &flood->reqs[series->completed % WINDOW]))
         return false;
-    tally->completed++;
+    series->completed++;
     return true;
 }
 
 /* For one spell, rank 1 sends what it can and rank 0 makes progress. */
-static void run_spell(struct flood *flood, struct tally *tally)
+static void run_spell(struct flood *flood, struct series *series)
 {
     struct mb_block *block = flood->block;
     unsigned polls = 0;
     for (uint64_t end = mb_clock_ns() + SPELL; mb_clock_ns() < end;) {
-        if ((block->rank == 1 && advance(flood, tally)) || mb_progress(block->ep) != 0)
+        if ((block->rank == 1 && advance(flood, series)) || mb_progress(block->ep) != 0)
             polls = 0;
         else
             mb_relax(block->ep, &polls);
@@ -100,10 +100,10 @@ static void run_spell(struct flood *flood, struct tally *tally)
 }
 
 /* The ranks compare notes off the target, since a word sent over it could be held back too. */
-static struct tally run_flood(struct flood *flood)
+static struct series run_flood(struct flood *flood)
 {
-    struct tally mine = {0};
-    struct tally both[2] = {{0}};
+    struct series mine = {0};
+    struct series both[2] = {{0}};
     for (int idle = 0; both[1].completed < flood->limit && idle < IDLE_SPELLS; idle++) {
         size_t before = both[1].started + both[1].completed;
         run_spell(flood, &mine);
@@ -120,10 +120,10 @@ static void settle(struct flood *flood)
     struct mb_block *block = flood->block;
     if (block->rank != 0)
         return;
-    run_spell(flood, &(struct tally){0});
+    run_spell(flood, &(struct series){0});
     struct mb_envelope envelope;
     if ((mb_ep_attr(block->ep)->capabilities & MB_CAP_PROBE) != 0)
-        mb_block_must(block, mb_probe(block->ep, mb_traffic_key(1, MB_TAG_FREE), &envelope));
+        mb_block_must(block, mb_probe(block->ep, mb_messages_key(1, MB_TAG_FREE), &envelope));
 }
 
 /* Returns rank 0's time until it has every message, and a round trip works again. */
@@ -132,19 +132,19 @@ static double recover(struct flood *flood, size_t count)
     struct mb_block *block = flood->block;
     mb_rank_label(block->harness, "recovering from a flood of %zu messages", count);
     if (block->rank != 0) {
-        mb_traffic_wait(block, flood->reqs, WINDOW);
-        mb_traffic_await(block, 0);
-        mb_traffic_signal(block, 0);
+        mb_messages_wait(block, flood->reqs, WINDOW);
+        mb_messages_await(block, 0);
+        mb_messages_signal(block, 0);
         return NAN;
     }
     memset(flood->buffer, 0, flood->bytes);
     uint64_t start = mb_clock_ns();
     for (size_t i = 0; i < count; i++) {
-        mb_traffic_recv(block, mb_traffic_key(1, MB_TAG_DATA), flood->buffer, flood->bytes);
+        mb_messages_recv(block, mb_messages_key(1, MB_TAG_DATA), flood->buffer, flood->bytes);
         mb_rank_step(block->harness);
     }
-    mb_traffic_signal(block, 1);
-    mb_traffic_await(block, 1);
+    mb_messages_signal(block, 1);
+    mb_messages_await(block, 1);
     double ns = (double)(mb_clock_ns() - start);
     if (count > 0)
         mb_pattern_check(block, flood->buffer, 0, flood->bytes, 0);
@@ -159,10 +159,10 @@ static void report_memory(struct mb_block *block, const char *metric, double gro
         mb_block_detail(block, "only %zu messages were queued", count);
 }
 
-static void report(const struct flood *flood, const struct tally both[2], double recovery)
+static void report(const struct flood *flood, const struct series both[2], double recovery)
 {
     struct mb_block *block = flood->block;
-    const struct tally *sender = &both[1];
+    const struct series *sender = &both[1];
     report_memory(block, "memory", both[0].growth, sender->started);
     report_memory(block, "sender_memory", sender->growth, sender->started);
     mb_block_better(block, "none");
@@ -178,21 +178,21 @@ static void report(const struct flood *flood, const struct tally both[2], double
 static void run(struct mb_block *block)
 {
     size_t bytes = mb_block_number(block, "bytes");
-    if (!mb_traffic_fits(block, bytes))
+    if (!mb_messages_fits(block, bytes))
         return;
     struct flood flood = {.block = block,
                           .buffer = mb_block_memory(block, bytes),
                           .bytes = bytes,
                           .limit = mb_block_number(block, "messages")};
     mb_pattern_fill(block, flood.buffer, 0, bytes, 0);
-    mb_traffic_start_together(block);
-    mb_traffic_end_together(block);
+    mb_messages_start_together(block);
+    mb_messages_end_together(block);
     double before = resident_bytes();
     mb_rank_barrier(block->harness);
-    struct tally mine = run_flood(&flood);
+    struct series mine = run_flood(&flood);
     settle(&flood);
     mine.growth = resident_bytes() - before;
-    struct tally both[2];
+    struct series both[2];
     mb_rank_allgather(block->harness, &mine, sizeof mine, both);
     report(&flood, both, recover(&flood, both[1].started));
 }

@@ -3,4 +3,4 @@ noinst_PROGRAMS += %D%/standings %D%/agreement
 %C%_standings_SOURCES = %D%/standings.c %D%/goals.c %D%/goals.h
 %C%_standings_LDADD = libsuite.la libmatchbench.la
 %C%_agreement_LDADD = libsuite.la libmatchbench.la
-EXTRA_DIST += bench/plain/loop.c
+EXTRA_DIST += %D%/plain_mpi.c

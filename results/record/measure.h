@@ -11,7 +11,8 @@ struct mb_measured {
     const char *what; /* the benchmark's summary, or NULL */
     const char *unit; /* of each figure that names none */
     json_t *params;
-    json_t *replies; /* rank 0's reply to each block, as bench/block.c describes it; may be NULL */
+    json_t *
+        replies; /* rank 0's reply to each block, as bench/rank/block.c describes it; may be NULL */
     json_t *why_not; /* if this text is set, the point has no figure */
 };
 

@@ -1,1 +1,0 @@
-matchbench_SOURCES += %D%/coll.c %D%/overlap.c %D%/stage.c %D%/stage.h

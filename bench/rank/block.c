@@ -1,0 +1,214 @@
+/* One block, on a rank: the floor, the benchmark, the floor again, and rank 0's reply.
+ *
+ * The task's arguments are "bench", "params", "aim_ns" and "limit_ns". The reply has:
+ *   "figures"    each with "params", "unit" and "value", and perhaps "p99", "better", "detail"
+ *   "floors"     before and after the block, in ns
+ *   "paces"      of ranks 0 and 1, in ns
+ *   "disturbed"  whether other work kept a rank from its processor
+ *   "method"     for the point's records
+ *   "warnings"   likewise
+ *   "skip"       if the point cannot be measured, why not
+ * A rank that fails gives no reply. It emits "failure", the cause, and its "kind": "corrupt" for
+ * wrong bytes, "refused" for a limit of the target, or else "error". */
+#include "bench/rank/block.h"
+#include "bench/rank/conditions.h"
+#include "bench/rank/floor.h"
+#include "impl/util/clock.h"
+#include "results/stats/stats.h"
+#include "support/json.h"
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PAGE 4096
+
+struct mb_block_allocation {
+    struct mb_block_allocation *next;
+    void *memory;
+};
+
+uint64_t mb_block_number(const struct mb_block *block, const char *name)
+{
+    return (uint64_t)json_integer_value(json_object_get(block->params, name));
+}
+
+bool mb_block_is(const struct mb_block *block, const char *name, const char *word)
+{
+    return mb_field_is(block->params, name, word);
+}
+
+void *mb_block_memory(struct mb_block *block, size_t bytes)
+{
+    struct mb_block_allocation *allocation = malloc(sizeof *allocation);
+    void *memory = aligned_alloc(PAGE, mb_round_up(bytes + 1, PAGE));
+    if (allocation == NULL || memory == NULL)
+        mb_block_fail(block, "no memory for a buffer of %zu bytes", bytes);
+    *allocation = (struct mb_block_allocation){block->state->allocations, memory};
+    block->state->allocations = allocation;
+    for (size_t at = 0; at < bytes; at += MB_STEP_BYTES) {
+        memset((char *)memory + at, 0, mb_min(bytes - at, MB_STEP_BYTES));
+        mb_rank_step(block->harness);
+    }
+    return memory;
+}
+
+static void free_memory(struct mb_block_state *state)
+{
+    while (state->allocations != NULL) {
+        struct mb_block_allocation *allocation = state->allocations;
+        state->allocations = allocation->next;
+        free(allocation->memory);
+        free(allocation);
+    }
+}
+
+void mb_block_step(struct mb_block *block)
+{
+    mb_rank_step(block->harness);
+    if (mb_clock_coarse_ns() > block->state->deadline)
+        mb_block_fail(block, "too slow: one block took more than %.0f s (see --timeout)",
+                      (double)block->state->limit_ns / MB_SECOND);
+}
+
+void mb_block_figure_of(struct mb_block *block, json_t *more_params, const char *unit, double value)
+{
+    block->state->latest = json_pack("{s:o?, s:s?, s:o}", "params", more_params, "unit", unit,
+                                     "value", mb_json_number(value));
+    if (json_array_append_new(block->state->figures, block->state->latest) != 0)
+        mb_block_fail(block, "no memory for a figure");
+}
+
+void mb_block_figure(struct mb_block *block, double value)
+{
+    mb_block_figure_of(block, NULL, NULL, value);
+}
+
+void mb_block_extra(struct mb_block *block, const char *metric, const char *unit, double value)
+{
+    mb_block_figure_of(block, json_pack("{s:s}", "metric", metric), unit, value);
+}
+
+void mb_block_better(struct mb_block *block, const char *direction)
+{
+    json_object_set_new(block->state->latest, "better", json_string(direction));
+}
+
+void mb_block_tail(struct mb_block *block, double *ns, size_t count)
+{
+    count = mb_stats_sort(ns, count);
+    json_object_set_new(block->state->latest, "p99",
+                        mb_json_number(mb_stats_percentile(ns, count, 0.99)));
+}
+
+void mb_block_method(struct mb_block *block, const char *name, json_t *value)
+{
+    json_object_set_new(block->state->method, name, value);
+}
+
+static MB_PRINTF(1, 0) json_t *sentence(const char *format, va_list args)
+{
+    char text[1024];
+    vsnprintf(text, sizeof text, format, args);
+    return mb_json_text(text);
+}
+
+void mb_block_detail(struct mb_block *block, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    json_object_set_new(block->state->latest, "detail", sentence(format, args));
+    va_end(args);
+}
+
+void mb_block_skip(struct mb_block *block, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    json_object_set_new(block->state->reply, "skip", sentence(format, args));
+    va_end(args);
+}
+
+static _Noreturn void give_up(struct mb_block *block, json_t *why, const char *kind)
+{
+    /* Only the main thread may use the control channel. The supervisor quotes what a rank printed
+     * before it died, so the cause still reaches the record. */
+    if (!pthread_equal(pthread_self(), block->state->main_thread)) {
+        fprintf(stderr, "%s\n", json_string_value(why));
+        _exit(EXIT_FAILURE);
+    }
+    mb_rank_emit(block->harness, json_pack("{s:o, s:s}", "failure", why, "kind", kind));
+    mb_rank_abandon(block->harness);
+}
+
+void mb_block_fail(struct mb_block *block, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    json_t *why = sentence(format, args);
+    va_end(args);
+    give_up(block, why, "error");
+}
+
+void mb_block_corrupt(struct mb_block *block, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    json_t *why = sentence(format, args);
+    va_end(args);
+    give_up(block, why, "corrupt");
+}
+
+void mb_block_refuse(struct mb_block *block, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    json_t *why = sentence(format, args);
+    va_end(args);
+    give_up(block, why, "refused");
+}
+
+static void measure(struct mb_block *block, const struct mb_bench *bench)
+{
+    json_t *reply = block->state->reply;
+    mb_rank_label(block->harness, "%s", bench->name);
+    double before = mb_floor_measure(block->harness);
+    struct mb_conditions start = mb_conditions_start();
+    block->state->deadline = mb_clock_coarse_ns() + block->state->limit_ns;
+    bench->run(block);
+    mb_conditions_finish(block, start);
+    double after = mb_floor_measure(block->harness);
+    mb_block_method(block, "floor", mb_json_text(mb_floor_kind()));
+    json_object_set_new(reply, "floors",
+                        json_pack("[o, o]", mb_json_number(before), mb_json_number(after)));
+}
+
+MB_TASK(bench)
+{
+    json_t *reply = json_pack("{s:[], s:{}, s:[]}", "figures", "method", "warnings");
+    struct mb_block_state state = {
+        .reply = reply,
+        .figures = json_object_get(reply, "figures"),
+        .method = json_object_get(reply, "method"),
+        .limit_ns = (uint64_t)mb_field_number(args, "limit_ns"),
+        .main_thread = pthread_self(),
+    };
+    struct mb_block block = {
+        .harness = rank,
+        .ep = mb_rank_ep(rank),
+        .rank = mb_rank_id(rank),
+        .ranks = mb_rank_count(rank),
+        .params = json_object_get(args, "params"),
+        .aim_ns = (uint64_t)mb_field_number(args, "aim_ns"),
+        .state = &state,
+    };
+    const struct mb_bench *bench = mb_bench_find(mb_field_text(args, "bench"));
+    if (bench == NULL || reply == NULL)
+        mb_block_fail(&block, "rank %d cannot run this benchmark", block.rank);
+    measure(&block, bench);
+    free_memory(&state);
+    if (block.rank == 0)
+        return reply;
+    json_decref(reply);
+    return NULL;
+}

@@ -1,0 +1,22 @@
+/* The part of a block that benchmarks do not see. */
+#ifndef MB_BENCH_RANK_BLOCK_H
+#define MB_BENCH_RANK_BLOCK_H
+
+#include "bench/bench.h"
+#include <pthread.h>
+
+/* Work on a large buffer reports a step after each piece of this size. */
+#define MB_STEP_BYTES ((size_t)16 << 20)
+
+struct mb_block_state {
+    json_t *reply;
+    json_t *figures; /* in reply */
+    json_t *latest;  /* the last of figures */
+    json_t *method;  /* in reply */
+    struct mb_block_allocation *allocations;
+    uint64_t limit_ns; /* for the set-up, and again for each timing */
+    uint64_t deadline;
+    pthread_t main_thread;
+};
+
+#endif

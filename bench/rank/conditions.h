@@ -1,0 +1,20 @@
+/* Where the ranks ran during a block, and what may have spoiled its figure. */
+#ifndef MB_BENCH_RANK_CONDITIONS_H
+#define MB_BENCH_RANK_CONDITIONS_H
+
+#include "bench/bench.h"
+
+/* A rank's readings at one moment. */
+struct mb_conditions {
+    uint64_t started;      /* the clock, in ns */
+    uint64_t kept_waiting; /* ns that this thread has spent ready to run, and not running */
+    double pace;           /* ns for a fixed piece of arithmetic */
+};
+
+struct mb_conditions mb_conditions_start(void);
+
+/* Every rank calls this after the block, and it is a barrier. Rank 0 adds "placement" and
+ * "timer_ns" to the method, and "warnings", "paces" and "disturbed" to the reply. */
+void mb_conditions_finish(struct mb_block *block, struct mb_conditions start);
+
+#endif

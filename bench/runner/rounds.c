@@ -1,0 +1,249 @@
+/* The rounds of a run. Within a round, each job is started afresh on every target in turn. */
+#include "bench/runner/state.h"
+#include "impl/util/clock.h"
+#include "impl/util/random.h"
+#include "support/json.h"
+#include <matchbench/transport.h>
+#include <math.h>
+
+#define ROUNDS 10
+#define QUICK_ROUNDS 6 /* the fewest whose range holds the true median 95% of the time */
+#define AIM_NS (5 * MB_MS)
+#define QUICK_AIM_NS (2 * MB_MS)
+#define LEAST_AIM_NS (MB_MS / 2)
+
+/* With its warm-up, floors, checks and share of the job's start, a block takes about this many
+ * times its timed part. */
+#define BLOCK_OVERHEAD 5
+
+bool mb_rounds_must_stop(struct mb_rounds *runner)
+{
+    if (runner->stopped == MB_OK && mb_interrupted())
+        runner->stopped = MB_ERR_CANCELLED;
+    return runner->stopped != MB_OK || mb_clock_ns() >= runner->deadline;
+}
+
+void mb_rounds_log(struct mb_rounds *runner, json_t *record)
+{
+    mb_status status = mb_writer_write(runner->log, record);
+    if (status != MB_OK)
+        runner->stopped = status;
+}
+
+void mb_rounds_doubt(struct mb_rounds *runner, struct mb_target_state *tested, json_t *why)
+{
+    const char *name = tested->target->name;
+    if (!mb_json_lists(tested->doubts, json_string_value(why))) {
+        json_array_append(tested->doubts, why);
+        mb_rounds_log(runner, json_pack("{s:s, s:o, s:o, s:b}", "type", "warning", "target",
+                                        mb_json_text(name), "text",
+                                        mb_json_textf("%s: %s", name, json_string_value(why)),
+                                        "failure", true));
+    }
+    json_decref(why);
+}
+
+bool mb_rounds_same_job(const struct mb_rounds *runner, size_t a, size_t b)
+{
+    const struct mb_point *first = &runner->plan.items[a].point;
+    const struct mb_point *second = &runner->plan.items[b].point;
+    return a == b || (!first->fresh && !second->fresh && first->ranks == second->ranks &&
+                      first->threads == second->threads);
+}
+
+static bool opens_a_job(const struct mb_rounds *runner, size_t index)
+{
+    for (size_t earlier = 0; earlier < index; earlier++) {
+        if (mb_rounds_same_job(runner, earlier, index))
+            return false;
+    }
+    return true;
+}
+
+static void shuffle(size_t *order, size_t count, uint64_t *seed)
+{
+    for (size_t i = 1; i < count; i++) {
+        size_t other = mb_random_below(seed, i + 1);
+        size_t moved = order[i];
+        order[i] = order[other];
+        order[other] = moved;
+    }
+}
+
+static void run_round(struct mb_rounds *runner, size_t *order, uint64_t *seed)
+{
+    size_t targets = runner->request->target_count;
+    runner->round_started = mb_clock_ns();
+    runner->blocks_passed = 0;
+    for (size_t first = 0; first < runner->plan.count; first++) {
+        if (!opens_a_job(runner, first))
+            continue;
+        /* The very first jobs write the "target" records, whose order is the user's. */
+        if (runner->round > 0 || first > 0)
+            shuffle(order, targets, seed);
+        for (size_t i = 0; i < targets; i++)
+            mb_turn_take(runner, &runner->tested[order[i]], first);
+    }
+    /* The first round also builds adapters and waits out hangs, so later ones replace its time. */
+    uint64_t took = mb_clock_ns() - runner->round_started;
+    runner->round_ns = runner->round < 2 ? took : (runner->round_ns + took) / 2;
+}
+
+static void choose_effort(struct mb_rounds *runner)
+{
+    const struct mb_bench_request *request = runner->request;
+    bool quick = request->choices.quick;
+    runner->rounds = request->rounds > 0 ? request->rounds : quick ? QUICK_ROUNDS : ROUNDS;
+    runner->aim_ns = quick ? QUICK_AIM_NS : AIM_NS;
+    runner->deadline = UINT64_MAX;
+    if (request->budget > 0) {
+        double blocks =
+            (double)runner->rounds * (double)(runner->plan.count * request->target_count);
+        double fair = request->budget * MB_SECOND / (blocks * BLOCK_OVERHEAD);
+        runner->aim_ns = (uint64_t)fmax(LEAST_AIM_NS, fmin((double)runner->aim_ns, fair));
+        runner->deadline = mb_clock_ns() + (uint64_t)(request->budget * MB_SECOND);
+    }
+    if (request->block_seconds > 0)
+        runner->aim_ns = (uint64_t)(request->block_seconds * MB_SECOND);
+}
+
+/* Returns how many rounds were run to their end. */
+static int run_rounds(struct mb_rounds *runner, size_t *order)
+{
+    uint64_t seed = runner->request->seed;
+    for (; runner->round < runner->rounds; runner->round++) {
+        /* After the first, a round that cannot end in time would favour some points. */
+        if (runner->round > 1 && mb_clock_ns() + runner->round_ns > runner->deadline)
+            break;
+        run_round(runner, order, &seed);
+        if (mb_rounds_must_stop(runner))
+            break;
+    }
+    return runner->round;
+}
+
+/* Returns how many points were neither measured nor found unmeasurable. */
+static size_t count_unreached(const struct mb_rounds *runner)
+{
+    size_t count = 0;
+    for (size_t k = 0; k < runner->request->target_count; k++) {
+        const struct mb_target_state *tested = &runner->tested[k];
+        for (size_t i = 0; tested->ruled_out == NULL && i < runner->plan.count; i++)
+            count += tested->series[i].replies == NULL && tested->series[i].why_not == NULL;
+    }
+    return count;
+}
+
+static enum mb_standing standing_of(const struct mb_rounds *runner,
+                                    const struct mb_target_state *tested)
+{
+    if (tested->corrupts)
+        return MB_STANDING_FAULTY;
+    if (json_array_size(tested->doubts) > 0)
+        return MB_STANDING_IN_DOUBT;
+    if (tested->ruled_out == NULL)
+        return MB_STANDING_SOUND;
+    /* The device was asked for, even if the target was not. */
+    return runner->request->site->device != NULL ? MB_STANDING_IN_DOUBT : MB_STANDING_ABSENT;
+}
+
+/* The error for the target that fared worst, or MB_OK if all are sound. */
+static mb_status blame(const struct mb_rounds *runner)
+{
+    static const struct {
+        enum mb_standing standing;
+        mb_status status;
+    } errors[] = {{MB_STANDING_FAULTY, MB_ERR_TRANSPORT},
+                  {MB_STANDING_IN_DOUBT, MB_ERR_PEER},
+                  {MB_STANDING_ABSENT, MB_ERR_UNAVAILABLE}};
+    for (size_t rank = 0; rank < MB_COUNT(errors); rank++) {
+        for (size_t i = 0; i < runner->request->target_count; i++) {
+            const struct mb_target_state *tested = &runner->tested[i];
+            const json_t *why =
+                tested->ruled_out != NULL ? tested->ruled_out : json_array_get(tested->doubts, 0);
+            if (standing_of(runner, tested) == errors[rank].standing)
+                return mb_fail(errors[rank].status, "%s: %s", tested->target->name,
+                               json_string_value(why));
+        }
+    }
+    return MB_OK;
+}
+
+static mb_status conclude(struct mb_rounds *runner, int finished)
+{
+    const struct mb_bench_request *request = runner->request;
+    mb_status status = MB_OK;
+    for (size_t i = 0; i < request->target_count; i++) {
+        /* A failed start with threads rules a target out only if nothing else started either. */
+        struct mb_target_state *tested = &runner->tested[i];
+        if (!tested->has_started && tested->ruled_out == NULL)
+            tested->ruled_out = json_incref(tested->series[0].why_not);
+        if (request->standings != NULL)
+            request->standings->targets[standing_of(runner, tested)]++;
+        if (status == MB_OK)
+            status = mb_summary_write(runner, tested);
+    }
+    if (status == MB_OK && finished < runner->rounds) {
+        json_t *text =
+            mb_json_textf("%s allowed %d of %d rounds",
+                          runner->stopped == MB_OK ? "the budget" : "the interrupted run", finished,
+                          runner->rounds);
+        status =
+            mb_writer_write(runner->log, json_pack("{s:s, s:o}", "type", "warning", "text", text));
+    }
+    if (status != MB_OK)
+        return status;
+    if (runner->stopped == MB_ERR_CANCELLED)
+        return mb_fail(MB_ERR_CANCELLED, "interrupted: the figures are from the rounds so far");
+    size_t unreached = count_unreached(runner);
+    if (unreached > 0)
+        return mb_fail(MB_ERR_AGAIN, "%s with %zu points unmeasured",
+                       finished < runner->rounds ? "the budget ran out" : "jobs were suspended,",
+                       unreached);
+    return blame(runner);
+}
+
+static mb_status run_plan(struct mb_rounds *runner)
+{
+    size_t targets = runner->request->target_count;
+    size_t points = runner->plan.count;
+    size_t *order = calloc(targets + 1, sizeof *order);
+    struct mb_samples *series = calloc(targets * points + 1, sizeof *series);
+    struct mb_target_state *tested = calloc(targets + 1, sizeof *tested);
+    mb_status status;
+    if (order == NULL || series == NULL || tested == NULL) {
+        status = mb_fail(MB_ERR_NOMEM, "no memory for a benchmark run");
+        goto free_all;
+    }
+    choose_effort(runner);
+    for (size_t i = 0; i < targets; i++) {
+        tested[i] = (struct mb_target_state){.target = &runner->request->targets[i],
+                                             .series = series + i * points,
+                                             .rounds = runner->rounds,
+                                             .doubts = json_array()};
+        order[i] = i;
+    }
+    runner->tested = tested;
+    status = conclude(runner, run_rounds(runner, order));
+    for (size_t i = 0; i < targets * points; i++)
+        mb_samples_free(&series[i]);
+    for (size_t i = 0; i < targets; i++) {
+        json_decref(tested[i].ruled_out);
+        json_decref(tested[i].doubts);
+    }
+free_all:
+    free(tested);
+    free(series);
+    free(order);
+    return status;
+}
+
+mb_status mb_bench_run(const struct mb_bench_request *request, struct mb_writer *log)
+{
+    struct mb_rounds runner = {.request = request, .log = log};
+    mb_status status = mb_plan_make(request->wanted, &request->choices, &runner.plan);
+    if (status == MB_OK)
+        status = run_plan(&runner);
+    mb_plan_free(&runner.plan);
+    return status;
+}

@@ -1,0 +1,54 @@
+/* The state of a run, shared by the part that measures and the part that writes it up. */
+#ifndef MB_BENCH_RUNNER_STATE_H
+#define MB_BENCH_RUNNER_STATE_H
+
+#include "bench/runner/rounds.h"
+#include "bench/runner/samples.h"
+
+struct mb_target_state {
+    const struct mb_bench_target *target;
+    struct mb_samples *series; /* one for each point of the plan */
+    int rounds;                /* how many it takes part in */
+    bool has_started;
+    bool has_threads; /* it has started with them */
+    bool has_traffic; /* its "traffic" record is written */
+    bool corrupts;
+    uint64_t capabilities;
+    json_t *ruled_out; /* why it gets no figure at all, or NULL */
+    json_t *doubts;    /* a sentence for each thing that went wrong, or was left unfinished */
+};
+
+struct mb_rounds {
+    const struct mb_bench_request *request;
+    struct mb_writer *log;
+    struct mb_plan plan;
+    struct mb_target_state *tested;
+    int rounds;
+    int round;
+    uint64_t aim_ns;
+    uint64_t deadline;
+    uint64_t round_started;
+    uint64_t round_ns;    /* how long a round takes; 0 until one has ended */
+    size_t blocks_passed; /* in this round */
+    mb_status stopped;    /* why the run cannot go on, or MB_OK */
+};
+
+/* Whether the run must end now: the budget is spent, the user has asked, or the log has failed. */
+bool mb_rounds_must_stop(struct mb_rounds *runner);
+
+/* Write a record, and stop the run if that fails. Takes the reference. */
+void mb_rounds_log(struct mb_rounds *runner, json_t *record);
+
+/* The run is no clean one for this target. Takes the reference to why, and records a warning. */
+void mb_rounds_doubt(struct mb_rounds *runner, struct mb_target_state *tested, json_t *why);
+
+/* Whether two points of the plan run in the same job. */
+bool mb_rounds_same_job(const struct mb_rounds *runner, size_t a, size_t b);
+
+/* Start a job on this target, and run one block of first and of each later point in that job. */
+void mb_turn_take(struct mb_rounds *runner, struct mb_target_state *tested, size_t first);
+
+/* Write the "measure", "finding" and "warning" records of one target. */
+mb_status mb_summary_write(struct mb_rounds *runner, struct mb_target_state *tested);
+
+#endif

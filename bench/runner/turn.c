@@ -1,0 +1,168 @@
+/* One target's turn in a round: its blocks, and what becomes of a block that fails. */
+#include "bench/runner/turn.h"
+#include "impl/util/clock.h"
+#include "results/record/round_record.h"
+#include <math.h>
+#include <string.h>
+
+/* A block that is still making steps may take this many timeouts. */
+#define BLOCK_TIMEOUTS 3
+
+/* Whether b is a with a greater size or depth, and nothing else changed. */
+static bool is_beyond(const struct mb_planned *a, const struct mb_planned *b, const char *axis)
+{
+    if (a->bench != b->bench ||
+        !(mb_field_number(b->point.params, axis) > mb_field_number(a->point.params, axis)))
+        return false;
+    json_t *moved = json_copy(a->point.params);
+    json_object_set(moved, axis, json_object_get(b->point.params, axis));
+    bool same = json_equal(moved, b->point.params);
+    json_decref(moved);
+    return same;
+}
+
+/* Each hang costs a timeout, so what lies beyond one, and has never worked, is not tried. */
+static void drop_beyond(struct mb_turn *turn, size_t hung)
+{
+    const struct mb_plan *plan = &turn->runner->plan;
+    for (size_t i = 0; i < plan->count; i++) {
+        struct mb_samples *series = &turn->tested->series[i];
+        if (series->replies == NULL && (is_beyond(&plan->items[hung], &plan->items[i], "depth") ||
+                                        is_beyond(&plan->items[hung], &plan->items[i], "bytes")))
+            mb_samples_drop(series, json_string("not tried: a smaller size or depth hung"));
+    }
+}
+
+/* Slingshot's provider matches in hardware by default, and may abort or stall past its limits. */
+static const char *advice_for(const struct mb_turn *turn, const struct mb_point *point)
+{
+    bool queues = mb_field_number(point->params, "depth") > 0 ||
+                  mb_field_number(point->params, "messages") > 0;
+    bool cxi = strstr(turn->tested->target->target, ":cxi") != NULL ||
+               strncmp(mb_job_attr(turn->job)->device, "cxi", 3) == 0;
+    return queues && cxi ? "; on cxi, deep queues need FI_CXI_RX_MATCH_MODE=hybrid" : "";
+}
+
+static void note_failure(struct mb_turn *turn, size_t index, const struct mb_job_outcome *outcome)
+{
+    struct mb_target_state *tested = turn->tested;
+    const struct mb_planned *item = &turn->runner->plan.items[index];
+    const char *advice = advice_for(turn, &item->point);
+    json_t *why = turn->failure != NULL
+                      ? mb_json_textf("%s%s", mb_field_text(turn->failure, "failure"), advice)
+                      : mb_json_textf("%s (%s)%s", outcome->detail, outcome->label, advice);
+    if (mb_field_is(turn->failure, "kind", "corrupt")) {
+        tested->corrupts = true;
+        tested->ruled_out = mb_json_textf("wrong bytes were delivered in %s: %s", item->bench->name,
+                                          json_string_value(why));
+    } else if (!mb_field_is(turn->failure, "kind", "refused") ||
+               outcome->state != MB_JOB_ABANDONED) {
+        mb_rounds_doubt(turn->runner, tested,
+                        mb_json_textf("%s failed: %s", item->bench->name, json_string_value(why)));
+    }
+    mb_samples_drop(&tested->series[index], why);
+    if (outcome->state == MB_JOB_HUNG)
+        drop_beyond(turn, index);
+}
+
+static void on_event(void *context, int rank, json_t *event)
+{
+    (void)rank;
+    struct mb_turn *turn = context;
+    /* The first failure is the cause of the others, but nothing hides wrong bytes. */
+    if (turn->failure == NULL || mb_field_is(event, "kind", "corrupt")) {
+        json_decref(turn->failure);
+        turn->failure = json_incref(event);
+    }
+}
+
+static void keep_block(struct mb_turn *turn, size_t index, json_t *reply)
+{
+    struct mb_samples *series = &turn->tested->series[index];
+    mb_samples_add(series, reply);
+    struct mb_measured point =
+        mb_samples_measured(series, &turn->runner->plan.items[index], turn->tested->target->name);
+    if (series->why_not == NULL)
+        json_array_append_new(turn->blocks, mb_round_record_block(&point));
+}
+
+static void run_block(struct mb_turn *turn, size_t index)
+{
+    struct mb_rounds *runner = turn->runner;
+    const struct mb_planned *item = &runner->plan.items[index];
+    double limit = BLOCK_TIMEOUTS * mb_site_timeout(runner->request->site) * MB_SECOND;
+    json_t *args = json_pack("{s:s, s:O, s:I, s:I}", "bench", item->bench->name, "params",
+                             item->point.params, "aim_ns", (json_int_t)runner->aim_ns, "limit_ns",
+                             (json_int_t)(limit + 100.0 * (double)runner->aim_ns));
+    struct mb_job_outcome outcome = {0};
+    mb_job_run(turn->job, "bench", args, on_event, turn, &outcome);
+    if (mb_turn_failed(turn, &outcome))
+        note_failure(turn, index, &outcome);
+    else if (outcome.state == MB_JOB_DONE &&
+             (!item->point.fresh || mb_turn_check_path(turn, index)))
+        keep_block(turn, index, json_array_get(outcome.results, 0));
+    json_decref(outcome.results);
+    json_decref(args);
+    json_decref(turn->failure);
+    turn->failure = NULL;
+}
+
+/* Whether the point is still to be measured. It is dropped here if a capability is missing. */
+static bool is_open(struct mb_turn *turn, size_t index)
+{
+    struct mb_target_state *tested = turn->tested;
+    uint64_t missing = turn->runner->plan.items[index].point.needs & ~tested->capabilities;
+    if (tested->has_started && missing != 0)
+        mb_samples_drop(&tested->series[index],
+                        mb_json_textf("the target lacks the capability '%s'",
+                                      mb_capability_name(missing & -missing)));
+    return tested->ruled_out == NULL && tested->series[index].why_not == NULL;
+}
+
+static void show_progress(const struct mb_turn *turn, size_t index)
+{
+    const struct mb_rounds *runner = turn->runner;
+    const struct mb_bench_request *request = runner->request;
+    if (request->progress == NULL)
+        return;
+    uint64_t now = mb_clock_ns();
+    double spent = (double)(now - runner->round_started);
+    double share =
+        (double)runner->blocks_passed / (double)(runner->plan.count * request->target_count);
+    double round = runner->round_ns > 0 ? (double)runner->round_ns
+                   : share > 0.1        ? spent / share
+                                        : NAN;
+    double left = fmax(round - spent, 0) + round * (runner->rounds - runner->round - 1);
+    left = isnan(left) ? -1 : fmin(left, (double)(runner->deadline - now)) / MB_SECOND;
+    request->progress(request->context, runner->round + 1, runner->rounds,
+                      turn->tested->target->name, runner->plan.items[index].bench->name, left);
+}
+
+static void turn_point(struct mb_turn *turn, size_t index)
+{
+    if (!is_open(turn, index))
+        return;
+    show_progress(turn, index);
+    /* Ranks that must be fresh have their path checked after the block. */
+    bool fresh = turn->runner->plan.items[index].point.fresh;
+    bool ready = turn->job != NULL ||
+                 (mb_turn_start(turn, index) && (fresh || mb_turn_check_path(turn, index)));
+    if (ready && is_open(turn, index))
+        run_block(turn, index);
+    if (turn->job != NULL && !mb_job_usable(turn->job))
+        mb_turn_end(turn);
+}
+
+void mb_turn_take(struct mb_rounds *runner, struct mb_target_state *tested, size_t first)
+{
+    struct mb_turn turn = {runner, tested, .blocks = json_array()};
+    for (size_t i = first; i < runner->plan.count && !mb_rounds_must_stop(runner); i++) {
+        if (!mb_rounds_same_job(runner, first, i))
+            continue;
+        if (!turn.suspended && runner->round < tested->rounds)
+            turn_point(&turn, i);
+        runner->blocks_passed++;
+    }
+    mb_turn_end(&turn);
+    json_decref(turn.blocks);
+}
