@@ -3,7 +3,7 @@ libstack_la_SOURCES += %D%/settings_list.c
 if HAVE_CHECK
 check_PROGRAMS += %D%/startup_test
 TESTS += %D%/startup_test
-%C%_startup_test_SOURCES = %D%/startup_test.c %D%/inject_test.c %D%/inject_test.h
+%C%_startup_test_SOURCES = %D%/startup_test.c %D%/inject_fixture.c %D%/inject_fixture.h
 %C%_startup_test_LDADD = libtcplink.la $(STACK_TEST_LIBS)
 %C%_startup_test_LDFLAGS = -export-dynamic \
 	-Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=strdup,--wrap=free \

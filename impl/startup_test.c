@@ -1,6 +1,6 @@
 /* Fail each allocation and system call of start-up in turn, on each rank of a job of two. A failure
  * is survived or gives an error that names it, the other rank hears of it, and nothing leaks. */
-#include "impl/inject_test.h"
+#include "impl/inject_fixture.h"
 #include "impl/runtime/local.h"
 #include "tests/unit.h"
 #include <dirent.h>

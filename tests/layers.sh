@@ -8,7 +8,7 @@ cd "$top_srcdir"
 may_include() {
     local allowed
     allowed=$(IFS='|' && echo "$*")
-    grep -rE --include='*.[ch]' --exclude='*_test.[ch]' '^#include "' "$1" >"$scratch/all" ||
+    grep -rE --include='*.[ch]' --exclude='*_test.[ch]' --exclude='inject_fixture.[ch]' --exclude='rig_fixture.[ch]' '^#include "' "$1" >"$scratch/all" ||
         fail "no includes were found in $1"
     if grep -E '#include "(bench|cli|conformance|harness|impl|results|support|tests)/' "$scratch/all" |
         grep -vE "#include \"($allowed|impl/util)/"; then

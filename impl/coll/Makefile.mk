@@ -1,9 +1,9 @@
 pkginclude_HEADERS += impl/include/matchbench/coll.h impl/include/matchbench/coll_offload.h
-libstack_la_SOURCES += %D%/algorithm.h %D%/allgather.c %D%/allreduce.c %D%/alltoall.c \
-	%D%/builder.c %D%/builder.h %D%/coll.c %D%/gather.c %D%/group.c %D%/group.h %D%/helper.c \
-	%D%/helper.h %D%/host.c %D%/kernel.c %D%/kernel.h %D%/lane.c %D%/lane.h %D%/names.c \
+libstack_la_SOURCES += %D%/algorithms/algorithm.h %D%/algorithms/allgather.c %D%/algorithms/allreduce.c %D%/algorithms/alltoall.c \
+	%D%/builder.c %D%/builder.h %D%/coll.c %D%/algorithms/gather.c %D%/group.c %D%/group.h %D%/helper.c \
+	%D%/helper.h %D%/host.c %D%/kernel.c %D%/kernel.h %D%/progress.c %D%/progress.h %D%/names.c \
 	%D%/native.c %D%/pool.c %D%/reduction.c %D%/schedule.c %D%/schedule.h %D%/settings.c \
-	%D%/settings.h %D%/shape.c %D%/shape.h %D%/tree.c %D%/trigger.c %D%/unordered.c
+	%D%/settings.h %D%/shape.c %D%/shape.h %D%/algorithms/tree.c %D%/trigger.c %D%/unordered.c
 libstack_la_LIBADD += $(HWLOC_LIBS)
 
 if HAVE_CHECK

@@ -3,7 +3,7 @@
 #define MB_COLL_GROUP_H
 
 #include "impl/coll/kernel.h"
-#include "impl/coll/lane.h"
+#include "impl/coll/progress.h"
 #include "impl/coll/schedule.h"
 #include "impl/endpoint/endpoint.h"
 #include <matchbench/coll_offload.h>

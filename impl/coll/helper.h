@@ -2,7 +2,7 @@
 #ifndef MB_COLL_HELPER_H
 #define MB_COLL_HELPER_H
 
-#include "impl/coll/lane.h"
+#include "impl/coll/progress.h"
 
 /* Sets progress->helper. */
 mb_status mb_helper_start(struct mb_progress_queue *progress);

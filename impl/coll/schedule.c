@@ -1,5 +1,5 @@
 /* From a caller's descriptor to a schedule: check it, and hand it to its algorithm. */
-#include "impl/coll/algorithm.h"
+#include "impl/coll/algorithms/algorithm.h"
 #include "impl/util/compiler.h"
 #include <matchbench/transport.h>
 #include <stdlib.h>

@@ -7,7 +7,7 @@
 
 /* Work that the caller's progress drives besides the matcher's own. With MB_OPEN_THREADS,
  * several threads may call run at once. */
-struct mb_rider {
+struct mb_progress_hook {
     unsigned (*run)(void *context); /* returns 0 if nothing happened */
     void (*close)(void *context);   /* called by mb_close(), before the matcher closes */
     void (*release)(void *context); /* and after it has; may be NULL */
@@ -18,11 +18,11 @@ struct mb_wrapped;
 
 struct mb_ep {
     void *self;
-    atomic_uint riding; /* while above 0, progress and every wait also run the rider */
+    atomic_uint riding; /* while above 0, progress and every wait also run the progress hook */
     struct mb_setup setup;
     struct mb_attr attr;
     struct mb_matcher_ops ops;
-    struct mb_rider rider;
+    struct mb_progress_hook progress_hook;
     struct mb_wrapped *wrapped; /* the tables that mb_ep_wrap() has covered */
     char *target;
     char *device;
@@ -32,13 +32,13 @@ struct mb_ep {
 
 extern const struct mb_setting mb_ep_settings[];
 
-/* One round of the rider's work, if it has any. */
-static inline unsigned mb_ep_ride(mb_ep *ep)
+/* One round of the progress hook's work, if it has any. */
+static inline unsigned mb_ep_set_progress_hook(mb_ep *ep)
 {
-    /* Pairs with the release that raises riding after the rider is set. */
+    /* Pairs with the release that raises riding after the progress hook is set. */
     if (atomic_load_explicit(&ep->riding, memory_order_acquire) == 0)
         return 0;
-    return ep->rider.run(ep->rider.context);
+    return ep->progress_hook.run(ep->progress_hook.context);
 }
 
 /* One turn of a waiting loop: make progress, or else relax. */

@@ -1,7 +1,7 @@
 /* Opening and closing an endpoint, and asking what it is. */
 #include "impl/base/sized.h"
 #include "impl/endpoint/endpoint.h"
-#include "impl/endpoint/table.h"
+#include "impl/endpoint/matcher_ops.h"
 #include "impl/endpoint/target.h"
 #include "impl/proto/proto.h"
 #include "impl/runtime/runtime.h"
@@ -58,14 +58,14 @@ static mb_status open_stack(mb_ep *ep, const struct mb_transport *link)
     }
     mb_proto_describe(stack, &ep->attr);
     ep->self = stack;
-    return mb_table_adopt(ep->target,
-                          ep->setup.flags & MB_OPEN_THREADS ? &mb_proto_locked_ops : &mb_proto_ops,
-                          &ep->ops);
+    return mb_matcher_ops_adopt(
+        ep->target, ep->setup.flags & MB_OPEN_THREADS ? &mb_proto_locked_ops : &mb_proto_ops,
+        &ep->ops);
 }
 
 static mb_status open_matcher(mb_ep *ep, const struct mb_transport *transport)
 {
-    mb_status status = mb_table_adopt(transport->name, transport->matcher, &ep->ops);
+    mb_status status = mb_matcher_ops_adopt(transport->name, transport->matcher, &ep->ops);
     if (status != MB_OK)
         return status;
     if (ep->ops.open == NULL)
@@ -84,7 +84,7 @@ static mb_status open_matcher(mb_ep *ep, const struct mb_transport *transport)
     /* Only the reference stack may claim its family: a verdict depends on it. */
     if (ep->attr.family == MB_FAMILY_REFERENCE)
         ep->attr.family = MB_FAMILY_OTHER;
-    mb_table_restrict(&ep->ops, ep->attr.capabilities);
+    mb_matcher_ops_restrict(&ep->ops, ep->attr.capabilities);
     return MB_OK;
 }
 
@@ -174,11 +174,11 @@ void mb_close(mb_ep *ep)
 {
     if (ep == NULL)
         return;
-    if (ep->rider.close != NULL)
-        ep->rider.close(ep->rider.context);
+    if (ep->progress_hook.close != NULL)
+        ep->progress_hook.close(ep->progress_hook.context);
     ep->ops.close(ep->self);
-    if (ep->rider.release != NULL)
-        ep->rider.release(ep->rider.context);
+    if (ep->progress_hook.release != NULL)
+        ep->progress_hook.release(ep->progress_hook.context);
     free_endpoint(ep);
 }
 
@@ -186,7 +186,7 @@ mb_status mb_ep_wrap(mb_ep *ep, const struct mb_matcher_ops *ops, void *self,
                      struct mb_layer *below)
 {
     struct mb_matcher_ops adopted;
-    mb_status status = mb_table_adopt("a layer", ops, &adopted);
+    mb_status status = mb_matcher_ops_adopt("a layer", ops, &adopted);
     if (status != MB_OK)
         return status;
     struct mb_wrapped *covered = malloc(sizeof *covered);
@@ -194,7 +194,7 @@ mb_status mb_ep_wrap(mb_ep *ep, const struct mb_matcher_ops *ops, void *self,
         return mb_fail(MB_ERR_NOMEM, "no memory for a layer");
     *covered = (struct mb_wrapped){ep->ops, ep->self, ep->wrapped};
     *below = (struct mb_layer){&covered->ops, ep->self};
-    mb_table_restrict(&adopted, ep->attr.capabilities);
+    mb_matcher_ops_restrict(&adopted, ep->attr.capabilities);
     ep->wrapped = covered;
     ep->ops = adopted;
     ep->self = self;

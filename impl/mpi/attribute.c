@@ -1,6 +1,6 @@
 /* Attributes of communicators and datatypes, and their keys. */
-#include "impl/mpi/comm.h"
-#include "impl/mpi/type.h"
+#include "impl/mpi/communicators/comm.h"
+#include "impl/mpi/datatypes/type.h"
 #include <stdlib.h>
 
 struct key {

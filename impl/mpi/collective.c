@@ -4,8 +4,8 @@
 
 struct mb_mpi_collective {
     struct mb_coll_desc desc;
-    struct mb_mpi_side send;
-    struct mb_mpi_side recv;
+    struct mb_mpi_coll_buffer send;
+    struct mb_mpi_coll_buffer recv;
     struct mb_mpi_binding binding;
     bool reads_only; /* the root of a broadcast, whose buffer may be constant */
     size_t *shares;  /* of a reduce-scatter with a count for each rank */
@@ -68,7 +68,7 @@ static int share_out(const struct mb_mpi_comm *comm, struct mb_mpi_collective_ca
     return MPI_SUCCESS;
 }
 
-static size_t own_bytes(const struct mb_mpi_side *side, const struct mb_mpi_comm *comm)
+static size_t own_bytes(const struct mb_mpi_coll_buffer *side, const struct mb_mpi_comm *comm)
 {
     return side->bytes != NULL ? side->bytes[comm->rank] : side->block_bytes;
 }
@@ -90,9 +90,9 @@ static int open_sides(const struct mb_mpi_comm *comm, const struct mb_mpi_collec
     if (call->kind == MB_COLL_EXSCAN && comm->rank == 0 && !in_place)
         recv_blocks = 0;
     if (send_blocks > 0)
-        MB_TRY(mb_mpi_side_open(&call->send, send_blocks, &collective->send));
+        MB_TRY(mb_mpi_coll_buffer_open(&call->send, send_blocks, &collective->send));
     if (recv_blocks > 0)
-        MB_TRY(mb_mpi_side_open(&call->recv, recv_blocks, &collective->recv));
+        MB_TRY(mb_mpi_coll_buffer_open(&call->recv, recv_blocks, &collective->recv));
 
     size_t sent = own_bytes(&collective->send, comm);
     size_t wanted = own_bytes(&collective->recv, comm);
@@ -142,8 +142,8 @@ static int prepare(const struct mb_mpi_comm *comm, const struct mb_mpi_collectiv
 /* The result's buffer is packed too, as it may hold input, or have blocks that stay as they are. */
 static void pack(const struct mb_mpi_collective *collective)
 {
-    mb_mpi_side_pack(&collective->send);
-    mb_mpi_side_pack(&collective->recv);
+    mb_mpi_coll_buffer_pack(&collective->send);
+    mb_mpi_coll_buffer_pack(&collective->recv);
 }
 
 static int unpack(const struct mb_mpi_collective *collective, int result)
@@ -152,14 +152,14 @@ static int unpack(const struct mb_mpi_collective *collective, int result)
     MB_TRY(MB_REQUIRE(collective->binding.result == MPI_SUCCESS, collective->binding.result,
                       "there was no memory to apply the operator"));
     if (!collective->reads_only)
-        mb_mpi_side_unpack(&collective->recv);
+        mb_mpi_coll_buffer_unpack(&collective->recv);
     return MPI_SUCCESS;
 }
 
 static void close_sides(struct mb_mpi_collective *collective)
 {
-    mb_mpi_side_close(&collective->send);
-    mb_mpi_side_close(&collective->recv);
+    mb_mpi_coll_buffer_close(&collective->send);
+    mb_mpi_coll_buffer_close(&collective->recv);
     if (collective->shares != NULL)
         free(collective->shares);
 }

@@ -29,7 +29,7 @@ int mb_mpi_collective(const struct mb_mpi_collective_call *call, MPI_Comm comm,
                       enum mb_mpi_form form, MPI_Request *request);
 
 /* One buffer of a collective, as the stack sees it: in place if it is solid, or else packed. */
-struct mb_mpi_side {
+struct mb_mpi_coll_buffer {
     void *address;
     size_t block_bytes; /* of an operand that is not listed */
     size_t *bytes;      /* these two for each block of one that is */
@@ -41,12 +41,13 @@ struct mb_mpi_side {
 };
 
 /* side is zeroed, and must be closed even if this fails. */
-int mb_mpi_side_open(const struct mb_mpi_operand *operand, int blocks, struct mb_mpi_side *side);
-void mb_mpi_side_close(struct mb_mpi_side *side);
+int mb_mpi_coll_buffer_open(const struct mb_mpi_operand *operand, int blocks,
+                            struct mb_mpi_coll_buffer *side);
+void mb_mpi_coll_buffer_close(struct mb_mpi_coll_buffer *side);
 
 /* Copy between the program's buffer and the packed one, if there is one. */
-void mb_mpi_side_pack(const struct mb_mpi_side *side);
-void mb_mpi_side_unpack(const struct mb_mpi_side *side);
+void mb_mpi_coll_buffer_pack(const struct mb_mpi_coll_buffer *side);
+void mb_mpi_coll_buffer_unpack(const struct mb_mpi_coll_buffer *side);
 
 MPI_Count mb_mpi_operand_count(const struct mb_mpi_operand *operand, int block);
 

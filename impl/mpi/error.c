@@ -1,5 +1,5 @@
 /* Error classes, their texts, and error handlers. */
-#include "impl/mpi/comm.h"
+#include "impl/mpi/communicators/comm.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>

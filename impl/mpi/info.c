@@ -1,5 +1,5 @@
 /* Info objects. The library keeps them for programs, and takes no hint from them. */
-#include "impl/mpi/comm.h"
+#include "impl/mpi/communicators/comm.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef MB_MPI_OP_H
 #define MB_MPI_OP_H
 
-#include "impl/mpi/type.h"
+#include "impl/mpi/datatypes/type.h"
 
 /* A program's function, bound to a datatype that outlives it. */
 struct mb_mpi_binding {

@@ -6,7 +6,7 @@
 #ifndef MB_MPI_REQUEST_H
 #define MB_MPI_REQUEST_H
 
-#include "impl/mpi/type.h"
+#include "impl/mpi/datatypes/type.h"
 #include "impl/util/list.h"
 #include <string.h>
 

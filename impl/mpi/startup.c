@@ -1,5 +1,5 @@
 /* Starting and ending the library, and questions about it. */
-#include "impl/mpi/comm.h"
+#include "impl/mpi/communicators/comm.h"
 #include "impl/mpi/request.h"
 #include "impl/util/clock.h"
 #include <limits.h>

@@ -171,9 +171,9 @@ static void open_groups(enum mb_engine engine, uint64_t flags)
 static void close_endpoints(void)
 {
     for (int rank = 0; rank < RANKS; rank++) {
-        const struct mb_rider *rider = &endpoints[rank].rider;
-        rider->close(rider->context);
-        rider->release(rider->context);
+        const struct mb_progress_hook *progress_hook = &endpoints[rank].progress_hook;
+        progress_hook->close(progress_hook->context);
+        progress_hook->release(progress_hook->context);
     }
 }
 

@@ -3,11 +3,11 @@
 #ifndef MB_FABRIC_H
 #define MB_FABRIC_H
 
-#include "impl/transport/common/fragments.h"
-#include "impl/transport/common/lifeline.h"
-#include "impl/transport/common/reads.h"
-#include "impl/transport/common/tokens.h"
 #include "impl/transport/ofi/port.h"
+#include "impl/transport/rdma_common/fragments.h"
+#include "impl/transport/rdma_common/lifeline.h"
+#include "impl/transport/rdma_common/reads.h"
+#include "impl/transport/rdma_common/tokens.h"
 #include "impl/util/clock.h"
 
 enum mb_fabric_type {

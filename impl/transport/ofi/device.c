@@ -1,6 +1,6 @@
 /* Naming, ranking and imposing the device of a libfabric provider. */
 #include "impl/transport/ofi/device.h"
-#include "impl/transport/common/device.h"
+#include "impl/transport/rdma_common/device.h"
 #include "impl/util/compiler.h"
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Choosing a libfabric provider and one of its devices. */
-#include "impl/transport/common/device.h"
 #include "impl/transport/ofi/device.h"
 #include "impl/transport/ofi/port.h"
+#include "impl/transport/rdma_common/device.h"
 #include "impl/util/text.h"
 #include <arpa/inet.h>
 #include <netinet/in.h>

@@ -12,9 +12,9 @@ if HAVE_CHECK
 check_PROGRAMS += %D%/wire_test %D%/link_test %D%/silence_test
 TESTS += %D%/wire_test %D%/link_test %D%/silence_test
 %C%_wire_test_LDADD = libtcplink.la $(STACK_TEST_LIBS)
-%C%_link_test_SOURCES = %D%/link_test.c %D%/rig_test.c %D%/rig_test.h
+%C%_link_test_SOURCES = %D%/link_test.c %D%/rig_fixture.c %D%/rig_fixture.h
 %C%_link_test_LDADD = libtcplink.la $(STACK_TEST_LIBS)
-%C%_silence_test_SOURCES = %D%/silence_test.c %D%/rig_test.c %D%/rig_test.h
+%C%_silence_test_SOURCES = %D%/silence_test.c %D%/rig_fixture.c %D%/rig_fixture.h
 %C%_silence_test_LDADD = libtcplink.la $(STACK_TEST_LIBS)
 endif
 

@@ -1,5 +1,5 @@
 /* The tcp link over real sockets on loopback. */
-#include "impl/transport/tcp/rig_test.h"
+#include "impl/transport/tcp/rig_fixture.h"
 #include "impl/util/random.h"
 #include <string.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* A cut network against a rank that makes no calls, in a network namespace of the test's own. */
-#include "impl/transport/tcp/rig_test.h"
+#include "impl/transport/tcp/rig_fixture.h"
 #include <net/if.h>
 #include <sched.h>
 #include <stdio.h>

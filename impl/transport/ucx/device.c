@@ -1,5 +1,5 @@
 /* The devices that UCP may use, and those that it chose. */
-#include "impl/transport/common/device.h"
+#include "impl/transport/rdma_common/device.h"
 #include "impl/transport/ucx/ucx.h"
 #include <net/if.h>
 #include <stdio.h>

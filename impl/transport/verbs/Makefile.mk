@@ -1,4 +1,4 @@
-include impl/transport/common/Makefile.mk
+include impl/transport/rdma_common/Makefile.mk
 
 if HAVE_VERBS
 module_LTLIBRARIES += mb_verbs.la

@@ -1,5 +1,5 @@
 /* Choosing a device, a port, a GID and a partition. */
-#include "impl/transport/common/device.h"
+#include "impl/transport/rdma_common/device.h"
 #include "impl/transport/verbs/verbs.h"
 #include <endian.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Opening and closing the verbs link, and offering it as a target. */
-#include "impl/transport/common/device.h"
+#include "impl/transport/rdma_common/device.h"
 #include "impl/transport/verbs/verbs.h"
 #include <stdio.h>
 #include <stdlib.h>

@@ -7,10 +7,10 @@
 #ifndef MB_VERBS_H
 #define MB_VERBS_H
 
-#include "impl/transport/common/fragments.h"
-#include "impl/transport/common/lifeline.h"
-#include "impl/transport/common/reads.h"
-#include "impl/transport/common/tokens.h"
+#include "impl/transport/rdma_common/fragments.h"
+#include "impl/transport/rdma_common/lifeline.h"
+#include "impl/transport/rdma_common/reads.h"
+#include "impl/transport/rdma_common/tokens.h"
 #include "impl/util/clock.h"
 #include <infiniband/verbs.h>
 #include <stdatomic.h>

@@ -1,0 +1,118 @@
+/* The buffers of a collective. */
+#include "impl/mpi/collective.h"
+#include <stdlib.h>
+
+MPI_Count mb_mpi_operand_count(const struct mb_mpi_operand *operand, int block)
+{
+    return operand->large ? ((const MPI_Count *)operand->counts)[block]
+                          : ((const int *)operand->counts)[block];
+}
+
+static MPI_Aint displacement(const struct mb_mpi_operand *operand, int block)
+{
+    return operand->large ? ((const MPI_Aint *)operand->displs)[block]
+                          : ((const int *)operand->displs)[block];
+}
+
+static int add_payload(struct mb_mpi_coll_buffer *side, const void *buf, MPI_Count count,
+                       MPI_Datatype type)
+{
+    struct mb_mpi_payload *payload = &side->payloads[side->payload_count];
+    MB_TRY(mb_mpi_payload_of(buf, count, count == 0 && type == MPI_DATATYPE_NULL ? MPI_BYTE : type,
+                             payload));
+    mb_mpi_type_hold(payload->type);
+    side->payload_count++;
+    return MPI_SUCCESS;
+}
+
+static int make_packed(struct mb_mpi_coll_buffer *side, size_t bytes)
+{
+    side->address = side->packed = malloc(bytes + 1);
+    return MB_ALLOCATED(side->packed);
+}
+
+static int open_even(const struct mb_mpi_operand *operand, int blocks,
+                     struct mb_mpi_coll_buffer *side)
+{
+    MPI_Count count;
+    MB_TRY(MB_REQUIRE(!__builtin_mul_overflow(operand->count, blocks, &count), MPI_ERR_COUNT,
+                      "the count is too large"));
+    side->payloads = &side->whole;
+    MB_TRY(add_payload(side, operand->buf, count, operand->type));
+    side->block_bytes = (size_t)(operand->count * side->whole.type->size);
+    side->address = mb_mpi_payload_start(&side->whole);
+    return mb_mpi_payload_solid(&side->whole) ? MPI_SUCCESS : make_packed(side, side->whole.bytes);
+}
+
+static int list_blocks(const struct mb_mpi_operand *operand, int blocks,
+                       struct mb_mpi_coll_buffer *side)
+{
+    MB_TRY(MB_REQUIRE(operand->counts != NULL && operand->displs != NULL, MPI_ERR_ARG,
+                      "a list is NULL"));
+    side->payloads = calloc((size_t)blocks, sizeof *side->payloads);
+    side->bytes = calloc((size_t)blocks, sizeof *side->bytes);
+    side->offsets = calloc((size_t)blocks, sizeof *side->offsets);
+    MB_TRY(MB_ALLOCATED(side->payloads));
+    MB_TRY(MB_ALLOCATED(side->bytes));
+    MB_TRY(MB_ALLOCATED(side->offsets));
+    for (int i = 0; i < blocks; i++) {
+        /* A displacement in bytes may be an address, and is then part of what is checked. */
+        uintptr_t shift = operand->types != NULL ? (uintptr_t)displacement(operand, i) : 0;
+        MB_TRY(add_payload(side, (const void *)((uintptr_t)operand->buf + shift),
+                           mb_mpi_operand_count(operand, i),
+                           operand->types != NULL ? operand->types[i] : operand->type));
+        struct mb_mpi_payload *payload = &side->payloads[i];
+        if (operand->types == NULL)
+            payload->base += (uintptr_t)displacement(operand, i) * (uintptr_t)payload->type->extent;
+        side->bytes[i] = payload->bytes;
+    }
+    return MPI_SUCCESS;
+}
+
+int mb_mpi_coll_buffer_open(const struct mb_mpi_operand *operand, int blocks,
+                            struct mb_mpi_coll_buffer *side)
+{
+    if (!operand->listed)
+        return open_even(operand, blocks, side);
+    MB_TRY(list_blocks(operand, blocks, side));
+    bool solid = true;
+    for (int i = 0; i < blocks; i++) {
+        solid = solid && mb_mpi_payload_solid(&side->payloads[i]);
+        if (side->address == NULL)
+            side->address = mb_mpi_payload_start(&side->payloads[i]);
+    }
+    size_t total = 0;
+    for (int i = 0; i < blocks; total += side->bytes[i++]) {
+        uintptr_t start = (uintptr_t)mb_mpi_payload_start(&side->payloads[i]);
+        if (side->bytes[i] > 0)
+            side->offsets[i] = (ptrdiff_t)(solid ? start - (uintptr_t)side->address : total);
+    }
+    return solid ? MPI_SUCCESS : make_packed(side, total);
+}
+
+void mb_mpi_coll_buffer_close(struct mb_mpi_coll_buffer *side)
+{
+    for (int i = 0; i < side->payload_count; i++)
+        mb_mpi_type_drop(side->payloads[i].type);
+    if (side->packed != NULL)
+        free(side->packed);
+    if (side->payloads == &side->whole)
+        return;
+    free(side->payloads);
+    free(side->bytes);
+    free(side->offsets);
+}
+
+void mb_mpi_coll_buffer_pack(const struct mb_mpi_coll_buffer *side)
+{
+    char *at = side->packed;
+    for (int i = 0; at != NULL && i < side->payload_count; at += side->payloads[i++].bytes)
+        mb_mpi_payload_pack(&side->payloads[i], at);
+}
+
+void mb_mpi_coll_buffer_unpack(const struct mb_mpi_coll_buffer *side)
+{
+    const char *at = side->packed;
+    for (int i = 0; at != NULL && i < side->payload_count; at += side->payloads[i++].bytes)
+        mb_mpi_payload_unpack(&side->payloads[i], at, side->payloads[i].bytes);
+}

@@ -1,0 +1,129 @@
+/* Groups, communicators, and the attributes that communicators and datatypes carry. */
+#ifndef MB_MPI_COMMUNICATORS_COMM_H
+#define MB_MPI_COMMUNICATORS_COMM_H
+
+#include "impl/mpi/object.h"
+#include <matchbench/coll.h>
+
+struct mb_mpi_group {
+    struct mb_mpi_object object;
+    int size;
+    int rank;      /* the caller's, or MPI_UNDEFINED */
+    int *members;  /* world ranks, in group order */
+    int *place_of; /* for each world rank, its rank here or MPI_UNDEFINED */
+};
+
+/* Make a group, for which the program holds a handle. The members are distinct. */
+int mb_mpi_group_new(const int *members, int size, struct mb_mpi_group **group);
+int mb_mpi_group_find(MPI_Group handle, struct mb_mpi_group **group);
+void mb_mpi_group_drop(struct mb_mpi_group *group, int held);
+int mb_mpi_group_compare(const struct mb_mpi_group *first, const struct mb_mpi_group *second);
+
+struct mb_mpi_attribute;
+
+/* Whose attributes: exactly one of the handles is set. */
+struct mb_mpi_owner {
+    MPI_Comm comm;
+    MPI_Datatype type;
+    struct mb_mpi_attribute **list;
+};
+
+int mb_mpi_attributes_copy(struct mb_mpi_owner from, struct mb_mpi_owner to);
+
+/* Delete them all, the latest first. */
+int mb_mpi_attributes_delete(struct mb_mpi_owner owner);
+
+struct mb_mpi_dimension {
+    int size;
+    bool periodic;
+};
+
+struct mb_mpi_grid {
+    int ndims;
+    struct mb_mpi_dimension dims[];
+};
+
+/* Contexts of the stack that are not a communicator's own. */
+enum {
+    MB_MPI_WORLD_CONTEXT,
+    MB_MPI_SELF_CONTEXT,
+    MB_MPI_ACK_CONTEXT,   /* acknowledgements of framed synchronous sends */
+    MB_MPI_SETUP_CONTEXT, /* MPI_Comm_create_group */
+    MB_MPI_FIRST_FREE_CONTEXT,
+};
+
+struct mb_mpi_comm {
+    struct mb_mpi_object object;
+    uint32_t context;
+    int size;
+    int rank;
+    const int *members; /* these two are the group's */
+    const int *place_of;
+    struct mb_mpi_group *group;
+    mb_group *collectives;
+    MPI_Errhandler handler;                 /* NULL until one is set or inherited */
+    MPI_Comm_errhandler_function *function; /* of a handler that the program made */
+    struct mb_mpi_attribute *attributes;
+    struct mb_mpi_grid *grid;
+    char name[MPI_MAX_OBJECT_NAME];
+};
+
+#pragma GCC visibility push(hidden)
+extern struct mb_mpi_comm mb_mpi_world, mb_mpi_self;
+extern struct mb_mpi_table mb_mpi_comms;
+#pragma GCC visibility pop
+
+/* NULL if there is no such communicator. */
+static inline struct mb_mpi_comm *mb_mpi_comm_lookup(MPI_Comm handle)
+{
+    if (MB_LIKELY(handle == MPI_COMM_WORLD))
+        return &mb_mpi_world;
+    return handle == MPI_COMM_SELF ? &mb_mpi_self : mb_mpi_object_find(&mb_mpi_comms, handle);
+}
+
+static inline int mb_mpi_comm_find(MPI_Comm handle, struct mb_mpi_comm **comm)
+{
+    MB_TRY(MB_RUNNING());
+    *comm = mb_mpi_comm_lookup(handle);
+    return MB_REQUIRE(*comm != NULL, MPI_ERR_COMM, "the communicator is null, freed or not one");
+}
+
+static inline struct mb_mpi_owner mb_mpi_comm_as_owner(struct mb_mpi_comm *comm)
+{
+    return (struct mb_mpi_owner){.comm = MB_MPI_HANDLE(MPI_Comm, comm), .list = &comm->attributes};
+}
+
+/* Make the predefined communicators. */
+int mb_mpi_comms_open(void);
+
+/* Fill in a communicator. After an error, destroying it frees what it got. */
+int mb_mpi_comm_init(struct mb_mpi_comm *comm, const int *members, int size, uint32_t context);
+void mb_mpi_comm_destroy(struct mb_mpi_comm *comm);
+
+static inline void mb_mpi_comm_drop(struct mb_mpi_comm *comm)
+{
+    if (MB_UNLIKELY(!mb_mpi_object_count(&comm->object, 0, -1)))
+        mb_mpi_comm_destroy(comm);
+}
+
+/* Collective over parent. *made is NULL for the colour MPI_UNDEFINED. */
+int mb_mpi_comm_split(struct mb_mpi_comm *parent, int color, int key, struct mb_mpi_comm **made);
+
+static inline MPI_Comm mb_mpi_comm_handle(const struct mb_mpi_comm *comm)
+{
+    return comm != NULL ? MB_MPI_HANDLE(MPI_Comm, comm) : MPI_COMM_NULL;
+}
+
+/* Agree on a context that no member is using. It is collective over parent, or, with a subgroup,
+ * over that alone, under tag. */
+int mb_mpi_context_agree(struct mb_mpi_comm *parent, const struct mb_mpi_group *subgroup, int tag,
+                         uint32_t *context);
+void mb_mpi_context_release(uint32_t context);
+
+/* Give comm an error handler, or none for NULL, and let go of the one that it had. */
+void mb_mpi_comm_use_handler(struct mb_mpi_comm *comm, MPI_Errhandler handle);
+
+/* MPI_INFO_NULL passes. */
+int mb_mpi_info_check(MPI_Info handle);
+
+#endif

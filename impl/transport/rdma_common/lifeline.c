@@ -1,0 +1,74 @@
+/* The lifeline, as the stack above a tcp link. */
+#include "impl/transport/rdma_common/lifeline.h"
+#include "impl/transport/tcp/link.h"
+#include "impl/util/clock.h"
+#include <stdlib.h>
+
+/* The only packet that a lifeline carries is a hang-up. */
+static mb_status deliver(void *self, int rank, struct mb_header header, const void *data,
+                         size_t len)
+{
+    struct mb_lifeline *line = self;
+    (void)header, (void)data, (void)len;
+    line->gone(line->link, rank, "it has lost contact with this rank");
+    return MB_OK;
+}
+
+static size_t place(void *self, int rank, struct mb_header header, void **where)
+{
+    (void)self, (void)rank, (void)header, (void)where;
+    return 0;
+}
+
+static void lost(void *self, int rank, const char *cause)
+{
+    struct mb_lifeline *line = self;
+    line->lost[rank] = true;
+    line->gone(line->link, rank, cause);
+}
+
+mb_status mb_lifeline_open(struct mb_lifeline *line, const struct mb_setup *setup, mb_gone_fn *gone,
+                           void *link)
+{
+    struct mb_link_attr unused = {0};
+    *line = (struct mb_lifeline){
+        .setup = *setup,
+        .sink = {sizeof line->sink, line, deliver, place, NULL, lost},
+        .gone = gone,
+        .link = link,
+        .lost = calloc(setup->ranks, sizeof *line->lost),
+    };
+    line->setup.device = "";
+    line->setup.crowded = true; /* it is polled seldom, so each poll must see everything */
+    mb_status status = mb_setup_agree(
+        setup, line->lost != NULL ? MB_OK : mb_fail(MB_ERR_NOMEM, "no memory to watch the peers"));
+    return status == MB_OK ? mb_tcp_ops.open(&line->setup, &line->sink, &unused, &line->tcp)
+                           : status;
+}
+
+void mb_lifeline_close(struct mb_lifeline *line)
+{
+    if (line->tcp != NULL)
+        mb_tcp_ops.close(line->tcp);
+    free(line->lost);
+}
+
+void mb_lifeline_watch(struct mb_lifeline *line, int rank)
+{
+    if (!line->lost[rank])
+        mb_tcp_ops.watch(line->tcp, rank);
+}
+
+void mb_lifeline_hang_up(struct mb_lifeline *line, int rank)
+{
+    if (!line->lost[rank])
+        mb_tcp_ops.sendv(line->tcp, rank, (struct mb_header){0}, NULL, 0, 0);
+}
+
+void mb_lifeline_poll(struct mb_lifeline *line)
+{
+    uint64_t tick = mb_clock_coarse_ns();
+    if (tick != line->polled_at)
+        mb_tcp_ops.progress(line->tcp);
+    line->polled_at = tick;
+}
