@@ -1,0 +1,190 @@
+/* Test buffers in the host's memory. */
+#include "support/buffers.h"
+#include "impl/util/compiler.h"
+#include "impl/util/random.h"
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define GUARD 0x5c
+#define ALIGNMENT 64
+#define PAGE 4096
+
+void *mb_buffer_alloc(size_t len, unsigned skew)
+{
+    _Static_assert(MB_GUARD_BYTES == ALIGNMENT, "mb_buffer_free() finds the start by rounding");
+    void *start;
+    if (posix_memalign(&start, ALIGNMENT, skew + len + 2 * MB_GUARD_BYTES) != 0)
+        return NULL;
+    unsigned char *buf = (unsigned char *)start + skew + MB_GUARD_BYTES;
+    memset(buf - MB_GUARD_BYTES, GUARD, MB_GUARD_BYTES);
+    memset(buf, MB_POISON, len);
+    memset(buf + len, GUARD, MB_GUARD_BYTES);
+    return buf;
+}
+
+bool mb_buffer_guards_intact(const void *buf, size_t len)
+{
+    const unsigned char *bytes = buf;
+    return mb_buffer_check_value(bytes - MB_GUARD_BYTES, GUARD, MB_GUARD_BYTES) == MB_GUARD_BYTES &&
+           mb_buffer_check_value(bytes + len, GUARD, MB_GUARD_BYTES) == MB_GUARD_BYTES;
+}
+
+void mb_buffer_free(void *buf)
+{
+    if (buf != NULL)
+        free((unsigned char *)buf - (uintptr_t)buf % ALIGNMENT - MB_GUARD_BYTES);
+}
+
+void *mb_buffer_alloc_pages(size_t len)
+{
+    return aligned_alloc(PAGE, mb_round_up(len, PAGE));
+}
+
+void mb_buffer_free_pages(void *buf)
+{
+    free(buf);
+}
+
+void mb_buffer_write(void *buf, const void *host, size_t len)
+{
+    memcpy(buf, host, len);
+}
+
+void mb_buffer_read(const void *buf, void *host, size_t len)
+{
+    memcpy(host, buf, len);
+}
+
+unsigned char mb_buffer_byte(const void *buf, size_t at)
+{
+    return ((const unsigned char *)buf)[at];
+}
+
+void mb_buffer_move(void *buf, const void *from, size_t len)
+{
+    memmove(buf, from, len);
+}
+
+void mb_buffer_set(void *buf, unsigned char value, size_t len)
+{
+    memset(buf, value, len);
+}
+
+void mb_buffer_fill(void *buf, struct mb_payload payload)
+{
+    mb_buffer_fill_part(buf, payload, 0, payload.len);
+}
+
+void mb_buffer_fill_part(void *buf, struct mb_payload payload, size_t offset, size_t len)
+{
+    if (len == 0)
+        return;
+    const uint64_t stride = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t state = mb_random_mix(payload.seed) + offset / 8 * stride;
+    unsigned char *out = buf;
+    uint64_t word = htole64(state);
+    size_t at = mb_min(len, 8 - offset % 8);
+    memcpy(out, (char *)&word + offset % 8, at);
+    for (state += stride; at + 8 <= len; at += 8, state += stride) {
+        word = htole64(state);
+        memcpy(out + at, &word, 8);
+    }
+    word = htole64(state);
+    memcpy(out + at, &word, len - at);
+    if (offset + len == payload.len && out[len - 1] == MB_POISON)
+        out[len - 1] = 0;
+    if (offset == 0)
+        out[0] = payload.seed & 0x7f;
+}
+
+size_t mb_buffer_compare(const void *buf, const void *other_buf, size_t len)
+{
+    const unsigned char *bytes = buf, *others = other_buf;
+    if (len == 0 || memcmp(bytes, others, len) == 0)
+        return len;
+    /* A target may still be writing, so the difference may be gone by now. */
+    size_t at = 0;
+    while (at < len && bytes[at] == others[at])
+        at++;
+    return at;
+}
+
+size_t mb_buffer_check_value(const void *buf, unsigned char value, size_t len)
+{
+    const unsigned char *bytes = buf;
+    return len == 0 || bytes[0] != value ? 0 : 1 + mb_buffer_compare(bytes, bytes + 1, len - 1);
+}
+
+size_t mb_buffer_check(const void *buf, struct mb_payload payload, size_t len)
+{
+    return mb_buffer_check_part(buf, payload, 0, len);
+}
+
+size_t mb_buffer_check_part(const void *buf, struct mb_payload payload, size_t offset, size_t len)
+{
+    unsigned char due[PAGE];
+    for (size_t at = 0; at < len; at += sizeof due) {
+        size_t run = mb_min(sizeof due, len - at);
+        mb_buffer_fill_part(due, payload, offset + at, run);
+        size_t right = mb_buffer_compare((const char *)buf + at, due, run);
+        if (right < run)
+            return at + right;
+    }
+    return len;
+}
+
+uint64_t mb_buffer_digest(const void *buf, size_t len)
+{
+    uint64_t digest = 0;
+    size_t at = 0;
+    for (uint64_t word; len - at >= sizeof word; at += sizeof word) {
+        memcpy(&word, (const char *)buf + at, sizeof word);
+        digest += mb_random_mix(word + at);
+    }
+    for (; at < len; at++)
+        digest += mb_random_mix(mb_buffer_byte(buf, at) + (at << 8));
+    return digest;
+}
+
+void mb_buffer_list_poison(struct mb_buffer_list list)
+{
+    for (size_t i = 0; i < list.count; i++)
+        mb_buffer_set((char *)list.iov[i].iov_base - list.gap, MB_POISON,
+                      list.iov[i].iov_len + 2 * list.gap);
+}
+
+void mb_buffer_list_fill(struct mb_buffer_list list, struct mb_payload payload)
+{
+    for (size_t i = 0, offset = 0; i < list.count; i++) {
+        size_t run = mb_min(list.iov[i].iov_len, payload.len - offset);
+        mb_buffer_fill_part(list.iov[i].iov_base, payload, offset, run);
+        offset += run;
+    }
+}
+
+size_t mb_buffer_list_check(struct mb_buffer_list list, struct mb_payload payload, size_t len)
+{
+    for (size_t i = 0, offset = 0; i < list.count; i++) {
+        size_t run = mb_min(list.iov[i].iov_len, len - offset);
+        size_t right = mb_buffer_check_part(list.iov[i].iov_base, payload, offset, run);
+        if (right < run)
+            return offset + right;
+        offset += run;
+    }
+    return len;
+}
+
+bool mb_buffer_list_clean_after(struct mb_buffer_list list, size_t len)
+{
+    for (size_t i = 0; i < list.count; i++) {
+        const char *piece = list.iov[i].iov_base;
+        size_t used = mb_min(list.iov[i].iov_len, len);
+        size_t rest = list.iov[i].iov_len - used + list.gap;
+        if (mb_buffer_check_value(piece - list.gap, MB_POISON, list.gap) != list.gap ||
+            mb_buffer_check_value(piece + used, MB_POISON, rest) != rest)
+            return false;
+        len -= used;
+    }
+    return true;
+}
