@@ -1,8 +1,7 @@
-/* The syntax of a profile. inih reads it; this feeds it lines and keeps their numbers. */
+/* The INI reader. */
 #include "support/ini.h"
 #include "support/json.h"
 #include <ctype.h>
-#include <ini.h>
 #include <matchbench/transport.h>
 #include <string.h>
 
@@ -13,11 +12,9 @@ struct reader {
     const char *end;
     int number;
     char line[MAX_LINE + 1];
-    bool continues; /* the line adds to the value before it */
-    bool cut;       /* inih had room only for the start of the line */
+    enum mb_ini_dialect dialect;
     json_t *sections;
     json_t *entries; /* of the latest section */
-    int failed_line;
 };
 
 mb_status mb_ini_blame(const char *origin, int line)
@@ -45,10 +42,10 @@ static char *trim(char *text)
     return text + strspn(text, " \t");
 }
 
-static char *drop_comment(char *text)
+static char *drop_comment(char *text, const char *marks)
 {
     for (char *at = text; *at != '\0'; at++) {
-        if ((*at == '#' || *at == ';') && (at == text || isblank((unsigned char)at[-1]))) {
+        if (strchr(marks, *at) != NULL && (at == text || isblank((unsigned char)at[-1]))) {
             *at = '\0';
             break;
         }
@@ -74,7 +71,7 @@ static bool take(struct reader *reader, const char *bytes)
     return true;
 }
 
-/* Byte-order marks are dropped, and no-break spaces become spaces. */
+/* Byte-order marks are dropped, and no-break spaces and page breaks become spaces. */
 static mb_status read_line(struct reader *reader)
 {
     size_t used = 0;
@@ -87,7 +84,6 @@ static mb_status read_line(struct reader *reader)
             return mb_fail(MB_ERR_ARG, "this is not UTF-8 text; save the file as UTF-8");
         if (used == MAX_LINE)
             return mb_fail(MB_ERR_ARG, "the line is longer than %d bytes", MAX_LINE);
-        /* inih would take a form feed or a vertical tab for an indent of its own. */
         bool space = take(reader, "\xc2\xa0") || take(reader, "\xe2\x80\xaf") ||
                      take(reader, "\f") || take(reader, "\v");
         reader->line[used++] = (char)(space ? ' ' : *reader->next++);
@@ -96,100 +92,90 @@ static mb_status read_line(struct reader *reader)
     return MB_OK;
 }
 
-/* inih does not tell of a section that is empty or has the name of the one before. */
 static mb_status begin_section(struct reader *reader, char *line)
 {
+    bool loose = reader->dialect == MB_INI_LOOSE;
     char *close = strchr(line, ']');
-    if (close == NULL || *drop_comment(close + 1) != '\0')
-        return mb_fail(MB_ERR_ARG, "a section starts with a line such as [require], and no more");
+    if (close == NULL || (loose && *drop_comment(close + 1, "#;") != '\0'))
+        return mb_fail(MB_ERR_ARG, "a section starts with a line such as [name], and no more");
     *close = '\0';
-    mb_ini_fold(line + 1);
+    if (loose)
+        mb_ini_fold(line + 1);
     reader->entries = json_array();
-    json_t *section = json_pack("{so si so}", "name", mb_json_text(line + 1), "line",
-                                reader->number, "entries", reader->entries);
-    if (json_array_append_new(reader->sections, section) != 0)
-        return mb_fail(MB_ERR_NOMEM, "no memory");
+    json_array_append_new(reader->sections,
+                          json_pack("{so si so}", "name", mb_json_text(line + 1), "line",
+                                    reader->number, "entries", reader->entries));
     return MB_OK;
 }
 
-static char *feed(char *buffer, int room, void *context)
+static json_t *begin_entry(struct reader *reader, const char *key)
 {
-    struct reader *reader = context;
-    if (reader->failed_line != 0 || reader->next == reader->end)
-        return NULL;
-    mb_status status = read_line(reader);
-    char *line = status == MB_OK ? trim(reader->line) : reader->line;
-    if (status == MB_OK && *line == '[') {
-        status = begin_section(reader, line);
-        *line = '\0';
-    }
-    if (status != MB_OK) {
-        reader->failed_line = reader->number;
-        return NULL;
-    }
-    /* People indent keys too, so an indented line continues a value only if it names no key. */
-    size_t key_length = strcspn(line, "=:");
-    bool has_key =
-        line[key_length] == '=' || (line[key_length] == ':' && line[key_length + 1] == ' ');
-    reader->continues = line > reader->line && !has_key && json_array_size(reader->entries) > 0 &&
-                        strchr("#;", *line) == NULL;
-    reader->cut = snprintf(buffer, (size_t)room - 2, "%s%s", reader->continues ? "more=" : "",
-                           line) >= room - 2;
-    return buffer;
+    json_t *entry = json_pack("{so si}", "key", mb_json_text(key), "line", reader->number);
+    json_array_append_new(reader->entries, entry);
+    return entry;
 }
 
-static int extend(json_t *entry, const char *field, const char *more)
+static void extend(json_t *entry, const char *field, const char *more)
 {
     const char *before = mb_field_text(entry, field);
-    return json_object_set_new(entry, field,
-                               mb_json_textf("%s%s%s", before, *before != '\0' ? " " : "", more));
+    json_object_set_new(entry, field,
+                        mb_json_textf("%s%s%s", before, *before != '\0' ? " " : "", more));
 }
 
-static mb_status add_entry(struct reader *reader, const char *key, const char *value)
+static mb_status add_value(const struct reader *reader, json_t *entry, char *text)
 {
-    char folded[MAX_LINE + 1];
-    char plain[MAX_LINE + 1];
-    char *prose = reader->continues ? reader->line : strpbrk(reader->line, "=:") + 1;
-    snprintf(folded, sizeof folded, "%s", key);
-    snprintf(plain, sizeof plain, "%s", reader->cut ? prose : value);
-    mb_ini_fold(folded);
-    if (reader->entries == NULL)
-        return mb_fail(MB_ERR_ARG, "'%.60s' stands before any section, such as [require]", key);
-    int failed = 0;
-    if (!reader->continues)
-        failed =
-            json_array_append_new(reader->entries, json_pack("{so si}", "key", mb_json_text(folded),
-                                                             "line", reader->number));
-    json_t *entry = json_array_get(reader->entries, json_array_size(reader->entries) - 1);
+    if (reader->dialect == MB_INI_LITERAL) {
+        extend(entry, "value", trim(text));
+        return MB_OK;
+    }
     if (strlen(mb_field_text(entry, "prose")) > MAX_LINE)
         return mb_fail(MB_ERR_ARG, "the value is longer than %d bytes", MAX_LINE);
-    if (failed || extend(entry, "value", unquote(drop_comment(plain))) != 0 ||
-        extend(entry, "prose", unquote(trim(prose))) != 0)
-        return mb_fail(MB_ERR_NOMEM, "no memory");
+    char copy[MAX_LINE + 1];
+    snprintf(copy, sizeof copy, "%s", text);
+    extend(entry, "value", unquote(drop_comment(copy, "#;")));
+    extend(entry, "prose", unquote(trim(text)));
     return MB_OK;
 }
 
-static int on_entry(void *context, const char *section, const char *key, const char *value)
+static mb_status parse_line(struct reader *reader)
 {
-    struct reader *reader = context;
-    (void)section;
-    if (add_entry(reader, key, value) != MB_OK)
-        reader->failed_line = reader->number;
-    return 1;
+    bool loose = reader->dialect == MB_INI_LOOSE;
+    char *line = loose ? trim(reader->line) : drop_comment(reader->line, ";");
+    if (*line == '\0' || *line == '#' || *line == ';')
+        return MB_OK;
+    char *mark = line + strcspn(line, "=:");
+    json_t *last = json_array_get(reader->entries, json_array_size(reader->entries) - 1);
+    if (line > reader->line && last != NULL) {
+        if (!loose)
+            return add_value(reader, begin_entry(reader, mb_field_text(last, "key")), line);
+        /* The colon of ofi:tcp follows no key. */
+        if (*line != '[' && *mark != '=' && (*mark != ':' || mark[1] != ' '))
+            return add_value(reader, last, line);
+    }
+    if (*line == '[')
+        return begin_section(reader, line);
+    if (*mark == '\0')
+        return mb_fail(MB_ERR_ARG, "expected 'key = value', a [section] or a # comment");
+    *mark = '\0';
+    if (reader->entries == NULL)
+        return mb_fail(MB_ERR_ARG,
+                       "'%.60s' stands before any section, such as [require] in a profile",
+                       trim(line));
+    mb_ini_fold(line);
+    return add_value(reader, begin_entry(reader, line), mark + 1);
 }
 
-mb_status mb_ini_parse(const char *text, size_t length, const char *origin, json_t **sections)
+mb_status mb_ini_parse(const char *text, size_t length, const char *origin,
+                       enum mb_ini_dialect dialect, json_t **sections)
 {
-    struct reader reader = {.next = text, .end = text + length, .sections = json_array()};
-    int bad_line = ini_parse_stream(feed, &reader, on_entry, &reader);
-    if (bad_line == 0 && reader.failed_line == 0) {
-        *sections = reader.sections;
-        return MB_OK;
+    struct reader reader = {
+        .next = text, .end = text + length, .dialect = dialect, .sections = json_array()};
+    while (reader.next < reader.end) {
+        if (read_line(&reader) != MB_OK || parse_line(&reader) != MB_OK) {
+            json_decref(reader.sections);
+            return mb_ini_blame(origin, reader.number);
+        }
     }
-    json_decref(reader.sections);
-    if (bad_line < 0)
-        return mb_fail(MB_ERR_NOMEM, "no memory to read %s", origin);
-    if (bad_line > 0)
-        mb_fail(MB_ERR_ARG, "expected 'key = value', a [section] or a # comment");
-    return mb_ini_blame(origin, bad_line > 0 ? bad_line : reader.failed_line);
+    *sections = reader.sections;
+    return MB_OK;
 }

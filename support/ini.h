@@ -1,14 +1,24 @@
-/* The syntax of a profile: INI text as people type it, with no regard to what it means. */
+/* The syntax of profiles and of lists of defects, with no regard to what they mean. */
 #ifndef MB_SUPPORT_INI_H
 #define MB_SUPPORT_INI_H
 
 #include <jansson.h>
 #include <matchbench.h>
 
-/* Make an array of sections, each {"name", "line", "entries"}. An entry is {"key", "line", "value",
- * "prose"}: value has no comment and no quotes round it, and prose is all that was typed. Names and
- * keys are in lower case, with one underscore between words. */
-mb_status mb_ini_parse(const char *text, size_t length, const char *origin, json_t **sections);
+enum mb_ini_dialect {
+    /* For words and numbers. A section's name is folded like a key. An indented line extends the
+     * value above it, unless it names a key or a section. A value loses the quotes round it and a
+     * comment after # or ;, and the entry's "prose" keeps that comment. */
+    MB_INI_LOOSE,
+    /* For patterns, in which quotes, #, = and [ mean something. Each indented line is one more
+     * entry with the key above it. A value loses only a comment after a blank and ;. */
+    MB_INI_LITERAL,
+};
+
+/* Make an array of sections, each {"name", "line", "entries"}. An entry is {"key", "line",
+ * "value"}. Keys are in lower case, with one underscore between words. */
+mb_status mb_ini_parse(const char *text, size_t length, const char *origin,
+                       enum mb_ini_dialect dialect, json_t **sections);
 
 /* Put a word in the form of a key, in place. */
 void mb_ini_fold(char *word);

@@ -88,4 +88,4 @@ expect_output 'a new failure of matchbench .* in truncate/is_an_error'
 
 known 'size'
 expect_exit 2 "$MATCHBENCH" "${faulty[@]}"
-expect_output 'test.ini:7'
+expect_output 'test.ini, line 7'

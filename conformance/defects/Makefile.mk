@@ -17,6 +17,7 @@ uninstall-defects:
 
 .PHONY: install-defects uninstall-defects
 
+EXTRA_DIST += tests/release-1.0-defects
 if HAVE_CHECK
 check_PROGRAMS += %D%/known_test
 TESTS += %D%/known_test

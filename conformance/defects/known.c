@@ -5,17 +5,16 @@
 #include "impl/util/text.h"
 #include "support/file.h"
 #include "support/globs.h"
+#include "support/ini.h"
 #include "support/json.h"
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
-#include <ini.h>
 #include <matchbench/transport.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define MAX_FILE_BYTES (1 << 20)
-#define MAX_LINE 190
 
 static const struct key {
     const char *name;
@@ -29,80 +28,38 @@ static const struct key {
     {"reproducer", false, true},
 };
 
-struct parser {
-    const char *at;
-    const char *end;
-    int line;
-    int bad_line; /* the first line with an error, or 0 */
-    char error[256];
-    json_t *sections;
-};
-
-MB_PRINTF(2, 3) static int refuse(struct parser *parser, const char *format, ...)
-{
-    if (parser->bad_line == 0) {
-        va_list args;
-        va_start(args, format);
-        vsnprintf(parser->error, sizeof parser->error, format, args);
-        va_end(args);
-        parser->bad_line = parser->line;
-    }
-    return 0;
-}
-
-/* inih would cut a long line short without a word, so lines are handed to it from here. */
-static char *read_line(char *into, int room, void *context)
-{
-    struct parser *parser = context;
-    if (parser->at == parser->end)
-        return NULL;
-    const char *newline = memchr(parser->at, '\n', parser->end - parser->at);
-    size_t len = (newline == NULL ? parser->end : newline) - parser->at;
-    parser->line++;
-    if (len > MAX_LINE || len + 2 > (size_t)room || memchr(parser->at, '\0', len) != NULL) {
-        refuse(parser, "a line must be text of at most %d characters", MAX_LINE);
-        return NULL;
-    }
-    snprintf(into, room, "%.*s\n", (int)len, parser->at);
-    parser->at += len + (newline != NULL);
-    return into;
-}
-
 static bool causes_valid(const char *list)
 {
-    char copy[MAX_LINE + 1];
-    snprintf(copy, sizeof copy, "%s", list);
-    char *rest;
-    for (char *word = strtok_r(copy, ", ", &rest); word != NULL; word = strtok_r(NULL, ", ", &rest))
-        if (!mb_globs_fit("mismatch, timeout, crash", word))
+    for (struct mb_name word; mb_names_next(&list, MB_BY_WORDS, &word);)
+        if (!mb_globs_fit("mismatch, timeout, crash", word.text))
             return false;
     return true;
 }
 
-static int check_key(struct parser *parser, const char *key)
+static mb_status check_key(const char *key)
 {
-    for (size_t i = 0; i < MB_COUNT(keys); i++)
-        if (strcmp(keys[i].name, key) == 0)
-            return 1;
     struct mb_nearest nearest = {.typed = key};
-    for (size_t i = 0; i < MB_COUNT(keys); i++)
+    for (size_t i = 0; i < MB_COUNT(keys); i++) {
+        if (strcmp(keys[i].name, key) == 0)
+            return MB_OK;
         mb_nearest_offer(&nearest, keys[i].name);
-    return refuse(parser, "unknown key '%s'%s", key, mb_nearest_hint(&nearest).text);
+    }
+    return mb_fail(MB_ERR_ARG, "unknown key '%.100s'%s", key, mb_nearest_hint(&nearest).text);
 }
 
-static int check_value(struct parser *parser, const char *key, const char *value)
+static mb_status check_value(const char *key, const char *value)
 {
     if (*value == '\0')
-        return refuse(parser, "'%s' has no value", key);
+        return mb_fail(MB_ERR_ARG, "'%s' has no value", key);
     if (strcmp(key, "variants") == 0 && !mb_variant_pattern_valid(value))
-        return refuse(parser, "variants must be terms such as size=1..4K or arrival=expected");
+        return mb_fail(MB_ERR_ARG, "variants must be terms such as size=1..4K or arrival=expected");
     if (strcmp(key, "cause") == 0 && !causes_valid(value))
-        return refuse(parser, "a cause is mismatch, timeout or crash");
+        return mb_fail(MB_ERR_ARG, "a cause is mismatch, timeout or crash");
     if (strcmp(key, "intermittent") == 0 && !mb_globs_fit("yes, no", value))
-        return refuse(parser, "intermittent is yes or no");
+        return mb_fail(MB_ERR_ARG, "intermittent is yes or no");
     if (strcmp(key, "reproducer") == 0 && (*value == '/' || strstr(value, "..") != NULL))
-        return refuse(parser, "a reproducer is a file in this folder or below it");
-    return 1;
+        return mb_fail(MB_ERR_ARG, "a reproducer is a file in this folder or below it");
+    return MB_OK;
 }
 
 static const char *first_line(const json_t *entry, const char *key)
@@ -111,28 +68,39 @@ static const char *first_line(const json_t *entry, const char *key)
     return text == NULL ? "" : text;
 }
 
-static int take_value(void *context, const char *section, const char *key, const char *value)
+static void add_line(json_t *by_section, const char *section, const char *key, const char *value)
 {
-    struct parser *parser = context;
-    if (*section == '\0')
-        return refuse(parser, "'%s' stands before any [section]", key);
-    if (!check_key(parser, key) || !check_value(parser, key, value))
-        return 0;
-    json_t *entry = json_object_get(parser->sections, section);
+    json_t *entry = json_object_get(by_section, section);
     if (entry == NULL) {
         entry =
             json_pack("{s:o}", "name", mb_json_textf("%.*s", (int)strcspn(section, "."), section));
-        if (json_object_set_new(parser->sections, section, entry) != 0)
-            return refuse(parser, "the section's name is not UTF-8");
+        json_object_set_new(by_section, section, entry);
     }
-    json_t *lines = json_object_get(entry, key);
-    if (lines == NULL)
-        json_object_set_new(entry, key, json_pack("[o]", mb_json_text(value)));
-    else if (strcmp(key, "summary") == 0)
+    json_t *lines = mb_json_group(entry, key);
+    if (json_array_size(lines) > 0 && strcmp(key, "summary") == 0)
         json_array_set_new(lines, 0, mb_json_textf("%s %s", first_line(entry, key), value));
     else
         json_array_append_new(lines, mb_json_text(value));
-    return 1;
+}
+
+/* Sections with one name make one entry. */
+static mb_status gather(const json_t *sections, const char *origin, json_t *by_section)
+{
+    size_t i, j;
+    json_t *section, *line;
+    json_array_foreach (sections, i, section) {
+        json_array_foreach (json_object_get(section, "entries"), j, line) {
+            const char *key = mb_field_text(line, "key"), *value = mb_field_text(line, "value");
+            if (check_key(key) != MB_OK || check_value(key, value) != MB_OK)
+                return mb_ini_blame(origin, (int)mb_field_number(line, "line"));
+            add_line(by_section, mb_field_text(section, "name"), key, value);
+        }
+        if (mb_field_is(section, "name", "") && j > 0) {
+            mb_fail(MB_ERR_ARG, "the section has no name");
+            return mb_ini_blame(origin, (int)mb_field_number(section, "line"));
+        }
+    }
+    return MB_OK;
 }
 
 static mb_status complete(json_t *sections, const char *origin)
@@ -156,21 +124,21 @@ static mb_status complete(json_t *sections, const char *origin)
 
 mb_status mb_known_parse(const char *text, size_t len, const char *origin, json_t *entries)
 {
-    struct parser parser = {.at = text, .end = text + len, .sections = json_object()};
-    int line = ini_parse_stream(read_line, &parser, take_value, &parser);
-    mb_status status;
-    if (line != 0 && (parser.bad_line == 0 || line < parser.bad_line))
-        status = mb_fail(MB_ERR_ARG, "%s:%d: neither a [section] nor key = value", origin, line);
-    else if (parser.bad_line != 0)
-        status = mb_fail(MB_ERR_ARG, "%s:%d: %s", origin, parser.bad_line, parser.error);
-    else
-        status = complete(parser.sections, origin);
+    json_t *sections;
+    mb_status status = mb_ini_parse(text, len, origin, MB_INI_LITERAL, &sections);
+    if (status != MB_OK)
+        return status;
+    json_t *by_section = json_object();
+    status = gather(sections, origin, by_section);
+    if (status == MB_OK)
+        status = complete(by_section, origin);
     const char *section;
     json_t *entry;
-    json_object_foreach (parser.sections, section, entry)
+    json_object_foreach (by_section, section, entry)
         if (status == MB_OK)
             json_array_append(entries, entry);
-    json_decref(parser.sections);
+    json_decref(by_section);
+    json_decref(sections);
     return status;
 }
 

@@ -124,18 +124,80 @@ START_TEST(later_section_inherits_who_but_not_how)
 }
 END_TEST
 
+START_TEST(patterns_stay_as_typed)
+{
+    struct mb_symptom other = usual;
+    other.target = "ofi:udp;ofi_rxd";
+    other.variant = "size=7";
+    ck_assert_int_eq(parse("\xef\xbb\xbf[Odd-Name] note\nsummary = Bug #7\n case: FI_PEEK ; why\n"
+                           "library: libfabric\nversions = *\ntarget = shm ; or\n ofi:udp;ofi_rxd\n"
+                           "case = *\nvariants = size=1\n# between\n\n  size=7\ncause = mismatch\n"
+                           "symptom = 'Quoted'\n  [ab] #1\n[empty]\n[Odd-Name]\nreproducer = A.c"),
+                     MB_OK);
+    other.detail = "'Quoted'";
+    ck_assert(mb_known_match(entries, &other, &known));
+    ck_assert_str_eq(known.name, "Odd-Name");
+    ck_assert_str_eq(known.summary, "Bug #7 case: FI_PEEK");
+    ck_assert_str_eq(known.reproducer, "A.c");
+    other.detail = "b #1";
+    ck_assert(mb_known_match(entries, &other, &known));
+    other.detail = "'quoted'";
+    ck_assert(!mb_known_match(entries, &other, &known));
+}
+END_TEST
+
+START_TEST(long_names_do_not_merge)
+{
+    char text[1024];
+    const char *body = strchr(ENTRY, '\n');
+    snprintf(text, sizeof text, "[%070d]%s[%070d]%s", 1, body, 2, body);
+    ck_assert_int_eq(parse(text), MB_OK);
+    ck_assert_uint_eq(json_array_size(entries), 2);
+}
+END_TEST
+
+START_TEST(lists_of_release_1_0_keep_their_meaning)
+{
+    char dir[4096];
+    snprintf(dir, sizeof dir, "%s/tests/release-1.0-defects", getenv("top_srcdir"));
+    ck_assert_int_eq(mb_known_load(dir, entries), MB_OK);
+    struct mb_symptom claim = usual;
+    claim.target = "ofi:net;ofi_rxm";
+    claim.case_name = "explorer/random_programs";
+    claim.variant = "uses=discard size=20000";
+    ck_assert(mb_known_match(entries, &claim, &known));
+    ck_assert_str_eq(known.name, "rxm-claim-segments");
+    ck_assert_str_eq(known.variants, "uses=*claim*|*discard* size=16385..");
+    ck_assert_ptr_nonnull(strstr(known.summary, "128 KiB, and the others then match"));
+    claim.target = "ofi:net";
+    ck_assert(!mb_known_match(entries, &claim, &known));
+
+    struct mb_symptom silent = {"MPICH",
+                                "5.0.1",
+                                "mpi:mpich",
+                                "truncate/any",
+                                "wildcard=both",
+                                usual.signature,
+                                "expected 'truncated'; seen 'success'"};
+    ck_assert(mb_known_match(entries, &silent, &known));
+    ck_assert_str_eq(known.reproducer, "mpi/silent-truncation.c");
+    silent.detail = "expected 'truncated'; seen 'cancelled'";
+    ck_assert(!mb_known_match(entries, &silent, &known));
+}
+END_TEST
+
 START_TEST(mistakes_are_named_with_their_line)
 {
-    char long_line[400];
-    snprintf(long_line, sizeof long_line, "[a]\nsummary = %0300d\n", 0);
-    expect_refusal(long_line, "test.ini:2: a line must be");
+    char long_line[5000];
+    snprintf(long_line, sizeof long_line, "[a]\nsummary = %04100d\n", 0);
+    expect_refusal(long_line, "test.ini, line 2: the line is longer");
     expect_refusal("[a]\nsymtom = x\n",
-                   "test.ini:2: unknown key 'symtom'; did you mean 'symptom'?");
-    expect_refusal("[a]\n\ncause = hang\n", "test.ini:3: a cause is");
-    expect_refusal("[a]\nvariants = size=9..1\n", "test.ini:2: variants must");
-    expect_refusal("[a]\nreproducer = ../x.c\n", "test.ini:2: a reproducer is");
-    expect_refusal("[a]\nnonsense\nsymtom = x\n", "test.ini:2: neither");
-    expect_refusal("case = x\n", "before any [section]");
+                   "test.ini, line 2: unknown key 'symtom'; did you mean 'symptom'?");
+    expect_refusal("[a]\n\ncause = hang\n", "test.ini, line 3: a cause is");
+    expect_refusal("[a]\nvariants = size=9..1\n", "test.ini, line 2: variants must");
+    expect_refusal("[a]\nreproducer = ../x.c\n", "test.ini, line 2: a reproducer is");
+    expect_refusal("[a]\nnonsense\nsymtom = x\n", "test.ini, line 2: expected 'key = value'");
+    expect_refusal("case = x\n", "before any section");
     expect_refusal(HEAD "case = *\ncheck = length\n", "[short] has no 'cause'");
 }
 END_TEST
@@ -169,4 +231,6 @@ MB_UNIT_MAIN("known defects", setup, teardown, entry_matches_its_failure,
              entry_hides_no_failure_that_differs_in_one_field,
              entry_matches_a_signature_in_any_wording, lists_and_repeated_keys_are_alternatives,
              later_section_inherits_who_but_not_how, mistakes_are_named_with_their_line,
-             patterns_fit_ranges_globs_and_whole_keys, variant_becomes_an_object_with_numbers)
+             patterns_stay_as_typed, lists_of_release_1_0_keep_their_meaning,
+             long_names_do_not_merge, patterns_fit_ranges_globs_and_whole_keys,
+             variant_becomes_an_object_with_numbers)

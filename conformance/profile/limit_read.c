@@ -339,8 +339,7 @@ static mb_status add_limits(struct mb_parser *parser)
     mb_status status = MB_OK;
     for (size_t i = 0; status == MB_OK && i < count; i++) {
         json_t *limit = json_copy(parser->item);
-        if (json_array_append_new(parser->profile->limits, limit) != 0)
-            return mb_fail(MB_ERR_NOMEM, "no memory");
+        json_array_append_new(parser->profile->limits, limit);
         json_object_set(limit, "bench", json_array_get(benches, i % json_array_size(benches)));
         json_object_set_new(limit, "params", json_object());
         status = fill_limit(parser, limit, i / json_array_size(benches));

@@ -129,7 +129,7 @@ mb_status mb_profile_parse(const char *text, size_t length, const char *origin,
                            const struct mb_profile_words *words, struct mb_profile **out)
 {
     json_t *sections;
-    mb_status status = mb_ini_parse(text, length, origin, &sections);
+    mb_status status = mb_ini_parse(text, length, origin, MB_INI_LOOSE, &sections);
     if (status != MB_OK)
         return status;
     struct mb_profile *profile = malloc(sizeof *profile);

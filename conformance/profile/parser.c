@@ -15,8 +15,8 @@ mb_status mb_parser_store(json_t *object, const char *key, json_t *value)
         json_decref(value);
         return mb_fail(MB_ERR_ARG, "'%s' is given twice", key);
     }
-    return json_object_set_new(object, key, value) == 0 ? MB_OK
-                                                        : mb_fail(MB_ERR_NOMEM, "no memory");
+    json_object_set_new(object, key, value);
+    return MB_OK;
 }
 
 bool mb_parser_means(const char *glob, const char *word)
@@ -37,8 +37,8 @@ static mb_status unknown(const char *kind, const char *typed, const char *const 
     size_t count = 0;
     for (; words[count] != NULL; count++) {
         json_t *group = json_stringn_nocheck(words[count], strcspn(words[count], "/"));
-        if (json_array_append_new(groups, group) == 0)
-            mb_nearest_offer(&nearest, json_string_value(group));
+        json_array_append_new(groups, group);
+        mb_nearest_offer(&nearest, json_string_value(group));
         mb_nearest_offer(&nearest, words[count]);
         mb_label_add(&all, ", ", words[count]);
     }
@@ -60,9 +60,8 @@ mb_status mb_parser_choose(const char *kind, const char *list, const char *const
             if (!mb_parser_means(typed.text, *word))
                 continue;
             any = true;
-            if (!mb_json_lists(found, *word) &&
-                json_array_append_new(found, mb_json_text(*word)) != 0)
-                return mb_fail(MB_ERR_NOMEM, "no memory");
+            if (!mb_json_lists(found, *word))
+                json_array_append_new(found, mb_json_text(*word));
         }
         if (!any)
             return unknown(kind, typed.text, words);
