@@ -7,14 +7,14 @@ AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -Wall -Wextra -Wshadow -Wstric
 
 # libutil keeps no state, so the library, its modules and the program each link a copy.
 # libstack is libmatchbench with its inner symbols within reach of the unit tests.
-# libsuite is the part of the program that unit tests call. Whatever registers itself at start-up
-# (commands, tasks, cases, benchmarks) belongs in matchbench_SOURCES, or the linker drops it.
+# libsuite is an archive, from which each program and unit test takes only what it calls.
 noinst_LTLIBRARIES = libutil.la libstack.la libsuite.la
 libutil_la_SOURCES =
 libstack_la_SOURCES =
 libstack_la_LIBADD = libutil.la
 libsuite_la_SOURCES =
-libsuite_la_LIBADD = libutil.la $(HWLOC_LIBS) $(JANSSON_LIBS) $(INIH_LIBS)
+libsuite_la_LIBADD = libutil.la
+SUITE_LIBS = libsuite.la $(HWLOC_LIBS) $(JANSSON_LIBS) $(INIH_LIBS)
 
 lib_LTLIBRARIES = libmatchbench.la
 libmatchbench_la_SOURCES =
@@ -32,12 +32,19 @@ module_LTLIBRARIES =
 MODULE_LDFLAGS = -module -avoid-version
 MODULE_LIBS = libutil.la libmatchbench.la
 
+# Whatever registers itself at start-up is listed for a program, or the linker would drop it:
+#   matchbench_SOURCES       commands, and all else that only the supervisor runs
+#   matchbench_rank_SOURCES  tasks, and all else that only ranks run
+#   both_programs            cases, rules, benchmarks and faults, which the supervisor lists and
+#                            ranks run, with all that they call. None of it may call hwloc.
+both_programs =
 bin_PROGRAMS = matchbench
-matchbench_SOURCES =
-matchbench_LDADD = libsuite.la libmatchbench.la
+matchbench_SOURCES = $(both_programs) $(matchbench_rank_SOURCES)
+matchbench_LDADD = $(SUITE_LIBS) libmatchbench.la
+matchbench_rank_SOURCES =
 
 STACK_TEST_LIBS = libstack.la $(CHECK_LIBS)
-SUITE_TEST_LIBS = libsuite.la libmatchbench.la $(CHECK_LIBS)
+SUITE_TEST_LIBS = $(SUITE_LIBS) libmatchbench.la $(CHECK_LIBS)
 noinst_PROGRAMS =
 check_PROGRAMS =
 check_LTLIBRARIES =

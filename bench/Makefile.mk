@@ -1,1 +1,1 @@
-matchbench_SOURCES += %D%/bench.h %D%/registry.c
+both_programs += %D%/bench.h %D%/registry.c

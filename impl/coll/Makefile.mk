@@ -13,6 +13,6 @@ TESTS += %D%/kernel_test
 endif
 
 check_PROGRAMS += tests/start_order
-tests_start_order_LDADD = libsuite.la libmatchbench.la
+tests_start_order_LDADD = $(SUITE_LIBS) libmatchbench.la
 TESTS += tests/start-order.sh
 EXTRA_DIST += tests/start-order.sh

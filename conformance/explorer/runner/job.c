@@ -1,83 +1,11 @@
-/* The task that runs a program, from both its ends. */
+/* Having a job's ranks run a program. */
 #include "conformance/explorer/runner/job.h"
+#include "conformance/explorer/bytes.h"
 #include "conformance/explorer/trace.h"
 #include "impl/util/clock.h"
 #include <matchbench/transport.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Bytes travel as two letters each. Every rank runs the same program file as the supervisor. */
-static json_t *encode(const void *bytes, size_t len)
-{
-    char *text = malloc(2 * len + 1);
-    if (text == NULL)
-        return NULL;
-    for (size_t i = 0; i < len; i++) {
-        text[2 * i] = (char)('a' + (((const unsigned char *)bytes)[i] >> 4));
-        text[2 * i + 1] = (char)('a' + (((const unsigned char *)bytes)[i] & 15));
-    }
-    json_t *value = json_stringn_nocheck(text, 2 * len);
-    free(text);
-    return value;
-}
-
-static bool decode(const json_t *value, void *bytes, size_t len)
-{
-    const char *text = json_string_value(value);
-    if (text == NULL || json_string_length(value) != 2 * len)
-        return false;
-    for (size_t i = 0; i < len; i++)
-        ((unsigned char *)bytes)[i] =
-            (unsigned char)((unsigned)(text[2 * i] - 'a') << 4 | ((text[2 * i + 1] - 'a') & 15));
-    return true;
-}
-
-static struct mb_program *program_of(const json_t *args)
-{
-    struct mb_recipe recipe;
-    if (decode(json_object_get(args, "recipe"), &recipe, sizeof recipe))
-        return mb_program_generate(&recipe);
-    const json_t *trace = json_object_get(args, "trace");
-    struct mb_program *program = NULL;
-    mb_trace_parse(json_string_value(trace), json_string_length(trace), &program);
-    return program;
-}
-
-/* Move a rank's own outcomes to the front, and count them. */
-static size_t keep_own(const struct mb_program *program, int rank, mb_outcome *history)
-{
-    size_t count = 0;
-    for (int i = 0; i < program->count; i++)
-        if (program->actions[i].rank == rank)
-            history[count++] = history[i];
-    return count;
-}
-
-MB_TASK(explorer_program)
-{
-    uint64_t began = mb_clock_read(CLOCK_PROCESS_CPUTIME_ID);
-    struct mb_pace pace = {(int)json_integer_value(json_object_get(args, "lag")),
-                           (uint64_t)json_integer_value(json_object_get(args, "lag_ns")),
-                           (uint64_t)json_integer_value(json_object_get(args, "patience"))};
-    struct mb_finding finding = {0};
-    struct mb_program *program = program_of(args);
-    mb_outcome *history = program != NULL ? calloc(program->count + 1, sizeof *history) : NULL;
-    if (history == NULL || !mb_program_execute(program, pace, rank, history, &finding))
-        mb_rank_abandon(rank);
-    if (finding.symptom != MB_SYMPTOM_NONE) {
-        mb_rank_emit(rank, json_pack("{s:o}", "finding", encode(&finding, sizeof finding)));
-        mb_rank_abandon(rank);
-    }
-    uint64_t busy = mb_clock_read(CLOCK_PROCESS_CPUTIME_ID) - began;
-    /* Another rank may still need this one's progress. */
-    mb_rank_barrier(rank);
-    size_t count = keep_own(program, mb_rank_id(rank), history);
-    json_t *result = json_pack("{s:o, s:I}", "history", encode(history, count * sizeof *history),
-                               "busy", (json_int_t)busy);
-    free(history);
-    mb_program_free(program);
-    return result;
-}
 
 mb_status mb_explorer_job_start(struct mb_explorer_job *runner, int ranks)
 {
@@ -113,7 +41,7 @@ static void on_event(void *context, int rank, json_t *event)
     struct mb_finding *first = context;
     struct mb_finding finding;
     if (first->symptom != MB_SYMPTOM_NONE ||
-        !decode(json_object_get(event, "finding"), &finding, sizeof finding) ||
+        !mb_bytes_decode(json_object_get(event, "finding"), &finding, sizeof finding) ||
         (unsigned)finding.symptom >= MB_SYMPTOM_COUNT)
         return;
     finding.seen[sizeof finding.seen - 1] = '\0';
@@ -128,8 +56,8 @@ static bool merge(const struct mb_program *program, const json_t *results, mb_ou
         size_t count = 0;
         for (int i = 0; i < program->count; i++)
             count += program->actions[i].rank == rank;
-        if (!decode(json_object_get(json_array_get(results, (size_t)rank), "history"), own,
-                    count * sizeof *own))
+        if (!mb_bytes_decode(json_object_get(json_array_get(results, (size_t)rank), "history"), own,
+                             count * sizeof *own))
             return false;
         for (int i = program->count - 1; i >= 0; i--)
             if (program->actions[i].rank == rank)
@@ -191,10 +119,10 @@ mb_status mb_explorer_job_run(struct mb_explorer_job *runner, const struct mb_pr
     mb_status status = mb_explorer_job_start(runner, program->ranks);
     if (status != MB_OK)
         return status;
-    json_t *args = json_pack("{s:o, s:i, s:I, s:I}", recipe != NULL ? "recipe" : "trace",
-                             recipe != NULL ? encode(recipe, sizeof *recipe) : trace_of(program),
-                             "lag", pace.lag, "lag_ns", (json_int_t)pace.lag_ns, "patience",
-                             (json_int_t)pace.patience);
+    json_t *args = json_pack(
+        "{s:o, s:i, s:I, s:I}", recipe != NULL ? "recipe" : "trace",
+        recipe != NULL ? mb_bytes_encode(recipe, sizeof *recipe) : trace_of(program), "lag",
+        pace.lag, "lag_ns", (json_int_t)pace.lag_ns, "patience", (json_int_t)pace.patience);
     if (args == NULL)
         return mb_fail(MB_ERR_NOMEM, "explorer: no memory to send a program");
     struct mb_job_outcome outcome = {0};
