@@ -3,6 +3,7 @@
 #ifndef MB_HARNESS_JOB_H
 #define MB_HARNESS_JOB_H
 
+#include "harness/place.h"
 #include "harness/rank/crash.h"
 #include <jansson.h>
 #include <matchbench.h>
@@ -44,9 +45,10 @@ enum mb_job_state {
 struct mb_job_outcome {
     enum mb_job_state state;
     int rank;           /* the rank at fault, or -1 */
-    char label[256];    /* that rank's latest mb_rank_label() */
+    char label[256];    /* the same as place.activity */
     char detail[1024];  /* a sentence: which rank, the signal or the time, and its last output */
     const char *ending; /* of a crash: the signal, as "SIGSEGV", or "exit" or "lost" */
+    struct mb_rank_place place; /* of that rank */
     struct mb_crash_site crash;
     json_t *results; /* after MB_JOB_DONE, one value for each rank; the caller's to free */
 };

@@ -48,7 +48,12 @@ const char *mb_rank_device(const struct mb_rank *rank);
  * allgather is a step too. */
 void mb_rank_step(struct mb_rank *rank);
 
-/* Name what the rank is doing, for the report of a hang or crash. It counts as a step. */
+/* Set the fields of the rank's struct mb_rank_place, but for its activity. It counts as a step. */
+void mb_rank_set_place(struct mb_rank *rank, size_t number, bool required_done, const char *rule,
+                       const char *check, const char *variant);
+
+/* Set the activity: what the rank is doing, for the report of a hang or crash. It counts as a
+ * step. */
 void mb_rank_label(struct mb_rank *rank, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 

@@ -9,11 +9,10 @@
 #ifndef MB_HARNESS_CONTROL_PROTOCOL_H
 #define MB_HARNESS_CONTROL_PROTOCOL_H
 
+#include "harness/place.h"
 #include "harness/rank/crash.h"
 #include <matchbench.h>
 #include <stdbool.h>
-
-#define MB_LABEL_BYTES 256
 
 /* What a rank on another host prints, to have the TCP port opened. */
 #define MB_PORT_REQUEST "matchbench: calling the supervisor over the network"
@@ -61,7 +60,7 @@ struct mb_rank_status {
     uint8_t died;
     uint8_t announced; /* it died by mb_rank_die() */
     uint8_t cleaned;   /* this is the answer to MB_MSG_END */
-    char label[MB_LABEL_BYTES];
+    struct mb_rank_place place;
     struct mb_crash_site crash;
 };
 

@@ -149,7 +149,7 @@ static void report(struct monitor *monitor)
     status->steps = steps;
     status->barriers = monitor->heartbeat->barriers;
     status->announced = monitor->heartbeat->announced;
-    memcpy(status->label, monitor->heartbeat->label, sizeof status->label);
+    status->place = monitor->heartbeat->place;
     status->crash = monitor->heartbeat->crash;
     mb_channel_forward(&monitor->supervisor, MB_MSG_OUTPUT, &monitor->output);
     mb_channel_send(&monitor->supervisor, MB_MSG_STATUS, status, sizeof *status);

@@ -12,7 +12,7 @@ struct mb_heartbeat {
     _Atomic uint64_t steps;
     _Atomic uint32_t barriers;
     atomic_bool announced;
-    char label[MB_LABEL_BYTES];
+    struct mb_rank_place place;
     struct mb_crash_site crash;
 };
 

@@ -69,11 +69,24 @@ void mb_rank_step(struct mb_rank *rank)
     atomic_store_explicit(&rank->heartbeat->steps, steps + 1, memory_order_relaxed);
 }
 
+void mb_rank_set_place(struct mb_rank *rank, size_t number, bool required_done, const char *rule,
+                       const char *check, const char *variant)
+{
+    struct mb_rank_place *place = &rank->heartbeat->place;
+    place->number = number;
+    place->required_done = required_done;
+    snprintf(place->rule, sizeof place->rule, "%s", rule);
+    snprintf(place->check, sizeof place->check, "%s", check);
+    snprintf(place->variant, sizeof place->variant, "%s", variant);
+    mb_rank_step(rank);
+}
+
 void mb_rank_label(struct mb_rank *rank, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    vsnprintf(rank->heartbeat->label, sizeof rank->heartbeat->label, format, args);
+    vsnprintf(rank->heartbeat->place.activity, sizeof rank->heartbeat->place.activity, format,
+              args);
     va_end(args);
     mb_rank_step(rank);
 }
@@ -326,7 +339,8 @@ static void run_task(struct mb_rank *rank, json_t *order)
         fprintf(stderr, "there is no task '%s'\n", name);
         _exit(EXIT_FAILURE);
     }
-    mb_rank_label(rank, "%s", "");
+    rank->heartbeat->place = (struct mb_rank_place){0};
+    mb_rank_step(rank);
     json_t *result = task->run(rank, json_object_get(order, "args"));
     /* The result follows the barrier, so that a fault in its progress counts against this task. */
     meet(rank, MB_MSG_FINISH, true, NULL, 0, NULL);
@@ -346,7 +360,8 @@ int mb_rank_main(struct mb_channel channel, json_t *welcome, struct mb_heartbeat
     start(&rank, welcome, wrap);
     for (struct mb_frame frame; (frame = await_asleep(&rank)).kind == MB_MSG_TASK;)
         run_task(&rank, mb_frame_json(&frame));
-    mb_rank_label(&rank, "closing the target");
+    heartbeat->place = (struct mb_rank_place){.activity = "closing the target"};
+    mb_rank_step(&rank);
     mb_close(rank.ep);
     json_decref(rank.tuning);
     mb_shm_barrier_close(&rank.shm_barrier);

@@ -119,9 +119,9 @@ static void say_hang(struct mb_job_outcome *outcome, const struct mb_job *job)
         if (other == member)
             continue;
         say(outcome, "; rank %d %s", i, doing(other));
-        if (other->state == MB_JOB_RANK_WORKING && other->status.label[0] != '\0' &&
-            strcmp(other->status.label, member->status.label) != 0)
-            say(outcome, " (%.80s)", other->status.label);
+        if (other->state == MB_JOB_RANK_WORKING && other->status.place.activity[0] != '\0' &&
+            strcmp(other->status.place.activity, member->status.place.activity) != 0)
+            say(outcome, " (%.80s)", other->status.place.activity);
         said++;
     }
 }
@@ -166,7 +166,9 @@ void mb_blame_rank(struct mb_job *job, enum mb_job_state state, struct mb_job_ou
     else if (outcome->state == MB_JOB_CRASHED &&
              (output = mb_output_tail_line(&job->guard.output)).len != 0)
         say(outcome, "; the launcher said: %s", output.text);
-    memcpy(outcome->label, member->status.label, sizeof outcome->label);
-    mb_text_clean(outcome->label);
+    outcome->place = member->status.place;
+    mb_text_clean(outcome->place.variant);
+    mb_text_clean(outcome->place.activity);
+    memcpy(outcome->label, outcome->place.activity, sizeof outcome->label);
     mb_text_clean(outcome->detail);
 }

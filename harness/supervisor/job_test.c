@@ -96,6 +96,7 @@ MB_TASK(getenv)
 MB_TASK(misbehave)
 {
     const char *how = json_string_value(args);
+    mb_rank_set_place(rank, 7, true, "a.rule", "a|check", "size=8");
     mb_rank_label(rank, "rank %d's label", mb_rank_id(rank));
     if (mb_rank_id(rank) != 1)
         return gather_letters(rank);
@@ -226,7 +227,12 @@ static void expect_failure(const char *how, enum mb_job_state state, const char 
     run("misbehave", how, state, 1);
     expect_detail(text);
     expect_detail("last ? words");
-    ck_assert_str_eq(outcome.label, "rank 1's label");
+    ck_assert_uint_eq(outcome.place.number, 7);
+    ck_assert(outcome.place.required_done);
+    ck_assert_str_eq(outcome.place.rule, "a.rule");
+    ck_assert_str_eq(outcome.place.check, "a|check");
+    ck_assert_str_eq(outcome.place.variant, "size=8");
+    ck_assert_str_eq(outcome.place.activity, "rank 1's label");
     ck_assert_int_eq(events, 1);
     ck_assert(!mb_job_usable(job));
     mb_job_stop(job);

@@ -41,7 +41,10 @@ static void take_status(struct mb_job *job, struct mb_job_rank *member,
     struct mb_rank_status before = member->status;
     struct mb_rank_status *status = &member->status;
     memcpy(status, frame->data, sizeof *status);
-    END_TEXT(status->label);
+    END_TEXT(status->place.rule);
+    END_TEXT(status->place.check);
+    END_TEXT(status->place.variant);
+    END_TEXT(status->place.activity);
     END_TEXT(status->crash.frame);
     END_TEXT(status->crash.stack);
     member->probes -= member->probes > 0;
