@@ -1,0 +1,2 @@
+TESTS += tests/doc-links.sh
+EXTRA_DIST += tests/doc-links.sh
