@@ -3,16 +3,7 @@
 #define MB_RESULTS_RECORD_OUTCOME_H
 
 #include "results/record/figure.h"
-
-/* A later one outweighs an earlier one, where a case has several records. */
-enum mb_outcome {
-    MB_OUTCOME_SKIP,
-    MB_OUTCOME_PASS,
-    MB_OUTCOME_WAIVED,
-    MB_OUTCOME_ADVISORY, /* it failed, and its rule is advisory */
-    MB_OUTCOME_FAIL,
-    MB_OUTCOME_COUNT,
-};
+#include "results/record/schema.h"
 
 enum mb_outcome mb_outcome_of(const json_t *case_record);
 enum mb_outcome mb_outcome_worst(const json_t *cases);

@@ -2,10 +2,10 @@
 #ifndef MB_RESULTS_RECORD_WRITER_H
 #define MB_RESULTS_RECORD_WRITER_H
 
+#include "results/record/schema.h"
 #include "support/json.h"
 #include <matchbench.h>
 
-#define MB_RECORD_FORMAT 1
 #define MB_RECORD_FILE "results.jsonl"
 
 struct mb_writer;

@@ -2,13 +2,10 @@
 #ifndef MB_RESULTS_VERDICT_SIGNATURE_H
 #define MB_RESULTS_VERDICT_SIGNATURE_H
 
-#include <jansson.h>
-#include <stdbool.h>
+#include "results/record/schema.h"
 
 /* The id of every check that finds a write outside a buffer. */
 #define MB_CHECK_OVERRUN "overrun"
-
-enum mb_cause { MB_CAUSE_MISMATCH, MB_CAUSE_TIMEOUT, MB_CAUSE_CRASH, MB_CAUSE_COUNT };
 
 /* No text is NULL. Records of release 1.0 have an empty check and frame. */
 struct mb_signature {

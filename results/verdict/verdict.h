@@ -4,10 +4,8 @@
 #define MB_RESULTS_VERDICT_VERDICT_H
 
 #include "impl/util/compiler.h"
+#include "results/record/schema.h"
 #include "results/verdict/exit_status.h"
-#include <jansson.h>
-
-enum mb_verdict { MB_VERDICT_CERTIFIED, MB_VERDICT_INCOMPLETE, MB_VERDICT_REJECTED };
 
 /* What a finding does to the verdict. */
 enum mb_ground {
