@@ -1,22 +1,11 @@
 /* Payloads, and the plain facts of a history. */
 #include "conformance/explorer/history.h"
-#include "conformance/rank/payload.h"
-#include "impl/util/random.h"
 
-/* Every payload is a slice of one seeded stream, so that comparing is a memcmp(). */
-enum { STARTS = 65521 };
-
-const unsigned char *mb_history_payload(const struct mb_program *program, int send)
+struct mb_payload mb_history_payload(const struct mb_program *program, int send)
 {
-    static unsigned char stream[STARTS + MB_PROGRAM_MAX_LENGTH];
-    static size_t made;
-    const struct mb_action *action = &program->actions[send];
-    size_t start = ((size_t)send * 7919 + (size_t)program->body * 104729) % STARTS;
-    for (; made < start + action->len; made++) {
-        unsigned char byte = (unsigned char)mb_random_mix(made + 1);
-        stream[made] = byte == MB_POISON ? 0 : byte;
-    }
-    return stream + start;
+    /* The program's size is in the seed, so that stale bytes of an earlier program do not pass. */
+    return (struct mb_payload){(uint64_t)program->body * 104729 + (uint64_t)send,
+                               program->actions[send].len};
 }
 
 static bool names_message(const struct mb_program *program, int number, mb_outcome outcome)

@@ -4,6 +4,7 @@
 
 #include "conformance/explorer/finding.h"
 #include "conformance/explorer/program.h"
+#include "support/buffers.h"
 
 /* A history has one of these for each action. */
 typedef uint16_t mb_outcome;
@@ -17,8 +18,8 @@ enum {
     MB_OUTCOME_MESSAGE,
 };
 
-/* The bytes that a send carries. None is MB_POISON. For one thread only. */
-const unsigned char *mb_history_payload(const struct mb_program *program, int send);
+/* The bytes that a send carries. */
+struct mb_payload mb_history_payload(const struct mb_program *program, int send);
 
 /* Whether each outcome is one that its action can have, as the two calls below assume. */
 bool mb_history_well_formed(const struct mb_program *program, const mb_outcome *history);

@@ -1,9 +1,10 @@
 /* Laying out, filling and checking one rank's part in a trial collective. */
 #include "conformance/cases/coll/buffers.h"
-#include "conformance/rank/payload.h"
 #include "impl/util/compiler.h"
 #include "impl/util/random.h"
 #include "results/verdict/signature.h"
+#include "support/buffers.h"
+#include "support/memory.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,15 +58,6 @@ bool mb_coll_trial_has_root(enum mb_coll_kind kind)
            forms[kind].recv >= ONE_AT_ROOT;
 }
 
-static void *must(void *memory)
-{
-    if (memory == NULL) {
-        fputs("matchbench: no memory for a collective's buffers\n", stderr);
-        abort();
-    }
-    return memory;
-}
-
 static size_t element_size(const struct mb_coll_trial *trial)
 {
     return forms[trial->kind].reduces ? mb_serial_element_size(&trial->reduction) : 1;
@@ -103,8 +95,8 @@ static void lay_out_all(const struct mb_coll_buffers *part, bool sending,
     size_t element = element_size(trial);
     bool scattered =
         forms[trial->kind].lists && !forms[trial->kind].reduces && trial->seed % 2 != 0;
-    buffer->lengths = must(calloc((size_t)trial->ranks, sizeof *buffer->lengths));
-    buffer->offsets = must(calloc((size_t)trial->ranks, sizeof *buffer->offsets));
+    buffer->lengths = mb_memory_or_exit(calloc((size_t)trial->ranks, sizeof *buffer->lengths));
+    buffer->offsets = mb_memory_or_exit(calloc((size_t)trial->ranks, sizeof *buffer->offsets));
     for (int i = 0; i < trial->ranks; i++) {
         int peer = scattered ? trial->ranks - 1 - i : i;
         buffer->lengths[peer] = sending ? block_length(trial, element, part->rank, peer)
@@ -129,9 +121,9 @@ static void *open_buffer(const struct mb_coll_buffers *part, enum holds holds, b
         buffer->len = block_length(trial, element_size(trial), part->rank, part->rank);
     /* Elements are aligned, as a library may demand; plain bytes are not. */
     unsigned skew = (unsigned)mb_random_mix(trial->seed + 2 * (uint64_t)part->rank + sending) % 64;
-    buffer->bytes = must(
-        mb_guarded_alloc(buffer->len + MARGIN, forms[trial->kind].reduces ? skew & ~7U : skew));
-    memset(buffer->bytes + buffer->len, margin_byte(part->rank), MARGIN);
+    buffer->bytes = mb_memory_or_exit(
+        mb_buffer_alloc(buffer->len + MARGIN, forms[trial->kind].reduces ? skew & ~7U : skew));
+    mb_buffer_set(buffer->bytes + buffer->len, margin_byte(part->rank), MARGIN);
     return buffer->bytes + buffer->origin;
 }
 
@@ -157,7 +149,8 @@ void mb_coll_buffers_open(struct mb_coll_buffers *part, const struct mb_coll_tri
         desc->recv = open_buffer(part, ALL, true, &part->recv);
     else if (!in_place || form->send != ALL_AT_ROOT)
         desc->recv = open_buffer(part, form->recv, false, &part->recv);
-    part->expected = must(malloc(part->recv.len + 1));
+    part->expected = mb_memory_or_exit(malloc(part->recv.len + 1));
+    part->copy = mb_memory_or_exit(malloc(mb_max(part->send.len, part->recv.len) + 1));
     part->judged = in_place && form->reduces ? desc->bytes : part->recv.len;
     if (!form->lists)
         return;
@@ -174,10 +167,11 @@ static void fill_reduction(struct mb_coll_buffers *part, uint64_t seed)
     struct mb_operands operands = {trial->reduction, trial->flavour, trial->ranks, seed};
     size_t element = element_size(trial);
     const struct mb_coll_buffer *input = part->send.bytes != NULL ? &part->send : &part->recv;
-    mb_serial_reduce(&operands, part->rank, part->rank + 1, 0, input->len / element, input->bytes);
+    mb_serial_reduce(&operands, part->rank, part->rank + 1, 0, input->len / element, part->copy);
+    mb_buffer_write(input->bytes, part->copy, input->len);
     if (part->recv.bytes == NULL)
         return;
-    memcpy(part->expected, part->recv.bytes, part->judged);
+    mb_buffer_read(part->recv.bytes, part->expected, part->judged);
     int to = trial->ranks;
     if (trial->kind == MB_COLL_SCAN || trial->kind == MB_COLL_EXSCAN)
         to = part->rank + (trial->kind == MB_COLL_SCAN);
@@ -198,7 +192,7 @@ static void write_block(const struct mb_coll_buffers *part, uint64_t seed,
         payload.len = buffer->lengths[peer];
         bytes += (ptrdiff_t)buffer->origin + buffer->offsets[peer];
     }
-    mb_payload_fill(payload, bytes);
+    mb_buffer_fill(bytes, payload);
 }
 
 static void write_blocks(const struct mb_coll_buffers *part, uint64_t seed,
@@ -229,7 +223,7 @@ void mb_coll_buffers_fill(struct mb_coll_buffers *part, uint64_t round)
 {
     uint64_t seed = mb_random_mix(mb_random_mix(part->trial.seed) + round);
     if (part->recv.bytes != NULL)
-        memset(part->recv.bytes, MB_POISON, part->recv.len);
+        mb_buffer_set(part->recv.bytes, MB_POISON, part->recv.len);
     if (forms[part->trial.kind].reduces)
         fill_reduction(part, seed);
     else
@@ -239,15 +233,7 @@ void mb_coll_buffers_fill(struct mb_coll_buffers *part, uint64_t round)
 
 uint64_t mb_coll_buffers_digest(const struct mb_coll_buffer *buffer)
 {
-    uint64_t digest = 0;
-    size_t at = 0;
-    for (uint64_t word; buffer->len - at >= sizeof word; at += sizeof word) {
-        memcpy(&word, buffer->bytes + at, sizeof word);
-        digest += mb_random_mix(word + at);
-    }
-    for (; at < buffer->len; at++)
-        digest += mb_random_mix(buffer->bytes[at] + (at << 8));
-    return digest;
+    return mb_buffer_digest(buffer->bytes, buffer->len);
 }
 
 static const struct mb_coll_buffers_flaw overrun = {MB_CHECK_OVERRUN, "intact guard bytes"},
@@ -259,13 +245,13 @@ static const struct mb_coll_buffers_flaw overrun = {MB_CHECK_OVERRUN, "intact gu
 static const struct mb_coll_buffers_flaw *check_result(const struct mb_coll_buffers *part,
                                                        char *seen, size_t room)
 {
-    const unsigned char *got = part->recv.bytes;
-    if (got == NULL || part->trial.flavour == MB_FLAVOUR_ROUNDED ||
-        memcmp(got, part->expected, part->judged) == 0)
+    if (part->recv.bytes == NULL || part->trial.flavour == MB_FLAVOUR_ROUNDED)
         return NULL;
-    size_t at = 0;
-    while (got[at] == part->expected[at])
-        at++;
+    size_t at = mb_buffer_compare(part->recv.bytes, part->expected, part->judged);
+    if (at == part->judged)
+        return NULL;
+    unsigned char *got = part->copy;
+    mb_buffer_read(part->recv.bytes, got, part->judged);
     if (!forms[part->trial.kind].reduces) {
         snprintf(seen, room, "byte %zu of %zu is 0x%02x, not 0x%02x", at, part->judged, got[at],
                  part->expected[at]);
@@ -282,13 +268,10 @@ static const struct mb_coll_buffers_flaw *check_result(const struct mb_coll_buff
 
 static bool intact(const struct mb_coll_buffers *part, const struct mb_coll_buffer *buffer)
 {
-    if (buffer->bytes == NULL)
-        return true;
-    for (size_t at = 0; at < MARGIN; at++) {
-        if (buffer->bytes[buffer->len + at] != margin_byte(part->rank))
-            return false;
-    }
-    return mb_guarded_intact(buffer->bytes, buffer->len + MARGIN);
+    return buffer->bytes == NULL ||
+           (mb_buffer_check_value(buffer->bytes + buffer->len, margin_byte(part->rank), MARGIN) ==
+                MARGIN &&
+            mb_buffer_guards_intact(buffer->bytes, buffer->len + MARGIN));
 }
 
 const struct mb_coll_buffers_flaw *mb_coll_buffers_check(const struct mb_coll_buffers *part,
@@ -323,9 +306,8 @@ void mb_coll_buffers_drop_lists(struct mb_coll_buffers *part)
 void mb_coll_buffers_close(struct mb_coll_buffers *part)
 {
     mb_coll_buffers_drop_lists(part);
-    if (part->send.bytes != NULL)
-        mb_guarded_free(part->send.bytes);
-    if (part->recv.bytes != NULL)
-        mb_guarded_free(part->recv.bytes);
+    mb_buffer_free(part->send.bytes);
+    mb_buffer_free(part->recv.bytes);
     free(part->expected);
+    free(part->copy);
 }

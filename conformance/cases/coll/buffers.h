@@ -33,14 +33,15 @@ struct mb_coll_buffers {
     struct mb_coll_buffer send;
     struct mb_coll_buffer recv;
     unsigned char *expected;
-    size_t judged; /* how much of recv is defined afterwards */
+    unsigned char *copy; /* of either buffer, where elements are written and read */
+    size_t judged;       /* how much of recv is defined afterwards */
     uint64_t send_digest;
 };
 
 bool mb_coll_trial_reduces(enum mb_coll_kind kind);
 bool mb_coll_trial_has_root(enum mb_coll_kind kind);
 
-/* Make the buffers and the descriptor. It aborts with no memory. */
+/* Make the buffers and the descriptor. */
 void mb_coll_buffers_open(struct mb_coll_buffers *part, const struct mb_coll_trial *trial,
                           int rank);
 

@@ -8,9 +8,10 @@
 #include <stdlib.h>
 
 #define LONG_WAIT (200 * MB_MS)
+#define GAP 32 /* poisoned bytes on each side of a piece */
 
 struct slot {
-    struct mb_explorer_buffer buffer;
+    struct mb_buffer_list buffer;
     mb_request *request; /* until it has finished */
     mb_message *message; /* that a claim took */
     bool cancelled;      /* mb_cancel() has been called */
@@ -25,7 +26,8 @@ struct executor {
     mb_outcome *history;
     struct mb_finding *finding;
     struct slot *slots;
-    char *room; /* for the next buffer */
+    char *room;        /* for the next buffer */
+    struct iovec *iov; /* for its list */
 
     int number; /* of the action in hand, and how it has waited: */
     unsigned polls;
@@ -91,7 +93,7 @@ static void note_delivery(struct executor *x, int number, struct mb_envelope env
 
 static void check_untouched(struct executor *x, int number)
 {
-    if (!mb_explorer_buffer_clean_after(x->slots[number].buffer, 0))
+    if (!mb_buffer_list_clean_after(x->slots[number].buffer, 0))
         mb_finding_set(x->finding, MB_SYMPTOM_CANCEL, x->program->actions[number].rank,
                        "action %d was cancelled, and its buffer was written", number);
 }
@@ -102,7 +104,7 @@ static void finish(struct executor *x, int number, mb_status status, struct mb_e
     bool sends = mb_action_sends(&x->program->actions[number]);
     slot->request = NULL;
     if (status == MB_OK && sends) {
-        mb_explorer_buffer_poison(slot->buffer); /* it is the caller's again */
+        mb_buffer_list_poison(slot->buffer); /* it is the caller's again */
     } else if (status == MB_ERR_CANCELLED && slot->cancelled) {
         x->history[number] = MB_OUTCOME_CANCELLED;
         check_untouched(x, number);
@@ -153,16 +155,25 @@ static mb_status call_until_accepted(struct executor *x)
     return status;
 }
 
+/* The bytes from one piece's aligned place to the next one's. */
+static size_t piece_room(const struct mb_action *action, unsigned piece)
+{
+    return mb_round_up(action->skew + mb_action_piece(action, piece) + 2 * GAP, MB_CACHE_LINE);
+}
+
 static void transfer(struct executor *x, const struct mb_action *action)
 {
     struct slot *slot = &x->slots[x->number];
-    slot->buffer = mb_explorer_buffer_lay(action, x->room);
-    x->room += mb_explorer_buffer_room(action);
+    slot->buffer = (struct mb_buffer_list){x->iov, mb_max(action->pieces, 1), GAP};
+    for (unsigned piece = 0; piece < slot->buffer.count; piece++) {
+        *x->iov++ = (struct iovec){x->room + action->skew, mb_action_piece(action, piece)};
+        x->room += piece_room(action, piece);
+    }
     if (mb_action_sends(action)) {
-        mb_explorer_buffer_fill(slot->buffer, mb_history_payload(x->program, x->number));
+        mb_buffer_list_fill(slot->buffer, mb_history_payload(x->program, x->number));
         x->history[x->number] = MB_OUTCOME_DONE;
     } else {
-        mb_explorer_buffer_poison(slot->buffer);
+        mb_buffer_list_poison(slot->buffer);
     }
     if (call_until_accepted(x) == MB_OK)
         finish(x, x->number, MB_OK, mb_poison_envelope());
@@ -266,22 +277,33 @@ static void run(struct executor *x)
             check_untouched(x, i);
 }
 
-/* One area serves every program, as a real application's buffers are used again and again. It is
- * never freed, since requests may still point into it after a failure. */
-static char *room_for(const struct mb_program *program, int rank)
+/* One area serves every program, as a real application's buffers are used again and again. It and
+ * the lists outlive the program, since requests may still point into them after a failure. */
+static bool find_room(struct executor *x)
 {
     static char *area;
+    static struct iovec *lists;
     static size_t size;
-    size_t needed = MB_CACHE_LINE;
-    for (int i = 0; i < program->count; i++)
-        if (program->actions[i].rank == rank && mb_action_transfers(&program->actions[i]))
-            needed += mb_explorer_buffer_room(&program->actions[i]);
+    size_t needed = MB_CACHE_LINE; /* holds the first piece's leading gap */
+    size_t pieces = 1;
+    for (int i = 0; i < x->program->count; i++) {
+        const struct mb_action *action = &x->program->actions[i];
+        if (action->rank != mb_rank_id(x->rank) || !mb_action_transfers(action))
+            continue;
+        for (unsigned piece = 0; piece < mb_max(action->pieces, 1); piece++, pieces++)
+            needed += piece_room(action, piece);
+    }
     if (needed > size) {
-        free(area);
-        area = aligned_alloc(MB_CACHE_LINE, 2 * needed);
+        mb_buffer_free_pages(area);
+        area = mb_buffer_alloc_pages(2 * needed);
         size = area != NULL ? 2 * needed : 0;
     }
-    return area;
+    free(lists);
+    x->iov = lists = calloc(pieces, sizeof *lists);
+    if (area == NULL || lists == NULL)
+        return false;
+    x->room = area + MB_CACHE_LINE;
+    return true;
 }
 
 bool mb_program_execute(const struct mb_program *program, struct mb_pace pace, struct mb_rank *rank,
@@ -295,10 +317,9 @@ bool mb_program_execute(const struct mb_program *program, struct mb_pace pace, s
         .history = history,
         .finding = finding,
         .slots = calloc((size_t)program->count + 1, sizeof *x.slots),
-        .room = room_for(program, mb_rank_id(rank)),
     };
     finding->symptom = MB_SYMPTOM_NONE;
-    bool enough = x.slots != NULL && x.room != NULL;
+    bool enough = x.slots != NULL && find_room(&x);
     if (enough)
         run(&x);
     free(x.slots);

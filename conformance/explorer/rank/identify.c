@@ -1,6 +1,5 @@
 /* Comparing a delivery with the messages that were sent. */
 #include "conformance/explorer/rank/identify.h"
-#include "conformance/explorer/history.h"
 #include <inttypes.h>
 
 /* In rising order of how much each says about which message it is. */
@@ -31,8 +30,7 @@ static size_t compare_bytes(const struct mb_delivery *delivery, int send)
     size_t len = due_length(delivery, &delivery->program->actions[send]);
     if (mb_action_looks(seeker_of(delivery)))
         return len;
-    return mb_explorer_buffer_compare(delivery->buffer, mb_history_payload(delivery->program, send),
-                                      len);
+    return mb_buffer_list_check(delivery->buffer, mb_history_payload(delivery->program, send), len);
 }
 
 static unsigned agreement(const struct mb_delivery *delivery, int number)
@@ -114,7 +112,7 @@ int mb_delivery_identify(const struct mb_delivery *delivery, struct mb_finding *
         return MB_NO_ACTION;
     }
     if (mb_action_looks(seeker_of(delivery)) ||
-        mb_explorer_buffer_clean_after(delivery->buffer, got->length))
+        mb_buffer_list_clean_after(delivery->buffer, got->length))
         return send;
     mb_finding_set(finding, MB_SYMPTOM_BOUNDS, seeker_of(delivery)->rank,
                    "action %d changed memory outside the %zu bytes of its message",

@@ -3,14 +3,14 @@
 #define MB_CONFORMANCE_EXPLORER_RANK_IDENTIFY_H
 
 #include "conformance/explorer/finding.h"
-#include "conformance/explorer/rank/buffer.h"
+#include "conformance/explorer/history.h"
 
 /* What a receive, probe or claim came back with. */
 struct mb_delivery {
     const struct mb_program *program;
     int action;
     struct mb_envelope envelope;
-    struct mb_explorer_buffer buffer; /* of a receive */
+    struct mb_buffer_list buffer; /* of a receive */
 };
 
 /* The earliest send to this rank and context that agrees with all of it. If there is none, or
