@@ -41,7 +41,19 @@ struct mb_point {
     const char *const *metrics; /* all that run adds to params as "metric", then NULL; or NULL */
 };
 
-struct mb_plan;
+struct mb_planned {
+    const struct mb_bench *bench;
+    struct mb_point point;
+};
+
+struct mb_plan {
+    struct mb_planned *items;
+    size_t count;
+    int hosts; /* that a job can span */
+    /* While a benchmark adds its points: */
+    const struct mb_bench *bench;
+    struct mb_bench_choices choices;
+};
 
 const struct mb_bench_choices *mb_plan_choices(const struct mb_plan *plan);
 
@@ -77,6 +89,15 @@ bool mb_block_is(const struct mb_block *block, const char *name, const char *wor
 
 /* Zeroed, page-aligned heap memory, which is freed when the block ends. */
 void *mb_block_memory(struct mb_block *block, size_t bytes);
+
+/* The same for what is sent and received: a buffer of support/buffers.h. */
+void *mb_block_buffer(struct mb_block *block, size_t bytes);
+
+/* Write, or check, len bytes at base + offset. They depend on the seed and on the offset. A wrong
+ * byte ends the block with mb_block_corrupt(). */
+void mb_block_fill(struct mb_block *block, char *base, size_t offset, size_t len, uint64_t seed);
+void mb_block_check(struct mb_block *block, const char *base, size_t offset, size_t len,
+                    uint64_t seed);
 
 /* Does count iterations. Every rank is given the same count. */
 typedef void mb_loop_fn(void *context, uint64_t count);

@@ -2,6 +2,7 @@
 #include "impl/util/clock.h"
 #include "impl/util/random.h"
 #include "results/stats/stats.h"
+#include "support/buffers.h"
 #include <matchbench/transport.h>
 #include <stdio.h>
 #include <string.h>
@@ -75,17 +76,22 @@ static void run_checked(struct mb_bench_fixture *fixture, uint64_t round)
     bool real = reduces(desc->kind);
     size_t count = desc->bytes / (real ? sizeof(float) : 1);
     void *in = desc->kind == MB_COLL_BCAST && block->rank == 0 ? desc->recv : (void *)desc->send;
-    memset(desc->recv, 0, blocks_received(fixture) * desc->bytes);
+    size_t sent = blocks_sent(fixture) * desc->bytes;
+    size_t received = blocks_received(fixture) * desc->bytes;
+    void *copy = fixture->copy;
+    mb_buffer_set(desc->recv, 0, received);
     for (size_t i = 0; i < blocks_sent(fixture) * count; i++) {
         if (real)
-            ((float *)in)[i] = (float)input(round, block->rank, i);
+            ((float *)copy)[i] = (float)input(round, block->rank, i);
         else
-            ((unsigned char *)in)[i] = (unsigned char)input(round, block->rank, i);
+            ((unsigned char *)copy)[i] = (unsigned char)input(round, block->rank, i);
     }
+    mb_buffer_write(in, copy, sent);
     mb_block_step(block);
     mb_block_must(block, mb_coll_run(fixture->group, desc));
+    mb_buffer_read(desc->recv, copy, received);
     for (size_t i = 0; i < blocks_received(fixture) * count; i++) {
-        float seen = real ? ((float *)desc->recv)[i] : (float)((unsigned char *)desc->recv)[i];
+        float seen = real ? ((float *)copy)[i] : (float)((unsigned char *)copy)[i];
         if (seen != (float)expected(fixture, round, count, i))
             mb_block_corrupt(block, "%s of %zu bytes: element %zu is wrong on rank %d",
                              mb_coll_kind_name(desc->kind), desc->bytes, i, block->rank);
@@ -224,8 +230,10 @@ static mb_status prepare(struct mb_bench_fixture *fixture)
         return mb_fail(MB_ERR_ARG, "there is no such operation to measure");
     if (reduces(desc->kind) && desc->bytes % sizeof(float) != 0)
         return mb_fail(MB_ERR_UNSUPPORTED, "%zu bytes are no whole number of floats", desc->bytes);
-    desc->send = mb_block_memory(block, blocks_sent(fixture) * desc->bytes);
-    desc->recv = mb_block_memory(block, blocks_received(fixture) * desc->bytes);
+    desc->send = mb_block_buffer(block, blocks_sent(fixture) * desc->bytes);
+    desc->recv = mb_block_buffer(block, blocks_received(fixture) * desc->bytes);
+    fixture->copy = mb_block_memory(block, mb_max(blocks_sent(fixture), blocks_received(fixture)) *
+                                               desc->bytes);
     config.context = 1;
     if (mb_ep_attr(block->ep)->max_context < config.context)
         return mb_fail(MB_ERR_UNSUPPORTED, "the target has one context, and so one group");

@@ -15,6 +15,7 @@ struct mb_bench_fixture {
     struct mb_block *block;
     mb_group *group; /* on the engine that is measured */
     struct mb_coll_desc desc;
+    void *copy;        /* of one of its buffers, where elements are written and checked */
     mb_group *control; /* on the host engine */
     int64_t skew;      /* rank 0's clock less this rank's */
     uint64_t notice;   /* how far ahead a start is set */

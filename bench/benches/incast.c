@@ -1,6 +1,5 @@
 /* The benchmark "incast": many senders to one receiver, alone or beside a quiet pair. */
 #include "bench/rank/flow.h"
-#include "bench/rank/pattern.h"
 #include "results/stats/stats.h"
 
 #define WINDOW 16
@@ -50,8 +49,8 @@ static void fill_buffer(const struct incast *incast)
 {
     struct mb_block *block = incast->block;
     if (block->rank > incast->sink)
-        mb_pattern_fill(block, incast->buffers, 0, incast->bytes,
-                        incast->seed + (uint64_t)block->rank);
+        mb_block_fill(block, incast->buffers, 0, incast->bytes,
+                      incast->seed + (uint64_t)block->rank);
 }
 
 static struct incast open_incast(struct mb_block *block, int sink, size_t bytes)
@@ -65,7 +64,7 @@ static struct incast open_incast(struct mb_block *block, int sink, size_t bytes)
         .senders = senders,
         .bytes = bytes,
         .window = window,
-        .buffers = mb_block_memory(block, block->rank == sink ? senders * window * stride : bytes),
+        .buffers = mb_block_buffer(block, block->rank == sink ? senders * window * stride : bytes),
         .stride = stride,
         .reqs = mb_block_memory(block, senders * window * sizeof(mb_request *)),
         .waiting = mb_block_memory(block, senders * sizeof(size_t)),
@@ -145,8 +144,8 @@ static void check_buffers(const struct incast *incast)
 {
     size_t count = incast->block->rank == incast->sink ? incast->senders * incast->window : 0;
     for (size_t i = 0; i < count; i++)
-        mb_pattern_check(incast->block, incast->buffers + i * incast->stride, 0, incast->bytes,
-                         incast->seed + (uint64_t)rank_of(incast, i / incast->window));
+        mb_block_check(incast->block, incast->buffers + i * incast->stride, 0, incast->bytes,
+                       incast->seed + (uint64_t)rank_of(incast, i / incast->window));
 }
 
 /* After timing: check what arrived, then check one more window, of new bytes.

@@ -1,6 +1,5 @@
 /* The benchmark "iovec": a ping-pong whose buffers are cut into segments, with gaps between. */
 #include "bench/rank/messages.h"
-#include "bench/rank/pattern.h"
 
 #define GAP 64
 
@@ -28,7 +27,7 @@ static void plan(struct mb_plan *plan)
 static struct iovec *make_list(struct mb_block *block, size_t bytes, size_t count)
 {
     struct iovec *list = mb_block_memory(block, count * sizeof *list);
-    char *at = mb_block_memory(block, bytes + count * GAP);
+    char *at = mb_block_buffer(block, bytes + count * GAP);
     for (size_t i = 0; i < count; i++) {
         list[i] = (struct iovec){at, bytes / count + (i < bytes % count)};
         at += list[i].iov_len + GAP;
@@ -68,15 +67,15 @@ static uint64_t seed_of(int pass, int rank, size_t segment)
 static void fill(const struct lists *lists, int pass)
 {
     for (size_t i = 0; i < lists->count; i++)
-        mb_pattern_fill(lists->block, lists->out[i].iov_base, 0, lists->out[i].iov_len,
-                        seed_of(pass, lists->block->rank, i));
+        mb_block_fill(lists->block, lists->out[i].iov_base, 0, lists->out[i].iov_len,
+                      seed_of(pass, lists->block->rank, i));
 }
 
 static void check(const struct lists *lists, int pass)
 {
     for (size_t i = 0; i < lists->count; i++)
-        mb_pattern_check(lists->block, lists->in[i].iov_base, 0, lists->in[i].iov_len,
-                         seed_of(pass, lists->peer.rank, i));
+        mb_block_check(lists->block, lists->in[i].iov_base, 0, lists->in[i].iov_len,
+                       seed_of(pass, lists->peer.rank, i));
 }
 
 static void run(struct mb_block *block)

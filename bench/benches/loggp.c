@@ -1,7 +1,7 @@
 /* The benchmark "loggp": a message of n bytes takes o_send + L + o_recv + nG, and small ones
  * follow each other at intervals of g. */
+#include "bench/curve.h"
 #include "bench/rank/flow.h"
-#include "bench/runner/curve.h"
 #include "impl/util/clock.h"
 #include "impl/util/text.h"
 #include "results/stats/stats.h"

@@ -1,7 +1,6 @@
 /* The benchmark "pairs". One rank speaks for each host, and the hosts meet as in a round-robin
  * tournament, so that n hosts need n turns. On one host, its ranks stand in for hosts. */
 #include "bench/rank/flow.h"
-#include "harness/host/machine.h"
 #include "impl/util/clock.h"
 #include "results/stats/outlier.h"
 #include "support/json.h"
@@ -31,8 +30,8 @@ struct ends {
 static void plan_metric(struct mb_plan *plan, const char *metric, const char *unit, uint64_t bytes)
 {
     struct mb_values sizes = mb_plan_bytes(plan, MB_VALUES(bytes), MB_VALUES(bytes));
-    int wished = mb_plan_choices(plan)->ranks;
-    int ranks = wished > 0 ? wished : (int)mb_max(2, (size_t)mb_machine_host_count());
+    int chosen = mb_plan_choices(plan)->ranks;
+    int ranks = chosen > 0 ? chosen : (int)mb_max(2, (size_t)plan->hosts);
     for (size_t i = 0; i < sizes.count; i++) {
         if (sizes.at[i] == 0 && strcmp(unit, "B/s") == 0)
             continue;

@@ -1,6 +1,5 @@
 /* The benchmarks "put" and "get". Rank 0 accesses a window of rank 1, which waits in a receive. */
 #include "bench/rank/flow.h"
-#include "bench/rank/pattern.h"
 #include <matchbench/rma.h>
 
 struct access {
@@ -68,8 +67,7 @@ static void loop(void *context, uint64_t count)
 static void check_landed(const struct access *access, uint64_t seed)
 {
     for (size_t k = 0; k < access->window; k++)
-        mb_pattern_check(access->block, access->memory + k * access->stride, 0, access->bytes,
-                         seed);
+        mb_block_check(access->block, access->memory + k * access->stride, 0, access->bytes, seed);
 }
 
 static double time_and_check(struct access *access)
@@ -77,10 +75,10 @@ static double time_and_check(struct access *access)
     struct mb_block *block = access->block;
     bool is_source = access->puts == (block->rank == 0);
     if (is_source)
-        mb_pattern_fill(block, access->memory, 0, access->bytes, 0);
+        mb_block_fill(block, access->memory, 0, access->bytes, 0);
     double ns = mb_block_time(block, loop, access);
     if (is_source)
-        mb_pattern_fill(block, access->memory, 0, access->bytes, 1);
+        mb_block_fill(block, access->memory, 0, access->bytes, 1);
     else
         check_landed(access, 0);
     mb_rank_barrier(block->harness);
@@ -102,7 +100,7 @@ static void run(struct mb_block *block, bool puts)
                             .window = streams ? mb_flow_window(bytes) : 1,
                             .stride = mb_flow_stride(bytes)};
     size_t size = puts == (block->rank == 0) ? bytes : (access.window - 1) * access.stride + bytes;
-    access.memory = mb_block_memory(block, size);
+    access.memory = mb_block_buffer(block, size);
     struct mb_window_key key = {{0}};
     struct mb_window_key keys[2];
     mb_window *window = NULL;

@@ -1,7 +1,7 @@
 /* The benchmark "unexpected". Rank 1 floods rank 0, which makes progress and posts nothing. */
 #include "bench/rank/messages.h"
-#include "bench/rank/pattern.h"
 #include "impl/util/clock.h"
+#include "support/buffers.h"
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -137,7 +137,7 @@ static double recover(struct flood *flood, size_t count)
         mb_messages_signal(block, 0);
         return NAN;
     }
-    memset(flood->buffer, 0, flood->bytes);
+    mb_buffer_set(flood->buffer, 0, flood->bytes);
     uint64_t start = mb_clock_ns();
     for (size_t i = 0; i < count; i++) {
         mb_messages_recv(block, mb_messages_key(1, MB_TAG_DATA), flood->buffer, flood->bytes);
@@ -147,7 +147,7 @@ static double recover(struct flood *flood, size_t count)
     mb_messages_await(block, 1);
     double ns = (double)(mb_clock_ns() - start);
     if (count > 0)
-        mb_pattern_check(block, flood->buffer, 0, flood->bytes, 0);
+        mb_block_check(block, flood->buffer, 0, flood->bytes, 0);
     return ns;
 }
 
@@ -181,10 +181,10 @@ static void run(struct mb_block *block)
     if (!mb_messages_fits(block, bytes))
         return;
     struct flood flood = {.block = block,
-                          .buffer = mb_block_memory(block, bytes),
+                          .buffer = mb_block_buffer(block, bytes),
                           .bytes = bytes,
                           .limit = mb_block_number(block, "messages")};
-    mb_pattern_fill(block, flood.buffer, 0, bytes, 0);
+    mb_block_fill(block, flood.buffer, 0, bytes, 0);
     mb_messages_start_together(block);
     mb_messages_end_together(block);
     double before = resident_bytes();

@@ -21,13 +21,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define PAGE 4096
-
-struct mb_block_allocation {
-    struct mb_block_allocation *next;
-    void *memory;
-};
-
 uint64_t mb_block_number(const struct mb_block *block, const char *name)
 {
     return (uint64_t)json_integer_value(json_object_get(block->params, name));
@@ -36,31 +29,6 @@ uint64_t mb_block_number(const struct mb_block *block, const char *name)
 bool mb_block_is(const struct mb_block *block, const char *name, const char *word)
 {
     return mb_field_is(block->params, name, word);
-}
-
-void *mb_block_memory(struct mb_block *block, size_t bytes)
-{
-    struct mb_block_allocation *allocation = malloc(sizeof *allocation);
-    void *memory = aligned_alloc(PAGE, mb_round_up(bytes + 1, PAGE));
-    if (allocation == NULL || memory == NULL)
-        mb_block_fail(block, "no memory for a buffer of %zu bytes", bytes);
-    *allocation = (struct mb_block_allocation){block->state->allocations, memory};
-    block->state->allocations = allocation;
-    for (size_t at = 0; at < bytes; at += MB_STEP_BYTES) {
-        memset((char *)memory + at, 0, mb_min(bytes - at, MB_STEP_BYTES));
-        mb_rank_step(block->harness);
-    }
-    return memory;
-}
-
-static void free_memory(struct mb_block_state *state)
-{
-    while (state->allocations != NULL) {
-        struct mb_block_allocation *allocation = state->allocations;
-        state->allocations = allocation->next;
-        free(allocation->memory);
-        free(allocation);
-    }
 }
 
 void mb_block_step(struct mb_block *block)
@@ -75,8 +43,7 @@ void mb_block_figure_of(struct mb_block *block, json_t *more_params, const char 
 {
     block->state->latest = json_pack("{s:o?, s:s?, s:o}", "params", more_params, "unit", unit,
                                      "value", mb_json_number(value));
-    if (json_array_append_new(block->state->figures, block->state->latest) != 0)
-        mb_block_fail(block, "no memory for a figure");
+    json_array_append_new(block->state->figures, block->state->latest);
 }
 
 void mb_block_figure(struct mb_block *block, double value)
@@ -203,10 +170,10 @@ MB_TASK(bench)
         .state = &state,
     };
     const struct mb_bench *bench = mb_bench_find(mb_field_text(args, "bench"));
-    if (bench == NULL || reply == NULL)
+    if (bench == NULL)
         mb_block_fail(&block, "rank %d cannot run this benchmark", block.rank);
     measure(&block, bench);
-    free_memory(&state);
+    mb_block_free_memory(&block);
     if (block.rank == 0)
         return reply;
     json_decref(reply);

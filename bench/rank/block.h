@@ -5,9 +5,6 @@
 #include "bench/bench.h"
 #include <pthread.h>
 
-/* Work on a large buffer reports a step after each piece of this size. */
-#define MB_STEP_BYTES ((size_t)16 << 20)
-
 struct mb_block_state {
     json_t *reply;
     json_t *figures; /* in reply */
@@ -18,5 +15,7 @@ struct mb_block_state {
     uint64_t deadline;
     pthread_t main_thread;
 };
+
+void mb_block_free_memory(struct mb_block *block);
 
 #endif

@@ -11,6 +11,8 @@
 #define COARSE_NS 200
 #define PLACES_LISTED 16
 #define PACE_TURNS 4096
+#define MOST_CACHES 8
+#define ASSUMED_CACHE ((size_t)64 << 20)
 
 static const char kept_waiting[] =
     "shared cores: other threads or programs kept a rank from running";
@@ -37,6 +39,18 @@ static uint64_t read_number(const char *path, int index, uint64_t fallback)
     for (int i = 0; at != NULL && i <= index; i++)
         number = strtoull(at, &at, 10);
     return number;
+}
+
+/* Not from sysconf(), which on AMD gives the whole package's caches together, and on Arm none. */
+size_t mb_conditions_last_cache(void)
+{
+    size_t kib = 0;
+    for (int cache = 0; cache < MOST_CACHES; cache++) {
+        char path[96];
+        snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu0/cache/index%d/size", cache);
+        kib = mb_max(kib, read_number(path, 0, 0));
+    }
+    return kib != 0 ? kib << 10 : ASSUMED_CACHE;
 }
 
 /* Nanoseconds for a fixed piece of work that fills the core's arithmetic units. It shows a change

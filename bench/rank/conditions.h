@@ -11,6 +11,9 @@ struct mb_conditions {
     double pace;           /* ns for a fixed piece of arithmetic */
 };
 
+/* The size of the largest cache that one core can use. */
+size_t mb_conditions_last_cache(void);
+
 struct mb_conditions mb_conditions_start(void);
 
 /* Every rank calls this after the block, and it is a barrier. Rank 0 adds "placement" and

@@ -1,11 +1,10 @@
 #include "bench/rank/flow.h"
-#include "bench/rank/pattern.h"
-#include "harness/host/binding.h"
+#include "bench/rank/conditions.h"
 #include "impl/util/clock.h"
+#include "support/buffers.h"
 #include <string.h>
 
 #define WINDOW_BYTES ((size_t)16 << 20)
-#define ASSUMED_CACHE ((size_t)64 << 20)
 #define FRESH_SEED (UINT64_C(1) << 32)
 
 /* Rotated buffers last as long as the rank, and each block goes on where the last one stopped. */
@@ -46,42 +45,24 @@ size_t mb_flow_stride(size_t bytes)
     return mb_round_up(bytes, MB_CACHE_LINE);
 }
 
-/* The size of the largest cache that one core can use. */
-static size_t last_cache(void)
-{
-    static size_t size;
-    hwloc_topology_t topology;
-    if (size == 0 && mb_binding_load(&topology) == MB_OK) {
-        hwloc_obj_t level = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, 0);
-        for (; level != NULL; level = level->parent) {
-            if (hwloc_obj_type_is_dcache(level->type))
-                size = mb_max(size, level->attr->cache.size);
-        }
-        hwloc_topology_destroy(topology);
-    }
-    if (size == 0)
-        size = ASSUMED_CACHE;
-    return size;
-}
-
 static void grow_arena(struct mb_block *block, size_t size)
 {
-    free(arena.out);
-    free(arena.in);
-    arena.out = aligned_alloc(4096, size);
-    arena.in = aligned_alloc(4096, size);
+    mb_buffer_free_pages(arena.out);
+    mb_buffer_free_pages(arena.in);
+    arena.out = mb_buffer_alloc_pages(size);
+    arena.in = mb_buffer_alloc_pages(size);
     if (arena.out == NULL || arena.in == NULL)
         mb_block_fail(block, "no memory for two rotating buffers of %zu bytes", size);
     arena.size = size;
-    mb_pattern_fill(block, arena.in, 0, size, 2 * FRESH_SEED);
-    mb_pattern_fill(block, arena.out, 0, size, (uint64_t)block->rank);
+    mb_block_fill(block, arena.in, 0, size, 2 * FRESH_SEED);
+    mb_block_fill(block, arena.out, 0, size, (uint64_t)block->rank);
 }
 
 static void open_rotated(struct mb_flow *flow)
 {
     struct mb_block *block = flow->block;
     size_t stride = mb_flow_stride(flow->bytes);
-    size_t wanted = mb_max(2 * last_cache(), flow->window * stride);
+    size_t wanted = mb_max(2 * mb_conditions_last_cache(), flow->window * stride);
     size_t mine[2] = {mb_round_up(wanted, 4096), arena.at};
     size_t *first = mb_block_memory(block, (size_t)block->ranks * sizeof mine);
     mb_rank_allgather(block->harness, mine, sizeof mine, first);
@@ -111,11 +92,11 @@ void mb_flow_open(struct mb_block *block, int peer, size_t bytes, size_t window,
         open_rotated(flow);
         return;
     }
-    flow->out.base = mb_block_memory(block, bytes);
+    flow->out.base = mb_block_buffer(block, bytes);
     size_t stride = mb_flow_stride(bytes);
-    flow->in = (struct mb_flow_buffers){mb_block_memory(block, window * stride), .stride = stride,
+    flow->in = (struct mb_flow_buffers){mb_block_buffer(block, window * stride), .stride = stride,
                                         .last = (window - 1) * stride};
-    mb_pattern_fill(block, flow->out.base, 0, bytes, (uint64_t)block->rank);
+    mb_block_fill(block, flow->out.base, 0, bytes, (uint64_t)block->rank);
     mb_block_method(
         block, "buffers",
         json_string(window > 1 ? MB_FLOW_OWN_BUFFERS : "reused: one to send and one to receive"));
@@ -126,8 +107,8 @@ void mb_flow_ping_pong(void *context, uint64_t count)
     struct mb_flow *flow = context;
     struct mb_block *block = flow->block;
     for (uint64_t i = 0; i < count; i++) {
-        char *out = mb_lane_next(&flow->out);
-        char *in = mb_lane_next(&flow->in);
+        char *out = mb_flow_next(&flow->out);
+        char *in = mb_flow_next(&flow->in);
         if (flow->leads) {
             mb_messages_send(block, flow->data, out, flow->bytes);
             mb_messages_recv(block, flow->data, in, flow->bytes);
@@ -144,10 +125,10 @@ static MB_INLINE void start_window(struct mb_flow *flow, bool sends, mb_request 
 {
     struct mb_block *block = flow->block;
     struct mb_key peer = flow->data;
-    struct mb_flow_buffers lane = sends ? flow->out : flow->in;
+    struct mb_flow_buffers buffers = sends ? flow->out : flow->in;
     size_t bytes = flow->bytes;
     for (mb_request **req = reqs, **end = reqs + flow->window; req < end; req++) {
-        char *buf = mb_lane_next(&lane);
+        char *buf = mb_flow_next(&buffers);
         if (sends)
             *req = NULL;
         mb_status status = sends ? mb_send(block->ep, peer, buf, bytes, req)
@@ -156,7 +137,7 @@ static MB_INLINE void start_window(struct mb_flow *flow, bool sends, mb_request 
             *req = sends ? mb_messages_isend(block, peer, buf, bytes)
                          : mb_messages_irecv(block, peer, buf, bytes);
     }
-    *(sends ? &flow->out : &flow->in) = lane;
+    *(sends ? &flow->out : &flow->in) = buffers;
 }
 
 static inline void start_sends(struct mb_flow *flow, mb_request **reqs)
@@ -200,21 +181,21 @@ static bool is_rotated(const struct mb_flow *flow)
     return flow->out.stride != 0;
 }
 
-static void fill_next(struct mb_flow *flow, struct mb_flow_buffers lane, uint64_t seed)
+static void fill_next(struct mb_flow *flow, struct mb_flow_buffers buffers, uint64_t seed)
 {
     for (size_t i = 0; i < (is_rotated(flow) ? flow->window : 1); i++) {
-        mb_lane_next(&lane);
-        mb_pattern_fill(flow->block, lane.base, lane.previous, flow->bytes, seed);
+        mb_flow_next(&buffers);
+        mb_block_fill(flow->block, buffers.base, buffers.previous, flow->bytes, seed);
     }
 }
 
-/* A message's pattern depends on the offset that it was sent from. */
+/* A message's bytes depend on the offset that it was sent from. */
 static void check_previous(const struct mb_flow *flow, const struct mb_flow_buffers *in,
                            uint64_t seed)
 {
     size_t sent_from = is_rotated(flow) ? in->previous : 0;
-    mb_pattern_check(flow->block, in->base + (in->previous - sent_from), sent_from, flow->bytes,
-                     seed);
+    mb_block_check(flow->block, in->base + (in->previous - sent_from), sent_from, flow->bytes,
+                   seed);
 }
 
 void mb_flow_check(struct mb_flow *flow, bool receives, mb_loop_fn *loop, void *context)
@@ -228,7 +209,7 @@ void mb_flow_check(struct mb_flow *flow, bool receives, mb_loop_fn *loop, void *
     fill_next(flow, out, FRESH_SEED + own);
     loop(context, 1);
     for (size_t i = 0; receives && i < flow->window; i++) {
-        mb_lane_next(&in);
+        mb_flow_next(&in);
         check_previous(flow, &in, FRESH_SEED + peer);
     }
     if (is_rotated(flow)) {

@@ -30,11 +30,11 @@ struct mb_flow {
     mb_request *reqs[2 * MB_MAX_WINDOW];
 };
 
-static inline char *mb_lane_next(struct mb_flow_buffers *lane)
+static inline char *mb_flow_next(struct mb_flow_buffers *buffers)
 {
-    lane->previous = lane->at;
-    lane->at = lane->at + lane->stride > lane->last ? 0 : lane->at + lane->stride;
-    return lane->base + lane->previous;
+    buffers->previous = buffers->at;
+    buffers->at = buffers->at + buffers->stride > buffers->last ? 0 : buffers->at + buffers->stride;
+    return buffers->base + buffers->previous;
 }
 
 /* A benchmark's own sizes, which --bytes replaces. */

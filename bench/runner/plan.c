@@ -1,49 +1,25 @@
 /* The points that a run takes from the benchmarks. */
 #include "bench/runner/plan.h"
+#include "harness/host/machine.h"
 #include "impl/util/text.h"
 #include "results/record/figure.h"
 #include "support/json.h"
 #include <matchbench/transport.h>
-#include <string.h>
+#include <stdlib.h>
 
-const struct mb_bench_choices *mb_plan_choices(const struct mb_plan *plan)
-{
-    return &plan->choices;
-}
-
-struct mb_values mb_plan_bytes(const struct mb_plan *plan, struct mb_values full,
-                               struct mb_values quick)
-{
-    if (plan->choices.bytes.count > 0)
-        return plan->choices.bytes;
-    return plan->choices.quick ? quick : full;
-}
-
-struct mb_values mb_plan_depths(const struct mb_plan *plan, struct mb_values full,
-                                struct mb_values quick)
-{
-    if (plan->choices.depths.count > 0)
-        return plan->choices.depths;
-    return plan->choices.quick ? quick : full;
-}
-
-int mb_plan_group(const struct mb_plan *plan)
-{
-    return plan->choices.ranks > 0 ? plan->choices.ranks : 4;
-}
-
-/* A filter may name parameters that only the point's figures have, such as "metric". */
-static bool agrees(struct mb_plan *plan, const json_t *params)
+/* A filter may name parameters that only the point's figures have, such as "metric". For each name
+ * in it, offered gathers the set of the values that points have had. */
+static bool agrees(json_t *filter, const json_t *params, json_t *offered)
 {
     bool all = true;
     const char *name;
     json_t *value;
-    json_object_foreach (plan->filter, name, value) {
+    json_object_foreach (filter, name, value) {
         json_t *own = json_object_get(params, name);
         all &= own == NULL || json_equal(own, value);
         if (own != NULL)
-            json_object_set_new_nocheck(mb_json_table(plan->offered, name),
-                                        mb_param_text("", own).text, json_true());
+            json_object_set_new_nocheck(mb_json_table(offered, name), mb_param_text("", own).text,
+                                        json_true());
     }
     return all;
 }
@@ -58,35 +34,27 @@ static bool has_point(const struct mb_plan *plan, const struct mb_point *point)
     return false;
 }
 
-static void append(struct mb_plan *plan, struct mb_point point)
+/* Add the benchmark's points that agree with the filter and are new. False if none agrees. */
+static bool add_points(struct mb_plan *plan, json_t *filter, json_t *offered)
 {
-    struct mb_planned *items = realloc(plan->items, (plan->count + 1) * sizeof *items);
-    if (items == NULL) {
-        plan->out_of_memory = true;
-        return;
+    size_t first = plan->count;
+    plan->bench->plan(plan);
+    size_t end = plan->count;
+    plan->count = first;
+    bool any = false;
+    for (size_t i = first; i < end; i++) {
+        struct mb_planned item = plan->items[i];
+        bool wanted = agrees(filter, item.point.params, offered);
+        any |= wanted;
+        if (wanted && !has_point(plan, &item.point))
+            plan->items[plan->count++] = item;
+        else
+            json_decref(item.point.params);
     }
-    json_incref(point.params);
-    plan->items = items;
-    plan->items[plan->count++] = (struct mb_planned){plan->bench, point};
+    return any;
 }
 
-void mb_plan_add(struct mb_plan *plan, struct mb_point point)
-{
-    if (point.ranks == 0)
-        point.ranks = 2;
-    if (point.threads)
-        point.needs |= MB_CAP_THREADS;
-    if (point.params == NULL) {
-        plan->out_of_memory = true;
-    } else if (agrees(plan, point.params)) {
-        plan->taken++;
-        if (!has_point(plan, &point))
-            append(plan, point);
-    }
-    json_decref(point.params);
-}
-
-static void wish_number(const json_t *filter, const char *name, struct mb_values *values)
+static void choose_number(const json_t *filter, const char *name, struct mb_values *values)
 {
     json_t *value = json_object_get(filter, name);
     if (json_is_integer(value))
@@ -102,22 +70,22 @@ static mb_status unknown_bench(const char *name)
                    mb_nearest_hint(&nearest).text);
 }
 
-static mb_status no_point(const struct mb_plan *plan)
+static mb_status no_point(const char *bench, const json_t *filter, json_t *offered)
 {
     const char *name, *word;
     json_t *values, *unused;
-    json_object_foreach (plan->offered, name, values) {
-        struct mb_label wanted = mb_param_text("", json_object_get(plan->filter, name));
+    json_object_foreach (offered, name, values) {
+        struct mb_label wanted = mb_param_text("", json_object_get(filter, name));
         if (json_object_get(values, wanted.text) != NULL)
             continue;
         struct mb_label choices = {""};
         json_object_foreach (values, word, unused)
             mb_label_add(&choices, ", ", word);
         return mb_fail(MB_ERR_ARG, "the benchmark '%s' has no point with %s=%s, only with: %s",
-                       plan->bench->name, name, wanted.text, choices.text);
+                       bench, name, wanted.text, choices.text);
     }
-    return mb_fail(MB_ERR_ARG, "the benchmark '%s' has no point with %s", plan->bench->name,
-                   mb_params_text(plan->filter).text);
+    return mb_fail(MB_ERR_ARG, "the benchmark '%s' has no point with %s", bench,
+                   mb_params_text(filter).text);
 }
 
 static mb_status add_entry(struct mb_plan *plan, const json_t *entry,
@@ -131,8 +99,8 @@ static mb_status add_entry(struct mb_plan *plan, const json_t *entry,
     const char *engine[] = {json_string_value(json_object_get(filter, "engine")), NULL};
     const char *op[] = {json_string_value(json_object_get(filter, "op")), NULL};
     plan->choices = *choices;
-    wish_number(filter, "bytes", &plan->choices.bytes);
-    wish_number(filter, "depth", &plan->choices.depths);
+    choose_number(filter, "bytes", &plan->choices.bytes);
+    choose_number(filter, "depth", &plan->choices.depths);
     if (engine[0] != NULL)
         plan->choices.engines = engine;
     if (op[0] != NULL)
@@ -142,19 +110,17 @@ static mb_status add_entry(struct mb_plan *plan, const json_t *entry,
     /* A quick run's shorter lists would hide a point that is asked for by name. */
     if (json_object_size(filter) > 0)
         plan->choices.quick = false;
-    plan->filter = filter;
-    plan->taken = 0;
-    json_object_clear(plan->offered);
-    plan->bench->plan(plan);
-    plan->choices = *choices;
-    if (plan->out_of_memory)
-        return mb_fail(MB_ERR_NOMEM, "no memory for the list of benchmark points");
-    return plan->taken == 0 && json_object_size(filter) > 0 ? no_point(plan) : MB_OK;
+    json_t *offered = json_object();
+    mb_status status = add_points(plan, filter, offered) || json_object_size(filter) == 0
+                           ? MB_OK
+                           : no_point(name, filter, offered);
+    json_decref(offered);
+    return status;
 }
 
 mb_status mb_plan_make(json_t *wanted, const struct mb_bench_choices *choices, struct mb_plan *plan)
 {
-    *plan = (struct mb_plan){.offered = json_object()};
+    *plan = (struct mb_plan){.hosts = mb_machine_host_count()};
     mb_status status = MB_OK;
     for (size_t i = 0; i < json_array_size(wanted) && status == MB_OK; i++)
         status = add_entry(plan, json_array_get(wanted, i), choices);
@@ -166,5 +132,4 @@ void mb_plan_free(struct mb_plan *plan)
     for (size_t i = 0; i < plan->count; i++)
         json_decref(plan->items[i].point.params);
     free(plan->items);
-    json_decref(plan->offered);
 }

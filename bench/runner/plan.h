@@ -4,23 +4,6 @@
 
 #include "bench/bench.h"
 
-struct mb_planned {
-    const struct mb_bench *bench;
-    struct mb_point point;
-};
-
-struct mb_plan {
-    struct mb_planned *items;
-    size_t count;
-    /* While a benchmark adds its points: */
-    const struct mb_bench *bench;
-    struct mb_bench_choices choices;
-    json_t *filter;
-    json_t *offered; /* for each name in filter, the set of the values that points have had */
-    size_t taken;
-    bool out_of_memory;
-};
-
 /* List the points for wanted, which is as in mb_bench_request. MB_ERR_ARG if an entry names no
  * benchmark, or has params that no point agrees with. Free the plan after an error too. */
 mb_status mb_plan_make(json_t *wanted, const struct mb_bench_choices *choices,

@@ -1,6 +1,6 @@
 /* What a curve of one-way time by message size shows. */
-#ifndef MB_BENCH_RUNNER_CURVE_H
-#define MB_BENCH_RUNNER_CURVE_H
+#ifndef MB_BENCH_CURVE_H
+#define MB_BENCH_CURVE_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "bench/runner/curve.h"
+#include "bench/curve.h"
 #include <math.h>
 
 /* The least step that counts, as a share of the time before it. */

@@ -1,5 +1,5 @@
 /* The fit and the protocol changes of a curve whose truth is known. */
-#include "bench/runner/curve.h"
+#include "bench/curve.h"
 #include "tests/unit.h"
 
 #define POINTS 16
