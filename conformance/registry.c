@@ -1,7 +1,12 @@
 /* The lists of rules and cases, which fill themselves at start-up. */
 #include "conformance/rank/case.h"
-#include "support/json.h"
+#include <matchbench.h>
 #include <string.h>
+
+_Static_assert(MB_OF_REFERENCE == 1 << MB_FAMILY_REFERENCE && MB_OF_MPI == 1 << MB_FAMILY_MPI &&
+                   MB_OF_LIBFABRIC == 1 << MB_FAMILY_LIBFABRIC && MB_OF_UCX == 1 << MB_FAMILY_UCX &&
+                   MB_OF_OTHER == 1 << MB_FAMILY_OTHER,
+               "mb_families follows mb_family");
 
 static struct mb_rule *all_rules;
 static struct mb_case_def *all_cases;
@@ -30,10 +35,10 @@ const struct mb_rule *mb_rule_find(const char *id)
     return rule;
 }
 
-bool mb_rule_required(const char *id, enum mb_family family, const json_t *asked)
+bool mb_rule_promised(const char *id, unsigned family)
 {
     const struct mb_rule *rule = mb_rule_find(id);
-    return rule == NULL || (rule->required & 1U << family) != 0 || mb_json_lists(asked, id);
+    return rule == NULL || (rule->required & family) != 0;
 }
 
 void mb_case_register(struct mb_case_def *def)
@@ -60,6 +65,14 @@ const struct mb_case_def *mb_case_find(const char *name)
 {
     const struct mb_case_def *def = all_cases;
     while (def != NULL && strcmp(def->name, name) != 0)
+        def = def->next;
+    return def;
+}
+
+const struct mb_case_def *mb_case_in_role(enum mb_case_role role)
+{
+    const struct mb_case_def *def = all_cases;
+    while (def != NULL && def->role != role)
         def = def->next;
     return def;
 }

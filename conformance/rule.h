@@ -2,20 +2,17 @@
 #ifndef MB_CONFORMANCE_RULE_H
 #define MB_CONFORMANCE_RULE_H
 
-#include "impl/util/compiler.h"
-#include <jansson.h>
-#include <matchbench.h>
 #include <stdbool.h>
-#include <stdio.h>
+#include <stddef.h>
 
-/* Sets of mb_family. */
+/* Sets of the families of targets. A family's bit is 1 << its mb_family in <matchbench.h>. */
 enum mb_families {
-    MB_OF_REFERENCE = 1 << MB_FAMILY_REFERENCE,
-    MB_OF_MPI = 1 << MB_FAMILY_MPI,
-    MB_OF_LIBFABRIC = 1 << MB_FAMILY_LIBFABRIC,
-    MB_OF_UCX = 1 << MB_FAMILY_UCX,
-    MB_OF_OTHER = 1 << MB_FAMILY_OTHER, /* a plug-in matcher, which answers to <matchbench.h> */
-    MB_OF_ALL = (1 << (MB_FAMILY_OTHER + 1)) - 1,
+    MB_OF_REFERENCE = 1 << 0,
+    MB_OF_MPI = 1 << 1,
+    MB_OF_LIBFABRIC = 1 << 2,
+    MB_OF_UCX = 1 << 3,
+    MB_OF_OTHER = 1 << 4, /* a plug-in matcher, which answers to <matchbench.h> */
+    MB_OF_ALL = (MB_OF_OTHER << 1) - 1
 };
 
 struct mb_rule {
@@ -34,7 +31,7 @@ void mb_rule_register(struct mb_rule *rules, size_t count);
     __attribute__((constructor)) static void register_rules(void)                                  \
     {                                                                                              \
         static struct mb_rule rules[] = {__VA_ARGS__};                                             \
-        mb_rule_register(rules, MB_COUNT(rules));                                                  \
+        mb_rule_register(rules, sizeof rules / sizeof *rules);                                     \
     }
 
 /* The first of all rules, in order of id. */
@@ -43,8 +40,8 @@ const struct mb_rule *mb_rules(void);
 /* NULL if there is no such rule. */
 const struct mb_rule *mb_rule_find(const char *id);
 
-/* Whether breaking the rule with this id rejects a target of this family, under a profile that asks
- * for this array of rules, which may be NULL. Otherwise it is advisory. */
-bool mb_rule_required(const char *id, enum mb_family family, const json_t *asked);
+/* Whether the specification of a family, one of mb_families, promises the rule with this id. A
+ * profile may require other rules too. The rest are advisory. */
+bool mb_rule_promised(const char *id, unsigned family);
 
 #endif

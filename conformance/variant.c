@@ -117,19 +117,23 @@ bool mb_variant_pattern_valid(const char *pattern)
     return valid;
 }
 
-static bool fits_term(const char *variant, const struct term *wanted)
+bool mb_variant_value(const char *variant, const char *key, char value[MB_VARIANT_MAX])
 {
-    bool valid = true;
-    for (struct term term; next_term(&variant, &term);)
-        if (term.value != NULL && wanted->value != NULL && strcmp(term.key, wanted->key) == 0)
-            return fits_alternative(term.value, wanted->value, &valid);
+    for (struct term term; next_term(&variant, &term);) {
+        if (term.value != NULL && strcmp(term.key, key) == 0) {
+            snprintf(value, MB_VARIANT_MAX, "%s", term.value);
+            return true;
+        }
+    }
     return false;
 }
 
 bool mb_variant_fits(const char *variant, const char *pattern)
 {
+    char value[MB_VARIANT_MAX];
     for (struct term term; next_term(&pattern, &term);)
-        if (!fits_term(variant, &term))
+        if (term.value == NULL || !mb_variant_value(variant, term.key, value) ||
+            !fits_alternative(value, term.value, &(bool){true}))
             return false;
     return true;
 }

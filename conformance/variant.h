@@ -11,6 +11,10 @@
 /* A new object, in which values that are whole numbers are integers. */
 json_t *mb_variant_object(const char *variant);
 
+/* Copy the value that a variant has for a key. False if it has none. This and mb_variant_fits()
+ * serve any "key=value key=value", such as the notes of struct mb_attr. */
+bool mb_variant_value(const char *variant, const char *key, char value[MB_VARIANT_MAX]);
+
 /* A pattern is terms with spaces or commas between, all of which must hold. A term is "key=" and
  * alternatives with | between, each a glob, a size such as 1M, or a range such as 4K..64K, 1.. or
  * ..8. */

@@ -8,3 +8,6 @@ check_PROGRAMS += %D%/payload_test
 TESTS += %D%/payload_test
 %C%_payload_test_LDADD = $(SUITE_TEST_LIBS)
 endif
+
+TESTS += tests/case-interface.sh
+EXTRA_DIST += tests/case-interface.sh

@@ -2,16 +2,17 @@
 #include "conformance/rank/task.h"
 #include "impl/util/clock.h"
 #include "impl/util/random.h"
+#include "support/json.h"
 #include <stdlib.h>
-#include <string.h>
 
 /* A wait that lasts this long is named in the label. After a failure, it ends the variant. */
 #define LONG_WAIT (300 * MB_MS)
 
 struct buffer {
     struct mb_list node;
-    void *bytes;
+    void *bytes; /* the test buffer, or NULL if this is scratch memory */
     size_t len;
+    max_align_t scratch[];
 };
 
 const struct mb_case_view *mb_case_view(const struct mb_case *c)
@@ -31,7 +32,7 @@ int mb_case_ranks(const struct mb_case *c)
 
 mb_ep *mb_case_ep(const struct mb_case *c)
 {
-    return mb_rank_ep(c->view.harness);
+    return mb_rank_ep(c->harness);
 }
 
 size_t mb_case_size(const struct mb_case *c)
@@ -46,7 +47,7 @@ bool mb_case_has(const struct mb_case *c, uint64_t capabilities)
 
 bool mb_case_owes(const struct mb_case *c, const char *rule)
 {
-    return mb_rule_required(rule, c->view.attr->family, c->asked);
+    return mb_rule_promised(rule, 1U << c->view.attr->family) || mb_json_lists(c->args.asked, rule);
 }
 
 uint64_t mb_case_random(struct mb_case *c)
@@ -64,23 +65,39 @@ struct mb_payload mb_case_payload(const struct mb_case *c, uint64_t number, size
     return (struct mb_payload){c->first_payload + number, len};
 }
 
+static struct buffer *add_buffer(struct mb_case *c, size_t scratch_len)
+{
+    struct buffer *buffer = calloc(1, sizeof *buffer + scratch_len);
+    if (buffer == NULL)
+        mb_case_out_of_memory(c, sizeof *buffer + scratch_len);
+    mb_list_append(&c->buffers, &buffer->node);
+    return buffer;
+}
+
 void *mb_case_buffer(struct mb_case *c, size_t len)
 {
-    struct buffer *buffer = malloc(sizeof *buffer);
-    if (buffer == NULL || (buffer->bytes = mb_guarded_alloc(len, 0)) == NULL)
-        mb_case_out_of_memory(c, len);
+    struct buffer *buffer = add_buffer(c, 0);
     buffer->len = len;
-    mb_list_append(&c->buffers, &buffer->node);
+    buffer->bytes = mb_buffer_alloc(len, 0);
+    if (buffer->bytes == NULL)
+        mb_case_out_of_memory(c, len);
     return buffer->bytes;
+}
+
+void *mb_case_scratch(struct mb_case *c, size_t len)
+{
+    return add_buffer(c, len)->scratch;
 }
 
 void mb_case_free_buffers(struct mb_case *c, struct mb_list *buffers)
 {
     MB_LIST_EACH (node, buffers) {
         struct buffer *buffer = MB_CONTAINER(node, struct buffer, node);
-        mb_case_expect(c, MB_CHECK_OVERRUN, mb_guarded_intact(buffer->bytes, buffer->len),
-                       "intact guard bytes", "a write outside a buffer of %zu bytes", buffer->len);
-        mb_guarded_free(buffer->bytes);
+        if (buffer->bytes != NULL)
+            mb_case_expect(c, MB_CHECK_OVERRUN, mb_buffer_guards_intact(buffer->bytes, buffer->len),
+                           "intact guard bytes", "a write outside a buffer of %zu bytes",
+                           buffer->len);
+        mb_buffer_free(buffer->bytes);
         free(buffer);
     }
     mb_list_init(buffers);
@@ -88,7 +105,17 @@ void mb_case_free_buffers(struct mb_case *c, struct mb_list *buffers)
 
 void mb_case_barrier(struct mb_case *c)
 {
-    mb_rank_barrier(c->view.harness);
+    mb_rank_barrier(c->harness);
+}
+
+void mb_case_barrier_still(struct mb_case *c)
+{
+    mb_rank_barrier_still(c->harness);
+}
+
+void mb_case_allgather(struct mb_case *c, const void *mine, size_t len, void *all)
+{
+    mb_rank_allgather(c->harness, mine, len, all);
 }
 
 uint64_t mb_case_greatest(struct mb_case *c, uint64_t mine)
@@ -96,7 +123,7 @@ uint64_t mb_case_greatest(struct mb_case *c, uint64_t mine)
     uint64_t *all = calloc(c->view.ranks, sizeof *all);
     if (all == NULL)
         mb_case_out_of_memory(c, c->view.ranks * sizeof *all);
-    mb_rank_allgather(c->view.harness, &mine, sizeof mine, all);
+    mb_case_allgather(c, &mine, sizeof mine, all);
     for (int rank = 0; rank < c->view.ranks; rank++)
         if (all[rank] > mine)
             mine = all[rank];
@@ -141,5 +168,15 @@ void mb_case_spin(struct mb_case *c, struct mb_spin *spin)
 
 void mb_case_step(struct mb_case *c)
 {
-    mb_rank_step(c->view.harness);
+    mb_rank_step(c->harness);
+}
+
+void mb_case_close(struct mb_case *c)
+{
+    mb_rank_close(c->harness);
+}
+
+void mb_case_die(struct mb_case *c)
+{
+    mb_rank_die(c->harness);
 }

@@ -1,15 +1,17 @@
-/* Conformance cases. The body of a case runs on every rank, once for each of its variants.
- * conformance/rank/messages.h has checked sends and receives for it, and
- * conformance/runner/supervisor_case.h has the other kind of case, whose body runs in the
- * supervisor. */
+/* The interface of conformance cases. The body of a case runs on every rank, once for each of its
+ * variants. This is plain C99 and needs no <matchbench.h>, so that a case may call MPI, libfabric
+ * or UCX itself, and be built by a site's compiler. conformance/rank/messages.h adds checked
+ * messages through <matchbench.h>. conformance/runner/supervisor_case.h has the other kind of case,
+ * whose body runs in the supervisor. */
 #ifndef MB_CONFORMANCE_RANK_CASE_H
 #define MB_CONFORMANCE_RANK_CASE_H
 
-#include "conformance/rank/payload.h"
 #include "conformance/rule.h"
-#include "harness/rank.h"
-#include "results/verdict/signature.h"
+#include "support/buffers.h"
 
+#define MB_CASE_PRINTF(string, first) __attribute__((format(printf, string, first)))
+
+struct mb_attr; /* of <matchbench.h> */
 struct mb_case;
 struct mb_case_result;
 
@@ -26,6 +28,15 @@ enum mb_vary {
 
 enum mb_room { MB_ROOM_ALL_BUT_ONE, MB_ROOM_PART, MB_ROOM_NONE, MB_ROOM_COUNT };
 
+/* What the runner uses a case for, beyond running it. One case has each role. */
+enum mb_case_role {
+    MB_CASE_NO_ROLE,
+    MB_CASE_TAKES_FIRST_MESSAGES, /* a failed exchange before any case is recorded as its failure */
+    MB_CASE_TAKES_BAD_CLOSES,     /* so is a bad end of any case's ranks */
+    MB_CASE_TRIES_PASSING,        /* it fails if a message that has no receive holds up others */
+    MB_CASE_REPLAYS_TRACES,       /* --replay runs it alone */
+};
+
 struct mb_case_def {
     const char *name; /* "group/name" */
     const char *rule; /* the id of the rule that it checks */
@@ -41,11 +52,15 @@ struct mb_case_def {
     bool thorough; /* listed only with --thorough */
     bool soak;     /* listed only with --thorough or --soak */
     bool slow;     /* left out by --quick */
-    bool fresh;    /* every variant gets ranks that have sent nothing yet, and ends them */
-    bool once;     /* on libfabric, run for one way of carrying the source, not for both */
-    bool raw;      /* no exchange of ordinary messages after each variant */
-    bool passes;   /* it waits for a message behind one that has no receive: see progress.passes */
-    bool scales;   /* takes all the ranks of -n, if that is more */
+
+    bool fresh_ranks;       /* every variant gets ranks that have sent nothing yet, and ends them */
+    bool takes_all_ranks;   /* of -n, if that is more */
+    bool one_source_mode;   /* on libfabric, run for one way of carrying the source, not for both */
+    bool no_exchange_after; /* of ordinary messages, which otherwise follows each variant */
+    /* It waits for a message behind one that has no receive: see the rule progress.passes. */
+    bool waits_behind_unreceived;
+
+    enum mb_case_role role;
     const char *engine; /* of collectives: recorded, and chosen by --engine */
     /* If not NULL: whether it is listed for this target. --engine overrules it. */
     bool (*applies)(const struct mb_attr *attr);
@@ -62,6 +77,7 @@ void mb_case_register(struct mb_case_def *def);
 /* The first of all cases, in order of name. */
 const struct mb_case_def *mb_cases(void);
 const struct mb_case_def *mb_case_find(const char *name);
+const struct mb_case_def *mb_case_in_role(enum mb_case_role role);
 
 #define MB_ENV(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -75,7 +91,7 @@ const struct mb_case_def *mb_case_find(const char *name);
     }                                                                                              \
     static void case_##group##_##id(parameter)
 
-/* Define a case, whose body sees c. List its file in matchbench_SOURCES.
+/* Define a case, whose body sees c. List its file in both_programs.
  *   MB_CASE(order, sends_keep_order, .rule = "order.sends", .vary = MB_VARY_SIZE) { ... } */
 #define MB_CASE(group, id, ...) MB_CASE_OF_KIND(body, struct mb_case *c, group, id, __VA_ARGS__)
 
@@ -85,15 +101,12 @@ const struct mb_case_def *mb_case_find(const char *name);
 struct mb_case_view {
     int rank;
     int ranks;
-    struct mb_rank *harness;
-    mb_ep *ep; /* not valid after mb_rank_close() */
     const struct mb_attr *attr;
     uint64_t capabilities; /* those that passed their trial */
     bool quick;
     bool thorough;
-    double soak;         /* --soak, in seconds, or 0 */
-    double timeout;      /* seconds with no step that count as a hang */
-    const char *engines; /* --engine as typed, or NULL */
+    double soak;    /* --soak, in seconds, or 0 */
+    double timeout; /* seconds with no step that count as a hang */
 
     size_t size; /* 8 unless it is varied */
     bool unexpected;
@@ -106,7 +119,6 @@ struct mb_case_view {
 const struct mb_case_view *mb_case_view(const struct mb_case *c);
 int mb_case_rank(const struct mb_case *c);
 int mb_case_ranks(const struct mb_case *c);
-mb_ep *mb_case_ep(const struct mb_case *c);
 size_t mb_case_size(const struct mb_case *c);
 bool mb_case_has(const struct mb_case *c, uint64_t capabilities);
 
@@ -118,20 +130,32 @@ bool mb_case_owes(const struct mb_case *c, const char *rule);
  * is to be passed over, as when the case resumes after a hang:
  *   for (...) { if (!mb_case_variant(c, "type=%s size=%zu", type, size)) continue; ... }
  * A case that has no variants need not call it. */
-bool mb_case_variant(struct mb_case *c, const char *format, ...) MB_PRINTF(2, 3);
+bool mb_case_variant(struct mb_case *c, const char *format, ...) MB_CASE_PRINTF(2, 3);
 
 /* Seeded numbers, which start again with each variant: ranks that make the same calls agree. */
 uint64_t mb_case_random(struct mb_case *c);
-uint64_t mb_case_spread(struct mb_case *c, uint64_t low, uint64_t high); /* see mb_spread() */
+
+/* One from low to high. Each count of binary digits is about as likely as another. */
+uint64_t mb_case_spread(struct mb_case *c, uint64_t low, uint64_t high);
 
 /* The variant's number-th payload. It is the same on every rank. */
 struct mb_payload mb_case_payload(const struct mb_case *c, uint64_t number, size_t len);
 
-/* Poisoned, guarded memory. When the variant ends, its guards are checked and it is freed. */
+/* A poisoned test buffer, which only the target and support/buffers.h may touch. When the variant
+ * ends, its guards are checked and it is freed. */
 void *mb_case_buffer(struct mb_case *c, size_t len);
+
+/* Zeroed ordinary memory for the case's own use, which lasts as long. */
+void *mb_case_scratch(struct mb_case *c, size_t len);
 
 /* Wait for all living ranks, driving the target's progress. */
 void mb_case_barrier(struct mb_case *c);
+
+/* The same, but asleep, with no call into the target. */
+void mb_case_barrier_still(struct mb_case *c);
+
+/* A barrier that also swaps len bytes of ordinary memory, in rank order. A dead rank's are zero. */
+void mb_case_allgather(struct mb_case *c, const void *mine, size_t len, void *all);
 
 /* A barrier that also gives every rank the least or the greatest of their values. */
 uint64_t mb_case_least(struct mb_case *c, uint64_t mine);
@@ -143,7 +167,8 @@ void mb_case_linger(struct mb_case *c, uint64_t ns);
 /* Keeps a polling loop polite, and tells the report of a hang what the rank was waiting for:
  *   struct mb_spin spin = {.check = "barrier", .what = "the barrier to finish"};
  *   while (!finished()) mb_case_spin(c, &spin);
- * The loop needs no deadline of its own. Call mb_case_step() when something has happened. */
+ * The loop needs no deadline of its own. Call mb_case_step() when something has happened,
+ * from any thread. */
 struct mb_spin {
     const char *check; /* as for mb_case_expect() */
     const char *what;
@@ -160,24 +185,30 @@ void mb_case_label(struct mb_case *c, const char *doing);
 /* The same, with the id that a hang gets from now on: see mb_case_expect(). */
 void mb_case_label_wait(struct mb_case *c, const char *check, const char *doing);
 
+/* Close the target in mid-case. Barriers still work. The case must have .fresh_ranks. */
+void mb_case_close(struct mb_case *c);
+
+/* Die by SIGKILL, having told the supervisor, so that the other ranks go on. */
+__attribute__((noreturn)) void mb_case_die(struct mb_case *c);
+
 /* ---- What the body finds. These are for its main thread only. ---- */
 
 /* Count a check, and if it does not hold, fail the variant and go on. Returns holds. check is its
  * id in the failure's signature, which users' waivers and lists of defects name, so it never
  * changes. expected is a phrase, such as "an untouched buffer". The format says what was seen. */
 bool mb_case_expect(struct mb_case *c, const char *check, bool holds, const char *expected,
-                    const char *seen, ...) MB_PRINTF(5, 6);
+                    const char *seen, ...) MB_CASE_PRINTF(5, 6);
 
-/* Begins the id of a check that has a deadline. It is tried again if ranks were stopped meanwhile.
+/* Begins the id of a check with a deadline, which is tried again if ranks were stopped meanwhile.
  */
 #define MB_CHECK_TIMED "in_time."
 
-/* The same for a number or a status. what is a phrase, such as "length". The status that was seen
- * becomes part of the id, as in "receive_result.success". */
+/* The id of every check that finds a write outside a buffer. The verdict knows it too. */
+#define MB_CHECK_OVERRUN "overrun"
+
+/* As mb_case_expect(), for a number. what is a phrase, such as "length". */
 bool mb_case_expect_equal(struct mb_case *c, const char *check, const char *what, uint64_t seen,
                           uint64_t expected);
-bool mb_case_expect_status(struct mb_case *c, const char *check, const char *what, mb_status seen,
-                           mb_status expected);
 
 /* The same for the first len bytes of a payload, and for poison. */
 bool mb_case_expect_bytes(struct mb_case *c, const void *buf, size_t len, struct mb_payload sent);
@@ -185,11 +216,11 @@ bool mb_case_expect_untouched(struct mb_case *c, const void *buf, size_t len);
 
 /* Unless holds, give up the variant on every rank; the case resumes in new ranks. It is for a
  * failed check after which the ranks could not keep in step:
- *   mb_case_require(c, mb_case_expect_status(c, "send_result", "its result", status, MB_OK)); */
+ *   mb_case_require(c, mb_case_expect_equal(c, "length", "length", seen, sent)); */
 void mb_case_require(struct mb_case *c, bool holds);
 
 /* Give up for want of memory, which leaves the run incomplete and is no failure of the target. */
-_Noreturn void mb_case_out_of_memory(struct mb_case *c, size_t len);
+__attribute__((noreturn)) void mb_case_out_of_memory(struct mb_case *c, size_t len);
 
 /* Put later failures of this variant, a hang or a crash too, under another rule. */
 void mb_case_rule(struct mb_case *c, const char *id);
@@ -202,9 +233,11 @@ void mb_case_required_checks_done(struct mb_case *c);
 /* Say why this variant cannot run; the body then leaves it on every rank, or else gives it up with
  * mb_case_require(). A case of which no
  * variant ran is a skip. Otherwise the reasons are listed in its record, under "skipped". */
-void mb_case_skip(struct mb_case *c, const char *format, ...) MB_PRINTF(2, 3);
+void mb_case_skip(struct mb_case *c, const char *format, ...) MB_CASE_PRINTF(2, 3);
 
-/* Put a measured figure or a lawful difference in the record's "notes". Takes the reference. */
-void mb_case_note(struct mb_case *c, const char *name, json_t *value);
+/* Put a measured figure or a lawful difference in the record's "notes". */
+void mb_case_note_number(struct mb_case *c, const char *name, int64_t number);
+void mb_case_note_flag(struct mb_case *c, const char *name, bool flag);
+void mb_case_note_text(struct mb_case *c, const char *name, const char *text);
 
 #endif

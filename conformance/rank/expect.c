@@ -1,6 +1,5 @@
 /* What the body of a case finds, and how that reaches the supervisor. */
 #include "conformance/rank/task.h"
-#include "support/json.h"
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
@@ -9,26 +8,37 @@
 
 bool mb_case_is_spoilt(const struct mb_case *c)
 {
-    return (c->worst == MB_WORST_REQUIRED && !c->may_be_waived) ||
+    return (c->worst == MB_WORST_REQUIRED && !c->args.may_be_waived) ||
            (c->worst != MB_WORST_NONE && !mb_case_owes(c, c->rule));
+}
+
+static void emit(struct mb_case *c, struct mb_case_event *event)
+{
+    event->number = c->number;
+    mb_rank_emit(c->harness, mb_case_event_pack(event));
+}
+
+static void emit_failure(struct mb_case *c, const char *check, const char *expected,
+                         const char *seen, bool overrun)
+{
+    struct mb_case_event event = {.kind = MB_EVENT_FAILURE};
+    snprintf(event.name, sizeof event.name, "%s%s", c->afterwards && !overrun ? "afterwards." : "",
+             check);
+    snprintf(event.text, sizeof event.text, "%s", seen);
+    snprintf(event.rule, sizeof event.rule, "%s", c->rule);
+    snprintf(event.variant, sizeof event.variant, "%s", c->variant);
+    snprintf(event.expected, sizeof event.expected, "%s%s",
+             c->afterwards ? "in ordinary traffic afterwards, " : "", expected);
+    emit(c, &event);
 }
 
 void mb_case_report(struct mb_case *c, const char *check, const char *expected, const char *seen)
 {
-    /* A rule's later failures in one variant mostly follow from its first. An overrun never does.
-     */
+    /* A rule's later failures in a variant mostly follow from its first. An overrun never does. */
     bool overrun = strcmp(check, MB_CHECK_OVERRUN) == 0;
     bool repeated = c->failed_rule != NULL && strcmp(c->failed_rule, c->rule) == 0;
     if (overrun || !((repeated || c->afterwards) && mb_case_is_spoilt(c)))
-        mb_rank_emit(
-            c->view.harness,
-            json_pack("{s:I, s:s, s:o, s:o, s:o, s:o}", "failed", (json_int_t)c->number, "rule",
-                      c->rule, "variant", mb_json_text(c->variant), "check",
-                      mb_json_textf("%s%s", c->afterwards && !overrun ? "afterwards." : "", check),
-                      "expected",
-                      mb_json_textf("%s%s", c->afterwards ? "in ordinary traffic afterwards, " : "",
-                                    expected),
-                      "seen", mb_json_text(seen)));
+        emit_failure(c, check, expected, seen, overrun);
     c->failed_rule = c->rule;
     c->worst = mb_max(c->worst, mb_case_owes(c, c->rule) ? MB_WORST_REQUIRED : MB_WORST_ADVISORY);
     mb_case_require(c, !c->afterwards);
@@ -36,22 +46,23 @@ void mb_case_report(struct mb_case *c, const char *check, const char *expected, 
 
 void mb_case_out_of_memory(struct mb_case *c, size_t len)
 {
-    mb_rank_emit(c->view.harness, json_pack("{s:o}", "gave_up",
-                                            mb_json_textf("rank %d has no memory for %zu bytes",
-                                                          c->view.rank, len)));
-    mb_rank_abandon(c->view.harness);
+    struct mb_case_event event = {.kind = MB_EVENT_GAVE_UP};
+    snprintf(event.text, sizeof event.text, "rank %d has no memory for %zu bytes", c->view.rank,
+             len);
+    emit(c, &event);
+    mb_rank_abandon(c->harness);
 }
 
 void mb_case_require(struct mb_case *c, bool holds)
 {
     if (!holds)
-        mb_rank_abandon(c->view.harness);
+        mb_rank_abandon(c->harness);
 }
 
 bool mb_case_expect(struct mb_case *c, const char *check, bool holds, const char *expected,
                     const char *seen, ...)
 {
-    c->checks++;
+    c->counts.checks++;
     if (holds)
         return true;
     char text[TEXT];
@@ -74,7 +85,7 @@ static const char *number_text(uint64_t number, char text[32])
 bool mb_case_expect_equal(struct mb_case *c, const char *check, const char *what, uint64_t seen,
                           uint64_t expected)
 {
-    c->checks++;
+    c->counts.checks++;
     if (seen == expected)
         return true;
     char wanted[TEXT], number[32];
@@ -102,7 +113,7 @@ static const char *status_id(mb_status status)
 bool mb_case_expect_status(struct mb_case *c, const char *check, const char *what, mb_status seen,
                            mb_status expected)
 {
-    c->checks++;
+    c->counts.checks++;
     if (seen == expected)
         return true;
     char wanted[TEXT], got[TEXT];
@@ -113,7 +124,7 @@ bool mb_case_expect_status(struct mb_case *c, const char *check, const char *wha
         snprintf(got, sizeof got, "'%s' (%s)", mb_status_name(seen), mb_last_error());
     else
         snprintf(got, sizeof got, "'%s'", mb_status_name(seen));
-    char id[TEXT];
+    char id[96];
     snprintf(id, sizeof id, "%s.%s", check, status_id(seen));
     mb_case_report(c, id, wanted, got);
     return false;
@@ -122,8 +133,8 @@ bool mb_case_expect_status(struct mb_case *c, const char *check, const char *wha
 bool mb_case_expect_bytes(struct mb_case *c, const void *buf, size_t len, struct mb_payload sent)
 {
     const unsigned char *bytes = buf;
-    size_t at = mb_payload_compare(sent, buf, len);
-    bool unwritten = at < len && mb_poison_compare(bytes + at, len - at) == len - at;
+    size_t at = mb_buffer_check(buf, sent, len);
+    bool unwritten = at < len && mb_buffer_check_value(bytes + at, MB_POISON, len - at) == len - at;
     return mb_case_expect(c, unwritten ? "data.unwritten" : "data", at == len,
                           "the bytes that were sent", "%s byte %zu of %zu",
                           unwritten ? "nothing written from" : "a wrong value at", at, len);
@@ -131,25 +142,42 @@ bool mb_case_expect_bytes(struct mb_case *c, const void *buf, size_t len, struct
 
 bool mb_case_expect_untouched(struct mb_case *c, const void *buf, size_t len)
 {
-    size_t at = mb_poison_compare(buf, len);
+    size_t at = mb_buffer_check_value(buf, MB_POISON, len);
     return mb_case_expect(c, MB_CHECK_OVERRUN, at == len, "untouched memory",
                           "a write at byte %zu of those %zu", at, len);
 }
 
 void mb_case_skip(struct mb_case *c, const char *format, ...)
 {
-    char text[TEXT];
+    struct mb_case_event event = {.kind = MB_EVENT_SKIP};
     va_list args;
     va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
+    vsnprintf(event.text, sizeof event.text, format, args);
     va_end(args);
     c->skipped = true;
-    mb_rank_emit(c->view.harness, json_pack("{s:o, s:I}", "skip", mb_json_text(text), "number",
-                                            (json_int_t)c->number));
+    emit(c, &event);
 }
 
-void mb_case_note(struct mb_case *c, const char *name, json_t *value)
+static void note(struct mb_case *c, enum mb_case_event_kind kind, const char *name, int64_t value,
+                 const char *text)
 {
-    mb_rank_emit(c->view.harness, json_pack("{s:o, s:o}", "note", mb_json_text(name), "value",
-                                            value == NULL ? json_null() : value));
+    struct mb_case_event event = {.kind = kind, .value = value};
+    snprintf(event.name, sizeof event.name, "%s", name);
+    snprintf(event.text, sizeof event.text, "%s", text);
+    emit(c, &event);
+}
+
+void mb_case_note_number(struct mb_case *c, const char *name, int64_t number)
+{
+    note(c, MB_EVENT_NOTE_NUMBER, name, number, "");
+}
+
+void mb_case_note_flag(struct mb_case *c, const char *name, bool flag)
+{
+    note(c, MB_EVENT_NOTE_FLAG, name, flag, "");
+}
+
+void mb_case_note_text(struct mb_case *c, const char *name, const char *text)
+{
+    note(c, MB_EVENT_NOTE_TEXT, name, 0, text);
 }

@@ -2,7 +2,6 @@
 #include "conformance/rank/task.h"
 #include "impl/util/clock.h"
 #include <inttypes.h>
-#include <string.h>
 
 #define FEW_POLLS 8
 #define ARRIVAL_PATIENCE (200 * MB_MS) /* for a probe to hit, where a miss is no failure */
@@ -66,11 +65,11 @@ struct mb_case_op *mb_case_irecv_claimed(struct mb_case *c, mb_message *message,
 static bool expect_same_message(struct mb_case *c, const struct mb_case_op *op, struct mb_sent sent)
 {
     size_t len = op->envelope.length;
-    if (len < 4 || len > op->len || op->buf[0] == (sent.payload.seed & 0x7f))
+    if (len < 4 || len > op->len)
         return true;
-    int distance = (int)((op->buf[0] - sent.payload.seed + 64) & 0x7f) - 64;
+    int distance = (int)((mb_buffer_byte(op->buf, 0) - sent.payload.seed + 64) & 0x7f) - 64;
     struct mb_payload other = {sent.payload.seed + distance, len};
-    if (mb_payload_compare(other, op->buf, len) != len)
+    if (distance == 0 || mb_buffer_check(op->buf, other, len) != len)
         return true;
     static const char format[] = "message %" PRId64 " (%zu bytes, tag %" PRIu64 ", from rank %d)";
     char expected[128], seen[128];
@@ -104,7 +103,7 @@ void mb_expect_message(struct mb_case *c, struct mb_case_op *op, struct mb_sent 
         !mb_expect_prefix(c, op, sent.payload.len, sent.payload) ||
         !mb_expect_untouched(c, op, sent.payload.len) || op->borrowed)
         return;
-    memset(op->buf, MB_POISON, sent.payload.len);
+    mb_buffer_set(op->buf, MB_POISON, sent.payload.len);
     op->spent = true;
 }
 

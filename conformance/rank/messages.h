@@ -1,4 +1,4 @@
-/* Checked sends, receives and probes for the body of a case.
+/* Checked sends, receives and probes through <matchbench.h>, for the body of a case.
  *
  * Each call retries while the target answers MB_ERR_AGAIN, and gives up the variant on an error.
  * Buffers are guarded and poisoned, and a send's buffer is overwritten the moment that the send
@@ -7,7 +7,19 @@
 #define MB_CONFORMANCE_RANK_MESSAGES_H
 
 #include "conformance/rank/case.h"
+#include "conformance/rank/payload.h"
+#include "impl/util/compiler.h"
 #include "impl/util/list.h"
+#include <matchbench.h>
+#include <stdio.h>
+
+/* The rank's endpoint; NULL after mb_case_close(). */
+mb_ep *mb_case_ep(const struct mb_case *c);
+
+/* As mb_case_expect_equal(), for a status. The one that was seen becomes part of the id, as in
+ * "receive_result.success". */
+bool mb_case_expect_status(struct mb_case *c, const char *check, const char *what, mb_status seen,
+                           mb_status expected);
 
 /* The parts in a case of two ranks. Further ranks send too. */
 enum { MB_RECEIVER = 0, MB_SENDER = 1 };

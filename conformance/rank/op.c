@@ -2,7 +2,6 @@
 #include "conformance/rank/task.h"
 #include "impl/util/random.h"
 #include <stdlib.h>
-#include <string.h>
 
 #define GAP 16        /* poisoned bytes after each entry of an iovec */
 #define SCRIBBLE 0xee /* what a finished send's buffer is filled with */
@@ -17,8 +16,8 @@ static void spread(struct mb_case *c, struct mb_case_op *op, const size_t *cuts)
     for (size_t i = op->iov_count; i-- > 0;) {
         offset -= cuts[i];
         unsigned char *base = op->buf + offset + i * GAP;
-        memmove(base, op->buf + offset, cuts[i]);
-        memset(base + cuts[i], MB_POISON, GAP);
+        mb_buffer_move(base, op->buf + offset, cuts[i]);
+        mb_buffer_set(base + cuts[i], MB_POISON, GAP);
         op->iov[i] = (struct iovec){base, cuts[i]};
     }
 }
@@ -33,9 +32,9 @@ static void compact(struct mb_case *c, struct mb_case_op *op)
         mb_case_require(c, mb_case_expect(c, "iovec_list",
                                           op->iov[i].iov_base == base && len <= op->len - offset,
                                           "an unchanged iovec list", "a change to entry %zu", i));
-        if (op->overrun_entry == 0 && mb_poison_compare(base + len, GAP) != GAP)
+        if (op->overrun_entry == 0 && mb_buffer_check_value(base + len, MB_POISON, GAP) != GAP)
             op->overrun_entry = i + 1;
-        memmove(op->buf + offset, base, len);
+        mb_buffer_move(op->buf + offset, base, len);
         offset += len;
     }
 }
@@ -53,10 +52,10 @@ static void complete(struct mb_case *c, struct mb_case_op *op)
                                                  op->envelope.error, MB_OK));
     if (op->borrowed)
         return;
-    size_t at = mb_payload_compare(op->payload, op->buf, op->len);
+    size_t at = mb_buffer_check(op->buf, op->payload, op->len);
     mb_case_expect(c, "send_buffer", at == op->len, "an unchanged send buffer",
                    "a write at byte %zu", at);
-    memset(op->buf, SCRIBBLE, op->span);
+    mb_buffer_set(op->buf, SCRIBBLE, op->span);
 }
 
 static struct mb_case_op *create(struct mb_case *c, const struct mb_case_op_spec *spec)
@@ -82,11 +81,11 @@ static struct mb_case_op *create(struct mb_case *c, const struct mb_case_op_spec
         return op;
     /* Half of the buffers are aligned, and the rest lie anywhere in a cache line. */
     unsigned skew = mb_random_next(&c->skews) % 128;
-    op->buf = mb_guarded_alloc(op->span, skew < 64 ? skew : 0);
+    op->buf = mb_buffer_alloc(op->span, skew < 64 ? skew : 0);
     if (op->buf == NULL)
         mb_case_out_of_memory(c, op->span);
     if (op->sends)
-        mb_payload_fill(op->payload, op->buf);
+        mb_buffer_fill(op->buf, op->payload);
     if (spec->cuts != NULL)
         spread(c, op, spec->cuts);
     return op;
@@ -96,7 +95,7 @@ static void destroy(struct mb_case_op *op)
 {
     mb_list_remove(&op->node);
     if (!op->borrowed)
-        mb_guarded_free(op->buf);
+        mb_buffer_free(op->buf);
     free(op->iov);
     free(op);
 }
@@ -194,13 +193,14 @@ void mb_case_op_free(struct mb_case *c, struct mb_case_op *op)
                        "intact guard bytes between entries", "a write after entry %zu",
                        op->overrun_entry - 1);
     if (op->spent)
-        mb_case_expect(c, MB_CHECK_OVERRUN, mb_poison_compare(op->buf, op->len) == op->len,
+        mb_case_expect(c, MB_CHECK_OVERRUN,
+                       mb_buffer_check_value(op->buf, MB_POISON, op->len) == op->len,
                        "no write to a buffer after its receive has completed", "a later write");
     if (!op->borrowed) {
         size_t inner = op->span - op->slack;
         mb_case_expect(c, MB_CHECK_OVERRUN,
-                       mb_poison_compare(op->buf + inner, op->slack) == op->slack &&
-                           mb_guarded_intact(op->buf, op->span),
+                       mb_buffer_check_value(op->buf + inner, MB_POISON, op->slack) == op->slack &&
+                           mb_buffer_guards_intact(op->buf, op->span),
                        "intact guard bytes", "a write outside a buffer of %zu bytes", op->len);
     }
     destroy(op);

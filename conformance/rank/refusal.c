@@ -44,8 +44,8 @@ struct mb_case_op *mb_flood_start(struct mb_case *c, struct mb_case_op_spec spec
 
 void mb_flood_end(struct mb_case *c, const struct mb_refusal *refusal)
 {
-    struct mb_refusal *all = mb_case_buffer(c, mb_case_ranks(c) * sizeof *all);
-    mb_rank_allgather(mb_case_view(c)->harness, refusal, sizeof *refusal, all);
+    struct mb_refusal *all = mb_case_scratch(c, mb_case_ranks(c) * sizeof *all);
+    mb_case_allgather(c, refusal, sizeof *refusal, all);
     for (int rank = 0; rank < mb_case_ranks(c); rank++) {
         if (mb_refused(&all[rank])) {
             mb_case_skip(c, "the library ran out of resources, and lost nothing: %s",

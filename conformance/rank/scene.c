@@ -1,6 +1,5 @@
 /* Shapes of traffic that many cases share. */
 #include "conformance/rank/scene.h"
-#include <string.h>
 #include <sys/mman.h>
 
 struct mb_case_op *mb_move(struct mb_case *c, uint64_t tag, void *buf, size_t len)
@@ -18,10 +17,10 @@ struct mb_case_op *mb_move(struct mb_case *c, uint64_t tag, void *buf, size_t le
 void mb_move_payload(struct mb_case *c, uint64_t number, void *buf, size_t len)
 {
     if (mb_case_sends(c)) {
-        mb_payload_fill(mb_case_payload(c, number, len), buf);
+        mb_buffer_fill(buf, mb_case_payload(c, number, len));
         mb_move(c, number, buf, len);
     } else {
-        memset(buf, MB_POISON, len);
+        mb_buffer_set(buf, MB_POISON, len);
         mb_expect_message(c, mb_move(c, number, buf, len), mb_given(c, number, number, len));
     }
 }
@@ -56,7 +55,7 @@ bool mb_case_op_wait_for(struct mb_case *c, struct mb_case_op *op, uint64_t ns)
 
 size_t *mb_case_shuffle(struct mb_case *c, size_t count)
 {
-    size_t *order = mb_case_buffer(c, count * sizeof *order);
+    size_t *order = mb_case_scratch(c, count * sizeof *order);
     for (size_t i = 0; i < count; i++) {
         size_t other = mb_case_random(c) % (i + 1);
         order[i] = order[other];
@@ -125,8 +124,8 @@ void mb_scene_play(struct mb_case *c, const struct mb_scene *scene)
 void mb_expect_one_from_each(struct mb_case *c, struct mb_key from, size_t len)
 {
     int ranks = mb_case_ranks(c);
-    struct mb_case_op **ops = mb_case_buffer(c, ranks * sizeof *ops);
-    bool *heard = memset(mb_case_buffer(c, ranks), 0, ranks);
+    struct mb_case_op **ops = mb_case_scratch(c, ranks * sizeof *ops);
+    bool *heard = mb_case_scratch(c, ranks * sizeof *heard);
     mb_case_before_recvs(c, mb_case_key(c, ranks - 1, 0));
     for (int i = 1; i < ranks; i++)
         ops[i] = mb_case_irecv(c, from, len);

@@ -103,7 +103,7 @@ static bool pump(struct mb_case *c, struct bundle bundle, struct mb_stream *stre
     if (stream->window == 0)
         stream->window = MB_STREAM_WINDOW;
     if (stream->ring == NULL)
-        stream->ring = mb_case_buffer(c, stream->window * sizeof *stream->ring);
+        stream->ring = mb_case_scratch(c, stream->window * sizeof *stream->ring);
     size_t before = stream->started + stream->finished;
     size_t window = mb_refused(&stream->refusal) ? 1 : stream->window;
     while (stream->started < mb_min(stream->count, stream->finished + window)) {

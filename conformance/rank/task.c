@@ -1,7 +1,6 @@
 /* The task that runs a case on a rank: beginning and finishing its variants. */
 #include "conformance/rank/task.h"
 #include "impl/util/random.h"
-#include "support/json.h"
 #include <stdarg.h>
 #include <string.h>
 
@@ -11,8 +10,8 @@
 
 void mb_case_label_wait(struct mb_case *c, const char *check, const char *doing)
 {
-    mb_rank_label(c->view.harness, MB_LABEL_FORMAT, c->number, c->required_done, c->rule, check,
-                  c->variant, doing);
+    mb_rank_set_place(c->harness, c->number, c->required_done, c->rule, check, c->variant);
+    mb_rank_label(c->harness, "%s", doing);
 }
 
 void mb_case_label(struct mb_case *c, const char *doing)
@@ -24,7 +23,7 @@ void mb_case_required_checks_done(struct mb_case *c)
 {
     c->required_done = true;
     mb_case_label(c, "");
-    mb_case_require(c, !c->required_only);
+    mb_case_require(c, !c->args.required_only);
 }
 
 void mb_case_rule(struct mb_case *c, const char *id)
@@ -84,8 +83,8 @@ static void finish(struct mb_case *c)
         return;
     finish_ops(c);
     c->worst = mb_case_greatest(c, c->worst);
-    c->stopped = c->stop && c->worst == MB_WORST_REQUIRED;
-    if (!c->def->raw && !c->skipped) {
+    c->stopped = c->args.stop_at_failure && c->worst == MB_WORST_REQUIRED;
+    if (!c->def->no_exchange_after && !c->skipped) {
         exchange(c);
         mb_case_barrier(c);
     }
@@ -93,19 +92,13 @@ static void finish(struct mb_case *c)
     c->open = false;
 }
 
-static uint64_t integer(const json_t *args, const char *key)
-{
-    return (uint64_t)json_integer_value(json_object_get(args, key));
-}
-
 static enum mb_fate fate_of(const struct mb_case *c)
 {
-    size_t i;
-    json_t *entry;
-    json_array_foreach (c->omit, i, entry)
-        if (c->number >= integer(entry, "from") &&
-            mb_variant_fits(c->variant, mb_field_text(entry, "pattern")))
-            return (enum mb_fate)(integer(entry, "fate") % MB_FATE_COUNT);
+    for (size_t i = 0; i < c->args.omission_count; i++) {
+        const struct mb_omission *omission = &c->args.omissions[i];
+        if (c->number >= omission->from && mb_variant_fits(c->variant, omission->pattern))
+            return omission->fate;
+    }
     return MB_FATE_REACHED;
 }
 
@@ -121,67 +114,50 @@ bool mb_case_variant(struct mb_case *c, const char *format, ...)
     }
     finish(c);
     c->number++;
-    if (used && c->def->fresh)
-        c->left_at = c->number;
+    if (used && c->def->fresh_ranks)
+        c->counts.left_at = c->number;
     va_list args;
     va_start(args, format);
     vsnprintf(c->variant, sizeof c->variant, format, args);
     va_end(args);
     size_t len = strlen(c->variant);
-    if (*c->keys != '\0')
-        snprintf(c->variant + len, sizeof c->variant - len, " %s", c->keys);
-    if (!mb_variant_fits(c->variant, c->pattern))
+    if (*c->args.keys != '\0')
+        snprintf(c->variant + len, sizeof c->variant - len, " %s", c->args.keys);
+    if (!mb_variant_fits(c->variant, c->args.pattern))
         return false;
     enum mb_fate fate = fate_of(c);
-    c->fates[fate]++;
-    if (fate != MB_FATE_REACHED || c->number < c->from || c->stopped || c->left_at != 0)
+    c->counts.fates[fate]++;
+    if (fate != MB_FATE_REACHED || c->number < c->args.from || c->stopped || c->counts.left_at != 0)
         return false;
     begin(c);
     return true;
 }
 
-static struct mb_case_view view_of(struct mb_rank *rank, const json_t *args)
-{
-    return (struct mb_case_view){
-        .rank = mb_rank_id(rank),
-        .ranks = mb_rank_count(rank),
-        .harness = rank,
-        .ep = mb_rank_ep(rank),
-        .capabilities = integer(args, "capabilities"),
-        .quick = json_is_true(json_object_get(args, "quick")),
-        .thorough = json_is_true(json_object_get(args, "thorough")),
-        .soak = mb_field_number(args, "soak"),
-        .timeout = mb_field_number(args, "timeout"),
-        .engines = json_string_value(json_object_get(args, "engines")),
-        .size = 8,
-    };
-}
-
 MB_TASK(run_case)
 {
-    struct mb_case c = {
-        .view = view_of(rank, args),
-        .def = mb_case_find(mb_field_text(args, "case")),
-        .seed = mb_random_fold(integer(args, "seed"), mb_field_text(args, "case")),
-        .keys = mb_field_text(args, "keys"),
-        .pattern = mb_field_text(args, "pattern"),
-        .omit = json_object_get(args, "omit"),
-        .asked = json_object_get(args, "asked"),
-        .may_be_waived = json_is_true(json_object_get(args, "may_be_waived")),
-        .required_only = json_is_true(json_object_get(args, "required_only")),
-        .from = integer(args, "from"),
-        .stop = json_is_true(json_object_get(args, "stop")),
-    };
+    struct mb_case c = {.harness = rank, .args = mb_case_args_unpack(args)};
+    c.def = mb_case_find(c.args.name);
+    c.seed = mb_random_fold(c.args.seed, c.args.name);
     if (c.def == NULL || c.def->body == NULL)
         mb_rank_abandon(rank);
-    struct mb_attr attr = *mb_ep_attr(c.view.ep); /* a case may close the endpoint */
-    c.view.attr = &attr;
-    c.view.unexpected = c.def->unexpected;
-    c.view.synchronous = c.def->synchronous;
+    struct mb_attr attr = *mb_ep_attr(mb_rank_ep(rank)); /* a case may close the endpoint */
+    c.view = (struct mb_case_view){
+        .rank = mb_rank_id(rank),
+        .ranks = mb_rank_count(rank),
+        .attr = &attr,
+        .capabilities = c.args.capabilities,
+        .quick = c.args.quick,
+        .thorough = c.args.thorough,
+        .soak = c.args.soak,
+        .timeout = c.args.timeout,
+        .size = 8,
+        .unexpected = c.def->unexpected,
+        .synchronous = c.def->synchronous,
+    };
     mb_list_init(&c.ops);
     mb_list_init(&c.buffers);
     mb_list_init(&c.lasting);
-    snprintf(c.variant, sizeof c.variant, "%s", c.keys);
+    snprintf(c.variant, sizeof c.variant, "%s", c.args.keys);
     begin(&c);
     if (c.def->vary != 0)
         mb_case_run_axes(&c);
@@ -189,10 +165,7 @@ MB_TASK(run_case)
         c.def->body(&c);
     finish(&c);
     mb_case_free_buffers(&c, &c.lasting);
-    c.fates[MB_FATE_REACHED] += c.number == 0; /* a case with no variants is one */
-    json_t *fates = json_array();
-    for (size_t fate = 0; fate < MB_FATE_COUNT; fate++)
-        json_array_append_new(fates, json_integer((json_int_t)c.fates[fate]));
-    return json_pack("{s:I, s:o, s:I}", "checks", (json_int_t)c.checks, "fates", fates, "left_at",
-                     (json_int_t)c.left_at);
+    mb_case_args_free(&c.args);
+    c.counts.fates[MB_FATE_REACHED] += c.number == 0; /* a case with no variants is one */
+    return mb_case_counts_pack(&c.counts);
 }

@@ -2,42 +2,20 @@
 #ifndef MB_CONFORMANCE_RANK_TASK_H
 #define MB_CONFORMANCE_RANK_TASK_H
 
+#include "conformance/case_task.h"
 #include "conformance/rank/messages.h"
-#include "conformance/variant.h"
-
-/* A rank's label: the variant's number, whether its required checks are done, the rule in force,
- * the id of what the rank waits for, the variant, and what it is doing. */
-#define MB_LABEL_FORMAT "#%zu|%d|%s|%s|%s|%s"
-
-/* What becomes of a variant that fits the user's pattern. */
-enum mb_fate {
-    MB_FATE_REACHED,  /* it runs, in these ranks or in others */
-    MB_FATE_PRESUMED, /* it is left out, since a known defect would stop the ranks again */
-    MB_FATE_LAWFUL,   /* it is left out, since the target need not do what it takes */
-    MB_FATE_CUT,      /* it is left out to save time */
-    MB_FATE_COUNT,
-};
+#include "harness/rank.h"
 
 enum mb_worst { MB_WORST_NONE, MB_WORST_ADVISORY, MB_WORST_REQUIRED };
 
-/* Variants are numbered from 1. Number 0 is the body before its first mb_case_variant(). */
 struct mb_case {
+    struct mb_rank *harness;
+    struct mb_case_args args;
+    struct mb_case_counts counts;
     struct mb_case_view view;
     const struct mb_case_def *def;
     uint64_t seed;
-
-    const char *keys;    /* to add to each variant's name */
-    const char *pattern; /* that a variant must fit */
-    const json_t *omit;  /* each "fate", for the variants that fit "pattern" from number "from" */
-    const json_t *asked; /* the rules that the profile requires */
-    size_t from;         /* the first variant to run */
-    bool stop;           /* run no variant after one has broken a required rule */
-    bool stopped;
-    bool may_be_waived; /* so a required failure does not excuse what follows it */
-    bool required_only; /* end the ranks at mb_case_required_checks_done() */
-    size_t left_at;     /* in a fresh case, the variant for the next ranks; or 0 */
-    size_t fates[MB_FATE_COUNT];
-    uint64_t checks;
+    bool stopped; /* by args.stop_at_failure */
     unsigned vain_awaits;
 
     size_t number;

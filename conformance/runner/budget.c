@@ -2,6 +2,7 @@
  * that could change the verdict is left out: only the rest of a case whose rules are advisory, or
  * of a target that is rejected already. */
 #include "conformance/runner/state.h"
+#include "support/json.h"
 
 #define STOPS_IN_A_CASE 2
 #define HANGS_AFTER_REJECTION 40
@@ -9,7 +10,7 @@
 
 bool mb_budget_requires(const struct mb_certify_state *run, const char *rule)
 {
-    return mb_rule_required(rule, run->attr.family, run->asked);
+    return mb_rule_promised(rule, 1U << run->attr.family) || mb_json_lists(run->asked, rule);
 }
 
 bool mb_case_result_owes(const struct mb_case_result *r, const char *rule)

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CLOSING_CASE "close/ends_cleanly"
-
 /* MPI libraries carry the source over libfabric in two ways, and so the cases run twice. */
 static const struct source_mode {
     const char *keys;
@@ -41,7 +39,7 @@ bool mb_certify_chooses(const struct mb_certify *options, const struct mb_case_d
     if ((def->only & families) == 0)
         return false;
     if (options->replay != NULL)
-        return only_chooses("explorer", def->name);
+        return def->role == MB_CASE_REPLAYS_TRACES;
     if (def->engine != NULL && options->engines != NULL &&
         !mb_globs_fit(options->engines, def->engine))
         return false;
@@ -60,7 +58,8 @@ static bool is_due(const struct mb_certify *options, const struct mb_case_def *d
 
 static bool listed(const struct plan *plan, const struct mb_case_def *def)
 {
-    return is_due(plan->run.options, def, &plan->run.attr) && (!def->once || plan->passes_run == 0);
+    return is_due(plan->run.options, def, &plan->run.attr) &&
+           (!def->one_source_mode || plan->passes_run == 0);
 }
 
 /* The cases that try a capability come first. Then cases that can share ranks run together, the
@@ -69,7 +68,7 @@ static int rank_in_order(const struct mb_certify_state *run, const struct mb_cas
 {
     if (def->proves != 0)
         return 0;
-    if (def->supervise != NULL || def->fresh || def->env != NULL)
+    if (def->supervise != NULL || def->fresh_ranks || def->env != NULL)
         return def->supervise != NULL ? 3000 : 2000;
     int apart = def->aftermath != NULL ? 2 : !mb_budget_must_finish(run, def);
     return 3 * def->ranks + apart + (def->threads ? 1000 : 0);
@@ -142,7 +141,7 @@ static int ranks_for(const struct mb_certify *options, const struct mb_case_def 
     int wanted = options->ranks;
     if (wanted == 0 && options->profile != NULL)
         wanted = (int)mb_min(mb_profile_hosts(options->profile), MB_JOB_MAX_RANKS);
-    return def->scales && wanted > def->ranks ? wanted : def->ranks;
+    return def->takes_all_ranks && wanted > def->ranks ? wanted : def->ranks;
 }
 
 static bool all_known(const struct mb_case_result *r)
@@ -276,7 +275,7 @@ static void count_cases(struct plan *plan, size_t passes_left)
         const struct mb_case_def *def = plan->cases[i];
         if (!listed(plan, def))
             continue;
-        plan->total += def->once ? 1 : passes_left;
+        plan->total += def->one_source_mode ? 1 : passes_left;
         if (!mb_json_lists(plan->planned, def->name))
             json_array_append_new(plan->planned, json_string(def->name));
     }
@@ -310,7 +309,7 @@ static mb_status run_pass(struct plan *plan, size_t passes_left)
     qsort_r(plan->cases, plan->count, sizeof *plan->cases, compare_cases, run);
     count_cases(plan, passes_left);
     struct mb_case_result closing;
-    mb_case_result_begin(&closing, run, mb_case_find(CLOSING_CASE));
+    mb_case_result_begin(&closing, run, mb_case_in_role(MB_CASE_TAKES_BAD_CLOSES));
     mb_case_result_progress(&closing, 1, 1);
     run->closing = &closing;
     mb_jobs_connect(run);

@@ -3,6 +3,7 @@
 #define MB_CONFORMANCE_RUNNER_CERTIFY_H
 
 #include "harness/job.h"
+#include "results/verdict/signature.h"
 
 struct mb_case_def;
 struct mb_profile;
@@ -19,7 +20,7 @@ struct mb_certify {
     bool quick;
     bool thorough;
     double soak;          /* seconds */
-    const char *replay;   /* a trace: run the cases of the group "explorer" alone, on this file */
+    const char *replay;   /* a trace: run only the case that replays traces, on this file */
     const char *engines;  /* names with commas between */
     bool stop_at_failure; /* return after the first failure of a required rule */
     bool expect_known;    /* a known defect is no reason to cut the run short */

@@ -6,9 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A failure of the exchanges that come before any case is put under this one. */
-#define FIRST_MESSAGES_CASE "progress/ping_pong"
-
 const struct mb_certify *mb_case_result_options(const struct mb_case_result *r)
 {
     return r->run->options;
@@ -37,7 +34,7 @@ struct mb_job_spec mb_jobs_spec(const struct mb_case_result *r, int ranks)
         .target = r->run->options->target,
         .ranks = ranks,
         .threads = r->def->threads,
-        .unconnected = r->def->fresh && mb_budget_must_finish(r->run, r->def) &&
+        .unconnected = r->def->fresh_ranks && mb_budget_must_finish(r->run, r->def) &&
                        r->run->options->layer == NULL,
         .env = r->env,
         .layer = r->run->options->layer,
@@ -61,7 +58,7 @@ static mb_status judge_exchange(struct mb_certify_state *run, const char *check,
     if (outcome->state != MB_JOB_INTERRUPTED && outcome->state != MB_JOB_SUSPENDED) {
         struct mb_case_result r;
         struct mb_failure failure = {.signature.check = check, .seen = outcome->detail};
-        mb_case_result_begin(&r, run, mb_case_find(FIRST_MESSAGES_CASE));
+        mb_case_result_begin(&r, run, mb_case_in_role(MB_CASE_TAKES_FIRST_MESSAGES));
         mb_failure_from_outcome(&failure, outcome);
         mb_case_result_fail(&r, &failure);
         mb_case_result_progress(&r, 1, 1);
@@ -111,7 +108,7 @@ mb_status mb_jobs_start_own(struct mb_case_result *r, int ranks, struct mb_job *
     struct mb_job_spec spec = mb_jobs_spec(r, ranks);
     struct mb_job *job = NULL;
     mb_status status = launch(r->run, &spec, &job);
-    if (status == MB_OK && !r->def->fresh)
+    if (status == MB_OK && !r->def->fresh_ranks)
         status = connect_job(r->run, job);
     if (status == MB_OK)
         *out = job;
@@ -122,11 +119,10 @@ mb_status mb_jobs_start_own(struct mb_case_result *r, int ranks, struct mb_job *
 
 mb_status mb_jobs_open(struct mb_certify_state *run)
 {
-    static const struct mb_case_def plain = {.rule = "message.data"};
-    struct mb_case_result opening = {.run = run, .def = &plain};
-    mb_jobs_list_env(run, &plain, opening.env);
+    run->job_def = mb_case_in_role(MB_CASE_TAKES_FIRST_MESSAGES);
+    struct mb_case_result opening = {.run = run, .def = run->job_def};
+    mb_jobs_list_env(run, opening.def, opening.env);
     struct mb_job_spec spec = mb_jobs_spec(&opening, 2);
-    run->job_def = &plain;
     run->job_ranks = spec.ranks;
     return launch(run, &spec, &run->job);
 }
@@ -144,8 +140,8 @@ void mb_jobs_connect(struct mb_certify_state *run)
  * how they close. */
 static bool job_suits(const struct mb_certify_state *run, const struct mb_case_def *def, int ranks)
 {
-    if (run->job == NULL || !mb_job_usable(run->job) || run->job_ranks != ranks || def->fresh ||
-        run->job_def->threads != def->threads || run->job_def->env != def->env)
+    if (run->job == NULL || !mb_job_usable(run->job) || run->job_ranks != ranks ||
+        def->fresh_ranks || run->job_def->threads != def->threads || run->job_def->env != def->env)
         return false;
     return json_array_size(run->job_cases) == 0 ||
            (def->aftermath == NULL &&

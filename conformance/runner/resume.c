@@ -1,44 +1,37 @@
 /* Running a case's body on ranks, and resuming it in new ones after a hang or a crash. */
+#include "conformance/case_task.h"
 #include "conformance/profile/profile.h"
-#include "conformance/rank/task.h"
 #include "conformance/runner/state.h"
 #include "support/globs.h"
 #include "support/json.h"
+#include "support/memory.h"
 #include <matchbench/transport.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define PASSING_CASE "progress/passes_unreceived_messages"
 #define TRIES_WHEN_PAUSED 5
+
+/* A failure that stands only if no rank was stopped meanwhile. */
+struct missed_deadline {
+    int rank;
+    struct mb_case_event event;
+};
 
 struct attempts {
     struct mb_case_result *r;
-    json_t *args;
-    json_t *omit;      /* in args: see struct mb_case */
-    json_t *skipped;   /* the numbers of variants that the body skipped */
-    json_t *timed;     /* this attempt's missed deadlines: each an event, with its "rank" */
-    size_t from;       /* the next variant to run */
+    struct mb_case_args args; /* of the next attempt */
+    size_t *skipped;          /* the numbers of variants that the body skipped */
+    size_t skipped_count;
+    struct missed_deadline *missed; /* in this attempt */
+    size_t missed_count;
     size_t broken_off; /* variants that an advisory failure ended before their required checks */
     unsigned stops;
     unsigned pauses;
     bool has_variants;
-    bool required_only; /* see struct mb_case */
 
     long failed;               /* the variant of this attempt's latest failure, or -1 */
     struct mb_recorded weight; /* of its failures, the worst */
 };
-
-/* A label that MB_LABEL_FORMAT made. */
-struct place {
-    size_t number;
-    bool required_done;
-    const char *rule;
-    const char *check;
-    const char *variant;
-    const char *doing;
-};
-
-enum { LABEL_FIELDS = 5 }; /* before the last */
 
 static void record(struct attempts *a, size_t number, const struct mb_failure *failure)
 {
@@ -48,38 +41,33 @@ static void record(struct attempts *a, size_t number, const struct mb_failure *f
     a->failed = (long)number;
 }
 
-static size_t count_in(const json_t *object, const char *key)
-{
-    return (size_t)json_integer_value(json_object_get(object, key));
-}
-
-static void record_event(struct attempts *a, int rank, const json_t *event)
+static void record_event(struct attempts *a, int rank, const struct mb_case_event *event)
 {
     struct mb_failure failure = {
-        .signature = {.rule = mb_field_text(event, "rule"), .check = mb_field_text(event, "check")},
-        .variant = mb_field_text(event, "variant"),
-        .expected = mb_field_text(event, "expected"),
-        .seen = mb_field_text(event, "seen"),
+        .signature = {.rule = event->rule, .check = event->name},
+        .variant = event->variant,
+        .expected = event->expected,
+        .seen = event->text,
         .rank = rank,
     };
-    record(a, count_in(event, "failed"), &failure);
+    record(a, event->number, &failure);
     mb_case_result_count(a->r, 1);
 }
 
 static bool is_skipped(const struct attempts *a, size_t number)
 {
-    size_t i;
-    json_t *skipped;
-    json_array_foreach (a->skipped, i, skipped)
-        if ((size_t)json_integer_value(skipped) == number)
+    for (size_t i = 0; i < a->skipped_count; i++)
+        if (a->skipped[i] == number)
             return true;
     return false;
 }
 
 static void note_skipped(struct attempts *a, size_t number)
 {
-    if (!is_skipped(a, number))
-        json_array_append_new(a->skipped, json_integer((json_int_t)number));
+    if (is_skipped(a, number))
+        return;
+    a->skipped = mb_memory_or_exit(reallocarray(a->skipped, a->skipped_count + 1, sizeof number));
+    a->skipped[a->skipped_count++] = number;
 }
 
 /* The deadline may be the case's, or the one after which the target gives a peer up. */
@@ -88,78 +76,77 @@ static bool rests_on_a_deadline(const char *check)
     return mb_globs_fit(MB_CHECK_TIMED "*, *.peer_lost, *.error", check);
 }
 
-static void take_event(void *context, int rank, json_t *event)
+static void take_failure(struct attempts *a, int rank, const struct mb_case_event *event)
+{
+    if (!rests_on_a_deadline(event->name)) {
+        record_event(a, rank, event);
+        return;
+    }
+    a->missed = mb_memory_or_exit(reallocarray(a->missed, a->missed_count + 1, sizeof *a->missed));
+    a->missed[a->missed_count++] = (struct missed_deadline){rank, *event};
+}
+
+static void take_event(void *context, int rank, json_t *packed)
 {
     struct attempts *a = context;
-    if (json_object_get(event, "skip") != NULL) {
-        mb_case_result_skip(a->r, "%s", mb_field_text(event, "skip"));
-        note_skipped(a, count_in(event, "number"));
-    } else if (json_object_get(event, "note") != NULL) {
-        mb_case_result_note(a->r, mb_field_text(event, "note"),
-                            json_incref(json_object_get(event, "value")));
-    } else if (json_object_get(event, "gave_up") != NULL) {
-        mb_fail(MB_ERR_NOMEM, "%s", mb_field_text(event, "gave_up"));
+    struct mb_case_event event = mb_case_event_unpack(packed);
+    switch (event.kind) {
+    case MB_EVENT_SKIP:
+        mb_case_result_skip(a->r, "%s", event.text);
+        note_skipped(a, event.number);
+        break;
+    case MB_EVENT_GAVE_UP:
+        mb_fail(MB_ERR_NOMEM, "%s", event.text);
         mb_case_result_give_up(a->r);
-    } else if (rests_on_a_deadline(mb_field_text(event, "check"))) {
-        json_object_set_new(event, "rank", json_integer(rank));
-        json_array_append(a->timed, event);
-    } else {
-        record_event(a, rank, event);
+        break;
+    case MB_EVENT_NOTE_NUMBER:
+        mb_case_result_note(a->r, event.name, json_integer(event.value));
+        break;
+    case MB_EVENT_NOTE_FLAG:
+        mb_case_result_note(a->r, event.name, json_boolean(event.value));
+        break;
+    case MB_EVENT_NOTE_TEXT: mb_case_result_note(a->r, event.name, mb_json_text(event.text)); break;
+    default: take_failure(a, rank, &event);
     }
 }
 
 /* A deadline means nothing if ranks were stopped meanwhile. True if its variant is to run again. */
 static bool settle_deadlines(struct attempts *a)
 {
-    bool again = json_array_size(a->timed) > 0 && mb_job_was_paused(a->r->run->job);
-    size_t i;
-    json_t *event;
-    json_array_foreach (a->timed, i, event)
-        if (!again)
-            record_event(a, (int)count_in(event, "rank"), event);
+    bool again = a->missed_count > 0 && mb_job_was_paused(a->r->run->job);
+    for (size_t i = 0; i < a->missed_count && !again; i++)
+        record_event(a, a->missed[i].rank, &a->missed[i].event);
     if (again)
-        a->from = mb_max(a->from, count_in(json_array_get(a->timed, 0), "failed"));
+        a->args.from = mb_max(a->args.from, a->missed[0].event.number);
     if (again && ++a->pauses == TRIES_WHEN_PAUSED) {
         mb_fail(MB_ERR_SYSTEM, "its ranks were stopped each time that it was timed");
         mb_case_result_give_up(a->r);
     }
-    json_array_clear(a->timed);
+    a->missed_count = 0;
     return again;
 }
 
-/* It cuts the label up. A rank that has not labelled this case yet is before its first variant. */
-static struct place read_label(const struct attempts *a, char *label)
+static void set_rule(struct mb_rank_place *place, const char *rule)
 {
-    const char *fields[LABEL_FIELDS];
-    for (size_t i = 0; i < LABEL_FIELDS; i++)
-        fields[i] = strsep(&label, "|");
-    if (label == NULL || fields[0][0] != '#' || mb_rule_find(fields[2]) == NULL)
-        return (struct place){0, false, a->r->def->rule, "", a->r->run->keys, ""};
-    return (struct place){strtoul(fields[0] + 1, NULL, 10),
-                          fields[1][0] == '1',
-                          fields[2],
-                          fields[3],
-                          fields[4],
-                          label};
+    snprintf(place->rule, sizeof place->rule, "%s", rule);
 }
 
-/* The supervisor quotes other ranks' labels, of which only the last part is for people. */
-static void shorten_labels(char *detail)
+/* A rank that has set no place in this case yet is before its first variant. */
+static struct mb_rank_place place_of(const struct attempts *a, const struct mb_job_outcome *outcome)
 {
-    for (char *start = detail; (start = strstr(start, "(#")) != NULL;) {
-        char *doing = ++start;
-        for (int bars = 0; bars < LABEL_FIELDS && doing != NULL; bars++)
-            doing = strchr(doing + 1, '|');
-        if (doing != NULL)
-            memmove(start, doing + 1, strlen(doing + 1) + 1);
-    }
+    if (mb_rule_find(outcome->place.rule) != NULL)
+        return outcome->place;
+    struct mb_rank_place first = {0};
+    set_rule(&first, a->r->def->rule);
+    snprintf(first.variant, sizeof first.variant, "%s", a->args.keys);
+    return first;
 }
 
 /* Whether the target may lawfully hold up what follows an unreceived message, and a trial shows
  * that it does. Any other target has no such excuse for a hang. */
 static bool may_hold_up(struct mb_certify_state *run)
 {
-    const struct mb_case_def *def = mb_case_find(PASSING_CASE);
+    const struct mb_case_def *def = mb_case_in_role(MB_CASE_TRIES_PASSING);
     if (mb_budget_requires(run, def->rule))
         return false;
     if (!run->passing_tried) {
@@ -173,44 +160,36 @@ static bool may_hold_up(struct mb_certify_state *run)
     return run->holds_up;
 }
 
-static void omit(struct attempts *a, enum mb_fate fate, const char *pattern)
-{
-    json_array_append_new(a->omit, json_pack("{si so sI}", "fate", fate, "pattern",
-                                             mb_json_text(pattern), "from", (json_int_t)a->from));
-}
-
 /* What holds up the messages behind one of some size does so behind a longer one too. */
-static void omit_held_up(struct attempts *a, const struct place *place)
+static void omit_held_up(struct attempts *a, const struct mb_rank_place *place)
 {
-    json_t *variant = mb_variant_object(place->variant);
-    char pattern[64];
-    snprintf(pattern, sizeof pattern, "size=%zu..", count_in(variant, "size"));
-    if (json_object_get(variant, "size") != NULL)
-        omit(a, MB_FATE_LAWFUL, pattern);
-    json_decref(variant);
+    char size[MB_VARIANT_MAX], pattern[MB_VARIANT_MAX + 8];
+    if (mb_variant_value(place->variant, "size", size)) {
+        snprintf(pattern, sizeof pattern, "size=%s..", size);
+        mb_case_args_omit(&a->args, MB_FATE_LAWFUL, a->args.from, pattern);
+    }
     note_skipped(a, place->number);
     mb_case_result_skip(a->r, "not run: variants in which the target lawfully holds up a message");
 }
 
 /* Whether the ranks stopped because of a failure that is on record, or as they were told to. */
-static bool is_explained(const struct attempts *a, const struct place *place,
+static bool is_explained(const struct attempts *a, const struct mb_rank_place *place,
                          enum mb_job_state state)
 {
     if (state == MB_JOB_CRASHED)
         return false;
     if (state == MB_JOB_ABANDONED)
-        return a->failed == (long)place->number || (a->required_only && place->required_done);
+        return a->failed == (long)place->number || (a->args.required_only && place->required_done);
     return a->failed == (long)place->number &&
            (a->weight.rejects || !mb_budget_requires(a->r->run, place->rule));
 }
 
-static void record_stop(struct attempts *a, const struct place *place,
-                        struct mb_job_outcome *outcome)
+static void record_stop(struct attempts *a, const struct mb_rank_place *place,
+                        const struct mb_job_outcome *outcome)
 {
-    shorten_labels(outcome->detail);
-    char seen[sizeof outcome->detail + sizeof outcome->label];
-    snprintf(seen, sizeof seen, *place->doing != '\0' ? "%s (%s)" : "%s%s", outcome->detail,
-             place->doing);
+    char seen[sizeof outcome->detail + sizeof place->activity + 3];
+    snprintf(seen, sizeof seen, *place->activity != '\0' ? "%s (%s)" : "%s%s", outcome->detail,
+             place->activity);
     struct mb_failure failure = {
         .signature = {.rule = place->rule, .check = *place->check != '\0' ? place->check : "call"},
         .variant = place->variant,
@@ -221,38 +200,39 @@ static void record_stop(struct attempts *a, const struct place *place,
 }
 
 /* Choose what to leave out of the rest of the case. */
-static void plan_rest(struct attempts *a, const struct place *place)
+static void plan_rest(struct attempts *a, const struct mb_rank_place *place)
 {
     struct mb_case_result *r = a->r;
     if (a->failed != (long)place->number)
         return;
     bool enough = mb_budget_stops_enough(++a->stops);
     if (a->weight.known != NULL && (a->weight.rejects || mb_budget_may_cut(r))) {
-        omit(a, a->weight.rejects ? MB_FATE_PRESUMED : MB_FATE_CUT, a->weight.known);
+        mb_case_args_omit(&a->args, a->weight.rejects ? MB_FATE_PRESUMED : MB_FATE_CUT,
+                          a->args.from, a->weight.known);
         mb_case_result_skip(r,
                             "not run: later variants of a known defect that stops the ranks (%s)",
                             *a->weight.known != '\0' ? a->weight.known : "all");
     }
     if (enough && mb_budget_may_cut(r)) {
-        omit(a, MB_FATE_CUT, "");
+        mb_case_args_omit(&a->args, MB_FATE_CUT, a->args.from, "");
         mb_case_result_skip(r, "not run: any variants after the last failure, to save time");
-    } else if (enough && place->required_done && !a->required_only) {
-        a->required_only = true;
+    } else if (enough && place->required_done && !a->args.required_only) {
+        a->args.required_only = true;
         mb_case_result_skip(r, "not run: the advisory checks of later variants, to save time");
     }
 }
 
 /* The ranks stopped in mid-case. Returns whether it goes on. */
-static bool take_stop(struct attempts *a, struct mb_job_outcome *outcome)
+static bool take_stop(struct attempts *a, const struct mb_job_outcome *outcome)
 {
     struct mb_case_result *r = a->r;
-    struct place place = read_label(a, outcome->label);
+    struct mb_rank_place place = place_of(a, outcome);
     bool declined = outcome->state == MB_JOB_ABANDONED && is_skipped(a, place.number);
     bool explained = declined || is_explained(a, &place, outcome->state);
-    bool held_up =
-        !explained && outcome->state == MB_JOB_HUNG && r->def->passes && may_hold_up(r->run);
+    bool held_up = !explained && outcome->state == MB_JOB_HUNG && r->def->waits_behind_unreceived &&
+                   may_hold_up(r->run);
     if (held_up)
-        place.rule = mb_case_find(PASSING_CASE)->rule;
+        set_rule(&place, mb_case_in_role(MB_CASE_TRIES_PASSING)->rule);
     if (!explained)
         record_stop(a, &place, outcome);
     bool advisory = !mb_budget_requires(r->run, place.rule) && !a->weight.rejects;
@@ -261,15 +241,15 @@ static bool take_stop(struct attempts *a, struct mb_job_outcome *outcome)
         a->broken_off++;
         mb_case_result_skip(r, "an advisory failure ended a variant before its required checks");
     }
-    if (place.number == 0 || place.number < a->from) {
+    if (place.number == 0 || place.number < a->args.from) {
         /* Outside any variant. Those that were still to come cannot be counted, nor run. */
-        r->planned = lawful && !a->has_variants ? 0 : mb_max(a->from, 1);
+        r->planned = lawful && !a->has_variants ? 0 : mb_max(a->args.from, 1);
         r->ran = a->has_variants || lawful ? 0 : 1 - a->broken_off;
         r->presumed = r->has_known_defect ? r->planned - r->ran : 0;
         return false;
     }
     a->has_variants = true;
-    a->from = place.number + 1;
+    a->args.from = place.number + 1;
     if (held_up)
         omit_held_up(a, &place);
     else
@@ -277,26 +257,25 @@ static bool take_stop(struct attempts *a, struct mb_job_outcome *outcome)
     return true;
 }
 
-/* Add up what the ranks returned. False unless a fresh case has variants left. */
+/* Add up what the ranks returned. False unless a case with .fresh_ranks has variants left. */
 static bool take_results(struct attempts *a, json_t *results)
 {
     struct mb_case_result *r = a->r;
     size_t fates[MB_FATE_COUNT] = {0}, left_at = 0, i;
     json_t *result;
     json_array_foreach (results, i, result) {
-        mb_case_result_count(r, count_in(result, "checks"));
-        left_at = mb_max(left_at, count_in(result, "left_at"));
+        struct mb_case_counts counts = mb_case_counts_unpack(result);
+        mb_case_result_count(r, counts.checks);
+        left_at = mb_max(left_at, counts.left_at);
         for (size_t fate = 0; fate < MB_FATE_COUNT; fate++)
-            fates[fate] =
-                mb_max(fates[fate],
-                       json_integer_value(json_array_get(json_object_get(result, "fates"), fate)));
+            fates[fate] = mb_max(fates[fate], counts.fates[fate]);
     }
     size_t reached = fates[MB_FATE_REACHED];
-    reached -= mb_min(reached, json_array_size(a->skipped));
+    reached -= mb_min(reached, a->skipped_count);
     r->planned = reached + fates[MB_FATE_PRESUMED] + fates[MB_FATE_CUT];
     r->presumed = fates[MB_FATE_PRESUMED];
     r->ran = left_at != 0 ? 0 : reached - mb_min(reached, a->broken_off);
-    a->from = left_at;
+    a->args.from = left_at;
     a->has_variants |= left_at != 0;
     return left_at != 0;
 }
@@ -308,7 +287,7 @@ static void release_ranks(struct attempts *a, bool done)
     struct mb_case_result *r = a->r;
     if (!done || (a->failed >= 0 && a->weight.rejects))
         mb_jobs_kill(r->run);
-    else if (a->failed >= 0 || r->def->fresh || r->def->aftermath != NULL)
+    else if (a->failed >= 0 || r->def->fresh_ranks || r->def->aftermath != NULL)
         mb_jobs_close(r->run, r);
 }
 
@@ -320,17 +299,16 @@ static bool attempt(struct attempts *a, int ranks)
         mb_case_result_give_up(r);
         return false;
     }
-    json_object_set_new(a->args, "from", json_integer((json_int_t)a->from));
-    json_object_set_new(a->args, "required_only", json_boolean(a->required_only));
     a->failed = -1;
     a->weight = (struct mb_recorded){0};
     struct mb_job_outcome outcome;
-    mb_job_run(r->run->job, "run_case", a->args, take_event, a, &outcome);
+    json_t *args = mb_case_args_pack(&a->args);
+    mb_job_run(r->run->job, "run_case", args, take_event, a, &outcome);
+    json_decref(args);
     bool again = settle_deadlines(a);
     bool done = outcome.state == MB_JOB_DONE && !again;
     release_ranks(a, done);
     if (outcome.state == MB_JOB_INTERRUPTED || outcome.state == MB_JOB_SUSPENDED) {
-        shorten_labels(outcome.detail);
         mb_fail(MB_ERR_SYSTEM, "%s", outcome.detail);
         mb_case_result_give_up(r);
     }
@@ -344,23 +322,26 @@ void mb_resume_case(struct mb_case_result *r, int ranks)
 {
     const struct mb_certify_state *run = r->run;
     const struct mb_certify *options = run->options;
-    const char *pattern = r->def->proves == 0 ? options->variants : NULL;
-    bool may_be_waived =
-        options->profile != NULL && mb_profile_may_waive(options->profile, options->target);
-    struct attempts a = {
-        .r = r, .omit = json_array(), .skipped = json_array(), .timed = json_array()};
-    a.args = json_pack("{s:s, s:I, s:I, s:b, s:b, s:b, s:f, s:f, s:o, s:s, s:o, s:o, s:O?, s:b}",
-                       "case", r->def->name, "seed", (json_int_t)options->seed, "capabilities",
-                       (json_int_t)run->attr.capabilities, "quick", options->quick, "thorough",
-                       options->thorough, "stop", options->stop_at_failure, "soak", options->soak,
-                       "timeout", mb_site_timeout(options->site), "engines",
-                       mb_json_text(options->engines), "keys", run->keys, "pattern",
-                       mb_json_text(pattern), "omit", a.omit, "asked", run->asked, "may_be_waived",
-                       may_be_waived);
+    struct attempts a = {.r = r};
+    a.args = (struct mb_case_args){
+        .name = r->def->name,
+        .seed = options->seed,
+        .capabilities = run->attr.capabilities,
+        .quick = options->quick,
+        .thorough = options->thorough,
+        .soak = options->soak,
+        .timeout = mb_site_timeout(options->site),
+        .keys = run->keys,
+        .pattern = r->def->proves == 0 ? options->variants : NULL,
+        .asked = run->asked,
+        .stop_at_failure = options->stop_at_failure,
+        .may_be_waived =
+            options->profile != NULL && mb_profile_may_waive(options->profile, options->target),
+    };
     while (!mb_budget_over(run) && attempt(&a, ranks))
         continue;
     r->unfinished |= mb_interrupted();
-    json_decref(a.args);
-    json_decref(a.skipped);
-    json_decref(a.timed);
+    mb_case_args_free(&a.args);
+    free(a.skipped);
+    free(a.missed);
 }

@@ -4,10 +4,11 @@
 
 #include "conformance/rank/case.h"
 #include "conformance/runner/certify.h"
+#include "impl/util/compiler.h"
 
 /* Define such a case, whose body sees r. Of mb_case_def, the fields that choose whether it runs
  * apply, and so do threads and env. On libfabric it runs once for each way of carrying the
- * source, unless .once is set. */
+ * source, unless .one_source_mode is set. */
 #define MB_SUPERVISOR_CASE(group, id, ...)                                                         \
     MB_CASE_OF_KIND(supervise, struct mb_case_result *r, group, id, __VA_ARGS__)
 

@@ -1,7 +1,6 @@
 /* Groups and checked runs for the cases of collectives. */
 #include "conformance/cases/coll/fixture.h"
 #include "impl/util/random.h"
-#include "support/json.h"
 
 /* On another library, the host and thread engines would test this stack more than that library. */
 bool mb_coll_fixture_suits_host(const struct mb_attr *attr)
@@ -59,7 +58,7 @@ bool mb_coll_fixture_share_refusal(const struct mb_coll_fixture *p, struct mb_co
     if (!p->offloaded)
         return false;
     struct mb_coll_refusal all[MB_COLL_MOST_RANKS];
-    mb_rank_allgather(mb_case_view(p->c)->harness, refusal, sizeof *refusal, all);
+    mb_case_allgather(p->c, refusal, sizeof *refusal, all);
     for (int rank = mb_case_ranks(p->c); rank-- > 0;) {
         if (all[rank].text[0] != '\0')
             *refusal = all[rank];

@@ -3,7 +3,7 @@
 #define MB_CONFORMANCE_CASES_COLL_FIXTURE_H
 
 #include "conformance/cases/coll/buffers.h"
-#include "conformance/rank/case.h"
+#include "conformance/rank/messages.h"
 
 #define MB_COLL_MOST_RANKS 8
 
@@ -100,10 +100,10 @@ bool mb_coll_fixture_suits_native(const struct mb_attr *attr);
     MB_COLL_CASE(body, chain, MB_ENGINE_CHAIN, .applies = mb_coll_fixture_suits_chain, __VA_ARGS__)
 #define MB_ON_TRIGGER(body, ...)                                                                   \
     MB_COLL_CASE(body, trigger, MB_ENGINE_TRIGGER, .applies = mb_coll_fixture_suits_trigger,       \
-                 .once = true, __VA_ARGS__)
+                 .one_source_mode = true, __VA_ARGS__)
 #define MB_ON_NATIVE(body, ...)                                                                    \
     MB_COLL_CASE(body, native, MB_ENGINE_NATIVE, .applies = mb_coll_fixture_suits_native,          \
-                 .once = true, __VA_ARGS__)
+                 .one_source_mode = true, __VA_ARGS__)
 
 #define MB_ON_OWN_ENGINES(...)                                                                     \
     MB_ON_HOST(__VA_ARGS__) MB_ON_THREAD(__VA_ARGS__) MB_ON_CHAIN(__VA_ARGS__)

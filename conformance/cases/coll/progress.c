@@ -50,17 +50,16 @@ static int64_t others_time(void)
 static void keep_still(struct mb_coll_fixture *p, const struct mb_coll_trial *trial,
                        struct finding *finding)
 {
-    struct mb_rank *harness = mb_case_view(p->c)->harness;
     struct mb_coll_buffers part;
     mb_coll *coll = NULL;
     mb_case_barrier(p->c);
     int64_t before = others_time();
     for (int turn = 0; turn < RANKS; turn++) {
-        mb_rank_barrier_still(harness);
+        mb_case_barrier_still(p->c);
         if (turn == p->rank)
             coll = mb_coll_fixture_post(p, p->group, trial, &part);
     }
-    mb_rank_barrier_still(harness);
+    mb_case_barrier_still(p->c);
     for (uint64_t slept = 0; slept < finding->stillness; slept += NAP) {
         mb_clock_sleep(NAP);
         mb_case_step(p->c);
@@ -69,11 +68,11 @@ static void keep_still(struct mb_coll_fixture *p, const struct mb_coll_trial *tr
     uint64_t threads = other_threads();
     mb_status status = MB_PENDING;
     for (int turn = 0; turn < RANKS; turn++) {
-        mb_rank_barrier_still(harness);
+        mb_case_barrier_still(p->c);
         if (turn == p->rank)
             status = mb_coll_test(coll);
     }
-    mb_rank_barrier_still(harness);
+    mb_case_barrier_still(p->c);
     bool finished = status != MB_PENDING;
     mb_coll_fixture_judge(p, &part, MB_FORM_POSTED,
                           finished ? status : mb_coll_fixture_wait(p, coll));
@@ -103,12 +102,12 @@ static bool by_hardware(const struct finding *finding)
 
 static void note(struct mb_case *c, const struct finding *finding)
 {
-    mb_case_note(c, "independent_progress", json_boolean(finding->independent));
-    mb_case_note(c, "hardware_offload", json_boolean(by_hardware(finding)));
-    mb_case_note(c, "library_threads", json_integer((json_int_t)finding->threads));
-    mb_case_note(c, "processor_ns", json_integer((json_int_t)finding->used));
-    mb_case_note(c, "still_ns", json_integer((json_int_t)finding->stillness));
-    mb_case_note(c, "bytes", json_integer((json_int_t)finding->bytes));
+    mb_case_note_flag(c, "independent_progress", finding->independent);
+    mb_case_note_flag(c, "hardware_offload", by_hardware(finding));
+    mb_case_note_number(c, "library_threads", (int64_t)finding->threads);
+    mb_case_note_number(c, "processor_ns", (int64_t)finding->used);
+    mb_case_note_number(c, "still_ns", (int64_t)finding->stillness);
+    mb_case_note_number(c, "bytes", (int64_t)finding->bytes);
 }
 
 /* False if the case is a skip. */

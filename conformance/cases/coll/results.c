@@ -184,9 +184,13 @@ static void user_operators(struct mb_coll_fixture *p)
     }
 }
 
-MB_ON_EVERY_ENGINE(moves, .rule = "coll.moves", .ranks = MB_COLL_MOST_RANKS, .raw = true)
-MB_ON_EVERY_ENGINE(reduces, .rule = "coll.reduces", .ranks = MB_COLL_MOST_RANKS, .raw = true)
-MB_ON_EVERY_ENGINE(operators, .rule = "coll.reduces", .ranks = 3, .raw = true)
-MB_ON_EVERY_ENGINE(wraps, .rule = "coll.wraps", .ranks = 3, .raw = true)
-MB_ON_EVERY_ENGINE(agrees, .rule = "coll.agrees", .ranks = MB_COLL_MOST_RANKS, .raw = true)
-MB_ON_OWN_ENGINES(user_operators, .rule = "coll.user", .ranks = MB_COLL_MOST_RANKS, .raw = true)
+MB_ON_EVERY_ENGINE(moves, .rule = "coll.moves", .ranks = MB_COLL_MOST_RANKS,
+                   .no_exchange_after = true)
+MB_ON_EVERY_ENGINE(reduces, .rule = "coll.reduces", .ranks = MB_COLL_MOST_RANKS,
+                   .no_exchange_after = true)
+MB_ON_EVERY_ENGINE(operators, .rule = "coll.reduces", .ranks = 3, .no_exchange_after = true)
+MB_ON_EVERY_ENGINE(wraps, .rule = "coll.wraps", .ranks = 3, .no_exchange_after = true)
+MB_ON_EVERY_ENGINE(agrees, .rule = "coll.agrees", .ranks = MB_COLL_MOST_RANKS,
+                   .no_exchange_after = true)
+MB_ON_OWN_ENGINES(user_operators, .rule = "coll.user", .ranks = MB_COLL_MOST_RANKS,
+                  .no_exchange_after = true)

@@ -213,7 +213,7 @@ static void dead_member(struct mb_coll_fixture *p)
         struct mb_coll_buffers part;
         if (p->rank == RANKS - 1) {
             mb_coll_fixture_post(p, p->group, &trial, &part);
-            mb_rank_die(mb_case_view(p->c)->harness);
+            mb_case_die(p->c);
         }
         mb_case_barrier(p->c);
         mb_status status =
@@ -234,5 +234,5 @@ MB_ON_EVERY_ENGINE(barrier, .rule = "coll.barrier", .ranks = MB_COLL_MOST_RANKS)
 MB_ON_EVERY_ENGINE(late_members, .rule = "coll.late", .ranks = RANKS)
 MB_ON_EVERY_ENGINE(concurrent, .rule = "coll.concurrent", .ranks = RANKS)
 MB_ON_EVERY_ENGINE(isolated, .rule = "coll.isolated", .ranks = RANKS)
-MB_ON_OWN_ENGINES(dead_member, .rule = "coll.failure", .ranks = RANKS, .fresh = true, .raw = true,
-                  .only = MB_OF_REFERENCE)
+MB_ON_OWN_ENGINES(dead_member, .rule = "coll.failure", .ranks = RANKS, .fresh_ranks = true,
+                  .no_exchange_after = true, .only = MB_OF_REFERENCE)

@@ -43,7 +43,7 @@ static bool refused(const struct rig *b)
 
 static mb_status swap(void *context, const void *mine, size_t len, void *all)
 {
-    mb_rank_allgather(context, mine, len, all);
+    mb_case_allgather(context, mine, len, all);
     return MB_OK;
 }
 
@@ -132,7 +132,7 @@ static void on_rig(struct mb_coll_fixture *p, size_t count, void (*body)(const s
     struct mb_members members = {
         .size = sizeof members,
         .ranks = ranks,
-        .runtime = {sizeof members.runtime, mb_case_rank(c), 2, mb_case_view(c)->harness, swap},
+        .runtime = {sizeof members.runtime, mb_case_rank(c), 2, c, swap},
     };
     may(&b, "result of opening a group", b.ops->base.open(self, &members, &b.group));
     bool opened = !refused(&b);

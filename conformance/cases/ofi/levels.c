@@ -64,7 +64,7 @@ static void pass_both_ways(const struct mb_raw *raw, struct mb_ofi_send how, siz
 }
 
 MB_CASE(ofi, completion_frees_the_buffer, .rule = "ofi.level.reuse", .only = MB_OF_LIBFABRIC,
-        .once = true)
+        .one_source_mode = true)
 {
     each_level(c, MB_OFI_INJECT_COMPLETE, MB_OFI_MATCH_COMPLETE, pass_both_ways);
 }
@@ -75,7 +75,6 @@ static struct mb_raw_op send_to_a_sleeper(const struct mb_raw *raw, struct mb_of
                                           struct mb_payload payload)
 {
     struct mb_case *c = raw->c;
-    struct mb_rank *harness = mb_case_view(c)->harness;
     struct mb_raw_op op = {0};
     /* Making a connection may need calls on both sides. */
     mb_raw_pass(raw, (struct mb_ofi_send){.bits = how.bits, .call = MB_OFI_SEND},
@@ -83,14 +82,14 @@ static struct mb_raw_op send_to_a_sleeper(const struct mb_raw *raw, struct mb_of
     if (mb_case_rank(c) == MB_RECEIVER)
         op = mb_raw_recv(raw, (struct mb_ofi_match){MB_ANY_SOURCE, how.bits, 0}, payload.len);
     mb_case_barrier(c);
-    mb_rank_barrier_still(harness);
+    mb_case_barrier_still(c);
     if (mb_case_rank(c) == MB_SENDER) {
         op = mb_raw_send(raw, how, payload);
         uint64_t until = mb_clock_ns() + ALONE_NS;
         while (!mb_raw_test(raw, &op) && mb_clock_ns() < until)
             continue;
     }
-    mb_rank_barrier_still(harness);
+    mb_case_barrier_still(c);
     return op;
 }
 
@@ -100,15 +99,15 @@ static void fall_silent(const struct mb_raw *raw, struct mb_ofi_send how, size_t
     struct mb_raw_op op = send_to_a_sleeper(raw, how, payload);
     if (op.sends) {
         mb_raw_wait(raw, &op);
-        mb_rank_barrier_still(mb_case_view(raw->c)->harness);
+        mb_case_barrier_still(raw->c);
     } else {
         mb_raw_expect(raw, &op, how.bits, payload);
-        mb_rank_barrier(mb_case_view(raw->c)->harness);
+        mb_case_barrier(raw->c);
     }
 }
 
 MB_CASE(ofi, transmit_complete_needs_no_sender, .rule = "ofi.level.transmit",
-        .only = MB_OF_LIBFABRIC, .once = true)
+        .only = MB_OF_LIBFABRIC, .one_source_mode = true)
 {
     each_level(c, MB_OFI_TRANSMIT_COMPLETE, MB_OFI_MATCH_COMPLETE, fall_silent);
 }
@@ -118,7 +117,7 @@ static void look_at_once(const struct mb_raw *raw, struct mb_ofi_send how, size_
     struct mb_case *c = raw->c;
     struct mb_payload payload = mb_case_payload(c, 0, size);
     struct mb_raw_op op = send_to_a_sleeper(raw, how, payload);
-    size_t placed = op.sends ? 0 : mb_payload_compare(payload, op.buf, size);
+    size_t placed = op.sends ? 0 : mb_buffer_check(op.buf, payload, size);
     bool completed = mb_case_greatest(c, op.sends && op.request == NULL) != 0;
     if (op.sends) {
         mb_raw_wait(raw, &op);
@@ -131,7 +130,7 @@ static void look_at_once(const struct mb_raw *raw, struct mb_ofi_send how, size_
 }
 
 MB_CASE(ofi, delivery_complete_means_placed, .rule = "ofi.level.delivery", .only = MB_OF_LIBFABRIC,
-        .once = true)
+        .one_source_mode = true)
 {
     each_level(c, MB_OFI_DELIVERY_COMPLETE, MB_OFI_DELIVERY_COMPLETE, look_at_once);
 }

@@ -87,7 +87,7 @@ static void try_fields(const struct mb_raw *raw, uint64_t chosen)
 }
 
 MB_CASE(ofi, ignore_masks, .rule = "ofi.ignore", .only = MB_OF_LIBFABRIC, .vary = MB_VARY_ARRIVAL,
-        .once = true)
+        .one_source_mode = true)
 {
     struct mb_raw raw;
     if (!mb_raw_open(c, &raw))

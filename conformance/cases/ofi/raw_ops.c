@@ -2,7 +2,6 @@
 #include "conformance/cases/ofi/raw_ops.h"
 #include <inttypes.h>
 #include <matchbench/transport.h>
-#include <string.h>
 
 bool mb_raw_open(struct mb_case *c, struct mb_raw *raw)
 {
@@ -48,13 +47,13 @@ struct mb_raw_op mb_raw_send(const struct mb_raw *raw, struct mb_ofi_send to,
     struct mb_raw_op op = {
         .sends = true, .buf = mb_case_buffer(raw->c, payload.len), .len = payload.len};
     struct mb_spin spin = {.check = "send_accepted", .what = "the provider to accept a send"};
-    mb_payload_fill(payload, op.buf);
+    mb_buffer_fill(op.buf, payload);
     mb_status status;
     while ((status = raw->ops->send(raw->self, &to, op.buf, op.len, &op.request)) == MB_ERR_AGAIN)
         pause_and_progress(raw, &spin);
     require_no_error(raw->c, status, "a send that starts");
     if (mb_raw_injects(to.call))
-        memset(op.buf, 0, op.len);
+        mb_buffer_set(op.buf, 0, op.len);
     return op;
 }
 
@@ -80,7 +79,7 @@ bool mb_raw_test(const struct mb_raw *raw, struct mb_raw_op *op)
     require_no_error(raw->c, status,
                      op->sends ? "a send that succeeds" : "a receive that succeeds");
     if (op->sends)
-        memset(op->buf, 0, op->len);
+        mb_buffer_set(op->buf, 0, op->len);
     mb_case_step(raw->c);
     return true;
 }

@@ -95,7 +95,7 @@ static void inject_burst(const struct mb_raw *raw, enum mb_ofi_call call, size_t
                          raw->ops->strays(raw->self) - strays, 0);
 }
 
-MB_CASE(ofi, inject_size, .rule = "ofi.inject", .only = MB_OF_LIBFABRIC, .once = true)
+MB_CASE(ofi, inject_size, .rule = "ofi.inject", .only = MB_OF_LIBFABRIC, .one_source_mode = true)
 {
     static const enum mb_ofi_call calls[] = {MB_OFI_INJECT, MB_OFI_SENDMSG_INJECT};
     struct mb_raw raw;
@@ -114,7 +114,7 @@ MB_CASE(ofi, inject_size, .rule = "ofi.inject", .only = MB_OF_LIBFABRIC, .once =
 }
 
 MB_CASE(ofi, completion_flags, .rule = "ofi.flags", .only = MB_OF_LIBFABRIC,
-        .vary = MB_VARY_SIZE | MB_VARY_ARRIVAL, .once = true)
+        .vary = MB_VARY_SIZE | MB_VARY_ARRIVAL, .one_source_mode = true)
 {
     struct mb_raw raw;
     if (!mb_raw_open(c, &raw))

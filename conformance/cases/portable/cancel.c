@@ -84,7 +84,8 @@ MB_CASE(cancel, returns_its_resources, .rule = "cancel.pending", .needs = MB_CAP
 
 /* Behind a stack of several links, an open receive is in the queue of each. */
 MB_CASE(cancel, open_receive_leaves_every_queue, .rule = "cancel.pending", .ranks = 4,
-        .scales = true, .needs = MB_CAP_CANCEL | MB_CAP_ANY_SOURCE, .vary = MB_VARY_ARRIVAL)
+        .takes_all_ranks = true, .needs = MB_CAP_CANCEL | MB_CAP_ANY_SOURCE,
+        .vary = MB_VARY_ARRIVAL)
 {
     if (mb_case_sends(c)) {
         mb_case_barrier(c);
@@ -148,7 +149,7 @@ MB_CASE(cancel, races_the_arrival, .rule = "cancel.atomic", .also = "cancel.unto
         mb_case_op_free(c, ask);
     }
     if (!mb_case_sends(c))
-        mb_case_note(c, "cancelled_in_last_variant", json_integer((json_int_t)cancelled));
+        mb_case_note_number(c, "cancelled_in_last_variant", (int64_t)cancelled);
 }
 
 MB_CASE(cancel, in_mid_transfer, .rule = "cancel.atomic", .also = "cancel.untouched",
@@ -196,7 +197,7 @@ MB_CASE(cancel, send_is_all_or_nothing, .rule = "cancel.send", .needs = ORDERED,
             else
                 mb_case_expect_status(c, "send_result", "a send's result", result, MB_OK);
         }
-        mb_case_note(c, "cancelled_in_last_variant", json_integer(__builtin_popcountll(cancelled)));
+        mb_case_note_number(c, "cancelled_in_last_variant", __builtin_popcountll(cancelled));
         mb_give(c, 2, 0, 1);
         mb_case_greatest(c, cancelled);
         return;

@@ -84,7 +84,7 @@ MB_CASE(claim, hides_it_from_receives, .rule = "claim.removes", .needs = ORDERED
 }
 
 MB_CASE(claim, passes_over_what_does_not_fit, .rule = "claim.removes", .needs = ORDERED,
-        .vary = MB_VARY_SIZE, .passes = true)
+        .vary = MB_VARY_SIZE, .waits_behind_unreceived = true)
 {
     struct mb_sent sent = mb_given(c, 1, 1, mb_case_size(c));
     if (mb_case_sends(c)) {
@@ -115,7 +115,7 @@ MB_CASE(claim, miss_takes_nothing_later, .rule = "claim.removes", .needs = MB_CA
 }
 
 MB_CASE(claim, several_are_received_in_any_order, .rule = "claim.receives", .needs = ORDERED,
-        .vary = MB_VARY_SIZE | MB_VARY_WILDCARD, .passes = true)
+        .vary = MB_VARY_SIZE | MB_VARY_WILDCARD, .waits_behind_unreceived = true)
 {
     const size_t lens[] = {SMALL, mb_case_size(c), SMALL + 1, mb_case_size(c) / 2, SMALL};
     mb_message *messages[MB_COUNT(lens)] = {0};
@@ -132,7 +132,7 @@ MB_CASE(claim, several_are_received_in_any_order, .rule = "claim.receives", .nee
 }
 
 MB_CASE(claim, outlasts_later_traffic, .rule = "claim.receives", .needs = ORDERED,
-        .vary = MB_VARY_SIZE, .passes = true)
+        .vary = MB_VARY_SIZE, .waits_behind_unreceived = true)
 {
     struct mb_sent sent = mb_given(c, 0, 0, mb_case_size(c));
     mb_message *message = NULL;
@@ -189,7 +189,7 @@ MB_CASE(discard, drops_only_that_message, .rule = "discard.drops",
 }
 
 MB_CASE(discard, leaves_other_claims, .rule = "discard.drops", .needs = ORDERED | MB_CAP_DISCARD,
-        .vary = MB_VARY_SIZE, .passes = true)
+        .vary = MB_VARY_SIZE, .waits_behind_unreceived = true)
 {
     enum { COUNT = 4 };
     size_t size = mb_case_size(c);

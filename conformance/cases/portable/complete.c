@@ -1,6 +1,5 @@
 /* What a completion means, and the calls that report one. */
 #include "conformance/rank/stream.h"
-#include <string.h>
 
 /* The receiver sleeps, so a send that completes without having left its buffer shows. */
 MB_CASE(complete, send_buffer_is_free_again, .rule = "complete.reuse",
@@ -8,13 +7,13 @@ MB_CASE(complete, send_buffer_is_free_again, .rule = "complete.reuse",
 {
     size_t size = mb_case_size(c);
     if (mb_case_sends(c)) {
-        mb_rank_barrier_still(mb_case_view(c)->harness);
+        mb_case_barrier_still(c);
         mb_case_op_wait(c, mb_give(c, 0, 0, size));
         return;
     }
     struct mb_case_op *op =
         mb_case_view(c)->unexpected ? NULL : mb_case_irecv(c, mb_exact(c, 0), size);
-    mb_rank_barrier_still(mb_case_view(c)->harness);
+    mb_case_barrier_still(c);
     mb_clock_sleep(2 * MB_MS);
     if (op == NULL) {
         mb_case_linger(c, 500 * MB_US);
@@ -39,10 +38,10 @@ MB_CASE(complete, blocking_calls, .rule = "complete.calls", .vary = MB_VARY_SIZE
     size_t size = sent.payload.len, room = mb_case_fit(c, size + 8);
     unsigned char *buf = mb_case_buffer(c, room);
     if (mb_case_sends(c)) {
-        mb_payload_fill(sent.payload, buf);
+        mb_buffer_fill(buf, sent.payload);
         mb_case_label(c, "in a blocking send");
         mb_status status = mb_send_wait(ep, mb_case_key(c, MB_RECEIVER, 0), buf, size);
-        memset(buf, 0, size);
+        mb_buffer_set(buf, 0, size);
         mb_case_require(c,
                         mb_case_expect_status(c, "send_result", "a send's result", status, MB_OK));
         return;
@@ -148,7 +147,7 @@ MB_CASE(complete, inspection_frees_nothing, .rule = "complete.calls",
 }
 
 MB_CASE(complete, senders_close_at_once, .rule = "complete.close", .needs = MB_CAP_ORDER,
-        .fresh = true, .raw = true)
+        .fresh_ranks = true, .no_exchange_after = true)
 {
     static const size_t longest[] = {4 * MB_KIB, MB_MIB};
     for (size_t i = 0; i < MB_COUNT(longest); i++) {
@@ -165,25 +164,25 @@ MB_CASE(complete, senders_close_at_once, .rule = "complete.close", .needs = MB_C
             mb_streams_run(c, &stream, 1);
         }
         mb_case_label(c, "closing its endpoint");
-        mb_rank_close(mb_case_view(c)->harness);
+        mb_case_close(c);
     }
 }
 
-/* The supervisor also puts a bad end of any other ranks under this case. */
-MB_CASE(close, ends_cleanly, .rule = "close.clean", .fresh = true, .raw = true)
+MB_CASE(close, ends_cleanly, .rule = "close.clean", .role = MB_CASE_TAKES_BAD_CLOSES,
+        .fresh_ranks = true, .no_exchange_after = true)
 {
     mb_round_trip(c, 0);
     mb_case_barrier(c);
     mb_case_label_wait(c, "close", "closing its endpoint");
-    mb_rank_close(mb_case_view(c)->harness);
+    mb_case_close(c);
 }
 
 /* Neither rank has sent anything before, so both sides of a connection start at once. */
-MB_CASE(progress, first_messages_cross, .rule = "progress.completes", .fresh = true)
+MB_CASE(progress, first_messages_cross, .rule = "progress.completes", .fresh_ranks = true)
 {
     int peer = 1 - mb_case_rank(c);
     const size_t lens[] = {8, mb_case_fit(c, MB_MIB)};
-    mb_rank_barrier_still(mb_case_view(c)->harness);
+    mb_case_barrier_still(c);
     for (size_t i = 0; i < MB_COUNT(lens); i++)
         mb_case_isend(c, mb_case_key(c, peer, i), mb_case_payload(c, i, lens[i]));
     for (size_t i = 0; i < MB_COUNT(lens); i++)
@@ -214,10 +213,11 @@ static size_t len_ahead(const struct mb_case *c, size_t number)
     return number < SMALL_AHEAD ? 8 : mb_case_fit(c, MB_MIB);
 }
 
-/* As many messages wait here as in any case that sets .passes, since this is the trial that tells
- * whether a hang in one of those is lawful. A target that may hold up the last message is not
- * given a whole timeout to show that it does. */
-MB_CASE(progress, passes_unreceived_messages, .rule = "progress.passes")
+/* As many messages wait here as in any case that sets .waits_behind_unreceived, since this is the
+ * trial that tells whether a hang in one of those is lawful. A target that may hold up the last
+ * message is not given a whole timeout to show that it does. */
+MB_CASE(progress, passes_unreceived_messages, .rule = "progress.passes",
+        .role = MB_CASE_TRIES_PASSING)
 {
     if (mb_case_sends(c)) {
         for (size_t i = 0; i < AHEAD; i++)
@@ -238,7 +238,7 @@ MB_CASE(progress, passes_unreceived_messages, .rule = "progress.passes")
         mb_take(c, mb_exact(c, i), mb_given(c, i, i, len_ahead(c, i)));
 }
 
-MB_CASE(progress, ping_pong, .rule = "progress.completes")
+MB_CASE(progress, ping_pong, .rule = "progress.completes", .role = MB_CASE_TAKES_FIRST_MESSAGES)
 {
     for (size_t i = 0; i < mb_case_amount(c, 300, 20); i++)
         mb_round_trip(c, i);

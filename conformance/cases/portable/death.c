@@ -2,7 +2,7 @@
 #include "conformance/rank/stream.h"
 #include <math.h>
 
-#define DEATH .fresh = true, .raw = true, .once = true
+#define DEATH .fresh_ranks = true, .no_exchange_after = true, .one_source_mode = true
 #define VICTIM MB_SENDER
 #define BYSTANDER 2
 
@@ -60,7 +60,7 @@ static void die_in_mid_transfer(struct mb_case *c, size_t len)
     mb_give(c, 1, 1, len);
     mb_case_barrier(c);
     mb_progress(mb_case_ep(c));
-    mb_rank_die(mb_case_view(c)->harness);
+    mb_case_die(c);
 }
 
 static void expect_whole_or_error(struct mb_case *c, struct mb_case_op *op, size_t len)
@@ -97,9 +97,9 @@ MB_CASE(death, ends_what_is_in_flight, .rule = "death.ends", DEATH)
 
 MB_CASE(death, of_a_rank_that_never_spoke, .rule = "death.ends", DEATH)
 {
-    mb_rank_barrier_still(mb_case_view(c)->harness);
+    mb_case_barrier_still(c);
     if (mb_case_rank(c) == VICTIM)
-        mb_rank_die(mb_case_view(c)->harness);
+        mb_case_die(c);
     expect_new_error(c, false, 0, 8, "a receive from a dead rank to fail");
 }
 

@@ -5,11 +5,6 @@
 #define ORDERED .needs = MB_CAP_ORDER
 #define PUSH_BACK_PATIENCE (300 * MB_MS)
 
-static void note_count(struct mb_case *c, const char *name, size_t count)
-{
-    mb_case_note(c, name, json_integer((json_int_t)count));
-}
-
 static void offer_all(struct mb_case *c, struct mb_stream *stream)
 {
     stream->window = stream->count;
@@ -71,7 +66,7 @@ MB_CASE(flood, recovers_from_back_pressure, .rule = "progress.flood", ORDERED)
             c, mb_case_amount(c, loads[i].count, loads[i].count / 20), loads[i].size, 0);
         if (stream.sends) {
             offer_all(c, &stream);
-            note_count(c, loads[i].note, stream.started);
+            mb_case_note_number(c, loads[i].note, stream.started);
         }
         mb_case_barrier(c);
         mb_streams_flood(c, &stream, 1);
@@ -119,7 +114,7 @@ MB_CASE(flood, last_message_is_received_first, .rule = "progress.overtakes",
             if (mb_case_owes(c, "progress.overtakes"))
                 mb_case_op_wait(c, last);
             else if (!mb_case_op_wait_for(c, last, PUSH_BACK_PATIENCE))
-                mb_case_note(c, "pushed_back", json_true());
+                mb_case_note_flag(c, "pushed_back", true);
         }
         mb_case_rule(c, "progress.flood");
         stream.floods = true;
@@ -138,14 +133,14 @@ static size_t depth_of(const struct mb_case *c)
 MB_CASE(flood, deep_queue_of_receives, .rule = "match.selects")
 {
     size_t depth = depth_of(c);
-    struct mb_case_op **ops = mb_case_buffer(c, depth * sizeof *ops);
+    struct mb_case_op **ops = mb_case_scratch(c, depth * sizeof *ops);
     struct mb_refusal refusal = {0};
     for (size_t i = 0; i < depth && !mb_case_sends(c); i++) {
         struct mb_case_op_spec spec = {.key = mb_key_in_form(c, mb_exact(c, i), i % 2),
                                        .payload.len = 8};
         ops[i] = i > 0 ? mb_flood_start(c, spec, i, &refusal) : mb_case_op_start(c, &spec);
         if (ops[i] == NULL) {
-            note_count(c, "receives_accepted", i);
+            mb_case_note_number(c, "receives_accepted", i);
             depth = i;
         }
     }
@@ -178,7 +173,7 @@ MB_CASE(flood, deep_queue_of_messages, .rule = "match.selects", ORDERED)
     stream.count = mb_case_least(c, stream.sends ? mb_max(stream.started, 1) : stream.count);
     if (!stream.sends && (mb_case_await(c, mb_exact(c, stream.count - 1)) ||
                           mb_case_owes(c, "progress.overtakes"))) {
-        note_count(c, "messages_queued", stream.count);
+        mb_case_note_number(c, "messages_queued", stream.count);
         size_t *order = mb_case_shuffle(c, stream.count);
         for (size_t i = 0; i < stream.count; i++)
             mb_take(c, mb_key_in_form(c, mb_exact(c, order[i]), i % 2),
@@ -219,5 +214,5 @@ MB_CASE(soak, mixed_traffic, .rule = "message.once", ORDERED, .soak = true)
         }
         mb_streams_run(c, streams, 2);
     } while (mb_case_greatest(c, mb_clock_ns() < end) != 0);
-    note_count(c, "messages_each_way", streams[0].count);
+    mb_case_note_number(c, "messages_each_way", streams[0].count);
 }

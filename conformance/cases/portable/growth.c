@@ -67,13 +67,13 @@ static void queue_and_drain(struct mb_case *c, struct mb_stream *stream)
     bool first = stream->count == 0;
     pile_up(c, stream, COUNT);
     if (first && !stream->sends)
-        mb_case_note(c, "bytes_for_each_message_offered",
-                     json_integer((private_bytes() - before) / COUNT));
+        mb_case_note_number(c, "bytes_for_each_message_offered",
+                            (private_bytes() - before) / COUNT);
     mb_streams_run(c, stream, 1);
 }
 
 MB_CASE(memory, unexpected_messages_leave_nothing, .rule = "memory.growth", .needs = MB_CAP_ORDER,
-        .fresh = true, .slow = true)
+        .fresh_ranks = true, .slow = true)
 {
     struct mb_stream stream = mb_stream_of(c, 0, 8, 0);
     stream.window = stream.sends ? SENDER_WINDOW : 0;
@@ -107,7 +107,7 @@ static void use_every_path(struct mb_case *c, struct mb_stream *stream)
 
 /* The C library's heap is held at its peak, or its ups and downs would hide a leak or fake one. */
 MB_CASE(memory, other_paths_leave_nothing, .rule = "memory.growth", .needs = MB_CAP_ORDER,
-        .fresh = true, .slow = true, .env = MB_ENV("MALLOC_TRIM_THRESHOLD_=1073741824"))
+        .fresh_ranks = true, .slow = true, .env = MB_ENV("MALLOC_TRIM_THRESHOLD_=1073741824"))
 {
     struct mb_stream stream = mb_stream_of(c, 0, 8, 0);
     stream.shape = shape_mixed;
@@ -116,7 +116,7 @@ MB_CASE(memory, other_paths_leave_nothing, .rule = "memory.growth", .needs = MB_
 }
 
 MB_CASE(memory, flood_meets_the_limit, .rule = "memory.bounded", .needs = MB_CAP_ORDER,
-        .only = MB_OF_REFERENCE, .fresh = true, .env = MB_ENV("MB_UNEXPECTED_LIMIT=256K"))
+        .only = MB_OF_REFERENCE, .fresh_ranks = true, .env = MB_ENV("MB_UNEXPECTED_LIMIT=256K"))
 {
     const size_t size = 1000, flood = mb_case_amount(c, 48, 12) * MB_MIB;
     struct mb_stream stream = mb_stream_of(c, 0, size, 0);
@@ -126,7 +126,7 @@ MB_CASE(memory, flood_meets_the_limit, .rule = "memory.bounded", .needs = MB_CAP
     pile_up(c, &stream, flood / size);
     int64_t grown = private_bytes() - before;
     if (stream.sends)
-        mb_case_note(c, "sends_accepted", json_integer((json_int_t)stream.started));
+        mb_case_note_number(c, "sends_accepted", (int64_t)stream.started);
     else
         mb_case_expect(c, "memory_limit", grown < (int64_t)flood / 2,
                        "memory to stay near the limit of 256 KiB", "%lld KiB more",

@@ -60,7 +60,7 @@ static uint64_t free_memory(void)
 /* One call into a target may pin or move gigabytes, so a thread vouches for the rank, for a fair
  * time. */
 struct heartbeat {
-    struct mb_rank *rank;
+    struct mb_case *c;
     uint64_t until;
     atomic_bool over;
     pthread_t thread;
@@ -70,7 +70,7 @@ static void *beat(void *context)
 {
     struct heartbeat *heart = context;
     while (!atomic_load(&heart->over) && mb_clock_ns() < heart->until) {
-        mb_rank_step(heart->rank);
+        mb_case_step(heart->c);
         mb_clock_sleep(50 * MB_MS);
     }
     return NULL;
@@ -78,8 +78,7 @@ static void *beat(void *context)
 
 static void start_heartbeat(struct mb_case *c, struct heartbeat *heart, uint64_t seconds)
 {
-    *heart = (struct heartbeat){.rank = mb_case_view(c)->harness,
-                                .until = mb_clock_ns() + seconds * MB_SECOND};
+    *heart = (struct heartbeat){.c = c, .until = mb_clock_ns() + seconds * MB_SECOND};
     if (pthread_create(&heart->thread, NULL, beat, heart) != 0)
         mb_case_out_of_memory(c, PTHREAD_STACK_MIN);
 }
@@ -92,7 +91,8 @@ static void stop_heartbeat(struct heartbeat *heart)
 
 static void receive_into_huge(struct mb_case *c, size_t room, bool unexpected, bool may_pin)
 {
-    unsigned char *buf = memset(mb_case_map(c, mb_max(room, WATCHED)), MB_POISON, WATCHED);
+    unsigned char *buf = mb_case_map(c, mb_max(room, WATCHED));
+    mb_buffer_set(buf, MB_POISON, WATCHED);
     if (unexpected)
         mb_case_await(c, mb_exact(c, 0));
     struct mb_case_op_spec spec = {.key = mb_exact(c, 0),
@@ -102,7 +102,7 @@ static void receive_into_huge(struct mb_case *c, size_t room, bool unexpected, b
                                    .buf = buf};
     struct mb_case_op *op = mb_case_op_start(c, &spec);
     if (op->done) {
-        mb_case_note(c, "refuses_so_long_a_buffer", json_true());
+        mb_case_note_flag(c, "refuses_so_long_a_buffer", true);
         op = mb_case_irecv(c, spec.key, SMALL);
     }
     if (!unexpected)
@@ -143,15 +143,15 @@ MB_CASE(huge, buffer_takes_a_small_message, .rule = "message.huge", .slow = true
 static void send_huge(struct mb_case *c, unsigned char *buf, size_t size)
 {
     for (size_t at = 0; at < size; at += STRIDE)
-        mb_payload_fill(mb_case_payload(c, at / STRIDE, mb_min(MARK, size - at)), buf + at);
-    mb_payload_fill(mb_case_payload(c, 0, MARK), buf + size - MARK);
+        mb_buffer_fill(buf + at, mb_case_payload(c, at / STRIDE, mb_min(MARK, size - at)));
+    mb_buffer_fill(buf + size - MARK, mb_case_payload(c, 0, MARK));
     mb_move(c, 0, buf, size);
 }
 
 static void receive_huge(struct mb_case *c, unsigned char *buf, size_t size)
 {
     struct mb_sent sent = mb_given(c, 0, 0, size);
-    memset(buf, MB_POISON, size + MB_GUARD_BYTES);
+    mb_buffer_set(buf, MB_POISON, size + MB_GUARD_BYTES);
     if (mb_case_has(c, MB_CAP_PROBE))
         mb_expect_probe(c, mb_exact(c, 0), sent);
     mb_expect_envelope(c, &mb_move(c, 0, buf, size)->envelope, sent);
@@ -159,15 +159,15 @@ static void receive_huge(struct mb_case *c, unsigned char *buf, size_t size)
     mb_case_expect_bytes(c, buf + size - MARK, MARK, mb_case_payload(c, 0, MARK));
     for (size_t at = 0; at < size - 2 * MARK; at += STRIDE) {
         mb_case_expect_bytes(c, buf + at, MARK, mb_case_payload(c, at / STRIDE, MARK));
-        const unsigned char *zeros = buf + at + MARK;
         size_t len = mb_min(STRIDE, size - MARK - at) - MARK;
-        mb_case_expect(c, "data", zeros[0] == 0 && memcmp(zeros, zeros + 1, len - 1) == 0,
+        mb_case_expect(c, "data", mb_buffer_check_value(buf + at + MARK, 0, len) == len,
                        "the bytes that were sent", "a wrong value within %zu bytes after byte %zu",
                        len, at + MARK);
     }
 }
 
-MB_CASE(huge, message_arrives_whole, .rule = "message.huge", .thorough = true, .once = true)
+MB_CASE(huge, message_arrives_whole, .rule = "message.huge", .thorough = true,
+        .one_source_mode = true)
 {
     for (size_t size = 2 * GIB + 4097; size < 5 * GIB; size += 2 * GIB) {
         if (!mb_case_variant(c, "size=%zu", size))

@@ -20,7 +20,7 @@ static void cut(struct mb_case *c, struct cutting cutting, struct mb_case_op_spe
     size_t left = spec->payload.len;
     if (!cutting.hollow)
         count = mb_min(count, mb_max(left, 1));
-    size_t *cuts = mb_case_buffer(c, count * sizeof *cuts);
+    size_t *cuts = mb_case_scratch(c, count * sizeof *cuts);
     for (size_t i = 0; i < count; i++) {
         bool empty = cutting.hollow && (i == 0 || i == count - 1 || mb_case_random(c) % 2 == 0);
         size_t kept = cutting.hollow ? 0 : count - 1 - i; /* a byte for each later entry */

@@ -1,25 +1,13 @@
 /* What a job would leave on its host if it were killed now. */
 #include "conformance/rank/stream.h"
+#include "conformance/variant.h"
 #include <limits.h>
 #include <string.h>
-
-/* Whether the notes hold exactly this "name=value". */
-static bool has_note(const struct mb_attr *attr, const char *note)
-{
-    size_t length = strlen(note);
-    for (const char *at = attr->notes; *at != '\0'; at += strspn(at, " ")) {
-        size_t word = strcspn(at, " ");
-        if (word == length && strncmp(at, note, length) == 0)
-            return true;
-        at += word;
-    }
-    return false;
-}
 
 MB_CASE(leftovers, segments_have_no_name, .rule = "host.leftovers", .only = MB_OF_REFERENCE,
         .needs = MB_CAP_ORDER)
 {
-    if (has_note(mb_case_view(c)->attr, "link=fabric")) {
+    if (mb_variant_fits(mb_case_view(c)->attr->notes, "link=fabric")) {
         mb_case_skip(c, "the segments are a libfabric provider's, which may name them");
         return;
     }

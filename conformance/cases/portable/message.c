@@ -1,6 +1,5 @@
 /* What one message carries: its bytes and its envelope, at every size. */
 #include "conformance/rank/stream.h"
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -118,12 +117,12 @@ MB_CASE(message, any_byte_values, .rule = "message.data", .vary = MB_VARY_SIZE, 
     size_t size = mb_case_size(c);
     unsigned char *buf = mb_case_buffer(c, size);
     for (size_t i = 0; i < MB_COUNT(fills); i++) {
-        memset(buf, mb_case_sends(c) ? fills[i] : MB_POISON, size);
+        mb_buffer_set(buf, mb_case_sends(c) ? fills[i] : MB_POISON, size);
         struct mb_case_op *op = mb_move(c, i, buf, size);
         if (op->sends)
             continue;
         mb_expect_envelope(c, &op->envelope, mb_given(c, i, 0, size));
-        mb_case_expect(c, "data", buf[0] == fills[i] && memcmp(buf, buf + 1, size - 1) == 0,
+        mb_case_expect(c, "data", mb_buffer_check_value(buf, fills[i], size) == size,
                        "the bytes that were sent", "other bytes than %#x", fills[i]);
     }
 }
@@ -154,7 +153,7 @@ MB_CASE(message, one_buffer_feeds_several_sends, .rule = "message.data", .vary =
     }
     struct mb_case_op_spec spec = {.payload = payload, .sends = true, .borrow = true};
     spec.buf = mb_case_buffer(c, payload.len);
-    mb_payload_fill(payload, spec.buf);
+    mb_buffer_fill(spec.buf, payload);
     for (int i = 0; i < COPIES; i++) {
         spec.key = mb_case_key(c, MB_RECEIVER, i);
         mb_case_op_start(c, &spec);

@@ -2,7 +2,6 @@
 #include "conformance/rank/scene.h"
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>

@@ -26,7 +26,7 @@ MB_CASE(probe, reports_the_whole_length, .rule = "probe.envelope", .needs = MB_C
 
 MB_CASE(probe, leaves_the_message_in_its_place, .rule = "probe.keeps",
         .needs = MB_CAP_PROBE | MB_CAP_ORDER, .vary = MB_VARY_SIZE | MB_VARY_WILDCARD,
-        .passes = true)
+        .waits_behind_unreceived = true)
 {
     struct mb_sent first = mb_given(c, 0, 0, mb_case_size(c)), second = mb_given(c, 0, 1, 5);
     if (mb_case_sends(c)) {
@@ -76,7 +76,7 @@ MB_CASE(probe, follows_the_queue, .rule = "probe.order", .needs = MB_CAP_PROBE |
 }
 
 MB_CASE(probe, looks_past_other_messages, .rule = "probe.order", .needs = MB_CAP_PROBE,
-        .passes = true)
+        .waits_behind_unreceived = true)
 {
     enum { COUNT = 40 };
     size_t *order = mb_case_shuffle(c, COUNT);

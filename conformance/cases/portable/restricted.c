@@ -43,7 +43,7 @@ static bool forbid_copies(void)
            prctl(PR_SET_SECCOMP, (unsigned long)SECCOMP_MODE_FILTER, &filter) == 0;
 }
 
-MB_CASE(restricted, single_copy_is_refused_in_mid_run, RESTRICTED, .fresh = true)
+MB_CASE(restricted, single_copy_is_refused_in_mid_run, RESTRICTED, .fresh_ranks = true)
 {
     static const char *const refused[] = {
         [MB_RECEIVER] = "receiver", [MB_SENDER] = "sender", "both"};

@@ -1,7 +1,6 @@
 /* Put and get. MB_RECEIVER owns the window, and the other ranks access it. */
 #include "conformance/rank/scene.h"
 #include <matchbench/rma.h>
-#include <string.h>
 
 #define OWNER MB_RECEIVER
 #define MARGIN 256 /* of poison in a window, on each side of what is accessed */
@@ -68,10 +67,10 @@ static struct side open_side(struct mb_case *c, int owner, size_t len)
 {
     struct side side = {.owns = mb_case_rank(c) == owner, .len = len};
     struct offer mine = {0};
-    struct offer *all = mb_case_buffer(c, mb_case_ranks(c) * sizeof *all);
+    struct offer *all = mb_case_scratch(c, mb_case_ranks(c) * sizeof *all);
     if (side.owns)
         open_window(c, &side, &mine);
-    mb_rank_allgather(mb_case_view(c)->harness, &mine, sizeof mine, all);
+    mb_case_allgather(c, &mine, sizeof mine, all);
     side.refused = all[owner].refusal[0] != '\0';
     if (side.refused) {
         mb_case_skip(c, "no window opens: %s", all[owner].refusal);
@@ -134,7 +133,7 @@ static void settle(struct mb_case *c, struct side *side, mb_status expected)
 static void *filled(struct mb_case *c, struct mb_payload payload)
 {
     void *buf = mb_case_buffer(c, payload.len);
-    mb_payload_fill(payload, buf);
+    mb_buffer_fill(buf, payload);
     return buf;
 }
 
@@ -156,14 +155,14 @@ static void access_once(struct mb_case *c, enum access access, size_t before, si
     if (side.refused)
         return;
     if (side.owns && access == GET)
-        mb_payload_fill(payload, side.memory + before);
+        mb_buffer_fill(side.memory + before, payload);
     mb_case_barrier(c);
     if (!side.owns) {
         void *buf = access == PUT ? filled(c, payload) : mb_case_buffer(c, payload.len);
         start(c, &side, access, before, buf, payload.len);
         settle(c, &side, MB_OK);
         mb_case_expect_bytes(c, buf, payload.len, payload);
-        memset(buf, 0, payload.len);
+        mb_buffer_set(buf, 0, payload.len);
     }
     mb_case_barrier(c);
     if (side.owns)
@@ -214,7 +213,7 @@ MB_CASE(rma, counted_put_is_there_already, .rule = "rma.put", RMA, .vary = MB_VA
             void *buf = filled(c, payload);
             start(c, &side, PUT, 0, buf, side.len);
             settle(c, &side, MB_OK);
-            memset(buf, 0, side.len);
+            mb_buffer_set(buf, 0, side.len);
             mb_give(c, 0, 0, 1);
         }
         mb_case_barrier(c);
@@ -235,7 +234,7 @@ MB_CASE(rma, many_at_once_are_each_counted, .rule = "rma.count", RMA, .ranks = 4
     for (enum access access = PUT; access <= GET && !side.owns; access++) {
         for (size_t i = 0; i < slots; i++) {
             size_t slot = i * (ranks - 1) + me - 1;
-            mb_payload_fill(mb_case_payload(c, slot, size), out + i * size);
+            mb_buffer_fill(out + i * size, mb_case_payload(c, slot, size));
             start(c, &side, access, slot * size, (access == PUT ? out : back) + i * size, size);
         }
         mb_give(c, access, me, size);
@@ -247,8 +246,8 @@ MB_CASE(rma, many_at_once_are_each_counted, .rule = "rma.count", RMA, .ranks = 4
     for (size_t slot = 0; slot < (ranks - 1) * slots && side.owns; slot++)
         mb_case_expect_bytes(c, side.memory + slot * size, size, mb_case_payload(c, slot, size));
     if (!side.owns)
-        mb_case_expect(c, "data", memcmp(out, back, slots * size) == 0, "gets to read what was put",
-                       "other bytes");
+        mb_case_expect(c, "data", mb_buffer_compare(out, back, slots * size) == slots * size,
+                       "gets to read what was put", "other bytes");
     close_side(c, &side);
 }
 

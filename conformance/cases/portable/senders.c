@@ -1,8 +1,7 @@
 /* Several ranks that send to one, and all to all. */
 #include "conformance/rank/stream.h"
-#include <string.h>
 
-#define GROUP .ranks = 4, .scales = true
+#define GROUP .ranks = 4, .takes_all_ranks = true
 
 MB_CASE(senders, source_selects, .rule = "match.selects", GROUP,
         .vary = MB_VARY_SIZE | MB_VARY_ARRIVAL)
@@ -16,7 +15,7 @@ MB_CASE(senders, source_selects, .rule = "match.selects", GROUP,
         mb_case_after_sends(c);
         return;
     }
-    struct mb_case_op **ops = mb_case_buffer(c, ranks * sizeof *ops);
+    struct mb_case_op **ops = mb_case_scratch(c, ranks * sizeof *ops);
     mb_case_before_recvs(c, mb_case_key(c, ranks - 1, 0));
     for (int i = 0; i < ranks - 1; i++) {
         struct mb_key from = mb_case_key(c, 1 + (int)order[i], 0);
@@ -43,7 +42,7 @@ MB_CASE(senders, open_source_hears_each_once, .rule = "match.wildcard", GROUP,
 
 /* A rank that has never sent may be unknown to the receiver, and pass for any source. */
 MB_CASE(senders, first_message_ever_is_not_anybodys, .rule = "match.selects", .ranks = 3,
-        .fresh = true)
+        .fresh_ranks = true)
 {
     enum { STRANGER = 2 };
     int me = mb_case_rank(c);
@@ -104,7 +103,7 @@ MB_CASE(senders, long_messages_are_not_mixed, .rule = "message.data", GROUP, .ne
 {
     static const size_t sizes[] = {5 * MB_KIB, 30 * MB_KIB, 100 * MB_KIB};
     int ranks = mb_case_ranks(c);
-    struct mb_stream *streams = mb_case_buffer(c, ranks * sizeof *streams);
+    struct mb_stream *streams = mb_case_scratch(c, ranks * sizeof *streams);
     for (size_t i = 0; i < MB_COUNT(sizes); i++) {
         if (!mb_case_variant(c, "size=%zu", sizes[i]))
             continue;
@@ -129,7 +128,7 @@ MB_CASE(senders, each_keeps_its_order, .rule = "order.sends", GROUP,
         mb_streams_run(c, &stream, 1);
         return;
     }
-    size_t *heard = memset(mb_case_buffer(c, ranks * sizeof *heard), 0, ranks * sizeof *heard);
+    size_t *heard = mb_case_scratch(c, ranks * sizeof *heard);
     struct mb_case_op *ops[WINDOW];
     for (size_t done = 0; done < stream.count * (ranks - 1); done += WINDOW) {
         for (size_t i = 0; i < WINDOW; i++)
@@ -153,7 +152,7 @@ MB_CASE(senders, all_flood_all, .rule = "progress.flood", GROUP, .needs = MB_CAP
         size_t longest;
     } loads[] = {{5000, 64}, {600, 64 * MB_KIB}};
     int me = mb_case_rank(c), ranks = mb_case_ranks(c);
-    struct mb_stream *streams = mb_case_buffer(c, 2 * ranks * sizeof *streams);
+    struct mb_stream *streams = mb_case_scratch(c, 2 * ranks * sizeof *streams);
     for (size_t i = 0; i < MB_COUNT(loads); i++) {
         if (!mb_case_variant(c, "size=%zu", loads[i].longest))
             continue;

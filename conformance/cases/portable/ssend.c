@@ -36,7 +36,7 @@ MB_CASE(ssend, completes_on_any_match, SYNCHRONOUS, .needs = MB_CAP_SSEND, .vary
 }
 
 MB_CASE(ssend, only_the_matched_one_completes, SYNCHRONOUS, .needs = MB_CAP_SSEND | MB_CAP_ORDER,
-        .vary = MB_VARY_SIZE, .passes = true)
+        .vary = MB_VARY_SIZE, .waits_behind_unreceived = true)
 {
     static const uint64_t tags[] = {0, 1, 0};
     static const size_t order[] = {1, 0, 2};

@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <string.h>
 
 #define THREADED .rule = "threads.safe", .threads = true
 #define THREADS 4
@@ -67,7 +66,7 @@ static mb_status finish(struct worker *w, mb_status status, mb_request *request,
            (status = mb_test(mb_case_ep(w->team->c), request, envelope)) == MB_PENDING &&
            give_way())
         continue;
-    mb_rank_step(mb_case_view(w->team->c)->harness);
+    mb_case_step(w->team->c);
     return status;
 }
 
@@ -88,8 +87,8 @@ static bool send_window(struct worker *w)
     for (size_t i = 0; i < WINDOW; i++) {
         uint32_t number = w->index * w->team->each + w->done++;
         unsigned char *buf = w->buffers + i * LONGEST;
-        memcpy(buf, &number, sizeof number);
-        mb_payload_fill(body_of(c, number), buf + sizeof number);
+        mb_buffer_write(buf, &number, sizeof number);
+        mb_buffer_fill(buf + sizeof number, body_of(c, number));
         do
             statuses[i] = mb_send(mb_case_ep(c), to, buf, length_of(c, number), &requests[i]);
         while (must_retry(w, statuses[i]));
@@ -138,19 +137,19 @@ static bool receive(struct worker *w)
     struct team *team = w->team;
     struct mb_envelope envelope;
     uint32_t number = UINT32_MAX;
-    memcpy(w->buffers, &number, sizeof number);
+    mb_buffer_write(w->buffers, &number, sizeof number);
     mb_status status = receive_once(w, &envelope, team->cancels);
     if (team->cancels && status == MB_ERR_CANCELLED)
         status = receive_once(w, &envelope, false);
     if (!verify(status == MB_OK, "every receive to succeed", mb_status_name(status)))
         return false;
-    memcpy(&number, w->buffers, sizeof number);
+    mb_buffer_read(w->buffers, &number, sizeof number);
     struct mb_payload body = body_of(team->c, number);
     size_t next = w->index * team->each + w->done++;
     return verify(number < THREADS * team->each && envelope.length == length_of(team->c, number) &&
                       envelope.source == 1 - mb_case_rank(team->c) &&
                       envelope.tag == mb_case_tag(team->c, team->shares ? 0 : w->index) &&
-                      mb_payload_compare(body, w->buffers + sizeof number, body.len) == body.len,
+                      mb_buffer_check(w->buffers + sizeof number, body, body.len) == body.len,
                   "the message as it was sent", "another length, source, tag or content") &&
            verify(atomic_fetch_add(&team->received[number], 1) == 0,
                   "each message to be taken once", "one taken twice") &&
@@ -179,7 +178,7 @@ static void run_team(struct mb_case *c, struct team team, bool both_ways)
 {
     team.c = c;
     team.each = WINDOW * mb_case_amount(c, 40, 3);
-    team.received = memset(mb_case_buffer(c, THREADS * team.each), 0, THREADS * team.each);
+    team.received = mb_case_scratch(c, THREADS * team.each);
     struct worker workers[2 * THREADS];
     size_t count = both_ways ? 2 * THREADS : THREADS;
     mb_case_label(c, "waiting for its threads");

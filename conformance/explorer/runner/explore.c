@@ -260,7 +260,8 @@ static mb_status replay(struct explorer *e)
     return status;
 }
 
-MB_SUPERVISOR_CASE(explorer, random_programs, .rule = "model.history", .needs = MB_CAP_ORDER)
+MB_SUPERVISOR_CASE(explorer, random_programs, .rule = "model.history", .needs = MB_CAP_ORDER,
+                   .role = MB_CASE_REPLAYS_TRACES)
 {
     struct explorer e = {
         .r = r,

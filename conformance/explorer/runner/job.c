@@ -106,8 +106,8 @@ static mb_status interpret(struct mb_explorer_job *runner, const struct mb_progr
         return mb_fail(MB_ERR_NOMEM, "explorer: rank %d has no memory for a program",
                        outcome->rank);
     mb_finding_set(finding, outcome->state == MB_JOB_HUNG ? MB_SYMPTOM_HANG : MB_SYMPTOM_CRASH,
-                   outcome->rank, "%s%s%s", outcome->label, *outcome->label != '\0' ? ": " : "",
-                   outcome->detail);
+                   outcome->rank, "%s%s%s", outcome->place.activity,
+                   *outcome->place.activity != '\0' ? ": " : "", outcome->detail);
     return MB_OK;
 }
 

@@ -1,6 +1,7 @@
 /* A reproducer is a heading, a table of the program's actions, and the fixed parts in the folder
  * reproducer/, which the build turns into strings. */
 #include "conformance/explorer/runner/reproducer.h"
+#include "conformance/variant.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -125,8 +126,8 @@ static void write_settings(FILE *to, const struct mb_program *program, const str
     fputs("\n#define DOMAIN ", to);
     write_c_string(to, attr->device);
     fprintf(to, "\n#define PROGRESS FI_PROGRESS_%s\n",
-            strstr(attr->notes, "progress=auto") != NULL ? "AUTO" : "MANUAL");
-    fprintf(to, "#define SOURCE_IN_DATA %d\n", strstr(attr->notes, "source=data") != NULL);
+            mb_variant_fits(attr->notes, "progress=auto") ? "AUTO" : "MANUAL");
+    fprintf(to, "#define SOURCE_IN_DATA %d\n", mb_variant_fits(attr->notes, "source=data"));
     fprintf(to, "#define TAG_BITS %d\n", bits_of(attr->max_tag));
     /* The stack keeps the upper half of the contexts for itself. */
     fprintf(to, "#define CONTEXT_BITS %d\n", bits_of(attr->max_context) + 1);
