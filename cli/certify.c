@@ -13,6 +13,7 @@
 #include "conformance/variant.h"
 #include "results/record/writer.h"
 #include "results/report/report.h"
+#include "support/memory.h"
 #include "support/paths.h"
 #include <inttypes.h>
 #include <stdlib.h>
@@ -32,6 +33,7 @@ struct session {
     struct mb_path defects_dir;
     struct mb_profile *profile;
     struct mb_writer *log;
+    struct mb_judgement *judgement; /* of the target that is being certified */
 };
 
 /* The names that options and profiles may use. */
@@ -180,7 +182,8 @@ static void take_record(void *context, json_t *record)
 {
     struct session *s = context;
     mb_writer_write(s->log, json_incref(record)); /* a failure shows again at the next verdict */
-    mb_certify_print_record(record);
+    struct mb_record typed = mb_record_from_json(record);
+    mb_certify_print_record(mb_records_add(&s->judgement->records, &typed));
 }
 
 static void show_round(void *context, int round, int rounds, const char *target, const char *bench,
@@ -208,7 +211,9 @@ static mb_status measure(struct session *s)
         .layer = s->options.layer,
         .progress = show_round,
     };
+    size_t written = json_array_size(mb_writer_records(s->log));
     mb_status status = json_array_size(wanted) > 0 ? mb_bench_run(&request, s->log) : MB_OK;
+    mb_records_read(&s->judgement->records, mb_writer_records(s->log), written);
     json_decref(wanted);
     return status;
 }
@@ -220,29 +225,16 @@ static mb_status certify(struct session *s, struct mb_exit_run *run)
     char unmeasured[1024] = "";
     if (mb_certify_target(&s->options, &records) == MB_OK && measure(s) != MB_OK)
         snprintf(unmeasured, sizeof unmeasured, "%s", mb_last_error());
-    struct mb_judgement judgement;
-    mb_judgement_begin(&judgement, s->options.target, mb_writer_records(s->log));
+    json_decref(records);
+    mb_judgement_begin(s->judgement);
     if (*unmeasured != '\0')
-        mb_judgement_add(&judgement, MB_GROUND_DOUBT, "%s", unmeasured);
-    json_t *verdict = mb_profile_judge(s->profile, &judgement);
-    run->targets[mb_judgement_standing(&judgement)]++;
-    mb_judgement_free(&judgement);
+        mb_judgement_add(s->judgement, MB_GROUND_DOUBT, "%s", unmeasured);
+    mb_profile_judge(s->profile, s->judgement);
+    run->targets[mb_judgement_standing(s->judgement)]++;
     mb_terminal_clear();
     if (s->options.expect_known)
-        mb_certify_print_new_failures(records);
-    json_decref(records);
-    return mb_writer_write(s->log, verdict);
-}
-
-static void print_verdicts(const json_t *records)
-{
-    size_t i;
-    json_t *record;
-    putchar('\n');
-    json_array_foreach (records, i, record)
-        if (mb_field_is(record, "type", "verdict"))
-            mb_certify_print_verdict(record, records);
-    fflush(stdout);
+        mb_certify_print_new_failures(s->judgement);
+    return mb_writer_write(s->log, mb_record_to_json(&s->judgement->result));
 }
 
 static void fall_short(struct mb_exit_run *run, const char *cause)
@@ -251,17 +243,22 @@ static void fall_short(struct mb_exit_run *run, const char *cause)
     run->unfinished = true;
 }
 
-static int certify_all(struct session *s)
+static int certify_all(struct session *s, struct mb_judgement *judgements)
 {
     struct mb_exit_run run = {.named = s->shared.named, .expect_known = s->options.expect_known};
-    for (size_t i = 0; i < s->shared.targets.count && !mb_interrupted(); i++) {
-        s->options.target = s->shared.targets.items[i];
+    size_t done = 0;
+    for (; done < s->shared.targets.count && !mb_interrupted(); done++) {
+        s->judgement = &judgements[done];
+        s->judgement->target = s->options.target = s->shared.targets.items[done];
         if (certify(s, &run) != MB_OK) {
             fall_short(&run, mb_last_error());
             return mb_exit_of_run(&run);
         }
     }
-    print_verdicts(mb_writer_records(s->log));
+    putchar('\n');
+    for (size_t i = 0; i < done; i++)
+        mb_certify_print_verdict(&judgements[i]);
+    fflush(stdout);
     if (mb_interrupted())
         fall_short(&run, "interrupted; the finished records are kept");
     else if (mb_writer_end(s->log) != MB_OK)
@@ -289,7 +286,12 @@ static int run_logged(struct session *s, int argc, char **argv)
     json_array_foreach (mb_profile_warnings(s->profile), index, text)
         mb_writer_write(s->log, json_pack("{ss sO}", "type", "warning", "text", text));
     printf("seed %" PRIu64 "\n", s->shared.seed);
-    result = certify_all(s);
+    size_t count = s->shared.targets.count;
+    struct mb_judgement *judgements = mb_memory_or_exit(calloc(count + 1, sizeof *judgements));
+    result = certify_all(s, judgements);
+    for (size_t i = 0; i < count; i++)
+        mb_judgement_free(&judgements[i]);
+    free(judgements);
     mb_writer_close(s->log);
     return result;
 }

@@ -3,17 +3,20 @@
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "conformance/rank/case.h"
-#include "results/record/outcome.h"
 #include "support/escape.h"
 #include "support/json.h"
+#include "support/secret.h"
+#include <inttypes.h>
 #include <string.h>
 
 #define MAX_REASONS 8
 
-/* Text from a library or a rank must not move the cursor or start a line of its own. */
+/* Text from a library or a rank must not move the cursor, start a line or show a secret. */
 static void print_text(const char *text)
 {
-    mb_escape_line(stdout, text);
+    char *filtered = mb_secret_filter(text);
+    mb_escape_line(stdout, filtered);
+    free(filtered);
 }
 
 static void print_styled(enum mb_style style, const char *text)
@@ -32,11 +35,11 @@ static void print_field(const char *label, const char *text)
     putchar('\n');
 }
 
-static void print_variant(const json_t *record)
+static void print_variant(json_t *variant)
 {
     const char *key;
     json_t *value;
-    json_object_foreach (json_object_get(record, "variant"), key, value) {
+    json_object_foreach (variant, key, value) {
         if (json_is_integer(value))
             printf(" %s=%" JSON_INTEGER_FORMAT, key, json_integer_value(value));
         else
@@ -68,103 +71,89 @@ static void print_target(const json_t *record)
     putchar('\n');
 }
 
-static void print_failure(const json_t *record)
+static void print_failure(const struct mb_case_record *record)
 {
-    bool waived = mb_field_is(record, "outcome", "waived");
-    bool required = json_is_true(json_object_get(record, "required"));
+    enum mb_outcome outcome = mb_record_outcome(record);
     fputs("  ", stdout);
-    print_styled(required && !waived ? MB_STYLE_BAD : MB_STYLE_WARN, waived     ? "waived"
-                                                                     : required ? "FAIL"
-                                                                                : "advisory");
-    printf(" %s", mb_field_text(record, "case"));
-    print_variant(record);
-    size_t more = json_array_size(json_object_get(record, "also"));
+    if (outcome == MB_OUTCOME_FAIL)
+        print_styled(MB_STYLE_BAD, "FAIL");
+    else
+        print_styled(MB_STYLE_WARN, outcome == MB_OUTCOME_WAIVED ? "waived" : "advisory");
+    printf(" %s", record->name);
+    print_variant(record->variant);
+    size_t more = json_array_size(record->also);
     if (more > 0)
         printf(" (and %zu more variant%s)", more, more == 1 ? "" : "s");
-    printf("\n      %-12s %s: %s\n", "rule", mb_field_text(record, "rule"),
-           mb_field_text(record, "statement"));
-    print_field("source", mb_field_text(record, "source"));
-    print_field("expected", mb_field_text(record, "expected"));
-    print_field("seen", mb_field_text(record, "seen"));
-    printf("      %-12s %s", "cause", mb_field_text(record, "cause"));
-    if (json_is_integer(json_object_get(record, "rank")))
-        printf(", on rank %.0f", mb_field_number(record, "rank"));
-    puts(json_is_true(json_object_get(record, "intermittent")) ? "; it comes and goes" : "");
-    struct mb_signature signature = mb_signature_of(record);
-    print_field("check", signature.check);
-    print_field("frame", signature.frame);
-    print_field("known defect", mb_field_text(record, "known"));
-    print_field("reproducer", mb_field_text(record, "reproducer"));
-    print_field("rerun", mb_field_text(record, "rerun"));
+    printf("\n      %-12s %s: %s\n", "rule", record->rule, record->statement);
+    print_field("source", record->source);
+    print_field("expected", record->expected);
+    print_field("seen", record->seen);
+    printf("      %-12s %s", "cause", mb_cause_words[record->cause]);
+    if (record->rank >= 0)
+        printf(", on rank %" PRId64, record->rank);
+    puts(record->intermittent == MB_ANSWER_YES ? "; it comes and goes" : "");
+    print_field("check", record->check);
+    print_field("frame", record->frame);
+    print_field("known defect", record->known);
+    print_field("reproducer", record->reproducer);
+    print_field("rerun", record->rerun);
 }
 
-static void print_pass_or_skip(const json_t *record)
+static void print_pass_or_skip(const struct mb_case_record *record)
 {
-    printf("  %s %s", mb_field_text(record, "outcome"), mb_field_text(record, "case"));
-    print_variant(record);
-    if (mb_field_is(record, "outcome", "skip")) {
+    printf("  %s %s", mb_outcome_words[record->outcome], record->name);
+    print_variant(record->variant);
+    if (record->outcome == MB_OUTCOME_SKIP) {
         fputs(": ", stdout);
-        print_text(mb_field_text(record, "detail"));
+        print_text(record->detail);
         putchar('\n');
     } else {
-        printf(" (%.0f checks, %.2f s)\n", mb_field_number(record, "checks"),
-               mb_field_number(record, "seconds"));
+        printf(" (%" PRId64 " checks, %.2f s)\n", record->checks, record->seconds);
     }
 }
 
-void mb_certify_print_record(const json_t *record)
+void mb_certify_print_record(const struct mb_record *record)
 {
+    const struct mb_case_record *of_case = record->type == MB_RECORD_CASE ? &record->of_case : NULL;
     mb_terminal_clear();
-    if (mb_field_is(record, "type", "target"))
-        print_target(record);
-    else if (json_object_get(record, "cause") != NULL)
-        print_failure(record);
-    else if (mb_field_is(record, "outcome", "skip") ||
-             (mb_field_is(record, "outcome", "pass") && !mb_terminal_is_live()))
-        print_pass_or_skip(record);
+    if (record->type == MB_RECORD_TARGET)
+        print_target(record->json);
+    else if (of_case != NULL && of_case->outcome > MB_OUTCOME_PASS)
+        print_failure(of_case);
+    else if (of_case != NULL && (of_case->outcome == MB_OUTCOME_SKIP || !mb_terminal_is_live()))
+        print_pass_or_skip(of_case);
     fflush(stdout);
 }
 
-void mb_certify_print_new_failures(const json_t *records)
+void mb_certify_print_new_failures(const struct mb_judgement *judgement)
 {
-    const json_t *library = NULL;
-    size_t i;
-    json_t *record;
-    json_array_foreach (records, i, record) {
-        if (mb_field_is(record, "type", "target"))
-            library = json_object_get(record, "library");
-        if (mb_outcome_of(record) == MB_OUTCOME_FAIL && json_object_get(record, "defect") == NULL)
-            mb_complain(0, "a new failure of %s %s (target %s) in %s: %s",
-                        mb_field_text(library, "name"), mb_field_text(library, "version"),
-                        mb_field_text(record, "target"), mb_field_text(record, "case"),
-                        mb_field_text(record, "detail"));
+    const json_t *library = json_object_get(judgement->described, "library");
+    MB_EACH_CASE (record, &judgement->records) {
+        if (mb_record_outcome(record) != MB_OUTCOME_FAIL || *record->defect != '\0')
+            continue;
+        char *detail = mb_secret_filter(record->detail);
+        mb_complain(0, "a new failure of %s %s (target %s) in %s: %s",
+                    mb_field_text(library, "name"), mb_field_text(library, "version"),
+                    record->target, record->name, detail);
+        free(detail);
     }
 }
 
-static void print_counts(const char *target, const json_t *records)
+static void print_counts(const struct mb_records *records)
 {
-    size_t passed = 0, failed = 0, known = 0, advisory = 0, waived = 0, skipped = 0, i;
-    json_t *record;
-    json_array_foreach (records, i, record) {
-        if (!mb_field_is(record, "type", "case") || !mb_field_is(record, "target", target))
-            continue;
-        bool fails = mb_field_is(record, "outcome", "fail");
-        bool required = json_is_true(json_object_get(record, "required"));
-        passed += mb_field_is(record, "outcome", "pass");
-        waived += mb_field_is(record, "outcome", "waived");
-        skipped += mb_field_is(record, "outcome", "skip");
-        failed += fails && required;
-        known += fails && required && json_object_get(record, "known") != NULL;
-        advisory += fails && !required;
+    size_t counts[MB_OUTCOME_COUNT] = {0}, known = 0;
+    MB_EACH_CASE (record, records) {
+        counts[mb_record_outcome(record)]++;
+        known += mb_record_outcome(record) == MB_OUTCOME_FAIL && *record->defect != '\0';
     }
-    printf(" (%zu passed, %zu failed", passed, failed);
+    printf(" (%zu passed, %zu failed", counts[MB_OUTCOME_PASS], counts[MB_OUTCOME_FAIL]);
     if (known > 0)
         printf(" with %zu known", known);
-    if (advisory > 0)
-        printf(", %zu advisory", advisory);
-    if (waived > 0)
-        printf(", %zu waived", waived);
-    printf(", %zu skipped)\n", skipped);
+    if (counts[MB_OUTCOME_ADVISORY] > 0)
+        printf(", %zu advisory", counts[MB_OUTCOME_ADVISORY]);
+    if (counts[MB_OUTCOME_WAIVED] > 0)
+        printf(", %zu waived", counts[MB_OUTCOME_WAIVED]);
+    printf(", %zu skipped)\n", counts[MB_OUTCOME_SKIP]);
 }
 
 static void print_sentences(const json_t *sentences)
@@ -179,19 +168,18 @@ static void print_sentences(const json_t *sentences)
         printf("  and %zu more, which the report lists\n", count - MAX_REASONS);
 }
 
-void mb_certify_print_verdict(const json_t *verdict, const json_t *records)
+void mb_certify_print_verdict(const struct mb_judgement *judgement)
 {
-    print_styled(MB_STYLE_BOLD, mb_field_text(verdict, "target"));
+    static const enum mb_style styles[] = {MB_STYLE_GOOD, MB_STYLE_WARN, MB_STYLE_BAD};
+    const struct mb_verdict_record *record = &judgement->result.verdict;
+    print_styled(MB_STYLE_BOLD, record->target);
     fputs(": ", stdout);
-    print_styled(mb_field_is(verdict, "verdict", "certified")  ? MB_STYLE_GOOD
-                 : mb_field_is(verdict, "verdict", "rejected") ? MB_STYLE_BAD
-                                                               : MB_STYLE_WARN,
-                 mb_field_text(verdict, "verdict"));
+    print_styled(styles[record->verdict], mb_verdict_words[record->verdict]);
     fputs(" under profile ", stdout);
-    print_text(mb_field_text(verdict, "profile"));
-    print_counts(mb_field_text(verdict, "target"), records);
-    print_sentences(json_object_get(verdict, "reasons"));
-    print_sentences(json_object_get(verdict, "notes"));
+    print_text(record->profile);
+    print_counts(&judgement->records);
+    print_sentences(record->reasons);
+    print_sentences(record->notes);
 }
 
 static void print_families(unsigned families)

@@ -13,7 +13,8 @@ struct mb_profile {
      * "own_engine" for a collective whose engine is not given. */
     json_t *limits;
     /* Each "reason" and "expires". Perhaps the arrays "cases", "rules", "defects", "causes" and
-     * "variants"; the texts "check", "library", "target" and "approved_by"; and "overruns". */
+     * "variants"; the texts "check", "library", "target" and "approved_by". Worked out from those:
+     * "overruns", "cause_bits", and the "grounds" that a waived case records. */
     json_t *waivers;
     json_t *warnings; /* sentences */
 };
@@ -36,14 +37,14 @@ bool mb_waiver_binds(const json_t *waiver, const char *target, const json_t *des
 /* Each of these asks more than the one before: that a record is of the waiver's cases and rules;
  * that its failure fits all the waiver's keys; and that the failure, if grave, is known or named.
  */
-bool mb_waiver_concerns(const json_t *waiver, const json_t *case_record);
-bool mb_waiver_fits(const json_t *waiver, const json_t *case_record);
-bool mb_waiver_covers(const json_t *waiver, const json_t *case_record);
+bool mb_waiver_concerns(const json_t *waiver, const struct mb_case_record *record);
+bool mb_waiver_fits(const json_t *waiver, const struct mb_case_record *record);
+bool mb_waiver_covers(const json_t *waiver, const struct mb_case_record *record);
 
 /* The value of a waiver's "cause" that names this failure. */
-const char *mb_waiver_cause_of(const json_t *case_record);
+const char *mb_waiver_cause_of(const struct mb_case_record *record);
 
-/* A new value for the "waiver" of a record. */
-json_t *mb_waiver_grounds(const json_t *waiver);
+/* A new entry for the "waivers" of a verdict. */
+json_t *mb_waiver_entry(json_t *waiver, enum mb_waiver_state state);
 
 #endif

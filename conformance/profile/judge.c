@@ -7,20 +7,20 @@
 #include <math.h>
 #include <string.h>
 
-struct trial {
+struct judge {
     const struct mb_profile *profile;
     struct mb_judgement *judgement;
     json_t *limits;
     json_t *waivers;
 };
 
-static void judge_capabilities(struct trial *trial)
+static void judge_capabilities(struct judge *judge)
 {
-    struct mb_judgement *judgement = trial->judgement;
+    struct mb_judgement *judgement = judge->judgement;
     const json_t *target = judgement->described;
     for (uint64_t bit = 1; mb_capability_name(bit) != NULL; bit <<= 1) {
         const char *name = mb_capability_name(bit);
-        if ((trial->profile->capabilities & bit) == 0 ||
+        if ((judge->profile->capabilities & bit) == 0 ||
             mb_json_lists(json_object_get(target, "capabilities"), name))
             continue;
         if (mb_json_lists(json_object_get(target, "untested"), name))
@@ -46,36 +46,40 @@ static bool same_device(const char *a, const char *b)
     return length > 0 && strncasecmp(a, b, length) == 0 && (*rest == '\0' || *rest == ':');
 }
 
-/* The first device in these records that is not the wanted one, or else the last. "" with none. */
-static const char *device_of(const json_t *records, const char *wanted)
+/* The first of the ranks' devices that is not the wanted one, or else the last. */
+static const char *device_of_ranks(const json_t *ranks, const char *wanted)
 {
     const char *device = "";
     size_t index;
-    json_t *record;
-    json_array_foreach (records, index, record) {
-        if (json_object_get(record, "device") == NULL)
-            continue;
-        device = mb_field_text(record, "device");
-        if (!same_device(wanted, device))
-            break;
-    }
+    json_t *rank;
+    json_array_foreach (ranks, index, rank)
+        if (json_object_get(rank, "device") != NULL && (index == 0 || same_device(wanted, device)))
+            device = mb_field_text(rank, "device");
     return device;
+}
+
+/* The same for the devices that counted the traffic. "" unless all of it was counted. */
+static const char *device_of_traffic(const struct mb_judgement *judgement, const char *wanted)
+{
+    const char *device = NULL;
+    MB_EACH_RECORD (record, MB_RECORD_TRAFFIC, &judgement->records)
+        device = device == NULL || same_device(wanted, device) ? record->traffic.device : device;
+    return device != NULL && mb_judgement_crossed(judgement) ? device : "";
 }
 
 /* An MPI library names no device, and a target may have its own name for one, as it has for a
  * subnet. The counters speak for those. */
-static void judge_device(struct trial *trial)
+static void judge_device(struct judge *judge)
 {
-    struct mb_judgement *judgement = trial->judgement;
-    const char *wanted = mb_profile_device(trial->profile);
+    struct mb_judgement *judgement = judge->judgement;
+    const char *wanted = mb_profile_device(judge->profile);
     if (wanted == NULL)
         return;
     const char *named = mb_field_text(judgement->described, "device");
     const json_t *ranks = json_object_get(judgement->described, "ranks");
     if (same_device(wanted, named) && json_object_get(json_array_get(ranks, 0), "device") != NULL)
-        named = device_of(ranks, wanted);
-    const char *counted =
-        mb_judgement_crossed(judgement) ? device_of(judgement->traffic, wanted) : "";
+        named = device_of_ranks(ranks, wanted);
+    const char *counted = device_of_traffic(judgement, wanted);
     if (same_device(wanted, named) || same_device(wanted, counted))
         return;
     const char *used = *named != '\0' ? named : counted;
@@ -88,10 +92,10 @@ static void judge_device(struct trial *trial)
                          "it ran on the device %s, and the profile requires %s", used, wanted);
 }
 
-static void judge_hosts(struct trial *trial)
+static void judge_hosts(struct judge *judge)
 {
-    struct mb_judgement *judgement = trial->judgement;
-    int wanted = trial->profile->hosts;
+    struct mb_judgement *judgement = judge->judgement;
+    int wanted = judge->profile->hosts;
     if (wanted > 1 && mb_judgement_hosts(judgement) < wanted)
         mb_judgement_add(judgement, MB_GROUND_DOUBT,
                          "the profile requires %d hosts, and the ranks were on %d", wanted,
@@ -103,20 +107,18 @@ static void judge_hosts(struct trial *trial)
 }
 
 /* A rule that the site asks for is not met by cases that were all skipped. */
-static void judge_rule(struct trial *trial, const char *rule)
+static void judge_rule(struct judge *judge, const char *rule)
 {
     const char *skipped = NULL;
-    size_t index;
-    json_t *record;
-    json_array_foreach (trial->judgement->cases, index, record) {
-        if (!mb_field_is(record, "rule", rule) && !mb_field_is(record, "second_rule", rule))
+    MB_EACH_CASE (record, &judge->judgement->records) {
+        if (strcmp(record->rule, rule) != 0 && strcmp(record->second_rule, rule) != 0)
             continue;
-        if (!mb_field_is(record, "outcome", "skip"))
+        if (record->outcome != MB_OUTCOME_SKIP)
             return;
-        skipped = mb_field_text(record, "detail");
+        skipped = record->detail;
     }
-    if (skipped != NULL || mb_judgement_narrowed(trial->judgement) == NULL)
-        mb_judgement_add(trial->judgement, MB_GROUND_DOUBT,
+    if (skipped != NULL || *judge->judgement->coverage.narrowed == '\0')
+        mb_judgement_add(judge->judgement, MB_GROUND_DOUBT,
                          "the profile requires the rule %s, which was not tested: %s", rule,
                          skipped != NULL ? skipped : "none of its cases ran");
 }
@@ -133,85 +135,81 @@ static struct mb_label bound_text(const json_t *limit)
     return text;
 }
 
-static void note_limit(struct trial *trial, const json_t *limit, const json_t *measure,
-                       const char *outcome)
+static void note_limit(struct judge *judge, const json_t *limit, const json_t *measure,
+                       enum mb_limit_outcome outcome)
 {
     json_array_append_new(
-        trial->limits,
+        judge->limits,
         json_pack("{so so so ss}", "figure", mb_json_text(mb_figure_name(measure).text), "limit",
                   mb_json_text(bound_text(limit).text), "measured",
-                  mb_json_text(mb_figure_text(measure).text), "outcome", outcome));
+                  mb_json_text(mb_figure_text(measure).text), "outcome", mb_limit_words[outcome]));
 }
 
-static void judge_figure(struct trial *trial, const json_t *limit, const json_t *measure)
+static void judge_figure(struct judge *judge, const json_t *limit, const json_t *measure)
 {
     struct mb_estimate seen = mb_figure_estimate(measure);
     double most = mb_field_number(limit, "at_most");
     double least = mb_field_number(limit, "at_least");
     bool measured = !isnan(seen.value);
     if (measured && (seen.high <= most || seen.low >= least)) {
-        note_limit(trial, limit, measure, "met");
+        note_limit(judge, limit, measure, MB_LIMIT_MET);
         return;
     }
     /* Other work only ever slows a target, so it puts a miss in doubt, and not a pass. */
     bool busy = mb_figure_disturbed(measure) >= 0.5;
     bool missed = measured && !busy && (seen.low > most || seen.high < least);
-    note_limit(trial, limit, measure,
-               missed     ? "missed"
-               : measured ? "too noisy to tell"
-                          : "not measured");
-    mb_judgement_add(trial->judgement, missed ? MB_GROUND_FAULT : MB_GROUND_DOUBT,
+    note_limit(judge, limit, measure,
+               missed     ? MB_LIMIT_MISSED
+               : measured ? MB_LIMIT_NOISY
+                          : MB_LIMIT_UNMEASURED);
+    mb_judgement_add(judge->judgement, missed ? MB_GROUND_FAULT : MB_GROUND_DOUBT,
                      "%s must be %s, and is %s%s%s", mb_figure_name(measure).text,
                      bound_text(limit).text, mb_figure_text(measure).text,
                      measured && !missed ? ": too noisy to tell" : "",
                      busy ? ", since the ranks had to share their processors" : "");
 }
 
-static void judge_limit(struct trial *trial, const json_t *limit)
+static void judge_limit(struct judge *judge, const json_t *limit)
 {
-    if (!mb_profile_is_for(limit, trial->judgement->target)) {
-        mb_judgement_add(trial->judgement, MB_GROUND_NOTE, "the limit on %s is only for %s",
+    if (!mb_profile_is_for(limit, judge->judgement->target)) {
+        mb_judgement_add(judge->judgement, MB_GROUND_NOTE, "the limit on %s is only for %s",
                          mb_figure_name(limit).text, mb_field_text(limit, "target"));
         return;
     }
     bool found = false;
     size_t index;
     json_t *measure;
-    json_array_foreach (trial->judgement->measures, index, measure) {
-        if (mb_limit_binds(limit, measure, trial->judgement->measures)) {
+    json_array_foreach (judge->judgement->measures, index, measure) {
+        if (mb_limit_binds(limit, measure, judge->judgement->measures)) {
             found = true;
-            judge_figure(trial, limit, measure);
+            judge_figure(judge, limit, measure);
         }
     }
     if (found)
         return;
-    note_limit(trial, limit, limit, "not measured");
+    note_limit(judge, limit, limit, MB_LIMIT_UNMEASURED);
     mb_judgement_add(
-        trial->judgement, MB_GROUND_DOUBT, "%s must be %s, and no such figure in %s was measured",
+        judge->judgement, MB_GROUND_DOUBT, "%s must be %s, and no such figure in %s was measured",
         mb_figure_name(limit).text, bound_text(limit).text, mb_field_text(limit, "unit"));
 }
 
-static const char *waiver_state(const struct trial *trial, const json_t *waiver)
+static enum mb_waiver_state waiver_state(const struct judge *judge, const json_t *waiver)
 {
-    json_t *grounds = mb_waiver_grounds(waiver);
     bool ran = false, used = false;
-    size_t index;
-    json_t *record;
-    json_array_foreach (trial->judgement->cases, index, record) {
-        ran |= mb_waiver_concerns(waiver, record) && !mb_field_is(record, "outcome", "skip");
-        used |= json_equal(json_object_get(record, "waiver"), grounds) &&
+    MB_EACH_CASE (record, &judge->judgement->records) {
+        ran |= mb_waiver_concerns(waiver, record) && record->outcome != MB_OUTCOME_SKIP;
+        used |= json_equal(record->waiver, json_object_get(waiver, "grounds")) &&
                 mb_waiver_covers(waiver, record);
     }
-    json_decref(grounds);
     if (used)
-        return "used";
+        return MB_WAIVER_USED;
     if (mb_waiver_expired(waiver))
-        return "expired";
+        return MB_WAIVER_EXPIRED;
     /* The records do not show whether a narrowed run had the cases of a defect. */
     bool by_defect =
         json_object_get(waiver, "cases") == NULL && json_object_get(waiver, "defects") != NULL;
-    return ran && !(by_defect && mb_judgement_narrowed(trial->judgement) != NULL) ? "not needed"
-                                                                                  : "not tested";
+    return ran && !(by_defect && *judge->judgement->coverage.narrowed != '\0') ? MB_WAIVER_UNNEEDED
+                                                                               : MB_WAIVER_UNTESTED;
 }
 
 /* The first few names, and how many more there are. */
@@ -247,27 +245,25 @@ static struct mb_label waiver_subject(const json_t *waiver)
 }
 
 /* Tell of each failure that fits a waiver and is too grave for it. Returns whether there is one. */
-static bool note_uncovered(struct trial *trial, const json_t *waiver)
+static bool note_uncovered(struct judge *judge, const json_t *waiver)
 {
     bool any = false;
-    size_t index;
-    json_t *record;
-    json_array_foreach (trial->judgement->cases, index, record) {
-        if (!mb_field_is(record, "outcome", "fail") || !mb_waiver_fits(waiver, record) ||
+    MB_EACH_CASE (record, &judge->judgement->records) {
+        if (record->outcome != MB_OUTCOME_FAIL || !mb_waiver_fits(waiver, record) ||
             mb_waiver_covers(waiver, record))
             continue;
         any = true;
         const char *cause = mb_waiver_cause_of(record);
-        mb_judgement_add(trial->judgement, MB_GROUND_NOTE,
+        mb_judgement_add(judge->judgement, MB_GROUND_NOTE,
                          "the waiver of %s does not cover the %s in %s: that takes 'cause = %s'",
-                         waiver_subject(waiver).text, cause, mb_field_text(record, "case"), cause);
+                         waiver_subject(waiver).text, cause, record->name, cause);
     }
     return any;
 }
 
-static void judge_waiver(struct trial *trial, json_t *waiver)
+static void judge_waiver(struct judge *judge, json_t *waiver)
 {
-    struct mb_judgement *judgement = trial->judgement;
+    struct mb_judgement *judgement = judge->judgement;
     struct mb_label subject = waiver_subject(waiver);
     if (!mb_profile_is_for(waiver, judgement->target))
         return;
@@ -276,42 +272,39 @@ static void judge_waiver(struct trial *trial, json_t *waiver)
                          subject.text, mb_field_text(waiver, "library"));
         return;
     }
-    const char *state = waiver_state(trial, waiver);
+    enum mb_waiver_state state = waiver_state(judge, waiver);
     const char *expires = mb_field_text(waiver, "expires");
     const char *approver = mb_field_text(waiver, "approved_by");
-    json_t *entry = json_pack("{s[] ss}", "cases", "state", state);
-    json_object_update(entry, waiver);
-    json_object_del(entry, "overruns");
-    json_array_append_new(trial->waivers, entry);
-    bool uncovered = !mb_waiver_expired(waiver) && note_uncovered(trial, waiver);
-    if (strcmp(state, "used") == 0)
+    json_array_append_new(judge->waivers, mb_waiver_entry(waiver, state));
+    bool uncovered = !mb_waiver_expired(waiver) && note_uncovered(judge, waiver);
+    if (state == MB_WAIVER_USED)
         mb_judgement_add(judgement, MB_GROUND_NOTE, "%s is waived until %s%s%s: %s", subject.text,
                          expires, *approver != '\0' ? ", approved by " : "", approver,
                          mb_field_text(waiver, "reason"));
-    else if (strcmp(state, "expired") == 0)
+    else if (state == MB_WAIVER_EXPIRED)
         mb_judgement_add(judgement, MB_GROUND_NOTE,
                          "the waiver of %s expired on %s, and no longer waives", subject.text,
                          expires);
-    else if (strcmp(state, "not needed") == 0 && !uncovered)
+    else if (state == MB_WAIVER_UNNEEDED && !uncovered)
         mb_judgement_add(
             judgement, MB_GROUND_NOTE,
             "the waiver of %s is no longer needed: nothing that it covers failed in this run",
             subject.text);
 }
 
-static void judge_all(struct trial *trial)
+static void judge_all(struct judge *judge)
 {
     size_t index;
     json_t *item;
-    judge_capabilities(trial);
-    judge_device(trial);
-    judge_hosts(trial);
-    json_array_foreach (trial->profile->rules, index, item)
-        judge_rule(trial, json_string_value(item));
-    json_array_foreach (trial->profile->limits, index, item)
-        judge_limit(trial, item);
-    json_array_foreach (trial->profile->waivers, index, item)
-        judge_waiver(trial, item);
+    judge_capabilities(judge);
+    judge_device(judge);
+    judge_hosts(judge);
+    json_array_foreach (judge->profile->rules, index, item)
+        judge_rule(judge, json_string_value(item));
+    json_array_foreach (judge->profile->limits, index, item)
+        judge_limit(judge, item);
+    json_array_foreach (judge->profile->waivers, index, item)
+        judge_waiver(judge, item);
 }
 
 static json_t *requirements(const struct mb_profile *profile)
@@ -322,15 +315,14 @@ static json_t *requirements(const struct mb_profile *profile)
     return all;
 }
 
-json_t *mb_profile_judge(const struct mb_profile *profile, struct mb_judgement *judgement)
+void mb_profile_judge(const struct mb_profile *profile, struct mb_judgement *judgement)
 {
-    struct trial trial = {profile, judgement, json_array(), json_array()};
+    struct judge judge = {profile, judgement, json_array(), json_array()};
     if (judgement->described != NULL)
-        judge_all(&trial);
-    json_t *record = mb_judgement_record(judgement);
-    json_object_set_new(record, "profile", mb_json_text(mb_profile_name(profile)));
-    json_object_set_new(record, "requires", requirements(profile));
-    json_object_set_new(record, "limits", trial.limits);
-    json_object_set_new(record, "waivers", trial.waivers);
-    return record;
+        judge_all(&judge);
+    struct mb_verdict_record *verdict = mb_judgement_conclude(judgement);
+    verdict->profile = mb_profile_name(profile);
+    verdict->requirements = requirements(profile);
+    verdict->limits = judge.limits;
+    verdict->waivers = judge.waivers;
 }

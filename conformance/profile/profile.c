@@ -119,18 +119,28 @@ bool mb_profile_may_waive(const struct mb_profile *profile, const char *target)
     return false;
 }
 
-void mb_profile_apply(const struct mb_profile *profile, const json_t *target_record,
-                      json_t *case_record)
+void mb_profile_waive(const struct mb_profile *profile, const json_t *target_record,
+                      struct mb_case_record *record)
 {
-    if (mb_profile_requires_rule(profile, mb_field_text(case_record, "rule")))
-        json_object_set_new(case_record, "required", json_true());
+    record->required |= mb_profile_requires_rule(profile, record->rule);
     size_t index;
     json_t *waiver;
     json_array_foreach (profile->waivers, index, waiver) {
-        if (mb_field_is(case_record, "outcome", "fail") && !mb_waiver_expired(waiver) &&
-            mb_waiver_binds(waiver, mb_field_text(case_record, "target"), target_record) &&
-            mb_waiver_covers(waiver, case_record) &&
-            json_object_set_new(case_record, "waiver", mb_waiver_grounds(waiver)) == 0)
-            json_object_set_new(case_record, "outcome", json_string("waived"));
+        if (record->outcome == MB_OUTCOME_FAIL && !mb_waiver_expired(waiver) &&
+            mb_waiver_binds(waiver, record->target, target_record) &&
+            mb_waiver_covers(waiver, record)) {
+            record->waiver = json_object_get(waiver, "grounds");
+            record->outcome = MB_OUTCOME_WAIVED;
+        }
     }
+}
+
+void mb_profile_apply(const struct mb_profile *profile, const json_t *target_record,
+                      json_t *case_record)
+{
+    struct mb_case_record record = mb_record_from_json(case_record).of_case;
+    mb_profile_waive(profile, target_record, &record);
+    json_object_set_new(case_record, "required", json_boolean(record.required));
+    json_object_set(case_record, "waiver", record.waiver);
+    json_object_set_new(case_record, "outcome", json_string(mb_outcome_words[record.outcome]));
 }

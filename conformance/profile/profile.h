@@ -63,12 +63,14 @@ const json_t *mb_profile_rules(const struct mb_profile *profile);
 /* Whether it has a waiver in force for the target. */
 bool mb_profile_may_waive(const struct mb_profile *profile, const char *target);
 
-/* Call this on the "case" record of each failure, with the target's record. If a waiver in force
- * covers it, the outcome becomes "waived" and the record gains "waiver". */
+/* Call this on each failure, with the target's record. If a waiver in force covers it, the outcome
+ * becomes MB_OUTCOME_WAIVED, and the record borrows "waiver" from the profile. */
+void mb_profile_waive(const struct mb_profile *profile, const json_t *target_record,
+                      struct mb_case_record *record);
 void mb_profile_apply(const struct mb_profile *profile, const json_t *target_record,
                       json_t *case_record);
 
-/* Add what the profile finds to a judgement, and return its new "verdict" record. */
-json_t *mb_profile_judge(const struct mb_profile *profile, struct mb_judgement *judgement);
+/* Add what the profile finds to a judgement, and conclude it. */
+void mb_profile_judge(const struct mb_profile *profile, struct mb_judgement *judgement);
 
 #endif

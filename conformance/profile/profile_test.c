@@ -43,12 +43,20 @@ static void teardown(void)
     records = verdict = NULL;
 }
 
+/* Takes the reference to json. */
+static enum mb_outcome add_under_profile(json_t *json)
+{
+    struct mb_record record = mb_record_from_json(json);
+    mb_profile_waive(profile, json_array_get(records, 0), &record.of_case);
+    json_array_append_new(records, mb_record_to_json(&record));
+    json_decref(json);
+    return record.of_case.outcome;
+}
+
 static void add_case(const char *name, const char *rule, bool required, const char *outcome)
 {
-    json_t *record = json_pack("{ss ss ss ss sb ss}", "type", "case", "target", TARGET, "case",
-                               name, "rule", rule, "required", required, "outcome", outcome);
-    mb_profile_apply(profile, json_array_get(records, 0), record);
-    json_array_append_new(records, record);
+    add_under_profile(json_pack("{ss ss ss ss sb ss}", "type", "case", "target", TARGET, "case",
+                                name, "rule", rule, "required", required, "outcome", outcome));
 }
 
 static void add_latency(int bytes, double low, double high)
@@ -77,9 +85,11 @@ static void start(const char *text)
 static void expect(enum mb_verdict wanted, const char *words_in_record)
 {
     json_decref(verdict);
-    struct mb_judgement judgement;
-    mb_judgement_begin(&judgement, TARGET, records);
-    verdict = mb_profile_judge(profile, &judgement);
+    struct mb_judgement judgement = {.target = TARGET};
+    mb_records_read(&judgement.records, records, 0);
+    mb_judgement_begin(&judgement);
+    mb_profile_judge(profile, &judgement);
+    verdict = mb_record_to_json(&judgement.result);
     ck_assert_int_eq(mb_judgement_verdict(&judgement), wanted);
     mb_judgement_free(&judgement);
     ck_assert_int_eq(mb_field_is(verdict, "verdict", "certified"), wanted == MB_VERDICT_CERTIFIED);
@@ -357,9 +367,7 @@ static bool waives(const char *keys, const char *fields)
     json_t *more = json_loads(fields, 0, NULL);
     ck_assert_int_eq(json_object_update(record, more), 0);
     json_decref(more);
-    mb_profile_apply(profile, json_array_get(records, 0), record);
-    json_array_append_new(records, record);
-    return mb_field_is(record, "outcome", "waived");
+    return add_under_profile(record) == MB_OUTCOME_WAIVED;
 }
 
 START_TEST(a_waiver_covers_a_grave_failure_only_by_name)

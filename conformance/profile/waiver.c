@@ -11,6 +11,9 @@
 /* Every failure of this rule's own check is an overrun. */
 #define BOUNDS_RULE "truncate.bounds"
 
+/* A waiver can name each mb_cause, and a mismatch that is an overrun. */
+enum { OVERRUN = MB_CAUSE_COUNT };
+
 static mb_status read_cases(struct mb_parser *parser, const char *key, const char *value)
 {
     return mb_parser_choose(key, value, parser->words->cases, mb_json_group(parser->item, "cases"));
@@ -47,18 +50,21 @@ static mb_status read_causes(struct mb_parser *parser, const char *key, const ch
         key, value, MB_WORDS("mismatch", MB_CHECK_OVERRUN, "hang", "timeout", "crash"), causes);
     size_t index;
     json_t *cause;
-    json_array_foreach (causes, index, cause)
+    json_int_t bits = 0;
+    json_array_foreach (causes, index, cause) {
         if (strcmp(json_string_value(cause), "hang") == 0)
             json_string_set(cause, mb_cause_name(MB_CAUSE_TIMEOUT));
+        int named = mb_word_find(mb_cause_words, json_string_value(cause));
+        bits |= 1 << (named < 0 ? OVERRUN : named);
+    }
+    json_object_set_new(parser->item, "cause_bits", json_integer(bits));
     return status;
 }
 
 static mb_status read_variants(struct mb_parser *parser, const char *key, const char *value)
 {
     mb_status status = mb_variant_pattern_check(value);
-    if (status == MB_OK &&
-        json_array_append_new(mb_json_group(parser->item, key), mb_json_text(value)) != 0)
-        return mb_fail(MB_ERR_NOMEM, "no memory");
+    json_array_append_new(mb_json_group(parser->item, key), mb_json_text(value));
     return status;
 }
 
@@ -105,8 +111,7 @@ static bool has(const json_t *object, const char *key)
 mb_status mb_waiver_read(struct mb_parser *parser, const json_t *section)
 {
     json_t *waiver = parser->item = json_object();
-    if (json_array_append_new(parser->profile->waivers, waiver) != 0)
-        return mb_fail(MB_ERR_NOMEM, "no memory");
+    json_array_append_new(parser->profile->waivers, waiver);
     mb_status status = mb_parser_entries(parser, keys, section);
     if (status != MB_OK)
         return status;
@@ -117,6 +122,10 @@ mb_status mb_waiver_read(struct mb_parser *parser, const json_t *section)
     for (const char *const *name = MB_WORDS("reason", "expires"); *name != NULL; name++)
         if (!has(waiver, *name))
             return mb_fail(MB_ERR_ARG, "this [waiver] needs '%s'", *name);
+    json_object_set_new(waiver, "grounds",
+                        json_pack("{sO sO sO*}", "reason", json_object_get(waiver, "reason"),
+                                  "expires", json_object_get(waiver, "expires"), "approved_by",
+                                  json_object_get(waiver, "approved_by")));
     return MB_OK;
 }
 
@@ -157,10 +166,9 @@ static bool allows(const json_t *waiver, const char *key, const char *name)
     return !has(waiver, key) || mb_json_lists(json_object_get(waiver, key), name);
 }
 
-bool mb_waiver_concerns(const json_t *waiver, const json_t *case_record)
+bool mb_waiver_concerns(const json_t *waiver, const struct mb_case_record *record)
 {
-    return allows(waiver, "cases", mb_field_text(case_record, "case")) &&
-           allows(waiver, "rules", mb_field_text(case_record, "rule"));
+    return allows(waiver, "cases", record->name) && allows(waiver, "rules", record->rule);
 }
 
 static bool fits_variant(const json_t *patterns, const json_t *variant)
@@ -176,60 +184,71 @@ static bool fits_variant(const json_t *patterns, const json_t *variant)
     return patterns == NULL;
 }
 
-static bool fits_variants(const json_t *patterns, const json_t *case_record)
+static bool fits_variants(const json_t *patterns, const struct mb_case_record *record)
 {
     size_t index;
     json_t *variant;
-    json_array_foreach (json_object_get(case_record, "also"), index, variant)
+    json_array_foreach (record->also, index, variant)
         if (!fits_variant(patterns, variant))
             return false;
-    return fits_variant(patterns, json_object_get(case_record, "variant"));
+    return fits_variant(patterns, record->variant);
 }
 
-const char *mb_waiver_cause_of(const json_t *case_record)
+static int narrow_cause(const struct mb_case_record *record)
 {
-    struct mb_signature signature = mb_signature_of(case_record);
-    bool overrun = signature.cause == MB_CAUSE_MISMATCH && mb_signature_is_grave(&signature);
-    return overrun ? MB_CHECK_OVERRUN : mb_cause_name(signature.cause);
+    struct mb_signature signature = mb_signature_of(record);
+    bool overrun = record->cause == MB_CAUSE_MISMATCH && mb_signature_is_grave(&signature);
+    return overrun ? OVERRUN : (int)record->cause;
 }
 
-bool mb_waiver_fits(const json_t *waiver, const json_t *case_record)
+const char *mb_waiver_cause_of(const struct mb_case_record *record)
 {
-    struct mb_signature signature = mb_signature_of(case_record);
-    return mb_waiver_concerns(waiver, case_record) &&
-           allows(waiver, "defects", mb_field_text(case_record, "defect")) &&
-           (allows(waiver, "causes", mb_cause_name(signature.cause)) ||
-            allows(waiver, "causes", mb_waiver_cause_of(case_record))) &&
+    return narrow_cause(record) == OVERRUN ? MB_CHECK_OVERRUN : mb_cause_name(record->cause);
+}
+
+static bool names_cause(const json_t *waiver, int cause)
+{
+    return (json_integer_value(json_object_get(waiver, "cause_bits")) & 1 << cause) != 0;
+}
+
+bool mb_waiver_fits(const json_t *waiver, const struct mb_case_record *record)
+{
+    return mb_waiver_concerns(waiver, record) &&
+           allows(waiver, "defects", record->defect != NULL ? record->defect : "") &&
+           (!has(waiver, "causes") || names_cause(waiver, (int)record->cause) ||
+            names_cause(waiver, narrow_cause(record))) &&
            (!has(waiver, "check") ||
-            mb_names_fit(mb_field_text(waiver, "check"), MB_BY_WORDS, signature.check)) &&
-           fits_variants(json_object_get(waiver, "variants"), case_record);
+            mb_names_fit(mb_field_text(waiver, "check"), MB_BY_WORDS, record->check)) &&
+           fits_variants(json_object_get(waiver, "variants"), record);
 }
 
 /* Whether whoever wrote the waiver meant this crash, hang or overrun. A glob names none. Nor does
  * a check name a hang, since what is waited for may also be found wrong. */
-static bool names_grave(const json_t *waiver, const json_t *case_record)
+static bool names_grave(const json_t *waiver, const struct mb_case_record *record)
 {
-    struct mb_signature signature = mb_signature_of(case_record);
-    if (mb_json_lists(json_object_get(waiver, "causes"), mb_waiver_cause_of(case_record)))
+    if (names_cause(waiver, narrow_cause(record)))
         return true;
-    if (signature.cause == MB_CAUSE_TIMEOUT)
+    if (record->cause == MB_CAUSE_TIMEOUT)
         return false;
-    return spells_out(mb_field_text(waiver, "check"), signature.check) ||
-           (signature.cause == MB_CAUSE_MISMATCH && has(waiver, "overruns") &&
-            strcmp(signature.rule, BOUNDS_RULE) == 0);
+    return spells_out(mb_field_text(waiver, "check"), record->check) ||
+           (record->cause == MB_CAUSE_MISMATCH && has(waiver, "overruns") &&
+            strcmp(record->rule, BOUNDS_RULE) == 0);
 }
 
-bool mb_waiver_covers(const json_t *waiver, const json_t *case_record)
+bool mb_waiver_covers(const json_t *waiver, const struct mb_case_record *record)
 {
-    struct mb_signature signature = mb_signature_of(case_record);
-    bool known = json_is_string(json_object_get(case_record, "defect"));
-    return mb_waiver_fits(waiver, case_record) &&
-           (known || !mb_signature_is_grave(&signature) || names_grave(waiver, case_record));
+    struct mb_signature signature = mb_signature_of(record);
+    bool known = record->defect != NULL && *record->defect != '\0';
+    return mb_waiver_fits(waiver, record) &&
+           (known || !mb_signature_is_grave(&signature) || names_grave(waiver, record));
 }
 
-json_t *mb_waiver_grounds(const json_t *waiver)
+json_t *mb_waiver_entry(json_t *waiver, enum mb_waiver_state state)
 {
-    return json_pack("{sO sO sO*}", "reason", json_object_get(waiver, "reason"), "expires",
-                     json_object_get(waiver, "expires"), "approved_by",
-                     json_object_get(waiver, "approved_by"));
+    json_t *entry = json_pack("{s[] ss}", "cases", "state", mb_waiver_words[state]);
+    json_object_update(entry, waiver);
+    for (const char *const *key = MB_WORDS("overruns", "cause_bits", "grounds"); *key != NULL;
+         key++)
+        json_object_del(entry, *key);
+    return entry;
 }

@@ -90,11 +90,11 @@ static void list_absent(struct mb_pairing *pairing, const char *target, const js
 }
 
 /* A narrowed run that passed stands above one that is in doubt. */
-static int rank_of(const json_t *verdict)
+static int rank_of(const struct mb_verdict_record *record)
 {
-    if (mb_field_is(verdict, "verdict", "incomplete"))
-        return 1 + json_is_true(json_object_get(verdict, "passed"));
-    return mb_field_is(verdict, "verdict", "certified") ? 3 : 0;
+    if (record->verdict == MB_VERDICT_INCOMPLETE)
+        return 1 + record->passed;
+    return record->verdict == MB_VERDICT_CERTIFIED ? 3 : 0;
 }
 
 static void compare_target(struct mb_pairing *pairing, const char *target, const json_t *old,
@@ -127,14 +127,16 @@ static void compare_verdicts(struct mb_pairing *pairing, const char *target)
         return;
     json_t *old = earned_verdict(pairing->old, target);
     json_t *new = earned_verdict(pairing->new, target);
-    const char *before = mb_field_text(old, "verdict");
-    const char *after = mb_field_text(new, "verdict");
-    const char *reason = json_string_value(json_array_get(json_object_get(new, "reasons"), 0));
-    if (rank_of(new) != rank_of(old))
-        mb_pairing_say(pairing,
-                       rank_of(new) < rank_of(old) ? pairing->out->worse : pairing->out->changed,
-                       mb_json_textf("%s was %s, and is %s%s%s", target, before, after,
-                                     reason != NULL ? ": " : "", reason != NULL ? reason : ""));
+    struct mb_verdict_record before = mb_record_as(MB_RECORD_VERDICT, old).verdict;
+    struct mb_verdict_record after = mb_record_as(MB_RECORD_VERDICT, new).verdict;
+    const char *reason = json_string_value(json_array_get(after.reasons, 0));
+    int change = rank_of(&after) - rank_of(&before);
+    if (change != 0)
+        mb_pairing_say(pairing, change < 0 ? pairing->out->worse : pairing->out->changed,
+                       mb_json_textf("%s was %s, and is %s%s%s", target,
+                                     mb_verdict_words[before.verdict],
+                                     mb_verdict_words[after.verdict], reason != NULL ? ": " : "",
+                                     reason != NULL ? reason : ""));
     list_differences(pairing, "profile", json_object_get(old, "profile"),
                      json_object_get(new, "profile"));
     json_decref(old);

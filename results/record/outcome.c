@@ -1,16 +1,12 @@
-/* What "case" records say. */
+/* What the "case" records of a file say, for its reports. */
 #include "results/record/outcome.h"
 #include "results/verdict/signature.h"
 #include "support/json.h"
 
 enum mb_outcome mb_outcome_of(const json_t *case_record)
 {
-    if (mb_field_is(case_record, "outcome", "fail"))
-        return json_is_false(json_object_get(case_record, "required")) ? MB_OUTCOME_ADVISORY
-                                                                       : MB_OUTCOME_FAIL;
-    if (mb_field_is(case_record, "outcome", "waived"))
-        return MB_OUTCOME_WAIVED;
-    return mb_field_is(case_record, "outcome", "pass") ? MB_OUTCOME_PASS : MB_OUTCOME_SKIP;
+    struct mb_record record = mb_record_as(MB_RECORD_CASE, case_record);
+    return mb_record_outcome(&record.of_case);
 }
 
 enum mb_outcome mb_outcome_worst(const json_t *cases)
@@ -32,21 +28,14 @@ const char *mb_outcome_name(enum mb_outcome outcome)
 
 bool mb_outcome_fell_short(const json_t *case_record)
 {
-    const json_t *presumed = json_object_get(case_record, "presumed");
-    double accounted = mb_field_number(case_record, "ran") + json_number_value(presumed);
-    return json_is_true(json_object_get(case_record, "must_finish")) &&
-           !(accounted >= mb_field_number(case_record, "planned"));
+    struct mb_record record = mb_record_as(MB_RECORD_CASE, case_record);
+    return mb_record_fell_short(&record.of_case);
 }
 
 struct mb_label mb_outcome_signature(const json_t *case_record)
 {
-    struct mb_signature signature = mb_signature_of(case_record);
-    struct mb_label label = {""};
-    mb_label_add(&label, "", signature.rule);
-    mb_label_add(&label, ", ", mb_cause_name(signature.cause));
-    mb_label_add(&label, ", ", signature.check);
-    mb_label_add(&label, " in ", signature.frame);
-    return label;
+    struct mb_record record = mb_record_as(MB_RECORD_CASE, case_record);
+    return mb_signature_label(&record.of_case);
 }
 
 struct mb_label mb_outcome_counts(const json_t *cases)

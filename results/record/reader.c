@@ -361,7 +361,7 @@ bool mb_stored_run_is_whole(const struct mb_stored_run *run)
 const char *mb_stored_run_verdict(const struct mb_stored_run *run, const char *target)
 {
     const char *verdict = mb_field_text(json_object_get(run->verdicts, target), "verdict");
-    return *verdict != '\0' ? verdict : mb_verdict_name(MB_VERDICT_INCOMPLETE);
+    return *verdict != '\0' ? verdict : mb_verdict_words[MB_VERDICT_INCOMPLETE];
 }
 
 bool mb_stored_run_certifies(const struct mb_stored_run *run)

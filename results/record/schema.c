@@ -102,19 +102,24 @@ static void read_field(struct mb_record *record, const struct field *f, const js
     }
 }
 
-struct mb_record mb_record_from_json(const json_t *json)
+struct mb_record mb_record_as(enum mb_record_type type, const json_t *json)
 {
-    int type = mb_word_find(type_words, mb_field_text(json, "type"));
-    struct mb_record record = {.type = type < 0 ? MB_RECORD_OTHER : type, .json = (json_t *)json};
+    struct mb_record record = {.type = type, .json = (json_t *)json};
     EACH_FIELD (f, &record)
         read_field(&record, f, json);
-    /* What a record leaves unsaid must not count in the target's favour. */
-    if (record.type == MB_RECORD_CASE)
+    /* Unless a record says otherwise, a rule is required and a target is not certified. */
+    if (type == MB_RECORD_CASE)
         record.of_case.required = !json_is_false(json_object_get(json, "required"));
-    if (record.type == MB_RECORD_VERDICT &&
+    if (type == MB_RECORD_VERDICT &&
         mb_word_find(mb_verdict_words, mb_field_text(json, "verdict")) < 0)
         record.verdict.verdict = MB_VERDICT_INCOMPLETE;
     return record;
+}
+
+struct mb_record mb_record_from_json(const json_t *json)
+{
+    int type = mb_word_find(type_words, mb_field_text(json, "type"));
+    return mb_record_as(type < 0 ? MB_RECORD_OTHER : type, json);
 }
 
 static json_t *text_or_none(const char *text, bool optional)
@@ -230,4 +235,12 @@ const struct mb_case_record *mb_records_next_case(const struct mb_records *list,
     while (i < list->count && list->items[i].type != MB_RECORD_CASE)
         i++;
     return i < list->count ? &list->items[i].of_case : NULL;
+}
+
+enum mb_outcome mb_records_worst(const struct mb_records *list)
+{
+    enum mb_outcome worst = MB_OUTCOME_SKIP;
+    MB_EACH_CASE (record, list)
+        worst = mb_max(worst, mb_record_outcome(record));
+    return worst;
 }

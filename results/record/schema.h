@@ -53,8 +53,9 @@ enum mb_waiver_state { MB_WAIVER_USED, MB_WAIVER_EXPIRED, MB_WAIVER_UNNEEDED, MB
 enum mb_answer { MB_ANSWER_NONE, MB_ANSWER_NO, MB_ANSWER_YES };
 
 /* The words that records have for those, each list in its enum's order and with NULL last. */
-extern const char *const mb_outcome_words[], *const mb_cause_words[], *const mb_verdict_words[],
-    *const mb_limit_words[], *const mb_waiver_words[];
+extern const char *const mb_outcome_words[],
+    *const mb_cause_words[], *const mb_verdict_words[], *const mb_limit_words[],
+                                                            *const mb_waiver_words[];
 
 /* The last place of a word in such a list, or -1. */
 int mb_word_find(const char *const *words, const char *word);
@@ -128,6 +129,9 @@ struct mb_record {
 /* The record borrows from json, which may be NULL. A field of the wrong kind counts as absent. */
 struct mb_record mb_record_from_json(const json_t *json);
 
+/* The same, whatever its "type" says. */
+struct mb_record mb_record_as(enum mb_record_type type, const json_t *json);
+
 /* A new reference, for mb_writer_write(). */
 json_t *mb_record_to_json(const struct mb_record *record);
 
@@ -154,7 +158,14 @@ void mb_records_read(struct mb_records *list, const json_t *array, size_t first)
 
 void mb_records_free(struct mb_records *list);
 
-/* Run a statement for each "case" record in a list. */
+/* The worst mb_record_outcome() of its cases. With none it is a skip. */
+enum mb_outcome mb_records_worst(const struct mb_records *list);
+
+/* Run a statement for each record of a type in a list, or for each case. */
+#define MB_EACH_RECORD(name, of_type, list)                                                        \
+    for (const struct mb_record *name = (list)->items;                                             \
+         name && name < (list)->items + (list)->count; name++)                                     \
+        if ((name)->type == (of_type))
 #define MB_EACH_CASE(name, list)                                                                   \
     for (const struct mb_case_record *name = NULL; ((name) = mb_records_next_case(list, name));)
 const struct mb_case_record *mb_records_next_case(const struct mb_records *list,

@@ -2,7 +2,6 @@
 #include "results/report/view.h"
 #include "support/escape.h"
 #include <math.h>
-#include <string.h>
 
 enum element { PASSED, SKIPPED, FAILURE, ERROR, ELEMENT_COUNT };
 
@@ -19,10 +18,10 @@ static enum element element_of_case(const json_t *record)
 
 static enum element element_of_verdict(const struct mb_column *column)
 {
-    const char *verdict = mb_stored_run_verdict(column->run, column->target);
-    if (strcmp(verdict, "incomplete") != 0)
-        return strcmp(verdict, "certified") == 0 ? PASSED : FAILURE;
-    return json_is_true(json_object_get(column->verdict, "passed")) ? SKIPPED : ERROR;
+    struct mb_verdict_record record = mb_record_as(MB_RECORD_VERDICT, column->verdict).verdict;
+    if (record.verdict != MB_VERDICT_INCOMPLETE)
+        return record.verdict == MB_VERDICT_CERTIFIED ? PASSED : FAILURE;
+    return record.passed ? SKIPPED : ERROR;
 }
 
 static double seconds_of(const json_t *record)

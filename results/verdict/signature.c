@@ -3,22 +3,9 @@
 #include "support/json.h"
 #include <string.h>
 
-static const char *const cause_names[MB_CAUSE_COUNT] = {"mismatch", "timeout", "crash"};
-
 const char *mb_cause_name(enum mb_cause cause)
 {
-    return cause_names[cause];
-}
-
-bool mb_cause_parse(const char *name, enum mb_cause *cause)
-{
-    for (enum mb_cause each = 0; each < MB_CAUSE_COUNT; each++) {
-        if (strcmp(name, cause_names[each]) == 0) {
-            *cause = each;
-            return true;
-        }
-    }
-    return false;
+    return mb_cause_words[cause];
 }
 
 json_t *mb_signature_value(const struct mb_signature *signature)
@@ -31,16 +18,20 @@ json_t *mb_signature_value(const struct mb_signature *signature)
     return value;
 }
 
-struct mb_signature mb_signature_of(const json_t *case_record)
+struct mb_signature mb_signature_of(const struct mb_case_record *record)
 {
-    const json_t *stored = json_object_get(case_record, "signature");
-    struct mb_signature signature = {
-        .rule = mb_field_text(case_record, "rule"),
-        .check = mb_field_text(stored, "check"),
-        .frame = mb_field_text(stored, "frame"),
-    };
-    mb_cause_parse(mb_field_text(case_record, "cause"), &signature.cause);
-    return signature;
+    return (struct mb_signature){record->rule, record->cause, record->check,
+                                 record->frame != NULL ? record->frame : ""};
+}
+
+struct mb_label mb_signature_label(const struct mb_case_record *record)
+{
+    struct mb_label label = {""};
+    mb_label_add(&label, "", record->rule);
+    mb_label_add(&label, ", ", mb_cause_name(record->cause));
+    mb_label_add(&label, ", ", record->check);
+    mb_label_add(&label, " in ", record->frame);
+    return label;
 }
 
 static bool agree(const char *a, const char *b)

@@ -2,6 +2,7 @@
 #ifndef MB_RESULTS_VERDICT_SIGNATURE_H
 #define MB_RESULTS_VERDICT_SIGNATURE_H
 
+#include "results/record/figure.h"
 #include "results/record/schema.h"
 
 /* The id of every check that finds a write outside a buffer. */
@@ -18,14 +19,14 @@ struct mb_signature {
 /* "mismatch", "timeout" or "crash". */
 const char *mb_cause_name(enum mb_cause cause);
 
-/* False if name is none of those. */
-bool mb_cause_parse(const char *name, enum mb_cause *cause);
-
 /* A new value for a record's "signature". */
 json_t *mb_signature_value(const struct mb_signature *signature);
 
-/* The signature of a "case" record that failed or was waived. It borrows the record's texts. */
-struct mb_signature mb_signature_of(const json_t *case_record);
+/* The signature of a case that failed or was waived. It borrows the record's texts. */
+struct mb_signature mb_signature_of(const struct mb_case_record *record);
+
+/* The same for people: "truncate.bounds, mismatch, overrun". */
+struct mb_label mb_signature_label(const struct mb_case_record *record);
 
 /* Whether two failures are the same. A check or frame that either lacks does not count. */
 bool mb_signature_same(const struct mb_signature *a, const struct mb_signature *b);

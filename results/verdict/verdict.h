@@ -18,19 +18,19 @@ enum mb_ground {
     MB_GROUND_COUNT,
 };
 
-/* The records are borrowed, and those that are absent are NULL. */
+/* The caller sets the first two, and leaves the rest zero. */
 struct mb_judgement {
     const char *target;
-    const json_t *described; /* its latest "target" record */
-    const json_t *coverage;
-    json_t *traffic; /* arrays of records */
-    json_t *cases;
-    json_t *measures;
+    struct mb_records records; /* all that are about it; they are freed with the judgement */
+    const json_t *described;   /* its latest "target" record, or NULL */
+    struct mb_coverage_record coverage;
+    json_t *measures;                  /* an array of records */
     json_t *findings[MB_GROUND_COUNT]; /* arrays of sentences */
+    struct mb_record result;           /* its "verdict" record, once it is concluded */
 };
 
-/* Pick one target's records out of an array, and find all that needs no profile. */
-void mb_judgement_begin(struct mb_judgement *judgement, const char *target, const json_t *records);
+/* Find in the records all that needs no profile. */
+void mb_judgement_begin(struct mb_judgement *judgement);
 void mb_judgement_free(struct mb_judgement *judgement);
 
 void mb_judgement_add(struct mb_judgement *judgement, enum mb_ground ground, const char *format,
@@ -42,20 +42,15 @@ int mb_judgement_hosts(const struct mb_judgement *judgement);
 /* Whether counters show that the traffic took the network, or the device that was asked for. */
 bool mb_judgement_crossed(const struct mb_judgement *judgement);
 
-/* The option that left checks out on purpose, or NULL. */
-const char *mb_judgement_narrowed(const struct mb_judgement *judgement);
-
 enum mb_verdict mb_judgement_verdict(const struct mb_judgement *judgement);
 enum mb_standing mb_judgement_standing(const struct mb_judgement *judgement);
 
-/* A new "verdict" record, without the fields that come from a profile. */
-json_t *mb_judgement_record(const struct mb_judgement *judgement);
+/* Make its "verdict" record, without the fields that come from a profile. Call this once. */
+struct mb_verdict_record *mb_judgement_conclude(struct mb_judgement *judgement);
 
 /* A new "verdict" record for a stored run: the one among the records, unless the others earn less.
  * stored may be NULL. whole says that the run reached its end, and that no line is damaged. */
 json_t *mb_verdict_review(const char *target, const json_t *records, const json_t *stored,
                           bool whole);
-
-const char *mb_verdict_name(enum mb_verdict verdict);
 
 #endif

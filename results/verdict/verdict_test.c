@@ -73,17 +73,16 @@ START_TEST(a_verdict_is_earned)
     };
     for (size_t i = 0; i < MB_COUNT(table); i++) {
         json_t *records = parse(table[i].records);
-        struct mb_judgement judgement;
-        mb_judgement_begin(&judgement, "t", records);
-        json_t *record = mb_judgement_record(&judgement);
-        ck_assert_msg(mb_field_is(record, "verdict", mb_verdict_name(table[i].verdict)) &&
+        struct mb_judgement judgement = {.target = "t"};
+        mb_records_read(&judgement.records, records, 0);
+        mb_judgement_begin(&judgement);
+        const struct mb_verdict_record *record = mb_judgement_conclude(&judgement);
+        ck_assert_msg(record->verdict == table[i].verdict &&
                           mb_judgement_standing(&judgement) == table[i].standing,
                       "%s", table[i].records);
-        ck_assert_int_eq(json_is_true(json_object_get(record, "passed")),
-                         table[i].standing == MB_STANDING_SOUND);
-        ck_assert_int_eq(json_array_size(json_object_get(record, "reasons")) == 0,
+        ck_assert_int_eq(record->passed, table[i].standing == MB_STANDING_SOUND);
+        ck_assert_int_eq(json_array_size(record->reasons) == 0,
                          table[i].verdict == MB_VERDICT_CERTIFIED);
-        json_decref(record);
         mb_judgement_free(&judgement);
         json_decref(records);
     }
@@ -182,14 +181,19 @@ START_TEST(a_signature_survives_its_record)
 {
     struct mb_signature crash = {"r", MB_CAUSE_CRASH, "SIGSEGV", "a.so:f"}, elsewhere = crash;
     elsewhere.frame = "a.so:g";
-    json_t *record = json_pack("{ss ss}", "rule", "r", "cause", "crash");
-    struct mb_signature released = mb_signature_of(record);
+    json_t *json = json_pack("{ss ss ss}", "outcome", "fail", "rule", "r", "cause", "crash");
+    struct mb_record record = mb_record_as(MB_RECORD_CASE, json);
+    struct mb_signature released = mb_signature_of(&record.of_case);
     ck_assert(mb_signature_same(&released, &crash));
-    json_object_set_new(record, "signature", mb_signature_value(&crash));
-    struct mb_signature read = mb_signature_of(record);
+    record.of_case.check = crash.check;
+    record.of_case.frame = crash.frame;
+    json_t *written = mb_record_to_json(&record);
+    record = mb_record_from_json(written);
+    struct mb_signature read = mb_signature_of(&record.of_case);
     ck_assert(mb_signature_same(&read, &crash));
     ck_assert(!mb_signature_same(&read, &elsewhere));
-    json_decref(record);
+    json_decref(written);
+    json_decref(json);
 }
 END_TEST
 

@@ -88,9 +88,7 @@ static void print_not_covered(FILE *out, const struct mb_column *column,
         fputs("<li>Speed: no limit on a figure was judged.</li>\n", out);
     if (!sent_huge_messages(column))
         mb_markup(out, "<li>Messages over 2 GiB%s.</li>\n",
-                  json_is_true(json_object_get(judgement->coverage, "thorough"))
-                      ? ""
-                      : ", which need --thorough");
+                  judgement->coverage.thorough ? "" : ", which need --thorough");
     print_capability_gaps(out, column);
     print_skipped(out, column);
     fputs("<li>Other hosts, devices, firmware, library versions or settings than those named "
@@ -115,10 +113,11 @@ static void print_failures(FILE *out, const struct mb_column *column)
     }
 }
 
-static void print_shortfalls(FILE *out, const struct mb_judgement *judgement)
+static void print_shortfalls(FILE *out, const struct mb_column *column,
+                             const struct mb_judgement *judgement)
 {
     json_t *rows = json_array();
-    json_t *recorded = mb_json_group_by(judgement->cases, "case");
+    json_t *recorded = mb_json_group_by(column->cases, "case");
     const char *name;
     json_t *records;
     size_t index;
@@ -135,7 +134,7 @@ static void print_shortfalls(FILE *out, const struct mb_judgement *judgement)
             break;
         }
     }
-    json_array_foreach (json_object_get(judgement->coverage, "cases"), index, item) {
+    json_array_foreach (judgement->coverage.cases, index, item) {
         if (json_is_string(item) && json_object_get(recorded, json_string_value(item)) == NULL)
             json_array_append_new(rows,
                                   json_pack("{sO ss}", "case", item, "why", "it has no record"));
@@ -160,11 +159,9 @@ static void print_tested(FILE *out, const struct mb_column *column,
     if (!json_equal(advertised, json_object_get(column->record, "capabilities")))
         mb_page_term(out, "advertised", advertised);
     mb_page_terms(out, column->record, later_fields);
-    size_t index;
-    json_t *traffic;
-    json_array_foreach (judgement->traffic, index, traffic) {
-        mb_page_term(out, "traffic", json_object_get(traffic, "detail"));
-        mb_page_term(out, "ports", json_object_get(traffic, "ports"));
+    MB_EACH_RECORD (record, MB_RECORD_TRAFFIC, &judgement->records) {
+        mb_page_term(out, "traffic", json_object_get(record->json, "detail"));
+        mb_page_term(out, "ports", record->traffic.ports);
     }
     fputs("</dl>\n", out);
 }
@@ -195,11 +192,11 @@ static void print_target(FILE *out, const struct mb_column *column)
     print_failures(out, column);
     if (!json_is_object(column->record))
         return;
-    struct mb_judgement judgement;
-    mb_judgement_begin(&judgement, column->target,
-                       json_object_get(column->run->records, column->target));
+    struct mb_judgement judgement = {.target = column->target};
+    mb_records_read(&judgement.records, json_object_get(column->run->records, column->target), 0);
+    mb_judgement_begin(&judgement);
     json_t *hosts = mb_stored_run_hosts(column->run, column->target);
-    print_shortfalls(out, &judgement);
+    print_shortfalls(out, column, &judgement);
     print_tested(out, column, &judgement, hosts);
     print_required(out, column->verdict);
     print_not_covered(out, column, &judgement, json_array_size(hosts));
