@@ -104,9 +104,8 @@ static mb_status make_resources(struct mb_fabric *link, size_t pinned)
         return mb_fail(MB_ERR_NOMEM, "fabric: no memory for the peers");
     for (int rank = 0; rank < link->setup->ranks; rank++)
         link->peers[rank].tokens.limit = link->plan.tokens;
-    /* No cache here: providers that gain from one have their own. */
-    mb_pins_init(&link->pins, (struct mb_pin_device){&link->port, pin_buffer, unpin_buffer}, pinned,
-                 false);
+    mb_pins_init(&link->pins, (struct mb_pin_device){&link->port, pin_buffer, unpin_buffer},
+                 pinned);
     link->reads = (struct mb_reads){.sink = link->sink,
                                     .pins = &link->pins,
                                     .post = mb_fabric_post_read,

@@ -1,4 +1,4 @@
-/* Tokens, plans, the registration cache and reads, over a device that only keeps count. */
+/* Tokens, plans, registrations and reads, over a device that only keeps count. */
 #include "impl/transport/rdma_common/fragments.h"
 #include "impl/transport/rdma_common/reads.h"
 #include "impl/transport/rdma_common/tokens.h"
@@ -52,20 +52,13 @@ static void done(void *stack, void *cookie, mb_status result)
     device.result = result;
 }
 
-static char *map(char *at, size_t len, int sharing)
-{
-    at = mmap(at, len, PROT_READ | PROT_WRITE,
-              sharing | MAP_ANONYMOUS | MAP_POPULATE | (at != NULL ? MAP_FIXED : 0), -1, 0);
-    ck_assert_ptr_ne(at, MAP_FAILED);
-    return at;
-}
-
 static void set_up(void)
 {
     static const struct mb_link_sink sink = {.size = sizeof sink, .done = done};
     memset(&device, 0, sizeof device);
-    area = map(NULL, AREA, MAP_PRIVATE);
-    mb_pins_init(&pins, (struct mb_pin_device){NULL, pin_buffer, unpin_buffer}, PINNED, true);
+    area = mmap(NULL, AREA, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ck_assert_ptr_ne(area, MAP_FAILED);
+    mb_pins_init(&pins, (struct mb_pin_device){NULL, pin_buffer, unpin_buffer}, PINNED);
     reads = (struct mb_reads){.sink = &sink, .pins = &pins, .post = post, .longest = 100000};
     ck_assert_int_eq(mb_reads_init(&reads, 2), MB_OK);
 }
@@ -111,36 +104,17 @@ START_TEST(packet_buffers_fit_the_limit_or_are_refused)
 }
 END_TEST
 
-static uint64_t key_for(const char *data, size_t len)
+START_TEST(a_registration_lasts_for_one_transfer)
 {
-    struct mb_region region;
-    void *handle = NULL;
-    ck_assert_int_eq(mb_pins_expose(&pins, data, len, &region, &handle), MB_OK);
-    ck_assert_uint_eq(region.address, (uintptr_t)data);
-    mb_pins_put(&pins, handle);
-    return region.key;
-}
-
-START_TEST(a_registration_is_reused_only_over_the_same_pages)
-{
-    char *half = area + SMALL / 2;
-    uint64_t first = 0;
-    bool reused = false;
-    /* This device does not hold its pages, so the kernel may move them now and then. */
-    for (int tries = 0; tries < 10 && !reused; tries++) {
-        first = key_for(area, SMALL);
-        reused = key_for(area + 100, SMALL - 100) == first;
+    for (size_t transfer = 1; transfer <= 2; transfer++) {
+        struct mb_region region;
+        void *handle = NULL;
+        ck_assert_int_eq(mb_pins_expose(&pins, area + 100, SMALL, &region, &handle), MB_OK);
+        ck_assert_uint_eq(region.address, (uintptr_t)area + 100);
+        ck_assert_uint_eq(region.key, transfer);
+        mb_pins_put(&pins, handle);
+        ck_assert_uint_eq(device.bytes, 0);
     }
-    ck_assert_int_eq(reused, pins.pagemap >= 0);
-    /* Keep the old frames in use, as the device would, and put new ones in their place. */
-    ck_assert_ptr_ne(
-        mremap(half, SMALL / 2, SMALL / 2, MREMAP_MAYMOVE | MREMAP_FIXED, area + AREA / 2),
-        MAP_FAILED);
-    map(half, SMALL / 2, MAP_PRIVATE);
-    ck_assert_uint_ne(key_for(area, SMALL), first);
-    map(area, SMALL, MAP_SHARED);
-    first = key_for(area, SMALL);
-    ck_assert_uint_ne(key_for(area, SMALL), first);
 }
 END_TEST
 
@@ -206,7 +180,6 @@ START_TEST(an_abandoned_read_ends_once)
 END_TEST
 
 MB_UNIT_MAIN("link parts", set_up, tear_down, tokens_wrap_and_ignore_impossible_counts,
-             packet_buffers_fit_the_limit_or_are_refused,
-             a_registration_is_reused_only_over_the_same_pages, exposed_memory_leaves_room_to_read,
-             a_long_read_goes_in_pieces_within_the_budget,
+             packet_buffers_fit_the_limit_or_are_refused, a_registration_lasts_for_one_transfer,
+             exposed_memory_leaves_room_to_read, a_long_read_goes_in_pieces_within_the_budget,
              a_refused_registration_ends_a_read_after_its_pieces, an_abandoned_read_ends_once)

@@ -1,8 +1,4 @@
-/* Registering users' buffers within a budget, with a cache that cannot serve stale pages.
- *
- * A registered page stays where it is, and its frame is not reused. So a cached registration is
- * right exactly if /proc/self/pagemap still shows the same frames, which is checked at each use.
- * The kernel shows frames only to a process with CAP_SYS_ADMIN; any other caches nothing. */
+/* Registering users' buffers within a budget. A registration lasts for one transfer. */
 #ifndef MB_TRANSPORT_RDMA_COMMON_PINS_H
 #define MB_TRANSPORT_RDMA_COMMON_PINS_H
 
@@ -22,8 +18,6 @@ struct mb_pin {
     char *base;
     size_t len;
     enum mb_pin_use use;
-    unsigned users;
-    uint64_t *frames; /* NULL if it must not be used again */
     /* Set by the device: */
     void *handle;
     uint64_t address; /* of base, as a peer names it */
@@ -41,15 +35,14 @@ struct mb_pins {
     size_t budget; /* for each use */
     size_t used[MB_PIN_USES];
     size_t count[MB_PIN_USES];
-    struct mb_list lists[MB_PIN_USES]; /* least recently used first */
-    int pagemap;                       /* -1 if nothing is cached */
+    struct mb_list all;
 };
 
 /* How much memory a link may pin in all. locks says whether its device locks what it pins. */
 mb_status mb_pins_limit(bool locks, size_t *pinned);
 
-/* Take half of pinned. Afterwards pagemap says whether the cache, if wanted, is possible. */
-void mb_pins_init(struct mb_pins *pins, struct mb_pin_device device, size_t pinned, bool cache);
+/* Take half of pinned. */
+void mb_pins_init(struct mb_pins *pins, struct mb_pin_device device, size_t pinned);
 
 /* Release every registration. pins may be all zeros. */
 void mb_pins_fini(struct mb_pins *pins);

@@ -14,8 +14,6 @@ const struct mb_setting mb_verbs_settings[] = {
     [MB_VERBS_CLASS] = {"MB_VERBS_TRAFFIC_CLASS", "0", "traffic class: on RoCE, the DSCP times 4"},
     [MB_VERBS_TIMEOUT] = {"MB_VERBS_TIMEOUT", "4",
                           "seconds of retries without an answer until a peer is lost"},
-    [MB_VERBS_CACHE] = {"MB_VERBS_CACHE", "auto",
-                        "keep registrations where stale pages can be ruled out (auto), or off"},
     MB_PINNED_SETTING,
     {NULL, NULL, NULL},
 };
@@ -39,24 +37,19 @@ static void unpin_buffer(struct mb_pin *pin)
     ibv_dereg_mr(pin->handle);
 }
 
-static mb_status read_settings(struct mb_verbs *link, size_t *pinned, bool *cache)
+static mb_status read_settings(struct mb_verbs *link, size_t *pinned)
 {
-    static const char *const caches[] = {"auto", "off", NULL};
     uint64_t timeout = 0;
     uint64_t level = 0;
     uint64_t traffic_class = 0;
-    unsigned choice = 0;
     mb_status status = mb_setting_number(&mb_verbs_settings[MB_VERBS_TIMEOUT], 1, 3600, &timeout);
     if (status == MB_OK)
         status = mb_setting_number(&mb_verbs_settings[MB_VERBS_LEVEL], 0, 15, &level);
     if (status == MB_OK)
         status = mb_setting_number(&mb_verbs_settings[MB_VERBS_CLASS], 0, 255, &traffic_class);
-    if (status == MB_OK)
-        status = mb_setting_choice(&mb_verbs_settings[MB_VERBS_CACHE], caches, &choice);
     link->timeout = (unsigned)timeout;
     link->level = (unsigned)level;
     link->traffic_class = (unsigned)traffic_class;
-    *cache = choice == 0;
     return status == MB_OK ? mb_pins_limit(true, pinned) : status;
 }
 
@@ -70,7 +63,7 @@ static size_t completions_for(const struct mb_verbs *link)
     return (size_t)link->setup->ranks * (mb_verbs_queue_depth(link) + link->plan.tokens + 1);
 }
 
-static mb_status make_plan(struct mb_verbs *link, size_t *pinned, bool *cache)
+static mb_status make_plan(struct mb_verbs *link, size_t *pinned)
 {
     const struct ibv_device_attr *device = &link->port.device;
     size_t ranks = (size_t)link->setup->ranks;
@@ -79,7 +72,7 @@ static mb_status make_plan(struct mb_verbs *link, size_t *pinned, bool *cache)
     mb_status status = mb_verbs_port_open(wanted_device(link->setup->device),
                                           mb_device_turn(link->setup), &link->port);
     if (status == MB_OK)
-        status = read_settings(link, pinned, cache);
+        status = read_settings(link, pinned);
     if (status != MB_OK)
         return status;
     size_t fixed = mb_min(ranks * (MB_VERBS_SPARE_SLOTS + 1), (size_t)device->max_cqe);
@@ -117,7 +110,7 @@ static mb_status make_buffers(struct mb_verbs *link, size_t pinned)
     return link->mail_mr != NULL ? MB_OK : mb_verbs_refused(link, "ibv_reg_mr", errno);
 }
 
-static mb_status make_resources(struct mb_verbs *link, size_t pinned, bool cache)
+static mb_status make_resources(struct mb_verbs *link, size_t pinned)
 {
     link->pd = ibv_alloc_pd(link->port.context);
     if (link->pd == NULL)
@@ -125,8 +118,7 @@ static mb_status make_resources(struct mb_verbs *link, size_t pinned, bool cache
     link->cq = ibv_create_cq(link->port.context, (int)completions_for(link), NULL, NULL, 0);
     if (link->cq == NULL)
         return mb_verbs_refused(link, "ibv_create_cq", errno);
-    mb_pins_init(&link->pins, (struct mb_pin_device){link, pin_buffer, unpin_buffer}, pinned,
-                 cache);
+    mb_pins_init(&link->pins, (struct mb_pin_device){link, pin_buffer, unpin_buffer}, pinned);
     link->reads = (struct mb_reads){.sink = link->sink,
                                     .pins = &link->pins,
                                     .post = mb_verbs_post_read,
@@ -169,18 +161,16 @@ static void declare(const struct mb_verbs *link, size_t pinned, struct mb_link_a
     attr->chains = true;
     snprintf(attr->device, sizeof attr->device, "%s", link->port.name);
     snprintf(attr->notes, sizeof attr->notes,
-             "layer=%s gid=%u pkey=%#x traffic_class=%u tokens=%u pinned_kib=%zu cache=%s "
-             "verbs_timeout=%u",
+             "layer=%s gid=%u pkey=%#x traffic_class=%u tokens=%u pinned_kib=%zu verbs_timeout=%u",
              link->port.attr.link_layer == IBV_LINK_LAYER_ETHERNET ? "roce" : "infiniband",
              link->port.gid_index, link->port.pkey, link->traffic_class, link->plan.tokens,
-             pinned >> 10, link->pins.pagemap >= 0 ? "on" : "off", link->timeout);
+             pinned >> 10, link->timeout);
 }
 
 static mb_status verbs_open(const struct mb_setup *setup, const struct mb_link_sink *sink,
                             struct mb_link_attr *attr, void **self)
 {
     size_t pinned = 0;
-    bool cache = false;
     struct mb_verbs *link = calloc(1, sizeof *link);
     if (link == NULL)
         return mb_setup_agree(setup, mb_fail(MB_ERR_NOMEM, "verbs: no memory for the link"));
@@ -188,9 +178,9 @@ static mb_status verbs_open(const struct mb_setup *setup, const struct mb_link_s
     link->sink = sink;
     mb_list_init(&link->watching);
     mb_list_init(&link->failing);
-    mb_status status = mb_packet_plan_agree(setup, make_plan(link, &pinned, &cache), &link->plan);
+    mb_status status = mb_packet_plan_agree(setup, make_plan(link, &pinned), &link->plan);
     if (status == MB_OK)
-        status = mb_verbs_connect(link, make_resources(link, pinned, cache));
+        status = mb_verbs_connect(link, make_resources(link, pinned));
     if (status == MB_OK)
         status = mb_lifeline_open(&link->line, setup, mb_verbs_gone, link);
     if (status != MB_OK) {

@@ -31,7 +31,6 @@ enum {
     MB_VERBS_LEVEL,
     MB_VERBS_CLASS,
     MB_VERBS_TIMEOUT,
-    MB_VERBS_CACHE,
 };
 extern const struct mb_setting mb_verbs_settings[];
 
