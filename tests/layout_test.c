@@ -1,7 +1,9 @@
-/* The public structs and values of release 1.0, on 64-bit machines. A later release may add fields
- * at the end of a struct that starts with its size, and of mb_attr. Nothing here may change. */
+/* The public structs and values of release 1.0, on 64-bit machines. Nothing here may change. A
+ * later release may add fields at the end of mb_attr, mb_link_attr and a struct that starts with
+ * its size, but not in its last padding, which an older program counts and leaves unset. */
+#include "impl/base/sized.h"
 #include "tests/unit.h"
-#include <matchbench/coll.h>
+#include <matchbench/coll_offload.h>
 #include <matchbench/transport.h>
 
 #define AT(type, field, offset) ck_assert_uint_eq(offsetof(struct type, field), offset)
@@ -15,6 +17,8 @@ START_TEST(structs_of_fixed_size)
     ck_assert_uint_eq(sizeof(struct mb_setting), 24);
     ck_assert_uint_eq(sizeof(struct mb_window_key), 256);
     ck_assert_uint_eq(sizeof(struct mb_reduction), 40);
+    ck_assert_uint_eq(sizeof(struct mb_offload_ops), 32);
+    ck_assert_uint_eq(sizeof(struct mb_deferred), 72);
     AT(mb_key, rank, 12);
     AT(mb_envelope, full_length, 16);
     AT(mb_envelope, error, 28);
@@ -39,6 +43,11 @@ START_TEST(last_fields_of_structs_that_may_grow)
     AT(mb_transport, discover, 48);
     AT(mb_group_config, engine, 24);
     AT(mb_coll_desc, recv_offsets, 104);
+    AT(mb_members, runtime, 24);
+    AT(mb_native_ops, run, 56);
+    AT(mb_trigger_ops, queue, 72);
+    ck_assert_uint_le(sizeof(struct mb_attr), MB_ATTR_ROOM);
+    ck_assert_uint_le(sizeof(struct mb_link_attr), MB_ATTR_ROOM);
 }
 END_TEST
 

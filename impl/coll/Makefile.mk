@@ -7,8 +7,9 @@ libstack_la_SOURCES += %D%/algorithms/algorithm.h %D%/algorithms/allgather.c %D%
 libstack_la_LIBADD += $(HWLOC_LIBS)
 
 if HAVE_CHECK
-check_PROGRAMS += %D%/kernel_test
-TESTS += %D%/kernel_test
+check_PROGRAMS += %D%/kernel_test %D%/sizes_test
+TESTS += %D%/kernel_test %D%/sizes_test
+%C%_sizes_test_LDADD = $(STACK_TEST_LIBS)
 %C%_kernel_test_LDADD = $(STACK_TEST_LIBS)
 endif
 

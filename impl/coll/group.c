@@ -1,9 +1,11 @@
 /* Opening and closing groups. */
 #include "impl/coll/group.h"
+#include "impl/base/sized.h"
 #include "impl/coll/settings.h"
 #include "impl/util/compiler.h"
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define MAX_PIECE ((size_t)1 << 30) /* any library's lengths reach this far */
 #define LONG_BLOCK 8192
@@ -15,18 +17,38 @@ static const struct mb_engine_ops *const engines[] = {
     [MB_ENGINE_NATIVE] = &mb_native_engine,
 };
 
+static bool is_complete(const union mb_offload *offload, bool native)
+{
+    const struct mb_trigger_ops *trigger = &offload->trigger;
+    if (!offload->base.available || !offload->base.open || !offload->base.close)
+        return false;
+    if (native)
+        return offload->native.check && offload->native.post && offload->native.test;
+    return trigger->limit && trigger->counter_open && trigger->counter_close &&
+           trigger->counter_add && trigger->counter_read && trigger->queue;
+}
+
+static mb_status find_offload(mb_ep *ep, const struct mb_engine_ops *engine,
+                              union mb_offload *offload, void **self)
+{
+    const void *theirs = mb_ep_extension(ep, engine->extension, self);
+    bool native = engine == &mb_native_engine;
+    if (theirs == NULL)
+        return mb_fail(MB_ERR_UNSUPPORTED, "%s has no %s", ep->target,
+                       native ? "collectives of its own" : "triggered operations");
+    mb_sized_copy(theirs, sizeof *offload, offload);
+    if (!is_complete(offload, native))
+        return mb_fail(MB_ERR_UNSUPPORTED, "the %s table of %s lacks a required operation",
+                       engine->extension, ep->target);
+    return MB_OK;
+}
+
 static mb_status check_offload(mb_ep *ep, enum mb_engine engine)
 {
     void *self = NULL;
-    const struct mb_offload_ops *offload = mb_ep_extension(ep, engines[engine]->extension, &self);
-    bool native = engine == MB_ENGINE_NATIVE;
-    if (offload == NULL)
-        return mb_fail(MB_ERR_UNSUPPORTED, "%s has no %s", ep->target,
-                       native ? "collectives of its own" : "triggered operations");
-    if (offload->size < (native ? sizeof(struct mb_native_ops) : sizeof(struct mb_trigger_ops)))
-        return mb_fail(MB_ERR_UNSUPPORTED, "the %s table of %s is too short",
-                       engines[engine]->extension, ep->target);
-    return offload->available(self);
+    union mb_offload offload = {0};
+    mb_status status = find_offload(ep, engines[engine], &offload, &self);
+    return status == MB_OK ? offload.base.available(self) : status;
 }
 
 mb_status mb_engine_check(mb_ep *ep, enum mb_engine engine)
@@ -114,7 +136,7 @@ static mb_status swap_among_members(void *context, const void *mine, size_t len,
 mb_status mb_group_open_offload(mb_group *group, const struct mb_engine_ops *engine, void **opened)
 {
     void *self = NULL;
-    const struct mb_offload_ops *offload = mb_ep_extension(group->ep, engine->extension, &self);
+    union mb_offload offload = {0};
     struct mb_members members = {
         .size = sizeof members,
         .ranks = group->ranks,
@@ -122,8 +144,10 @@ mb_status mb_group_open_offload(mb_group *group, const struct mb_engine_ops *eng
         .runtime = {sizeof members.runtime, group->shape.rank, group->shape.size, group,
                     swap_among_members},
     };
-    mb_status status = offload->open(self, &members, opened);
-    if (status == MB_OK && group->offload == NULL)
+    mb_status status = find_offload(group->ep, engine, &offload, &self);
+    if (status == MB_OK)
+        status = offload.base.open(self, &members, opened);
+    if (status == MB_OK && group->offload.base.close == NULL)
         group->offload = offload;
     return status;
 }
@@ -184,16 +208,16 @@ static mb_status make_group(mb_ep *ep, const struct mb_group_config *config, mb_
 
 mb_status mb_group_open(mb_ep *ep, const struct mb_group_config *config, mb_group **group)
 {
-    static const struct mb_group_config defaults = MB_GROUP_CONFIG_INIT;
-    if (config == NULL)
-        config = &defaults;
-    if (ep == NULL || group == NULL || config->size < sizeof *config)
+    struct mb_group_config whole = MB_GROUP_CONFIG_INIT;
+    if (config != NULL)
+        mb_sized_copy(config, sizeof whole, &whole);
+    if (ep == NULL || group == NULL || whole.size <= sizeof whole.size)
         return mb_fail(MB_ERR_ARG, "a group needs an endpoint, and a configuration with its size");
-    if (config->context > ep->attr.max_context)
+    if (whole.context > ep->attr.max_context)
         return mb_fail(MB_ERR_ARG, "context %" PRIu32 " is above the highest, %" PRIu32,
-                       config->context, ep->attr.max_context);
-    mb_status status = mb_engine_check(ep, config->engine);
-    return status == MB_OK ? make_group(ep, config, group) : status;
+                       whole.context, ep->attr.max_context);
+    mb_status status = mb_engine_check(ep, whole.engine);
+    return status == MB_OK ? make_group(ep, &whole, group) : status;
 }
 
 void mb_group_close(mb_group *group)
@@ -214,9 +238,9 @@ void mb_group_end_offload(mb_group *group)
 {
     MB_LIST_EACH (node, &group->held)
         mb_coll_end_unordered(MB_CONTAINER(node, mb_coll, in_group));
-    if (group->offload != NULL)
-        group->offload->close(group->offload_group);
-    group->offload = NULL;
+    if (group->offload.base.close != NULL)
+        group->offload.base.close(group->offload_group);
+    memset(&group->offload, 0, sizeof group->offload);
 }
 
 void mb_group_destroy(mb_group *group)

@@ -31,6 +31,13 @@ extern const struct mb_engine_ops mb_chain_engine;
 extern const struct mb_engine_ops mb_trigger_engine;
 extern const struct mb_engine_ops mb_native_engine;
 
+/* A copy of a matcher's table, filled out to this release's length. */
+union mb_offload {
+    struct mb_offload_ops base;
+    struct mb_native_ops native;
+    struct mb_trigger_ops trigger;
+};
+
 struct mb_group {
     mb_ep *ep;
     const struct mb_engine_ops *engine;
@@ -46,7 +53,7 @@ struct mb_group {
     uint64_t tags_tried; /* for unordered ones */
     struct mb_shape shape;
     struct mb_limits limits;
-    const struct mb_offload_ops *offload; /* set once offload_group is open */
+    union mb_offload offload; /* all zeros unless offload_group is open */
     void *offload_group;
     atomic_uint queued; /* the length of queue */
     /* The progress queue's lock guards the rest. */

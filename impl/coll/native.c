@@ -4,7 +4,7 @@
 
 static const struct mb_native_ops *table(const mb_group *group)
 {
-    return (const struct mb_native_ops *)group->offload;
+    return &group->offload.native;
 }
 
 static void *offload_group_of(const mb_coll *coll)

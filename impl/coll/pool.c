@@ -1,5 +1,6 @@
 /* A group's pool of collectives. One that is given back keeps its tasks and its scratch memory, so
  * a call like an earlier one builds nothing and allocates nothing. */
+#include "impl/base/sized.h"
 #include "impl/coll/group.h"
 #include "impl/util/compiler.h"
 #include <stdlib.h>
@@ -87,6 +88,7 @@ static MB_NOINLINE mb_status build(mb_coll *coll, const struct mb_coll_desc *des
         return mb_fail(MB_ERR_NOMEM, "%s: no memory for %zu bytes of scratch",
                        mb_coll_kind_name(desc->kind), coll->schedule.scratch);
     coll->desc = *desc;
+    coll->desc.size = sizeof coll->desc; /* a newer program gives more than is kept */
     coll->reusable = !mb_kind_has_lists(desc->kind);
     return MB_OK;
 }
@@ -112,10 +114,21 @@ static MB_INLINE mb_status bind(mb_coll *coll, const struct mb_coll_desc *desc)
     return engine->prepare != NULL ? engine->prepare(coll) : MB_OK;
 }
 
+static MB_NOINLINE mb_status take_shorter(mb_group *group, const struct mb_coll_desc *desc,
+                                          mb_coll **coll)
+{
+    if (group == NULL || desc == NULL || desc->size <= sizeof desc->size)
+        return mb_fail(MB_ERR_ARG, "a collective needs a group, and a descriptor with its size");
+    struct mb_coll_desc whole;
+    mb_sized_copy(desc, sizeof whole, &whole);
+    whole.size = sizeof whole;
+    return mb_coll_take(group, &whole, coll);
+}
+
 mb_status mb_coll_take(mb_group *group, const struct mb_coll_desc *desc, mb_coll **coll)
 {
     if (MB_UNLIKELY(group == NULL || desc == NULL || desc->size < sizeof *desc))
-        return mb_fail(MB_ERR_ARG, "a collective needs a group, and a descriptor with its size");
+        return take_shorter(group, desc, coll);
     mb_progress_queue_lock(group->progress);
     mb_coll *found = find(group, desc);
     if (MB_LIKELY(found != NULL))

@@ -43,7 +43,7 @@ struct program {
 
 static const struct mb_trigger_ops *table(const mb_group *group)
 {
-    return (const struct mb_trigger_ops *)group->offload;
+    return &group->offload.trigger;
 }
 
 static void add_item(struct program *program, struct mb_deferred work)

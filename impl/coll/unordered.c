@@ -73,6 +73,6 @@ mb_status mb_coll_init(mb_group *group, const struct mb_coll_desc *desc, mb_coll
 void mb_coll_end_unordered(mb_coll *coll)
 {
     if (coll->unordered && coll->group->engine == &mb_native_engine)
-        coll->group->offload->close(coll->offload_group);
+        coll->group->offload.base.close(coll->offload_group);
     coll->unordered = false;
 }

@@ -2,6 +2,7 @@
 #ifndef MB_ENDPOINT_ENDPOINT_H
 #define MB_ENDPOINT_ENDPOINT_H
 
+#include "impl/base/sized.h"
 #include <matchbench/transport.h>
 #include <stdatomic.h>
 
@@ -20,7 +21,6 @@ struct mb_ep {
     void *self;
     atomic_uint riding; /* while above 0, progress and every wait also run the progress hook */
     struct mb_setup setup;
-    struct mb_attr attr;
     struct mb_matcher_ops ops;
     struct mb_progress_hook progress_hook;
     struct mb_wrapped *wrapped; /* the tables that mb_ep_wrap() has covered */
@@ -28,6 +28,10 @@ struct mb_ep {
     char *device;
     int *host;
     struct mb_runtime *own_runtime; /* NULL if the caller gave one */
+    union {
+        char attr_room[MB_ATTR_ROOM];
+        struct mb_attr attr;
+    };
 };
 
 extern const struct mb_setting mb_ep_settings[];

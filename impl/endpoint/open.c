@@ -143,7 +143,8 @@ static mb_status start(mb_ep *ep, const struct mb_config *config)
     ep->setup = (struct mb_setup){.size = sizeof ep->setup,
                                   .argument = mb_target_argument(ep->target),
                                   .device = ep->device,
-                                  .flags = config->flags};
+                                  .flags = config->flags,
+                                  .attr_room = MB_ATTR_ROOM};
     mb_status status = join_job(ep, config->runtime);
     return status == MB_OK ? open_target(ep) : status;
 }

@@ -92,7 +92,8 @@ enum mb_family {
 
 #define MB_MAX_EDGES 8
 
-/* What an open endpoint is and can do. Later releases add fields at the end only. */
+/* What an open endpoint is and can do. Later releases add fields at the end only, and one that
+ * the target does not know is zero. */
 struct mb_attr {
     uint64_t capabilities; /* as the target advertises them: a set of mb_capability */
     uint64_t max_tag;

@@ -5,6 +5,7 @@
 #ifndef MB_PROTO_STACK_H
 #define MB_PROTO_STACK_H
 
+#include "impl/base/sized.h"
 #include "impl/match/match.h"
 #include "impl/proto/handles.h"
 #include "impl/proto/proto.h"
@@ -17,7 +18,10 @@
 struct mb_link {
     struct mb_link_ops ops;
     void *self;
-    struct mb_link_attr attr;
+    union {
+        char attr_room[MB_ATTR_ROOM];
+        struct mb_link_attr attr;
+    };
     const char *name;
     const void *origin; /* an address in the file that holds it */
 };

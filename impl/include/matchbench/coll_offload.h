@@ -1,6 +1,7 @@
 /* For authors of matchers: the two extension tables behind the native and trigger engines. A
  * matcher offers one by returning it from its extension operation under the table's name. Calls on
- * one group never overlap, except for run, and arguments have been checked. */
+ * one group never overlap, except for run, and arguments have been checked. Each table grows only
+ * at its end, and what lies beyond its size counts as NULL. */
 #ifndef MATCHBENCH_COLL_OFFLOAD_H
 #define MATCHBENCH_COLL_OFFLOAD_H
 

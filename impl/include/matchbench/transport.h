@@ -53,7 +53,14 @@ struct mb_setup {
     bool crowded;         /* this host has more ranks than processors for them */
     unsigned char secret[MB_SECRET_BYTES]; /* random, and the same on every rank */
     const struct mb_runtime *runtime;      /* use it through mb_setup_allgather() */
+    size_t attr_room;                      /* use it through MB_ATTR_HAS() */
 };
+
+/* Whether open may write this field of its mb_attr or mb_link_attr. Ask before writing one that
+ * was added after release 1.0, since an older library may have no room for it. */
+#define MB_ATTR_HAS(setup, attr, field)                                                            \
+    ((setup)->size > offsetof(struct mb_setup, attr_room) &&                                       \
+     (size_t)((const char *)(&(attr)->field + 1) - (const char *)(attr)) <= (setup)->attr_room)
 
 /* Swap len bytes with every rank, during open only. All ranks must make the same calls. */
 MB_API mb_status mb_setup_allgather(const struct mb_setup *setup, const void *mine, size_t len,
@@ -111,7 +118,7 @@ struct mb_link_lull {
 };
 #define MB_LULL_NEVER UINT64_MAX
 
-/* What a link declares when it opens. The stack zeroes it first. */
+/* What a link declares when it opens. The stack zeroes it first. It grows only at its end. */
 struct mb_link_attr {
     size_t max_packet;  /* the largest payload of one send; at least 1024 */
     size_t eager_limit; /* longer messages go by rendezvous; at most 1 MiB */
@@ -147,11 +154,11 @@ struct mb_link_ops {
     /* Send one packet, whose len bytes of payload are spread over iov.
      *   MB_OK         accepted: the buffers may be reused, and the packet is on its way even if
      *                 this rank makes no further call
-     *   MB_ERR_AGAIN  no token, fragment or connection yet: the stack queues it for that peer and
+     *   MB_ERR_AGAIN  no credit, fragment or connection yet: the stack queues it for that peer and
      *                 retries after progress. Answer this too for a peer about to be lost() */
     mb_status (*sendv)(void *link, int peer, struct mb_header header, const struct iovec *iov,
                        size_t count, size_t len);
-    /* Deliver what has arrived and reclaim tokens. Returns 0 if nothing happened. */
+    /* Deliver what has arrived and reclaim credits. Returns 0 if nothing happened. */
     unsigned (*progress)(void *link);
     /* sendv for one buffer, where that is faster. */
     mb_status (*send)(void *link, int peer, struct mb_header header, const void *data, size_t len);

@@ -39,6 +39,7 @@ mb_status mb_lifeline_open(struct mb_lifeline *line, const struct mb_setup *setu
         .lost = calloc(setup->ranks, sizeof *line->lost),
     };
     line->setup.device = "";
+    line->setup.attr_room = sizeof unused;
     line->setup.crowded = true; /* it is polled seldom, so each poll must see everything */
     mb_status status = mb_setup_agree(
         setup, line->lost != NULL ? MB_OK : mb_fail(MB_ERR_NOMEM, "no memory to watch the peers"));
