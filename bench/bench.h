@@ -6,6 +6,7 @@
 
 #include "harness/rank.h"
 #include "impl/util/compiler.h"
+#include "results/record/measure.h"
 
 /* ---- Planning, in the supervisor ---- */
 
@@ -144,6 +145,9 @@ void mb_block_method(struct mb_block *block, const char *name, json_t *value);
 /* The point cannot be measured on this target. Every rank must then return from run. */
 void mb_block_skip(struct mb_block *block, const char *format, ...) MB_PRINTF(2, 3);
 
+/* Which of the three calls below ended a block. */
+enum mb_block_failure { MB_BLOCK_SOUND, MB_BLOCK_FAILED, MB_BLOCK_CORRUPT, MB_BLOCK_REFUSED };
+
 /* From any rank: the target went wrong. The point gets no figure, and the job ends. */
 _Noreturn void mb_block_fail(struct mb_block *block, const char *format, ...) MB_PRINTF(2, 3);
 
@@ -168,9 +172,9 @@ struct mb_bench {
     int order;           /* place in lists and tables, lowest first */
     void (*plan)(struct mb_plan *plan);
     void (*run)(struct mb_block *block);
-    /* May be NULL. Given one target's "measure" records of this benchmark, append to findings an
-     * object for each thing that they show, with a sentence as its "text". */
-    void (*conclude)(json_t *measures, json_t *findings);
+    /* May be NULL. Given one finished point on one target, append to findings an object for each
+     * thing that its figures show, with a sentence as its "text". */
+    void (*conclude)(const struct mb_measured *point, json_t *findings);
     struct mb_bench *next;
 };
 

@@ -11,6 +11,7 @@
 #include "impl/util/text.h"
 #include "results/report/report.h"
 #include "support/json.h"
+#include "support/memory.h"
 #include "support/secret.h"
 #include <matchbench/coll.h>
 #include <math.h>
@@ -196,10 +197,8 @@ static void list_targets(struct options *o, struct mb_bench_request *request)
     if (o->with.count == 0)
         mb_shared_find_targets(&o->shared);
     const struct mb_words *plain = &o->shared.targets;
-    targets = calloc(plain->count + o->with.count + 1, sizeof *targets);
-    envs = calloc(o->with.count + 1, sizeof *envs);
-    if (targets == NULL || envs == NULL)
-        exit(mb_complain(MB_EXIT_INCOMPLETE, "no memory for the list of targets"));
+    targets = mb_memory_or_exit(calloc(plain->count + o->with.count + 1, sizeof *targets));
+    envs = mb_memory_or_exit(calloc(o->with.count + 1, sizeof *envs));
     size_t count = 0;
     for (size_t i = 0; i < plain->count; i++)
         targets[count++] = (struct mb_bench_target){plain->items[i], plain->items[i], NULL};

@@ -122,9 +122,7 @@ static void add_measure(struct table *table, json_t *measure)
     if (mb_field_is(params, "metric", "curve"))
         return;
     struct mb_label label = mb_params_text(params);
-    if (json_object_get(table->rows, label.text) == NULL)
-        json_object_set_new(table->rows, label.text, json_object());
-    json_object_set(json_object_get(table->rows, label.text), target, measure);
+    json_object_set(mb_json_table(table->rows, label.text), target, measure);
     if (!mb_json_lists(table->targets, target))
         json_array_append_new(table->targets, json_string(target));
     table->label_width = mb_max(table->label_width, mb_terminal_width(label.text));

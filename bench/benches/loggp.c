@@ -116,26 +116,17 @@ static void run(struct mb_block *block)
     }
 }
 
-static size_t read_curve(json_t *measures, struct mb_curve_point *curve)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < json_array_size(measures) && count < MOST_SIZES; i++) {
-        const json_t *measure = json_array_get(measures, i);
-        const json_t *params = json_object_get(measure, "params");
-        const json_t *interval = json_object_get(measure, "ci95");
-        if (mb_field_is(params, "metric", "curve"))
-            curve[count++] = (struct mb_curve_point){
-                mb_field_number(params, "bytes"), mb_field_number(measure, "median"),
-                mb_json_as_number(json_array_get(interval, 0)),
-                mb_json_as_number(json_array_get(interval, 1))};
-    }
-    return count;
-}
-
-static void conclude(json_t *measures, json_t *findings)
+static void conclude(const struct mb_measured *point, json_t *findings)
 {
     struct mb_curve_point curve[MOST_SIZES];
-    size_t count = read_curve(measures, curve);
+    size_t count = 0;
+    for (size_t i = 0; i < point->count && count < MOST_SIZES; i++) {
+        const struct mb_measure *figure = &point->figures[i];
+        if (mb_field_is(figure->params, "metric", "curve"))
+            curve[count++] = (struct mb_curve_point){mb_field_number(figure->params, "bytes"),
+                                                     figure->median.value, figure->median.low,
+                                                     figure->median.high};
+    }
     for (size_t i = 0; i + 1 < count; i++) {
         if (!mb_curve_steps(curve, count, i))
             continue;

@@ -151,22 +151,20 @@ static void run(struct mb_block *block)
     mb_bench_fixture_close(&trial.fixture);
 }
 
-static void conclude(json_t *measures, json_t *findings)
+static void conclude(const struct mb_measured *point, json_t *findings)
 {
-    size_t index;
-    json_t *record;
-    json_array_foreach (measures, index, record) {
-        json_t *params = json_object_get(record, "params");
-        json_t *median = json_object_get(record, "median");
+    for (size_t i = 0; i < point->count; i++) {
+        const json_t *params = point->figures[i].params;
+        double median = point->figures[i].median.value;
         if (mb_field_is(params, "metric", "overlap") && mb_field_is(params, "engine", "thread") &&
             mb_field_is(params, "work", "busy") && mb_field_is(params, "calls", "none") &&
-            json_is_number(median) && json_number_value(median) < 50)
+            median < 50)
             json_array_append_new(
                 findings,
                 json_pack("{s:o}", "text",
                           mb_json_textf("The thread engine overlaps %.0f%% of %s with busy work: a "
                                         "helper thread needs a spare core for that.",
-                                        json_number_value(median), mb_field_text(params, "op"))));
+                                        median, mb_field_text(params, "op"))));
     }
 }
 

@@ -231,34 +231,17 @@ static void run(struct mb_block *block)
         report(block, &ends, by_turn);
 }
 
-static bool same_figure(const json_t *a, const json_t *b)
+static void conclude(const struct mb_measured *point, json_t *findings)
 {
-    const json_t *first = json_object_get(a, "params");
-    const json_t *second = json_object_get(b, "params");
-    return mb_field_is(first, "metric", mb_field_text(second, "metric")) &&
-           mb_field_number(first, "bytes") == mb_field_number(second, "bytes");
-}
-
-static void name_outliers(json_t *pairs, json_t *findings)
-{
+    if (json_object_get(point->figures[0].params, "from") == NULL)
+        return;
+    json_t *pairs = json_array();
+    for (size_t i = 0; i < point->count; i++)
+        json_array_append_new(pairs, mb_measure_record(point, &point->figures[i]));
     json_t *sentences = mb_outliers_find(pairs, NULL);
     for (size_t i = 0; i < json_array_size(sentences); i++)
         json_array_append_new(findings, json_pack("{s:O}", "text", json_array_get(sentences, i)));
     json_decref(sentences);
-    json_array_clear(pairs);
-}
-
-/* The records of one figure follow each other. */
-static void conclude(json_t *measures, json_t *findings)
-{
-    json_t *pairs = json_array();
-    for (size_t i = 0; i < json_array_size(measures); i++) {
-        json_t *measure = json_array_get(measures, i);
-        if (json_object_get(json_object_get(measure, "params"), "from") != NULL)
-            json_array_append(pairs, measure);
-        if (json_array_size(pairs) > 0 && !same_figure(measure, json_array_get(measures, i + 1)))
-            name_outliers(pairs, findings);
-    }
     json_decref(pairs);
 }
 

@@ -8,8 +8,7 @@
  *   "method"     for the point's records
  *   "warnings"   likewise
  *   "skip"       if the point cannot be measured, why not
- * A rank that fails gives no reply. It emits "failure", the cause, and its "kind": "corrupt" for
- * wrong bytes, "refused" for a limit of the target, or else "error". */
+ * A rank that fails gives no reply. It emits an mb_block_failure as "failure", and its "cause". */
 #include "bench/rank/block.h"
 #include "bench/rank/conditions.h"
 #include "bench/rank/floor.h"
@@ -96,7 +95,7 @@ void mb_block_skip(struct mb_block *block, const char *format, ...)
     va_end(args);
 }
 
-static _Noreturn void give_up(struct mb_block *block, json_t *why, const char *kind)
+static _Noreturn void give_up(struct mb_block *block, json_t *why, enum mb_block_failure failure)
 {
     /* Only the main thread may use the control channel. The supervisor quotes what a rank printed
      * before it died, so the cause still reaches the record. */
@@ -104,7 +103,7 @@ static _Noreturn void give_up(struct mb_block *block, json_t *why, const char *k
         fprintf(stderr, "%s\n", json_string_value(why));
         _exit(EXIT_FAILURE);
     }
-    mb_rank_emit(block->harness, json_pack("{s:o, s:s}", "failure", why, "kind", kind));
+    mb_rank_emit(block->harness, json_pack("{s:i, s:o}", "failure", failure, "cause", why));
     mb_rank_abandon(block->harness);
 }
 
@@ -114,7 +113,7 @@ void mb_block_fail(struct mb_block *block, const char *format, ...)
     va_start(args, format);
     json_t *why = sentence(format, args);
     va_end(args);
-    give_up(block, why, "error");
+    give_up(block, why, MB_BLOCK_FAILED);
 }
 
 void mb_block_corrupt(struct mb_block *block, const char *format, ...)
@@ -123,7 +122,7 @@ void mb_block_corrupt(struct mb_block *block, const char *format, ...)
     va_start(args, format);
     json_t *why = sentence(format, args);
     va_end(args);
-    give_up(block, why, "corrupt");
+    give_up(block, why, MB_BLOCK_CORRUPT);
 }
 
 void mb_block_refuse(struct mb_block *block, const char *format, ...)
@@ -132,7 +131,7 @@ void mb_block_refuse(struct mb_block *block, const char *format, ...)
     va_start(args, format);
     json_t *why = sentence(format, args);
     va_end(args);
-    give_up(block, why, "refused");
+    give_up(block, why, MB_BLOCK_REFUSED);
 }
 
 static void measure(struct mb_block *block, const struct mb_bench *bench)

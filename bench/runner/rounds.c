@@ -3,8 +3,11 @@
 #include "impl/util/clock.h"
 #include "impl/util/random.h"
 #include "support/json.h"
+#include "support/memory.h"
 #include <matchbench/transport.h>
 #include <math.h>
+#include <stdarg.h>
+#include <string.h>
 
 #define ROUNDS 10
 #define QUICK_ROUNDS 6 /* the fewest whose range holds the true median 95% of the time */
@@ -30,17 +33,35 @@ void mb_rounds_log(struct mb_rounds *runner, json_t *record)
         runner->stopped = status;
 }
 
-void mb_rounds_doubt(struct mb_rounds *runner, struct mb_target_state *tested, json_t *why)
+struct mb_rounds_reason mb_rounds_reason(const char *format, ...)
 {
-    const char *name = tested->target->name;
-    if (!mb_json_lists(tested->doubts, json_string_value(why))) {
-        json_array_append(tested->doubts, why);
-        mb_rounds_log(runner, json_pack("{s:s, s:o, s:o, s:b}", "type", "warning", "target",
-                                        mb_json_text(name), "text",
-                                        mb_json_textf("%s: %s", name, json_string_value(why)),
-                                        "failure", true));
+    struct mb_rounds_reason reason;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(reason.text, sizeof reason.text, format, args);
+    va_end(args);
+    return reason;
+}
+
+void mb_rounds_doubt(struct mb_rounds *runner, struct mb_target_state *tested, const char *why)
+{
+    for (size_t i = 0; i < tested->doubt_count; i++) {
+        if (strcmp(tested->doubts[i], why) == 0)
+            return;
     }
-    json_decref(why);
+    tested->doubts = mb_memory_or_exit(
+        realloc(tested->doubts, (tested->doubt_count + 1) * sizeof *tested->doubts));
+    tested->doubts[tested->doubt_count++] = mb_memory_or_exit(strdup(why));
+    const char *name = tested->target->name;
+    mb_rounds_log(runner,
+                  json_pack("{s:s, s:o, s:o, s:b}", "type", "warning", "target", mb_json_text(name),
+                            "text", mb_json_textf("%s: %s", name, why), "failure", true));
+}
+
+void mb_rounds_rule_out(struct mb_target_state *tested, const char *why)
+{
+    free(tested->ruled_out);
+    tested->ruled_out = mb_memory_or_exit(strdup(why));
 }
 
 bool mb_rounds_same_job(const struct mb_rounds *runner, size_t a, size_t b)
@@ -129,7 +150,7 @@ static size_t count_unreached(const struct mb_rounds *runner)
     for (size_t k = 0; k < runner->request->target_count; k++) {
         const struct mb_target_state *tested = &runner->tested[k];
         for (size_t i = 0; tested->ruled_out == NULL && i < runner->plan.count; i++)
-            count += tested->series[i].replies == NULL && tested->series[i].why_not == NULL;
+            count += tested->points[i].blocks == 0 && tested->points[i].why_not == NULL;
     }
     return count;
 }
@@ -139,7 +160,7 @@ static enum mb_standing standing_of(const struct mb_rounds *runner,
 {
     if (tested->corrupts)
         return MB_STANDING_FAULTY;
-    if (json_array_size(tested->doubts) > 0)
+    if (tested->doubt_count > 0)
         return MB_STANDING_IN_DOUBT;
     if (tested->ruled_out == NULL)
         return MB_STANDING_SOUND;
@@ -159,11 +180,9 @@ static mb_status blame(const struct mb_rounds *runner)
     for (size_t rank = 0; rank < MB_COUNT(errors); rank++) {
         for (size_t i = 0; i < runner->request->target_count; i++) {
             const struct mb_target_state *tested = &runner->tested[i];
-            const json_t *why =
-                tested->ruled_out != NULL ? tested->ruled_out : json_array_get(tested->doubts, 0);
             if (standing_of(runner, tested) == errors[rank].standing)
                 return mb_fail(errors[rank].status, "%s: %s", tested->target->name,
-                               json_string_value(why));
+                               tested->ruled_out != NULL ? tested->ruled_out : tested->doubts[0]);
         }
     }
     return MB_OK;
@@ -176,8 +195,8 @@ static mb_status conclude(struct mb_rounds *runner, int finished)
     for (size_t i = 0; i < request->target_count; i++) {
         /* A failed start with threads rules a target out only if nothing else started either. */
         struct mb_target_state *tested = &runner->tested[i];
-        if (!tested->has_started && tested->ruled_out == NULL)
-            tested->ruled_out = json_incref(tested->series[0].why_not);
+        if (!tested->has_started && tested->ruled_out == NULL && tested->points[0].why_not != NULL)
+            mb_rounds_rule_out(tested, tested->points[0].why_not);
         if (request->standings != NULL)
             request->standings->targets[standing_of(runner, tested)]++;
         if (status == MB_OK)
@@ -203,37 +222,44 @@ static mb_status conclude(struct mb_rounds *runner, int finished)
     return blame(runner);
 }
 
+static void open_target(const struct mb_rounds *runner, struct mb_target_state *tested)
+{
+    tested->rounds = runner->rounds;
+    tested->points = mb_memory_or_exit(calloc(runner->plan.count + 1, sizeof *tested->points));
+    for (size_t i = 0; i < runner->plan.count; i++) {
+        const struct mb_planned *item = &runner->plan.items[i];
+        tested->points[i] =
+            (struct mb_measured){tested->target->name, item->bench->name, item->bench->summary,
+                                 item->point.unit, item->point.params};
+    }
+}
+
+static void close_target(const struct mb_rounds *runner, struct mb_target_state *tested)
+{
+    for (size_t i = 0; i < runner->plan.count; i++)
+        mb_measured_free(&tested->points[i]);
+    for (size_t i = 0; i < tested->doubt_count; i++)
+        free(tested->doubts[i]);
+    free(tested->points);
+    free(tested->doubts);
+    free(tested->ruled_out);
+}
+
 static mb_status run_plan(struct mb_rounds *runner)
 {
     size_t targets = runner->request->target_count;
-    size_t points = runner->plan.count;
-    size_t *order = calloc(targets + 1, sizeof *order);
-    struct mb_samples *series = calloc(targets * points + 1, sizeof *series);
-    struct mb_target_state *tested = calloc(targets + 1, sizeof *tested);
-    mb_status status;
-    if (order == NULL || series == NULL || tested == NULL) {
-        status = mb_fail(MB_ERR_NOMEM, "no memory for a benchmark run");
-        goto free_all;
-    }
+    size_t *order = mb_memory_or_exit(calloc(targets + 1, sizeof *order));
+    runner->tested = mb_memory_or_exit(calloc(targets + 1, sizeof *runner->tested));
     choose_effort(runner);
     for (size_t i = 0; i < targets; i++) {
-        tested[i] = (struct mb_target_state){.target = &runner->request->targets[i],
-                                             .series = series + i * points,
-                                             .rounds = runner->rounds,
-                                             .doubts = json_array()};
+        runner->tested[i].target = &runner->request->targets[i];
+        open_target(runner, &runner->tested[i]);
         order[i] = i;
     }
-    runner->tested = tested;
-    status = conclude(runner, run_rounds(runner, order));
-    for (size_t i = 0; i < targets * points; i++)
-        mb_samples_free(&series[i]);
-    for (size_t i = 0; i < targets; i++) {
-        json_decref(tested[i].ruled_out);
-        json_decref(tested[i].doubts);
-    }
-free_all:
-    free(tested);
-    free(series);
+    mb_status status = conclude(runner, run_rounds(runner, order));
+    for (size_t i = 0; i < targets; i++)
+        close_target(runner, &runner->tested[i]);
+    free(runner->tested);
     free(order);
     return status;
 }

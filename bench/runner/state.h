@@ -1,21 +1,22 @@
-/* The state of a run, shared by the part that measures and the part that writes it up. */
+/* The state of a run, shared by the part that measures and the part that writes the summary. */
 #ifndef MB_BENCH_RUNNER_STATE_H
 #define MB_BENCH_RUNNER_STATE_H
 
+#include "bench/runner/plan.h"
 #include "bench/runner/rounds.h"
-#include "bench/runner/samples.h"
 
 struct mb_target_state {
     const struct mb_bench_target *target;
-    struct mb_samples *series; /* one for each point of the plan */
-    int rounds;                /* how many it takes part in */
+    struct mb_measured *points; /* one for each point of the plan */
+    int rounds;                 /* how many it takes part in */
     bool has_started;
     bool has_threads; /* it has started with them */
     bool has_traffic; /* its "traffic" record is written */
     bool corrupts;
     uint64_t capabilities;
-    json_t *ruled_out; /* why it gets no figure at all, or NULL */
-    json_t *doubts;    /* a sentence for each thing that went wrong, or was left unfinished */
+    char *ruled_out; /* why it gets no figure at all, or NULL */
+    char **doubts;   /* a sentence for each thing that went wrong, or was left unfinished */
+    size_t doubt_count;
 };
 
 struct mb_rounds {
@@ -39,8 +40,17 @@ bool mb_rounds_must_stop(struct mb_rounds *runner);
 /* Write a record, and stop the run if that fails. Takes the reference. */
 void mb_rounds_log(struct mb_rounds *runner, json_t *record);
 
-/* The run is no clean one for this target. Takes the reference to why, and records a warning. */
-void mb_rounds_doubt(struct mb_rounds *runner, struct mb_target_state *tested, json_t *why);
+/* A sentence, as a value. */
+struct mb_rounds_reason {
+    char text[4096];
+};
+struct mb_rounds_reason mb_rounds_reason(const char *format, ...) MB_PRINTF(1, 2);
+
+/* The run is no clean one for this target. It records a warning. */
+void mb_rounds_doubt(struct mb_rounds *runner, struct mb_target_state *tested, const char *why);
+
+/* The target gets no figure at all. The latest reason stands. */
+void mb_rounds_rule_out(struct mb_target_state *tested, const char *why);
 
 /* Whether two points of the plan run in the same job. */
 bool mb_rounds_same_job(const struct mb_rounds *runner, size_t a, size_t b);

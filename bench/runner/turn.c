@@ -26,10 +26,10 @@ static void drop_beyond(struct mb_turn *turn, size_t hung)
 {
     const struct mb_plan *plan = &turn->runner->plan;
     for (size_t i = 0; i < plan->count; i++) {
-        struct mb_samples *series = &turn->tested->series[i];
-        if (series->replies == NULL && (is_beyond(&plan->items[hung], &plan->items[i], "depth") ||
-                                        is_beyond(&plan->items[hung], &plan->items[i], "bytes")))
-            mb_samples_drop(series, json_string("not tried: a smaller size or depth hung"));
+        struct mb_measured *point = &turn->tested->points[i];
+        if (point->blocks == 0 && (is_beyond(&plan->items[hung], &plan->items[i], "depth") ||
+                                   is_beyond(&plan->items[hung], &plan->items[i], "bytes")))
+            mb_measured_drop(point, "not tried: a smaller size or depth hung");
     }
 }
 
@@ -48,19 +48,20 @@ static void note_failure(struct mb_turn *turn, size_t index, const struct mb_job
     struct mb_target_state *tested = turn->tested;
     const struct mb_planned *item = &turn->runner->plan.items[index];
     const char *advice = advice_for(turn, &item->point);
-    json_t *why = turn->failure != NULL
-                      ? mb_json_textf("%s%s", mb_field_text(turn->failure, "failure"), advice)
-                      : mb_json_textf("%s (%s)%s", outcome->detail, outcome->label, advice);
-    if (mb_field_is(turn->failure, "kind", "corrupt")) {
+    struct mb_rounds_reason why =
+        turn->failure != MB_BLOCK_SOUND
+            ? mb_rounds_reason("%s%s", turn->cause.text, advice)
+            : mb_rounds_reason("%s (%s)%s", outcome->detail, outcome->label, advice);
+    if (turn->failure == MB_BLOCK_CORRUPT) {
         tested->corrupts = true;
-        tested->ruled_out = mb_json_textf("wrong bytes were delivered in %s: %s", item->bench->name,
-                                          json_string_value(why));
-    } else if (!mb_field_is(turn->failure, "kind", "refused") ||
-               outcome->state != MB_JOB_ABANDONED) {
+        mb_rounds_rule_out(tested, mb_rounds_reason("wrong bytes were delivered in %s: %s",
+                                                    item->bench->name, why.text)
+                                       .text);
+    } else if (turn->failure != MB_BLOCK_REFUSED || outcome->state != MB_JOB_ABANDONED) {
         mb_rounds_doubt(turn->runner, tested,
-                        mb_json_textf("%s failed: %s", item->bench->name, json_string_value(why)));
+                        mb_rounds_reason("%s failed: %s", item->bench->name, why.text).text);
     }
-    mb_samples_drop(&tested->series[index], why);
+    mb_measured_drop(&tested->points[index], why.text);
     if (outcome->state == MB_JOB_HUNG)
         drop_beyond(turn, index);
 }
@@ -69,21 +70,20 @@ static void on_event(void *context, int rank, json_t *event)
 {
     (void)rank;
     struct mb_turn *turn = context;
+    enum mb_block_failure failure = json_integer_value(json_object_get(event, "failure"));
     /* The first failure is the cause of the others, but nothing hides wrong bytes. */
-    if (turn->failure == NULL || mb_field_is(event, "kind", "corrupt")) {
-        json_decref(turn->failure);
-        turn->failure = json_incref(event);
+    if (turn->failure == MB_BLOCK_SOUND || failure == MB_BLOCK_CORRUPT) {
+        turn->failure = failure;
+        turn->cause = mb_rounds_reason("%s", mb_field_text(event, "cause"));
     }
 }
 
 static void keep_block(struct mb_turn *turn, size_t index, json_t *reply)
 {
-    struct mb_samples *series = &turn->tested->series[index];
-    mb_samples_add(series, reply);
-    struct mb_measured point =
-        mb_samples_measured(series, &turn->runner->plan.items[index], turn->tested->target->name);
-    if (series->why_not == NULL)
-        json_array_append_new(turn->blocks, mb_round_record_block(&point));
+    struct mb_measured *point = &turn->tested->points[index];
+    mb_measured_add(point, reply);
+    if (point->why_not == NULL)
+        json_array_append_new(turn->blocks, mb_round_record_block(point));
 }
 
 static void run_block(struct mb_turn *turn, size_t index)
@@ -103,8 +103,7 @@ static void run_block(struct mb_turn *turn, size_t index)
         keep_block(turn, index, json_array_get(outcome.results, 0));
     json_decref(outcome.results);
     json_decref(args);
-    json_decref(turn->failure);
-    turn->failure = NULL;
+    turn->failure = MB_BLOCK_SOUND;
 }
 
 /* Whether the point is still to be measured. It is dropped here if a capability is missing. */
@@ -113,10 +112,11 @@ static bool is_open(struct mb_turn *turn, size_t index)
     struct mb_target_state *tested = turn->tested;
     uint64_t missing = turn->runner->plan.items[index].point.needs & ~tested->capabilities;
     if (tested->has_started && missing != 0)
-        mb_samples_drop(&tested->series[index],
-                        mb_json_textf("the target lacks the capability '%s'",
-                                      mb_capability_name(missing & -missing)));
-    return tested->ruled_out == NULL && tested->series[index].why_not == NULL;
+        mb_measured_drop(&tested->points[index],
+                         mb_rounds_reason("the target lacks the capability '%s'",
+                                          mb_capability_name(missing & -missing))
+                             .text);
+    return tested->ruled_out == NULL && tested->points[index].why_not == NULL;
 }
 
 static void show_progress(const struct mb_turn *turn, size_t index)

@@ -8,10 +8,11 @@
 struct mb_turn {
     struct mb_rounds *runner;
     struct mb_target_state *tested;
-    struct mb_job *job; /* NULL between jobs */
-    bool suspended;     /* a job was, so the rest of the turn is left out */
-    json_t *failure;    /* the event that a rank emitted during the latest block */
-    json_t *blocks;     /* for the next "round" record */
+    struct mb_job *job;            /* NULL between jobs */
+    bool suspended;                /* a job was, so the rest of the turn is left out */
+    enum mb_block_failure failure; /* that a rank reported during the latest block, and: */
+    struct mb_rounds_reason cause;
+    json_t *blocks; /* for the next "round" record */
 };
 
 /* Start a job for this point, and make it ready for blocks. If that fails it returns false, and

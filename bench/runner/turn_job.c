@@ -23,29 +23,27 @@ static void note_first_start(struct mb_turn *turn)
     write_record(turn, record);
 }
 
-/* Takes the reference to why. */
-static void drop_job(struct mb_turn *turn, size_t first, json_t *why)
+static void drop_job(struct mb_turn *turn, size_t first, const char *why)
 {
     for (size_t i = first; i < turn->runner->plan.count; i++) {
         if (mb_rounds_same_job(turn->runner, first, i))
-            mb_samples_drop(&turn->tested->series[i], json_incref(why));
+            mb_measured_drop(&turn->tested->points[i], why);
     }
-    json_decref(why);
 }
 
 static void note_failed_start(struct mb_turn *turn, size_t index, mb_status status)
 {
     struct mb_target_state *tested = turn->tested;
     bool threads = turn->runner->plan.items[index].point.threads;
-    json_t *why = mb_json_textf("could not start: %s", mb_last_error());
+    struct mb_rounds_reason why = mb_rounds_reason("could not start: %s", mb_last_error());
     /* A target may refuse threads, or refuse to open here at all, but not change its answer. */
     bool lawful =
         mb_job_was_refused(status) && !(threads ? tested->has_threads : tested->has_started);
     if (!lawful)
-        mb_rounds_doubt(turn->runner, tested, json_incref(why));
+        mb_rounds_doubt(turn->runner, tested, why.text);
     if (!tested->has_started && !threads)
-        tested->ruled_out = json_incref(why);
-    drop_job(turn, index, why);
+        mb_rounds_rule_out(tested, why.text);
+    drop_job(turn, index, why.text);
 }
 
 bool mb_turn_failed(struct mb_turn *turn, const struct mb_job_outcome *outcome)
@@ -53,8 +51,9 @@ bool mb_turn_failed(struct mb_turn *turn, const struct mb_job_outcome *outcome)
     if (outcome->state == MB_JOB_SUSPENDED) {
         turn->suspended = true;
         mb_rounds_doubt(turn->runner, turn->tested,
-                        mb_json_textf("round %d is unfinished, by no fault of the target: %s",
-                                      turn->runner->round + 1, outcome->detail));
+                        mb_rounds_reason("round %d is unfinished, by no fault of the target: %s",
+                                         turn->runner->round + 1, outcome->detail)
+                            .text);
         return false;
     }
     return outcome->state != MB_JOB_DONE && outcome->state != MB_JOB_INTERRUPTED;
@@ -64,9 +63,9 @@ bool mb_turn_failed(struct mb_turn *turn, const struct mb_job_outcome *outcome)
 static bool survived(struct mb_turn *turn, size_t index, const struct mb_job_outcome *outcome)
 {
     if (mb_turn_failed(turn, outcome)) {
-        json_t *why = mb_json_textf("%s (%s)", outcome->detail, outcome->label);
-        mb_rounds_doubt(turn->runner, turn->tested, json_incref(why));
-        drop_job(turn, index, why);
+        struct mb_rounds_reason why = mb_rounds_reason("%s (%s)", outcome->detail, outcome->label);
+        mb_rounds_doubt(turn->runner, turn->tested, why.text);
+        drop_job(turn, index, why.text);
     }
     return outcome->state == MB_JOB_DONE;
 }
@@ -85,10 +84,12 @@ bool mb_turn_check_path(struct mb_turn *turn, size_t index)
     bool alive = survived(turn, index, &outcome);
     bool strayed = alive && (device != NULL ? !json_is_true(crossed) : json_is_false(crossed));
     if (strayed) {
-        tested->ruled_out = mb_json_textf(
-            "the traffic is not shown to take %s: %s", device != NULL ? device : "the network",
-            record != NULL ? mb_field_text(record, "detail") : "no counters were read");
-        mb_rounds_doubt(turn->runner, tested, json_incref(tested->ruled_out));
+        mb_rounds_rule_out(tested, mb_rounds_reason("the traffic is not shown to take %s: %s",
+                                                    device != NULL ? device : "the network",
+                                                    record != NULL ? mb_field_text(record, "detail")
+                                                                   : "no counters were read")
+                                       .text);
+        mb_rounds_doubt(turn->runner, tested, tested->ruled_out);
     }
     if (alive && record != NULL && request->describe_targets && (strayed || !tested->has_traffic)) {
         tested->has_traffic = true;
@@ -134,8 +135,9 @@ static void close_job(struct mb_turn *turn)
     bool hung = outcome.state == MB_JOB_HUNG;
     if (mb_turn_failed(turn, &outcome))
         mb_rounds_doubt(turn->runner, turn->tested,
-                        mb_json_textf("while the target closed, %s%s", outcome.detail,
-                                      hung ? "; it is left out of later rounds" : ""));
+                        mb_rounds_reason("while the target closed, %s%s", outcome.detail,
+                                         hung ? "; it is left out of later rounds" : "")
+                            .text);
     /* Each such hang costs over half a minute. */
     if (hung)
         turn->tested->rounds = turn->runner->round + 1;
@@ -148,13 +150,11 @@ static json_t *list_dropped(struct mb_turn *turn)
 {
     json_t *dropped = json_array();
     for (size_t i = 0; i < turn->runner->plan.count; i++) {
-        struct mb_samples *series = &turn->tested->series[i];
-        if (series->why_not == NULL || series->drop_is_logged)
+        struct mb_measured *point = &turn->tested->points[i];
+        if (point->why_not == NULL || point->drop_is_logged)
             continue;
-        struct mb_measured point =
-            mb_samples_measured(series, &turn->runner->plan.items[i], turn->tested->target->name);
-        json_array_append_new(dropped, mb_round_record_dropped(&point));
-        series->drop_is_logged = true;
+        json_array_append_new(dropped, mb_round_record_dropped(point));
+        point->drop_is_logged = true;
     }
     return dropped;
 }
@@ -163,11 +163,12 @@ void mb_turn_end(struct mb_turn *turn)
 {
     bool had_job = turn->job != NULL;
     json_t *dropped = list_dropped(turn);
-    json_t *ruled_out = had_job ? turn->tested->ruled_out : NULL;
+    json_t *ruled_out =
+        had_job && turn->tested->ruled_out != NULL ? mb_json_text(turn->tested->ruled_out) : NULL;
     /* This comes before the job closes, which may take long. */
     if (json_array_size(turn->blocks) + json_array_size(dropped) > 0 || ruled_out != NULL)
         write_record(
-            turn, json_pack("{s:s, s:n, s:i, s:o, s:O*, s:O*}", "type", "round", "target", "round",
+            turn, json_pack("{s:s, s:n, s:i, s:o, s:O*, s:o*}", "type", "round", "target", "round",
                             turn->runner->round + 1, "blocks", json_copy(turn->blocks), "dropped",
                             json_array_size(dropped) > 0 ? dropped : NULL, "ruled_out", ruled_out));
     json_array_clear(turn->blocks);

@@ -1,96 +1,130 @@
 /* From the blocks of one point on one target to its "measure" records. */
 #include "results/record/measure.h"
-#include "results/stats/stats.h"
 #include "support/json.h"
+#include "support/memory.h"
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* An interval that reaches further than this share from the median cannot tell much. */
 #define NOISY 0.25
 
-/* figure is one from a reply, or NULL. */
-static json_t *start_record(const struct mb_measured *point, json_t *figure)
+size_t mb_measure_warn(struct mb_measure_warnings *warnings, const char *text)
 {
-    json_t *params = json_copy(point->params);
-    json_object_update(params, json_object_get(figure, "params"));
-    const char *unit = json_string_value(json_object_get(figure, "unit"));
-    return json_pack("{s:s, s:o, s:s, s:o, s:s}", "type", "measure", "target",
-                     mb_json_text(point->target), "bench", point->bench, "params", params, "unit",
-                     unit != NULL ? unit : point->unit);
+    size_t i = 0;
+    while (i < warnings->count && strcmp(warnings->texts[i], text) != 0)
+        i++;
+    if (i == MB_MAX_WARNINGS)
+        return 0;
+    warnings->count += i == warnings->count;
+    warnings->texts[i] = text;
+    return ++warnings->times[i];
 }
 
-/* For each figure, in order of appearance, a list of [figure, reply] from its rounds. */
-static json_t *group_figures(json_t *replies)
+/* ---- Taking replies in ---- */
+
+static struct mb_measure *add_figure(struct mb_measured *point, json_t *own_params)
 {
-    json_t *groups = json_object();
-    for (size_t round = 0; round < json_array_size(replies); round++) {
-        json_t *reply = json_array_get(replies, round);
-        json_t *figures = json_object_get(reply, "figures");
-        for (size_t i = 0; i < json_array_size(figures); i++) {
-            json_t *figure = json_array_get(figures, i);
-            char *key = json_dumps(json_object_get(figure, "params"), JSON_ENCODE_ANY);
-            if (key != NULL && json_object_get(groups, key) == NULL)
-                json_object_set_new(groups, key, json_array());
-            json_array_append_new(json_object_get(groups, key), json_pack("[O, O]", figure, reply));
-            free(key);
-        }
+    point->figures =
+        mb_memory_or_exit(realloc(point->figures, (point->count + 1) * sizeof *point->figures));
+    struct mb_measure *figure = &point->figures[point->count++];
+    *figure = (struct mb_measure){.params = json_copy(point->params), .unit = point->unit};
+    json_object_update(figure->params, own_params);
+    return figure;
+}
+
+static struct mb_measure *find_figure(struct mb_measured *point, json_t *own_params)
+{
+    char *key = json_dumps(own_params != NULL ? own_params : json_null(), JSON_ENCODE_ANY);
+    json_t *place = json_object_get(point->places, key);
+    if (place == NULL)
+        json_object_set_new(point->places, key, json_integer((json_int_t)point->count));
+    free(key);
+    return place != NULL ? &point->figures[json_integer_value(place)]
+                         : add_figure(point, own_params);
+}
+
+static double number_at(const json_t *reply, const char *key, size_t index)
+{
+    return mb_json_as_number(json_array_get(json_object_get(reply, key), index));
+}
+
+static void add_round(struct mb_measured *point, const json_t *reply, const json_t *given)
+{
+    struct mb_measure *figure = find_figure(point, json_object_get(given, "params"));
+    figure->rounds = mb_memory_or_exit(
+        realloc(figure->rounds, (figure->round_count + 1) * sizeof *figure->rounds));
+    figure->rounds[figure->round_count++] = (struct mb_measure_round){
+        .sample = {mb_field_number(given, "value"), number_at(reply, "floors", 0),
+                   number_at(reply, "floors", 1)},
+        .p99 = mb_field_number(given, "p99"),
+        .detail = json_string_value(json_object_get(given, "detail")),
+        .paces = {number_at(reply, "paces", 0), number_at(reply, "paces", 1)},
+        .disturbed = json_is_true(json_object_get(reply, "disturbed")),
+    };
+    const char *unit = json_string_value(json_object_get(given, "unit"));
+    figure->unit = unit != NULL ? unit : point->unit;
+    figure->better = json_string_value(json_object_get(given, "better"));
+    figure->method = json_object_get(reply, "method");
+}
+
+void mb_measured_add(struct mb_measured *point, json_t *reply)
+{
+    if (point->blocks++ == 0) {
+        point->replies = json_array();
+        point->places = json_object();
     }
-    return groups;
-}
-
-/* A trouble in a few rounds leaves the median alone, so only one in a third of them is told. */
-static json_t *frequent_warnings(json_t *replies)
-{
-    json_t *counts = json_object();
-    json_t *frequent = json_array();
-    size_t rounds = json_array_size(replies);
-    for (size_t round = 0; round < rounds; round++) {
-        json_t *warnings = json_object_get(json_array_get(replies, round), "warnings");
-        for (size_t i = 0; i < json_array_size(warnings); i++) {
-            const char *text = json_string_value(json_array_get(warnings, i));
-            json_int_t count = json_integer_value(json_object_get(counts, text)) + 1;
-            json_object_set_new(counts, text, json_integer(count));
-            if ((size_t)count == (rounds + 2) / 3)
-                json_array_append(frequent, json_array_get(warnings, i));
-        }
+    json_array_append(point->replies, reply);
+    size_t i;
+    json_t *item;
+    json_array_foreach (json_object_get(reply, "figures"), i, item)
+        add_round(point, reply, item);
+    json_array_foreach (json_object_get(reply, "warnings"), i, item) {
+        if (json_is_string(item))
+            mb_measure_warn(&point->warnings, json_string_value(item));
     }
-    json_decref(counts);
-    return frequent;
+    if (json_object_get(reply, "skip") != NULL)
+        mb_measured_drop(point, mb_field_text(reply, "skip"));
 }
 
-static bool floor_moved(const struct mb_sample *samples, size_t count, double usual)
+void mb_measured_drop(struct mb_measured *point, const char *why)
+{
+    if (point->why_not == NULL)
+        point->why_not = mb_memory_or_exit(strdup(why));
+}
+
+/* ---- Summing up ---- */
+
+static bool floor_moved(const struct mb_measure *figure, size_t count, double usual)
 {
     size_t strays = 0;
-    for (size_t i = 0; i < count; i++) {
-        double low = fmin(fmin(samples[i].floor_before, samples[i].floor_after), usual);
-        double high = fmax(fmax(samples[i].floor_before, samples[i].floor_after), usual);
-        strays += high > MB_FLOORS_AGREE * low;
+    for (size_t i = 0; i < figure->round_count; i++) {
+        struct mb_sample sample = figure->rounds[i].sample;
+        double low = fmin(fmin(sample.floor_before, sample.floor_after), usual);
+        double high = fmax(fmax(sample.floor_before, sample.floor_after), usual);
+        strays += !isnan(sample.value) && high > MB_FLOORS_AGREE * low;
     }
     return 3 * strays >= count;
 }
 
-static bool is_noisy(const json_t *record)
+/* count is how many rounds gave a value. */
+static void add_warnings(const struct mb_measured *point, struct mb_measure *figure, size_t count,
+                         double floor)
 {
-    double median = mb_field_number(record, "median");
-    const json_t *interval = json_object_get(record, "ci95");
-    double reach = fmax(median - mb_json_as_number(json_array_get(interval, 0)),
-                        mb_json_as_number(json_array_get(interval, 1)) - median);
-    return !(reach <= NOISY * fabs(median));
-}
-
-static void add_warnings(json_t *record, json_t *replies, const struct mb_sample *samples,
-                         size_t count)
-{
-    json_t *warnings = frequent_warnings(replies);
-    if (floor_moved(samples, count, mb_field_number(record, "floor")))
-        json_array_append_new(warnings, json_string("moving floor: the bare path's speed changed "
-                                                    "between blocks"));
-    if (is_noisy(record))
-        json_array_append_new(warnings,
-                              json_string(count < 2 ? "one round gives no interval"
-                                                    : "too noisy to tell: the interval "
-                                                      "reaches over 25% from the median"));
-    json_object_set_new(record, "warnings", warnings);
+    /* A trouble in a few rounds leaves the median alone, so only one in a third of them is told. */
+    for (size_t i = 0; i < point->warnings.count; i++) {
+        if (3 * point->warnings.times[i] >= point->blocks)
+            mb_measure_warn(&figure->warnings, point->warnings.texts[i]);
+    }
+    if (floor_moved(figure, count, floor))
+        mb_measure_warn(&figure->warnings,
+                        "moving floor: the bare path's speed changed between blocks");
+    struct mb_estimate median = figure->median;
+    if (!(fmax(median.value - median.low, median.high - median.value) <=
+          NOISY * fabs(median.value)))
+        mb_measure_warn(&figure->warnings, count < 2 ? "one round gives no interval"
+                                                     : "too noisy to tell: the interval "
+                                                       "reaches over 25% from the median");
 }
 
 /* The median of the rounds' tails. A round has none if it was too slow to time enough operations
@@ -101,83 +135,112 @@ static double median_tail(double *tails, size_t count)
     return timed > count / 2 ? (tails[(count - 1) / 2] + tails[count / 2]) / 2 : NAN;
 }
 
-/* samples and tails have room for each round of the group. */
-static void fill_record(json_t *record, json_t *group, json_t *replies, struct mb_sample *samples,
-                        double *tails)
+static void sum_up(const struct mb_measured *point, struct mb_measure *figure)
 {
+    size_t rounds = figure->round_count;
+    double *values = mb_memory_or_exit(calloc(3 * rounds + 1, sizeof *values));
+    double *tails = values + rounds;
+    double *floors = tails + rounds;
     size_t count = 0;
-    json_t *detail = NULL;
-    json_t *each = json_pack("{s:[], s:[]}", "disturbed", "paces");
-    for (size_t i = 0; i < json_array_size(group); i++) {
-        json_t *figure = json_array_get(json_array_get(group, i), 0);
-        json_t *reply = json_array_get(json_array_get(group, i), 1);
-        json_t *floors = json_object_get(reply, "floors");
-        samples[count] = (struct mb_sample){mb_field_number(figure, "value"),
-                                            mb_json_as_number(json_array_get(floors, 0)),
-                                            mb_json_as_number(json_array_get(floors, 1))};
-        tails[count] = mb_field_number(figure, "p99");
-        if (isnan(samples[count].value)) {
-            detail = json_object_get(figure, "detail");
-        } else {
-            const char *key;
-            json_t *list;
-            json_object_foreach (each, key, list)
-                json_array_append(list, json_object_get(reply, key));
-            count++;
+    const char *detail =
+        point->why_not != NULL ? point->why_not : "the run ended before this point";
+    for (const struct mb_measure_round *round = figure->rounds; rounds-- > 0; round++) {
+        if (isnan(round->sample.value)) {
+            detail = round->detail != NULL ? round->detail : "not measured";
+            continue;
         }
+        values[count] = round->sample.value;
+        tails[count] = round->p99;
+        floors[count++] = (round->sample.floor_before + round->sample.floor_after) / 2;
     }
     /* What most rounds could not measure has no median. */
-    if (2 * count <= json_array_size(group))
+    if (2 * count <= figure->round_count)
         count = 0;
+    figure->median = mb_stats_estimate(values, count);
+    figure->p99 = median_tail(tails, count);
+    if (count == 0)
+        figure->detail = detail;
+    else
+        add_warnings(point, figure, count, mb_stats_median(floors, count));
+    free(values);
+}
+
+static void free_figures(struct mb_measured *point)
+{
+    for (; point->count > 0; point->count--) {
+        json_decref(point->figures[point->count - 1].params);
+        free(point->figures[point->count - 1].rounds);
+    }
+}
+
+void mb_measured_finish(struct mb_measured *point)
+{
+    if (point->why_not != NULL)
+        free_figures(point);
+    if (point->count == 0)
+        add_figure(point, NULL);
+    for (size_t i = 0; i < point->count; i++)
+        sum_up(point, &point->figures[i]);
+}
+
+void mb_measured_free(struct mb_measured *point)
+{
+    free_figures(point);
+    free(point->figures);
+    free(point->why_not);
+    json_decref(point->replies);
+    json_decref(point->places);
+}
+
+/* ---- Writing ---- */
+
+/* The fields with an entry for each round that counts towards the median. */
+static void write_rounds(const struct mb_measure *figure, json_t *record)
+{
+    struct mb_sample *samples = mb_memory_or_exit(calloc(figure->round_count, sizeof *samples));
+    size_t count = 0;
+    json_t *disturbed = json_array();
+    json_t *paces = json_array();
+    for (size_t i = 0; i < figure->round_count; i++) {
+        const struct mb_measure_round *round = &figure->rounds[i];
+        if (isnan(round->sample.value))
+            continue;
+        samples[count++] = round->sample;
+        if (isnan(round->paces[0]))
+            continue;
+        json_array_append_new(disturbed, json_boolean(round->disturbed));
+        json_array_append_new(paces, json_pack("[f, f]", round->paces[0], round->paces[1]));
+    }
     mb_stats_record(samples, count, record);
-    if (count == 0) {
-        json_decref(each);
-        json_object_set_new(record, "detail",
-                            detail != NULL ? json_incref(detail) : json_string("not measured"));
-        return;
-    }
-    json_object_update(record, each);
-    json_decref(each);
-    double tail = median_tail(tails, count);
-    if (!isnan(tail))
-        json_object_set_new(record, "p99", json_real(tail));
-    add_warnings(record, replies, samples, count);
-}
-
-static json_t *make_record(const struct mb_measured *point, json_t *group)
-{
-    size_t rounds = json_array_size(group);
-    json_t *figure = json_array_get(json_array_get(group, rounds - 1), 0);
-    json_t *reply = json_array_get(json_array_get(group, rounds - 1), 1);
-    json_t *record = start_record(point, figure);
-    struct mb_sample *samples = calloc(rounds, sizeof *samples);
-    double *tails = calloc(rounds, sizeof *tails);
-    if (samples != NULL && tails != NULL)
-        fill_record(record, group, point->replies, samples, tails);
     free(samples);
-    free(tails);
-    json_object_set(record, "better", json_object_get(figure, "better"));
-    json_t *method = json_pack("{s:s*, s:I}", "what", point->what, "rounds", (json_int_t)rounds);
-    json_object_update(method, json_object_get(reply, "method"));
-    json_object_set_new(record, "method", method);
-    return record;
+    json_object_set_new(record, "disturbed", disturbed);
+    json_object_set_new(record, "paces", paces);
 }
 
-void mb_measure_records(const struct mb_measured *point, json_t *measures)
+json_t *mb_measure_record(const struct mb_measured *point, const struct mb_measure *figure)
 {
-    json_t *groups = group_figures(point->why_not == NULL ? point->replies : NULL);
-    const char *key;
-    json_t *group;
-    json_object_foreach (groups, key, group)
-        json_array_append_new(measures, make_record(point, group));
-    if (json_object_size(groups) == 0) {
-        json_t *record = start_record(point, NULL);
+    json_t *record = json_pack("{s:s, s:o, s:s, s:O, s:s}", "type", "measure", "target",
+                               mb_json_text(point->target), "bench", point->bench, "params",
+                               figure->params, "unit", figure->unit);
+    if (isnan(figure->median.value)) {
         mb_stats_record(NULL, 0, record);
-        json_object_set_new(record, "detail",
-                            point->why_not != NULL
-                                ? json_incref(point->why_not)
-                                : json_string("the run ended before this point"));
-        json_array_append_new(measures, record);
+    } else {
+        write_rounds(figure, record);
+        if (!isnan(figure->p99))
+            json_object_set_new(record, "p99", json_real(figure->p99));
+        json_t *warnings = mb_json_group(record, "warnings");
+        for (size_t i = 0; i < figure->warnings.count; i++)
+            json_array_append_new(warnings, json_string(figure->warnings.texts[i]));
     }
-    json_decref(groups);
+    if (figure->detail != NULL)
+        json_object_set_new(record, "detail", mb_json_text(figure->detail));
+    if (figure->better != NULL)
+        json_object_set_new(record, "better", json_string(figure->better));
+    if (figure->round_count > 0) {
+        json_t *method = json_pack("{s:s*, s:I}", "what", point->what, "rounds",
+                                   (json_int_t)figure->round_count);
+        json_object_update(method, figure->method);
+        json_object_set_new(record, "method", method);
+    }
+    return record;
 }

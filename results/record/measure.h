@@ -2,21 +2,76 @@
 #ifndef MB_RESULTS_RECORD_MEASURE_H
 #define MB_RESULTS_RECORD_MEASURE_H
 
-#include <jansson.h>
+#include "impl/util/compiler.h"
+#include "results/stats/stats.h"
 
-/* All is borrowed. */
+#define MB_MAX_WARNINGS 16 /* more kinds than there are */
+
+/* Different sentences, in order of appearance, and how often each was added. */
+struct mb_measure_warnings {
+    const char *texts[MB_MAX_WARNINGS];
+    size_t times[MB_MAX_WARNINGS];
+    size_t count;
+};
+
+/* Borrows text, and returns its times so far. */
+size_t mb_measure_warn(struct mb_measure_warnings *warnings, const char *text);
+
+/* What one block gave for one figure. A number that it lacks is NAN, and a pointer NULL. */
+struct mb_measure_round {
+    struct mb_sample sample;
+    double p99;
+    const char *detail; /* why there is no value */
+    double paces[2];    /* of ranks 0 and 1, in ns; release 1.0 stored neither these nor: */
+    bool disturbed;
+};
+
+/* One figure of a point. */
+struct mb_measure {
+    json_t *params; /* the point's, and the figure's own */
+    struct mb_measure_round *rounds;
+    size_t round_count;
+    /* From the latest round: */
+    const char *unit;
+    const char *better;
+    json_t *method;
+    /* Set by mb_measured_finish(): */
+    struct mb_estimate median;
+    double p99;
+    const char *detail;
+    struct mb_measure_warnings warnings;
+};
+
+/* One point on one target. Set the first five, which are borrowed, and leave the rest zero. */
 struct mb_measured {
     const char *target;
     const char *bench;
     const char *what; /* the benchmark's summary, or NULL */
     const char *unit; /* of each figure that names none */
     json_t *params;
-    json_t *
-        replies; /* rank 0's reply to each block, as bench/rank/block.c describes it; may be NULL */
-    json_t *why_not; /* if this text is set, the point has no figure */
+
+    struct mb_measure *figures; /* in order of appearance */
+    size_t count;
+    size_t blocks;
+    struct mb_measure_warnings warnings; /* of its blocks */
+    char *why_not;                       /* once this is set, the point has no figure */
+    bool drop_is_logged;                 /* a "round" record has said so */
+    json_t *replies;                     /* they hold the texts, and "round" records quote them */
+    json_t *places;                      /* in figures, by their own params as text */
 };
 
-/* Append a record for each of the point's figures, or else one that says why it has none. */
-void mb_measure_records(const struct mb_measured *point, json_t *measures);
+/* Take in rank 0's reply to a block, as bench/rank/block.c describes it. */
+void mb_measured_add(struct mb_measured *point, json_t *reply);
+
+/* Say why the point has no figure. The first reason stands. */
+void mb_measured_drop(struct mb_measured *point, const char *why);
+
+/* Sum up each figure's rounds, once. A point with no figure gets one that says why. */
+void mb_measured_finish(struct mb_measured *point);
+
+void mb_measured_free(struct mb_measured *point);
+
+/* A new "measure" record for one of a finished point's figures. */
+json_t *mb_measure_record(const struct mb_measured *point, const struct mb_measure *figure);
 
 #endif

@@ -7,18 +7,20 @@
 /* The "p99" of a point whose rounds gave these tails. NAN is a round that timed nothing singly. */
 static double tail_of(const double *tails, size_t rounds)
 {
-    struct mb_measured point = {"shm", "latency", .unit = "ns", json_object(), json_array()};
-    for (size_t i = 0; i < rounds; i++)
-        json_array_append_new(point.replies,
-                              json_pack("{s:[{s:n, s:f, s:o}]}", "figures", "params", "value", 1.0,
-                                        "p99", mb_json_number(tails[i])));
-    json_t *measures = json_array();
-    mb_measure_records(&point, measures);
-    ck_assert_double_eq(mb_field_number(json_array_get(measures, 0), "median"), 1);
-    double tail = mb_field_number(json_array_get(measures, 0), "p99");
-    json_decref(measures);
+    struct mb_measured point = {"shm", "latency", .unit = "ns", json_object()};
+    for (size_t i = 0; i < rounds; i++) {
+        json_t *reply = json_pack("{s:[{s:n, s:f, s:o}]}", "figures", "params", "value", 1.0, "p99",
+                                  mb_json_number(tails[i]));
+        mb_measured_add(&point, reply);
+        json_decref(reply);
+    }
+    mb_measured_finish(&point);
+    json_t *record = mb_measure_record(&point, &point.figures[0]);
+    ck_assert_double_eq(mb_field_number(record, "median"), 1);
+    double tail = mb_field_number(record, "p99");
+    json_decref(record);
+    mb_measured_free(&point);
     json_decref(point.params);
-    json_decref(point.replies);
     return tail;
 }
 

@@ -1,6 +1,7 @@
 /* What "round" records hold, so that a run which is killed keeps its figures. */
 #include "results/record/round_record.h"
 #include "results/record/figure.h"
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,7 +29,7 @@ static json_t *rest_of(json_t *reply, const char *unit)
 
 json_t *mb_round_record_block(const struct mb_measured *point)
 {
-    size_t count = json_array_size(point->replies);
+    size_t count = point->blocks;
     json_t *reply = json_array_get(point->replies, count - 1);
     json_t *more = rest_of(reply, point->unit);
     if (count == 1) {
@@ -55,7 +56,8 @@ json_t *mb_round_record_block(const struct mb_measured *point)
 
 json_t *mb_round_record_dropped(const struct mb_measured *point)
 {
-    return json_pack("[s, O, s, O]", point->bench, point->params, point->unit, point->why_not);
+    return json_pack("[s, O, s, o]", point->bench, point->params, point->unit,
+                     mb_json_text(point->why_not));
 }
 
 /* ---- Reading ---- */
@@ -127,7 +129,7 @@ static json_t *find_point(json_t *points, const json_t *entry)
     json_t *point = NULL;
     if (!mb_field_is(fresh, "bench", "") && json_is_object(params)) {
         char *key = mb_figure_key(fresh, params);
-        point = key != NULL ? mb_json_table(points, key) : NULL;
+        point = mb_json_table(points, key);
         json_object_update_missing(point, fresh);
         free(key);
     }
@@ -171,30 +173,38 @@ static void add_round(json_t *target, json_t *round)
     json_object_set(target, "ruled_out", json_object_get(round, "ruled_out"));
 }
 
-/* Returns a new array of the point's "measure" records. */
-static json_t *measures_of(const char *name, const json_t *target, const json_t *point,
-                           double last_round)
+/* Append the point's "measure" records to the run's. */
+static void add_measures(struct mb_stored_run *run, const char *name, const json_t *target,
+                         const json_t *point, double last_round)
 {
     json_t *figures = json_object_get(json_object_get(point, "more"), "figures");
-    json_t *why_not = json_object_get(target, "ruled_out");
-    why_not = json_incref(why_not != NULL ? why_not : json_object_get(point, "why_not"));
-    /* Release 1.0 did not store a failure, but it shows as a whole round without the point. */
-    if (why_not == NULL && mb_field_number(point, "bare_until") + 1 < last_round)
-        why_not = json_string("the run stopped measuring it, and did not store why");
     const json_t *has_unit = mb_field_is(point, "unit", "") ? json_array_get(figures, 0) : point;
-    struct mb_measured measured = {
-        .target = name,
-        .bench = mb_field_text(point, "bench"),
-        .unit = mb_field_text(has_unit, "unit"),
-        .params = json_object_get(point, "params"),
-        .replies = json_object_get(point, "replies"),
-        .why_not = why_not,
-    };
-    json_t *measures = json_array();
-    if (*measured.unit != '\0')
-        mb_measure_records(&measured, measures);
-    json_decref(why_not);
-    return measures;
+    struct mb_measured measured = {name, mb_field_text(point, "bench"), NULL,
+                                   mb_field_text(has_unit, "unit"),
+                                   json_object_get(point, "params")};
+    if (*measured.unit == '\0')
+        return;
+    if (json_object_get(target, "ruled_out") != NULL)
+        mb_measured_drop(&measured, mb_field_text(target, "ruled_out"));
+    if (json_object_get(point, "why_not") != NULL)
+        mb_measured_drop(&measured, mb_field_text(point, "why_not"));
+    /* Release 1.0 did not store a failure, but it shows as a whole round without the point. */
+    if (mb_field_number(point, "bare_until") + 1 < last_round)
+        mb_measured_drop(&measured, "the run stopped measuring it, and did not store why");
+    size_t i;
+    json_t *reply;
+    json_array_foreach (json_object_get(point, "replies"), i, reply)
+        mb_measured_add(&measured, reply);
+    mb_measured_finish(&measured);
+    for (i = 0; i < measured.count; i++) {
+        struct mb_measure *figure = &measured.figures[i];
+        if (!isnan(figure->median.value)) {
+            mb_measure_warn(&figure->warnings, CUT_SHORT);
+            figure->detail = CUT_SHORT;
+        }
+        json_array_append_new(run->measures, mb_measure_record(&measured, figure));
+    }
+    mb_measured_free(&measured);
 }
 
 /* A new text that is the same for all the figures of one benchmark on one target. */
@@ -217,20 +227,6 @@ static bool was_written(const json_t *written, const char *target, const json_t 
         json_decref(params);
     }
     return found;
-}
-
-static void mark_and_add(json_t *measures, struct mb_stored_run *run)
-{
-    size_t i;
-    json_t *measure;
-    json_array_foreach (measures, i, measure) {
-        /* A record with no figure has no warnings, and its detail says why. */
-        if (json_array_append_new(json_object_get(measure, "warnings"), json_string(CUT_SHORT)) ==
-            0)
-            json_object_set_new(measure, "detail", json_string(CUT_SHORT));
-    }
-    json_array_extend(run->measures, measures);
-    json_decref(measures);
 }
 
 void mb_round_record_recover(struct mb_stored_run *run)
@@ -257,7 +253,7 @@ void mb_round_record_recover(struct mb_stored_run *run)
     json_object_foreach (targets, name, target) {
         json_object_foreach (json_object_get(target, "points"), key, point) {
             if (!was_written(written, name, point))
-                mark_and_add(measures_of(name, target, point, last_round), run);
+                add_measures(run, name, target, point, last_round);
         }
     }
     json_decref(targets);
