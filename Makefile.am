@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/impl/include \
-	$(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(INIH_CFLAGS) $(CHECK_CFLAGS)
+	$(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(CHECK_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -Wall -Wextra -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wvla -Wno-missing-field-initializers $(WERROR)
 
@@ -14,7 +14,7 @@ libstack_la_SOURCES =
 libstack_la_LIBADD = libutil.la
 libsuite_la_SOURCES =
 libsuite_la_LIBADD = libutil.la
-SUITE_LIBS = libsuite.la $(HWLOC_LIBS) $(JANSSON_LIBS) $(INIH_LIBS)
+SUITE_LIBS = libsuite.la $(HWLOC_LIBS) $(JANSSON_LIBS)
 
 lib_LTLIBRARIES = libmatchbench.la
 libmatchbench_la_SOURCES =
@@ -33,15 +33,36 @@ MODULE_LDFLAGS = -module -avoid-version
 MODULE_LIBS = libutil.la libmatchbench.la
 
 # Whatever registers itself at start-up is listed for a program, or the linker would drop it:
-#   matchbench_SOURCES       commands, and all else that only the supervisor runs
-#   matchbench_rank_SOURCES  tasks, and all else that only ranks run
-#   both_programs            cases, rules, benchmarks and faults, which the supervisor lists and
-#                            ranks run, with all that they call. None of it may call hwloc.
+#   matchbench_SOURCES  commands, and all else that only the supervisor runs
+#   rank_only           tasks, and all else that only ranks run
+#   both_programs       cases, rules, benchmarks and faults, which the supervisor lists and ranks
+#                       run, with all that they call. None of it may call hwloc.
 both_programs =
+rank_only = cli/rank_main.c
 bin_PROGRAMS = matchbench
-matchbench_SOURCES = $(both_programs) $(matchbench_rank_SOURCES)
+matchbench_SOURCES = $(both_programs)
 matchbench_LDADD = $(SUITE_LIBS) libmatchbench.la
-matchbench_rank_SOURCES =
+
+# The process under test has no hwloc to displace the library's own, and no Jansson in sight to
+# clash with json-c. Its run path leads to libmatchbench before and after installation, and with
+# the new tags it does not apply to what the target loads.
+module_PROGRAMS = matchbench-rank
+matchbench_rank_LDFLAGS = -Wl,--enable-new-dtags,--exclude-libs,libjansson.a \
+	-Wl,-rpath,'$$ORIGIN:$$ORIGIN/..'
+if HAVE_JANSSON_ARCHIVE
+matchbench_rank_SOURCES = $(both_programs) $(rank_only)
+matchbench_rank_LDADD = libsuite.la libmatchbench.la $(JANSSON_ARCHIVE)
+else
+matchbench_rank_SOURCES = cli/rank_loader.c
+matchbench_rank_LDADD = libmatchbench.la
+module_LTLIBRARIES += mb_rank.la
+mb_rank_la_SOURCES = $(both_programs) $(rank_only)
+mb_rank_la_CPPFLAGS = $(AM_CPPFLAGS)
+# libtool would put the whole of libsuite.la in a module.
+mb_rank_la_LDFLAGS = $(MODULE_LDFLAGS) -Wl,.libs/libsuite.a
+mb_rank_la_LIBADD = libmatchbench.la $(JANSSON_LIBS)
+EXTRA_mb_rank_la_DEPENDENCIES = libsuite.la
+endif
 
 STACK_TEST_LIBS = libstack.la $(CHECK_LIBS)
 SUITE_TEST_LIBS = $(SUITE_LIBS) libmatchbench.la $(CHECK_LIBS)

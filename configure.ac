@@ -19,7 +19,18 @@ AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
 
 MB_LIBRARY([hwloc], [HWLOC], [hwloc], [hwloc.h], [-lhwloc], [hwloc_topology_init])
 MB_LIBRARY([jansson], [JANSSON], [jansson], [jansson.h], [-ljansson], [json_object])
-MB_LIBRARY([inih], [INIH], [inih], [ini.h], [-linih], [ini_parse_stream])
+MB_VERSION([hwloc 2.0], [HWLOC], [hwloc.h], [HWLOC_API_VERSION >= 0x20000])
+MB_VERSION([Jansson 2.12], [JANSSON], [jansson.h], [JANSSON_VERSION_HEX >= 0x20c00])
+
+AC_MSG_CHECKING([for libjansson.a])
+JANSSON_ARCHIVE=`echo "$JANSSON_LIBS" | sed -e 's/-ljansson/-l:libjansson.a/' -e 's/-Wl,-rpath,[[^ ]]*//'`
+mb_saved_libs=$LIBS LIBS="$JANSSON_ARCHIVE $LIBS"
+AC_LINK_IFELSE([AC_LANG_CALL([], [json_loads])], [have_archive=yes], [have_archive=no])
+LIBS=$mb_saved_libs
+AC_MSG_RESULT([$have_archive])
+AC_SUBST([JANSSON_ARCHIVE])
+AM_CONDITIONAL([HAVE_JANSSON_ARCHIVE], [test $have_archive = yes])
+
 MB_LIBRARY([libfabric], [LIBFABRIC], [libfabric], [rdma/fabric.h], [-lfabric], [fi_getinfo],
            [the ofi and fabric targets])
 MB_LIBRARY([verbs], [VERBS], [libibverbs], [infiniband/verbs.h], [-libverbs], [ibv_open_device],

@@ -1,9 +1,9 @@
-/* `matchbench rank`: what certify and bench start on each host. */
+/* `matchbench rank`: the monitor, which certify and bench start for each rank. */
 #include "harness/rank.h"
 #include "cli/command.h"
-#include "conformance/faults/fault.h"
 
 MB_COMMAND(rank, NULL)
 {
-    return mb_monitor_main(argc, argv, mb_fault_wrap);
+    (void)argv;
+    return mb_monitor_main(argc, mb_path_rank_program);
 }

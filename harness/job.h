@@ -74,10 +74,8 @@ void mb_job_connect(struct mb_job *job, struct mb_job_outcome *outcome);
 /* Rank 0's attributes. */
 const struct mb_attr *mb_job_attr(const struct mb_job *job);
 
-/* How many hosts the ranks are on. Ranks 0 and 1 are on different ones if there are several. */
-int mb_job_hosts(const struct mb_job *job);
-
-/* A new object with the name of each of those hosts, under a key that no other host has. */
+/* A new object with the name of each of the ranks' hosts, under a key that no other host has. Ranks
+ * 0 and 1 are on different ones if there are several. */
 json_t *mb_job_host_names(const struct mb_job *job);
 
 /* A new "target" record for this job. Beyond the record format's fields it has "notes",

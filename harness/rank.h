@@ -4,6 +4,7 @@
 #ifndef MB_HARNESS_RANK_H
 #define MB_HARNESS_RANK_H
 
+#include "support/paths.h"
 #include <jansson.h>
 #include <matchbench.h>
 #include <stdbool.h>
@@ -32,8 +33,13 @@ void mb_task_register(struct mb_task *task);
 /* Puts the job's layer, such as a planted fault, over a fresh endpoint. */
 typedef mb_status mb_rank_wrap_fn(mb_ep *ep, const char *layer);
 
-/* Be a rank until the supervisor says to stop. Returns the exit status. */
-int mb_monitor_main(int argc, char **argv, mb_rank_wrap_fn *wrap);
+/* Be a monitor until the supervisor says to stop, and return the exit status. A rank with a target
+ * executes the program that find_program gives. One without loads nothing to test, and stays in
+ * this program, where it can describe its host with hwloc. */
+int mb_monitor_main(int argc, mb_status (*find_program)(struct mb_path *));
+
+/* The main() of that program. wrap may be NULL. */
+int mb_rank_main(int argc, const char *const *argv, mb_rank_wrap_fn *wrap);
 
 /* The rank's endpoint; NULL after mb_rank_close(). */
 mb_ep *mb_rank_ep(const struct mb_rank *rank);

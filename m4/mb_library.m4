@@ -18,8 +18,6 @@ AS_IF([test "x$with_$1" != xno], [
     mb_libdir=$with_$1/lib
     AS_IF([test -d "$with_$1/lib64"], [mb_libdir=$with_$1/lib64])
     $2_LIBS="-L$mb_libdir -Wl,-rpath,$mb_libdir $5"
-    dnl Required libraries come in through convenience libraries, whose run paths libtool drops.
-    m4_ifblank([$7], [LDFLAGS="$LDFLAGS -Wl,-rpath,$mb_libdir"])
     dnl With a sysroot, the linker does not follow the run path of a library that it links to.
     LDFLAGS="$LDFLAGS -Wl,-rpath-link,$mb_libdir"
   ])
@@ -41,4 +39,16 @@ AS_IF([test $have_$1 = yes], [mb_found="$mb_found $1"], [
 AC_SUBST([$2_CFLAGS])
 AC_SUBST([$2_LIBS])
 AM_CONDITIONAL([HAVE_$2], [test $have_$1 = yes])
+])
+
+# MB_VERSION(NAME-AND-VERSION, VAR, HEADER, CONDITION)
+# Stops unless the library that MB_LIBRARY found is at least that version.
+AC_DEFUN([MB_VERSION], [
+AC_MSG_CHECKING([for $1 or later])
+mb_saved_cppflags=$CPPFLAGS CPPFLAGS="$CPPFLAGS $$2_CFLAGS"
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#include <$3>]], [[_Static_assert($4, "too old");]])],
+                  [AC_MSG_RESULT([yes])],
+                  [AC_MSG_RESULT([no])
+                   AC_MSG_ERROR([$1 or later is needed: give --with-m4_tolower([$2])=PREFIX])])
+CPPFLAGS=$mb_saved_cppflags
 ])

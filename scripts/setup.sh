@@ -6,8 +6,7 @@ build=${BUILD:-$top/build}
 jobs=${JOBS:-$(getconf _NPROCESSORS_ONLN)}
 
 # Debian's names. Without the first list nothing builds; each of the second adds targets or plots.
-needed_packages=(gcc make autoconf automake libtool pkg-config libhwloc-dev libjansson-dev
-    libinih-dev)
+needed_packages=(gcc make autoconf automake libtool pkg-config libhwloc-dev libjansson-dev)
 wanted_packages=(check gnuplot-nox libfabric-dev libibverbs-dev ibverbs-providers libucx-dev
     libpmix-dev libopenmpi-dev openmpi-bin libmpich-dev mpich)
 

@@ -58,6 +58,17 @@ json_t *mb_json_textf(const char *format, ...)
     return value;
 }
 
+json_t *mb_json_text_or_null(const char *text)
+{
+    return mb_json_text(text != NULL && text[0] != '\0' ? text : NULL);
+}
+
+json_int_t mb_field_integer(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_integer(value) ? json_integer_value(value) : -1;
+}
+
 json_t *mb_json_number(double number)
 {
     return isfinite(number) ? json_real(number) : json_null();

@@ -11,6 +11,9 @@
 json_t *mb_json_text(const char *text);
 json_t *mb_json_textf(const char *format, ...) MB_PRINTF(1, 2);
 
+/* The same, but null for "" too. */
+json_t *mb_json_text_or_null(const char *text);
+
 /* A number, or null for NAN and the infinities. */
 json_t *mb_json_number(double number);
 
@@ -19,6 +22,9 @@ const char *mb_field_text(const json_t *object, const char *key);
 
 /* An object's field as a number: NAN if it is absent or not a number. */
 double mb_field_number(const json_t *object, const char *key);
+
+/* An object's field as a whole number; -1 if it is not one. */
+json_int_t mb_field_integer(const json_t *object, const char *key);
 
 bool mb_field_is(const json_t *object, const char *key, const char *text);
 

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 mb_status mb_path_format(struct mb_path *path, const char *format, ...)
@@ -39,17 +38,6 @@ static void go_up(struct mb_path *path)
         *slash = '\0';
 }
 
-/* libtool keeps a program that is not installed in a .libs folder. */
-static bool is_build_folder(const char *folder)
-{
-    const char *name = strrchr(folder, '/');
-    struct stat here;
-    struct stat build;
-    return (name != NULL && strcmp(name, "/.libs") == 0) ||
-           (stat(folder, &here) == 0 && stat(MB_BUILD_DIR, &build) == 0 &&
-            here.st_dev == build.st_dev && here.st_ino == build.st_ino);
-}
-
 /* Climb from the program's folder as far as from the configured bindir to the folder that it
  * shares with configured, and return the rest of configured. */
 static const char *climb(struct mb_path *folder, const char *configured)
@@ -72,7 +60,8 @@ static mb_status find(const char *configured, const char *installed, const char 
     if (status != MB_OK)
         return status;
     go_up(&folder);
-    if (is_build_folder(folder.text)) {
+    /* libtool keeps a program that is not installed in such a folder. */
+    if (strcmp(basename(folder.text), ".libs") == 0) {
         status = mb_path_format(path, "%s/%s", tree, built);
     } else {
         const char *rest = climb(&folder, configured);
@@ -98,4 +87,9 @@ mb_status mb_path_headers(struct mb_path *path)
 mb_status mb_path_mpi_library(struct mb_path *path)
 {
     return find(MB_PRIVATE_DIR, "mpi/lib", MB_BUILD_DIR, ".libs", path);
+}
+
+mb_status mb_path_rank_program(struct mb_path *path)
+{
+    return find(MB_PRIVATE_DIR, "matchbench-rank", MB_BUILD_DIR, ".libs/matchbench-rank", path);
 }

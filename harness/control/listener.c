@@ -14,7 +14,6 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#define HELLO_LIMIT 4096
 #define CALL_PATIENCE (30 * MB_SECOND)
 #define CALL_ROUND_MS 2000
 
@@ -25,6 +24,11 @@ union address {
 };
 
 /* The supervisor's answer to a challenge. */
+struct hello {
+    struct mb_proof proof;
+    struct mb_caller who;
+};
+
 struct greeting {
     struct mb_proof proof;
     char challenge[MB_CHALLENGE_BYTES];
@@ -87,7 +91,7 @@ static void tune_tcp(int fd)
 
 static void send_challenge(struct mb_call *call)
 {
-    call->channel.limit = HELLO_LIMIT;
+    call->channel.limit = sizeof(struct hello);
     if (draw_digits(call->challenge.of_caller, MB_CHALLENGE_BYTES))
         mb_channel_send(&call->channel, MB_MSG_GREETING, call->challenge.of_caller,
                         MB_CHALLENGE_BYTES);
@@ -167,7 +171,7 @@ static bool call_remote(const struct mb_ticket *ticket, struct mb_call *call)
     return call->channel.fd >= 0;
 }
 
-mb_status mb_listener_call(const struct mb_ticket *ticket, const json_t *who,
+mb_status mb_listener_call(const struct mb_ticket *ticket, const struct mb_caller *who,
                            struct mb_channel *channel)
 {
     bool is_local = strcmp(ticket->host, mb_host_id().text) == 0;
@@ -181,12 +185,6 @@ mb_status mb_listener_call(const struct mb_ticket *ticket, const json_t *who,
                        mb_host_name().text);
     if (!is_local)
         dprintf(STDERR_FILENO, MB_PORT_REQUEST "\n");
-    char hello[HELLO_LIMIT];
-    struct mb_proof proof;
-    size_t room = sizeof hello - sizeof proof;
-    size_t len = json_dumpb(who, hello + sizeof proof, room, JSON_COMPACT);
-    if (len == 0 || len > room)
-        return mb_fail(MB_ERR_NOMEM, "no memory to call the supervisor");
     struct mb_call call = {.channel = mb_channel_of(-1)};
     if (!(is_local ? call_local : call_remote)(ticket, &call)) {
         mb_channel_close(&call.channel);
@@ -197,11 +195,10 @@ mb_status mb_listener_call(const struct mb_ticket *ticket, const json_t *who,
                        "MB_CONTROL_DEVICE or MB_CONTROL_PORTS",
                        mb_host_name().text, ticket->port);
     }
-    proof = mb_ticket_prove(ticket, &call.challenge, MB_MSG_HELLO);
-    memcpy(hello, &proof, sizeof proof);
+    struct hello hello = {mb_ticket_prove(ticket, &call.challenge, MB_MSG_HELLO), *who};
     *channel = call.channel;
     channel->limit = MB_FRAME_LIMIT;
-    mb_channel_send(channel, MB_MSG_HELLO, hello, sizeof proof + len);
+    mb_channel_send(channel, MB_MSG_HELLO, &hello, sizeof hello);
     mb_channel_flush(channel);
     return MB_OK;
 }
@@ -356,7 +353,7 @@ static mb_status accept_call(struct mb_listener *listener, const struct pollfd *
     union address called = {.any.sa_family = AF_UNSPEC};
     getsockname(fd, &called.any, &(socklen_t){sizeof called});
     *caller = (struct mb_call){.channel = mb_channel_of(fd), .challenge.called = host_of(&called)};
-    caller->channel.limit = HELLO_LIMIT;
+    caller->channel.limit = sizeof(struct hello);
     return MB_OK;
 }
 
@@ -382,19 +379,16 @@ static void hear(struct mb_listener *listener, struct mb_call *caller, mb_listen
     if (!mb_channel_take(&caller->channel, &frame) ||
         (!caller->is_answered && answer(&listener->ticket, caller, &frame)))
         return;
-    json_t *who = NULL;
-    if (caller->is_answered &&
-        mb_ticket_check(&listener->ticket, &caller->challenge, MB_MSG_HELLO, &frame))
-        who = json_loadb(frame.data + sizeof(struct mb_proof), frame.len - sizeof(struct mb_proof),
-                         0, NULL);
-    if (who == NULL) {
+    struct hello hello;
+    if (!caller->is_answered || frame.len != sizeof hello ||
+        !mb_ticket_check(&listener->ticket, &caller->challenge, MB_MSG_HELLO, &frame)) {
         mb_channel_close(&caller->channel);
         return;
     }
     caller->channel.limit = MB_FRAME_LIMIT;
-    admit(context, caller->channel, who);
+    memcpy(&hello, frame.data, sizeof hello);
+    admit(context, caller->channel, &hello.who);
     caller->channel = mb_channel_of(-1);
-    json_decref(who);
 }
 
 mb_status mb_listener_serve(struct mb_listener *listener, const struct pollfd *found,

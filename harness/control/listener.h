@@ -9,6 +9,7 @@
 #define MB_HARNESS_CONTROL_LISTENER_H
 
 #include "harness/control/channel.h"
+#include "harness/host/system.h"
 #include <matchbench.h>
 #include <netinet/in.h>
 
@@ -56,8 +57,17 @@ struct mb_proof mb_ticket_prove(const struct mb_ticket *ticket,
 bool mb_ticket_check(const struct mb_ticket *ticket, const struct mb_challenge *challenge,
                      uint32_t kind, const struct mb_frame *frame);
 
-/* Connect to the supervisor and say who is calling. who is borrowed. */
-mb_status mb_listener_call(const struct mb_ticket *ticket, const json_t *who,
+/* Who is calling. It travels as it is. */
+struct mb_caller {
+    int32_t rank;          /* for a rank's own connection; -1 for a monitor, which gives the rest */
+    int32_t launcher_rank; /* the number that the launcher gave it, or -1 */
+    struct mb_line host;   /* mb_host_id() */
+    struct mb_line machine; /* mb_machine_id() */
+    struct mb_line name;    /* mb_host_name() */
+};
+
+/* Connect to the supervisor and say who is calling. */
+mb_status mb_listener_call(const struct mb_ticket *ticket, const struct mb_caller *who,
                            struct mb_channel *channel);
 
 /* Places for strangers among the callers that have yet to give their proof. When all places are
@@ -82,7 +92,7 @@ struct mb_listener {
 };
 
 /* Told of a caller that has given its proof. It owns channel, and borrows who. */
-typedef void mb_listener_fn(void *context, struct mb_channel channel, json_t *who);
+typedef void mb_listener_fn(void *context, struct mb_channel channel, const struct mb_caller *who);
 
 /* Close it after an error too. */
 mb_status mb_listener_open(struct mb_listener *listener, int ranks, bool other_hosts);

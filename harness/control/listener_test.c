@@ -24,10 +24,12 @@ static void close_listener(void)
     mb_listener_close(&listener);
 }
 
-static void admit(void *context, struct mb_channel channel, json_t *who)
+#define INVITED 7
+
+static void admit(void *context, struct mb_channel channel, const struct mb_caller *who)
 {
     (void)context;
-    admitted += json_is_true(json_object_get(who, "invited")) ? 1 : 100;
+    admitted += who->rank == INVITED ? 1 : 100;
     mb_channel_close(&channel);
 }
 
@@ -65,7 +67,7 @@ static void expect_admitted_from(const char *host)
         struct mb_channel channel;
         if (host != NULL)
             snprintf(listener.ticket.host, sizeof listener.ticket.host, "%s", host);
-        _exit(mb_listener_call(&listener.ticket, json_pack("{sb}", "invited", 1), &channel) !=
+        _exit(mb_listener_call(&listener.ticket, &(struct mb_caller){.rank = INVITED}, &channel) !=
               MB_OK);
     }
     while (admitted == before)
@@ -140,7 +142,7 @@ START_TEST(a_caller_tells_nothing_to_a_listener_without_the_secret)
     if (fork() == 0) {
         struct mb_channel channel;
         listener.ticket.secret[0] = listener.ticket.secret[0] == '0' ? '1' : '0';
-        _exit(mb_listener_call(&listener.ticket, json_object(), &channel) != MB_ERR_PEER);
+        _exit(mb_listener_call(&listener.ticket, &(struct mb_caller){0}, &channel) != MB_ERR_PEER);
     }
     int status;
     while (waitpid(-1, &status, WNOHANG) == 0)

@@ -5,7 +5,8 @@
  * The launcher guard outlives the supervisor, to end the launcher. A monitor stands between the
  * launcher and each rank: it never calls the target, so it can report on the rank, end it and clean
  * up after it on any host, and the launcher sees no crash. The monitor and the rank each have a
- * connection to the supervisor. */
+ * connection to the supervisor. The monitor is `matchbench rank`; it binds its child to a core, and
+ * the child then executes matchbench-rank, which brings no library of ours but libmatchbench. */
 #ifndef MB_HARNESS_CONTROL_PROTOCOL_H
 #define MB_HARNESS_CONTROL_PROTOCOL_H
 
@@ -20,7 +21,7 @@
 enum mb_message_kind {
     /* A new connection. */
     MB_MSG_GREETING = 1, /* a caller's challenge; back, the supervisor's proof and challenge */
-    MB_MSG_HELLO,        /* the caller's proof, then JSON that says who is calling */
+    MB_MSG_HELLO,        /* the caller's proof, then a struct mb_caller */
 
     /* To a monitor. */
     MB_MSG_WELCOME, /* JSON: the rank's number, the target and the environment */
@@ -48,7 +49,7 @@ enum mb_message_kind {
     MB_MSG_HURRY,  /* nothing needs time to end */
 };
 
-/* Every host runs the same executable, so these travel as they are. Flags are 0 or 1. */
+/* Every host runs the same build, so these travel as they are. Flags are 0 or 1. */
 struct mb_rank_status {
     uint64_t steps;
     uint64_t cpu_ns;

@@ -14,8 +14,6 @@
 
 #include <hwloc/glibc-sched.h>
 
-#define MOST_PROCESSORS 16384
-
 /* HWLOC_XMLFILE and its kin make hwloc describe another machine, and turn binding into a call that
  * does nothing. Its plug-ins only find devices, and loading them takes longer than all the rest. */
 static char **environment_for_hwloc(void)
@@ -53,7 +51,7 @@ mb_status mb_binding_load(hwloc_topology_t *topology)
 /* A new set. */
 static hwloc_cpuset_t allowed_processors(void)
 {
-    cpu_set_t affinity[MOST_PROCESSORS / CPU_SETSIZE];
+    cpu_set_t affinity[MB_MAX_PROCESSORS / CPU_SETSIZE];
     hwloc_cpuset_t set = mb_memory_or_exit(hwloc_bitmap_alloc());
     if (sched_getaffinity(0, sizeof affinity, affinity) == 0)
         hwloc_cpuset_from_glibc_sched_affinity(NULL, set, affinity, sizeof affinity);
@@ -176,12 +174,4 @@ mb_status mb_binding_bind_claimed(hwloc_topology_t topology, const struct mb_cor
     mb_status status = bind_to(topology, set);
     hwloc_bitmap_free(set);
     return status;
-}
-
-void mb_binding_describe(char *text, size_t size)
-{
-    hwloc_cpuset_t set = allowed_processors();
-    text[0] = '\0';
-    hwloc_bitmap_list_snprintf(text, size, set);
-    hwloc_bitmap_free(set);
 }

@@ -43,7 +43,4 @@ void mb_binding_release(struct mb_core_claim *claim);
 mb_status mb_binding_bind_claimed(hwloc_topology_t topology, const struct mb_core_claim *claim,
                                   int rank);
 
-/* The processors that this process may run on, as in "0,4-5". */
-void mb_binding_describe(char *text, size_t size);
-
 #endif

@@ -48,7 +48,7 @@ static void describe_processors(json_t *host)
     json_object_set_new(host, "cpu",
                         mb_json_text_or_null(hwloc_obj_get_info_by_name(named, "CPUModel")));
     char allowed[256];
-    mb_binding_describe(allowed, sizeof allowed);
+    mb_processors_describe(allowed, sizeof allowed);
     json_object_set_new(
         host, "topology",
         json_pack("{so so so so so s{so so so}}", "packages", count_of(topology, HWLOC_OBJ_PACKAGE),

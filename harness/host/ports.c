@@ -264,3 +264,8 @@ bool mb_ports_have_rdma(void)
     json_decref(ports);
     return have;
 }
+
+json_int_t mb_ports_counted(const json_t *counters, const char *port, size_t direction)
+{
+    return json_integer_value(json_array_get(json_object_get(counters, port), direction));
+}

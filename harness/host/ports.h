@@ -12,6 +12,9 @@ json_t *mb_ports_describe(void);
  * An RDMA port is named "DEVICE:PORT". */
 json_t *mb_ports_count(void);
 
+/* From such an object, the bytes that a port sent (direction 0) or received (1). */
+json_int_t mb_ports_counted(const json_t *counters, const char *port, size_t direction);
+
 /* What some device names stand for on this host, as a new object:
  *   "net"     [names] of the interfaces that are up
  *   "rdma"    [names] of the active RDMA ports, as mb_ports_count() has them

@@ -2,7 +2,7 @@
 #ifndef MB_HARNESS_HOST_PROCESS_H
 #define MB_HARNESS_HOST_PROCESS_H
 
-#include "harness/supervisor/output_tail.h"
+#include "harness/host/system.h"
 #include <stdbool.h>
 #include <sys/types.h>
 

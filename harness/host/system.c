@@ -1,10 +1,12 @@
 /* What the operating system says about this host, its programs and its limits. */
 #include "harness/host/system.h"
 #include "impl/util/host.h"
+#include "support/memory.h"
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <matchbench/transport.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,7 +39,6 @@ struct mb_line mb_host_name(void)
     struct mb_line name = {""};
     if (uname(&system) == 0)
         snprintf(name.text, sizeof name.text, "%s", system.nodename);
-    mb_text_clean(name.text);
     return name;
 }
 
@@ -59,6 +60,31 @@ struct mb_line mb_machine_id(void)
 struct mb_line mb_host_id(void)
 {
     return name_identity(true);
+}
+
+void mb_processors_describe(char *text, size_t size)
+{
+    cpu_set_t set[MB_MAX_PROCESSORS / CPU_SETSIZE] = {0};
+    sched_getaffinity(0, sizeof set, set);
+    text[0] = '\0';
+    for (int first = 0, end = 0; first < MB_MAX_PROCESSORS; first = ++end) {
+        while (CPU_ISSET_S(end, sizeof set, set))
+            end++;
+        size_t used = strlen(text);
+        if (end - first > 1)
+            snprintf(text + used, size - used, "%s%d-%d", used != 0 ? "," : "", first, end - 1);
+        else if (end > first)
+            snprintf(text + used, size - used, "%s%d", used != 0 ? "," : "", first);
+    }
+}
+
+void mb_environment_add(json_t *variables, const char *assignment)
+{
+    size_t len = strcspn(assignment, "=");
+    char *name = mb_memory_or_exit(strndup(assignment, len));
+    if (assignment[len] == '=')
+        json_object_set_new(variables, name, json_string(assignment + len + 1));
+    free(name);
 }
 
 void mb_environment_apply(json_t *variables)

@@ -2,11 +2,14 @@
 #ifndef MB_HARNESS_HOST_SYSTEM_H
 #define MB_HARNESS_HOST_SYSTEM_H
 
-#include "harness/supervisor/output_tail.h"
 #include "impl/util/compiler.h"
+#include "support/json.h"
 #include "support/paths.h"
-#include <jansson.h>
 #include <stdbool.h>
+
+struct mb_line {
+    char text[256];
+};
 
 /* The first line of a file, without its line end; "" if it cannot be read. */
 struct mb_line mb_read_line(const char *format, ...) MB_PRINTF(1, 2);
@@ -18,6 +21,14 @@ struct mb_line mb_machine_id(void);
 struct mb_line mb_host_id(void);
 
 struct mb_line mb_host_name(void);
+
+#define MB_MAX_PROCESSORS 16384
+
+/* The processors that this thread may run on, as in "0,4-5". */
+void mb_processors_describe(char *text, size_t size);
+
+/* Add "NAME=VALUE" to an object of variables. */
+void mb_environment_add(json_t *variables, const char *assignment);
 
 /* Set each member of an object as an environment variable. */
 void mb_environment_apply(json_t *variables);

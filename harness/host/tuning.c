@@ -1,6 +1,6 @@
 /* The path that a target's library has chosen, and the settings in force, as a rank finds them. */
 #include "harness/host/tuning.h"
-#include "harness/supervisor/output_tail.h"
+#include "harness/host/system.h"
 #include "support/memory.h"
 #include "support/paths.h"
 #include <ctype.h>
@@ -9,6 +9,7 @@
 #include <matchbench/transport.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define OPEN_MPI "OMPI_MCA_"
 
@@ -124,6 +125,29 @@ static void add_ucx_files(json_t *found)
         add_file_in(found, is_the_systems ? "/" : home.text, "../etc/ucx/ucx.conf", "", FILLS_IN);
     }
     dlclose(library);
+}
+
+static bool has_prefix(const char *text, const char *const *prefixes)
+{
+    for (; *prefixes != NULL; prefixes++)
+        if (strncmp(text, *prefixes, strlen(*prefixes)) == 0)
+            return true;
+    return false;
+}
+
+json_t *mb_tuning_variables(bool launchers_too)
+{
+    static const char *const of_libraries[] = {"MB_",        "FI_",    "UCX_", "UCC_",  "MPICH_",
+                                               "MPIR_CVAR_", "MV2_",   "MVP_", "PSM2_", "PSM3_",
+                                               "HCOLL_",     "SHARP_", NULL};
+    static const char *const of_launchers[] = {"OMPI_",  "PRTE_MCA_",       "PMIX_MCA_",
+                                               "I_MPI_", "SLURM_MPI_TYPE=", NULL};
+    json_t *tuning = json_object();
+    for (char **variable = environ; *variable != NULL; variable++)
+        if (has_prefix(*variable, of_libraries) ||
+            (launchers_too && has_prefix(*variable, of_launchers)))
+            mb_environment_add(tuning, *variable);
+    return tuning;
 }
 
 json_t *mb_tuning_describe(mb_ep *ep, json_t *variables)

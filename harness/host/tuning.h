@@ -15,6 +15,10 @@
 #define MB_FROM_HARNESS "matchbench"
 #define MB_FROM_LAUNCHER "launcher"
 
+/* A new object of this process's variables that tune a target. Those that a launcher also reads,
+ * and passes on by itself, are included only with launchers_too. */
+json_t *mb_tuning_variables(bool launchers_too);
+
 /* A new object with "path", "settings", and "files": the file that each setting comes from, if
  * any. variables are the rank's before it opened ep; this takes the reference. */
 json_t *mb_tuning_describe(mb_ep *ep, json_t *variables);

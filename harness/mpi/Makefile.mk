@@ -1,1 +1,2 @@
-libsuite_la_SOURCES += %D%/compile.c %D%/find.c %D%/find.h %D%/open_mpi.c %D%/open_mpi.h
+libsuite_la_SOURCES += %D%/cache.c %D%/cache.h %D%/compile.c %D%/find.c %D%/find.h \
+	%D%/open_mpi.c %D%/open_mpi.h

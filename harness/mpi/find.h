@@ -24,11 +24,4 @@ bool mb_mpi_is_same(const struct mb_mpi_library *a, const struct mb_mpi_library 
 mb_status mb_mpi_compile_adapter(const struct mb_mpi_library *mpi, const struct mb_site *site,
                                  struct mb_path *adapter);
 
-/* The adapter's bytes as a new value, for a rank on a host that may not see the cache. NULL if it
- * is too large to send, as when a static library is linked in. target is "plugin:PATH". */
-json_t *mb_mpi_adapter_pack(const char *target);
-
-/* In that rank: see that its own host's cache holds them, and give the target that loads them. */
-mb_status mb_mpi_adapter_unpack(const json_t *packed, struct mb_path *target);
-
 #endif

@@ -1,2 +1,3 @@
-libsuite_la_SOURCES += %D%/crash.c %D%/crash.h %D%/monitor.c %D%/monitor.h %D%/rank.c \
-	%D%/shm_barrier.c %D%/shm_barrier.h %D%/steer.c %D%/steer.h
+libsuite_la_SOURCES += %D%/crash.c %D%/crash.h %D%/inquiry.c %D%/inquiry.h %D%/monitor.c \
+	%D%/monitor.h %D%/rank.c %D%/shm_barrier.c %D%/shm_barrier.h %D%/steer.c %D%/steer.h
+rank_only += %D%/connect.c %D%/traffic.c %D%/traffic.h

@@ -2,15 +2,19 @@
  * and ends it when the supervisor says so or goes. */
 #include "harness/rank/monitor.h"
 #include "harness/control/listener.h"
+#include "harness/host/binding.h"
 #include "harness/host/cleanup.h"
 #include "harness/host/process.h"
 #include "harness/host/system.h"
+#include "harness/mpi/cache.h"
 #include "harness/rank/steer.h"
 #include "impl/runtime/local.h"
 #include "impl/util/clock.h"
+#include "results/verdict/exit_status.h"
 #include <dirent.h>
 #include <fcntl.h>
 #include <matchbench/transport.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +24,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define EXIT_MISUSED 2
 #define FREEZE_PATIENCE (2 * MB_SECOND)
 
 /* A launcher may kill every monitor as soon as one exits, so one that ends unasked gives the others
@@ -31,7 +34,9 @@ struct monitor {
     struct mb_channel supervisor;
     struct mb_channel rank_channel; /* the rank's connection, held to end it when the rank dies */
     json_t *welcome;
+    mb_status (*find_program)(struct mb_path *);
     struct mb_heartbeat *heartbeat;
+    int heartbeat_fd;
     struct mb_cleanup cleanup;
     struct mb_rank_status status;
     pid_t rank;
@@ -54,20 +59,10 @@ static int launcher_rank(void)
     return text != NULL ? (int)strtol(text, NULL, 10) : -1;
 }
 
-static mb_status call(const struct mb_ticket *ticket, json_t *who, struct mb_channel *channel)
-{
-    mb_status status = mb_listener_call(ticket, who, channel);
-    json_decref(who);
-    return status;
-}
-
 static mb_status join(struct monitor *monitor, const struct mb_ticket *ticket)
 {
-    mb_status status =
-        call(ticket,
-             json_pack("{ss ss ss si}", "host", mb_host_id().text, "machine", mb_machine_id().text,
-                       "name", mb_host_name().text, "launcher_rank", launcher_rank()),
-             &monitor->supervisor);
+    struct mb_caller who = {-1, launcher_rank(), mb_host_id(), mb_machine_id(), mb_host_name()};
+    mb_status status = mb_listener_call(ticket, &who, &monitor->supervisor);
     if (status != MB_OK)
         return status;
     struct mb_frame frame;
@@ -75,11 +70,88 @@ static mb_status join(struct monitor *monitor, const struct mb_ticket *ticket)
         monitor->welcome = mb_frame_json(&frame);
     if (monitor->welcome == NULL)
         return mb_fail(MB_ERR_PEER, "the job ended before it began");
-    return call(ticket, json_pack("{sO}", "rank", json_object_get(monitor->welcome, "rank")),
-                &monitor->rank_channel);
+    who.rank = (int32_t)mb_field_integer(monitor->welcome, "rank");
+    return mb_listener_call(ticket, &who, &monitor->rank_channel);
 }
 
-static _Noreturn void become_rank(struct monitor *monitor, int output, mb_rank_wrap_fn *wrap)
+static struct mb_rank_setup make_setup(const struct monitor *monitor)
+{
+    int ranks = (int)mb_field_integer(monitor->welcome, "ranks");
+    cpu_set_t allowed;
+    return (struct mb_rank_setup){
+        .rank = (int)mb_field_integer(monitor->welcome, "rank"),
+        .ranks = ranks,
+        .hosts = (int)mb_field_integer(monitor->welcome, "hosts"),
+        .channel = monitor->rank_channel.fd,
+        .threads = json_is_true(json_object_get(monitor->welcome, "threads")),
+        .is_crowded =
+            sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) < ranks,
+    };
+}
+
+static mb_status bind_rank(const json_t *welcome, bool threads)
+{
+    if (!json_is_true(json_object_get(welcome, "bind")))
+        return MB_OK;
+    hwloc_topology_t topology;
+    mb_status status = mb_binding_load(&topology);
+    if (status != MB_OK)
+        return status;
+    struct mb_placing placing = {mb_field_integer(welcome, "place"),
+                                 mb_field_integer(welcome, "places"), threads};
+    status =
+        mb_binding_bind(topology, placing, json_string_value(json_object_get(welcome, "device")));
+    hwloc_topology_destroy(topology);
+    return status;
+}
+
+/* Returns only on an error, which mb_last_error() then has. */
+static void execute_rank(struct monitor *monitor)
+{
+    const json_t *welcome = monitor->welcome;
+    char heartbeat[16];
+    snprintf(heartbeat, sizeof heartbeat, "%d", monitor->heartbeat_fd);
+    /* The first word names the program in the frames of a crash. */
+    const char *argv[MB_RANK_ARGUMENTS + 1] = {
+        "matchbench",
+        "rank",
+        [MB_RANK_HEARTBEAT] = heartbeat,
+        [MB_RANK_TARGET] = mb_field_text(welcome, "target"),
+        [MB_RANK_DEVICE] = mb_field_text(welcome, "device"),
+        [MB_RANK_LAYER] = mb_field_text(welcome, "layer"),
+    };
+    if (argv[MB_RANK_TARGET][0] == '\0')
+        exit(mb_rank_main(MB_RANK_ARGUMENTS, argv, NULL));
+    const json_t *adapter = json_object_get(welcome, "adapter");
+    struct mb_path program;
+    struct mb_path sent;
+    if (monitor->find_program(&program) != MB_OK ||
+        mb_steer_rank(welcome, &monitor->rank_channel) != MB_OK ||
+        bind_rank(welcome, monitor->heartbeat->setup.threads) != MB_OK ||
+        (adapter != NULL && mb_mpi_cache_unpack(adapter, &sent) != MB_OK))
+        return;
+    if (adapter != NULL)
+        argv[MB_RANK_TARGET] = sent.text;
+    fcntl(monitor->heartbeat_fd, F_SETFD, 0);
+    fcntl(monitor->rank_channel.fd, F_SETFD, 0);
+    execv(program.text, (char *const *)argv);
+    mb_fail(MB_ERR_SYSTEM, "cannot execute %s: %s", program.text, strerror(errno));
+}
+
+/* The status is not that of a target which is absent, since a run may go on without one. */
+static _Noreturn void refuse(struct mb_channel *supervisor)
+{
+    struct mb_rank_opened opened;
+    memset(&opened, 0, sizeof opened);
+    opened.status = MB_ERR_SYSTEM;
+    snprintf(opened.error, sizeof opened.error, "%s", mb_last_error());
+    mb_channel_send(supervisor, MB_MSG_OPENED, &opened, sizeof opened);
+    mb_channel_flush(supervisor);
+    for (;;)
+        pause();
+}
+
+static _Noreturn void become_rank(struct monitor *monitor, int output)
 {
     /* A launcher's signals then reach only the monitor, which can still clean up. */
     setpgid(0, 0);
@@ -91,28 +163,34 @@ static _Noreturn void become_rank(struct monitor *monitor, int output, mb_rank_w
     mb_channel_close(&monitor->supervisor);
     mb_cleanup_finish(&monitor->cleanup);
     mb_signals_reset();
-    mb_crash_watch(&monitor->heartbeat->crash);
     mb_environment_apply(json_object_get(monitor->welcome, "environment"));
-    mb_steer_rank(monitor->welcome, &monitor->rank_channel);
-    int status = mb_rank_main(monitor->rank_channel, monitor->welcome, monitor->heartbeat, wrap);
-    json_decref(monitor->welcome);
-    exit(status);
+    execute_rank(monitor);
+    refuse(&monitor->rank_channel);
 }
 
-static mb_status start_rank(struct monitor *monitor, mb_rank_wrap_fn *wrap)
+static bool map_heartbeat(struct monitor *monitor)
+{
+    int fd = monitor->heartbeat_fd = memfd_create("matchbench-heartbeat", MFD_CLOEXEC);
+    if (fd < 0 || ftruncate(fd, sizeof *monitor->heartbeat) != 0)
+        return false;
+    monitor->heartbeat =
+        mmap(NULL, sizeof *monitor->heartbeat, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    return monitor->heartbeat != MAP_FAILED;
+}
+
+static mb_status start_rank(struct monitor *monitor)
 {
     int output[2];
-    monitor->heartbeat = mmap(NULL, sizeof *monitor->heartbeat, PROT_READ | PROT_WRITE,
-                              MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     monitor->signals = mb_signals_watch();
-    if (monitor->heartbeat == MAP_FAILED || monitor->signals < 0 || pipe2(output, O_CLOEXEC) != 0)
+    if (monitor->signals < 0 || !map_heartbeat(monitor) || pipe2(output, O_CLOEXEC) != 0)
         return mb_fail(MB_ERR_SYSTEM, "cannot prepare to start a rank: %s", strerror(errno));
+    monitor->heartbeat->setup = make_setup(monitor);
     monitor->output = output[0];
     fcntl(monitor->output, F_SETFL, O_NONBLOCK);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     monitor->rank = mb_fork_bound();
     if (monitor->rank == 0)
-        become_rank(monitor, output[1], wrap);
+        become_rank(monitor, output[1]);
     if (monitor->rank < 0)
         return mb_fail(MB_ERR_SYSTEM, "cannot start a rank: %s", strerror(errno));
     close(output[1]);
@@ -248,12 +326,11 @@ static int serve(struct monitor *monitor)
     }
 }
 
-static mb_status keep(struct monitor *monitor, const struct mb_ticket *ticket,
-                      mb_rank_wrap_fn *wrap)
+static mb_status watch_rank(struct monitor *monitor, const struct mb_ticket *ticket)
 {
     mb_status status = join(monitor, ticket);
     if (status == MB_OK)
-        status = start_rank(monitor, wrap);
+        status = start_rank(monitor);
     if (status != MB_OK)
         return status;
     int number = serve(monitor);
@@ -268,21 +345,22 @@ static mb_status keep(struct monitor *monitor, const struct mb_ticket *ticket,
     return MB_OK;
 }
 
-int mb_monitor_main(int argc, char **argv, mb_rank_wrap_fn *wrap)
+int mb_monitor_main(int argc, mb_status (*find_program)(struct mb_path *))
 {
-    (void)argv;
     struct mb_ticket ticket;
     const char *text = getenv(MB_TICKET_VARIABLE);
     if (argc != 2 || text == NULL || !mb_ticket_parse(text, strlen(text), &ticket)) {
         fputs("matchbench: 'rank' is started by certify and bench, through a launcher that "
               "passes on the variable " MB_TICKET_VARIABLE "\n",
               stderr);
-        return EXIT_MISUSED;
+        return MB_EXIT_USAGE;
     }
     unsetenv(MB_TICKET_VARIABLE);
-    struct monitor monitor = {.supervisor = mb_channel_of(-1), .rank_channel = mb_channel_of(-1)};
+    struct monitor monitor = {.supervisor = mb_channel_of(-1),
+                              .rank_channel = mb_channel_of(-1),
+                              .find_program = find_program};
     mb_cleanup_start(&monitor.cleanup);
-    mb_status status = keep(&monitor, &ticket, wrap);
+    mb_status status = watch_rank(&monitor, &ticket);
     if (status != MB_OK) {
         mb_channel_send(&monitor.supervisor, MB_MSG_OUTPUT, mb_last_error(),
                         strlen(mb_last_error()));

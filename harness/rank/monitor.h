@@ -7,8 +7,20 @@
 #include "harness/rank.h"
 #include <stdatomic.h>
 
-/* Memory that the rank writes and the monitor reads, even after the rank has died. */
+/* What the monitor tells the rank before it starts. */
+struct mb_rank_setup {
+    int rank;
+    int ranks;
+    int hosts;
+    int channel; /* the descriptor of its connection to the supervisor */
+    bool threads;
+    bool is_crowded; /* the job has more ranks than this process had processors */
+};
+
+/* Memory that both map. The rank writes all but setup, and the monitor reads it even after the rank
+ * has died. */
 struct mb_heartbeat {
+    struct mb_rank_setup setup;
     _Atomic uint64_t steps;
     _Atomic uint32_t barriers;
     atomic_bool announced;
@@ -16,8 +28,13 @@ struct mb_heartbeat {
     struct mb_crash_site crash;
 };
 
-/* The rank's whole life. It takes over channel, borrows welcome, and returns the exit status. */
-int mb_rank_main(struct mb_channel channel, json_t *welcome, struct mb_heartbeat *heartbeat,
-                 mb_rank_wrap_fn *wrap);
+/* The places of a rank's arguments, after the program's name and "rank". A text may be "". */
+enum mb_rank_argument {
+    MB_RANK_HEARTBEAT = 2, /* the descriptor of that memory */
+    MB_RANK_TARGET,
+    MB_RANK_DEVICE,
+    MB_RANK_LAYER,
+    MB_RANK_ARGUMENTS,
+};
 
 #endif

@@ -1,19 +1,20 @@
 /* A rank: open the target, and run the supervisor's tasks. */
-#include "harness/host/binding.h"
 #include "harness/host/system.h"
 #include "harness/host/tuning.h"
-#include "harness/mpi/find.h"
+#include "harness/rank/inquiry.h"
 #include "harness/rank/monitor.h"
 #include "harness/rank/shm_barrier.h"
-#include "harness/supervisor/launch.h"
 #include "impl/util/clock.h"
+#include "results/verdict/exit_status.h"
+#include <fcntl.h>
 #include <matchbench/transport.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 /* In a barrier a rank polls, and then naps between polls. It never yields: on a busy processor
@@ -29,8 +30,7 @@ struct mb_rank {
     struct mb_shm_barrier shm_barrier;
     mb_ep *ep;
     const char *device;
-    json_t *tuning; /* rank 0's answer to MB_TUNING_QUERY */
-    bool is_crowded;
+    json_t *tuning;  /* rank 0's answer to MB_TUNING_QUERY */
     bool has_spoken; /* to the supervisor, since the last barrier */
 };
 
@@ -165,7 +165,7 @@ static bool meet_on_shm_barrier(struct mb_rank *rank, const struct barrier *barr
     mb_shm_barrier_arrive(&rank->shm_barrier, plain, barrier->mine, barrier->len);
     atomic_store_explicit(&rank->heartbeat->barriers, rank->shm_barrier.barriers,
                           memory_order_relaxed);
-    uint64_t poll_time = rank->is_crowded ? 0 : POLL_TIME;
+    uint64_t poll_time = rank->heartbeat->setup.is_crowded ? 0 : POLL_TIME;
     uint64_t busy_at = mb_clock_ns();
     while (!mb_shm_barrier_await(&rank->shm_barrier,
                                  barrier->progress ? drive(rank, poll_time, &busy_at) : MB_SECOND))
@@ -236,31 +236,6 @@ void mb_rank_abandon(struct mb_rank *rank)
     await_the_end();
 }
 
-static void open_shm_barrier(struct mb_rank *rank, const json_t *welcome)
-{
-    cpu_set_t allowed;
-    rank->is_crowded = sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
-                       CPU_COUNT(&allowed) < rank->runtime.ranks;
-    if (mb_field_integer(welcome, "hosts") == 1 && rank->runtime.ranks <= MB_SHM_BARRIER_MAX_RANKS)
-        mb_shm_barrier_open(&rank->shm_barrier, &rank->runtime);
-}
-
-static mb_status take_place(const json_t *welcome, bool threads)
-{
-    if (!json_is_true(json_object_get(welcome, "bind")))
-        return MB_OK;
-    hwloc_topology_t topology;
-    mb_status status = mb_binding_load(&topology);
-    if (status != MB_OK)
-        return status;
-    struct mb_placing placing = {mb_field_integer(welcome, "place"),
-                                 mb_field_integer(welcome, "places"), threads};
-    status =
-        mb_binding_bind(topology, placing, json_string_value(json_object_get(welcome, "device")));
-    hwloc_topology_destroy(topology);
-    return status;
-}
-
 /* Libraries catch fatal signals, and would turn a crash into an exit status or a hang. */
 static mb_status open_keeping_signals(const struct mb_config *config, mb_ep **ep)
 {
@@ -274,42 +249,34 @@ static mb_status open_keeping_signals(const struct mb_config *config, mb_ep **ep
     return status;
 }
 
-static mb_status open_target(struct mb_rank *rank, const json_t *welcome, mb_rank_wrap_fn *wrap)
+static mb_status open_target(struct mb_rank *rank, const char *const *argv, mb_rank_wrap_fn *wrap)
 {
-    bool threads = json_is_true(json_object_get(welcome, "threads"));
-    const char *layer = json_string_value(json_object_get(welcome, "layer"));
+    const char *layer = argv[MB_RANK_LAYER];
     struct mb_config config = MB_CONFIG_INIT;
-    config.target = json_string_value(json_object_get(welcome, "target"));
-    config.device = json_string_value(json_object_get(welcome, "device"));
+    config.target = argv[MB_RANK_TARGET];
+    config.device = rank->device[0] != '\0' ? rank->device : NULL;
     config.runtime = &rank->runtime;
-    config.flags = threads ? MB_OPEN_THREADS : 0;
-    if (config.target == NULL)
+    config.flags = rank->heartbeat->setup.threads ? MB_OPEN_THREADS : 0;
+    if (config.target[0] == '\0')
         return MB_OK;
-    mb_status status = take_place(welcome, threads);
-    struct mb_path sent;
-    if (status == MB_OK && json_object_get(welcome, "adapter") != NULL) {
-        status = mb_mpi_adapter_unpack(json_object_get(welcome, "adapter"), &sent);
-        config.target = sent.text;
-    }
-    json_t *variables = mb_launch_tuning(true);
-    if (status == MB_OK)
-        status = open_keeping_signals(&config, &rank->ep);
+    json_t *variables = mb_tuning_variables(true);
+    mb_status status = open_keeping_signals(&config, &rank->ep);
     if (status == MB_OK && rank->runtime.rank == 0)
         rank->tuning = mb_tuning_describe(rank->ep, json_incref(variables));
     json_decref(variables);
-    if (status != MB_OK || layer == NULL)
+    if (status != MB_OK || layer[0] == '\0')
         return status;
     if (wrap == NULL)
         return mb_fail(MB_ERR_UNSUPPORTED, "this program has no layer '%s'", layer);
     return wrap(rank->ep, layer);
 }
 
-static void start(struct mb_rank *rank, const json_t *welcome, mb_rank_wrap_fn *wrap)
+static void start(struct mb_rank *rank, const char *const *argv, mb_rank_wrap_fn *wrap)
 {
     struct mb_rank_opened opened;
     memset(&opened, 0, sizeof opened);
     mb_rank_label(rank, "opening the target");
-    opened.status = open_target(rank, welcome, wrap);
+    opened.status = open_target(rank, argv, wrap);
     if (opened.status != MB_OK)
         snprintf(opened.error, sizeof opened.error, "%s", mb_last_error());
     else if (rank->ep != NULL)
@@ -317,7 +284,7 @@ static void start(struct mb_rank *rank, const json_t *welcome, mb_rank_wrap_fn *
     /* A send that a library began while it opened may need this rank's progress to end. */
     if (opened.status == MB_OK && rank->ep != NULL)
         mb_rank_barrier(rank);
-    mb_binding_describe(opened.processors, sizeof opened.processors);
+    mb_processors_describe(opened.processors, sizeof opened.processors);
     mb_rank_step(rank);
     tell(rank, MB_MSG_OPENED, &opened, sizeof opened);
     if (opened.status != MB_OK)
@@ -348,16 +315,31 @@ static void run_task(struct mb_rank *rank, json_t *order)
     json_decref(order);
 }
 
-int mb_rank_main(struct mb_channel channel, json_t *welcome, struct mb_heartbeat *heartbeat,
-                 mb_rank_wrap_fn *wrap)
+int mb_rank_main(int argc, const char *const *argv, mb_rank_wrap_fn *wrap)
 {
+    prctl(PR_SET_NAME, "matchbench");
+    int fd = argc > MB_RANK_HEARTBEAT ? (int)strtol(argv[MB_RANK_HEARTBEAT], NULL, 10) : -1;
+    if (argc == 4)
+        mb_inquiry_answer(argv[1], argv[3], fd);
+    struct mb_heartbeat *heartbeat =
+        mmap(NULL, sizeof *heartbeat, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (argc != MB_RANK_ARGUMENTS || heartbeat == MAP_FAILED) {
+        fputs("matchbench-rank: only matchbench starts this program\n", stderr);
+        return MB_EXIT_USAGE;
+    }
+    close(fd);
+    mb_crash_watch(&heartbeat->crash);
+    const struct mb_rank_setup *setup = &heartbeat->setup;
+    fcntl(setup->channel, F_SETFD, FD_CLOEXEC);
     struct mb_rank rank = {
-        .channel = channel, .heartbeat = heartbeat, .device = mb_field_text(welcome, "device")};
-    rank.runtime =
-        (struct mb_runtime){sizeof rank.runtime, mb_field_integer(welcome, "rank"),
-                            mb_field_integer(welcome, "ranks"), &rank, runtime_allgather};
-    open_shm_barrier(&rank, welcome);
-    start(&rank, welcome, wrap);
+        .channel = mb_channel_of(setup->channel),
+        .heartbeat = heartbeat,
+        .runtime = {sizeof rank.runtime, setup->rank, setup->ranks, &rank, runtime_allgather},
+        .device = argv[MB_RANK_DEVICE],
+    };
+    if (setup->hosts == 1 && setup->ranks <= MB_SHM_BARRIER_MAX_RANKS)
+        mb_shm_barrier_open(&rank.shm_barrier, &rank.runtime);
+    start(&rank, argv, wrap);
     for (struct mb_frame frame; (frame = await_asleep(&rank)).kind == MB_MSG_TASK;)
         run_task(&rank, mb_frame_json(&frame));
     heartbeat->place = (struct mb_rank_place){.activity = "closing the target"};

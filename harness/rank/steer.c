@@ -6,10 +6,10 @@
 #include "harness/host/ports.h"
 #include "harness/host/system.h"
 #include "support/memory.h"
+#include <matchbench/transport.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 struct steering {
     json_t *variables;        /* that have been set */
@@ -217,21 +217,6 @@ static void keep_to_loopback(struct steering *steering)
             set(steering, names[i], "lo");
 }
 
-/* The status is not that of a target which is absent, since a run may go on without one. */
-static _Noreturn void refuse(struct mb_channel *supervisor, const json_t *ports)
-{
-    struct mb_rank_opened opened;
-    memset(&opened, 0, sizeof opened);
-    opened.status = MB_ERR_SYSTEM;
-    snprintf(opened.error, sizeof opened.error,
-             "%s has no device '%s' that is up; 'matchbench info' there lists those it has",
-             mb_host_name().text, mb_field_text(ports, "absent"));
-    mb_channel_send(supervisor, MB_MSG_OPENED, &opened, sizeof opened);
-    mb_channel_flush(supervisor);
-    for (;;)
-        pause();
-}
-
 /* A plug-in or a libfabric provider may have devices that the system does not list. */
 static bool names_own_devices(const char *target)
 {
@@ -242,18 +227,22 @@ static bool names_own_devices(const char *target)
     return false;
 }
 
-void mb_steer_rank(const json_t *welcome, struct mb_channel *supervisor)
+mb_status mb_steer_rank(const json_t *welcome, struct mb_channel *supervisor)
 {
     const char *target = json_string_value(json_object_get(welcome, "target"));
     const char *device = json_string_value(json_object_get(welcome, "device"));
     const json_t *mpi = json_object_get(welcome, "mpi");
     bool is_mpi = json_is_object(mpi);
     if (target == NULL || (!is_mpi && names_own_devices(target)))
-        return;
+        return MB_OK;
     json_t *ports = device != NULL ? mb_ports_find(device) : NULL;
-    if (json_object_get(ports, "absent") != NULL)
-        refuse(supervisor, ports);
-    if (is_mpi) {
+    mb_status status = MB_OK;
+    if (json_object_get(ports, "absent") != NULL) {
+        status =
+            mb_fail(MB_ERR_SYSTEM,
+                    "%s has no device '%s' that is up; 'matchbench info' there lists those it has",
+                    mb_host_name().text, mb_field_text(ports, "absent"));
+    } else if (is_mpi) {
         struct steering steering = {json_object(), mpi};
         if (ports != NULL)
             use_device(&steering, ports, json_is_true(json_object_get(welcome, "shortcut")));
@@ -264,4 +253,5 @@ void mb_steer_rank(const json_t *welcome, struct mb_channel *supervisor)
         json_decref(steering.variables);
     }
     json_decref(ports);
+    return status;
 }

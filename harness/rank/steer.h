@@ -3,13 +3,13 @@
 #define MB_HARNESS_RANK_STEER_H
 
 #include "harness/control/channel.h"
+#include <matchbench.h>
 
 /* Call this in a rank before it opens the target. It sets variables, and sends them to the
- * supervisor as an event. If the device is absent it says that the target failed to open, and does
- * not return. It reads these fields of the welcome:
+ * supervisor as an event. It fails if the device is absent. It reads these fields of the welcome:
  *   "target", "device", "hosts"
  *   "mpi"       for an MPI target, an object as from mb_open_mpi_parameters()
  *   "shortcut"  shared memory could carry what the device is meant to */
-void mb_steer_rank(const json_t *welcome, struct mb_channel *supervisor);
+mb_status mb_steer_rank(const json_t *welcome, struct mb_channel *supervisor);
 
 #endif

@@ -22,7 +22,7 @@ static void say_rank(struct mb_job_outcome *outcome, const struct mb_job *job, i
 {
     say(outcome, "rank %d", rank);
     if (job->hosts > 1)
-        say(outcome, " on %s", mb_field_text(job->members[rank].who, "name"));
+        say(outcome, " on %s", job->members[rank].who.name.text);
 }
 
 /* A rank that fell with its monitor or launcher is a consequence sooner than a cause. */
@@ -130,7 +130,7 @@ static void say_crash(struct mb_job_outcome *outcome, const struct mb_job_rank *
 {
     int status = member->status.wait_status;
     outcome->crash = member->status.crash;
-    mb_text_clean(outcome->crash.frame);
+    mb_text_clean(outcome->crash.frame, sizeof outcome->crash.frame);
     outcome->ending = !member->status.died  ? "lost"
                       : WIFSIGNALED(status) ? mb_signal_name(WTERMSIG(status))
                                             : "exit";
@@ -167,8 +167,8 @@ void mb_blame_rank(struct mb_job *job, enum mb_job_state state, struct mb_job_ou
              (output = mb_output_tail_line(&job->guard.output)).len != 0)
         say(outcome, "; the launcher said: %s", output.text);
     outcome->place = member->status.place;
-    mb_text_clean(outcome->place.variant);
-    mb_text_clean(outcome->place.activity);
+    mb_text_clean(outcome->place.variant, sizeof outcome->place.variant);
+    mb_text_clean(outcome->place.activity, sizeof outcome->place.activity);
     memcpy(outcome->label, outcome->place.activity, sizeof outcome->label);
-    mb_text_clean(outcome->detail);
+    mb_text_clean(outcome->detail, sizeof outcome->detail);
 }

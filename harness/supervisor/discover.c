@@ -5,6 +5,7 @@
 #include "harness/host/system.h"
 #include "harness/mpi/find.h"
 #include "harness/rank.h"
+#include "harness/rank/inquiry.h"
 #include "harness/settings.h"
 #include "harness/supervisor/launch.h"
 #include "impl/util/clock.h"
@@ -18,18 +19,18 @@
 
 #define SEARCH_PATIENCE (120 * MB_SECOND)
 
-typedef json_t *question_fn(const void *argument);
-
-static _Noreturn void answer(question_fn *question, const void *argument, int fd)
+static _Noreturn void become_inquiry(const char *program, const char *question,
+                                     const char *argument, int fd)
 {
     mb_signals_reset();
     setenv("IPATH_NO_BACKTRACE", "1", 0);
     setenv("HFI_NO_BACKTRACE", "1", 0);
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    struct mb_channel parent = mb_channel_of(fd);
-    mb_channel_send_json(&parent, 0, question(argument));
-    mb_channel_flush(&parent);
-    _exit(EXIT_SUCCESS);
+    char number[16];
+    snprintf(number, sizeof number, "%d", dup(fd));
+    execl(program, "matchbench", question, number, argument, NULL);
+    perror(program);
+    _exit(EXIT_FAILURE);
 }
 
 static json_t *await_answer(pid_t pid, struct mb_channel *child)
@@ -53,8 +54,11 @@ static json_t *await_answer(pid_t pid, struct mb_channel *child)
     return value;
 }
 
-static json_t *ask_in_child(question_fn *question, const void *argument)
+static json_t *ask_in_child(const char *question, const char *argument)
 {
+    struct mb_path program;
+    if (mb_path_rank_program(&program) != MB_OK)
+        return NULL;
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
         mb_fail(MB_ERR_SYSTEM, "cannot make a socket pair: %s", strerror(errno));
@@ -62,7 +66,7 @@ static json_t *ask_in_child(question_fn *question, const void *argument)
     }
     pid_t pid = mb_fork_bound();
     if (pid == 0)
-        answer(question, argument, ends[1]);
+        become_inquiry(program.text, question, argument, ends[1]);
     if (pid < 0)
         mb_fail(MB_ERR_SYSTEM, "cannot start a process: %s", strerror(errno));
     close(ends[1]);
@@ -70,20 +74,6 @@ static json_t *ask_in_child(question_fn *question, const void *argument)
     json_t *value = pid > 0 ? await_answer(pid, &child) : NULL;
     mb_channel_close(&child);
     return value;
-}
-
-static void add_target(void *list, const char *target, const char *why_not)
-{
-    json_array_append_new(list, json_pack("{so so}", "target", mb_json_text_or_null(target),
-                                          "why_not", mb_json_text_or_null(why_not)));
-}
-
-static json_t *list_targets(const void *unused)
-{
-    (void)unused;
-    json_t *list = json_array();
-    mb_targets_list(add_target, list);
-    return list;
 }
 
 /* `mpi` is listed only where it is not one of the others again. */
@@ -96,11 +86,12 @@ static void add_mpi_targets(json_t *list, const struct mb_site *site)
     bool is_listed = false;
     for (size_t i = 0; site->mpicc == NULL && i < MB_COUNT(named); i++) {
         bool found = mb_mpi_find(named[i], site, &mpi) == MB_OK;
-        add_target(list, named[i], found ? NULL : mb_last_error());
+        mb_inquiry_add_target(list, named[i], found ? NULL : mb_last_error());
         is_listed |= found && has_default && mb_mpi_is_same(&mpi, &on_path);
     }
     if (!is_listed)
-        add_target(list, "mpi", mb_mpi_find("mpi", site, &mpi) == MB_OK ? NULL : mb_last_error());
+        mb_inquiry_add_target(list, "mpi",
+                              mb_mpi_find("mpi", site, &mpi) == MB_OK ? NULL : mb_last_error());
 }
 
 MB_TASK(list_targets)
@@ -108,7 +99,7 @@ MB_TASK(list_targets)
     (void)args;
     if (mb_rank_id(rank) != 0)
         return NULL;
-    json_t *list = ask_in_child(list_targets, NULL);
+    json_t *list = ask_in_child(MB_INQUIRY_TARGETS, "");
     return list != NULL ? list : mb_json_text_or_null(mb_last_error());
 }
 
@@ -136,17 +127,10 @@ json_t *mb_discover_targets(const struct mb_site *site)
 {
     static const struct mb_site here;
     bool is_remote = site != NULL && mb_launch_is_remote(site);
-    json_t *list = is_remote ? ask_first_rank(site) : ask_in_child(list_targets, NULL);
+    json_t *list = is_remote ? ask_first_rank(site) : ask_in_child(MB_INQUIRY_TARGETS, "");
     if (list != NULL)
         add_mpi_targets(list, site != NULL ? site : &here);
     return list;
-}
-
-/* Returns the complaint, or null. */
-static json_t *check_target(const void *target)
-{
-    return mb_target_check(target) == MB_ERR_ARG ? mb_json_text_or_null(mb_last_error())
-                                                 : json_null();
 }
 
 /* The library, which suggests the nearest of its own targets, does not know the MPI ones. */
@@ -176,7 +160,7 @@ mb_status mb_discover_check_target(const char *target)
     if (mistyped_mpi(target) != NULL)
         return mb_fail(MB_ERR_ARG, "no such target '%s'; did you mean '%s'?", target,
                        mistyped_mpi(target));
-    json_t *complaint = ask_in_child(check_target, target);
+    json_t *complaint = ask_in_child(MB_INQUIRY_CHECK, target);
     mb_status status = MB_OK;
     if (json_is_string(complaint))
         status = mb_fail(MB_ERR_ARG, "%s", json_string_value(complaint));
@@ -184,33 +168,23 @@ mb_status mb_discover_check_target(const char *target)
     return status;
 }
 
-static void add_setting(void *list, const struct mb_setting *setting)
-{
-    size_t index;
-    json_t *listed;
-    json_array_foreach (list, index, listed)
-        if (strcmp(mb_field_text(listed, "name"), setting->name) == 0)
-            return;
-    json_array_append_new(list, json_pack("{ss ss? ss?}", "name", setting->name, "default",
-                                          setting->fallback, "help", setting->help));
-}
-
-static void add_settings(json_t *list, const struct mb_setting *settings)
-{
-    for (; settings->name != NULL; settings++)
-        add_setting(list, settings);
-}
-
-static json_t *list_settings(const void *more)
-{
-    json_t *list = json_array();
-    add_settings(list, mb_harness_settings);
-    add_settings(list, more);
-    mb_settings_list(add_setting, list);
-    return list;
-}
-
 json_t *mb_discover_settings(const struct mb_setting *more)
 {
-    return ask_in_child(list_settings, more);
+    json_t *of_library = ask_in_child(MB_INQUIRY_SETTINGS, "");
+    if (of_library == NULL)
+        return NULL;
+    json_t *by_name = json_object();
+    for (const struct mb_setting *own = mb_harness_settings; own->name != NULL; own++)
+        mb_inquiry_add_setting(by_name, own);
+    for (; more->name != NULL; more++)
+        mb_inquiry_add_setting(by_name, more);
+    json_object_update_missing(by_name, of_library);
+    json_t *list = json_array();
+    const char *name;
+    json_t *setting;
+    json_object_foreach (by_name, name, setting)
+        json_array_append(list, setting);
+    json_decref(by_name);
+    json_decref(of_library);
+    return list;
 }

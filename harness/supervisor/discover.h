@@ -1,5 +1,5 @@
 /* Which targets and settings exist here. Finding out loads their libraries, which may crash, hang
- * or catch signals, so it happens in a child process. */
+ * or catch signals, so a child process does it: see harness/rank/inquiry.h. */
 #ifndef MB_HARNESS_SUPERVISOR_DISCOVER_H
 #define MB_HARNESS_SUPERVISOR_DISCOVER_H
 

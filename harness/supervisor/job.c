@@ -1,7 +1,7 @@
 /* A job's life: start, tasks and stop. */
-#include "harness/rank.h"
 #include "harness/supervisor/state.h"
 #include "impl/util/clock.h"
+#include "support/memory.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +24,6 @@ double mb_site_timeout(const struct mb_site *site)
 static void free_job(struct mb_job *job)
 {
     for (int i = 0; i < job->ranks; i++) {
-        json_decref(job->members[i].who);
         json_decref(job->members[i].result);
         free(job->members[i].share.data);
     }
@@ -38,17 +37,11 @@ static void free_job(struct mb_job *job)
 
 static struct mb_job *new_job(const struct mb_job_spec *spec)
 {
-    struct mb_job *job = calloc(1, sizeof *job);
-    if (job == NULL)
-        return NULL;
+    struct mb_job *job = mb_memory_or_exit(calloc(1, sizeof *job));
     job->guard.channel = mb_channel_of(-1);
-    job->members = calloc((size_t)spec->ranks, sizeof *job->members);
-    job->polls = calloc(2 * (size_t)spec->ranks + 1, sizeof *job->polls);
-    job->target = spec->target != NULL ? strdup(spec->target) : NULL;
-    if (job->members == NULL || job->polls == NULL || (spec->target && job->target == NULL)) {
-        free_job(job);
-        return NULL;
-    }
+    job->members = mb_memory_or_exit(calloc((size_t)spec->ranks, sizeof *job->members));
+    job->polls = mb_memory_or_exit(calloc(2 * (size_t)spec->ranks + 1, sizeof *job->polls));
+    job->target = spec->target != NULL ? mb_memory_or_exit(strdup(spec->target)) : NULL;
     for (; job->ranks < spec->ranks; job->ranks++) {
         job->members[job->ranks].monitor = mb_channel_of(-1);
         job->members[job->ranks].rank = mb_channel_of(-1);
@@ -79,11 +72,11 @@ static mb_status await_open(struct mb_job *job)
         return mb_fail(MB_ERR_TRANSPORT, "while the target opened, %s", outcome.detail);
     struct mb_job_rank *member = &job->members[outcome.rank];
     mb_status status = member->opened.status < 0 ? member->opened.status : MB_ERR_TRANSPORT;
-    mb_text_clean(member->opened.error);
+    mb_text_clean(member->opened.error, sizeof member->opened.error);
     if (job->hosts == 1)
         return mb_fail(status, "%s", member->opened.error);
     return mb_fail(status, "%s (rank %d on %s)", member->opened.error, outcome.rank,
-                   mb_field_text(member->who, "name"));
+                   member->who.name.text);
 }
 
 bool mb_job_was_refused(mb_status status)
@@ -94,8 +87,6 @@ bool mb_job_was_refused(mb_status status)
 static mb_status try_start(const struct mb_job_spec *spec, bool *launch_failed, struct mb_job **out)
 {
     struct mb_job *job = new_job(spec);
-    if (job == NULL)
-        return mb_fail(MB_ERR_NOMEM, "no memory for a job of %d ranks", spec->ranks);
     mb_status status = mb_harness_settings_read(&job->settings);
     job->timeout = (uint64_t)(mb_site_timeout(spec->site) * MB_SECOND);
     if (status == MB_OK)
@@ -136,17 +127,12 @@ const struct mb_attr *mb_job_attr(const struct mb_job *job)
     return &job->members[0].opened.attr;
 }
 
-int mb_job_hosts(const struct mb_job *job)
-{
-    return job->hosts;
-}
-
 json_t *mb_job_host_names(const struct mb_job *job)
 {
     json_t *names = json_object();
     for (int i = 0; i < job->ranks; i++)
-        json_object_set(names, mb_field_text(job->members[i].who, "host"),
-                        json_object_get(job->members[i].who, "name"));
+        json_object_set_new(names, job->members[i].who.host.text,
+                            mb_json_text(job->members[i].who.name.text));
     return names;
 }
 
@@ -253,29 +239,4 @@ void mb_job_kill(struct mb_job *job)
     if (job != NULL)
         job->usable = false;
     mb_job_stop(job);
-}
-
-MB_TASK(connect)
-{
-    (void)args;
-    mb_ep *ep = mb_rank_ep(rank);
-    int me = mb_rank_id(rank), ranks = mb_rank_count(rank);
-    mb_rank_label(rank, "exchanging first messages");
-    /* In turn t, the ranks whose numbers add up to t meet, and the lower one sends first. */
-    for (int turn = 0; turn < ranks; turn++) {
-        int peer = (turn + ranks - me) % ranks;
-        struct mb_key key = mb_key_of(0, peer, 0);
-        uint64_t word = 0;
-        for (int leg = 0; leg < 2 && peer != me; leg++) {
-            mb_status status = (leg == 0) == (me < peer)
-                                   ? mb_send_wait(ep, key, &word, sizeof word)
-                                   : mb_recv_wait(ep, key, &word, sizeof word, NULL);
-            if (status != MB_OK) {
-                fprintf(stderr, "%s\n", mb_last_error());
-                mb_rank_abandon(rank);
-            }
-            mb_rank_step(rank);
-        }
-    }
-    return NULL;
 }

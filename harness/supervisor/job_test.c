@@ -3,6 +3,7 @@
 #include "harness/job.h"
 #include "harness/rank.h"
 #include "impl/util/clock.h"
+#include "support/json.h"
 #include "tests/unit.h"
 #include <fcntl.h>
 #include <signal.h>
@@ -226,7 +227,7 @@ static void expect_failure(const char *how, enum mb_job_state state, const char 
     events = 0;
     run("misbehave", how, state, 1);
     expect_detail(text);
-    expect_detail("last ? words");
+    expect_detail("last \uFFFD words");
     ck_assert_uint_eq(outcome.place.number, 7);
     ck_assert(outcome.place.required_done);
     ck_assert_str_eq(outcome.place.rule, "a.rule");
@@ -316,8 +317,10 @@ END_TEST
 
 int main(int argc, char **argv)
 {
+    if (argc > 2)
+        return mb_rank_main(argc, (const char *const *)argv, NULL);
     if (argc > 1)
-        return mb_monitor_main(argc, argv, NULL);
+        return mb_monitor_main(argc, mb_path_program);
     const TTest *const tests[] = {ranks_meet_and_answer_task_after_task,
                                   a_barrier_drives_progress_and_the_close_is_clean,
                                   settings_reach_the_ranks_and_secrets_stay_out_of_the_record,

@@ -1,5 +1,6 @@
 /* The command and the environment that start a job's processes. */
 #include "harness/supervisor/launch.h"
+#include "harness/host/tuning.h"
 #include "harness/mpi/find.h"
 #include "harness/mpi/open_mpi.h"
 #include "harness/supervisor/quote.h"
@@ -48,19 +49,10 @@ static void set_defaults(json_t *environment, const struct variable *variables)
         set_default(environment, variables->name, variables->value);
 }
 
-static void set_assignment(json_t *environment, const char *assignment)
-{
-    size_t len = strcspn(assignment, "=");
-    char *name = mb_memory_or_exit(strndup(assignment, len));
-    if (assignment[len] == '=')
-        json_object_set_new(environment, name, json_string(assignment + len + 1));
-    free(name);
-}
-
 static void set_assignments(json_t *environment, const char *const *assignments)
 {
     for (; assignments != NULL && *assignments != NULL; assignments++)
-        set_assignment(environment, *assignments);
+        mb_environment_add(environment, *assignments);
 }
 
 bool mb_launch_is_remote(const struct mb_site *site)
@@ -105,13 +97,11 @@ static void write_launcher(FILE *to, const char *pattern, int ranks)
     }
 }
 
-static mb_status choose_launcher(struct mb_launch *launch, const struct mb_job_spec *spec,
-                                 const struct mb_mpi_library *mpi)
+static void choose_launcher(struct mb_launch *launch, const struct mb_job_spec *spec,
+                            const struct mb_mpi_library *mpi)
 {
     size_t size;
-    FILE *to = open_memstream(&launch->launcher, &size);
-    if (to == NULL)
-        return mb_fail(MB_ERR_NOMEM, "no memory for the launcher's command");
+    FILE *to = mb_memory_or_exit(open_memstream(&launch->launcher, &size));
     int hosts = mb_allocation()->hosts;
     if (spec->site->launcher != NULL) {
         write_launcher(to, spec->site->launcher, spec->ranks);
@@ -126,8 +116,7 @@ static mb_status choose_launcher(struct mb_launch *launch, const struct mb_job_s
     }
     fputs(" \"$@\"", to);
     if (fclose(to) != 0)
-        return mb_fail(MB_ERR_NOMEM, "no memory for the launcher's command");
-    return MB_OK;
+        mb_memory_exhausted();
 }
 
 mb_status mb_launch_prepare(struct mb_launch *launch, const struct mb_job_spec *spec)
@@ -151,11 +140,11 @@ mb_status mb_launch_prepare(struct mb_launch *launch, const struct mb_job_spec *
         launch->may_be_killed = !launch->may_leave_host && !mpi.is_hydra;
     }
     if (spec->target != NULL && asprintf(&launch->target, "%s%s", launch->is_mpi ? "plugin:" : "",
-                                         launch->is_mpi ? adapter.text : spec->target) < 0) {
-        launch->target = NULL;
-        return mb_fail(MB_ERR_NOMEM, "no memory for the target's name");
-    }
-    return launch->is_mpi || launch->may_leave_host ? choose_launcher(launch, spec, &mpi) : MB_OK;
+                                         launch->is_mpi ? adapter.text : spec->target) < 0)
+        mb_memory_exhausted();
+    if (launch->is_mpi || launch->may_leave_host)
+        choose_launcher(launch, spec, &mpi);
+    return MB_OK;
 }
 
 void mb_launch_free(struct mb_launch *launch)
@@ -179,9 +168,9 @@ static void keep_launcher_to_loopback(json_t *environment, const struct mb_launc
  * srun reads as options. */
 static void override_slurm(json_t *environment)
 {
-    set_assignment(environment, "SLURM_DISTRIBUTION=cyclic");
+    mb_environment_add(environment, "SLURM_DISTRIBUTION=cyclic");
     if (getenv("SLURM_STEP_ID") != NULL)
-        set_assignment(environment, "SLURM_CPU_BIND=none");
+        mb_environment_add(environment, "SLURM_CPU_BIND=none");
 }
 
 static json_t *launcher_environment(const struct mb_launch *launch, const struct mb_job_spec *spec)
@@ -220,41 +209,16 @@ mb_status mb_launch_start(const struct mb_launch *launch, const struct mb_job_sp
         if (!launch->may_leave_host)
             plan.scratch = scratch.text;
     }
-    if (json_object_set_new(plan.environment, MB_TICKET_VARIABLE,
-                            json_string(mb_ticket_format(ticket).text)) != 0)
-        status = mb_fail(MB_ERR_NOMEM, "no memory for the ranks' environment");
-    else
-        status = mb_launcher_guard_start(&plan, guard);
+    json_object_set_new(plan.environment, MB_TICKET_VARIABLE,
+                        json_string(mb_ticket_format(ticket).text));
+    status = mb_launcher_guard_start(&plan, guard);
     json_decref(plan.environment);
     return status;
 }
 
-static bool has_prefix(const char *text, const char *const *prefixes)
-{
-    for (; *prefixes != NULL; prefixes++)
-        if (strncmp(text, *prefixes, strlen(*prefixes)) == 0)
-            return true;
-    return false;
-}
-
-json_t *mb_launch_tuning(bool launchers_too)
-{
-    static const char *const of_libraries[] = {"MB_",        "FI_",    "UCX_", "UCC_",  "MPICH_",
-                                               "MPIR_CVAR_", "MV2_",   "MVP_", "PSM2_", "PSM3_",
-                                               "HCOLL_",     "SHARP_", NULL};
-    static const char *const of_launchers[] = {"OMPI_",  "PRTE_MCA_",       "PMIX_MCA_",
-                                               "I_MPI_", "SLURM_MPI_TYPE=", NULL};
-    json_t *tuning = json_object();
-    for (char **variable = environ; *variable != NULL; variable++)
-        if (has_prefix(*variable, of_libraries) ||
-            (launchers_too && has_prefix(*variable, of_launchers)))
-            set_assignment(tuning, *variable);
-    return tuning;
-}
-
 json_t *mb_launch_rank_environment(const struct mb_job_spec *spec)
 {
-    json_t *environment = mb_launch_tuning(false);
+    json_t *environment = mb_tuning_variables(false);
     set_assignments(environment, spec->env);
     return environment;
 }

@@ -26,10 +26,6 @@ void mb_launch_free(struct mb_launch *launch);
 mb_status mb_launch_start(const struct mb_launch *launch, const struct mb_job_spec *spec,
                           const struct mb_ticket *ticket, struct mb_launcher_guard *guard);
 
-/* A new object of this process's variables that tune a target. Those that a launcher also reads,
- * and passes on by itself, are included only with launchers_too. */
-json_t *mb_launch_tuning(bool launchers_too);
-
 /* A new object of the variables that every rank gets. An MPI rank adds some: see steer.h. */
 json_t *mb_launch_rank_environment(const struct mb_job_spec *spec);
 

@@ -5,6 +5,7 @@
 
 #include "harness/control/channel.h"
 #include "harness/host/process.h"
+#include "harness/supervisor/output_tail.h"
 #include "harness/host/system.h"
 
 struct mb_launcher_guard_plan {

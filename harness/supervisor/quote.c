@@ -14,7 +14,7 @@ void mb_quote_word(FILE *to, const char *word)
     mb_escape_shell(to, word);
 }
 
-static void quote_option(FILE *to, const char *name, const char *value)
+void mb_quote_option(FILE *to, const char *name, const char *value)
 {
     if (value == NULL)
         return;
@@ -26,9 +26,9 @@ static void quote_option(FILE *to, const char *name, const char *value)
 
 void mb_quote_site(FILE *to, const struct mb_site *site)
 {
-    quote_option(to, "--launcher", site->launcher);
-    quote_option(to, "--mpicc", site->mpicc);
-    quote_option(to, "--device", site->device);
+    mb_quote_option(to, "--launcher", site->launcher);
+    mb_quote_option(to, "--mpicc", site->mpicc);
+    mb_quote_option(to, "--device", site->device);
     if (site->timeout > 0)
         fprintf(to, " --timeout %g", site->timeout);
 }

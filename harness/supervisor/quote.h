@@ -8,7 +8,10 @@
 /* Write a space and then word, in quotes if it needs them. Use open_memstream() for a string. */
 void mb_quote_word(FILE *to, const char *word);
 
-/* Write, in the same way, the options that give this site again, less any secrets in them. */
+/* Write, in the same way, an option and its value, less any secrets. Nothing if value is NULL. */
+void mb_quote_option(FILE *to, const char *name, const char *value);
+
+/* Write so the options that give this site again. */
 void mb_quote_site(FILE *to, const struct mb_site *site);
 
 /* Write the settings of a "target" record, which may be NULL, as assignments with a space after

@@ -2,7 +2,7 @@
 #ifndef MB_HARNESS_SUPERVISOR_SCHEDULER_H
 #define MB_HARNESS_SUPERVISOR_SCHEDULER_H
 
-#include "harness/supervisor/output_tail.h"
+#include "harness/host/system.h"
 #include <stdbool.h>
 
 struct mb_allocation {

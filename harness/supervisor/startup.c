@@ -1,7 +1,7 @@
 /* Starting a job's processes, and giving each its rank number. */
 #include "harness/control/listener.h"
 #include "harness/host/machine.h"
-#include "harness/mpi/find.h"
+#include "harness/mpi/cache.h"
 #include "harness/supervisor/scheduler.h"
 #include "harness/supervisor/state.h"
 #include "impl/util/clock.h"
@@ -29,18 +29,22 @@ struct startup {
 /* Once one job has needed the TCP port, later ones open it at once. */
 static bool other_hosts_seen;
 
-static void admit(void *context, struct mb_channel channel, json_t *who)
+static void admit(void *context, struct mb_channel channel, const struct mb_caller *who)
 {
     struct startup *startup = context;
     struct mb_job *job = startup->job;
-    int rank = mb_field_integer(who, "rank");
+    int rank = who->rank;
     if (rank >= 0 && rank < job->ranks && job->members[rank].rank.fd < 0) {
         job->members[rank].rank = channel;
         startup->ranks++;
     } else if (rank < 0 && startup->monitors++ < job->ranks) {
-        job->members[startup->monitors - 1].monitor = channel;
-        job->members[startup->monitors - 1].who = json_incref(who);
-        other_hosts_seen |= strcmp(mb_field_text(who, "host"), startup->listener.ticket.host) != 0;
+        struct mb_job_rank *member = &job->members[startup->monitors - 1];
+        member->monitor = channel;
+        member->who = *who;
+        mb_text_clean(member->who.host.text, sizeof who->host.text);
+        mb_text_clean(member->who.machine.text, sizeof who->machine.text);
+        mb_text_clean(member->who.name.text, sizeof who->name.text);
+        other_hosts_seen |= strcmp(member->who.host.text, startup->listener.ticket.host) != 0;
     } else {
         mb_channel_close(&channel);
     }
@@ -86,28 +90,29 @@ static mb_status wait_for(struct startup *startup, const int *count)
     return MB_OK;
 }
 
-static bool share(const struct mb_job_rank *a, const struct mb_job_rank *b, const char *key)
+enum scope { HOST, MACHINE };
+
+static bool share(const struct mb_job_rank *a, const struct mb_job_rank *b, enum scope scope)
 {
-    return strcmp(mb_field_text(a->who, key), mb_field_text(b->who, key)) == 0;
+    return scope == HOST ? strcmp(a->who.host.text, b->who.host.text) == 0
+                         : strcmp(a->who.machine.text, b->who.machine.text) == 0;
 }
 
 static int by_launcher_rank(const void *left, const void *right)
 {
     const struct mb_job_rank *a = left;
     const struct mb_job_rank *b = right;
-    int order =
-        mb_field_integer(a->who, "launcher_rank") - mb_field_integer(b->who, "launcher_rank");
-    return order != 0 ? order
-                      : strcmp(mb_field_text(a->who, "name"), mb_field_text(b->who, "name"));
+    int order = a->who.launcher_rank - b->who.launcher_rank;
+    return order != 0 ? order : strcmp(a->who.name.text, b->who.name.text);
 }
 
 /* How many of the first count members share a host or machine with this one. */
 static int count_sharing(const struct mb_job *job, const struct mb_job_rank *member, int count,
-                         const char *key)
+                         enum scope scope)
 {
     int sharing = 0;
     for (int i = 0; i < count; i++)
-        sharing += share(&job->members[i], member, key);
+        sharing += share(&job->members[i], member, scope);
     return sharing;
 }
 
@@ -121,7 +126,7 @@ static void number_hosts(struct mb_job *job)
     job->hosts = 0;
     for (int i = 0; i < job->ranks; i++) {
         int first = 0;
-        while (!share(&job->members[first], &job->members[i], "host"))
+        while (!share(&job->members[first], &job->members[i], HOST))
             first++;
         job->members[i].host = first == i ? job->hosts++ : job->members[first].host;
     }
@@ -131,7 +136,7 @@ static void number_hosts(struct mb_job *job)
 static void deal_over_hosts(struct mb_job *job)
 {
     for (int i = 0; i < job->ranks; i++)
-        job->members[i].host += job->hosts * count_sharing(job, &job->members[i], i, "host");
+        job->members[i].host += job->hosts * count_sharing(job, &job->members[i], i, HOST);
     qsort(job->members, (size_t)job->ranks, sizeof *job->members, by_host_number);
     number_hosts(job);
 }
@@ -140,7 +145,7 @@ static void deal_over_hosts(struct mb_job *job)
 static mb_status refuse_one_host(const struct mb_job *job)
 {
     const struct mb_allocation *allocation = mb_allocation();
-    const char *host = mb_field_text(job->members[0].who, "name");
+    const char *host = job->members[0].who.name.text;
     if (allocation->hosts > 1)
         return mb_fail(MB_ERR_UNAVAILABLE,
                        "all %d ranks landed on %s, in a %s allocation of %d hosts. To use the "
@@ -168,7 +173,7 @@ static mb_status number_ranks(struct mb_job *job)
         return MB_OK;
     }
     for (int i = 0; i < job->ranks; i++)
-        if (mb_field_integer(job->members[i].who, "launcher_rank") != i)
+        if (job->members[i].who.launcher_rank != i)
             return mb_fail(MB_ERR_UNAVAILABLE,
                            "the launcher gave the processes no MPI rank numbers: use the MPI "
                            "library's own mpiexec, or srun");
@@ -185,7 +190,7 @@ static bool has_shortcut(const struct mb_job *job)
     for (int i = 0; i < job->ranks; i++)
         for (int j = 0; j < i; j++)
             if (job->members[i].host != job->members[j].host &&
-                share(&job->members[i], &job->members[j], "machine"))
+                share(&job->members[i], &job->members[j], MACHINE))
                 return true;
     return job->hosts == 1;
 }
@@ -207,15 +212,15 @@ static mb_status welcome(struct mb_job *job, const struct mb_job_spec *spec)
         struct mb_job_rank *member = &job->members[i];
         json_t *message = json_pack(
             "{si si si si si sb sb ss? ss? ss? sO sO? sb}", "rank", i, "ranks", job->ranks, "hosts",
-            job->hosts, "place", count_sharing(job, member, i, "machine"), "places",
-            count_sharing(job, member, job->ranks, "machine"), "bind", job->settings.bind,
-            "threads", spec->threads, "target", job->launch.target, "device", spec->site->device,
-            "layer", spec->layer, "environment", job->environment, "mpi", job->launch.parameters,
-            "shortcut", shortcut);
+            job->hosts, "place", count_sharing(job, member, i, MACHINE), "places",
+            count_sharing(job, member, job->ranks, MACHINE), "bind", job->settings.bind, "threads",
+            spec->threads, "target", job->launch.target, "device", spec->site->device, "layer",
+            spec->layer, "environment", job->environment, "mpi", job->launch.parameters, "shortcut",
+            shortcut);
         if (message == NULL)
             return mb_fail(MB_ERR_NOMEM, "cannot describe the job to its ranks");
         if (job->launch.is_mpi && job->launch.may_leave_host)
-            json_object_set_new(message, "adapter", mb_mpi_adapter_pack(job->launch.target));
+            json_object_set_new(message, "adapter", mb_mpi_cache_pack(job->launch.target));
         mb_channel_send_json(&member->monitor, MB_MSG_WELCOME, message);
         mb_channel_flush(&member->monitor);
         json_decref(message);

@@ -19,8 +19,8 @@ enum mb_job_rank_state {
 struct mb_job_rank {
     struct mb_channel monitor;
     struct mb_channel rank;
-    json_t *who; /* its monitor's hello: "host", "machine", "name" and "launcher_rank" */
-    int host;    /* numbered in order of lowest rank */
+    struct mb_caller who; /* its monitor's hello */
+    int host;             /* numbered in order of lowest rank */
     enum mb_job_rank_state state;
     struct mb_buffer share; /* its bytes for the current allgather */
     json_t *result;

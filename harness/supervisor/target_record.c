@@ -64,7 +64,7 @@ static void add_setting(json_t *record, const char *name, json_t *value, const c
 
 static void add_settings(json_t *record, const struct mb_job *job, const json_t *tuning)
 {
-    json_t *users = mb_launch_tuning(true);
+    json_t *users = mb_tuning_variables(true);
     const char *name;
     json_t *value;
     json_object_foreach (users, name, value)
@@ -85,9 +85,9 @@ static json_t *describe_ranks(const struct mb_job *job)
     for (int i = 0; i < job->ranks; i++) {
         const struct mb_job_rank *member = &job->members[i];
         json_array_append_new(
-            ranks, json_pack("{si ss so so}", "rank", i, "host", mb_field_text(member->who, "name"),
-                             "device", mb_json_text_or_null(member->opened.attr.device),
-                             "processor", mb_json_text_or_null(member->opened.processors)));
+            ranks, json_pack("{si ss so so}", "rank", i, "host", member->who.name.text, "device",
+                             mb_json_text_or_null(member->opened.attr.device), "processor",
+                             mb_json_text_or_null(member->opened.processors)));
     }
     return ranks;
 }

@@ -1,198 +1,15 @@
-/* Evidence from port counters that a target's messages take the network, or a chosen device.
- *
- * The counters are the host's, and others use its ports too. So a trial has two halves of equal
- * length: the counters must rise by the payload while it moves, and must not while the ranks rest.
- * One trial that falls short disproves the path, and it takes two good ones to prove it. */
+/* Evidence from port counters that a target's messages take the network, or a chosen device. One
+ * trial that falls short disproves the path, and it takes two good ones to prove it. */
 #include "harness/supervisor/traffic_check.h"
 #include "harness/host/ports.h"
-#include "harness/rank.h"
+#include "harness/rank/traffic.h"
 #include "harness/supervisor/state.h"
-#include "impl/util/clock.h"
 #include "support/memory.h"
 #include <stdlib.h>
 #include <string.h>
 
-#define PAYLOAD (4 << 20)
-#define LARGEST_PIECE (64 << 10)
 #define GOOD_TRIALS 2
 #define MOST_TRIALS 5
-
-/* Some drivers bring their counters up to date only every second or two. */
-#define COUNTER_LAG (2500 * MB_MS)
-#define COUNTER_PAUSE (100 * MB_MS)
-
-/* What one host found in one trial. The job's finding is the last in this order. */
-enum finding { COUNTED, BUSY, UNCOUNTED, SHORT };
-
-static json_int_t counted(const json_t *counters, const char *port, size_t direction)
-{
-    return json_integer_value(json_array_get(json_object_get(counters, port), direction));
-}
-
-static json_t *counted_since(const json_t *before)
-{
-    json_t *counters = mb_ports_count();
-    const char *port;
-    json_t *pair;
-    json_object_foreach (counters, port, pair)
-        for (size_t i = 0; i < 2; i++)
-            json_integer_set(json_array_get(pair, i),
-                             counted(counters, port, i) - counted(before, port, i));
-    return counters;
-}
-
-/* The ports that must count the payload. */
-struct watch {
-    json_t *ports;    /* as from mb_ports_find(); NULL for all but loopback */
-    bool is_decisive; /* they all have counters, so a shortfall means another path */
-    bool may_lag;
-    json_int_t due; /* bytes in each direction */
-};
-
-static bool all_have_counters(const json_t *ports, const json_t *counters)
-{
-    size_t index;
-    json_t *port;
-    json_array_foreach (ports, index, port)
-        if (json_object_get(counters, json_string_value(port)) == NULL)
-            return false;
-    return true;
-}
-
-static struct watch choose_watch(const char *asked, const char *named, const json_t *counters)
-{
-    json_t *ports = mb_ports_find(asked != NULL ? asked : named);
-    bool is_decisive = json_object_get(ports, "absent") == NULL &&
-                       all_have_counters(json_object_get(ports, "rdma"), counters);
-    if (asked == NULL && !is_decisive) {
-        json_decref(ports);
-        return (struct watch){.may_lag = true};
-    }
-    return (struct watch){ports, is_decisive, .may_lag = asked == NULL || strcmp(asked, "lo") != 0};
-}
-
-static json_int_t sum(const json_t *counters, const json_t *ports, size_t direction)
-{
-    json_int_t bytes = 0;
-    size_t index;
-    json_t *port;
-    json_array_foreach (ports, index, port)
-        bytes += counted(counters, json_string_value(port), direction);
-    return bytes;
-}
-
-static json_int_t watched(const struct watch *watch, json_t *counters, size_t direction)
-{
-    if (watch->ports != NULL) {
-        /* IP over InfiniBand is counted by both the interface and the port. */
-        json_int_t net = sum(counters, json_object_get(watch->ports, "net"), direction);
-        json_int_t rdma = sum(counters, json_object_get(watch->ports, "rdma"), direction);
-        return net > rdma ? net : rdma;
-    }
-    json_int_t bytes = 0;
-    const char *port;
-    json_t *pair;
-    json_object_foreach (counters, port, pair)
-        bytes += strcmp(port, "lo") != 0 ? counted(counters, port, direction) : 0;
-    return bytes;
-}
-
-static bool has_payload(const struct watch *watch, json_t *counters)
-{
-    return watched(watch, counters, 0) >= watch->due && watched(watch, counters, 1) >= watch->due;
-}
-
-static void rest(struct mb_rank *rank, uint64_t ns)
-{
-    for (uint64_t pause; ns > 0; ns -= pause) {
-        pause = mb_min(ns, COUNTER_PAUSE / 10);
-        mb_clock_sleep(pause);
-        mb_rank_step(rank);
-    }
-}
-
-/* The ring is ranks in rising order. Its even places send first, so that no send waits for ever. */
-static void pass_payload(struct mb_rank *rank, const json_t *ring, size_t place)
-{
-    static char piece[LARGEST_PIECE];
-    mb_ep *ep = mb_rank_ep(rank);
-    size_t count = json_array_size(ring);
-    int next = (int)json_integer_value(json_array_get(ring, (place + 1) % count));
-    int last = (int)json_integer_value(json_array_get(ring, (place + count - 1) % count));
-    size_t len = mb_min(sizeof piece, mb_ep_attr(ep)->max_message);
-    for (size_t done = 0; done < PAYLOAD; done += len) {
-        for (size_t leg = 0; leg < 2; leg++) {
-            mb_status status = leg == place % 2
-                                   ? mb_send_wait(ep, mb_key_of(0, next, 1), piece, len)
-                                   : mb_recv_wait(ep, mb_key_of(0, last, 1), piece, len, NULL);
-            if (status != MB_OK) {
-                fprintf(stderr, "%s\n", mb_last_error());
-                mb_rank_abandon(rank);
-            }
-        }
-        mb_rank_step(rank);
-    }
-}
-
-static json_t *await_counters(struct mb_rank *rank, const struct watch *watch, const json_t *before,
-                              bool *lagged)
-{
-    json_t *counters = counted_since(before);
-    *lagged = watch->may_lag && !has_payload(watch, counters);
-    uint64_t deadline = mb_clock_ns() + COUNTER_LAG;
-    while (*lagged && !has_payload(watch, counters) && mb_clock_ns() < deadline) {
-        rest(rank, COUNTER_PAUSE);
-        json_decref(counters);
-        counters = counted_since(before);
-    }
-    return counters;
-}
-
-static bool stays_quiet(struct mb_rank *rank, const struct watch *watch, uint64_t ns)
-{
-    json_t *before = mb_ports_count();
-    rest(rank, ns);
-    json_t *counters = counted_since(before);
-    bool is_quiet = watched(watch, counters, 0) < watch->due / 4 &&
-                    watched(watch, counters, 1) < watch->due / 4;
-    json_decref(counters);
-    json_decref(before);
-    return is_quiet;
-}
-
-static json_t *take_part(struct mb_rank *rank, const json_t *args, size_t place)
-{
-    json_t *before = mb_ports_count();
-    uint64_t began = mb_clock_ns();
-    struct watch watch = choose_watch(json_string_value(json_object_get(args, "device")),
-                                      mb_ep_attr(mb_rank_ep(rank))->device, before);
-    watch.due = PAYLOAD * mb_field_integer(args, "senders");
-    mb_rank_barrier(rank);
-    pass_payload(rank, json_object_get(args, "ring"), place);
-    mb_rank_barrier(rank);
-    uint64_t took = mb_clock_ns() - began;
-    bool lagged;
-    json_t *counters = await_counters(rank, &watch, before, &lagged);
-    enum finding finding = watch.is_decisive ? SHORT : UNCOUNTED;
-    if (has_payload(&watch, counters))
-        finding = stays_quiet(rank, &watch, took + (lagged ? COUNTER_LAG : 0)) ? COUNTED : BUSY;
-    json_decref(watch.ports);
-    json_decref(before);
-    return json_pack("{si so}", "finding", finding, "counters", counters);
-}
-
-MB_TASK(traffic)
-{
-    mb_rank_label(rank, "swapping a payload for the port counters");
-    size_t place;
-    json_t *member;
-    json_array_foreach (json_object_get(args, "ring"), place, member)
-        if (json_integer_value(member) == mb_rank_id(rank))
-            return take_part(rank, args, place);
-    mb_rank_barrier(rank);
-    mb_rank_barrier(rank);
-    return NULL;
-}
 
 /* "senders" is how many of the ring's ranks each host has. */
 static json_t *plan_trial(const struct mb_job *job)
@@ -208,7 +25,7 @@ static json_t *plan_trial(const struct mb_job *job)
 struct evidence {
     json_t *ports; /* of the latest trial */
     int *good;     /* for each rank, the trials in which its host counted the payload */
-    enum finding finding;
+    enum mb_traffic_finding finding;
     const char *host; /* the first with that finding */
 };
 
@@ -217,28 +34,29 @@ static void add_ports(json_t *ports, size_t rank, const char *host, json_t *coun
     const char *port;
     json_t *pair;
     json_object_foreach (counters, port, pair)
-        if (counted(counters, port, 0) != 0 || counted(counters, port, 1) != 0)
-            json_array_append_new(ports,
-                                  json_pack("{si ss ss sI sI}", "rank", (int)rank, "host", host,
-                                            "device", port, "sent", counted(counters, port, 0),
-                                            "received", counted(counters, port, 1)));
+        if (mb_ports_counted(counters, port, 0) != 0 || mb_ports_counted(counters, port, 1) != 0)
+            json_array_append_new(ports, json_pack("{si ss ss sI sI}", "rank", (int)rank, "host",
+                                                   host, "device", port, "sent",
+                                                   mb_ports_counted(counters, port, 0), "received",
+                                                   mb_ports_counted(counters, port, 1)));
 }
 
 static void weigh_trial(struct evidence *evidence, const struct mb_job *job, const json_t *results)
 {
     json_array_clear(evidence->ports);
-    evidence->finding = COUNTED;
+    evidence->finding = MB_TRAFFIC_COUNTED;
     size_t rank;
     json_t *result;
     json_array_foreach (results, rank, result) {
         if (!json_is_object(result))
             continue;
-        const char *host = mb_field_text(job->members[rank].who, "name");
+        const char *host = job->members[rank].who.name.text;
         add_ports(evidence->ports, rank, host, json_object_get(result, "counters"));
-        enum finding finding = (enum finding)mb_field_integer(result, "finding");
-        evidence->good[rank] += finding == COUNTED;
-        if (finding <= BUSY)
-            finding = evidence->good[rank] >= GOOD_TRIALS ? COUNTED : BUSY;
+        enum mb_traffic_finding finding =
+            (enum mb_traffic_finding)mb_field_integer(result, "finding");
+        evidence->good[rank] += finding == MB_TRAFFIC_COUNTED;
+        if (finding <= MB_TRAFFIC_BUSY)
+            finding = evidence->good[rank] >= GOOD_TRIALS ? MB_TRAFFIC_COUNTED : MB_TRAFFIC_BUSY;
         if (finding > evidence->finding) {
             evidence->finding = finding;
             evidence->host = host;
@@ -249,13 +67,13 @@ static void weigh_trial(struct evidence *evidence, const struct mb_job *job, con
 static json_t *explain(const struct evidence *evidence, const char *asked)
 {
     const char *device = asked != NULL ? asked : "the target's device";
-    if (evidence->finding == COUNTED)
+    if (evidence->finding == MB_TRAFFIC_COUNTED)
         return json_sprintf("%s counted the whole payload on each host",
                             asked != NULL ? asked : "network ports");
-    if (evidence->finding == BUSY)
+    if (evidence->finding == MB_TRAFFIC_BUSY)
         return json_sprintf("on %s, other traffic could account for what the ports counted",
                             evidence->host);
-    if (evidence->finding == SHORT)
+    if (evidence->finding == MB_TRAFFIC_SHORT)
         return json_sprintf("on %s, %s did not count the payload, which went some other way",
                             evidence->host, device);
     if (asked != NULL)
@@ -271,9 +89,10 @@ json_t *mb_traffic_check(struct mb_job *job, struct mb_job_outcome *outcome)
     if (job->ranks < 2 || (job->hosts < 2 && job->launch.device == NULL))
         return NULL;
     json_t *args = plan_trial(job);
-    struct evidence evidence = {
-        json_array(), mb_memory_or_exit(calloc((size_t)job->ranks, sizeof(int))), BUSY, ""};
-    for (int trial = 0; trial < MOST_TRIALS && evidence.finding == BUSY; trial++) {
+    struct evidence evidence = {json_array(),
+                                mb_memory_or_exit(calloc((size_t)job->ranks, sizeof(int))),
+                                MB_TRAFFIC_BUSY, ""};
+    for (int trial = 0; trial < MOST_TRIALS && evidence.finding == MB_TRAFFIC_BUSY; trial++) {
         mb_job_run(job, "traffic", args, NULL, NULL, outcome);
         if (outcome->state != MB_JOB_DONE)
             break;
@@ -283,12 +102,13 @@ json_t *mb_traffic_check(struct mb_job *job, struct mb_job_outcome *outcome)
     }
     free(evidence.good);
     json_decref(args);
-    bool is_known = evidence.finding == COUNTED || evidence.finding == SHORT;
+    bool is_known = evidence.finding == MB_TRAFFIC_COUNTED || evidence.finding == MB_TRAFFIC_SHORT;
     json_t *device = mb_json_text_or_null(job->launch.device);
     json_t *detail = outcome->state == MB_JOB_DONE ? explain(&evidence, json_string_value(device))
                                                    : mb_json_text_or_null(outcome->detail);
-    return json_pack(
-        "{ss so so si so so so}", "type", "traffic", "target", mb_json_text_or_null(job->target),
-        "device", device, "bytes", PAYLOAD, "ports", evidence.ports, "crossed",
-        is_known ? json_boolean(evidence.finding == COUNTED) : json_null(), "detail", detail);
+    return json_pack("{ss so so si so so so}", "type", "traffic", "target",
+                     mb_json_text_or_null(job->target), "device", device, "bytes",
+                     MB_TRAFFIC_PAYLOAD, "ports", evidence.ports, "crossed",
+                     is_known ? json_boolean(evidence.finding == MB_TRAFFIC_COUNTED) : json_null(),
+                     "detail", detail);
 }

@@ -1,5 +1,5 @@
 libsuite_la_SOURCES += %D%/execute.c %D%/execute.h %D%/identify.c %D%/identify.h
-matchbench_rank_SOURCES += %D%/task.c
+rank_only += %D%/task.c
 
 libsuite_la_SOURCES += support/buffers.c support/buffers.h
 

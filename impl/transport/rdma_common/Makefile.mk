@@ -1,7 +1,6 @@
 # The host's devices, for the verbs, libfabric and UCX transports.
 noinst_LTLIBRARIES += libdevice.la
 libdevice_la_SOURCES = %D%/device.c %D%/device.h
-libdevice_la_LIBADD = $(HWLOC_LIBS)
 
 # What the links for RDMA devices share.
 noinst_LTLIBRARIES += liblinkcommon.la

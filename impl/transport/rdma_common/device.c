@@ -1,14 +1,15 @@
 /* Reading sysfs for RDMA ports and for the place of a device. */
 #include "impl/transport/rdma_common/device.h"
+#include <ctype.h>
 #include <glob.h>
-#include <hwloc.h>
-#include <hwloc/linux.h>
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define RDMA_DEVICES "/sys/class/infiniband/"
+#define MOST_PROCESSORS 16384
 
 bool mb_device_any_rdma(void)
 {
@@ -55,16 +56,23 @@ int mb_device_active_ports(const char *name, char *ports, size_t size)
 bool mb_device_is_near(const char *folder)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/local_cpus", folder);
-    cpu_set_t mine;
-    hwloc_bitmap_t its = hwloc_bitmap_alloc();
-    bool known = its != NULL && hwloc_linux_read_path_as_cpumask(path, its) == 0 &&
-                 sched_getaffinity(0, sizeof mine, &mine) == 0;
-    bool near = false;
-    for (unsigned cpu = 0; known && !near && cpu < CPU_SETSIZE; cpu++)
-        near = CPU_ISSET(cpu, &mine) && hwloc_bitmap_isset(its, cpu);
-    hwloc_bitmap_free(its);
-    return near;
+    char list[4096] = ""; /* as "0-3,8" */
+    snprintf(path, sizeof path, "%s/local_cpulist", folder);
+    FILE *file = fopen(path, "re");
+    if (file == NULL)
+        return false;
+    cpu_set_t mine[MOST_PROCESSORS / CPU_SETSIZE];
+    bool known =
+        fgets(list, sizeof list, file) != NULL && sched_getaffinity(0, sizeof mine, mine) == 0;
+    fclose(file);
+    for (char *at = list; known && isdigit((unsigned char)*at); at += *at == ',') {
+        unsigned long cpu = strtoul(at, &at, 10);
+        unsigned long last = *at == '-' ? strtoul(at + 1, &at, 10) : cpu;
+        for (; cpu <= last && cpu < MOST_PROCESSORS; cpu++)
+            if (CPU_ISSET_S(cpu, sizeof mine, mine))
+                return true;
+    }
+    return false;
 }
 
 unsigned mb_device_turn(const struct mb_setup *setup)

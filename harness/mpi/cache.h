@@ -1,0 +1,25 @@
+/* The folder that compiled MPI adapters are loaded from. */
+#ifndef MB_HARNESS_MPI_CACHE_H
+#define MB_HARNESS_MPI_CACHE_H
+
+#include "support/paths.h"
+#include <jansson.h>
+
+/* Make the folder if need be. */
+mb_status mb_mpi_cache_find(struct mb_path *cache);
+
+/* A name in it that no other process uses. */
+mb_status mb_mpi_cache_draft(const struct mb_path *cache, struct mb_path *draft);
+
+/* Put bytes in it, in a file that is named by their hash. */
+mb_status mb_mpi_cache_add(const struct mb_path *cache, const char *bytes, size_t len,
+                           struct mb_path *adapter);
+
+/* The adapter's bytes as a new value, for a rank on a host that may not see the cache. NULL if it
+ * is too large to send, as when a static library is linked in. target is "plugin:PATH". */
+json_t *mb_mpi_cache_pack(const char *target);
+
+/* In that rank: see that its own host's cache holds them, and give the target that loads them. */
+mb_status mb_mpi_cache_unpack(const json_t *packed, struct mb_path *target);
+
+#endif
