@@ -5,16 +5,17 @@
 #include "cli/shared.h"
 #include "cli/terminal.h"
 #include "conformance/runner/workers.h"
-#include "support/json.h"
+#include "support/memory.h"
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct selftest {
     struct mb_shared shared; /* only its only and site are used */
     struct mb_selftest selftest;
-    struct mb_words errands; /* the names of the groups, faults or cases in hand */
-    size_t finished;         /* of those */
-    json_t *failed;          /* an object with a key for each case that a fault has failed */
+    struct mb_words names; /* the names of the groups, faults or cases in hand */
+    size_t finished;       /* of those */
+    bool *failed;          /* for each case, by mb_case_index(): whether a fault has failed it */
     size_t caught, escaped, skipped, unfailed;
 };
 
@@ -28,45 +29,47 @@ static void print_line(enum mb_style style, const char *word, const char *name)
 static void advance(struct selftest *test, const char *what)
 {
     fflush(stdout);
-    mb_terminal_progress("%s: %zu of %zu", what, ++test->finished, test->errands.count);
+    mb_terminal_progress("%s: %zu of %zu", what, ++test->finished, test->names.count);
 }
 
-static json_t *run_control(void *context, size_t errand)
+static mb_status run_control(void *context, size_t item, void *result)
 {
     struct selftest *test = context;
-    return mb_selftest_control(&test->selftest, test->errands.items[errand]);
+    return mb_selftest_control(&test->selftest, test->names.items[item], result);
 }
 
-static void control_done(void *context, size_t errand, json_t *result)
+static void control_done(void *context, size_t item, const void *result)
 {
-    (void)errand;
+    (void)item;
     struct selftest *test = context;
-    json_object_update(test->selftest.control, result);
+    const enum mb_control *control = result;
+    for (size_t i = 0, count = mb_case_index(NULL); i < count; i++)
+        test->selftest.control[i] = mb_max(test->selftest.control[i], control[i]);
     advance(test, "groups of cases with no fault");
 }
 
-static json_t *run_fault(void *context, size_t errand)
+static mb_status run_fault(void *context, size_t item, void *result)
 {
     struct selftest *test = context;
     const struct mb_fault *fault = NULL;
-    mb_fault_find(test->errands.items[errand], &fault);
-    return mb_selftest_fault(&test->selftest, fault);
+    mb_fault_find(test->names.items[item], &fault);
+    return mb_selftest_fault(&test->selftest, fault, result);
 }
 
-static void fault_done(void *context, size_t errand, json_t *result)
+static void fault_done(void *context, size_t item, const void *result)
 {
     struct selftest *test = context;
-    const char *name = test->errands.items[errand];
-    if (json_object_get(result, "case") != NULL) {
+    const struct mb_catch *found = result;
+    const char *name = test->names.items[item];
+    if (found->kind == MB_FAULT_CAUGHT) {
         test->caught++;
-        json_object_set(test->failed, mb_field_text(result, "case"), json_true());
+        test->failed[mb_case_index(found->def)] = true;
         print_line(MB_STYLE_GOOD, "caught", name);
-        printf("%-22s %s (%s)\n", mb_field_text(result, "rule"), mb_field_text(result, "case"),
-               mb_field_text(result, "cause"));
-    } else if (json_object_get(result, "skipped") != NULL) {
+        printf("%-22s %s (%s)\n", found->rule, found->def->name, mb_cause_words[found->cause]);
+    } else if (found->kind == MB_FAULT_SKIPPED) {
         test->skipped++;
         print_line(MB_STYLE_WARN, "SKIP", name);
-        puts(mb_field_text(result, "skipped"));
+        puts(found->why_skipped);
     } else {
         test->escaped++;
         print_line(MB_STYLE_BAD, "ESCAPED", name);
@@ -75,39 +78,41 @@ static void fault_done(void *context, size_t errand, json_t *result)
     advance(test, "faults");
 }
 
-static json_t *run_case(void *context, size_t errand)
+static mb_status run_case(void *context, size_t item, void *result)
 {
     struct selftest *test = context;
-    return mb_selftest_case(&test->selftest, mb_case_find(test->errands.items[errand]));
+    return mb_selftest_case(&test->selftest, mb_case_find(test->names.items[item]), result);
 }
 
-static void case_done(void *context, size_t errand, json_t *result)
+static void case_done(void *context, size_t item, const void *result)
 {
     struct selftest *test = context;
-    const char *name = test->errands.items[errand];
-    if (json_object_get(result, "fault") == NULL) {
+    const struct mb_catch *found = result;
+    const char *name = test->names.items[item];
+    if (found->kind != MB_FAULT_CAUGHT) {
         test->unfailed++;
         print_line(MB_STYLE_BAD, "NEVER", name);
         puts("no fault makes this case fail");
     } else if (test->selftest.thorough) {
         print_line(MB_STYLE_PLAIN, "fails", name);
-        printf("%-22s %s (%s)\n", mb_field_text(result, "rule"), mb_field_text(result, "fault"),
-               mb_field_text(result, "cause"));
+        printf("%-22s %s (%s)\n", found->rule, found->fault->name, mb_cause_words[found->cause]);
     }
     advance(test, "cases that have not failed yet");
 }
 
-static void add_errand(struct selftest *test, const char *name)
+static void add_name(struct selftest *test, const char *name)
 {
-    mb_words_add(&test->errands, name, strlen(name));
+    mb_words_add(&test->names, name, strlen(name));
 }
 
-static mb_status run_errands(struct selftest *test, json_t *(*run)(void *, size_t),
-                             void (*done)(void *, size_t, json_t *))
+static mb_status run_names(struct selftest *test, size_t result_size,
+                           mb_status (*run)(void *, size_t, void *),
+                           void (*done)(void *, size_t, const void *))
 {
     test->finished = 0;
-    mb_status status = mb_errands_run(&(struct mb_errands){test->errands.count, test, run, done});
-    test->errands = (struct mb_words){0};
+    mb_status status =
+        mb_workers_run(&(struct mb_work){test->names.count, result_size, test, run, done});
+    test->names = (struct mb_words){0};
     mb_terminal_clear();
     return status;
 }
@@ -118,36 +123,37 @@ static mb_status run_every_control(struct selftest *test)
     for (const struct mb_case_def *def = mb_cases(); def != NULL; def = def->next) {
         char group[64];
         snprintf(group, sizeof group, "%.*s", (int)strcspn(def->name, "/"), def->name);
-        if (mb_certify_chooses(&defaults, def, MB_OF_ALL) && !mb_words_have(&test->errands, group))
-            add_errand(test, group);
+        if (mb_certify_chooses(&defaults, def, MB_OF_ALL) && !mb_words_have(&test->names, group))
+            add_name(test, group);
     }
-    return run_errands(test, run_control, control_done);
+    return run_names(test, mb_case_index(NULL) * sizeof(enum mb_control), run_control,
+                     control_done);
 }
 
 static mb_status selftest_faults(struct selftest *test)
 {
     for (const struct mb_fault *fault = mb_fault_first(); fault != NULL; fault = fault->next)
         if (mb_shared_selects(&test->shared, fault->name))
-            add_errand(test, fault->name);
-    return run_errands(test, run_fault, fault_done);
+            add_name(test, fault->name);
+    return run_names(test, sizeof(struct mb_catch), run_fault, fault_done);
 }
 
 static mb_status selftest_cases(struct selftest *test)
 {
     for (const struct mb_case_def *def = mb_cases(); def != NULL; def = def->next)
-        if (mb_field_is(test->selftest.control, def->name, "pass") &&
-            json_object_get(test->failed, def->name) == NULL)
-            add_errand(test, def->name);
-    return run_errands(test, run_case, case_done);
+        if (test->selftest.control[mb_case_index(def)] == MB_CONTROL_PASS &&
+            !test->failed[mb_case_index(def)])
+            add_name(test, def->name);
+    return run_names(test, sizeof(struct mb_catch), run_case, case_done);
 }
 
 /* Print and count the cases with this outcome in the control, with a remark if there is one. */
-static size_t list_control(const struct selftest *test, const char *outcome, const char *word,
+static size_t list_control(const struct selftest *test, enum mb_control outcome, const char *word,
                            const char *remark)
 {
     size_t count = 0;
     for (const struct mb_case_def *def = mb_cases(); def != NULL; def = def->next) {
-        if (!mb_field_is(test->selftest.control, def->name, outcome))
+        if (test->selftest.control[mb_case_index(def)] != outcome)
             continue;
         count++;
         if (remark == NULL)
@@ -161,9 +167,9 @@ static size_t list_control(const struct selftest *test, const char *outcome, con
 static int summarise(const struct selftest *test, bool whole)
 {
     size_t unsound =
-        list_control(test, "fail", "UNSOUND", "fails with no fault, so it was not used");
-    size_t idle = list_control(test, "skip", "SKIP", "does not run on this target");
-    size_t passing = list_control(test, "pass", NULL, NULL);
+        list_control(test, MB_CONTROL_FAIL, "UNSOUND", "fails with no fault, so it was not used");
+    size_t idle = list_control(test, MB_CONTROL_SKIP, "SKIP", "does not run on this target");
+    size_t passing = list_control(test, MB_CONTROL_PASS, NULL, NULL);
     printf("\nFaults: %zu caught, %zu escaped, %zu skipped.\n", test->caught, test->escaped,
            test->skipped);
     if (whole)
@@ -240,10 +246,12 @@ MB_COMMAND(selftest, "plant faults in a target, and show that certify catches ea
     const char *target = test.shared.targets.count != 0 ? test.shared.targets.items[0] : "shm";
     mb_environment_check();
     mb_shared_check_target(target);
-    test.selftest = (struct mb_selftest){&test.shared.site, target, seed, thorough, json_object()};
-    test.failed = json_object();
+    size_t cases = mb_case_index(NULL);
+    test.selftest = (struct mb_selftest){&test.shared.site, target, seed, thorough,
+                                         mb_memory_or_exit(calloc(cases, sizeof(enum mb_control)))};
+    test.failed = mb_memory_or_exit(calloc(cases, sizeof *test.failed));
     int status = run(&test);
-    json_decref(test.selftest.control);
-    json_decref(test.failed);
+    free(test.selftest.control);
+    free(test.failed);
     return status;
 }

@@ -76,3 +76,11 @@ const struct mb_case_def *mb_case_in_role(enum mb_case_role role)
         def = def->next;
     return def;
 }
+
+size_t mb_case_index(const struct mb_case_def *def)
+{
+    size_t index = 0;
+    for (const struct mb_case_def *each = all_cases; each != def; each = each->next)
+        index++;
+    return index;
+}

@@ -27,7 +27,7 @@ struct mb_fault_when {
     unsigned calls; /* a set of mb_fault_call */
     size_t from;
     size_t to;
-    uint64_t every; /* only each so-manieth of the calls that meet the other conditions */
+    uint64_t every; /* only every nth of the calls that meet the other conditions */
 };
 
 /* A claimed message. */

@@ -79,6 +79,9 @@ const struct mb_case_def *mb_cases(void);
 const struct mb_case_def *mb_case_find(const char *name);
 const struct mb_case_def *mb_case_in_role(enum mb_case_role role);
 
+/* How many cases come before this one. With NULL, how many there are. */
+size_t mb_case_index(const struct mb_case_def *def);
+
 #define MB_ENV(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 #define MB_CASE_OF_KIND(kind, parameter, group, id, ...)                                           \

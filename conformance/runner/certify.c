@@ -3,11 +3,14 @@
 #include "conformance/runner/state.h"
 #include "support/globs.h"
 #include "support/json.h"
+#include "support/memory.h"
 #include <matchbench/transport.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* MPI libraries carry the source over libfabric in two ways, and so the cases run twice. */
+/* MPI libraries carry the source over libfabric in two ways, and so the cases run twice. The
+ * way is chosen before the target opens and tells its family, so its name has to decide. */
+#define SOURCE_MODE_TARGETS "ofi:*"
 static const struct source_mode {
     const char *keys;
     const char *setting;
@@ -15,8 +18,8 @@ static const struct source_mode {
 
 struct plan {
     struct mb_certify_state run;
-    const struct mb_case_def *
-        *cases; /* all of them; once the target is open, in the order to run them */
+    /* All of them; once the target is open, in the order to run them. */
+    const struct mb_case_def **cases;
     size_t count;
     size_t passes_run;
     size_t done;
@@ -86,11 +89,8 @@ static int compare_cases(const void *left, const void *right, void *run)
 
 static mb_status list_cases(struct plan *plan)
 {
-    for (const struct mb_case_def *def = mb_cases(); def != NULL; def = def->next)
-        plan->count++;
-    plan->cases = calloc(plan->count + 1, sizeof *plan->cases);
-    if (plan->cases == NULL)
-        return mb_fail(MB_ERR_NOMEM, "no memory for the list of cases");
+    plan->count = mb_case_index(NULL);
+    plan->cases = mb_memory_or_exit(calloc(plan->count, sizeof *plan->cases));
     size_t i = 0;
     for (const struct mb_case_def *def = mb_cases(); def != NULL; def = def->next) {
         if (mb_rule_find(def->rule) == NULL)
@@ -103,10 +103,16 @@ static mb_status list_cases(struct plan *plan)
 /* Tell the caller of new records, but of none before the target's. */
 static void announce(struct mb_certify_state *run)
 {
-    while (run->described && run->announced < json_array_size(run->records)) {
-        json_t *record = json_array_get(run->records, run->announced++);
-        if (run->options->on_record != NULL)
-            run->options->on_record(run->options->context, record);
+    const struct mb_certify *options = run->options;
+    while (run->described && run->announced < run->records->count) {
+        const struct mb_record *record = &run->records->items[run->announced++];
+        if (options->take_record != NULL)
+            options->take_record(options->context, record);
+        if (options->on_record != NULL) {
+            json_t *json = mb_record_to_json(record);
+            options->on_record(options->context, json);
+            json_decref(json);
+        }
     }
 }
 
@@ -146,12 +152,10 @@ static int ranks_for(const struct mb_certify *options, const struct mb_case_def 
 
 static bool all_known(const struct mb_case_result *r)
 {
-    const char *key;
-    json_t *record;
-    json_object_foreach (r->failures, key, record)
-        if (json_object_get(record, "defect") == NULL)
+    MB_EACH_CASE (failure, &r->failures)
+        if (*failure->defect == '\0')
             return false;
-    return json_object_size(r->failures) > 0;
+    return r->failures.count > 0;
 }
 
 /* Returns whether it passed. offered is the capabilities that it may use. */
@@ -179,7 +183,7 @@ static bool run_case(struct plan *plan, const struct mb_case_def *def, uint64_t 
     if (missing != 0 ? (missing & ~plan->defective) == 0 : all_known(&r))
         plan->defective |= def->proves;
     /* A capability that could not be tried is not missing: its cases say what kept them. */
-    bool untried = r.planned > r.ran && json_object_size(r.failures) == 0;
+    bool untried = r.planned > r.ran && r.failures.count == 0;
     return mb_case_result_end(&r) || untried;
 }
 
@@ -205,6 +209,17 @@ static void try_threads(struct plan *plan)
     mb_case_result_drop(&trial);
 }
 
+/* Drop a case's records, from an index on. */
+static void forget_case(struct mb_records *records, size_t first, const char *name)
+{
+    size_t kept = first;
+    for (size_t i = first; i < records->count; i++)
+        if (records->items[i].type != MB_RECORD_CASE ||
+            strcmp(records->items[i].of_case.name, name) != 0)
+            records->items[kept++] = records->items[i];
+    records->count = kept;
+}
+
 /* The reference stack and MPI libraries owe every capability that they advertise, so the cases
  * that depend on one run whatever its trial shows. Other libraries have only those that pass. */
 static void try_capabilities(struct plan *plan)
@@ -219,16 +234,14 @@ static void try_capabilities(struct plan *plan)
         bool recorded = listed(plan, def);
         if (def->proves == 0 || (owed && !recorded))
             continue;
-        size_t before = json_array_size(run->records);
+        size_t before = run->records->count;
         bool failed = run->failed, rejected = run->rejected;
         if (run_case(plan, def, run->attr.capabilities | (advertised & def->proves)))
             run->attr.capabilities |= def->proves;
         plan->done += recorded;
         if (recorded)
             continue;
-        for (size_t at = json_array_size(run->records); at-- > before;)
-            if (mb_field_is(json_array_get(run->records, at), "case", def->name))
-                json_array_remove(run->records, at);
+        forget_case(run->records, before, def->name);
         run->failed = failed;
         run->rejected = rejected;
     }
@@ -264,7 +277,6 @@ static void describe(struct plan *plan)
                         mb_capability_names(plan->defective & ~run->attr.capabilities));
     if (run->options->layer != NULL)
         json_object_set_new(record, "planted", mb_json_text(run->options->layer));
-    json_array_insert(run->records, 0, record);
     run->described = true;
 }
 
@@ -304,8 +316,10 @@ static mb_status run_pass(struct plan *plan, size_t passes_left)
     if (status != MB_OK)
         return status;
     run->attr = *mb_job_attr(run->job);
-    if (run->target == NULL)
+    if (run->target == NULL) {
         run->target = mb_target_record(run->job);
+        mb_records_add(run->records, &(struct mb_record){MB_RECORD_TARGET, run->target});
+    }
     qsort_r(plan->cases, plan->count, sizeof *plan->cases, compare_cases, run);
     count_cases(plan, passes_left);
     struct mb_case_result closing;
@@ -316,7 +330,7 @@ static mb_status run_pass(struct plan *plan, size_t passes_left)
     run_cases(plan);
     mb_jobs_close(run, NULL);
     run->closing = NULL;
-    if (json_object_size(closing.failures) > 0)
+    if (closing.failures.count > 0)
         mb_case_result_end(&closing);
     else
         mb_case_result_drop(&closing);
@@ -385,29 +399,34 @@ static void record_coverage(struct plan *plan)
     const char *id;
     json_object_foreach (run->hosts, id, name)
         json_array_append(hosts, name);
-    json_array_append_new(run->records,
-                          json_pack("{ss so sO so so sb so sb sb}", "type", "coverage", "target",
-                                    mb_json_text(run->options->target), "cases", plan->planned,
-                                    "hosts", hosts, "narrowed", mb_json_text(narrowed_by(run)),
-                                    "thorough", run->options->thorough, "unfinished",
-                                    mb_json_text(run->status != MB_OK ? run->cause : NULL),
-                                    "absent", plan->absent, "cut_short", run->rejected));
+    struct mb_coverage_record coverage = {
+        .target = run->options->target,
+        .narrowed = narrowed_by(run),
+        .unfinished = run->status != MB_OK ? run->cause : NULL,
+        .cases = plan->planned,
+        .hosts = hosts,
+        .thorough = run->options->thorough,
+        .absent = plan->absent,
+        .cut_short = run->rejected,
+    };
+    mb_records_add(run->records, &(struct mb_record){MB_RECORD_COVERAGE, .coverage = coverage});
+    json_decref(hosts);
     run->described = true; /* no "target" record is to come */
     announce(run);
 }
 
-mb_status mb_certify_target(const struct mb_certify *options, json_t **records)
+mb_status mb_certify_run(const struct mb_certify *options, struct mb_records *records)
 {
     struct plan plan = {
         .run = {.options = options, .keys = "", .job_cases = json_array(), .hosts = json_object()},
         .planned = json_array()};
     struct mb_certify_state *run = &plan.run;
     run->asked = options->profile != NULL ? mb_profile_rules(options->profile) : NULL;
-    *records = run->records = json_array();
+    run->records = records;
     mb_status status = list_cases(&plan);
     if (status == MB_OK)
-        status =
-            strncmp(options->target, "ofi:", 4) == 0 ? run_source_modes(&plan) : run_pass(&plan, 1);
+        status = mb_globs_fit(SOURCE_MODE_TARGETS, options->target) ? run_source_modes(&plan)
+                                                                    : run_pass(&plan, 1);
     plan.absent = mb_job_was_refused(status);
     if (status != MB_OK)
         mb_certify_spoil(run, status);
@@ -422,4 +441,13 @@ mb_status mb_certify_target(const struct mb_certify *options, json_t **records)
     json_decref(run->hosts);
     json_decref(run->target);
     return run->status == MB_OK ? MB_OK : mb_fail(run->status, "%s", run->cause);
+}
+
+mb_status mb_certify_target(const struct mb_certify *options, json_t **unused)
+{
+    struct mb_records records = {0};
+    mb_status status = mb_certify_run(options, &records);
+    mb_records_free(&records);
+    *unused = NULL;
+    return status;
 }

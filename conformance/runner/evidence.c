@@ -2,7 +2,7 @@
 #include "conformance/runner/state.h"
 #include "harness/supervisor/quote.h"
 #include "support/file.h"
-#include "support/json.h"
+#include "support/memory.h"
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -22,8 +22,7 @@ static void print_bytes(FILE *out, const void *subject)
     fwrite(bytes->text, 1, bytes->len, out);
 }
 
-json_t *mb_evidence_attach(struct mb_case_result *r, const char *suffix, const char *text,
-                           size_t len)
+char *mb_evidence_attach(struct mb_case_result *r, const char *suffix, const char *text, size_t len)
 {
     const struct mb_certify *options = r->run->options;
     if (options->dir == NULL)
@@ -42,7 +41,7 @@ json_t *mb_evidence_attach(struct mb_case_result *r, const char *suffix, const c
     }
     if (mb_file_write(options->dir, name, print_bytes, &(struct bytes){text, len}) != MB_OK)
         return NULL;
-    return mb_json_text(name);
+    return mb_memory_or_exit(strdup(name));
 }
 
 /* Copy DIR/NAME beside the results, with the headers that it includes from the same folder. */
@@ -65,16 +64,16 @@ static bool bring_file(const char *dir, const char *name, const char *to, bool w
     return copied;
 }
 
-json_t *mb_evidence_reproducer(const struct mb_certify *options, const char *name)
+char *mb_evidence_reproducer(const struct mb_certify *options, const char *name)
 {
     char path[PATH_MAX];
     if (options->defects_dir == NULL || mb_file_path(options->defects_dir, name, path) != MB_OK)
-        return mb_json_text(name);
+        return mb_memory_or_exit(strdup(name));
     char *slash = strrchr(path, '/');
     *slash = '\0';
-    if (options->dir != NULL && bring_file(path, slash + 1, options->dir, true))
-        return mb_json_text(slash + 1);
-    return mb_json_textf("%s/%s", path, slash + 1);
+    bool brought = options->dir != NULL && bring_file(path, slash + 1, options->dir, true);
+    *slash = '/';
+    return mb_memory_or_exit(strdup(brought ? slash + 1 : path));
 }
 
 static void quote_option(FILE *to, const char *option, const char *value)
@@ -85,23 +84,39 @@ static void quote_option(FILE *to, const char *option, const char *value)
     }
 }
 
-json_t *mb_evidence_rerun(const struct mb_case_result *r, const char *replay)
+/* The trace that recurs, or else the one that was replayed, or the cases that led to the failure.
+ */
+static void quote_subject(FILE *to, const struct mb_case_result *r,
+                          const struct mb_failure *failure)
+{
+    const struct mb_certify *options = r->run->options;
+    char path[PATH_MAX];
+    if (failure->recurs == MB_ANSWER_YES && failure->trace != NULL) {
+        bool fits = mb_file_path(options->dir, failure->trace, path) == MB_OK;
+        quote_option(to, "--replay", fits ? path : failure->trace);
+        return;
+    }
+    quote_option(to, "--replay", options->replay);
+    if (options->replay != NULL)
+        return;
+    /* The names of cases need no quotes. */
+    fprintf(to, " --only %s", json_array_size(failure->after) == 0 ? r->def->name : "");
+    size_t i;
+    json_t *name;
+    json_array_foreach (failure->after, i, name)
+        fprintf(to, "%s%s", i > 0 ? "," : "", json_string_value(name));
+}
+
+char *mb_evidence_rerun(const struct mb_case_result *r, const struct mb_failure *failure)
 {
     const struct mb_certify *options = r->run->options;
     char *text = NULL;
     size_t len;
-    FILE *to = open_memstream(&text, &len);
-    if (to == NULL)
-        return json_null();
+    FILE *to = mb_memory_or_exit(open_memstream(&text, &len));
     mb_quote_settings(to, r->run->target);
     fputs("matchbench certify", to);
     mb_quote_word(to, options->target);
-    char path[PATH_MAX];
-    if (replay != NULL && replay != options->replay && replay[0] != '/' && options->dir != NULL &&
-        mb_file_path(options->dir, replay, path) == MB_OK)
-        replay = path;
-    quote_option(to, replay != NULL ? "--replay" : "--only",
-                 replay != NULL ? replay : r->def->name);
+    quote_subject(to, r, failure);
     fprintf(to, " --seed %" PRIu64 "%s%s", options->seed, options->quick ? " --quick" : "",
             options->thorough ? " --thorough" : "");
     if (options->soak > 0)
@@ -112,8 +127,5 @@ json_t *mb_evidence_rerun(const struct mb_case_result *r, const char *replay)
     quote_option(to, "--variant", options->variants);
     quote_option(to, "--plant", options->layer);
     mb_quote_site(to, options->site);
-    fclose(to);
-    json_t *command = mb_json_text(text);
-    free(text);
-    return command;
+    return mb_memory_or_exit(fclose(to) == 0 ? text : NULL);
 }

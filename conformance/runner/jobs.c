@@ -3,8 +3,6 @@
 #include "harness/supervisor/traffic_check.h"
 #include "support/json.h"
 #include <matchbench/transport.h>
-#include <stdlib.h>
-#include <string.h>
 
 const struct mb_certify *mb_case_result_options(const struct mb_case_result *r)
 {
@@ -80,8 +78,10 @@ static mb_status check_new_hosts(struct mb_certify_state *run, struct mb_job *jo
         return MB_OK;
     struct mb_job_outcome outcome;
     json_t *traffic = mb_traffic_check(job, &outcome);
+    struct mb_record record = mb_record_from_json(traffic);
     if (traffic != NULL)
-        json_array_append_new(run->records, traffic);
+        mb_records_add(run->records, &record);
+    json_decref(traffic);
     return judge_exchange(run, "traffic", &outcome);
 }
 
@@ -164,27 +164,9 @@ mb_status mb_jobs_start(struct mb_case_result *r, int ranks)
     return MB_OK;
 }
 
-/* The command that runs those cases again. */
-static json_t *rerun_of(const struct mb_case_result *r, const json_t *cases)
-{
-    json_t *only = json_string(json_array_size(cases) > 0 ? "" : r->def->name), *name;
-    size_t i;
-    json_array_foreach (cases, i, name) {
-        json_t *longer = json_sprintf("%s%s%s", json_string_value(only), i > 0 ? "," : "",
-                                      json_string_value(name));
-        json_decref(only);
-        only = longer;
-    }
-    struct mb_case_def all = {.name = json_string_value(only)};
-    json_t *command = mb_evidence_rerun(&(struct mb_case_result){.run = r->run, .def = &all},
-                                        r->run->options->replay);
-    json_decref(only);
-    return command;
-}
-
 /* After an error that a library need not survive, a bad end is part of that error's aftermath. */
 static void close_job(struct mb_certify_state *run, struct mb_case_result *r, struct mb_job *job,
-                      const json_t *cases)
+                      json_t *cases)
 {
     const char *aftermath = r != NULL ? r->def->aftermath : NULL;
     if (mb_job_usable(job) && aftermath == NULL && check_new_hosts(run, job) != MB_OK)
@@ -199,12 +181,12 @@ static void close_job(struct mb_certify_state *run, struct mb_case_result *r, st
         return;
     char seen[sizeof outcome.detail + 32];
     snprintf(seen, sizeof seen, "while the target closed, %s", outcome.detail);
-    struct mb_failure failure = {.signature = {.rule = aftermath, .check = "close"}, .seen = seen};
+    struct mb_failure failure = {.signature = {.rule = aftermath, .check = "close"},
+                                 .seen = seen,
+                                 .after = json_copy(cases)};
     mb_failure_from_outcome(&failure, &outcome);
-    struct mb_case_result *blamed = aftermath != NULL ? r : run->closing;
-    json_object_set_new(failure.fields, "after", json_deep_copy(cases));
-    json_object_set_new(failure.fields, "rerun", rerun_of(blamed, cases));
-    mb_case_result_fail(blamed, &failure);
+    mb_case_result_fail(aftermath != NULL ? r : run->closing, &failure);
+    json_decref(failure.after);
 }
 
 void mb_jobs_close_own(struct mb_case_result *r, struct mb_job *job)

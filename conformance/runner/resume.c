@@ -3,7 +3,6 @@
 #include "conformance/profile/profile.h"
 #include "conformance/runner/state.h"
 #include "support/globs.h"
-#include "support/json.h"
 #include "support/memory.h"
 #include <matchbench/transport.h>
 #include <stdlib.h>
@@ -99,13 +98,9 @@ static void take_event(void *context, int rank, json_t *packed)
         mb_fail(MB_ERR_NOMEM, "%s", event.text);
         mb_case_result_give_up(a->r);
         break;
-    case MB_EVENT_NOTE_NUMBER:
-        mb_case_result_note(a->r, event.name, json_integer(event.value));
-        break;
-    case MB_EVENT_NOTE_FLAG:
-        mb_case_result_note(a->r, event.name, json_boolean(event.value));
-        break;
-    case MB_EVENT_NOTE_TEXT: mb_case_result_note(a->r, event.name, mb_json_text(event.text)); break;
+    case MB_EVENT_NOTE_NUMBER: mb_case_result_note_number(a->r, event.name, event.value); break;
+    case MB_EVENT_NOTE_FLAG: mb_case_result_note_flag(a->r, event.name, event.value); break;
+    case MB_EVENT_NOTE_TEXT: mb_case_result_note_text(a->r, event.name, event.text); break;
     default: take_failure(a, rank, &event);
     }
 }
@@ -153,7 +148,7 @@ static bool may_hold_up(struct mb_certify_state *run)
         struct mb_case_result trial;
         mb_case_result_begin(&trial, run, def);
         mb_resume_case(&trial, def->ranks);
-        run->holds_up = json_object_size(trial.failures) > 0;
+        run->holds_up = trial.failures.count > 0;
         run->passing_tried = true;
         mb_case_result_drop(&trial);
     }

@@ -1,6 +1,7 @@
 /* The searches of the selftest. */
 #include "conformance/runner/selftest.h"
-#include "support/json.h"
+#include "support/globs.h"
+#include "support/memory.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,9 +10,8 @@ static bool chooses(const char *only, const struct mb_case_def *def)
     return mb_certify_chooses(&(struct mb_certify){.only = only}, def, MB_OF_ALL);
 }
 
-/* A new array of records, or NULL. */
-static json_t *certify(const struct mb_selftest *selftest, const struct mb_fault *fault,
-                       const char *only)
+static mb_status certify(const struct mb_selftest *selftest, const struct mb_fault *fault,
+                         const char *only, struct mb_records *records)
 {
     struct mb_certify options = {.site = selftest->site,
                                  .target = selftest->target,
@@ -19,169 +19,135 @@ static json_t *certify(const struct mb_selftest *selftest, const struct mb_fault
                                  .only = only,
                                  .seed = selftest->seed,
                                  .stop_at_failure = fault != NULL};
-    json_t *records = NULL;
-    if (mb_certify_target(&options, &records) == MB_OK)
-        return records;
-    json_decref(records);
-    mb_fail(MB_ERR_TRANSPORT, "%s with %s: %s", selftest->target,
-            fault != NULL ? fault->name : "no fault", mb_last_error());
-    return NULL;
+    if (mb_certify_run(&options, records) == MB_OK)
+        return MB_OK;
+    return mb_fail(MB_ERR_TRANSPORT, "%s with %s: %s", selftest->target,
+                   fault != NULL ? fault->name : "no fault", mb_last_error());
 }
 
-json_t *mb_selftest_control(const struct mb_selftest *selftest, const char *only)
+mb_status mb_selftest_control(const struct mb_selftest *selftest, const char *only,
+                              enum mb_control *control)
 {
-    json_t *records = certify(selftest, NULL, only);
-    json_t *control = records != NULL ? json_object() : NULL;
-    size_t i = 0;
-    json_t *record = NULL;
-    json_array_foreach (records, i, record) {
-        const char *name = mb_field_text(record, "case");
-        /* A case may have several records. A failure outweighs a pass, and that a skip. */
-        if (mb_field_is(record, "type", "case") && !mb_field_is(control, name, "fail") &&
-            !(mb_field_is(control, name, "pass") && mb_field_is(record, "outcome", "skip")))
-            json_object_set(control, name, json_object_get(record, "outcome"));
+    struct mb_records records = {0};
+    mb_status status = certify(selftest, NULL, only, &records);
+    MB_EACH_CASE (record, &records) {
+        enum mb_control *entry = &control[mb_case_index(mb_case_find(record->name))];
+        *entry = mb_max(*entry, record->outcome == MB_OUTCOME_SKIP   ? MB_CONTROL_SKIP
+                                : record->outcome == MB_OUTCOME_PASS ? MB_CONTROL_PASS
+                                                                     : MB_CONTROL_FAIL);
     }
-    json_decref(records);
-    return control;
+    mb_records_free(&records);
+    return status;
 }
 
-/* A catch or an escape. With required, only a failure that rejects the target is a catch. */
-static json_t *try_fault(const struct mb_selftest *selftest, const struct mb_fault *fault,
-                         const char *only, bool required)
+/* With required, only a failure that rejects the target is a catch. */
+static mb_status try_fault(const struct mb_selftest *selftest, const struct mb_fault *fault,
+                           const char *only, bool required, struct mb_catch *result)
 {
-    json_t *records = certify(selftest, fault, only);
-    json_t *result = records != NULL ? json_object() : NULL;
-    size_t i = 0;
-    json_t *record = NULL;
-    json_array_foreach (records, i, record) {
-        if (json_object_size(result) != 0 || !mb_field_is(record, "outcome", "fail") ||
-            !mb_field_is(selftest->control, mb_field_text(record, "case"), "pass") ||
-            (required && !json_is_true(json_object_get(record, "required"))))
+    struct mb_records records = {0};
+    mb_status status = certify(selftest, fault, only, &records);
+    MB_EACH_CASE (record, &records) {
+        const struct mb_case_def *def = mb_case_find(record->name);
+        if (record->outcome != MB_OUTCOME_FAIL || (required && !record->required) ||
+            selftest->control[mb_case_index(def)] != MB_CONTROL_PASS)
             continue;
-        json_object_set_new(result, "fault", json_string(fault->name));
-        json_object_set(result, "case", json_object_get(record, "case"));
-        json_object_set(result, "rule", json_object_get(record, "rule"));
-        json_object_set(result, "cause", json_object_get(record, "cause"));
+        *result = (struct mb_catch){MB_FAULT_CAUGHT, fault, def, .cause = record->cause};
+        snprintf(result->rule, sizeof result->rule, "%s", record->rule);
+        break;
     }
-    json_decref(records);
-    return result;
+    mb_records_free(&records);
+    return status;
 }
 
-static bool escaped(const json_t *result)
+static bool escaped(mb_status status, const struct mb_catch *result)
 {
-    return result != NULL && json_object_size(result) == 0;
+    return status == MB_OK && result->kind == MB_FAULT_ESCAPED;
 }
 
-typedef bool wanted_fn(const json_t *known, const char *name);
-
-static bool is_unknown(const json_t *known, const char *name)
+static void skip(struct mb_catch *result, const char *first, const char *second, const char *third)
 {
-    return json_object_get(known, name) == NULL;
+    result->kind = MB_FAULT_SKIPPED;
+    snprintf(result->why_skipped, sizeof result->why_skipped, "%s%s%s", first, second, third);
 }
 
-static bool has_passed(const json_t *known, const char *name)
-{
-    return mb_field_is(known, name, "pass");
-}
-
-/* A new string that names the wanted ones of the chosen cases, or NULL with no memory. */
-static char *list_cases(const char *only, wanted_fn *wanted, const json_t *known)
+/* A new string that names those of the chosen cases that stand so in the control. */
+static char *list_cases(const struct mb_selftest *selftest, const char *only,
+                        enum mb_control wanted)
 {
     char *list = NULL;
     size_t len = 0;
-    FILE *to = open_memstream(&list, &len);
-    const char *comma = "";
-    for (const struct mb_case_def *def = mb_cases(); to != NULL && def != NULL; def = def->next) {
-        if (!chooses(only, def) || !wanted(known, def->name))
-            continue;
-        fprintf(to, "%s%s", comma, def->name);
-        comma = ",";
-    }
-    if (to == NULL || fclose(to) != 0)
-        mb_fail(MB_ERR_NOMEM, "no memory for a list of cases");
-    return list;
-}
-
-static bool complete_control(const struct mb_selftest *selftest, const char *only)
-{
-    char *missing = list_cases(only, is_unknown, selftest->control);
-    json_t *more = missing == NULL    ? NULL
-                   : *missing == '\0' ? json_object()
-                                      : mb_selftest_control(selftest, missing);
-    bool complete = more != NULL && json_object_update(selftest->control, more) == 0;
-    json_decref(more);
-    free(missing);
-    return complete;
+    FILE *to = mb_memory_or_exit(open_memstream(&list, &len));
+    for (const struct mb_case_def *def = mb_cases(); def != NULL; def = def->next)
+        if (chooses(only, def) && selftest->control[mb_case_index(def)] == wanted)
+            fprintf(to, "%s%s", ftell(to) > 0 ? "," : "", def->name);
+    return mb_memory_or_exit(fclose(to) == 0 ? list : NULL);
 }
 
 /* Try the chosen cases that pass the control. *tried says whether there are any. */
-static json_t *try_passing(const struct mb_selftest *selftest, const struct mb_fault *fault,
-                           const char *only, bool *tried)
+static mb_status try_passing(const struct mb_selftest *selftest, const struct mb_fault *fault,
+                             const char *only, bool *tried, struct mb_catch *result)
 {
-    char *passing =
-        complete_control(selftest, only) ? list_cases(only, has_passed, selftest->control) : NULL;
-    if (passing == NULL)
-        return NULL;
+    char *missing = list_cases(selftest, only, MB_CONTROL_NOT_RUN);
+    mb_status status =
+        *missing != '\0' ? mb_selftest_control(selftest, missing, selftest->control) : MB_OK;
+    char *passing = list_cases(selftest, only, MB_CONTROL_PASS);
     *tried |= *passing != '\0';
-    json_t *result = *passing != '\0' ? try_fault(selftest, fault, passing, true) : json_object();
+    if (status == MB_OK && *passing != '\0')
+        status = try_fault(selftest, fault, passing, true, result);
     free(passing);
-    return result;
+    free(missing);
+    return status;
 }
 
 /* The suspects go one glob at a time, in the order given. Then come all the cases. */
-static json_t *search(const struct mb_selftest *selftest, const struct mb_fault *fault)
+static mb_status search(const struct mb_selftest *selftest, const struct mb_fault *fault,
+                        struct mb_catch *result)
 {
-    json_t *result = json_object();
+    mb_status status = MB_OK;
     bool tried = false;
-    for (const char *at = fault->suspects; escaped(result) && at != NULL && *at != '\0';) {
-        char glob[128];
-        size_t len = strcspn(at, ",");
-        snprintf(glob, sizeof glob, "%.*s", (int)len, at);
-        at += len + (at[len] == ',');
-        json_decref(result);
-        result = try_passing(selftest, fault, glob, &tried);
-    }
-    if (escaped(result) && fault->target == NULL) {
-        json_decref(result);
-        result = try_passing(selftest, fault, NULL, &tried);
-    }
-    if (escaped(result) && !tried)
-        json_object_set_new(result, "skipped",
-                            json_sprintf("none of its cases passes on %s", selftest->target));
-    return result;
+    const char *suspects = fault->suspects != NULL ? fault->suspects : "";
+    for (struct mb_name glob;
+         escaped(status, result) && mb_names_next(&suspects, MB_BY_COMMAS, &glob);)
+        status = try_passing(selftest, fault, glob.text, &tried, result);
+    if (escaped(status, result) && fault->target == NULL)
+        status = try_passing(selftest, fault, NULL, &tried, result);
+    if (escaped(status, result) && !tried)
+        skip(result, "none of its cases passes on ", selftest->target, "");
+    return status;
 }
 
-/* Why a fault cannot show on the target, as a result; an empty one if it can. */
-static json_t *obstacle(const struct mb_selftest *selftest, const struct mb_fault *fault)
+static mb_status skip_if_it_cannot_show(const struct mb_selftest *selftest,
+                                        const struct mb_fault *fault, struct mb_catch *result)
 {
     struct mb_job_spec spec = {.site = selftest->site, .target = selftest->target, .ranks = 2};
     struct mb_job *job = NULL;
     mb_status status = mb_job_start(&spec, &job);
     if (status != MB_OK && (fault->target == NULL || !mb_job_was_refused(status)))
-        return NULL;
+        return status;
+    uint64_t missing = status == MB_OK ? fault->needs & ~mb_job_attr(job)->capabilities : 0;
     if (status != MB_OK)
-        return json_pack("{s:s++}", "skipped", selftest->target, " cannot run: ", mb_last_error());
-    uint64_t missing = fault->needs & ~mb_job_attr(job)->capabilities;
+        skip(result, selftest->target, " cannot run: ", mb_last_error());
+    else if (missing != 0)
+        skip(result, selftest->target, " lacks ", mb_capability_name(missing & -missing));
     mb_job_stop(job);
-    if (missing == 0)
-        return json_object();
-    return json_pack("{s:s++}", "skipped", selftest->target, " lacks ",
-                     mb_capability_name(missing & -missing));
+    return MB_OK;
 }
 
-json_t *mb_selftest_fault(const struct mb_selftest *selftest, const struct mb_fault *fault)
+mb_status mb_selftest_fault(const struct mb_selftest *selftest, const struct mb_fault *fault,
+                            struct mb_catch *result)
 {
     struct mb_selftest own = *selftest;
     bool elsewhere = fault->target != NULL && strcmp(fault->target, selftest->target) != 0;
-    own.target = elsewhere ? fault->target : selftest->target;
-    own.control = elsewhere ? json_object() : json_incref(selftest->control);
-    json_t *result = obstacle(&own, fault);
-    if (escaped(result)) {
-        json_decref(result);
-        result = search(&own, fault);
+    if (elsewhere) {
+        own.target = fault->target;
+        own.control = mb_memory_or_exit(calloc(mb_case_index(NULL), sizeof *own.control));
     }
-    json_decref(own.control);
-    return result;
+    mb_status status = skip_if_it_cannot_show(&own, fault, result);
+    if (escaped(status, result))
+        status = search(&own, fault, result);
+    if (elsewhere)
+        free(own.control);
+    return status;
 }
 
 /* A fault of the case's own kind says the most, and a blunt one is quickest. */
@@ -194,29 +160,18 @@ static enum kinship kinship_of(const struct mb_fault *fault, const struct mb_cas
     return fault->suspects != NULL && chooses(fault->suspects, def) ? RELATED : UNRELATED;
 }
 
-static json_t *try_kin(const struct mb_selftest *selftest, const struct mb_case_def *def,
-                       enum kinship kinship)
-{
-    json_t *result = json_object();
-    for (const struct mb_fault *fault = mb_fault_first(); fault != NULL && escaped(result);
-         fault = fault->next) {
-        if (kinship_of(fault, def) != kinship ||
-            (fault->target != NULL && strcmp(fault->target, selftest->target) != 0))
-            continue;
-        json_decref(result);
-        result = try_fault(selftest, fault, def->name, false);
-    }
-    return result;
-}
-
-json_t *mb_selftest_case(const struct mb_selftest *selftest, const struct mb_case_def *def)
+mb_status mb_selftest_case(const struct mb_selftest *selftest, const struct mb_case_def *def,
+                           struct mb_catch *result)
 {
     const enum kinship order[] = {selftest->thorough ? RELATED : BLUNT,
                                   selftest->thorough ? BLUNT : RELATED, UNRELATED};
-    json_t *result = json_object();
-    for (size_t i = 0; i < MB_COUNT(order) && escaped(result); i++) {
-        json_decref(result);
-        result = try_kin(selftest, def, order[i]);
+    mb_status status = MB_OK;
+    for (size_t i = 0; i < MB_COUNT(order); i++) {
+        for (const struct mb_fault *fault = mb_fault_first();
+             fault != NULL && escaped(status, result); fault = fault->next)
+            if (kinship_of(fault, def) == order[i] &&
+                (fault->target == NULL || strcmp(fault->target, selftest->target) == 0))
+                status = try_fault(selftest, fault, def->name, false, result);
     }
-    return result;
+    return status;
 }

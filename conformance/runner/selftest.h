@@ -7,26 +7,40 @@
 #include "conformance/rank/case.h"
 #include "conformance/runner/certify.h"
 
+/* How a case did on the target with no fault. A later one outweighs an earlier one. */
+enum mb_control { MB_CONTROL_NOT_RUN, MB_CONTROL_SKIP, MB_CONTROL_PASS, MB_CONTROL_FAIL };
+
 struct mb_selftest {
     const struct mb_site *site;
     const char *target;
     uint64_t seed;
     bool thorough; /* try the faults of a case's own kind on it before the blunt ones */
-    /* An object that says, for each case that has run on the target with no fault, "pass", "fail"
-     * or "skip". Only a case that passed so can catch anything. */
-    json_t *control;
+    /* For each case, by mb_case_index(). Only one that passed so can catch anything. */
+    enum mb_control *control;
 };
 
-/* Each of these returns a new object, or NULL with the cause in mb_last_error(). A catch is
- * {"fault", "case", "rule", "cause"}, and an escape is {}. */
+enum mb_catch_kind { MB_FAULT_ESCAPED, MB_FAULT_CAUGHT, MB_FAULT_SKIPPED };
 
-/* Run the chosen cases with no fault. The result is in the form of mb_selftest.control. */
-json_t *mb_selftest_control(const struct mb_selftest *selftest, const char *only);
+struct mb_catch {
+    enum mb_catch_kind kind;
+    const struct mb_fault *fault; /* if it was caught: by which case, and how */
+    const struct mb_case_def *def;
+    char rule[96];
+    enum mb_cause cause;
+    char why_skipped[1024];
+};
 
-/* A catch, an escape, or {"skipped": why} if the fault cannot show here. */
-json_t *mb_selftest_fault(const struct mb_selftest *selftest, const struct mb_fault *fault);
+/* Run the chosen cases with no fault, and enter them in control. */
+mb_status mb_selftest_control(const struct mb_selftest *selftest, const char *only,
+                              enum mb_control *control);
 
-/* A catch or an escape, for a case that has passed the control. */
-json_t *mb_selftest_case(const struct mb_selftest *selftest, const struct mb_case_def *def);
+/* Look for a case that catches the fault. It is skipped if it cannot show here. *result starts as
+ * zeros, here and below. */
+mb_status mb_selftest_fault(const struct mb_selftest *selftest, const struct mb_fault *fault,
+                            struct mb_catch *result);
+
+/* Look for a fault that fails a case which has passed the control. */
+mb_status mb_selftest_case(const struct mb_selftest *selftest, const struct mb_case_def *def,
+                           struct mb_catch *result);
 
 #endif

@@ -23,10 +23,10 @@ struct mb_certify_state {
     struct mb_case_result *closing; /* gathers the bad ends of jobs */
     json_t *hosts; /* as mb_job_host_names(), of jobs whose traffic has been checked */
 
-    json_t *target; /* its record, from the first job on */
-    json_t *records;
-    size_t announced;       /* how many of them on_record has been told of */
-    bool described;         /* the "target" record is among them */
+    struct mb_records *records;
+    json_t *target;         /* the first of them, from the first job on */
+    size_t announced;       /* how many of them take_record has been told of */
+    bool described;         /* the "target" record is complete */
     bool failed;            /* a required rule has been broken */
     bool rejected;          /* so that no waiver, and no --expect-known, excuses it */
     bool unreachable;       /* its ranks cannot exchange a message */
@@ -47,14 +47,15 @@ struct mb_case_result {
     size_t ran;      /* to an outcome */
     size_t presumed; /* left out, since a known defect would fail them too */
     bool unfinished;
-    bool has_known_defect; /* under a required rule, and not waived */
-    json_t *failures;      /* a record for each way, under a key for it */
+    bool has_known_defect;      /* under a required rule, and not waived */
+    struct mb_records failures; /* variants that failed alike share one */
+    json_t *ways;               /* the "way" of each of those */
     json_t *notes;
     json_t *skipped;
     uint64_t missing; /* capabilities */
 };
 
-/* ---- totals.c ---- */
+/* ---- case_result.c ---- */
 
 void mb_case_result_begin(struct mb_case_result *r, struct mb_certify_state *run,
                           const struct mb_case_def *def);
@@ -81,11 +82,10 @@ void mb_resume_case(struct mb_case_result *r, int ranks);
 
 /* ---- evidence.c ---- */
 
-/* Each returns a new value for a failure's record. The first is where a known defect's reproducer
- * is: beside the results, if it can be put there. The second is the command that runs the case
- * again, or the trace if replay is not NULL. */
-json_t *mb_evidence_reproducer(const struct mb_certify *options, const char *name);
-json_t *mb_evidence_rerun(const struct mb_case_result *r, const char *replay);
+/* Each returns a new string. The first is where a known defect's reproducer is: beside the results,
+ * if it can be put there. The second is the command that shows a failure again. */
+char *mb_evidence_reproducer(const struct mb_certify *options, const char *name);
+char *mb_evidence_rerun(const struct mb_case_result *r, const struct mb_failure *failure);
 
 /* ---- jobs.c ---- */
 

@@ -5,6 +5,7 @@
 #include "conformance/rank/case.h"
 #include "conformance/runner/certify.h"
 #include "impl/util/compiler.h"
+#include "results/verdict/signature.h"
 
 /* Define such a case, whose body sees r. Of mb_case_def, the fields that choose whether it runs
  * apply, and so do threads and env. On libfabric it runs once for each way of carrying the
@@ -38,21 +39,27 @@ struct mb_failure {
     const char *way;      /* failures with the same signature and way share a record; or NULL */
     const char *expected; /* both are phrases */
     const char *seen;
-    int rank;           /* or -1 */
-    const char *replay; /* a file for `certify --replay`, if that is how to run it again */
-    json_t *fields;     /* more fields for the record, or NULL; the reference is taken */
+    int rank; /* or -1 */
+
+    /* The rest may be zero. */
+    const struct mb_job_outcome *crash; /* for its stack */
+    json_t *after;     /* of a bad close: the names of the cases that those ranks had run */
+    const char *trace; /* these two are from mb_evidence_attach() */
+    const char *reproducer;
+    enum mb_answer recurs; /* if so, `certify --replay` on the trace is how to run it again */
 };
 
-/* Fill in the cause, the check of a crash, its frame and stack, the rank and what was expected. */
+/* Fill in the cause, the rank and what was expected, and of a crash its check, frame and stack. The
+ * failure borrows from the outcome. */
 void mb_failure_from_outcome(struct mb_failure *failure, const struct mb_job_outcome *outcome);
 
 void mb_case_result_fail(struct mb_case_result *r, const struct mb_failure *failure);
 
 /* Write a file in the run's directory, under a name made from the target, the case and suffix,
- * such as ".trace". Returns a new string with its path from that directory, for a failure's
- * fields ("trace", "reproducer") and its replay; NULL if the run keeps no files, or on an error. */
-json_t *mb_evidence_attach(struct mb_case_result *r, const char *suffix, const char *text,
-                           size_t len);
+ * such as ".trace". Returns a new string with its path from that directory; NULL if the run keeps
+ * no files, or on an error. */
+char *mb_evidence_attach(struct mb_case_result *r, const char *suffix, const char *text,
+                         size_t len);
 
 /* Add to the record's "checks". A case that neither checks, fails nor skips is an error. */
 void mb_case_result_count(struct mb_case_result *r, uint64_t checks);
@@ -60,9 +67,11 @@ void mb_case_result_count(struct mb_case_result *r, uint64_t checks);
 /* Say how many parts the case has, and how many of them ran to their end. */
 void mb_case_result_progress(struct mb_case_result *r, size_t planned, size_t ran);
 
-/* As mb_case_skip() and mb_case_note(). */
+/* As mb_case_skip() and the notes of conformance/rank/case.h. */
 void mb_case_result_skip(struct mb_case_result *r, const char *format, ...) MB_PRINTF(2, 3);
-void mb_case_result_note(struct mb_case_result *r, const char *name, json_t *value);
+void mb_case_result_note_number(struct mb_case_result *r, const char *name, int64_t number);
+void mb_case_result_note_flag(struct mb_case_result *r, const char *name, bool flag);
+void mb_case_result_note_text(struct mb_case_result *r, const char *name, const char *text);
 
 /* Say that the case could not be finished, for the cause in mb_last_error(), as when its ranks
  * do not start. The run is then incomplete. */

@@ -201,14 +201,13 @@ static mb_status explore(struct explorer *e)
         mb_case_result_skip(e->r, "not run: further programs, after so many failures");
     mb_case_result_progress(e->r, MB_COUNT(stages), ran);
     if (e->features != offered)
-        mb_case_result_note(e->r, "avoided",
-                            json_string(mb_features_text(offered & ~e->features).text));
+        mb_case_result_note_text(e->r, "avoided", mb_features_text(offered & ~e->features).text);
     if (e->finished)
-        mb_case_result_note(e->r, "stopped_early", json_true());
+        mb_case_result_note_flag(e->r, "stopped_early", true);
     if (e->in_line)
-        mb_case_result_note(e->r, "avoided_passing", json_true());
+        mb_case_result_note_flag(e->r, "avoided_passing", true);
     if (e->longest != MB_PROGRAM_MAX_LENGTH)
-        mb_case_result_note(e->r, "avoided_above", json_integer((json_int_t)e->longest));
+        mb_case_result_note_number(e->r, "avoided_above", (int64_t)e->longest);
     return status;
 }
 
@@ -274,6 +273,6 @@ MB_SUPERVISOR_CASE(explorer, random_programs, .rule = "model.history", .needs = 
         mb_case_result_give_up(r);
     mb_explorer_job_stop(&e.runner);
     mb_case_result_count(r, e.operations);
-    mb_case_result_note(r, "programs", json_integer((json_int_t)e.programs));
-    mb_case_result_note(r, "operations", json_integer((json_int_t)e.operations));
+    mb_case_result_note_number(r, "programs", (int64_t)e.programs);
+    mb_case_result_note_number(r, "operations", (int64_t)e.operations);
 }

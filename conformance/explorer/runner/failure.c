@@ -214,12 +214,12 @@ static char *text_of(writer_fn *write, const struct mb_case_result *r,
     return NULL;
 }
 
-static json_t *attach(writer_fn *write, struct mb_case_result *r, const struct mb_exhibit *exhibit,
-                      const char *suffix)
+static char *attach(writer_fn *write, struct mb_case_result *r, const struct mb_exhibit *exhibit,
+                    const char *suffix)
 {
     size_t len = 0;
     char *text = text_of(write, r, exhibit, &len);
-    json_t *path = text != NULL ? mb_evidence_attach(r, suffix, text, len) : NULL;
+    char *path = text != NULL ? mb_evidence_attach(r, suffix, text, len) : NULL;
     free(text);
     return path;
 }
@@ -236,10 +236,8 @@ void mb_exhibit_report(const struct mb_explorer_job *runner, const struct mb_exh
     snprintf(variant, sizeof variant, "%s ranks=%d size=%zu actions=%d", way, program->ranks,
              mb_program_longest(program), program->body);
 
-    json_t *fields = json_pack("{s:b}", "recurs", exhibit->recurs);
-    json_t *trace = attach(write_trace, r, exhibit, ".trace");
-    json_object_set(fields, "trace", trace);
-    json_object_set_new(fields, "reproducer", attach(write_reproducer, r, exhibit, ".c"));
+    char *trace = attach(write_trace, r, exhibit, ".trace");
+    char *reproducer = attach(write_reproducer, r, exhibit, ".c");
     size_t len = 0;
     char *seen = text_of(write_seen, r, exhibit, &len);
     bool overrun = exhibit->finding.symptom == MB_SYMPTOM_BOUNDS;
@@ -248,8 +246,9 @@ void mb_exhibit_report(const struct mb_explorer_job *runner, const struct mb_exh
         .variant = variant,
         .way = way,
         .seen = seen != NULL ? seen : exhibit->finding.seen,
-        .replay = exhibit->recurs ? json_string_value(trace) : NULL,
-        .fields = fields,
+        .trace = trace,
+        .reproducer = reproducer,
+        .recurs = exhibit->recurs ? MB_ANSWER_YES : MB_ANSWER_NO,
     };
     /* Only a replay brings a discard to a target that need not complete its send. */
     if (exhibit->finding.symptom == MB_SYMPTOM_HANG &&
@@ -262,5 +261,6 @@ void mb_exhibit_report(const struct mb_explorer_job *runner, const struct mb_exh
     failure.rank = exhibit->finding.rank;
     mb_case_result_fail(r, &failure);
     free(seen);
-    json_decref(trace);
+    free(trace);
+    free(reproducer);
 }

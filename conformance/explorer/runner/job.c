@@ -3,6 +3,7 @@
 #include "conformance/explorer/bytes.h"
 #include "conformance/explorer/trace.h"
 #include "impl/util/clock.h"
+#include "support/memory.h"
 #include <matchbench/transport.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,11 +27,9 @@ static json_t *trace_of(const struct mb_program *program)
 {
     char *text = NULL;
     size_t len = 0;
-    FILE *to = open_memstream(&text, &len);
-    if (to == NULL)
-        return NULL;
+    FILE *to = mb_memory_or_exit(open_memstream(&text, &len));
     mb_trace_write(to, program);
-    json_t *trace = fclose(to) == 0 ? json_stringn(text, len) : NULL;
+    json_t *trace = mb_memory_or_exit(fclose(to) == 0 ? json_stringn(text, len) : NULL);
     free(text);
     return trace;
 }
@@ -123,8 +122,6 @@ mb_status mb_explorer_job_run(struct mb_explorer_job *runner, const struct mb_pr
         "{s:o, s:i, s:I, s:I}", recipe != NULL ? "recipe" : "trace",
         recipe != NULL ? mb_bytes_encode(recipe, sizeof *recipe) : trace_of(program), "lag",
         pace.lag, "lag_ns", (json_int_t)pace.lag_ns, "patience", (json_int_t)pace.patience);
-    if (args == NULL)
-        return mb_fail(MB_ERR_NOMEM, "explorer: no memory to send a program");
     struct mb_job_outcome outcome = {0};
     mb_job_run(runner->job, "explorer_program", args, on_event, finding, &outcome);
     json_decref(args);
