@@ -1,23 +1,28 @@
-libsuite_la_SOURCES += %D%/known.c %D%/known.h
+libsuite_la_SOURCES += %D%/known.c %D%/known.h %D%/reproducer.c %D%/reproducer.h
 
-# The whole folder is shipped and installed, so a new entry or reproducer needs no line here.
-EXTRA_DIST += %D%
+# Every list and subfolder is shipped and installed, so a new one needs no line here.
+defect_files = $(srcdir)/%D%/README.md $(srcdir)/%D%/*.ini $(srcdir)/%D%/*/
 defectsdir = $(pkgdatadir)/defects
+
+dist-hook: dist-defects
+dist-defects:
+	cp -pR $(defect_files) '$(distdir)/%D%'
 
 install-data-local: install-defects
 install-defects:
 	$(MKDIR_P) '$(DESTDIR)$(defectsdir)'
-	cp -R $(srcdir)/%D%/. '$(DESTDIR)$(defectsdir)'
+	cp -R $(defect_files) '$(DESTDIR)$(defectsdir)'
 	chmod -R u+w,a+rX '$(DESTDIR)$(defectsdir)'
-	cd '$(DESTDIR)$(defectsdir)' && rm -rf Makefile.mk known* .deps .libs .dirstamp
 
 uninstall-local: uninstall-defects
 uninstall-defects:
 	rm -rf '$(DESTDIR)$(defectsdir)'
 
-.PHONY: install-defects uninstall-defects
+.PHONY: dist-defects install-defects uninstall-defects
 
-EXTRA_DIST += tests/release-1.0-defects
+TESTS += tests/defect-reproducers.sh
+EXTRA_DIST += tests/defect-reproducers.sh tests/release-1.0-defects
+
 if HAVE_CHECK
 check_PROGRAMS += %D%/known_test
 TESTS += %D%/known_test

@@ -1,4 +1,5 @@
 /* What a failure leaves for its reader: files beside the results, and a command to run it again. */
+#include "conformance/defects/reproducer.h"
 #include "conformance/runner/state.h"
 #include "harness/supervisor/quote.h"
 #include "support/file.h"
@@ -8,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define MAX_REPRODUCER_BYTES (1 << 20)
 
 struct bytes {
     const char *text;
@@ -44,26 +43,6 @@ char *mb_evidence_attach(struct mb_case_result *r, const char *suffix, const cha
     return mb_memory_or_exit(strdup(name));
 }
 
-/* Copy DIR/NAME beside the results, with the headers that it includes from the same folder. */
-static bool bring_file(const char *dir, const char *name, const char *to, bool with_headers)
-{
-    static const char include[] = "#include \"";
-    char path[PATH_MAX];
-    char *text;
-    size_t len;
-    if (mb_file_path(dir, name, path) != MB_OK ||
-        mb_file_read(path, MAX_REPRODUCER_BYTES, &text, &len) != MB_OK)
-        return false;
-    bool copied = mb_file_write(to, name, print_bytes, &(struct bytes){text, len}) == MB_OK;
-    for (const char *at = text; with_headers && (at = strstr(at, include)) != NULL;) {
-        at += sizeof include - 1;
-        snprintf(path, sizeof path, "%.*s", (int)strcspn(at, "\"/\n"), at);
-        bring_file(dir, path, to, false);
-    }
-    free(text);
-    return copied;
-}
-
 char *mb_evidence_reproducer(const struct mb_certify *options, const char *name)
 {
     char path[PATH_MAX];
@@ -71,7 +50,7 @@ char *mb_evidence_reproducer(const struct mb_certify *options, const char *name)
         return mb_memory_or_exit(strdup(name));
     char *slash = strrchr(path, '/');
     *slash = '\0';
-    bool brought = options->dir != NULL && bring_file(path, slash + 1, options->dir, true);
+    bool brought = options->dir != NULL && mb_reproducer_copy(path, slash + 1, options->dir);
     *slash = '/';
     return mb_memory_or_exit(strdup(brought ? slash + 1 : path));
 }
