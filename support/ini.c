@@ -124,16 +124,14 @@ static void extend(json_t *entry, const char *field, const char *more)
 
 static mb_status add_value(const struct reader *reader, json_t *entry, char *text)
 {
-    if (reader->dialect == MB_INI_LITERAL) {
-        extend(entry, "value", trim(text));
-        return MB_OK;
-    }
     if (strlen(mb_field_text(entry, "prose")) > MAX_LINE)
         return mb_fail(MB_ERR_ARG, "the value is longer than %d bytes", MAX_LINE);
     char copy[MAX_LINE + 1];
     snprintf(copy, sizeof copy, "%s", text);
-    extend(entry, "value", unquote(drop_comment(copy, "#;")));
-    extend(entry, "prose", unquote(trim(text)));
+    char *value = drop_comment(copy, "#;"), *prose = trim(text);
+    bool loose = reader->dialect == MB_INI_LOOSE;
+    extend(entry, "value", loose ? unquote(value) : value);
+    extend(entry, "prose", loose ? unquote(prose) : prose);
     return MB_OK;
 }
 

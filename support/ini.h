@@ -6,17 +6,17 @@
 #include <matchbench.h>
 
 enum mb_ini_dialect {
-    /* For words and numbers. A section's name is folded like a key. An indented line extends the
-     * value above it, unless it names a key or a section. A value loses the quotes round it and a
-     * comment after # or ;, and the entry's "prose" keeps that comment. */
+    /* For words and numbers. A section's name is folded like a key, and quotes round a value are
+     * dropped. An indented line extends the value above it, unless it names a key or a section. */
     MB_INI_LOOSE,
-    /* For patterns, in which quotes, #, = and [ mean something. Each indented line is one more
-     * entry with the key above it. A value loses only a comment after a blank and ;. */
+    /* For patterns, in which quotes, = and [ mean something. Each indented line is one more entry
+     * with the key above it. A comment that starts with ; is dropped from prose too. */
     MB_INI_LITERAL,
 };
 
-/* Make an array of sections, each {"name", "line", "entries"}. An entry is {"key", "line",
- * "value"}. Keys are in lower case, with one underscore between words. */
+/* Make an array of sections, each {"name", "line", "entries"}. An entry is {"key", "line", "value",
+ * "prose"}: value ends at a comment, which starts with a blank and # or ;, and prose keeps it.
+ * Keys are in lower case, with one underscore between words. */
 mb_status mb_ini_parse(const char *text, size_t length, const char *origin,
                        enum mb_ini_dialect dialect, json_t **sections);
 

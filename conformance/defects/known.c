@@ -83,6 +83,15 @@ static void add_line(json_t *by_section, const char *section, const char *key, c
         json_array_append_new(lines, mb_json_text(value));
 }
 
+/* A sentence keeps what looks like a comment, as in "bug #12". So does a line with nothing else,
+ * whose alternatives may follow it. */
+static const char *value_of(const json_t *line)
+{
+    bool whole = mb_globs_fit("summary, symptom", mb_field_text(line, "key")) ||
+                 mb_field_is(line, "value", "");
+    return mb_field_text(line, whole ? "prose" : "value");
+}
+
 /* Sections with one name make one entry. */
 static mb_status gather(const json_t *sections, const char *origin, json_t *by_section)
 {
@@ -90,7 +99,7 @@ static mb_status gather(const json_t *sections, const char *origin, json_t *by_s
     json_t *section, *line;
     json_array_foreach (sections, i, section) {
         json_array_foreach (json_object_get(section, "entries"), j, line) {
-            const char *key = mb_field_text(line, "key"), *value = mb_field_text(line, "value");
+            const char *key = mb_field_text(line, "key"), *value = value_of(line);
             if (check_key(key) != MB_OK || check_value(key, value) != MB_OK)
                 return mb_ini_blame(origin, (int)mb_field_number(line, "line"));
             add_line(by_section, mb_field_text(section, "name"), key, value);

@@ -130,7 +130,8 @@ START_TEST(patterns_stay_as_typed)
     other.target = "ofi:udp;ofi_rxd";
     other.variant = "size=7";
     ck_assert_int_eq(parse("\xef\xbb\xbf[Odd-Name] note\nsummary = Bug #7\n case: FI_PEEK ; why\n"
-                           "library: libfabric\nversions = *\ntarget = shm ; or\n ofi:udp;ofi_rxd\n"
+                           "library: libfabric\nversions = * # all\n"
+                           "target = shm ; or\n ofi:udp;ofi_rxd\n"
                            "case = *\nvariants = size=1\n# between\n\n  size=7\ncause = mismatch\n"
                            "symptom = 'Quoted'\n  [ab] #1\n[empty]\n[Odd-Name]\nreproducer = A.c"),
                      MB_OK);
