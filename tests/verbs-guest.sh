@@ -27,8 +27,8 @@ for part; do
     case $part in
     link) certify link verbs --timeout 30 ;;
     chain) certify chain verbs --timeout 30 --engine chain --quick --only coll ;;
-    pinned)
-        MB_PINNED=1M certify pinned verbs --timeout 30 --quick \
+    uncached)
+        MB_PINNED=1M certify uncached verbs --timeout 30 --quick \
             --only 'memory/pages*,memory/fork*,iovec/sides*,death/ends*'
         ;;
     fabric)

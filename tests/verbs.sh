@@ -5,7 +5,7 @@
 . "${top_srcdir:?}/tests/common.sh"
 
 [ -e "$top_builddir/mb_verbs.la" ] || fail "matchbench was configured without libibverbs"
-parts=(link pinned)
+parts=(link uncached)
 [ ! -e "$top_builddir/mb_ofi.la" ] || parts+=(fabric rxm rxd)
 [ -z "${VERBS_PARTS:-}" ] || read -ra parts <<<"$VERBS_PARTS"
 
