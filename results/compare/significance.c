@@ -5,7 +5,9 @@
  * at all has probability RISK, and a change in many figures needs less proof in each. */
 #include "results/compare/significance.h"
 #include "results/record/figure.h"
+#include "results/stats/difference.h"
 #include "support/json.h"
+#include "support/memory.h"
 #include <matchbench/transport.h>
 #include <math.h>
 
@@ -63,7 +65,7 @@ static double judge_by_ratio(struct mb_shift *shift, struct mb_difference differ
 {
     /* Two runs do not take turns, so noise that lasts for many rounds does not average out. */
     double lasting = LASTING * difference.deviation / pow(difference.weight, 0.25);
-    double error = hypot(mb_stats_error(difference), hypot(lasting, DRIFT));
+    double error = hypot(mb_difference_error(difference), hypot(lasting, DRIFT));
     double centre = difference.centre;
     double reach = mb_stats_student(0.05, difference.freedom) * error;
     shift->ratio = (struct mb_estimate){exp(centre), exp(centre - reach), exp(centre + reach)};
@@ -128,7 +130,7 @@ static void find_differences(const struct mb_shift *shifts, size_t count,
 {
     for (size_t first = 0, end = 0; first < count; first = end) {
         for (; end < count && are_kin(&shifts[first], &shifts[end]); end++) {
-            differences[end] = mb_stats_difference(shifts[end].new, shifts[end].old, true);
+            differences[end] = mb_difference_of(shifts[end].new, shifts[end].old, true);
             if (!has_ratio(&shifts[end]))
                 differences[end].deviation = NAN;
         }

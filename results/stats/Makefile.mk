@@ -1,4 +1,5 @@
-libsuite_la_SOURCES += %D%/outlier.c %D%/outlier.h %D%/ratio.c %D%/stats.c %D%/stats.h
+libsuite_la_SOURCES += %D%/difference.c %D%/difference.h %D%/outlier.c %D%/outlier.h \
+	%D%/stats.c %D%/stats.h
 
 if HAVE_CHECK
 check_PROGRAMS += %D%/outlier_test %D%/stats_test

@@ -1,6 +1,8 @@
 /* Medians, percentiles and their intervals. */
 #include "results/stats/stats.h"
+#include "results/stats/difference.h"
 #include "support/json.h"
+#include "support/memory.h"
 #include <math.h>
 
 #define MAX_FREEDOM 200 /* past this, Student's curve is too sharp for the steps taken here */
@@ -158,4 +160,12 @@ bool mb_stats_record(const struct mb_sample *blocks, size_t count, json_t *measu
     failed |= json_object_set_new(measure, "floors", floors);
     free(values);
     return failed == 0;
+}
+
+struct mb_estimate mb_stats_ratio(const json_t *top, const json_t *bottom, double risk)
+{
+    struct mb_difference difference = mb_difference_of(top, bottom, false);
+    double centre = difference.centre;
+    double reach = mb_stats_student(risk, difference.freedom) * mb_difference_error(difference);
+    return (struct mb_estimate){exp(centre), exp(centre - reach), exp(centre + reach)};
 }

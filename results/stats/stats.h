@@ -48,20 +48,4 @@ bool mb_stats_record(const struct mb_sample *blocks, size_t count, json_t *measu
  * a 95% interval. All is NAN if no floors agree, and the interval is NAN if too few do. */
 struct mb_estimate mb_stats_ratio(const json_t *top, const json_t *bottom, double risk);
 
-/* What that ratio is made from, in logarithms. */
-struct mb_difference {
-    double centre;
-    double at_best;   /* the same, among the best few blocks of each */
-    double deviation; /* of one block */
-    double freedom;   /* the degrees of freedom behind that deviation */
-    double weight;    /* n1 * n2 / (n1 + n2) for the blocks that were used */
-    double floor_gap; /* between those of the two figures */
-};
-
-/* Figures that were not measured in turns need by_pace: the cores' "paces" must then agree too. */
-struct mb_difference mb_stats_difference(const json_t *top, const json_t *bottom, bool by_pace);
-
-/* The standard error of centre, if the blocks are independent. */
-double mb_stats_error(struct mb_difference difference);
-
 #endif

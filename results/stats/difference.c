@@ -1,10 +1,12 @@
-/* The ratio of two figures, from the blocks whose floors agree.
+/* The difference between two figures, from the blocks whose floors agree.
  *
  * Blocks are sorted into bands of like floors, and on request of like paces too. A fit by medians
  * finds stray blocks, which are often several times too slow, and they are left out. Each band then
  * gives a difference of mean logarithms, and the bands are pooled by their sizes. */
+#include "results/stats/difference.h"
 #include "results/record/figure.h"
 #include "support/json.h"
+#include "support/memory.h"
 #include <math.h>
 
 #define STRAY_FLOOR 8.0 /* times the other floor of its block: the rank lost its core */
@@ -222,44 +224,33 @@ static struct mb_difference conclude(const struct pool *pool, double at_best)
     return difference;
 }
 
-struct mb_difference mb_stats_difference(const json_t *top, const json_t *bottom, bool by_pace)
+struct mb_difference mb_difference_of(const json_t *top, const json_t *bottom, bool by_pace)
 {
     size_t room = json_array_size(json_object_get(top, "samples")) +
                   json_array_size(json_object_get(bottom, "samples")) + 1;
-    struct point *points = calloc(room, sizeof *points);
-    struct fit fit = {.bands = calloc(room, sizeof *fit.bands),
-                      .scratch = calloc(2 * room, sizeof *fit.scratch)};
+    struct point *points = mb_memory_or_exit(calloc(room, sizeof *points));
+    struct fit fit = {.bands = mb_memory_or_exit(calloc(room, sizeof *fit.bands)),
+                      .scratch = mb_memory_or_exit(calloc(2 * room, sizeof *fit.scratch))};
     struct pool pool = {0};
-    double at_best = NAN;
-    if (points != NULL && fit.bands != NULL && fit.scratch != NULL) {
-        bool use_floors = mb_field_number(top, "floor") > 0 && mb_field_number(bottom, "floor") > 0;
-        bool use_paces = by_pace && json_object_get(top, "paces") != NULL &&
-                         json_object_get(bottom, "paces") != NULL;
-        size_t count = collect(top, TOP, use_floors, use_paces, points);
-        count += collect(bottom, BOTTOM, use_floors, use_paces, points + count);
-        find_bands(&fit, points, count, FLOOR);
-        at_best = rough_difference(&fit, mb_figure_direction(top) > 0 ? 1 - BEST_SHARE : BEST_SHARE,
-                                   fit.scratch + room);
-        double limit = fit_roughly(&fit, fit.scratch + room);
-        for (size_t i = 0; i < fit.band_count; i++)
-            pool_band(&fit.bands[i], limit, &pool);
-    }
+    bool use_floors = mb_field_number(top, "floor") > 0 && mb_field_number(bottom, "floor") > 0;
+    bool use_paces = by_pace && json_object_get(top, "paces") != NULL &&
+                     json_object_get(bottom, "paces") != NULL;
+    size_t count = collect(top, TOP, use_floors, use_paces, points);
+    count += collect(bottom, BOTTOM, use_floors, use_paces, points + count);
+    find_bands(&fit, points, count, FLOOR);
+    double at_best = rough_difference(
+        &fit, mb_figure_direction(top) > 0 ? 1 - BEST_SHARE : BEST_SHARE, fit.scratch + room);
+    double limit = fit_roughly(&fit, fit.scratch + room);
+    for (size_t i = 0; i < fit.band_count; i++)
+        pool_band(&fit.bands[i], limit, &pool);
     free(points);
     free(fit.bands);
     free(fit.scratch);
     return conclude(&pool, at_best);
 }
 
-double mb_stats_error(struct mb_difference difference)
+double mb_difference_error(struct mb_difference difference)
 {
     /* The figure may follow, in part, what is left of a gap between the floors. */
     return hypot(difference.deviation / sqrt(difference.weight), difference.floor_gap / 2);
-}
-
-struct mb_estimate mb_stats_ratio(const json_t *top, const json_t *bottom, double risk)
-{
-    struct mb_difference difference = mb_stats_difference(top, bottom, false);
-    double centre = difference.centre;
-    double reach = mb_stats_student(risk, difference.freedom) * mb_stats_error(difference);
-    return (struct mb_estimate){exp(centre), exp(centre - reach), exp(centre + reach)};
 }

@@ -1,0 +1,22 @@
+/* The difference between two "measure" records, in logarithms: what their ratio is made from. */
+#ifndef MB_RESULTS_STATS_DIFFERENCE_H
+#define MB_RESULTS_STATS_DIFFERENCE_H
+
+#include "results/stats/stats.h"
+
+struct mb_difference {
+    double centre;
+    double at_best;   /* the same, among the best few blocks of each */
+    double deviation; /* of one block */
+    double freedom;   /* the degrees of freedom behind that deviation */
+    double weight;    /* n1 * n2 / (n1 + n2) for the blocks that were used */
+    double floor_gap; /* between those of the two figures */
+};
+
+/* Figures that were not measured in turns need by_pace: the cores' "paces" must then agree too. */
+struct mb_difference mb_difference_of(const json_t *top, const json_t *bottom, bool by_pace);
+
+/* The standard error of centre, if the blocks are independent. */
+double mb_difference_error(struct mb_difference difference);
+
+#endif
