@@ -155,16 +155,12 @@ static int compare_runs(const struct mb_stored_run runs[2], double percent, bool
     if (json_array_size(runs[0].damage) + json_array_size(runs[1].damage) > 0)
         return mb_complain(MB_EXIT_USAGE, "mend or remove the damaged lines, and compare again");
     struct mb_comparison comparison;
-    int status = MB_EXIT_INCOMPLETE;
-    if (mb_compare(&runs[0], &runs[1], percent / 100, &comparison) != MB_OK) {
-        mb_complain(status, "%s", mb_last_error());
-    } else {
-        if (json)
-            print_json(&comparison);
-        else
-            print_text(&comparison, percent);
-        status = mb_exit_of_comparison(&comparison.found);
-    }
+    mb_compare(&runs[0], &runs[1], percent / 100, &comparison);
+    if (json)
+        print_json(&comparison);
+    else
+        print_text(&comparison, percent);
+    int status = mb_exit_of_comparison(&comparison.found);
     mb_compare_free(&comparison);
     return status;
 }

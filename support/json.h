@@ -36,7 +36,7 @@ bool mb_json_lists(const json_t *array, const char *text);
 
 size_t mb_json_count_true(const json_t *flags);
 
-/* The array under key in groups, which is added if it is new. NULL with no memory. */
+/* The array under key in groups, which is added if it is new. */
 json_t *mb_json_group(json_t *groups, const char *key);
 
 /* The same, with an object for each key. */

@@ -2,7 +2,7 @@
 #include "results/compare/compare_parts.h"
 #include "results/record/figure.h"
 #include "results/verdict/verdict.h"
-#include <matchbench/transport.h>
+#include "support/memory.h"
 #include <string.h>
 
 /* An array as an object: items go by their names, or else by their places. */
@@ -38,8 +38,9 @@ static void list_differences(struct mb_pairing *pairing, const char *path, const
         return;
     if (!(json_is_object(old) && json_is_object(new)) &&
         !(json_is_array(old) && json_is_array(new))) {
-        mb_pairing_say(pairing, pairing->out->differences,
-                       mb_json_textf("%s: %s -> %s", path, brief(old).text, brief(new).text));
+        json_array_append_new(
+            pairing->out->differences,
+            mb_json_textf("%s: %s -> %s", path, brief(old).text, brief(new).text));
         return;
     }
     json_t *sides[] = {as_object(old), as_object(new)};
@@ -71,21 +72,20 @@ static void compare_machines(struct mb_pairing *pairing)
         list_differences(pairing, "host", old, new);
 }
 
-static void list_absent(struct mb_pairing *pairing, const char *target, const json_t *from,
-                        const json_t *in, json_t *list, const char *verb)
+static void list_absent(const char *target, const json_t *from, const json_t *in, json_t *list,
+                        const char *verb)
 {
     size_t index;
     json_t *name;
     json_array_foreach (json_object_get(from, "capabilities"), index, name) {
         if (json_is_string(name) &&
             !mb_json_lists(json_object_get(in, "capabilities"), json_string_value(name)))
-            mb_pairing_say(pairing, list,
-                           mb_json_textf("%s %s the capability %s%s", target, verb,
-                                         json_string_value(name),
-                                         mb_json_lists(json_object_get(in, "untested"),
-                                                       json_string_value(name))
-                                             ? ", which one run did not test"
-                                             : ""));
+            json_array_append_new(list, mb_json_textf("%s %s the capability %s%s", target, verb,
+                                                      json_string_value(name),
+                                                      mb_json_lists(json_object_get(in, "untested"),
+                                                                    json_string_value(name))
+                                                          ? ", which one run did not test"
+                                                          : ""));
     }
 }
 
@@ -110,8 +110,8 @@ static void compare_target(struct mb_pairing *pairing, const char *target, const
         list_differences(pairing, path.text, json_object_get(old, fields[i]),
                          json_object_get(new, fields[i]));
     }
-    list_absent(pairing, target, old, new, out->lost, "lost");
-    list_absent(pairing, target, new, old, out->changed, "gained");
+    list_absent(target, old, new, out->lost, "lost");
+    list_absent(target, new, old, out->changed, "gained");
 }
 
 /* That a run was cut short after a verdict does not make the target worse. */
@@ -132,11 +132,11 @@ static void compare_verdicts(struct mb_pairing *pairing, const char *target)
     const char *reason = json_string_value(json_array_get(after.reasons, 0));
     int change = rank_of(&after) - rank_of(&before);
     if (change != 0)
-        mb_pairing_say(pairing, change < 0 ? pairing->out->worse : pairing->out->changed,
-                       mb_json_textf("%s was %s, and is %s%s%s", target,
-                                     mb_verdict_words[before.verdict],
-                                     mb_verdict_words[after.verdict], reason != NULL ? ": " : "",
-                                     reason != NULL ? reason : ""));
+        json_array_append_new(
+            change < 0 ? pairing->out->worse : pairing->out->changed,
+            mb_json_textf("%s was %s, and is %s%s%s", target, mb_verdict_words[before.verdict],
+                          mb_verdict_words[after.verdict], reason != NULL ? ": " : "",
+                          reason != NULL ? reason : ""));
     list_differences(pairing, "profile", json_object_get(old, "profile"),
                      json_object_get(new, "profile"));
     json_decref(old);
@@ -155,8 +155,8 @@ static void compare_targets(struct mb_pairing *pairing)
     json_object_foreach (old->targets, target, record) {
         const json_t *later = json_object_get(new->targets, target);
         if (later == NULL) {
-            mb_pairing_say(pairing, pairing->out->lost,
-                           mb_json_textf("the target %s is missing", target));
+            json_array_append_new(pairing->out->lost,
+                                  mb_json_textf("the target %s is missing", target));
             continue;
         }
         compare_target(pairing, target, record, later);
@@ -168,8 +168,8 @@ static void compare_targets(struct mb_pairing *pairing)
     }
     json_object_foreach (new->targets, target, record) {
         if (json_object_get(old->targets, target) == NULL)
-            mb_pairing_say(pairing, pairing->out->changed,
-                           mb_json_textf("the target %s is new", target));
+            json_array_append_new(pairing->out->changed,
+                                  mb_json_textf("the target %s is new", target));
     }
     for (size_t i = 0; i < MB_COUNT(groups); i++)
         json_decref(groups[i]);
@@ -188,30 +188,24 @@ static void conclude(struct mb_pairing *pairing)
         unfinished = "the runs have no case or figure in common";
     out->found.unfinished |= unfinished != NULL;
     if (unfinished != NULL)
-        mb_pairing_say(pairing, out->doubts, json_string(unfinished));
+        json_array_append_new(out->doubts, json_string(unfinished));
 }
 
-mb_status mb_compare(const struct mb_stored_run *old, const struct mb_stored_run *new,
-                     double tolerance, struct mb_comparison *out)
+void mb_compare(const struct mb_stored_run *old, const struct mb_stored_run *new, double tolerance,
+                struct mb_comparison *out)
 {
-    *out = (struct mb_comparison){
-        .shifts = calloc(json_array_size(old->measures) + 1, sizeof *out->shifts),
-        .lost = json_array(),
-        .worse = json_array(),
-        .changed = json_array(),
-        .differences = json_array(),
-        .doubts = json_array()};
-    struct mb_pairing pairing = {old, new, tolerance, out, out->shifts == NULL};
-    if (!pairing.failed) {
-        compare_machines(&pairing);
-        compare_targets(&pairing);
-    }
-    if (pairing.failed)
-        return mb_fail(MB_ERR_NOMEM, "no memory to compare the runs");
-    mb_status status = mb_significance_judge(out->shifts, out->shift_count, tolerance);
-    if (status == MB_OK)
-        conclude(&pairing);
-    return status;
+    *out = (struct mb_comparison){.shifts = mb_memory_or_exit(calloc(
+                                      json_array_size(old->measures) + 1, sizeof *out->shifts)),
+                                  .lost = json_array(),
+                                  .worse = json_array(),
+                                  .changed = json_array(),
+                                  .differences = json_array(),
+                                  .doubts = json_array()};
+    struct mb_pairing pairing = {old, new, tolerance, out};
+    compare_machines(&pairing);
+    compare_targets(&pairing);
+    mb_significance_judge(out->shifts, out->shift_count, tolerance);
+    conclude(&pairing);
 }
 
 void mb_compare_free(struct mb_comparison *comparison)

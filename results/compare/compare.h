@@ -22,9 +22,9 @@ struct mb_comparison {
     struct mb_exit_comparison found; /* for mb_exit_of_comparison() */
 };
 
-/* The runs must outlive the comparison. Free it also after an error. */
-mb_status mb_compare(const struct mb_stored_run *old, const struct mb_stored_run *new,
-                     double tolerance, struct mb_comparison *comparison);
+/* The runs must outlive the comparison. */
+void mb_compare(const struct mb_stored_run *old, const struct mb_stored_run *new, double tolerance,
+                struct mb_comparison *comparison);
 void mb_compare_free(struct mb_comparison *comparison);
 
 #endif

@@ -116,16 +116,16 @@ static void compare_failures(struct mb_pairing *pairing, const struct pair *pair
         if (!failed(record) || is_among(record, pair->new, pair->old))
             continue;
         bool luck = is_luck(pairing, pair, record);
-        mb_pairing_say(pairing, luck ? out->changed : out->worse,
-                       mb_json_textf("%s %s fails in a new way (%s)%s: %s", pair->target,
-                                     pair->name, mb_signature_label(record).text,
-                                     remark_on(record, luck), record->detail));
+        json_array_append_new(luck ? out->changed : out->worse,
+                              mb_json_textf("%s %s fails in a new way (%s)%s: %s", pair->target,
+                                            pair->name, mb_signature_label(record).text,
+                                            remark_on(record, luck), record->detail));
     }
     MB_EACH_CASE (record, pair->old) {
         if (failed(record) && !is_among(record, pair->old, pair->new))
-            mb_pairing_say(pairing, out->changed,
-                           mb_json_textf("%s %s no longer fails in one way (%s)", pair->target,
-                                         pair->name, mb_signature_label(record).text));
+            json_array_append_new(
+                out->changed, mb_json_textf("%s %s no longer fails in one way (%s)", pair->target,
+                                            pair->name, mb_signature_label(record).text));
     }
 }
 
@@ -148,14 +148,14 @@ static void compare_outcomes(struct mb_pairing *pairing, const struct pair *pair
     bool worse = after > MB_OUTCOME_PASS && after > before && !luck &&
                  !(after == MB_OUTCOME_ADVISORY && before == MB_OUTCOME_WAIVED);
     const char *detail = worst != NULL ? worst->detail : "";
-    mb_pairing_say(pairing,
-                   after == MB_OUTCOME_SKIP ? out->lost
-                   : worse                  ? out->worse
-                                            : out->changed,
-                   mb_json_textf("%s %s: %s -> %s%s%s%s", pair->target, pair->name,
-                                 pair->old->count > 0 ? mb_outcome_name(before) : "not run",
-                                 pair->new->count > 0 ? mb_outcome_name(after) : "not run",
-                                 remark_on(worst, luck), *detail != '\0' ? ": " : "", detail));
+    json_array_append_new(after == MB_OUTCOME_SKIP ? out->lost
+                          : worse                  ? out->worse
+                                                   : out->changed,
+                          mb_json_textf("%s %s: %s -> %s%s%s%s", pair->target, pair->name,
+                                        pair->old->count > 0 ? mb_outcome_name(before) : "not run",
+                                        pair->new->count > 0 ? mb_outcome_name(after) : "not run",
+                                        remark_on(worst, luck), *detail != '\0' ? ": " : "",
+                                        detail));
 }
 
 static bool was_cut_short(const struct mb_stored_run *run, const char *target,
@@ -183,8 +183,8 @@ static void compare_case(struct mb_pairing *pairing, const struct pair *pair)
 {
     if (is_untold(pairing, pair)) {
         pairing->out->found.unfinished = true;
-        mb_pairing_say(
-            pairing, pairing->out->doubts,
+        json_array_append_new(
+            pairing->out->doubts,
             mb_json_textf(
                 "%s %s: %s -> %s, but one run was cut short there once the target was rejected",
                 pair->target, pair->name, mb_outcome_name(mb_records_worst(pair->old)),

@@ -6,14 +6,14 @@
 #include <math.h>
 #include <string.h>
 
-static json_t *index_figures(struct mb_pairing *pairing, const json_t *measures)
+static json_t *index_figures(const json_t *measures)
 {
     json_t *figures = json_object();
     size_t index;
     json_t *measure;
     json_array_foreach (measures, index, measure) {
         char *key = mb_figure_key(measure, json_object_get(measure, "params"));
-        pairing->failed |= json_object_set(figures, key, measure) != 0;
+        json_object_set(figures, key, measure);
         free(key);
     }
     return figures;
@@ -29,40 +29,39 @@ static bool same_buffers(const json_t *old, const json_t *new)
 {
     const char *before = mb_field_text(json_object_get(old, "method"), "buffers");
     const char *after = mb_field_text(json_object_get(new, "method"), "buffers");
-    return strncmp(before, "reused", 6) != 0 || *after == '\0' || strcmp(before, after) == 0;
+    return mb_field_is(json_object_get(old, "params"), "buffers", "rotated") || *before == '\0' ||
+           *after == '\0' || strcmp(before, after) == 0;
 }
 
 static void pair_figures(struct mb_pairing *pairing, const char *target, const json_t *old_records,
                          const json_t *new_records)
 {
     struct mb_comparison *out = pairing->out;
-    json_t *old = index_figures(pairing, old_records);
-    json_t *new = index_figures(pairing, new_records);
+    json_t *old = index_figures(old_records);
+    json_t *new = index_figures(new_records);
     const char *key;
     json_t *measure;
     json_object_foreach (old, key, measure) {
         const json_t *later = json_object_get(new, key);
         if (has_value(measure) && has_value(later) && !same_buffers(measure, later))
-            mb_pairing_say(
-                pairing, out->differences,
+            json_array_append_new(
+                out->differences,
                 mb_json_textf("%s %s is not compared: its buffers are laid out in another way",
                               target, mb_figure_name(measure).text));
         else if (has_value(measure) && has_value(later))
             out->shifts[out->shift_count++] = (struct mb_shift){.old = measure, .new = later};
         else if (has_value(measure))
-            mb_pairing_say(pairing,
-                           later != NULL && mb_figure_direction(measure) == 0 ? out->changed
-                                                                              : out->lost,
-                           mb_json_textf("%s %s: %s", target, mb_figure_name(measure).text,
-                                         mb_figure_text(later).text));
+            json_array_append_new(later != NULL && mb_figure_direction(measure) == 0 ? out->changed
+                                                                                     : out->lost,
+                                  mb_json_textf("%s %s: %s", target, mb_figure_name(measure).text,
+                                                mb_figure_text(later).text));
     }
     size_t gained = 0;
     json_object_foreach (new, key, measure)
         gained += has_value(measure) && !has_value(json_object_get(old, key));
     if (gained > 0)
-        mb_pairing_say(
-            pairing, out->changed,
-            mb_json_textf("%s has %zu new figure%s", target, gained, gained == 1 ? "" : "s"));
+        json_array_append_new(out->changed, mb_json_textf("%s has %zu new figure%s", target, gained,
+                                                          gained == 1 ? "" : "s"));
     json_decref(old);
     json_decref(new);
 }
@@ -80,14 +79,9 @@ static double pace_of(const json_t *measure)
                 mb_json_as_number(json_array_get(paces, 1)));
 }
 
-static double usual(struct mb_pairing *pairing, const json_t *measures,
-                    double (*of)(const json_t *))
+static double usual(const json_t *measures, double (*of)(const json_t *))
 {
-    double *values = calloc(json_array_size(measures) + 1, sizeof *values);
-    if (values == NULL) {
-        pairing->failed = true;
-        return NAN;
-    }
+    double *values = mb_memory_or_exit(calloc(json_array_size(measures) + 1, sizeof *values));
     for (size_t i = 0; i < json_array_size(measures); i++)
         values[i] = of(json_array_get(measures, i));
     double median = mb_stats_median(values, json_array_size(measures));
@@ -99,10 +93,10 @@ static void list_change(struct mb_pairing *pairing, const char *what, const char
                         double before, double after)
 {
     if (before > MB_FLOORS_AGREE * after || after > MB_FLOORS_AGREE * before)
-        mb_pairing_say(pairing, pairing->out->differences,
-                       mb_json_textf("%s under %s: %s -> %s", what, target,
-                                     mb_unit_text(before, "ns").text,
-                                     mb_unit_text(after, "ns").text));
+        json_array_append_new(pairing->out->differences,
+                              mb_json_textf("%s under %s: %s -> %s", what, target,
+                                            mb_unit_text(before, "ns").text,
+                                            mb_unit_text(after, "ns").text));
 }
 
 /* A target's floor as a figure of its own. */
@@ -157,17 +151,16 @@ static bool got_worse(struct floor old, struct floor new, double tolerance)
 static void compare_floors(struct mb_pairing *pairing, const char *target, const json_t *old,
                            const json_t *new)
 {
-    list_change(pairing, "the floor", target, usual(pairing, old, floor_of),
-                usual(pairing, new, floor_of));
-    list_change(pairing, "the cores' time for fixed work", target, usual(pairing, old, pace_of),
-                usual(pairing, new, pace_of));
+    list_change(pairing, "the floor", target, usual(old, floor_of), usual(new, floor_of));
+    list_change(pairing, "the cores' time for fixed work", target, usual(old, pace_of),
+                usual(new, pace_of));
     struct floor before = measure_floor(old);
     struct floor after = measure_floor(new);
     if (!got_worse(before, after, pairing->tolerance))
         return;
     pairing->out->found.floor_worse = true;
-    mb_pairing_say(
-        pairing, pairing->out->doubts,
+    json_array_append_new(
+        pairing->out->doubts,
         mb_json_textf(
             "the floor under %s got worse, from %s to %s: the network or machine itself is slower",
             target, mb_unit_text(before.estimate.value, "ns").text,
@@ -198,8 +191,8 @@ void mb_compare_count_figures(struct mb_pairing *pairing)
             own.compared += mb_shift_was_compared(shift, pairing->tolerance);
         }
         if (mb_exit_compared_few(&own))
-            mb_pairing_say(
-                pairing, out->doubts,
+            json_array_append_new(
+                out->doubts,
                 mb_json_textf("only %zu of the %zu figures of %s could be compared: the others "
                               "have no like rounds, or look worse and are too noisy to tell",
                               own.compared, own.figures, target));

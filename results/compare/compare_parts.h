@@ -9,14 +9,7 @@ struct mb_pairing {
     const struct mb_stored_run *new;
     double tolerance;
     struct mb_comparison *out;
-    bool failed; /* something was dropped for lack of memory */
 };
-
-/* Add to one of the comparison's lists. Takes the reference to sentence. */
-static inline void mb_pairing_say(struct mb_pairing *pairing, json_t *list, json_t *sentence)
-{
-    pairing->failed |= json_array_append_new(list, sentence) != 0;
-}
 
 /* One target's arrays of "case" records, or of "measure" records. Either may be NULL. */
 void mb_compare_cases(struct mb_pairing *pairing, const char *target, const json_t *old,

@@ -8,7 +8,6 @@
 #include "results/stats/difference.h"
 #include "support/json.h"
 #include "support/memory.h"
-#include <matchbench/transport.h>
 #include <math.h>
 
 #define RISK 0.02
@@ -154,15 +153,10 @@ bool mb_shift_was_compared(const struct mb_shift *shift, double tolerance)
     return -mb_figure_direction(shift->new) * change <= margin;
 }
 
-mb_status mb_significance_judge(struct mb_shift *shifts, size_t count, double tolerance)
+void mb_significance_judge(struct mb_shift *shifts, size_t count, double tolerance)
 {
-    double *chances = calloc(2 * count + 1, sizeof *chances);
-    struct mb_difference *differences = calloc(count + 1, sizeof *differences);
-    if (chances == NULL || differences == NULL) {
-        free(chances);
-        free(differences);
-        return mb_fail(MB_ERR_NOMEM, "no memory to compare the figures");
-    }
+    double *chances = mb_memory_or_exit(calloc(2 * count + 1, sizeof *chances));
+    struct mb_difference *differences = mb_memory_or_exit(calloc(count + 1, sizeof *differences));
     double *scratch = chances + count;
     find_differences(shifts, count, differences, scratch);
     for (size_t i = 0; i < count; i++) {
@@ -180,5 +174,4 @@ mb_status mb_significance_judge(struct mb_shift *shifts, size_t count, double to
     mark(shifts, chances, count, MB_SHIFT_FASTER, tolerance, scratch);
     free(chances);
     free(differences);
-    return MB_OK;
 }

@@ -22,7 +22,7 @@ struct mb_shift {
 };
 
 /* Set ratio and kind in each. tolerance is the share, such as 0.05, that counts as no change. */
-mb_status mb_significance_judge(struct mb_shift *shifts, size_t count, double tolerance);
+void mb_significance_judge(struct mb_shift *shifts, size_t count, double tolerance);
 
 /* False for a figure that is too noisy to tell, and either has no like rounds or looks worse by
  * more than the tolerance. */

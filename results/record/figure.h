@@ -22,7 +22,7 @@ struct mb_label mb_params_text(const json_t *params);
 struct mb_label mb_figure_name(const json_t *measure);
 
 /* A text that two records share if they measure the same thing, on any target, under params in
- * place of their own. The caller frees it. NULL with no memory. */
+ * place of their own. The caller frees it. */
 char *mb_figure_key(const json_t *measure, const json_t *params);
 
 /* The median with its interval, "210 ns (190 ns to 250 ns)", or why there is none. */

@@ -2,6 +2,7 @@
 #include "results/record/writer.h"
 #include "support/escape.h"
 #include "support/file.h"
+#include "support/memory.h"
 #include "support/secret.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -36,11 +37,8 @@ static mb_status create_file(struct mb_writer *log)
 
 mb_status mb_writer_open(const char *dir, const char *command, struct mb_writer **out)
 {
-    struct mb_writer *log = calloc(1, sizeof *log);
-    if (log == NULL || (log->records = json_array()) == NULL) {
-        free(log);
-        return mb_fail(MB_ERR_NOMEM, "no memory for the results");
-    }
+    struct mb_writer *log = mb_memory_or_exit(calloc(1, sizeof *log));
+    log->records = json_array();
     log->fd = -1;
     if (dir != NULL)
         snprintf(log->dir, sizeof log->dir, "%s", dir);
@@ -70,8 +68,6 @@ json_t *mb_writer_records(const struct mb_writer *log)
 static int append_line(struct mb_writer *log, const json_t *record)
 {
     char *line = json_dumps(record, JSON_COMPACT | JSON_REAL_PRECISION(10));
-    if (line == NULL)
-        return ENOMEM;
     size_t length = strlen(line);
     line[length++] = '\n';
     int error = 0;
@@ -90,9 +86,9 @@ mb_status mb_writer_write(struct mb_writer *log, json_t *record)
 {
     mb_secret_filter_record(record);
     if (log->error == 0)
-        log->error = record == NULL ? ENOMEM : append_line(log, record);
-    if (log->error == 0 && json_array_append(log->records, record) != 0)
-        log->error = ENOMEM;
+        log->error = record == NULL ? EINVAL : append_line(log, record);
+    if (log->error == 0)
+        json_array_append(log->records, record);
     json_decref(record);
     if (log->error != 0)
         return mb_fail(MB_ERR_SYSTEM, "cannot write %s: %s", log->path, strerror(log->error));
@@ -113,9 +109,7 @@ static json_t *command_line(int argc, const char *const *argv)
 {
     char *text = NULL;
     size_t length;
-    FILE *out = open_memstream(&text, &length);
-    if (out == NULL)
-        return NULL;
+    FILE *out = mb_memory_or_exit(open_memstream(&text, &length));
     for (int i = 0; i < argc; i++) {
         fputs(i > 0 ? " " : "", out);
         char *word = mb_secret_filter(i == 0 ? basename(argv[i]) : argv[i]);

@@ -1,5 +1,6 @@
 /* Gathering runs for a report. */
 #include "results/report/view.h"
+#include "support/memory.h"
 #include <matchbench/transport.h>
 #include <string.h>
 
@@ -23,17 +24,14 @@ static json_t *column_name(const struct mb_view *view, size_t index, const char 
     return view->run_count > 1 ? mb_json_textf("%s (%s)", target, name) : mb_json_text(target);
 }
 
-/* Returns 0, or -1 with no memory. */
-static int add_run(struct mb_view *view, size_t index, json_t *colours)
+static void add_run(struct mb_view *view, size_t index, json_t *colours)
 {
     const struct mb_stored_run *run = &view->runs[index];
     json_t *numbers = json_object();
-    int failed = 0;
     const char *target;
     json_t *record;
     json_object_foreach (run->targets, target, record) {
-        failed |=
-            json_object_set_new(numbers, target, json_integer((json_int_t)view->column_count));
+        json_object_set_new(numbers, target, json_integer((json_int_t)view->column_count));
         struct mb_column *column = &view->columns[view->column_count++];
         *column = (struct mb_column){run,
                                      target,
@@ -41,24 +39,22 @@ static int add_run(struct mb_view *view, size_t index, json_t *colours)
                                      json_object_get(run->verdicts, target),
                                      column_name(view, index, target),
                                      json_array()};
-        failed |= column->name == NULL ? -1 : 0;
     }
     size_t cases = json_array_size(run->cases);
-    for (size_t i = 0; !failed && i < cases + json_array_size(run->measures); i++) {
+    for (size_t i = 0; i < cases + json_array_size(run->measures); i++) {
         record =
             i < cases ? json_array_get(run->cases, i) : json_array_get(run->measures, i - cases);
         target = mb_field_text(record, "target");
         struct mb_column *column =
             &view->columns[json_integer_value(json_object_get(numbers, target))];
         if (json_object_get(colours, target) == NULL)
-            failed |= json_object_set_new(colours, target,
-                                          json_integer((json_int_t)json_object_size(colours)));
-        failed |= json_object_set(record, "series", column->name);
-        failed |= json_object_set(record, "colour", json_object_get(colours, target));
-        failed |= json_array_append(i < cases ? column->cases : view->measures, record);
+            json_object_set_new(colours, target,
+                                json_integer((json_int_t)json_object_size(colours)));
+        json_object_set(record, "series", column->name);
+        json_object_set(record, "colour", json_object_get(colours, target));
+        json_array_append(i < cases ? column->cases : view->measures, record);
     }
     json_decref(numbers);
-    return failed;
 }
 
 mb_status mb_view_load(const char *const *dirs, size_t count, struct mb_view *view)
@@ -72,16 +68,14 @@ mb_status mb_view_load(const char *const *dirs, size_t count, struct mb_view *vi
             return status;
         targets += json_object_size(view->runs[view->run_count].targets);
     }
-    view->columns = calloc(targets + 1, sizeof *view->columns);
+    view->columns = mb_memory_or_exit(calloc(targets + 1, sizeof *view->columns));
     view->measures = json_array();
     json_t *colours = json_object();
-    bool failed = view->columns == NULL;
-    for (size_t i = 0; !failed && i < count; i++)
-        failed = add_run(view, i, colours) != 0;
+    for (size_t i = 0; i < count; i++)
+        add_run(view, i, colours);
     json_decref(colours);
-    if (failed)
-        return mb_fail(MB_ERR_NOMEM, "no memory for the report");
-    return mb_charts_make(view->measures, &view->charts);
+    mb_charts_make(view->measures, &view->charts);
+    return MB_OK;
 }
 
 void mb_view_free(struct mb_view *view)

@@ -2,6 +2,7 @@
 #include "results/stats/outlier.h"
 #include "results/record/unit.h"
 #include "support/json.h"
+#include "support/memory.h"
 #include <math.h>
 
 #define STANDS_OUT 1.5  /* times worse than a good pair */
@@ -21,9 +22,7 @@ static struct mb_estimate cost_of(const json_t *pair)
  * so the median would not do. */
 static const json_t *good_pair(const json_t *pairs)
 {
-    double *costs = calloc(json_array_size(pairs) + 1, sizeof *costs);
-    if (costs == NULL)
-        return NULL;
+    double *costs = mb_memory_or_exit(calloc(json_array_size(pairs) + 1, sizeof *costs));
     size_t index;
     json_t *pair;
     json_array_foreach (pairs, index, pair)

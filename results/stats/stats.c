@@ -135,31 +135,25 @@ static json_t *pair(double first, double second)
     return json_pack("[ff]", first, second);
 }
 
-bool mb_stats_record(const struct mb_sample *blocks, size_t count, json_t *measure)
+void mb_stats_record(const struct mb_sample *blocks, size_t count, json_t *measure)
 {
-    double *values = calloc(2 * count + 1, sizeof *values);
-    if (values == NULL)
-        return false;
+    double *values = mb_memory_or_exit(calloc(2 * count + 1, sizeof *values));
     double *middles = values + count;
     json_t *samples = json_array();
     json_t *floors = json_array();
-    int failed = 0;
     for (size_t i = 0; i < count; i++) {
         values[i] = blocks[i].value;
         middles[i] = (blocks[i].floor_before + blocks[i].floor_after) / 2;
-        failed |= json_array_append_new(samples, mb_json_number(values[i]));
-        failed |=
-            json_array_append_new(floors, pair(blocks[i].floor_before, blocks[i].floor_after));
+        json_array_append_new(samples, mb_json_number(values[i]));
+        json_array_append_new(floors, pair(blocks[i].floor_before, blocks[i].floor_after));
     }
     struct mb_estimate estimate = mb_stats_estimate(values, count);
-    failed |= json_object_set_new(measure, "median", mb_json_number(estimate.value));
-    failed |= json_object_set_new(measure, "ci95", pair(estimate.low, estimate.high));
-    failed |= json_object_set_new(measure, "samples", samples);
-    failed |=
-        json_object_set_new(measure, "floor", mb_json_number(mb_stats_median(middles, count)));
-    failed |= json_object_set_new(measure, "floors", floors);
+    json_object_set_new(measure, "median", mb_json_number(estimate.value));
+    json_object_set_new(measure, "ci95", pair(estimate.low, estimate.high));
+    json_object_set_new(measure, "samples", samples);
+    json_object_set_new(measure, "floor", mb_json_number(mb_stats_median(middles, count)));
+    json_object_set_new(measure, "floors", floors);
     free(values);
-    return failed == 0;
 }
 
 struct mb_estimate mb_stats_ratio(const json_t *top, const json_t *bottom, double risk)

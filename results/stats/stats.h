@@ -40,8 +40,8 @@ struct mb_sample {
 };
 
 /* Set "median", "ci95", "samples", "floor" and "floors" in a "measure" record. With
- * no blocks they are null or empty. False with no memory. */
-bool mb_stats_record(const struct mb_sample *blocks, size_t count, json_t *measure);
+ * no blocks they are null or empty. */
+void mb_stats_record(const struct mb_sample *blocks, size_t count, json_t *measure);
 
 /* The ratio of two "measure" records, top over bottom, from the blocks whose floors agree and that
  * are not marked in "disturbed". The interval misses the true ratio with probability risk: 0.05 for

@@ -267,7 +267,7 @@ void mb_page_hosts(FILE *out, const json_t *hosts)
         json_t *nameless = json_copy(host);
         json_object_del(nameless, "name");
         char *key = json_dumps(nameless, JSON_COMPACT | JSON_ENCODE_ANY);
-        json_t *kind = mb_json_table(kinds, key != NULL ? key : "");
+        json_t *kind = mb_json_table(kinds, key);
         json_array_append(mb_json_group(kind, "host"), json_object_get(host, "name"));
         json_object_update_missing(kind, nameless);
         json_decref(nameless);

@@ -29,7 +29,7 @@ struct mb_charts {
 
 /* Put each "measure" record in a chart. Charts of one benchmark follow one another. A record's
  * "series" is its target's name in the report. Free the charts also after an error. */
-mb_status mb_charts_make(const json_t *measures, struct mb_charts *charts);
+void mb_charts_make(const json_t *measures, struct mb_charts *charts);
 void mb_charts_free(struct mb_charts *charts);
 
 /* A field that all of a chart's records have in common, such as "unit". */

@@ -4,8 +4,8 @@
  * each setting of the other parameters. What no such line reaches is drawn as bars. */
 #include "results/report/plot/chart.h"
 #include "support/json.h"
+#include "support/memory.h"
 #include <ctype.h>
-#include <matchbench/transport.h>
 #include <string.h>
 
 #define MAX_BARS 36
@@ -15,7 +15,6 @@ struct sorter {
     struct mb_charts *charts;
     json_t *names; /* of files, with how often each was asked for */
     bool many_pairs;
-    bool failed;
 };
 
 static json_t *params_of(const json_t *measure)
@@ -51,7 +50,7 @@ static void name_files(struct sorter *sorter, struct mb_chart *chart)
     }
     stem[used > 0 && stem[used - 1] == '-' ? used - 1 : used] = '\0';
     json_int_t earlier = json_integer_value(json_object_get(sorter->names, stem));
-    sorter->failed |= json_object_set_new(sorter->names, stem, json_integer(earlier + 1)) != 0;
+    json_object_set_new(sorter->names, stem, json_integer(earlier + 1));
     if (earlier == 0 && used > 0)
         snprintf(chart->name, sizeof chart->name, "%s", stem);
     else
@@ -63,13 +62,9 @@ static void add_chart(struct sorter *sorter, enum mb_chart_kind kind, json_t *me
 {
     struct mb_charts *charts = sorter->charts;
     if (charts->count == charts->room) {
-        struct mb_chart *items = realloc(charts->items, (2 * charts->room + 8) * sizeof *items);
-        if (items == NULL) {
-            sorter->failed = true;
-            return;
-        }
-        charts->items = items;
         charts->room = 2 * charts->room + 8;
+        charts->items =
+            mb_memory_or_exit(reallocarray(charts->items, charts->room, sizeof *charts->items));
     }
     struct mb_chart *chart = &charts->items[charts->count++];
     *chart = (struct mb_chart){
@@ -85,10 +80,10 @@ static void add_chart(struct sorter *sorter, enum mb_chart_kind kind, json_t *me
 }
 
 /* Add a record to the group of those with the same params. Takes the reference to params. */
-static void join(struct sorter *sorter, json_t *groups, json_t *measure, json_t *params)
+static void join(json_t *groups, json_t *measure, json_t *params)
 {
     char *key = mb_figure_key(measure, params);
-    sorter->failed |= key == NULL || json_array_append(mb_json_group(groups, key), measure) != 0;
+    json_array_append(mb_json_group(groups, key), measure);
     free(key);
     json_decref(params);
 }
@@ -162,21 +157,16 @@ static int along_axis(const void *a, const void *b, void *axis)
 static void add_sorted_lines(struct sorter *sorter, const json_t *group, const char *axis)
 {
     size_t count = json_array_size(group);
-    json_t **order = calloc(count, sizeof *order);
-    if (order == NULL) {
-        sorter->failed = true;
-        return;
-    }
+    json_t **order = mb_memory_or_exit(calloc(count, sizeof *order));
     for (size_t i = 0; i < count; i++)
         order[i] = json_array_get(group, i);
     qsort_r(order, count, sizeof *order, along_axis, (void *)axis);
     json_t *sorted = json_array();
     for (size_t i = 0; i < count; i++) {
-        sorter->failed |= json_array_append(sorted, order[i]) != 0;
+        json_array_append(sorted, order[i]);
         json_object_set(order[i], "on_a_line", json_true());
     }
-    if (!sorter->failed)
-        add_chart(sorter, MB_CHART_LINES, sorted, axis);
+    add_chart(sorter, MB_CHART_LINES, sorted, axis);
     json_decref(sorted);
     free(order);
 }
@@ -188,7 +178,7 @@ static void add_lines_along(struct sorter *sorter, const json_t *family, const c
     json_t *measure;
     json_array_foreach (family, index, measure) {
         if (json_is_number(json_object_get(params_of(measure), axis)))
-            join(sorter, groups, measure, params_without(measure, axis, "engine"));
+            join(groups, measure, params_without(measure, axis, "engine"));
     }
     const char *key;
     json_t *group;
@@ -218,7 +208,7 @@ static void add_bars(struct sorter *sorter, const json_t *family)
     json_t *measure;
     json_array_foreach (family, index, measure) {
         if (json_object_get(measure, "on_a_line") == NULL)
-            join(sorter, places, measure, params_without(measure, "engine", ""));
+            join(places, measure, params_without(measure, "engine", ""));
     }
     json_t *bars = json_array();
     const char *key;
@@ -230,7 +220,7 @@ static void add_bars(struct sorter *sorter, const json_t *family)
             json_decref(bars);
             bars = json_array();
         }
-        sorter->failed |= json_array_extend(bars, place) != 0;
+        json_array_extend(bars, place);
     }
     if (json_array_size(bars) > 0)
         add_chart(sorter, MB_CHART_BARS, bars, NULL);
@@ -290,7 +280,7 @@ static void add_family(struct sorter *sorter, json_t *family)
     add_bars(sorter, family);
 }
 
-mb_status mb_charts_make(const json_t *measures, struct mb_charts *charts)
+void mb_charts_make(const json_t *measures, struct mb_charts *charts)
 {
     struct sorter sorter = {
         .charts = charts, .names = json_object(), .many_pairs = has_many_pairs(measures)};
@@ -299,7 +289,7 @@ mb_status mb_charts_make(const json_t *measures, struct mb_charts *charts)
     json_t *measure;
     json_array_foreach (measures, index, measure) {
         json_object_set_new(measure, "order", json_integer((json_int_t)index));
-        join(&sorter, mb_json_table(benches, mb_field_text(measure, "bench")), measure,
+        join(mb_json_table(benches, mb_field_text(measure, "bench")), measure,
              family_of(&sorter, measure));
     }
     const char *bench;
@@ -312,7 +302,6 @@ mb_status mb_charts_make(const json_t *measures, struct mb_charts *charts)
     }
     json_decref(benches);
     json_decref(sorter.names);
-    return sorter.failed ? mb_fail(MB_ERR_NOMEM, "no memory for the plots") : MB_OK;
 }
 
 void mb_charts_free(struct mb_charts *charts)
