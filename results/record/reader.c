@@ -6,6 +6,8 @@
 #include "results/verdict/verdict.h"
 #include "support/escape.h"
 #include "support/file.h"
+#include "support/memory.h"
+#include <libgen.h>
 #include <matchbench/transport.h>
 #include <math.h>
 #include <string.h>
@@ -20,18 +22,14 @@ struct reader {
     json_t *places; /* by target and figure: its index in run->measures */
 };
 
-static mb_status kept(int failed)
-{
-    return failed ? mb_fail(MB_ERR_NOMEM, "no memory for the records") : MB_OK;
-}
-
+/* The line is left out, and the reading goes on. */
 static mb_status damaged(struct reader *reader, const char *cause)
 {
-    json_t *damage = reader->run->damage;
-    if (json_array_size(damage) >= MAX_DAMAGE_NAMED)
-        return MB_OK;
-    return kept(json_array_append_new(
-        damage, mb_json_textf("%s, line %zu is damaged: %s", reader->origin, reader->line, cause)));
+    if (json_array_size(reader->run->damage) < MAX_DAMAGE_NAMED)
+        json_array_append_new(
+            reader->run->damage,
+            mb_json_textf("%s, line %zu is damaged: %s", reader->origin, reader->line, cause));
+    return MB_OK;
 }
 
 static mb_status keep_head(struct reader *reader, json_t *record)
@@ -55,34 +53,21 @@ static mb_status keep_head(struct reader *reader, json_t *record)
     return MB_OK;
 }
 
-static bool is_one_of(const char *word, const char *const *words)
-{
-    for (; *words != NULL; words++) {
-        if (strcmp(word, *words) == 0)
-            return true;
-    }
-    return false;
-}
-
-static bool is_number_or_null(const json_t *value)
-{
-    return json_is_number(value) || json_is_null(value);
-}
-
 /* What is wrong with a record about a target, or NULL. */
-static const char *find_flaw(const json_t *record, const char *type)
+static const char *find_flaw(const json_t *record, enum mb_record_type type)
 {
-    static const char *const outcomes[] = {"pass", "fail", "skip", "waived", NULL};
-    static const char *const verdicts[] = {"certified", "rejected", "incomplete", NULL};
+    const json_t *median = json_object_get(record, "median");
     if (mb_field_is(record, "target", ""))
         return "it names no target";
-    if (strcmp(type, "case") == 0 &&
-        (mb_field_is(record, "case", "") || !is_one_of(mb_field_text(record, "outcome"), outcomes)))
+    if (type == MB_RECORD_CASE &&
+        (mb_field_is(record, "case", "") ||
+         mb_word_find(mb_outcome_words, mb_field_text(record, "outcome")) < 0))
         return "it lacks a valid \"case\" or \"outcome\"";
-    if (strcmp(type, "measure") == 0 &&
-        (mb_field_is(record, "bench", "") || !is_number_or_null(json_object_get(record, "median"))))
+    if (type == MB_RECORD_MEASURE &&
+        (mb_field_is(record, "bench", "") || !(json_is_number(median) || json_is_null(median))))
         return "it lacks a valid \"bench\" or \"median\"";
-    if (strcmp(type, "verdict") == 0 && !is_one_of(mb_field_text(record, "verdict"), verdicts))
+    if (type == MB_RECORD_VERDICT &&
+        mb_word_find(mb_verdict_words, mb_field_text(record, "verdict")) < 0)
         return "it lacks a valid \"verdict\"";
     return NULL;
 }
@@ -121,115 +106,100 @@ static json_t *decode(const char *text, size_t length, json_error_t *error)
     return record;
 }
 
-static mb_status keep_measure(struct reader *reader, json_t *record)
+static void keep_measure(struct reader *reader, json_t *record)
 {
     json_t *measures = reader->run->measures;
     json_t *places = mb_json_table(reader->places, mb_field_text(record, "target"));
     char *key = mb_figure_key(record, json_object_get(record, "params"));
-    const json_t *place = json_object_get(places, key);
-    int failed;
-    if (place != NULL)
-        failed = json_array_set(measures, (size_t)json_integer_value(place), record);
-    else
-        failed =
-            json_object_set_new(places, key, json_integer((json_int_t)json_array_size(measures))) ||
-            json_array_append(measures, record);
+    if (json_object_get(places, key) == NULL) {
+        json_object_set_new(places, key, json_integer((json_int_t)json_array_size(measures)));
+        json_array_append(measures, record);
+    }
+    json_array_set(measures, (size_t)json_integer_value(json_object_get(places, key)), record);
     free(key);
-    return kept(failed);
 }
 
 /* A second verdict on a target cannot take back a worse one. */
-static mb_status keep_verdict(struct mb_stored_run *run, const char *target, json_t *record)
+static void keep_verdict(struct mb_stored_run *run, const char *target,
+                         const struct mb_record *record)
 {
     const json_t *earlier = json_object_get(run->stored, target);
-    if (mb_field_is(earlier, "verdict", "rejected") ||
-        (earlier != NULL && mb_field_is(record, "verdict", "certified")))
-        return MB_OK;
-    return kept(json_object_set(run->stored, target, record));
+    if (earlier == NULL || (mb_record_from_json(earlier).verdict.verdict != MB_VERDICT_REJECTED &&
+                            record->verdict.verdict != MB_VERDICT_CERTIFIED))
+        json_object_set(run->stored, target, record->json);
 }
 
-static mb_status keep_about_target(struct reader *reader, json_t *record, const char *type)
+static mb_status keep_about_target(struct reader *reader, const struct mb_record *record)
 {
     struct mb_stored_run *run = reader->run;
-    const char *flaw = find_flaw(record, type);
+    json_t *json = record->json;
+    const char *flaw = find_flaw(json, record->type);
     if (flaw != NULL)
         return damaged(reader, flaw);
-    const char *target = mb_field_text(record, "target");
-    if (json_object_get(run->targets, target) == NULL &&
-        json_object_set(run->targets, target, json_null()) != 0)
-        return kept(-1);
+    const char *target = mb_field_text(json, "target");
+    if (json_object_get(run->targets, target) == NULL)
+        json_object_set(run->targets, target, json_null());
     if (json_object_size(run->targets) > MB_READER_MAX_TARGETS)
         return mb_fail(MB_ERR_ARG, "%s, line %zu: more than the limit of %d targets",
                        reader->origin, reader->line, MB_READER_MAX_TARGETS);
-    if (json_array_append(mb_json_group(run->records, target), record) != 0)
-        return kept(-1);
-    if (strcmp(type, "target") == 0)
-        return kept(json_object_set(run->targets, target, record));
-    if (strcmp(type, "traffic") == 0)
-        return MB_OK;
-    if (strcmp(type, "coverage") == 0)
-        return kept(json_object_set(run->coverage, target, record));
-    if (strcmp(type, "verdict") == 0)
-        return keep_verdict(run, target, record);
-    if (strcmp(type, "measure") == 0)
-        return keep_measure(reader, record);
-    return kept(json_array_append(strcmp(type, "case") == 0 ? run->cases : run->rounds, record));
-}
-
-static mb_status keep(struct reader *reader, json_t *record)
-{
-    static const char *const about_target[] = {"target",  "case",     "measure", "round",
-                                               "traffic", "coverage", "verdict", NULL};
-    const char *type = mb_field_text(record, "type");
-    if (*type == '\0')
-        return damaged(reader, "it has no \"type\"");
-    if (strcmp(type, "run") == 0)
-        return keep_head(reader, record);
-    if (reader->run->end != NULL)
-        return damaged(reader, "it comes after the \"end\" record");
-    if (is_one_of(type, about_target))
-        return keep_about_target(reader, record, type);
-    if (strcmp(type, "warning") == 0 || strcmp(type, "finding") == 0)
-        return kept(json_array_append(reader->run->remarks, record));
-    if (strcmp(type, "end") == 0)
-        reader->run->end = json_incref(record);
+    json_array_append(mb_json_group(run->records, target), json);
+    switch (record->type) {
+    case MB_RECORD_TARGET: json_object_set(run->targets, target, json); break;
+    case MB_RECORD_COVERAGE: json_object_set(run->coverage, target, json); break;
+    case MB_RECORD_CASE: json_array_append(run->cases, json); break;
+    case MB_RECORD_ROUND: json_array_append(run->rounds, json); break;
+    case MB_RECORD_VERDICT: keep_verdict(run, target, record); break;
+    case MB_RECORD_MEASURE: keep_measure(reader, json); break;
+    default: break;
+    }
     return MB_OK;
 }
 
-static mb_status read_line(struct reader *reader, const char *start, const char *stop, bool last)
+static mb_status keep(struct reader *reader, json_t *json)
 {
-    if (stop - start >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0)
-        start += 3;
-    while (start < stop && (*start == ' ' || *start == '\t'))
-        start++;
-    if (start == stop)
+    struct mb_record record = mb_record_from_json(json);
+    if (mb_field_is(json, "type", ""))
+        return damaged(reader, "it has no \"type\"");
+    if (record.type != MB_RECORD_RUN && reader->run->end != NULL)
+        return damaged(reader, "it comes after the \"end\" record");
+    switch (record.type) {
+    case MB_RECORD_RUN: return keep_head(reader, json);
+    case MB_RECORD_WARNING:
+    case MB_RECORD_FINDING: json_array_append(reader->run->remarks, json); return MB_OK;
+    case MB_RECORD_END: reader->run->end = json_incref(json); return MB_OK;
+    case MB_RECORD_OTHER: return MB_OK;
+    default: return keep_about_target(reader, &record);
+    }
+}
+
+static mb_status read_line(struct reader *reader, const char *line, size_t length)
+{
+    if (strspn(line, " \t\r\n") == length)
         return MB_OK;
     json_error_t error;
-    json_t *record = decode(start, (size_t)(stop - start), &error);
-    if (record == NULL && last && reader->run->end == NULL) {
+    json_t *record = decode(line, length - (line[length - 1] == '\n'), &error);
+    if (record == NULL && line[length - 1] != '\n' && reader->run->end == NULL) {
         reader->run->torn_line = reader->line;
         return MB_OK;
     }
-    if (record == NULL)
-        return damaged(reader, error.text);
-    mb_status status = keep(reader, record);
+    mb_status status = record != NULL ? keep(reader, record) : damaged(reader, error.text);
     json_decref(record);
     return status;
 }
 
-static mb_status read_lines(struct reader *reader, const char *text, const char *end)
+static mb_status read_lines(struct reader *reader, const char *text, size_t size)
 {
+    size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    FILE *in = mb_memory_or_exit(fmemopen((char *)text + mark, size - mark, "r"));
     mb_status status = MB_OK;
-    while (status == MB_OK && text < end) {
-        const char *stop = text;
-        while (stop < end && *stop != '\n' && *stop != '\r')
-            stop++;
+    char *line = NULL;
+    size_t room = 0;
+    for (ssize_t length; status == MB_OK && (length = getline(&line, &room, in)) > 0;) {
         reader->line++;
-        status = read_line(reader, text, stop, stop == end);
-        if (stop == end)
-            break;
-        text = stop + (end - stop >= 2 && memcmp(stop, "\r\n", 2) == 0 ? 2 : 1);
+        status = read_line(reader, line, (size_t)length);
     }
+    free(line);
+    fclose(in);
     return status;
 }
 
@@ -243,11 +213,9 @@ static mb_status not_a_run(const struct reader *reader)
                    reader->origin);
 }
 
-static const char *in_words(const json_t *verdict)
+static bool passed_in_part(const struct mb_verdict_record *record)
 {
-    bool narrowed = mb_field_is(verdict, "verdict", "incomplete") &&
-                    json_is_true(json_object_get(verdict, "passed"));
-    return narrowed ? "passed in part" : mb_field_text(verdict, "verdict");
+    return record->verdict == MB_VERDICT_INCOMPLETE && record->passed;
 }
 
 /* That a run was cut short later does not contradict a verdict, so it is taken as whole here. */
@@ -255,13 +223,17 @@ static void check_stored_verdict(struct mb_stored_run *run, const char *origin, 
 {
     const json_t *stored = json_object_get(run->stored, target);
     json_t *earned = mb_verdict_review(target, json_object_get(run->records, target), stored, true);
-    const char *reason = json_string_value(json_array_get(json_object_get(earned, "reasons"), 0));
-    if (stored != NULL && strcmp(in_words(stored), in_words(earned)) != 0)
-        json_array_append_new(run->overruled,
-                              mb_json_textf("%s says that %s is %s, but its records make it %s: %s",
-                                            origin, target, in_words(stored),
-                                            mb_field_text(earned, "verdict"),
-                                            reason != NULL ? reason : "no reason is given"));
+    struct mb_verdict_record said = mb_record_as(MB_RECORD_VERDICT, stored).verdict;
+    struct mb_verdict_record is = mb_record_as(MB_RECORD_VERDICT, earned).verdict;
+    const char *reason = json_string_value(json_array_get(is.reasons, 0));
+    if (stored != NULL &&
+        (said.verdict != is.verdict || passed_in_part(&said) != passed_in_part(&is)))
+        json_array_append_new(
+            run->overruled,
+            mb_json_textf("%s says that %s is %s, but its records make it %s: %s", origin, target,
+                          passed_in_part(&said) ? "passed in part" : mb_verdict_words[said.verdict],
+                          mb_verdict_words[is.verdict],
+                          reason != NULL ? reason : "no reason is given"));
     json_decref(earned);
 }
 
@@ -280,8 +252,6 @@ static void judge_targets(struct mb_stored_run *run, const char *origin)
 mb_status mb_reader_parse(const char *text, size_t length, const char *origin,
                           struct mb_stored_run *out)
 {
-    if (memchr(text, '\0', mb_min(length, 4)) != NULL)
-        return mb_fail(MB_ERR_ARG, "%s is not UTF-8 text; save it as UTF-8", origin);
     struct mb_stored_run run = {.targets = json_object(),
                                 .verdicts = json_object(),
                                 .records = json_object(),
@@ -294,7 +264,7 @@ mb_status mb_reader_parse(const char *text, size_t length, const char *origin,
                                 .remarks = json_array(),
                                 .damage = json_array()};
     struct reader reader = {.run = &run, .origin = origin, .places = json_object()};
-    mb_status status = read_lines(&reader, text, text + length);
+    mb_status status = read_lines(&reader, text, length);
     json_decref(reader.places);
     mb_round_record_recover(&run);
     if (status == MB_OK && run.head == NULL)
@@ -306,16 +276,6 @@ mb_status mb_reader_parse(const char *text, size_t length, const char *origin,
     else
         mb_stored_run_free(&run);
     return status;
-}
-
-static char *dir_of(const char *file)
-{
-    const char *slash = strrchr(file, '/');
-    if (slash == NULL)
-        return strdup(".");
-    while (slash > file && slash[-1] == '/')
-        slash--;
-    return strndup(file, mb_max((size_t)(slash - file), 1));
 }
 
 mb_status mb_reader_load(const char *path, struct mb_stored_run *run)
@@ -332,10 +292,10 @@ mb_status mb_reader_load(const char *path, struct mb_stored_run *run)
         return status;
     status = mb_reader_parse(text, length, file, run);
     free(text);
-    if (status == MB_OK &&
-        ((run->file = strdup(file)) == NULL || (run->dir = dir_of(file)) == NULL)) {
-        mb_stored_run_free(run);
-        return kept(-1);
+    if (status == MB_OK) {
+        run->file = mb_memory_or_exit(strdup(file));
+        snprintf(inside, sizeof inside, "%s", run->file);
+        run->dir = mb_memory_or_exit(strdup(dirname(inside)));
     }
     return status;
 }
@@ -360,8 +320,8 @@ bool mb_stored_run_is_whole(const struct mb_stored_run *run)
 
 const char *mb_stored_run_verdict(const struct mb_stored_run *run, const char *target)
 {
-    const char *verdict = mb_field_text(json_object_get(run->verdicts, target), "verdict");
-    return *verdict != '\0' ? verdict : mb_verdict_words[MB_VERDICT_INCOMPLETE];
+    const json_t *earned = json_object_get(run->verdicts, target);
+    return mb_verdict_words[mb_record_as(MB_RECORD_VERDICT, earned).verdict.verdict];
 }
 
 bool mb_stored_run_certifies(const struct mb_stored_run *run)

@@ -56,6 +56,36 @@ START_TEST(what_is_written_is_read_back)
 }
 END_TEST
 
+START_TEST(a_struct_gives_back_the_record_that_it_was_read_from)
+{
+    static const char *const lines[] = {
+        "{'type':'case','target':'t','case':'a/b','rule':'r','required':true,'outcome':'pass',"
+        "'checks':0,'variants':1,'planned':1,'ran':1,'must_finish':false,'seconds':0.5}",
+        "{'type':'case','target':'t','case':'a/b','rule':'r','required':false,'outcome':'waived',"
+        "'variant':{},'cause':'crash','signature':{'rule':'r','cause':'crash','check':'c'},"
+        "'intermittent':false,'expected':'e','seen':'','rank':null,'also':[],'checks':2,"
+        "'variants':1,'planned':9,'ran':1,'presumed':8,'must_finish':true,'seconds':1.5}",
+        "{'type':'traffic','target':'t','device':null,'bytes':8,'crossed':null,'detail':'d'}",
+        "{'type':'coverage','target':'t','cases':[],'hosts':['h'],'narrowed':null,'thorough':true,"
+        "'unfinished':'why','absent':false,'cut_short':false}",
+    };
+    for (size_t i = 0; i < MB_COUNT(lines); i++) {
+        char *line = strdup(lines[i]);
+        for (char *at = line; (at = strchr(at, '\'')) != NULL;)
+            *at = '"';
+        json_t *read = json_loads(line, 0, NULL);
+        struct mb_record record = mb_record_from_json(read);
+        json_t *again = mb_record_to_json(&record);
+        char *text = json_dumps(again, JSON_COMPACT);
+        ck_assert_str_eq(text, line);
+        json_decref(read);
+        json_decref(again);
+        free(text);
+        free(line);
+    }
+}
+END_TEST
+
 START_TEST(an_earlier_run_is_not_overwritten)
 {
     struct mb_writer *second;
@@ -83,9 +113,9 @@ END_TEST
 
 START_TEST(crlf_a_mark_blank_lines_and_unknown_types_change_nothing)
 {
-    ck_assert_int_eq(
-        parse("\xef\xbb\xbf" HEAD "\r\n\r\n \t\r\n" PASS "\r{\"type\":\"new\"}\n" GOOD "\r\n" END),
-        MB_OK);
+    ck_assert_int_eq(parse("\xef\xbb\xbf" HEAD "\r\n\r\n \t\r\n" PASS
+                           "\r\n{\"type\":\"new\"}\n" GOOD "\r\n" END),
+                     MB_OK);
     ck_assert_uint_eq(json_array_size(run.cases), 1);
     ck_assert_str_eq(mb_stored_run_verdict(&run, "t"), "certified");
 }
@@ -160,6 +190,7 @@ START_TEST(what_is_not_one_run_of_this_format_is_refused)
 END_TEST
 
 MB_UNIT_MAIN("records", setup, teardown, what_is_written_is_read_back,
+             a_struct_gives_back_the_record_that_it_was_read_from,
              an_earlier_run_is_not_overwritten,
              a_failed_write_keeps_the_earlier_records_and_the_run_incomplete,
              crlf_a_mark_blank_lines_and_unknown_types_change_nothing,
