@@ -49,7 +49,7 @@ void mb_plot_begin(FILE *out, const struct mb_chart *chart, int height)
             "font 'Arial,20' linewidth 2 pointscale 2\n"
             "if (format eq 'pdf') set terminal pdfcairo size width/120.,height/120. noenhanced "
             "font 'Arial,12' linewidth 0.8 pointscale 0.7\n"
-            "set output '%1$s.'.format\n"
+            "if (!exists('piped')) set output '%1$s.'.format\n"
             "data = '%1$s.dat'\n"
             "set border 3 linecolor '#555555'\n"
             "set tics nomirror out scale 0.5 textcolor '#222222'\n"
