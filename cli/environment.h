@@ -7,7 +7,7 @@
 /* mb_discover_settings(), with the settings of the commands and of the compiler wrapper. */
 json_t *mb_environment_settings(void);
 
-/* Refuse a wrong value of the harness's settings, and warn of a mistyped MB_ variable. */
+/* Refuse a wrong value of the harness's settings. */
 void mb_environment_check(void);
 
 #endif

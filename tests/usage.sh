@@ -57,10 +57,7 @@ refused 'started by certify and bench' rank
 MB_BIND=cor refused "MB_BIND=cor.*did you mean 'core'" info
 [ "$(ls)" = out ] || fail "a usage error left files: $(ls)"
 
-MB_TIMOUT=9 MB_TCP_INTERF=lo MB_CC=cc MB_FOO=1 expect_exit 0 "$MATCHBENCH" info --settings
-expect_output 'no setting MB_TCP_INTERF; did you mean MB_TCP_INTERFACE'
-! grep -E 'no setting MB_(CC|FOO)' out || fail "a warning for a name that is not mistyped"
-expect_output 'no setting MB_TIMOUT; did you mean MB_TIMEOUT'
+expect_exit 0 "$MATCHBENCH" info --settings
 expect_output '^MB_TARGET +auto '
 expect_exit 0 "$MATCHBENCH" info
 expect_output '^  shm +found'
