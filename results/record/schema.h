@@ -29,7 +29,7 @@ enum mb_record_type {
 #define MB_TARGET_FIELDS                                                                           \
     "target library device path settings settings_from capabilities advertised untested "          \
     "defective limits notes hosts ranks planted engines_left_out"
-#define MB_ROUND_FIELDS "target round blocks"
+#define MB_ROUND_FIELDS "target round blocks dropped ruled_out"
 #define MB_MEASURE_FIELDS                                                                          \
     "target bench params unit median ci95 detail samples floors paces disturbed floor p99 better " \
     "method warnings"
