@@ -42,7 +42,9 @@ static int run_gnuplot(const char *dir, const char *chart, const char *format, F
         putc(byte, out);
     if (fclose(out) != 0)
         mb_memory_exhausted();
-    return in != NULL ? pclose(in) : -1;
+    bool whole = in != NULL && !ferror(in);
+    int result = in != NULL ? pclose(in) : 0;
+    return whole ? result : -1;
 }
 
 mb_status mb_plot_draw(const struct mb_chart *chart, const char *dir, const char *format)
