@@ -37,7 +37,7 @@ for file in report.html results.csv; do
     grep -q 'cut short: the figure' "$scratch/killed/$file" || fail "$file does not mark the figure"
 done
 expect_exit 3 "$MATCHBENCH" compare "$scratch/killed" "$scratch/killed"
-expect_output 'latency.* ns'
+expect_output 'latency.* [0-9.]+ (ns|µs|ms)'
 
 # The figures are those that the whole run gives, with several for a point, and with none.
 bench 0 --rounds 3 --only latency,put,unexpected,pairs,match --bytes 8 --depth 0,2000 \

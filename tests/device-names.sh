@@ -63,7 +63,7 @@ if grep -Eq '^ *ucx +found' found; then
     open 3 ucx:sm,self --device lo
     expect_output 'it was to use lo'
     open 3 ucx --device absent0
-    expect_output 'it was to use absent0'
+    expect_output "no device 'absent0'"
 
     add_port mlx5_0 1 '4: ACTIVE'
     add_port mlx5_0 2 '1: DOWN'

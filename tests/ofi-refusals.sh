@@ -43,9 +43,9 @@ expect_skips 'No space left' coll/trigger_{once,never_early}
 
 certify 0 few-counters coll/trigger_chained
 expect_skips 'fi_cntr_open: No space left' coll/trigger_chained
-# In the middle of a collective, the other members cannot be called back.
-certify 3 few-counters coll/trigger_wraps
-expect_output 'not finished: .*fi_cntr_open: No space left'
+# In the middle of a collective, the other members cannot be called back, so the ranks end.
+certify 0 few-counters coll/trigger_wraps
+expect_skips 'fi_cntr_open: No space left' coll/trigger_wraps
 
 certify 0 one-endpoint coll/trigger_chained,coll/trigger_operators
 expect_skips 'fi_endpoint: Device or resource busy' coll/trigger_{chained,operators}
