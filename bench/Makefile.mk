@@ -1,6 +1,6 @@
 # What both the supervisor and the ranks have.
 libsuite_la_SOURCES += %D%/curve.c %D%/curve.h
-both_programs += %D%/bench.h %D%/points.c %D%/registry.c
+both_programs += %D%/bench.h %D%/plan.c %D%/registry.c
 
 if HAVE_CHECK
 check_PROGRAMS += %D%/curve_test
