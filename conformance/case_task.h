@@ -53,14 +53,13 @@ enum mb_case_event_kind {
     MB_EVENT_GAVE_UP,
     MB_EVENT_NOTE_NUMBER,
     MB_EVENT_NOTE_FLAG,
-    MB_EVENT_NOTE_TEXT,
 };
 
 struct mb_case_event {
     enum mb_case_event_kind kind;
     size_t number;  /* of the variant */
     char name[128]; /* a failure's check, or a note's name */
-    char text[512]; /* what was seen, why it skipped or gave up, or a note's text */
+    char text[512]; /* what was seen, or why it skipped or gave up */
     int64_t value;  /* a note's number or flag */
     char rule[96];  /* the rest is a failure's */
     char variant[MB_VARIANT_MAX];

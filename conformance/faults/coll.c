@@ -68,19 +68,17 @@ static mb_status test_after_call(void *self, mb_request *req, struct mb_envelope
     return sound.test(self, req, envelope);
 }
 
+static void tie(struct mb_matcher_ops *ops)
+{
+    ops->progress = note_call;
+    ops->test = test_after_call;
+}
+
 static mb_status tie_to_caller(mb_ep *ep, const struct mb_fault *fault)
 {
     (void)fault;
-    void *self = NULL;
-    mb_status status = mb_fault_uncover(ep, &sound, &self);
-    if (status != MB_OK)
-        return status;
     caller = pthread_self();
-    struct mb_matcher_ops tied = sound;
-    tied.progress = note_call;
-    tied.test = test_after_call;
-    struct mb_layer below;
-    return mb_ep_wrap(ep, &tied, self, &below);
+    return mb_fault_alter(ep, &sound, tie);
 }
 
 #define BOTH (MB_CALL_SEND | MB_CALL_RECV)

@@ -41,22 +41,18 @@ static mb_status slow_send_wait(void *self, struct mb_key to, const void *buf, s
     return sound.send_wait(self, to, buf, len);
 }
 
+static void slow_down(struct mb_matcher_ops *ops)
+{
+    ops->send = slow_send;
+    if (ops->send_wait != NULL)
+        ops->send_wait = slow_send_wait;
+}
+
 mb_status mb_fault_delay(mb_ep *ep, const char *nanoseconds)
 {
     uint64_t ns = 0;
     if (!mb_text_parse_size(nanoseconds, &ns) || ns > MB_SECOND)
         return mb_fail(MB_ERR_ARG, "delay:%s: expected nanoseconds, up to a second", nanoseconds);
     turns = turns_in(ns);
-
-    void *self = NULL;
-    mb_status status = mb_fault_uncover(ep, &sound, &self);
-    if (status != MB_OK)
-        return status;
-    static struct mb_matcher_ops slow;
-    slow = sound;
-    slow.send = slow_send;
-    if (sound.send_wait != NULL)
-        slow.send_wait = slow_send_wait;
-    struct mb_layer below;
-    return mb_ep_wrap(ep, &slow, self, &below);
+    return mb_fault_alter(ep, &sound, slow_down);
 }

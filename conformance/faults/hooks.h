@@ -109,9 +109,10 @@ struct mb_fault_hooks {
 /* Lay a fault's hooks over an endpoint. */
 mb_status mb_fault_layer_plant(mb_ep *ep, const struct mb_fault *fault);
 
-/* For a fault that changes a few operations and leaves the rest at their own cost: get the
- * endpoint's operations and self. The caller must then give mb_ep_wrap() an altered copy. */
-mb_status mb_fault_uncover(mb_ep *ep, struct mb_matcher_ops *ops, void **self);
+/* For a fault that changes a few operations and leaves the rest at their own cost: copy the
+ * endpoint's operations to *sound, and put an altered copy in their place. */
+mb_status mb_fault_alter(mb_ep *ep, struct mb_matcher_ops *sound,
+                         void (*alter)(struct mb_matcher_ops *ops));
 
 /* The sound form of each call. */
 mb_status mb_fault_start(struct mb_fault_layer *layer, struct mb_fault_op *op);

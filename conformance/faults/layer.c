@@ -349,14 +349,15 @@ mb_status mb_fault_layer_plant(mb_ep *ep, const struct mb_fault *fault)
     return status;
 }
 
-/* Wrapping is the only way to learn what is below. This layer is never called. */
-mb_status mb_fault_uncover(mb_ep *ep, struct mb_matcher_ops *ops, void **self)
+mb_status mb_fault_alter(mb_ep *ep, struct mb_matcher_ops *sound,
+                         void (*alter)(struct mb_matcher_ops *ops))
 {
+    /* Wrapping is the only way to learn what is below. The first layer is never called. */
     struct mb_layer below;
     mb_status status = mb_ep_wrap(ep, &layer_ops, NULL, &below);
-    if (status == MB_OK) {
-        *ops = *below.ops;
-        *self = below.self;
-    }
-    return status;
+    if (status != MB_OK)
+        return status;
+    struct mb_matcher_ops altered = *sound = *below.ops;
+    alter(&altered);
+    return mb_ep_wrap(ep, &altered, below.self, &(struct mb_layer){0});
 }

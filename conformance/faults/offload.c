@@ -67,16 +67,9 @@ static const void *extension(void *self, const char *name)
     return trigger.queue != NULL && strcmp(name, MB_TRIGGER_EXTENSION) == 0 ? &trigger : NULL;
 }
 
-static mb_status cover(mb_ep *ep)
+static void extend(struct mb_matcher_ops *ops)
 {
-    struct mb_matcher_ops ops;
-    void *self = NULL;
-    mb_status status = mb_fault_uncover(ep, &ops, &self);
-    if (status != MB_OK)
-        return status;
-    ops.extension = extension;
-    struct mb_layer below;
-    return mb_ep_wrap(ep, &ops, self, &below);
+    ops->extension = extension;
 }
 
 static mb_status plant_post(mb_ep *ep, __typeof__(native.post) post)
@@ -87,7 +80,7 @@ static mb_status plant_post(mb_ep *ep, __typeof__(native.post) post)
         return mb_fail(MB_ERR_UNSUPPORTED, "this fault needs a target with its own collectives");
     native = *sound_native;
     native.post = post;
-    return cover(ep);
+    return mb_fault_alter(ep, &(struct mb_matcher_ops){0}, extend);
 }
 
 static mb_status plant_queue(mb_ep *ep, __typeof__(trigger.queue) queue)
@@ -98,7 +91,7 @@ static mb_status plant_queue(mb_ep *ep, __typeof__(trigger.queue) queue)
         return mb_fail(MB_ERR_UNSUPPORTED, "this fault needs a target with deferred operations");
     trigger = *sound_trigger;
     trigger.queue = queue;
-    return cover(ep);
+    return mb_fault_alter(ep, &(struct mb_matcher_ops){0}, extend);
 }
 
 #define PLANT(operation, how)                                                                      \

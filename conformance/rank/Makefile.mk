@@ -1,6 +1,6 @@
 libsuite_la_SOURCES += %D%/axes.c %D%/case.c %D%/case.h %D%/expect.c %D%/messages.c %D%/messages.h \
 	%D%/op.c %D%/payload.c %D%/payload.h %D%/task.h
-both_programs += %D%/refusal.c %D%/refusal.h %D%/scene.c %D%/scene.h %D%/stream.c \
+both_programs += %D%/flood.c %D%/flood.h %D%/scene.c %D%/scene.h %D%/stream.c \
 	%D%/stream.h %D%/task.c
 
 if HAVE_CHECK

@@ -166,6 +166,15 @@ void mb_case_spin(struct mb_case *c, struct mb_spin *spin)
     spin->told = true;
 }
 
+bool mb_case_retry(struct mb_case *c, mb_status status, struct mb_spin *spin)
+{
+    if (status != MB_ERR_AGAIN)
+        return false;
+    mb_progress(mb_case_ep(c));
+    mb_case_spin(c, spin);
+    return true;
+}
+
 void mb_case_step(struct mb_case *c)
 {
     mb_rank_step(c->harness);

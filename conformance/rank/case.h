@@ -241,6 +241,5 @@ void mb_case_skip(struct mb_case *c, const char *format, ...) MB_CASE_PRINTF(2, 
 /* Put a measured figure or a lawful difference in the record's "notes". */
 void mb_case_note_number(struct mb_case *c, const char *name, int64_t number);
 void mb_case_note_flag(struct mb_case *c, const char *name, bool flag);
-void mb_case_note_text(struct mb_case *c, const char *name, const char *text);
 
 #endif

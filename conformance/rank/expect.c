@@ -130,6 +130,12 @@ bool mb_case_expect_status(struct mb_case *c, const char *check, const char *wha
     return false;
 }
 
+void mb_case_require_status(struct mb_case *c, const char *check, const char *what, mb_status seen,
+                            mb_status expected)
+{
+    mb_case_require(c, mb_case_expect_status(c, check, what, seen, expected));
+}
+
 bool mb_case_expect_bytes(struct mb_case *c, const void *buf, size_t len, struct mb_payload sent)
 {
     const unsigned char *bytes = buf;
@@ -158,26 +164,19 @@ void mb_case_skip(struct mb_case *c, const char *format, ...)
     emit(c, &event);
 }
 
-static void note(struct mb_case *c, enum mb_case_event_kind kind, const char *name, int64_t value,
-                 const char *text)
+static void note(struct mb_case *c, enum mb_case_event_kind kind, const char *name, int64_t value)
 {
     struct mb_case_event event = {.kind = kind, .value = value};
     snprintf(event.name, sizeof event.name, "%s", name);
-    snprintf(event.text, sizeof event.text, "%s", text);
     emit(c, &event);
 }
 
 void mb_case_note_number(struct mb_case *c, const char *name, int64_t number)
 {
-    note(c, MB_EVENT_NOTE_NUMBER, name, number, "");
+    note(c, MB_EVENT_NOTE_NUMBER, name, number);
 }
 
 void mb_case_note_flag(struct mb_case *c, const char *name, bool flag)
 {
-    note(c, MB_EVENT_NOTE_FLAG, name, flag, "");
-}
-
-void mb_case_note_text(struct mb_case *c, const char *name, const char *text)
-{
-    note(c, MB_EVENT_NOTE_TEXT, name, 0, text);
+    note(c, MB_EVENT_NOTE_FLAG, name, flag);
 }

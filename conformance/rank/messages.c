@@ -95,8 +95,7 @@ bool mb_expect_envelope(struct mb_case *c, const struct mb_envelope *envelope, s
 void mb_expect_message(struct mb_case *c, struct mb_case_op *op, struct mb_sent sent)
 {
     mb_case_op_wait(c, op);
-    mb_case_require(c, mb_case_expect_status(c, "receive_result", "a receive's result",
-                                             op->envelope.error, MB_OK));
+    mb_case_require_status(c, "receive_result", "a receive's result", op->envelope.error, MB_OK);
     if (!expect_same_message(c, op, sent) || !mb_expect_envelope(c, &op->envelope, sent) ||
         !mb_case_expect(c, "short_buffer", sent.payload.len <= op->len,
                         "an error for a buffer that is too short", "success") ||
@@ -131,21 +130,17 @@ bool mb_case_look(struct mb_case *c, struct mb_key from, struct mb_envelope *env
 {
     mb_ep *ep = mb_case_ep(c);
     struct mb_spin spin = {.check = "probe_accepted", .what = "a probe to be accepted"};
-    for (;;) {
+    mb_status status;
+    do {
         *envelope = mb_poison_envelope();
-        mb_status status =
+        status =
             message != NULL ? mb_claim(ep, from, envelope, message) : mb_probe(ep, from, envelope);
-        if (status == MB_NO_MATCH)
-            return false;
-        if (status != MB_ERR_AGAIN) {
-            mb_case_require(
-                c, mb_case_expect_status(c, "probe_result", "a probe's result", status, MB_OK));
-            mb_case_step(c);
-            return true;
-        }
-        mb_progress(ep);
-        mb_case_spin(c, &spin);
-    }
+    } while (mb_case_retry(c, status, &spin));
+    if (status == MB_NO_MATCH)
+        return false;
+    mb_case_require_status(c, "probe_result", "a probe's result", status, MB_OK);
+    mb_case_step(c);
+    return true;
 }
 
 struct mb_envelope mb_case_find_message(struct mb_case *c, struct mb_key from, mb_message **message)
@@ -188,12 +183,10 @@ void mb_case_discard(struct mb_case *c, mb_message *message)
 {
     struct mb_spin spin = {.check = "discard_accepted", .what = "a discard to be accepted"};
     mb_status status;
-    while ((status = mb_message_discard(mb_case_ep(c), message)) == MB_ERR_AGAIN) {
-        mb_progress(mb_case_ep(c));
-        mb_case_spin(c, &spin);
-    }
-    mb_case_require(
-        c, mb_case_expect_status(c, "discard_result", "the result of discard", status, MB_OK));
+    do
+        status = mb_message_discard(mb_case_ep(c), message);
+    while (mb_case_retry(c, status, &spin));
+    mb_case_require_status(c, "discard_result", "the result of discard", status, MB_OK);
 }
 
 bool mb_case_await(struct mb_case *c, struct mb_key from)

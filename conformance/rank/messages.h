@@ -21,6 +21,13 @@ mb_ep *mb_case_ep(const struct mb_case *c);
 bool mb_case_expect_status(struct mb_case *c, const char *check, const char *what, mb_status seen,
                            mb_status expected);
 
+/* The same, and give up the variant unless it holds. */
+void mb_case_require_status(struct mb_case *c, const char *check, const char *what, mb_status seen,
+                            mb_status expected);
+
+/* Whether a call has answered MB_ERR_AGAIN. If so it drives progress, and spins once. */
+bool mb_case_retry(struct mb_case *c, mb_status status, struct mb_spin *spin);
+
 /* The parts in a case of two ranks. Further ranks send too. */
 enum { MB_RECEIVER = 0, MB_SENDER = 1 };
 

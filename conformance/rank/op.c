@@ -48,8 +48,7 @@ static void complete(struct mb_case *c, struct mb_case_op *op)
     if (!op->sends)
         return;
     if (!op->may_fail)
-        mb_case_require(c, mb_case_expect_status(c, "send_result", "a send's result",
-                                                 op->envelope.error, MB_OK));
+        mb_case_require_status(c, "send_result", "a send's result", op->envelope.error, MB_OK);
     if (op->borrowed)
         return;
     size_t at = mb_buffer_check(op->buf, op->payload, op->len);
@@ -136,7 +135,7 @@ struct mb_case_op *mb_case_op_start(struct mb_case *c, const struct mb_case_op_s
         complete(c, op);
     } else {
         const char *what = op->sends ? "a send to start with" : "a receive to start with";
-        mb_case_require(c, mb_case_expect_status(c, "start_result", what, status, MB_PENDING));
+        mb_case_require_status(c, "start_result", what, status, MB_PENDING);
         mb_case_step(c);
     }
     return op;
@@ -177,12 +176,10 @@ void mb_case_op_cancel(struct mb_case *c, struct mb_case_op *op)
         return;
     struct mb_spin spin = {.check = "cancel_accepted", .what = "a cancel to be accepted"};
     mb_status status;
-    while ((status = mb_cancel(mb_case_ep(c), op->request)) == MB_ERR_AGAIN) {
-        mb_progress(mb_case_ep(c));
-        mb_case_spin(c, &spin);
-    }
-    mb_case_require(
-        c, mb_case_expect_status(c, "cancel_result", "the result of cancel", status, MB_OK));
+    do
+        status = mb_cancel(mb_case_ep(c), op->request);
+    while (mb_case_retry(c, status, &spin));
+    mb_case_require_status(c, "cancel_result", "the result of cancel", status, MB_OK);
 }
 
 void mb_case_op_free(struct mb_case *c, struct mb_case_op *op)

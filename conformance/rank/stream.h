@@ -2,7 +2,7 @@
 #ifndef MB_CONFORMANCE_RANK_STREAM_H
 #define MB_CONFORMANCE_RANK_STREAM_H
 
-#include "conformance/rank/refusal.h"
+#include "conformance/rank/flood.h"
 
 #define MB_STREAM_WINDOW 64
 

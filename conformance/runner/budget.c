@@ -13,11 +13,6 @@ bool mb_budget_requires(const struct mb_certify_state *run, const char *rule)
     return mb_rule_promised(rule, 1U << run->attr.family) || mb_json_lists(run->asked, rule);
 }
 
-bool mb_case_result_owes(const struct mb_case_result *r, const char *rule)
-{
-    return mb_budget_requires(r->run, rule);
-}
-
 bool mb_budget_must_finish(const struct mb_certify_state *run, const struct mb_case_def *def)
 {
     return mb_budget_requires(run, def->rule) ||

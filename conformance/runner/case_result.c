@@ -25,6 +25,21 @@ void mb_case_result_begin(struct mb_case_result *r, struct mb_certify_state *run
     mb_jobs_list_env(run, def, r->env);
 }
 
+const struct mb_certify *mb_case_result_options(const struct mb_case_result *r)
+{
+    return r->run->options;
+}
+
+const struct mb_attr *mb_case_result_attr(const struct mb_case_result *r)
+{
+    return &r->run->attr;
+}
+
+bool mb_case_result_owes(const struct mb_case_result *r, const char *rule)
+{
+    return mb_budget_requires(r->run, rule);
+}
+
 void mb_case_result_count(struct mb_case_result *r, uint64_t checks)
 {
     r->checks += checks;

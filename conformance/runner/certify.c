@@ -29,6 +29,14 @@ struct plan {
     bool absent;        /* it refused to open */
 };
 
+void mb_certify_spoil(struct mb_certify_state *run, mb_status status)
+{
+    if (run->status != MB_OK)
+        return;
+    run->status = status;
+    snprintf(run->cause, sizeof run->cause, "%s", mb_last_error());
+}
+
 static bool only_chooses(const char *only, const char *name)
 {
     char group[64];

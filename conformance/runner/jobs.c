@@ -4,16 +4,6 @@
 #include "support/json.h"
 #include <matchbench/transport.h>
 
-const struct mb_certify *mb_case_result_options(const struct mb_case_result *r)
-{
-    return r->run->options;
-}
-
-const struct mb_attr *mb_case_result_attr(const struct mb_case_result *r)
-{
-    return &r->run->attr;
-}
-
 void mb_jobs_list_env(const struct mb_certify_state *run, const struct mb_case_def *def,
                       const char *env[MB_MAX_ENV])
 {
@@ -25,7 +15,7 @@ void mb_jobs_list_env(const struct mb_certify_state *run, const struct mb_case_d
     env[count] = NULL;
 }
 
-struct mb_job_spec mb_jobs_spec(const struct mb_case_result *r, int ranks)
+static struct mb_job_spec spec_for(const struct mb_case_result *r, int ranks)
 {
     return (struct mb_job_spec){
         .site = r->run->options->site,
@@ -37,14 +27,6 @@ struct mb_job_spec mb_jobs_spec(const struct mb_case_result *r, int ranks)
         .env = r->env,
         .layer = r->run->options->layer,
     };
-}
-
-void mb_certify_spoil(struct mb_certify_state *run, mb_status status)
-{
-    if (run->status != MB_OK)
-        return;
-    run->status = status;
-    snprintf(run->cause, sizeof run->cause, "%s", mb_last_error());
 }
 
 /* An error if the ranks did not come through an exchange outside any case. */
@@ -105,7 +87,7 @@ static mb_status launch(struct mb_certify_state *run, const struct mb_job_spec *
 
 mb_status mb_jobs_start_own(struct mb_case_result *r, int ranks, struct mb_job **out)
 {
-    struct mb_job_spec spec = mb_jobs_spec(r, ranks);
+    struct mb_job_spec spec = spec_for(r, ranks);
     struct mb_job *job = NULL;
     mb_status status = launch(r->run, &spec, &job);
     if (status == MB_OK && !r->def->fresh_ranks)
@@ -122,7 +104,7 @@ mb_status mb_jobs_open(struct mb_certify_state *run)
     run->job_def = mb_case_in_role(MB_CASE_TAKES_FIRST_MESSAGES);
     struct mb_case_result opening = {.run = run, .def = run->job_def};
     mb_jobs_list_env(run, opening.def, opening.env);
-    struct mb_job_spec spec = mb_jobs_spec(&opening, 2);
+    struct mb_job_spec spec = spec_for(&opening, 2);
     run->job_ranks = spec.ranks;
     return launch(run, &spec, &run->job);
 }

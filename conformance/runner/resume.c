@@ -100,7 +100,6 @@ static void take_event(void *context, int rank, json_t *packed)
         break;
     case MB_EVENT_NOTE_NUMBER: mb_case_result_note_number(a->r, event.name, event.value); break;
     case MB_EVENT_NOTE_FLAG: mb_case_result_note_flag(a->r, event.name, event.value); break;
-    case MB_EVENT_NOTE_TEXT: mb_case_result_note_text(a->r, event.name, event.text); break;
     default: take_failure(a, rank, &event);
     }
 }

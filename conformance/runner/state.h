@@ -55,6 +55,11 @@ struct mb_case_result {
     uint64_t missing; /* capabilities */
 };
 
+/* ---- certify.c ---- */
+
+/* Note that the run is incomplete, for the cause in mb_last_error(). The first cause counts. */
+void mb_certify_spoil(struct mb_certify_state *run, mb_status status);
+
 /* ---- case_result.c ---- */
 
 void mb_case_result_begin(struct mb_case_result *r, struct mb_certify_state *run,
@@ -108,9 +113,6 @@ void mb_jobs_close(struct mb_certify_state *run, struct mb_case_result *r);
 
 /* End run->job with no such judgement. */
 void mb_jobs_kill(struct mb_certify_state *run);
-
-/* Note that the run is incomplete, for the cause in mb_last_error(). The first cause counts. */
-void mb_certify_spoil(struct mb_certify_state *run, mb_status status);
 
 /* ---- budget.c ---- */
 

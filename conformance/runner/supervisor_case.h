@@ -21,10 +21,8 @@ const struct mb_attr *mb_case_result_attr(const struct mb_case_result *r);
 /* As mb_case_owes(). */
 bool mb_case_result_owes(const struct mb_case_result *r, const char *rule);
 
-/* What to start a job with: the target, site, layer and environment of this case. */
-struct mb_job_spec mb_jobs_spec(const struct mb_case_result *r, int ranks);
-
-/* Start such a job, with its connections made. After an error the case gives up. */
+/* Start a job with the target, site, layer and environment of this case, and make its connections.
+ * After an error the case gives up. */
 mb_status mb_jobs_start_own(struct mb_case_result *r, int ranks, struct mb_job **job);
 
 /* Close a job in which nothing has failed, and judge how it ends. job may be NULL. */

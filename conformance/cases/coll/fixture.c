@@ -32,8 +32,8 @@ void mb_coll_fixture_run_case(struct mb_case *c, enum mb_engine engine,
         return;
     }
     if (status != MB_OK)
-        mb_case_require(c, mb_case_expect_status(c, "engine_result",
-                                                 "result of asking for the engine", status, MB_OK));
+        mb_case_require_status(c, "engine_result", "result of asking for the engine", status,
+                               MB_OK);
     struct mb_coll_fixture p = {.c = c, .engine = engine, .rank = -1};
     p.offloaded = engine == MB_ENGINE_TRIGGER || engine == MB_ENGINE_NATIVE;
     p.costly = p.offloaded && mb_case_view(c)->attr->family == MB_FAMILY_LIBFABRIC;
@@ -95,8 +95,7 @@ mb_group *mb_coll_fixture_open(struct mb_coll_fixture *p, const int *members, ui
     mb_case_label(p->c, "opening a group");
     mb_status status = mb_group_open(mb_case_ep(p->c), &config, &group);
     if (!mb_coll_fixture_declined(p, status, refusal))
-        mb_case_require(p->c, mb_case_expect_status(p->c, "group_result",
-                                                    "result of opening a group", status, MB_OK));
+        mb_case_require_status(p->c, "group_result", "result of opening a group", status, MB_OK);
     mb_case_label(p->c, "running a collective");
     return group;
 }
@@ -178,8 +177,7 @@ void mb_coll_fixture_judge(struct mb_coll_fixture *p, const struct mb_coll_buffe
     static const char *const forms[] = {"blocking", "non-blocking", "persistent"};
     mb_case_step(p->c);
     leave_if_declined(p, result);
-    mb_case_require(p->c, mb_case_expect_status(p->c, "collective_result",
-                                                "result of the collective", result, MB_OK));
+    mb_case_require_status(p->c, "collective_result", "result of the collective", result, MB_OK);
     char seen[200] = "";
     const struct mb_coll_buffers_flaw *flaw = mb_coll_buffers_check(part, seen, sizeof seen);
     char root[32] = "";
@@ -193,8 +191,7 @@ void mb_coll_fixture_judge(struct mb_coll_fixture *p, const struct mb_coll_buffe
 static void require_started(struct mb_coll_fixture *p, mb_status status)
 {
     leave_if_declined(p, status);
-    mb_case_require(p->c, mb_case_expect_status(p->c, "start_result", "result of starting", status,
-                                                MB_PENDING));
+    mb_case_require_status(p->c, "start_result", "result of starting", status, MB_PENDING);
 }
 
 mb_coll *mb_coll_fixture_post(struct mb_coll_fixture *p, mb_group *group,
@@ -217,8 +214,7 @@ static void play_twice(struct mb_coll_fixture *p, struct mb_coll_buffers *part)
 {
     mb_coll *coll = NULL;
     mb_status status = mb_coll_create(p->group, &part->desc, &coll);
-    mb_case_require(
-        p->c, mb_case_expect_status(p->c, "create_result", "result of creating", status, MB_OK));
+    mb_case_require_status(p->c, "create_result", "result of creating", status, MB_OK);
     for (uint64_t round = 0; round < 2; round++) {
         mb_coll_buffers_fill(part, round);
         require_started(p, mb_coll_start(coll));

@@ -150,12 +150,10 @@ static mb_request *post_open_receive(struct mb_coll_fixture *p, int from, uint64
     struct mb_spin spin = {.check = "receive_accepted", .what = "room for a receive"};
     mb_request *request = NULL;
     mb_status status;
-    while ((status = mb_recv(ep, key, buf, SMALL, &request)) == MB_ERR_AGAIN) {
-        mb_progress(ep);
-        mb_case_spin(p->c, &spin);
-    }
-    mb_case_require(p->c, mb_case_expect_status(p->c, "receive_result", "result of a receive",
-                                                status, MB_PENDING));
+    do
+        status = mb_recv(ep, key, buf, SMALL, &request);
+    while (mb_case_retry(p->c, status, &spin));
+    mb_case_require_status(p->c, "receive_result", "result of a receive", status, MB_PENDING);
     return request;
 }
 
@@ -175,9 +173,9 @@ static void pass_message(struct mb_coll_fixture *p, const struct mb_coll_trial *
 
     struct mb_coll_buffers part;
     mb_coll *coll = mb_coll_fixture_post(p, p->group, trial, &part);
-    mb_payload_fill(mb_case_payload(c, tag * RANKS + (uint64_t)to, SMALL), out);
+    mb_buffer_fill(out, mb_case_payload(c, tag * RANKS + (uint64_t)to, SMALL));
     mb_status status = mb_send_wait(mb_case_ep(c), mb_key_of(0, to, tag), out, SMALL);
-    mb_case_require(c, mb_case_expect_status(c, "send_result", "result of a send", status, MB_OK));
+    mb_case_require_status(c, "send_result", "result of a send", status, MB_OK);
     mb_case_expect_status(c, "receive_result", "result of a receive",
                           mb_wait(mb_case_ep(c), request, NULL), MB_OK);
     mb_case_expect_bytes(c, in, SMALL,

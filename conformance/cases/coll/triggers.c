@@ -26,7 +26,7 @@ struct rig {
 
 static void must(const struct rig *b, const char *what, mb_status status)
 {
-    mb_case_require(b->c, mb_case_expect_status(b->c, "deferred_result", what, status, MB_OK));
+    mb_case_require_status(b->c, "deferred_result", what, status, MB_OK);
 }
 
 /* The same for a request that the target may decline. */

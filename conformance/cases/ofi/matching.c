@@ -140,7 +140,7 @@ MB_CASE(ofi, directed_receive, .rule = "ofi.directed", .only = MB_OF_LIBFABRIC, 
         if (rank == turn)
             ops[0] = mb_raw_send(&raw, to, mb_case_payload(c, (uint64_t)turn, size));
         mb_case_barrier(c);
-        mb_case_linger(c, MB_BARE_ARRIVAL_NS);
+        mb_case_linger(c, MB_RAW_ARRIVAL_NS);
     }
     if (rank == MB_RECEIVER && unexpected)
         post_directed(&raw, to.bits, ops);

@@ -35,12 +35,6 @@ static void require_no_error(struct mb_case *c, mb_status status, const char *ex
                     mb_case_expect(c, "call_result", status >= 0, expected, "%s", mb_last_error()));
 }
 
-static void pause_and_progress(const struct mb_raw *raw, struct mb_spin *spin)
-{
-    mb_progress(mb_case_ep(raw->c));
-    mb_case_spin(raw->c, spin);
-}
-
 struct mb_raw_op mb_raw_send(const struct mb_raw *raw, struct mb_ofi_send to,
                              struct mb_payload payload)
 {
@@ -49,8 +43,9 @@ struct mb_raw_op mb_raw_send(const struct mb_raw *raw, struct mb_ofi_send to,
     struct mb_spin spin = {.check = "send_accepted", .what = "the provider to accept a send"};
     mb_buffer_fill(op.buf, payload);
     mb_status status;
-    while ((status = raw->ops->send(raw->self, &to, op.buf, op.len, &op.request)) == MB_ERR_AGAIN)
-        pause_and_progress(raw, &spin);
+    do
+        status = raw->ops->send(raw->self, &to, op.buf, op.len, &op.request);
+    while (mb_case_retry(raw->c, status, &spin));
     require_no_error(raw->c, status, "a send that starts");
     if (mb_raw_injects(to.call))
         mb_buffer_set(op.buf, 0, op.len);
@@ -62,8 +57,9 @@ struct mb_raw_op mb_raw_recv(const struct mb_raw *raw, struct mb_ofi_match from,
     struct mb_raw_op op = {.buf = mb_case_buffer(raw->c, len), .len = len};
     struct mb_spin spin = {.check = "receive_accepted", .what = "the provider to accept a receive"};
     mb_status status;
-    while ((status = raw->ops->recv(raw->self, &from, op.buf, len, &op.request)) == MB_ERR_AGAIN)
-        pause_and_progress(raw, &spin);
+    do
+        status = raw->ops->recv(raw->self, &from, op.buf, len, &op.request);
+    while (mb_case_retry(raw->c, status, &spin));
     require_no_error(raw->c, status, "a receive that starts");
     return op;
 }
@@ -116,7 +112,7 @@ void mb_raw_before(const struct mb_raw *raw, bool unexpected)
         return;
     mb_case_barrier(raw->c);
     if (unexpected)
-        mb_case_linger(raw->c, MB_BARE_ARRIVAL_NS);
+        mb_case_linger(raw->c, MB_RAW_ARRIVAL_NS);
 }
 
 void mb_raw_after(const struct mb_raw *raw, bool unexpected)

@@ -7,7 +7,7 @@
 #include "impl/util/clock.h"
 
 /* Time for a message to arrive. These cases do not probe, as they must hold where FI_PEEK fails. */
-#define MB_BARE_ARRIVAL_NS (300 * MB_US)
+#define MB_RAW_ARRIVAL_NS (300 * MB_US)
 
 struct mb_raw {
     struct mb_case *c;

@@ -6,8 +6,8 @@
 static void expect_cancelled(struct mb_case *c, struct mb_case_op *op)
 {
     mb_case_op_wait(c, op);
-    mb_case_require(c, mb_case_expect_status(c, "receive_result", "a receive's result",
-                                             op->envelope.error, MB_ERR_CANCELLED));
+    mb_case_require_status(c, "receive_result", "a receive's result", op->envelope.error,
+                           MB_ERR_CANCELLED);
     mb_expect_untouched(c, op, 0);
     op->spent = true;
 }

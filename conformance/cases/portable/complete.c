@@ -42,15 +42,13 @@ MB_CASE(complete, blocking_calls, .rule = "complete.calls", .vary = MB_VARY_SIZE
         mb_case_label(c, "in a blocking send");
         mb_status status = mb_send_wait(ep, mb_case_key(c, MB_RECEIVER, 0), buf, size);
         mb_buffer_set(buf, 0, size);
-        mb_case_require(c,
-                        mb_case_expect_status(c, "send_result", "a send's result", status, MB_OK));
+        mb_case_require_status(c, "send_result", "a send's result", status, MB_OK);
         return;
     }
     struct mb_envelope envelope = mb_poison_envelope();
     mb_case_label(c, "in a blocking receive");
     mb_status status = mb_recv_wait(ep, mb_varied(c, 0), buf, room, &envelope);
-    mb_case_require(
-        c, mb_case_expect_status(c, "receive_result", "a receive's result", status, MB_OK));
+    mb_case_require_status(c, "receive_result", "a receive's result", status, MB_OK);
     if (mb_expect_envelope(c, &envelope, sent) && mb_case_expect_bytes(c, buf, size, sent.payload))
         mb_case_expect_untouched(c, buf + size, room - size);
 }
@@ -107,8 +105,7 @@ MB_CASE(complete, wait_for_all_at_once, .rule = "complete.calls",
     }
     mb_case_label(c, "in a wait for several requests");
     mb_status status = mb_wait_all(mb_case_ep(c), requests, BATCH, envelopes);
-    mb_case_require(
-        c, mb_case_expect_status(c, "wait_result", "the result of the wait", status, MB_OK));
+    mb_case_require_status(c, "wait_result", "the result of the wait", status, MB_OK);
     for (size_t i = 0; i < BATCH; i++) {
         if (requests[i] != NULL) {
             ops[i]->envelope = envelopes[i];

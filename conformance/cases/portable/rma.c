@@ -41,7 +41,7 @@ struct side {
 
 static void must(struct mb_case *c, const char *what, mb_status status)
 {
-    mb_case_require(c, mb_case_expect_status(c, "setup", what, status, MB_OK));
+    mb_case_require_status(c, "setup", what, status, MB_OK);
 }
 
 /* What a window's owner tells the others. */
@@ -103,12 +103,10 @@ static void start(struct mb_case *c, struct side *side, enum access access, size
     mb_ep *ep = mb_case_ep(c);
     struct mb_spin spin = {.check = "access_accepted", .what = "an access to be accepted"};
     mb_status status;
-    while ((status = access == PUT ? mb_put(ep, side->remote, offset, buf, len, side->counter)
-                                   : mb_get(ep, side->remote, offset, buf, len, side->counter)) ==
-           MB_ERR_AGAIN) {
-        mb_progress(ep);
-        mb_case_spin(c, &spin);
-    }
+    do
+        status = access == PUT ? mb_put(ep, side->remote, offset, buf, len, side->counter)
+                               : mb_get(ep, side->remote, offset, buf, len, side->counter);
+    while (mb_case_retry(c, status, &spin));
     must(c, "an access to start with", status);
     side->started++;
     mb_case_step(c);
@@ -126,8 +124,7 @@ static void settle(struct mb_case *c, struct side *side, mb_status expected)
         mb_case_spin(c, &spin);
     }
     mb_status status = mb_counter_wait(mb_case_ep(c), side->counter, side->started);
-    mb_case_require(
-        c, mb_case_expect_status(c, "access_result", "an access's result", status, expected));
+    mb_case_require_status(c, "access_result", "an access's result", status, expected);
 }
 
 static void *filled(struct mb_case *c, struct mb_payload payload)

@@ -74,8 +74,8 @@ static void truncate_into(struct mb_case *c, size_t room, enum way way, const ch
     if (!mb_case_owes(c, "truncate.sender") && !mb_case_owes(c, "error.continues"))
         mb_case_required_checks_done(c);
     if (send != NULL)
-        mb_case_require(c, mb_case_expect_status(c, "send_result", "a send's result",
-                                                 mb_case_op_wait(c, send)->envelope.error, MB_OK));
+        mb_case_require_status(c, "send_result", "a send's result",
+                               mb_case_op_wait(c, send)->envelope.error, MB_OK);
     mb_case_barrier(c);
     /* A library that cannot go on after an error must not be blamed for the next truncation. */
     mb_case_rule(c, "error.continues");

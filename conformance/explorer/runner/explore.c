@@ -97,32 +97,33 @@ static void avoid(struct explorer *e, const struct mb_program *program)
 }
 
 /* A libfabric provider may lawfully hold up all that follows a message which has no receive. */
-static mb_status report(struct explorer *e, struct mb_exhibit *exhibit)
+static mb_status report(struct explorer *e, struct mb_explorer_failure *failure)
 {
     mb_status status = mb_case_result_owes(e->r, "progress.passes")
                            ? MB_OK
-                           : mb_exhibit_excuse(&e->runner, exhibit);
-    mb_exhibit_report(&e->runner, exhibit);
+                           : mb_explorer_excuse(&e->runner, failure);
+    mb_explorer_report(&e->runner, failure);
     return status;
 }
 
-static mb_status handle_failure(struct explorer *e, struct mb_exhibit *exhibit, uint64_t began)
+static mb_status handle_failure(struct explorer *e, struct mb_explorer_failure *failure,
+                                uint64_t began)
 {
     mb_status status = MB_OK;
     if (!e->options->stop_at_failure) {
         uint64_t seconds = mb_budget_may_cut(e->r) ? SHRINK_SECONDS / 3 : SHRINK_SECONDS;
-        status = mb_exhibit_shrink(&e->runner, seconds * MB_SECOND, exhibit);
+        status = mb_explorer_shrink(&e->runner, seconds * MB_SECOND, failure);
     }
-    mb_status reported = report(e, exhibit);
+    mb_status reported = report(e, failure);
     status = status != MB_OK ? status : reported;
     /* A lawful hold-up costs the programs that follow nothing. */
-    if (exhibit->finding.symptom == MB_SYMPTOM_BLOCKED && !e->in_line) {
+    if (failure->finding.symptom == MB_SYMPTOM_BLOCKED && !e->in_line) {
         e->in_line = true;
         return status;
     }
     e->lost += mb_clock_ns() - began;
-    if (exhibit->recurs)
-        avoid(e, exhibit->program);
+    if (failure->recurs)
+        avoid(e, failure->program);
     e->finished |= ++e->failures == MOST_FAILURES || e->options->stop_at_failure ||
                    e->lost > LOST_SECONDS * MB_SECOND / (e->options->quick ? 2 : 1);
     return status;
@@ -143,23 +144,23 @@ static mb_status run_program(struct explorer *e, const struct stage *stage, uint
         return status;
     uint64_t began = mb_clock_ns();
     struct mb_recipe recipe = recipe_for(e, stage, number);
-    struct mb_exhibit exhibit = {.program = mb_program_generate(&recipe)};
-    if (exhibit.program == NULL)
+    struct mb_explorer_failure failure = {.program = mb_program_generate(&recipe)};
+    if (failure.program == NULL)
         return mb_fail(MB_ERR_NOMEM, "explorer: no memory for a program");
     /* In one program of three, a rank falls behind for a moment. */
-    struct mb_pace pace = {.lag = (int)(recipe.seed % (3 * (uint64_t)exhibit.program->count + 1)),
+    struct mb_pace pace = {.lag = (int)(recipe.seed % (3 * (uint64_t)failure.program->count + 1)),
                            .lag_ns = mb_pace_any_lag(recipe.seed)};
     e->runner.operations = e->runner.busy = 0;
-    status = mb_explorer_job_run(&e->runner, exhibit.program, &recipe, pace, &exhibit.finding);
+    status = mb_explorer_job_run(&e->runner, failure.program, &recipe, pace, &failure.finding);
     e->programs++;
     e->operations += e->runner.operations;
     totals->operations += e->runner.operations;
     totals->busy += e->runner.busy;
-    if (status == MB_OK && exhibit.finding.symptom != MB_SYMPTOM_NONE)
-        status = handle_failure(e, &exhibit, began);
+    if (status == MB_OK && failure.finding.symptom != MB_SYMPTOM_NONE)
+        status = handle_failure(e, &failure, began);
     else
         totals->wall += mb_clock_ns() - began;
-    mb_program_free(exhibit.program);
+    mb_program_free(failure.program);
     return status;
 }
 
@@ -223,39 +224,39 @@ static bool within_limits(const struct mb_program *program, const struct mb_attr
     return true;
 }
 
-static mb_status replay_exhibit(struct explorer *e, struct mb_exhibit *exhibit)
+static mb_status replay_program(struct explorer *e, struct mb_explorer_failure *failure)
 {
     mb_case_result_progress(e->r, 0, 0);
-    unsigned missing = mb_features_used(exhibit->program) & ~e->features;
+    unsigned missing = mb_features_used(failure->program) & ~e->features;
     if (missing != 0) {
         mb_case_result_skip(e->r, "the trace needs %s", mb_features_text(missing).text);
         return MB_OK;
     }
-    mb_status status = mb_explorer_job_start(&e->runner, exhibit->program->ranks);
+    mb_status status = mb_explorer_job_start(&e->runner, failure->program->ranks);
     if (status != MB_OK)
         return status;
-    if (!within_limits(exhibit->program, mb_job_attr(e->runner.job))) {
+    if (!within_limits(failure->program, mb_job_attr(e->runner.job))) {
         mb_case_result_skip(e->r,
                             "the trace has a tag, context, length or iovec beyond this target's");
         return MB_OK;
     }
     mb_case_result_progress(e->r, 1, 1);
     struct mb_repeat repeat = {REPLAY_RUNS, mb_clock_ns() + REPLAY_SECONDS * MB_SECOND, 0};
-    status = mb_exhibit_repeat(&e->runner, exhibit->program, &repeat, &exhibit->finding);
+    status = mb_explorer_repeat(&e->runner, failure->program, &repeat, &failure->finding);
     e->programs = REPLAY_RUNS - repeat.runs;
     e->operations = e->runner.operations;
-    if (status == MB_OK && exhibit->finding.symptom != MB_SYMPTOM_NONE)
-        status = report(e, exhibit);
+    if (status == MB_OK && failure->finding.symptom != MB_SYMPTOM_NONE)
+        status = report(e, failure);
     return status;
 }
 
 static mb_status replay(struct explorer *e)
 {
-    struct mb_exhibit exhibit = {.recurs = true};
-    mb_status status = mb_trace_read(e->options->replay, &exhibit.program);
+    struct mb_explorer_failure failure = {.recurs = true};
+    mb_status status = mb_trace_read(e->options->replay, &failure.program);
     if (status == MB_OK)
-        status = replay_exhibit(e, &exhibit);
-    mb_program_free(exhibit.program);
+        status = replay_program(e, &failure);
+    mb_program_free(failure.program);
     return status;
 }
 

@@ -6,6 +6,7 @@
 #include "conformance/explorer/trace.h"
 #include "impl/util/clock.h"
 #include "impl/util/random.h"
+#include "support/memory.h"
 #include <matchbench/transport.h>
 #include <stdlib.h>
 
@@ -14,8 +15,8 @@
 
 enum { MOST_RUNS = 500, SHOWN_ACTIONS = 8 };
 
-mb_status mb_exhibit_repeat(struct mb_explorer_job *runner, const struct mb_program *program,
-                            struct mb_repeat *repeat, struct mb_finding *finding)
+mb_status mb_explorer_repeat(struct mb_explorer_job *runner, const struct mb_program *program,
+                             struct mb_repeat *repeat, struct mb_finding *finding)
 {
     mb_status status = MB_OK;
     unsigned first = repeat->runs;
@@ -51,7 +52,7 @@ static enum mb_shrink_result try_candidate(void *context, const struct mb_progra
     if (candidate->count < 32)
         repeat.runs = (unsigned)mb_max(repeat.runs, (size_t)candidate->count + 1);
     struct mb_finding finding;
-    search->status = mb_exhibit_repeat(search->runner, candidate, &repeat, &finding);
+    search->status = mb_explorer_repeat(search->runner, candidate, &repeat, &finding);
     if (search->status != MB_OK)
         return MB_TRIAL_STOP;
     /* A hang is often the late effect of a wrong match, which says more and is quicker to see. */
@@ -62,34 +63,35 @@ static enum mb_shrink_result try_candidate(void *context, const struct mb_progra
     return MB_TRIAL_FAILS;
 }
 
-mb_status mb_exhibit_shrink(struct mb_explorer_job *runner, uint64_t ns, struct mb_exhibit *exhibit)
+mb_status mb_explorer_shrink(struct mb_explorer_job *runner, uint64_t ns,
+                             struct mb_explorer_failure *failure)
 {
     struct search search = {.runner = runner, .until = mb_clock_ns() + ns};
     struct mb_repeat first = {MOST_RUNS, search.until - ns / 2, PATIENCE};
-    mb_status status = mb_exhibit_repeat(runner, exhibit->program, &first, &search.finding);
+    mb_status status = mb_explorer_repeat(runner, failure->program, &first, &search.finding);
     if (status != MB_OK || search.finding.symptom == MB_SYMPTOM_NONE)
         return status;
-    exhibit->recurs = search.finding.symptom == exhibit->finding.symptom;
-    if (!exhibit->recurs && exhibit->finding.symptom != MB_SYMPTOM_HANG)
-        search.finding = exhibit->finding;
+    failure->recurs = search.finding.symptom == failure->finding.symptom;
+    if (!failure->recurs && failure->finding.symptom != MB_SYMPTOM_HANG)
+        search.finding = failure->finding;
 
     /* The rarer the failure, the more runs it takes to believe that a candidate is free of it. */
     search.runs = (unsigned)mb_min(4 + 4 * (MOST_RUNS - first.runs), MOST_RUNS);
-    struct mb_program *small = mb_program_shrink(exhibit->program, try_candidate, &search);
+    struct mb_program *small = mb_program_shrink(failure->program, try_candidate, &search);
     if (small == NULL)
         return MB_OK;
     if (search.status == MB_OK && search.finding.symptom == MB_SYMPTOM_HANG) {
         struct mb_repeat last = {MOST_RUNS, mb_clock_ns() + ns / 4, 0};
-        search.status = mb_exhibit_repeat(runner, small, &last, &search.finding);
+        search.status = mb_explorer_repeat(runner, small, &last, &search.finding);
     }
     if (search.status != MB_OK || search.finding.symptom == MB_SYMPTOM_NONE) {
         mb_program_free(small);
         return search.status;
     }
-    mb_program_free(exhibit->program);
-    exhibit->recurs |= search.finding.symptom != exhibit->finding.symptom;
-    exhibit->program = small;
-    exhibit->finding = search.finding;
+    mb_program_free(failure->program);
+    failure->recurs |= search.finding.symptom != failure->finding.symptom;
+    failure->program = small;
+    failure->finding = search.finding;
     return MB_OK;
 }
 
@@ -151,11 +153,11 @@ static struct mb_program *passing_trial(const struct mb_program *program)
     return NULL;
 }
 
-mb_status mb_exhibit_excuse(struct mb_explorer_job *runner, struct mb_exhibit *exhibit)
+mb_status mb_explorer_excuse(struct mb_explorer_job *runner, struct mb_explorer_failure *failure)
 {
-    if (exhibit->finding.symptom != MB_SYMPTOM_HANG || !exhibit->program->overtakes)
+    if (failure->finding.symptom != MB_SYMPTOM_HANG || !failure->program->overtakes)
         return MB_OK;
-    struct mb_program *trial = passing_trial(exhibit->program);
+    struct mb_program *trial = passing_trial(failure->program);
     if (trial == NULL)
         return mb_fail(MB_ERR_NOMEM, "explorer: no memory for a program");
     struct mb_finding finding;
@@ -163,72 +165,50 @@ mb_status mb_exhibit_excuse(struct mb_explorer_job *runner, struct mb_exhibit *e
     mb_status status = mb_explorer_job_run(runner, trial, NULL, pace, &finding);
     mb_program_free(trial);
     if (status != MB_OK || finding.symptom == MB_SYMPTOM_HANG)
-        exhibit->finding.symptom = MB_SYMPTOM_BLOCKED;
+        failure->finding.symptom = MB_SYMPTOM_BLOCKED;
     return status;
 }
 
-typedef bool writer_fn(FILE *to, const struct mb_case_result *r, const struct mb_exhibit *exhibit);
-
-static bool write_trace(FILE *to, const struct mb_case_result *r, const struct mb_exhibit *exhibit)
-{
-    (void)r;
-    mb_trace_write(to, exhibit->program);
-    return true;
-}
-
-static bool write_reproducer(FILE *to, const struct mb_case_result *r,
-                             const struct mb_exhibit *exhibit)
-{
-    struct mb_job_spec spec = mb_jobs_spec(r, exhibit->program->ranks);
-    return exhibit->recurs && mb_reproducer_write(to, exhibit->program, exhibit->finding.symptom,
-                                                  mb_case_result_attr(r), spec.target);
-}
-
-static bool write_seen(FILE *to, const struct mb_case_result *r, const struct mb_exhibit *exhibit)
-{
-    (void)r;
-    const struct mb_program *program = exhibit->program;
-    fputs(exhibit->finding.seen, to);
-    if (program->body > SHOWN_ACTIONS) {
-        fprintf(to, ", in a program of %d actions", program->body);
-        return true;
-    }
-    for (int i = 0; i < program->body; i++)
-        fprintf(to, "%s%d %s", i == 0 ? ", in: " : "; ", i,
-                mb_action_text(&program->actions[i]).text);
-    return true;
-}
-
-/* A new string, or NULL. */
-static char *text_of(writer_fn *write, const struct mb_case_result *r,
-                     const struct mb_exhibit *exhibit, size_t *len)
+/* Returns the path of a new file with the program's trace or its reproducer, or NULL. */
+static char *attach(struct mb_case_result *r, const struct mb_explorer_failure *failure,
+                    bool reproducer)
 {
     char *text = NULL;
-    FILE *to = open_memstream(&text, len);
-    if (to == NULL)
-        return NULL;
-    bool written = write(to, r, exhibit);
-    if (fclose(to) == 0 && written)
-        return text;
-    free(text);
-    return NULL;
-}
-
-static char *attach(writer_fn *write, struct mb_case_result *r, const struct mb_exhibit *exhibit,
-                    const char *suffix)
-{
     size_t len = 0;
-    char *text = text_of(write, r, exhibit, &len);
-    char *path = text != NULL ? mb_evidence_attach(r, suffix, text, len) : NULL;
+    FILE *to = mb_memory_or_exit(open_memstream(&text, &len));
+    if (reproducer)
+        mb_reproducer_write(to, failure->program, failure->finding.symptom, mb_case_result_attr(r),
+                            mb_case_result_options(r)->target);
+    else
+        mb_trace_write(to, failure->program);
+    bool written = fclose(to) == 0 && len > 0;
+    char *path = written ? mb_evidence_attach(r, reproducer ? ".c" : ".trace", text, len) : NULL;
     free(text);
     return path;
 }
 
-void mb_exhibit_report(const struct mb_explorer_job *runner, const struct mb_exhibit *exhibit)
+/* A new string: what was seen, and in which program. */
+static char *seen_in(const struct mb_explorer_failure *failure)
+{
+    const struct mb_program *program = failure->program;
+    char *text = NULL;
+    size_t len = 0;
+    FILE *to = mb_memory_or_exit(open_memstream(&text, &len));
+    fputs(failure->finding.seen, to);
+    if (program->body > SHOWN_ACTIONS)
+        fprintf(to, ", in a program of %d actions", program->body);
+    for (int i = 0; i < program->body && program->body <= SHOWN_ACTIONS; i++)
+        fprintf(to, "%s%d %s", i == 0 ? ", in: " : "; ", i,
+                mb_action_text(&program->actions[i]).text);
+    return mb_memory_or_exit(fclose(to) == 0 ? text : NULL);
+}
+
+void mb_explorer_report(const struct mb_explorer_job *runner,
+                        const struct mb_explorer_failure *failure)
 {
     struct mb_case_result *r = runner->r;
-    const struct mb_program *program = exhibit->program;
-    const struct mb_symptom_text *symptom = mb_symptom_text(exhibit->finding.symptom);
+    const struct mb_program *program = failure->program;
+    const struct mb_symptom_text *symptom = mb_symptom_text(failure->finding.symptom);
     char way[256];
     snprintf(way, sizeof way, "symptom=%s uses=%s", symptom->name,
              mb_features_text(mb_features_used(program)).text);
@@ -236,30 +216,29 @@ void mb_exhibit_report(const struct mb_explorer_job *runner, const struct mb_exh
     snprintf(variant, sizeof variant, "%s ranks=%d size=%zu actions=%d", way, program->ranks,
              mb_program_longest(program), program->body);
 
-    char *trace = attach(write_trace, r, exhibit, ".trace");
-    char *reproducer = attach(write_reproducer, r, exhibit, ".c");
-    size_t len = 0;
-    char *seen = text_of(write_seen, r, exhibit, &len);
-    bool overrun = exhibit->finding.symptom == MB_SYMPTOM_BOUNDS;
-    struct mb_failure failure = {
+    char *trace = attach(r, failure, false);
+    char *reproducer = failure->recurs ? attach(r, failure, true) : NULL;
+    char *seen = seen_in(failure);
+    bool overrun = failure->finding.symptom == MB_SYMPTOM_BOUNDS;
+    struct mb_failure report = {
         .signature = {symptom->rule, symptom->cause, overrun ? MB_CHECK_OVERRUN : symptom->name},
         .variant = variant,
         .way = way,
-        .seen = seen != NULL ? seen : exhibit->finding.seen,
+        .seen = seen,
         .trace = trace,
         .reproducer = reproducer,
-        .recurs = exhibit->recurs ? MB_ANSWER_YES : MB_ANSWER_NO,
+        .recurs = failure->recurs ? MB_ANSWER_YES : MB_ANSWER_NO,
     };
     /* Only a replay brings a discard to a target that need not complete its send. */
-    if (exhibit->finding.symptom == MB_SYMPTOM_HANG &&
+    if (failure->finding.symptom == MB_SYMPTOM_HANG &&
         !mb_case_result_owes(r, "discard.completes") &&
         (mb_features_used(program) & MB_FEATURE_DISCARD) != 0)
-        failure.signature.rule = "discard.completes";
+        report.signature.rule = "discard.completes";
     if (symptom->cause == MB_CAUSE_CRASH)
-        mb_failure_from_outcome(&failure, &runner->crash);
-    failure.expected = symptom->expected;
-    failure.rank = exhibit->finding.rank;
-    mb_case_result_fail(r, &failure);
+        mb_failure_from_outcome(&report, &runner->crash);
+    report.expected = symptom->expected;
+    report.rank = failure->finding.rank;
+    mb_case_result_fail(r, &report);
     free(seen);
     free(trace);
     free(reproducer);

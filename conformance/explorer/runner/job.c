@@ -3,6 +3,7 @@
 #include "conformance/explorer/bytes.h"
 #include "conformance/explorer/trace.h"
 #include "impl/util/clock.h"
+#include "support/json.h"
 #include "support/memory.h"
 #include <matchbench/transport.h>
 #include <stdlib.h>
@@ -68,11 +69,12 @@ static bool merge(const struct mb_program *program, const json_t *results, mb_ou
 static mb_status judge(struct mb_explorer_job *runner, const struct mb_program *program,
                        const json_t *results, struct mb_finding *finding)
 {
-    mb_outcome *history = calloc(2 * (size_t)program->count + 1, sizeof *history);
+    mb_outcome *history =
+        mb_memory_or_exit(calloc(2 * (size_t)program->count + 1, sizeof *history));
     mb_status status = MB_OK;
-    if (history != NULL && !merge(program, results, history, history + program->count))
+    if (!merge(program, results, history, history + program->count))
         status = mb_fail(MB_ERR_TRANSPORT, "explorer: a rank sent back a garbled history");
-    else if (history == NULL || !mb_history_check(program, history, finding))
+    else if (!mb_history_check(program, history, finding))
         status = mb_fail(MB_ERR_NOMEM, "explorer: no memory to check a history");
     else if (finding->symptom == MB_SYMPTOM_NONE)
         runner->operations += mb_history_operations(program, history);
@@ -80,8 +82,7 @@ static mb_status judge(struct mb_explorer_job *runner, const struct mb_program *
 
     uint64_t busiest = 0;
     for (size_t rank = 0; rank < json_array_size(results); rank++)
-        busiest = mb_max(busiest, (uint64_t)json_integer_value(
-                                      json_object_get(json_array_get(results, rank), "busy")));
+        busiest = mb_max(busiest, mb_field_integer(json_array_get(results, rank), "busy"));
     runner->busy += busiest;
     return status;
 }

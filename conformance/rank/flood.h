@@ -1,6 +1,6 @@
 /* A library may run out of resources in a flood, and refuse to start an operation. */
-#ifndef MB_CONFORMANCE_RANK_REFUSAL_H
-#define MB_CONFORMANCE_RANK_REFUSAL_H
+#ifndef MB_CONFORMANCE_RANK_FLOOD_H
+#define MB_CONFORMANCE_RANK_FLOOD_H
 
 #include "conformance/rank/scene.h"
 

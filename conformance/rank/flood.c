@@ -1,4 +1,4 @@
-#include "conformance/rank/refusal.h"
+#include "conformance/rank/flood.h"
 
 #define DEEP_QUEUE 64
 
@@ -28,13 +28,12 @@ struct mb_case_op *mb_flood_start(struct mb_case *c, struct mb_case_op_spec spec
     }
     const char *what = spec.sends ? "a send to start with" : "a receive to start with";
     if (!is_lawful(c, error, in_flight >= DEEP_QUEUE || mb_refused(refusal)))
-        mb_case_require(c, mb_case_expect_status(c, "start_result", what, error, MB_PENDING));
+        mb_case_require_status(c, "start_result", what, error, MB_PENDING);
     /* Say so before the peer, which waits for this operation, is taken for hung. */
     if (refusal->since == 0)
         refusal->since = mb_clock_ns();
     if ((double)(mb_clock_ns() - refusal->since) > mb_case_view(c)->timeout / 2 * MB_SECOND)
-        mb_case_require(
-            c, mb_case_expect_status(c, MB_CHECK_TIMED "start_result", what, error, MB_PENDING));
+        mb_case_require_status(c, MB_CHECK_TIMED "start_result", what, error, MB_PENDING);
     if (!mb_refused(refusal))
         snprintf(refusal->text, sizeof refusal->text, "%s", mb_last_error());
     mb_case_op_free(c, op);
