@@ -178,12 +178,12 @@ static void show_case(void *context, const char *name, size_t done, size_t total
     mb_terminal_progress("%s  %zu/%zu  %s", s->options.target, done + 1, total, name);
 }
 
-static void take_record(void *context, json_t *record)
+static void take_record(void *context, const struct mb_record *record)
 {
     struct session *s = context;
-    mb_writer_write(s->log, json_incref(record)); /* a failure shows again at the next verdict */
-    struct mb_record typed = mb_record_from_json(record);
-    mb_certify_print_record(mb_records_add(&s->judgement->records, &typed));
+    /* A failure to write shows again at the next verdict. */
+    mb_writer_write(s->log, mb_record_to_json(record));
+    mb_certify_print_record(record);
 }
 
 static void show_round(void *context, int round, int rounds, const char *target, const char *bench,
@@ -221,11 +221,9 @@ static mb_status measure(struct session *s)
 /* Certify the target in s->options, add its verdict to the log, and count it in run. */
 static mb_status certify(struct session *s, struct mb_exit_run *run)
 {
-    json_t *records;
     char unmeasured[1024] = "";
-    if (mb_certify_target(&s->options, &records) == MB_OK && measure(s) != MB_OK)
+    if (mb_certify_run(&s->options, &s->judgement->records) == MB_OK && measure(s) != MB_OK)
         snprintf(unmeasured, sizeof unmeasured, "%s", mb_last_error());
-    json_decref(records);
     mb_judgement_begin(s->judgement);
     if (*unmeasured != '\0')
         mb_judgement_add(s->judgement, MB_GROUND_DOUBT, "%s", unmeasured);
@@ -279,7 +277,7 @@ static int run_logged(struct session *s, int argc, char **argv)
     s->options.dir = mb_writer_dir(s->log);
     s->options.profile = s->profile;
     s->options.on_case = show_case;
-    s->options.on_record = take_record;
+    s->options.take_record = take_record;
     s->options.context = s;
     size_t index;
     json_t *text;

@@ -134,13 +134,3 @@ void mb_profile_waive(const struct mb_profile *profile, const json_t *target_rec
         }
     }
 }
-
-void mb_profile_apply(const struct mb_profile *profile, const json_t *target_record,
-                      json_t *case_record)
-{
-    struct mb_case_record record = mb_record_from_json(case_record).of_case;
-    mb_profile_waive(profile, target_record, &record);
-    json_object_set_new(case_record, "required", json_boolean(record.required));
-    json_object_set(case_record, "waiver", record.waiver);
-    json_object_set_new(case_record, "outcome", json_string(mb_outcome_words[record.outcome]));
-}

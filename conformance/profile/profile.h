@@ -67,8 +67,6 @@ bool mb_profile_may_waive(const struct mb_profile *profile, const char *target);
  * becomes MB_OUTCOME_WAIVED, and the record borrows "waiver" from the profile. */
 void mb_profile_waive(const struct mb_profile *profile, const json_t *target_record,
                       struct mb_case_record *record);
-void mb_profile_apply(const struct mb_profile *profile, const json_t *target_record,
-                      json_t *case_record);
 
 /* Add what the profile finds to a judgement, and conclude it. */
 void mb_profile_judge(const struct mb_profile *profile, struct mb_judgement *judgement);

@@ -1,21 +1,10 @@
 /* What tells one way of failing from another, in any run and in any wording. */
 #include "results/verdict/signature.h"
-#include "support/json.h"
 #include <string.h>
 
 const char *mb_cause_name(enum mb_cause cause)
 {
     return mb_cause_words[cause];
-}
-
-json_t *mb_signature_value(const struct mb_signature *signature)
-{
-    json_t *value =
-        json_pack("{ss ss so}", "rule", signature->rule, "cause", mb_cause_name(signature->cause),
-                  "check", mb_json_text(signature->check));
-    if (*signature->frame != '\0')
-        json_object_set_new(value, "frame", mb_json_text(signature->frame));
-    return value;
 }
 
 struct mb_signature mb_signature_of(const struct mb_case_record *record)

@@ -19,9 +19,6 @@ struct mb_signature {
 /* "mismatch", "timeout" or "crash". */
 const char *mb_cause_name(enum mb_cause cause);
 
-/* A new value for a record's "signature". */
-json_t *mb_signature_value(const struct mb_signature *signature);
-
 /* The signature of a case that failed or was waived. It borrows the record's texts. */
 struct mb_signature mb_signature_of(const struct mb_case_record *record);
 
