@@ -3,6 +3,7 @@
 #include "support/globs.h"
 #include "support/ini.h"
 #include "support/json.h"
+#include "support/memory.h"
 #include <matchbench/transport.h>
 #include <string.h>
 
@@ -132,11 +133,7 @@ mb_status mb_profile_parse(const char *text, size_t length, const char *origin,
     mb_status status = mb_ini_parse(text, length, origin, MB_INI_LOOSE, &sections);
     if (status != MB_OK)
         return status;
-    struct mb_profile *profile = malloc(sizeof *profile);
-    if (profile == NULL) {
-        json_decref(sections);
-        return mb_fail(MB_ERR_NOMEM, "no memory to read %s", origin);
-    }
+    struct mb_profile *profile = mb_memory_or_exit(malloc(sizeof *profile));
     *profile = (struct mb_profile){.hosts = 1,
                                    .about = json_object(),
                                    .rules = json_array(),

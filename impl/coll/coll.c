@@ -96,7 +96,7 @@ static mb_status conclude(mb_coll *coll)
 /* The helper thread drives the target for its own collectives, and the caller for the others. */
 static bool needs_caller(const mb_coll *coll)
 {
-    return coll->group->progress->helper == NULL || coll->group->ep->riding != 0;
+    return coll->group->progress->helper == NULL || coll->group->ep->hook_users != 0;
 }
 
 mb_status mb_coll_test(mb_coll *coll)

@@ -38,7 +38,7 @@ static void finish(mb_group *group, mb_coll *coll, mb_status result)
     if (is_idle(group)) {
         mb_list_remove(&group->in_busy);
         if (group->progress->helper == NULL)
-            group->ep->riding--;
+            group->ep->hook_users--;
     }
     if (!coll->unordered)
         group->queued--;
@@ -99,7 +99,7 @@ void mb_progress_queue_submit(mb_coll *coll)
     if (is_idle(group)) {
         mb_list_append(&progress->busy, &group->in_busy);
         if (progress->helper == NULL)
-            group->ep->riding++;
+            group->ep->hook_users++;
     }
     if (coll->unordered) {
         mb_list_append(&group->unordered, &coll->in_queue);
@@ -146,7 +146,7 @@ static void stop_progress(struct mb_progress_queue *progress)
 static void stop_progress_queues(void *context)
 {
     struct progress_queues *progress_queues = context;
-    progress_queues->caller.ep->riding = 0;
+    progress_queues->caller.ep->hook_users = 0;
     stop_progress(&progress_queues->helped);
     stop_progress(&progress_queues->caller);
 }

@@ -19,7 +19,7 @@ struct mb_wrapped;
 
 struct mb_ep {
     void *self;
-    atomic_uint riding; /* while above 0, progress and every wait also run the progress hook */
+    atomic_uint hook_users; /* while above 0, progress and every wait also run the progress hook */
     struct mb_setup setup;
     struct mb_matcher_ops ops;
     struct mb_progress_hook progress_hook;
@@ -39,8 +39,8 @@ extern const struct mb_setting mb_ep_settings[];
 /* One round of the progress hook's work, if it has any. */
 static inline unsigned mb_ep_set_progress_hook(mb_ep *ep)
 {
-    /* Pairs with the release that raises riding after the progress hook is set. */
-    if (atomic_load_explicit(&ep->riding, memory_order_acquire) == 0)
+    /* Pairs with the release that raises hook_users after the progress hook is set. */
+    if (atomic_load_explicit(&ep->hook_users, memory_order_acquire) == 0)
         return 0;
     return ep->progress_hook.run(ep->progress_hook.context);
 }

@@ -64,7 +64,7 @@ mb_status mb_probe(mb_ep *ep, struct mb_key from, struct mb_envelope *envelope)
 {
     if (MB_UNLIKELY(!mb_receive_fits(ep, from) || envelope == NULL))
         return mb_refuse_receive(ep, from, NULL, 0);
-    if (MB_UNLIKELY(atomic_load_explicit(&ep->riding, memory_order_relaxed) != 0))
+    if (MB_UNLIKELY(atomic_load_explicit(&ep->hook_users, memory_order_relaxed) != 0))
         return ride_and_probe(ep, from, envelope);
     return ep->ops.probe(ep->self, from, envelope);
 }

@@ -5,7 +5,7 @@
 /* A matcher's own blocking calls neither give the processor away nor run the progress hook. */
 static inline bool may_block(const mb_ep *ep)
 {
-    return !ep->setup.crowded && atomic_load_explicit(&ep->riding, memory_order_relaxed) == 0;
+    return !ep->setup.crowded && atomic_load_explicit(&ep->hook_users, memory_order_relaxed) == 0;
 }
 
 void mb_relax(const mb_ep *ep, unsigned *polls)
