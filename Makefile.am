@@ -70,6 +70,7 @@ noinst_PROGRAMS =
 check_PROGRAMS =
 check_LTLIBRARIES =
 dist_pkgdata_DATA =
+dist_doc_DATA = LICENSE NOTICE
 dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =

@@ -17,10 +17,10 @@ AC_SEARCH_LIBS([sqrt], [m])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
 
-MB_LIBRARY([hwloc], [HWLOC], [hwloc], [hwloc.h], [-lhwloc], [hwloc_topology_init])
-MB_LIBRARY([jansson], [JANSSON], [jansson], [jansson.h], [-ljansson], [json_object])
-MB_VERSION([hwloc 2.0], [HWLOC], [hwloc.h], [HWLOC_API_VERSION >= 0x20000])
-MB_VERSION([Jansson 2.12], [JANSSON], [jansson.h], [JANSSON_VERSION_HEX >= 0x20c00])
+MB_LIBRARY([hwloc], [HWLOC], [hwloc], [hwloc.h], [-lhwloc], [hwloc_topology_init],
+           [], [2.0], [HWLOC_API_VERSION >= 0x20000])
+MB_LIBRARY([jansson], [JANSSON], [jansson], [jansson.h], [-ljansson], [json_object],
+           [], [2.12], [JANSSON_VERSION_HEX >= 0x20c00])
 
 AC_MSG_CHECKING([for libjansson.a])
 JANSSON_ARCHIVE=`echo "$JANSSON_LIBS" | sed -e 's/-ljansson/-l:libjansson.a/' -e 's/-Wl,-rpath,[[^ ]]*//'`
@@ -32,18 +32,21 @@ AC_SUBST([JANSSON_ARCHIVE])
 AM_CONDITIONAL([HAVE_JANSSON_ARCHIVE], [test $have_archive = yes])
 
 MB_LIBRARY([libfabric], [LIBFABRIC], [libfabric], [rdma/fabric.h], [-lfabric], [fi_getinfo],
-           [the ofi and fabric targets])
+           [the ofi and fabric targets], [1.9], [FI_MAJOR_VERSION > 1 || FI_MINOR_VERSION >= 9])
 MB_LIBRARY([verbs], [VERBS], [libibverbs], [infiniband/verbs.h], [-libverbs], [ibv_open_device],
            [the verbs target])
 MB_LIBRARY([ucx], [UCX], [ucx], [ucp/api/ucp.h], [-lucp -lucs], [ucp_tag_send_nbx],
-           [the ucx target])
+           [the ucx target], [1.11], [UCP_API_MAJOR > 1 || UCP_API_MINOR >= 11])
 MB_LIBRARY([pmix], [PMIX], [pmix], [pmix.h], [-lpmix], [PMIx_Init],
            [starting applications with srun or mpirun])
 MB_LIBRARY([check], [CHECK], [check], [check.h], [-lcheck], [suite_create], [the unit tests])
 
-AC_CHECK_PROG([have_gnuplot], [gnuplot], [yes], [no])
+AC_MSG_CHECKING([for gnuplot 5.2 or later])
+AS_IF([gnuplot -d -e 'if (GPVAL_VERSION < 5.2) exit error "too old"' </dev/null >/dev/null 2>&1],
+      [have_gnuplot=yes], [have_gnuplot=no])
+AC_MSG_RESULT([$have_gnuplot])
 AS_IF([test $have_gnuplot = yes], [mb_found="$mb_found gnuplot"], [mb_missing="$mb_missing
-    no gnuplot: drawing the plots (their data and scripts are still written)"])
+    no gnuplot 5.2 or later: drawing the plots (their data and scripts are still written)"])
 
 AC_CONFIG_FILES([Makefile matchbench.pc])
 AC_OUTPUT
