@@ -221,7 +221,7 @@ START_TEST(a_frame_is_whole_only_with_its_last_byte)
 }
 END_TEST
 
-MB_UNIT_MAIN("door", open_listener, close_listener, the_tcp_port_is_shut_until_it_is_needed,
+MB_UNIT_MAIN("listener", open_listener, close_listener, the_tcp_port_is_shut_until_it_is_needed,
              a_wrong_proof_or_garbage_is_dropped,
              a_caller_tells_nothing_to_a_listener_without_the_secret,
              a_given_port_serves_one_job_after_another, siphash_gives_the_published_value,

@@ -52,7 +52,7 @@ static size_t size_for(int ranks)
 
 static int create_memory(int ranks, struct address *address)
 {
-    int fd = memfd_create("matchbench-board", MFD_CLOEXEC);
+    int fd = memfd_create("matchbench-barrier", MFD_CLOEXEC);
     struct stat file;
     if (fd >= 0 && ftruncate(fd, (off_t)size_for(ranks)) == 0 && fstat(fd, &file) == 0)
         *address = (struct address){getpid(), fd, file.st_dev, file.st_ino, false};

@@ -5,6 +5,7 @@
 #include "harness/supervisor/scheduler.h"
 #include "harness/supervisor/state.h"
 #include "impl/util/clock.h"
+#include "support/memory.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -218,7 +219,7 @@ static mb_status welcome(struct mb_job *job, const struct mb_job_spec *spec)
             spec->layer, "environment", job->environment, "mpi", job->launch.parameters, "shortcut",
             shortcut);
         if (message == NULL)
-            return mb_fail(MB_ERR_NOMEM, "cannot describe the job to its ranks");
+            return mb_fail(MB_ERR_ARG, "the target's or the device's name is not UTF-8");
         if (job->launch.is_mpi && job->launch.may_leave_host)
             json_object_set_new(message, "adapter", mb_mpi_cache_pack(job->launch.target));
         mb_channel_send_json(&member->monitor, MB_MSG_WELCOME, message);
@@ -231,9 +232,8 @@ static mb_status welcome(struct mb_job *job, const struct mb_job_spec *spec)
 static mb_status gather(struct startup *startup, const struct mb_job_spec *spec)
 {
     struct mb_job *job = startup->job;
-    startup->polls = calloc(startup->listener.caller_count + 3, sizeof *startup->polls);
-    if (startup->polls == NULL)
-        return mb_fail(MB_ERR_NOMEM, "no memory for %d ranks", job->ranks);
+    startup->polls =
+        mb_memory_or_exit(calloc(startup->listener.caller_count + 3, sizeof *startup->polls));
     mb_status status = mb_launch_start(&job->launch, spec, &startup->listener.ticket, &job->guard);
     job->guard.show_output = job->settings.show_output;
     startup->started_at = mb_clock_ns();
