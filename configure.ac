@@ -27,6 +27,9 @@ JANSSON_ARCHIVE=`echo "$JANSSON_LIBS" | sed -e 's/-ljansson/-l:libjansson.a/' -e
 mb_saved_libs=$LIBS LIBS="$JANSSON_ARCHIVE $LIBS"
 AC_LINK_IFELSE([AC_LANG_CALL([], [json_loads])], [have_archive=yes], [have_archive=no])
 LIBS=$mb_saved_libs
+dnl The system's archive is no substitute for that of a Jansson in another folder.
+mb_libdir=`echo "$JANSSON_LIBS" | sed -n 's/^-L\([[^ ]]*\).*/\1/p'`
+AS_IF([test -n "$mb_libdir" && test ! -f "$mb_libdir/libjansson.a"], [have_archive=no])
 AC_MSG_RESULT([$have_archive])
 AC_SUBST([JANSSON_ARCHIVE])
 AM_CONDITIONAL([HAVE_JANSSON_ARCHIVE], [test $have_archive = yes])
