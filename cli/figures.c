@@ -37,8 +37,9 @@ static json_t *add_figure(json_t *figures, const struct mb_point *point, const c
                           const char *better)
 {
     json_t *params = json_copy(point->params);
-    json_t *figure = json_pack("{so ss ss*}", "params", params, "unit", unit, "better", better);
-    return json_array_append_new(figures, figure) == 0 ? params : NULL;
+    json_array_append_new(
+        figures, json_pack("{so ss ss*}", "params", params, "unit", unit, "better", better));
+    return params;
 }
 
 static void add_figures(json_t *figures, const char *bench, const struct mb_point *point)
@@ -59,7 +60,7 @@ static void add_figures(json_t *figures, const char *bench, const struct mb_poin
     }
 }
 
-static struct mb_values wished(const json_t *params, const char *name)
+static struct mb_values chosen(const json_t *params, const char *name)
 {
     const json_t *value = json_object_get(params, name);
     return json_is_integer(value) ? MB_VALUES((uint64_t)json_integer_value(value))
@@ -75,8 +76,8 @@ json_t *mb_figures_of(const char *bench, const json_t *params)
     for (enum mb_coll_kind kind = 0; kind <= MB_COLL_REDUCE_SCATTER; kind++)
         ops[kind] = mb_coll_kind_name(kind);
     struct mb_bench_choices choices = {
-        .bytes = wished(params, "bytes"),
-        .depths = wished(params, "depth"),
+        .bytes = chosen(params, "bytes"),
+        .depths = chosen(params, "depth"),
         .engines = engines,
         .ops = ops,
         .ranks = (int)json_integer_value(json_object_get(params, "ranks")),

@@ -14,6 +14,7 @@ static const char *const type_words[] = {"",         "run",   "target",  "case",
                                          "coverage", "round", "measure", "finding", "warning",
                                          "verdict",  "end",   NULL};
 
+/* ANSWER and WORD are enums, which gcc and clang store as unsigned. */
 enum kind { TEXT, FLAG, ANSWER, COUNT, REAL, WORD, VALUE, SIGNATURE };
 
 /* When a field is written. One that is NULLABLE is null where a SPARSE one is left out. */

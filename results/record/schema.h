@@ -57,7 +57,7 @@ extern const char *const mb_outcome_words[],
     *const mb_cause_words[], *const mb_verdict_words[], *const mb_limit_words[],
                                                             *const mb_waiver_words[];
 
-/* The last place of a word in such a list, or -1. */
+/* The last place of a word in such a list, or -1. So "fail" is MB_OUTCOME_FAIL. */
 int mb_word_find(const char *const *words, const char *word);
 
 /* The structs borrow all that they point to. A value that is absent is NULL, a count -1, and a text
@@ -117,7 +117,7 @@ struct mb_verdict_record {
 
 struct mb_record {
     enum mb_record_type type;
-    json_t *json; /* all of a record whose type has no struct */
+    json_t *json; /* what it was read from; all there is of a type that has no struct */
     union {
         struct mb_case_record of_case;
         struct mb_traffic_record traffic;
@@ -150,7 +150,7 @@ struct mb_records {
     json_t *held;
 };
 
-/* Append a copy, with texts of its own and new references to the values. It moves at the next. */
+/* Append a copy, with texts of its own and new references to the values. The next may move it. */
 struct mb_record *mb_records_add(struct mb_records *list, const struct mb_record *record);
 
 /* Append those of an array, from an index on. */
