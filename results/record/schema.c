@@ -70,9 +70,11 @@ static const struct field *const tables[MB_RECORD_END + 1] = {
 };
 /* clang-format on */
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a new name and a type. */
 #define EACH_FIELD(f, record)                                                                      \
     for (const struct field *f = tables[(record)->type]; (f) != NULL && (f)->key != NULL; (f)++)
 #define MEMBER(type, record, f) (*(type *)(void *)((char *)(record) + (f)->offset))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 int mb_word_find(const char *const *words, const char *word)
 {

@@ -162,12 +162,14 @@ void mb_records_free(struct mb_records *list);
 enum mb_outcome mb_records_worst(const struct mb_records *list);
 
 /* Run a statement for each record of a type in a list, or for each case. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): name is declared here. */
 #define MB_EACH_RECORD(name, of_type, list)                                                        \
     for (const struct mb_record *name = (list)->items;                                             \
          name && name < (list)->items + (list)->count; name++)                                     \
         if ((name)->type == (of_type))
 #define MB_EACH_CASE(name, list)                                                                   \
     for (const struct mb_case_record *name = NULL; ((name) = mb_records_next_case(list, name));)
+/* NOLINTEND(bugprone-macro-parentheses) */
 const struct mb_case_record *mb_records_next_case(const struct mb_records *list,
                                                   const struct mb_case_record *previous);
 
