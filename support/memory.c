@@ -7,7 +7,7 @@
 
 #define EXIT_INCOMPLETE 3
 
-/* As after a kill, the monitors clear the job away, and the finished records are on disk. */
+/* As after a kill, the launcher guard clears the job away, and the finished records are on disk. */
 _Noreturn void mb_memory_exhausted(void)
 {
     fputs("matchbench: out of memory; free some, or raise the limit that 'ulimit -v' shows\n",
