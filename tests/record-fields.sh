@@ -24,7 +24,7 @@ types=$(sed -n 's/^    MB_RECORD_\([A-Z]*\),$/\L\1/p' "$header")
 for type in $types; do
     fields=$(stated "$type" | grep -oE '\w+') || fail "the header has no fields for $type"
     for field in $fields; do
-        [[ $type/$field =~ ^case/(engine|recurs)$ || $(described "$type") = *"\`$field\`"* ]] ||
+        [[ $(described "$type") = *"\`$field\`"* ]] ||
             fail "the manual lacks the field $field of $type"
     done
     # Leave out what only explains: brackets, and the second column of a section.
