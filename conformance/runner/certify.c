@@ -116,11 +116,6 @@ static void announce(struct mb_certify_state *run)
         const struct mb_record *record = &run->records->items[run->announced++];
         if (options->take_record != NULL)
             options->take_record(options->context, record);
-        if (options->on_record != NULL) {
-            json_t *json = mb_record_to_json(record);
-            options->on_record(options->context, json);
-            json_decref(json);
-        }
     }
 }
 
@@ -449,13 +444,4 @@ mb_status mb_certify_run(const struct mb_certify *options, struct mb_records *re
     json_decref(run->hosts);
     json_decref(run->target);
     return run->status == MB_OK ? MB_OK : mb_fail(run->status, "%s", run->cause);
-}
-
-mb_status mb_certify_target(const struct mb_certify *options, json_t **unused)
-{
-    struct mb_records records = {0};
-    mb_status status = mb_certify_run(options, &records);
-    mb_records_free(&records);
-    *unused = NULL;
-    return status;
 }

@@ -32,7 +32,6 @@ struct mb_certify {
     /* Told of each case as it starts, and of each record as it is known. */
     void (*on_case)(void *context, const char *name, size_t done, size_t total);
     void (*take_record)(void *context, const struct mb_record *record);
-    void (*on_record)(void *context, json_t *record); /* the same, for mb_certify_target() */
     void *context;
 };
 
@@ -41,9 +40,6 @@ struct mb_certify {
  * if nothing kept a case from an outcome, whatever that was. Otherwise MB_ERR_CANCELLED if the user
  * stopped it, or why the target could not run. */
 mb_status mb_certify_run(const struct mb_certify *options, struct mb_records *records);
-
-/* The same, for a caller that takes its records from on_record alone. *unused becomes NULL. */
-mb_status mb_certify_target(const struct mb_certify *options, json_t **unused);
 
 /* Whether these options choose a case, for a target in one of these mb_families. */
 bool mb_certify_chooses(const struct mb_certify *options, const struct mb_case_def *def,
