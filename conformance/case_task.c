@@ -6,6 +6,12 @@
 
 #define COPY_TEXT(array, value, key) snprintf(array, sizeof(array), "%s", mb_field_text(value, key))
 
+/* 0 if it is absent, as is all of the result of a rank that has died. */
+static uint64_t integer(const json_t *object, const char *key)
+{
+    return (uint64_t)json_integer_value(json_object_get(object, key));
+}
+
 static bool flag(const json_t *object, const char *key)
 {
     return json_is_true(json_object_get(object, key));
@@ -48,8 +54,8 @@ struct mb_case_args mb_case_args_unpack(const json_t *value)
 {
     struct mb_case_args args = {
         .name = mb_field_text(value, "name"),
-        .seed = mb_field_integer(value, "seed"),
-        .capabilities = mb_field_integer(value, "capabilities"),
+        .seed = integer(value, "seed"),
+        .capabilities = integer(value, "capabilities"),
         .quick = flag(value, "quick"),
         .thorough = flag(value, "thorough"),
         .soak = mb_field_number(value, "soak"),
@@ -57,7 +63,7 @@ struct mb_case_args mb_case_args_unpack(const json_t *value)
         .keys = mb_field_text(value, "keys"),
         .pattern = mb_field_text(value, "pattern"),
         .asked = json_object_get(value, "asked"),
-        .from = mb_field_integer(value, "from"),
+        .from = integer(value, "from"),
         .stop_at_failure = flag(value, "stop_at_failure"),
         .may_be_waived = flag(value, "may_be_waived"),
         .required_only = flag(value, "required_only"),
@@ -65,8 +71,8 @@ struct mb_case_args mb_case_args_unpack(const json_t *value)
     size_t i;
     json_t *each;
     json_array_foreach (json_object_get(value, "omissions"), i, each)
-        mb_case_args_omit(&args, mb_field_integer(each, "fate") % MB_FATE_COUNT,
-                          mb_field_integer(each, "from"), mb_field_text(each, "pattern"));
+        mb_case_args_omit(&args, integer(each, "fate") % MB_FATE_COUNT, integer(each, "from"),
+                          mb_field_text(each, "pattern"));
     return args;
 }
 
@@ -81,9 +87,9 @@ json_t *mb_case_event_pack(const struct mb_case_event *event)
 
 struct mb_case_event mb_case_event_unpack(const json_t *value)
 {
-    struct mb_case_event event = {.kind = mb_field_integer(value, "kind"),
-                                  .number = mb_field_integer(value, "number"),
-                                  .value = mb_field_integer(value, "value")};
+    struct mb_case_event event = {.kind = integer(value, "kind"),
+                                  .number = integer(value, "number"),
+                                  .value = (int64_t)integer(value, "value")};
     COPY_TEXT(event.name, value, "name");
     COPY_TEXT(event.text, value, "text");
     COPY_TEXT(event.rule, value, "rule");
@@ -103,8 +109,8 @@ json_t *mb_case_counts_pack(const struct mb_case_counts *counts)
 
 struct mb_case_counts mb_case_counts_unpack(const json_t *value)
 {
-    struct mb_case_counts counts = {.checks = mb_field_integer(value, "checks"),
-                                    .left_at = mb_field_integer(value, "left_at")};
+    struct mb_case_counts counts = {.checks = integer(value, "checks"),
+                                    .left_at = integer(value, "left_at")};
     const json_t *fates = json_object_get(value, "fates");
     for (size_t fate = 0; fate < MB_FATE_COUNT; fate++)
         counts.fates[fate] = (size_t)json_integer_value(json_array_get(fates, fate));
