@@ -156,7 +156,7 @@ static void fail_each_call(const char *target, int victim, bool elsewhere)
 
 static void fail_on_each_rank(const char *target, bool two_hosts)
 {
-    /* Looking for a spare core would take most of the time, in hwloc's calls and not in ours. */
+    /* Looking for a spare core would add two calls for each processor of the machine. */
     setenv("MB_COLL_HELPER", "beside", 1);
     fail_each_call(target, 0, two_hosts);
     fail_each_call(target, 1, two_hosts);

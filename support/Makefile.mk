@@ -1,6 +1,6 @@
-libsuite_la_SOURCES += %D%/escape.c %D%/escape.h %D%/file.c %D%/file.h %D%/globs.c %D%/globs.h \
-	%D%/ini.c %D%/ini.h %D%/json.c %D%/json.h %D%/memory.c %D%/memory.h %D%/secret.c \
-	%D%/secret.h
+libsuite_la_SOURCES += %D%/buffers.c %D%/buffers.h %D%/escape.c %D%/escape.h %D%/file.c %D%/file.h \
+	%D%/globs.c %D%/globs.h %D%/ini.c %D%/ini.h %D%/json.c %D%/json.h %D%/memory.c \
+	%D%/memory.h %D%/secret.c %D%/secret.h
 
 # Only this file knows the configured folders.
 noinst_LTLIBRARIES += libpaths.la
@@ -12,8 +12,9 @@ libsuite_la_LIBADD += libpaths.la
 $(libpaths_la_OBJECTS): config.status
 
 if HAVE_CHECK
-check_PROGRAMS += %D%/memory_test %D%/secret_test
-TESTS += %D%/memory_test %D%/secret_test
+check_PROGRAMS += %D%/buffers_test %D%/memory_test %D%/secret_test
+TESTS += %D%/buffers_test %D%/memory_test %D%/secret_test
+%C%_buffers_test_LDADD = $(SUITE_TEST_LIBS)
 %C%_memory_test_LDADD = $(SUITE_TEST_LIBS)
 %C%_secret_test_LDADD = $(SUITE_TEST_LIBS)
 endif

@@ -1,5 +1,5 @@
 #!/bin/bash
-# The process under test has no Jansson in sight. Its program and the modules link no hwloc.
+# The process under test has neither Jansson nor hwloc in sight.
 # shellcheck source=tests/common.sh
 . "${top_srcdir:?}/tests/common.sh"
 cd "$scratch"
@@ -8,7 +8,7 @@ built=$top_builddir/.libs
 if nm -D "$built/matchbench-rank" | grep -E ' (hwloc|json|jansson)_'; then
     fail "the ranks' program has these dynamic symbols"
 fi
-for file in "$built"/{matchbench-rank,mb_*.so}; do
+for file in "$built"/{matchbench-rank,libmatchbench.so,mb_*.so}; do
     readelf -d "$file" >needed
     [[ $file == */mb_rank.so ]] || ! grep -E 'NEEDED.*lib(hwloc|jansson)' needed ||
         fail "$file needs it"
@@ -42,11 +42,11 @@ expect_exit 0 env LD_PRELOAD="$scratch/look.so" "$MATCHBENCH" "${certify[@]}" --
 grep -q '^mb-keeper json=1 hwloc=1$' seen/* || fail "a monitor's libraries were not seen"
 mapfile -t ranks < <(grep -l '/mb_tcp\.so$' seen/*)
 [ ${#ranks[@]} -ge 2 ] || fail "no ranks were seen"
-unwanted=libjansson
+unwanted='libjansson|libhwloc'
 # With no archive of Jansson, the program is a module that keeps the shared library to itself.
-[ ! -e "$built/mb_rank.so" ] || unwanted='^$'
+[ ! -e "$built/mb_rank.so" ] || unwanted=libhwloc
 for rank in "${ranks[@]}"; do
-    [[ $(head -n 1 "$rank") == 'matchbench json=0 '* ]] || fail "a rank: $(head -n 1 "$rank")"
+    [[ $(head -n 1 "$rank") == 'matchbench json=0 hwloc=0' ]] || fail "a rank: $(head -n 1 "$rank")"
     ! grep -E "$unwanted" "$rank" || fail "a rank has loaded it"
 done
 

@@ -1,9 +1,9 @@
 #include "impl/coll/helper.h"
 #include "impl/coll/group.h"
 #include "impl/coll/settings.h"
+#include "impl/coll/spare.h"
 #include "impl/util/clock.h"
 #include "impl/util/compiler.h"
-#include <hwloc.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -69,23 +69,6 @@ static void *help(void *argument)
     return NULL;
 }
 
-/* With a spare core for each rank of the host, take the one that mirrors the rank's own in the list
- * of cores, or is half the list away; else a second thread of the rank's core. NULL for neither. */
-static hwloc_obj_t find_spare(hwloc_topology_t topology, hwloc_const_cpuset_t own, int neighbours)
-{
-    hwloc_obj_t core =
-        hwloc_get_next_obj_covering_cpuset_by_type(topology, own, HWLOC_OBJ_CORE, NULL);
-    if (core == NULL || !hwloc_bitmap_isincluded(own, core->cpuset))
-        return NULL; /* the rank is not bound to one core, so the kernel may choose */
-    unsigned cores = (unsigned)hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE);
-    if (cores >= 2 * (unsigned)neighbours && core->logical_index < (unsigned)neighbours)
-        return hwloc_get_obj_by_type(topology, HWLOC_OBJ_CORE,
-                                     core->logical_index + (unsigned)neighbours);
-    if (cores < (unsigned)neighbours)
-        return NULL;
-    return hwloc_get_obj_inside_cpuset_by_type(topology, core->cpuset, HWLOC_OBJ_PU, 1);
-}
-
 /* Move the helper to a spare processor. False leaves it where its rank may run. */
 static bool place_apart(const struct mb_helper *helper)
 {
@@ -93,19 +76,15 @@ static bool place_apart(const struct mb_helper *helper)
     int neighbours = 0;
     for (int rank = 0; rank < setup->ranks; rank++)
         neighbours += setup->host[rank] == setup->host[setup->rank];
-    hwloc_topology_t topology = NULL;
-    if (setup->crowded || hwloc_topology_init(&topology) != 0)
+    cpu_set_t own, allowed, spare;
+    if (setup->crowded || sched_getaffinity(0, sizeof own, &own) != 0)
         return false;
-    hwloc_cpuset_t own = hwloc_bitmap_alloc();
-    hwloc_obj_t spare = NULL;
-    if (own != NULL && hwloc_topology_load(topology) == 0 &&
-        hwloc_get_cpubind(topology, own, HWLOC_CPUBIND_THREAD) == 0)
-        spare = find_spare(topology, own, neighbours);
-    bool placed =
-        spare != NULL && hwloc_set_thread_cpubind(topology, helper->thread, spare->cpuset, 0) == 0;
-    hwloc_bitmap_free(own);
-    hwloc_topology_destroy(topology);
-    return placed;
+    /* Asked for every processor, the kernel grants those that the job may use. */
+    memset(&allowed, 0xff, sizeof allowed);
+    bool found = pthread_setaffinity_np(helper->thread, sizeof allowed, &allowed) == 0 &&
+                 pthread_getaffinity_np(helper->thread, sizeof allowed, &allowed) == 0 &&
+                 mb_spare_find("/sys/devices/system/cpu", &allowed, &own, neighbours, &spare);
+    return pthread_setaffinity_np(helper->thread, sizeof own, found ? &spare : &own) == 0 && found;
 }
 
 static int create_thread(struct mb_helper *helper)

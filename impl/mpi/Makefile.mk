@@ -8,11 +8,13 @@ mpiincludedir = $(mpiprefix)/include
 mpilib_LTLIBRARIES = libmpi_abi.la
 mpi_counted_sources = %D%/counted_collectives.c %D%/counted_p2p.c %D%/datatypes/counted_types.c
 libmpi_abi_la_SOURCES = $(mpi_counted_sources) %D%/absent.c %D%/attribute.c %D%/buffer.c \
-	%D%/communicators/cart.c %D%/collective.c %D%/collective.h %D%/communicators/comm.c %D%/communicators/comm.h %D%/communicators/comm_create.c \
-	%D%/complete.c %D%/communicators/context.c %D%/counted.h %D%/error.c %D%/communicators/group.c %D%/info.c %D%/library.h \
-	%D%/object.c %D%/object.h %D%/op.c %D%/op.h %D%/datatypes/payload.c %D%/datatypes/predefined.c %D%/probe.c \
-	%D%/request.c %D%/request.h %D%/coll_buffers.c %D%/startup.c %D%/status.c %D%/transfer.c %D%/datatypes/type.c \
-	%D%/datatypes/type.h %D%/datatypes/type_build.c
+	%D%/communicators/cart.c %D%/collective.c %D%/collective.h %D%/communicators/comm.c \
+	%D%/communicators/comm.h %D%/communicators/comm_create.c %D%/complete.c \
+	%D%/communicators/context.c %D%/counted.h %D%/error.c %D%/communicators/group.c %D%/info.c \
+	%D%/library.h %D%/object.c %D%/object.h %D%/op.c %D%/op.h %D%/datatypes/payload.c \
+	%D%/datatypes/predefined.c %D%/probe.c %D%/request.c %D%/request.h %D%/coll_buffers.c \
+	%D%/startup.c %D%/status.c %D%/transfer.c %D%/datatypes/type.c %D%/datatypes/type.h \
+	%D%/datatypes/type_build.c
 libmpi_abi_la_LIBADD = libmpilarge.la libmatchbench.la
 libmpi_abi_la_LDFLAGS = -version-info 1:0:0 -Wl,--version-script=$(srcdir)/%D%/libmpi_abi.map
 noinst_LTLIBRARIES += libmpilarge.la
