@@ -138,6 +138,7 @@ include bench/rank/Makefile.mk
 include bench/runner/Makefile.mk
 include bench/tools/Makefile.mk
 include cli/Makefile.mk
+include docs/Makefile.mk
 include examples/Makefile.mk
 include tests/Makefile.mk
 

@@ -51,7 +51,7 @@ static void note_failure(struct mb_turn *turn, size_t index, const struct mb_job
     struct mb_rounds_reason why =
         turn->failure != MB_BLOCK_SOUND
             ? mb_rounds_reason("%s%s", turn->cause.text, advice)
-            : mb_rounds_reason("%s (%s)%s", outcome->detail, outcome->label, advice);
+            : mb_rounds_reason("%s (%s)%s", outcome->detail, outcome->place.activity, advice);
     if (turn->failure == MB_BLOCK_CORRUPT) {
         tested->corrupts = true;
         mb_rounds_rule_out(tested, mb_rounds_reason("wrong bytes were delivered in %s: %s",
