@@ -44,6 +44,12 @@ with_faults 1 stuck-after-error,large-overrun "${sizes[@]}" --profile strict
 expect_output 'FAIL truncate/is_an_error size=1048576'
 expect_output 'check +overrun'
 
+# A case that fails under its second rule has still tested its first.
+printf '%s\n' '[profile]' 'base = strict' '[waiver]' 'rule = truncate.bounds' 'target = mpi:*' \
+    'reason = We never truncate.' 'expires = 2999-01-01' >waiver.ini
+with_faults 0 large-overrun "${sizes[@]}" --profile waiver.ini --out waived
+grep -q '"case_rule":"truncate.error"' waived/results.jsonl || fail "its own rule is not on record"
+
 # A first connection may take longer than the timeout, also after hangs.
 with_faults 0 slow-connection,stuck-after-error mpi:mpich --quick --timeout 1 \
     --only truncate/spares_the_next_message,progress/first_messages_cross

@@ -16,7 +16,7 @@ static const struct mb_symptom_text texts[MB_SYMPTOM_COUNT] = {
     [MB_SYMPTOM_DATA] = {"data", "message.data", MB_CAUSE_MISMATCH, "the bytes that were sent"},
     [MB_SYMPTOM_BOUNDS] = {"bounds", "message.bounds", MB_CAUSE_MISMATCH,
                            "no write outside the bytes received"},
-    [MB_SYMPTOM_CANCEL] = {"cancel", "cancel.atomic", MB_CAUSE_MISMATCH,
+    [MB_SYMPTOM_CANCEL] = {"cancel", "cancel.untouched", MB_CAUSE_MISMATCH,
                            "a cancelled receive to leave its buffer untouched"},
     [MB_SYMPTOM_MISFIT] = {"misfit", "match.selects", MB_CAUSE_MISMATCH,
                            "a message with the source and tag that were asked for"},

@@ -111,7 +111,8 @@ static void judge_rule(struct judge *judge, const char *rule)
 {
     const char *skipped = NULL;
     MB_EACH_CASE (record, &judge->judgement->records) {
-        if (strcmp(record->rule, rule) != 0 && strcmp(record->second_rule, rule) != 0)
+        if (strcmp(record->rule, rule) != 0 && strcmp(record->case_rule, rule) != 0 &&
+            strcmp(record->second_rule, rule) != 0)
             continue;
         if (record->outcome != MB_OUTCOME_SKIP)
             return;

@@ -97,6 +97,7 @@ static struct mb_case_record new_record(const struct mb_case_result *r, const ch
         .rule = rule_id,
         .statement = rule != NULL ? rule->text : NULL,
         .source = rule != NULL ? rule->cites : NULL,
+        .case_rule = strcmp(rule_id, r->def->rule) != 0 ? r->def->rule : NULL,
         .second_rule = r->def->also,
         .engine = r->def->engine,
         .required = mb_budget_requires(r->run, rule_id),

@@ -40,6 +40,7 @@ static const struct field *const tables[MB_RECORD_END + 1] = {
         {CASE(target), TEXT}, {"case", AT(of_case.name), TEXT}, {CASE(rule), TEXT},
         {CASE(required), FLAG}, {CASE(outcome), WORD, ALWAYS, mb_outcome_words},
         {CASE(statement), TEXT, SPARSE}, {CASE(source), TEXT, SPARSE},
+        {CASE(case_rule), TEXT, SPARSE},
         {CASE(second_rule), TEXT, SPARSE}, {CASE(engine), TEXT, SPARSE}, {CASE(variant), VALUE},
         {CASE(cause), WORD, OF_FAILURE, mb_cause_words}, {"signature", 0, SIGNATURE, OF_FAILURE},
         {CASE(detail), TEXT, SPARSE}, {CASE(known), TEXT, SPARSE}, {CASE(defect), TEXT, SPARSE},

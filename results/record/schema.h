@@ -65,7 +65,7 @@ int mb_word_find(const char *const *words, const char *word);
 struct mb_case_record {
     const char *target;
     const char *name; /* "case" */
-    const char *rule, *statement, *source, *second_rule, *engine;
+    const char *rule, *statement, *source, *case_rule, *second_rule, *engine;
     bool required;
     enum mb_outcome outcome;
     json_t *variant; /* an object */

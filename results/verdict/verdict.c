@@ -55,7 +55,7 @@ static void judge_shortfalls(struct mb_judgement *judgement)
                              json_is_string(why) ? json_string_value(why) : "no reason is given");
     }
     if (json_object_size(cut) > 0 && judgement->coverage.cut_short)
-        mb_judgement_add(judgement, MB_GROUND_DOUBT,
+        mb_judgement_add(judgement, MB_GROUND_CUT_SHORT,
                          "once it was rejected, %zu case%s cut short or left out",
                          json_object_size(cut), json_object_size(cut) == 1 ? " was" : "s were");
     json_decref(cut);
@@ -166,7 +166,7 @@ bool mb_judgement_crossed(const struct mb_judgement *judgement)
 
 enum mb_standing mb_judgement_standing(const struct mb_judgement *judgement)
 {
-    bool in_doubt = found(judgement, MB_GROUND_DOUBT);
+    bool in_doubt = found(judgement, MB_GROUND_DOUBT) || found(judgement, MB_GROUND_CUT_SHORT);
     if (found(judgement, MB_GROUND_FAULT))
         return MB_STANDING_FAULTY;
     if (found(judgement, MB_GROUND_KNOWN_DEFECT))

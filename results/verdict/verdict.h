@@ -7,11 +7,12 @@
 #include "results/record/schema.h"
 #include "results/verdict/exit_status.h"
 
-/* What a finding does to the verdict. */
+/* What a finding does to the verdict. Its reasons come in this order. */
 enum mb_ground {
     MB_GROUND_FAULT,        /* rejects */
-    MB_GROUND_KNOWN_DEFECT, /* rejects, and --expect-known excuses it */
     MB_GROUND_DOUBT,        /* something that is required did not run, or cannot be told */
+    MB_GROUND_KNOWN_DEFECT, /* rejects, and --expect-known excuses it */
+    MB_GROUND_CUT_SHORT,    /* a doubt that follows from a rejection */
     MB_GROUND_ABSENT,       /* the target refused to open */
     MB_GROUND_NARROWED,     /* the user left checks out */
     MB_GROUND_NOTE,         /* decides nothing */

@@ -229,6 +229,10 @@ void mb_explorer_report(const struct mb_explorer_job *runner,
         .reproducer = reproducer,
         .recurs = failure->recurs ? MB_ANSWER_YES : MB_ANSWER_NO,
     };
+    /* A truncation error in a program that truncates nothing is no matter of advice. */
+    if (failure->finding.symptom == MB_SYMPTOM_TRUNCATION &&
+        (mb_features_used(program) & MB_FEATURE_TRUNCATE) == 0)
+        report.signature.rule = "message.data";
     /* Only a replay brings a discard to a target that need not complete its send. */
     if (failure->finding.symptom == MB_SYMPTOM_HANG &&
         !mb_case_result_owes(r, "discard.completes") &&
