@@ -45,7 +45,6 @@ enum mb_job_state {
 struct mb_job_outcome {
     enum mb_job_state state;
     int rank;           /* the rank at fault, or -1 */
-    char label[256];    /* the same as place.activity */
     char detail[1024];  /* a sentence: which rank, the signal or the time, and its last output */
     const char *ending; /* of a crash: the signal, as "SIGSEGV", or "exit" or "lost" */
     struct mb_rank_place place; /* of that rank */

@@ -8,7 +8,7 @@ cd "$top_srcdir/conformance"
 # their own, and so have the notes of a target.
 term='[a-z_]+=[a-z0-9%_-]+'
 grep -rh --include='*.c' --exclude='*_test.c' --exclude=variant.c --exclude=trace.c \
-    --exclude-dir=defects --exclude-dir=profile = . | grep -vE '(strstr|has_note)\(|^ */?\* ' |
+    --exclude-dir=defects --exclude-dir=profile = . | grep -vE '(strstr|has_note)\(|->notes,|^ */?\* ' |
     grep -oE "\"(%s)? ?$term( $term)* ?\"" | grep -oE "$term" |
     sed 's/=.*%.*/=*/' | sort -u >"$scratch/terms"
 grep -qx 'arrival=unexpected' "$scratch/terms" || fail "the search finds no variants"

@@ -7,7 +7,7 @@
 #define MB_CONFORMANCE_RANK_MESSAGES_H
 
 #include "conformance/rank/case.h"
-#include "conformance/rank/payload.h"
+#include "conformance/rank/values.h"
 #include "impl/util/compiler.h"
 #include "impl/util/list.h"
 #include <matchbench.h>

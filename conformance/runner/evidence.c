@@ -55,14 +55,6 @@ char *mb_evidence_reproducer(const struct mb_certify *options, const char *name)
     return mb_memory_or_exit(strdup(brought ? slash + 1 : path));
 }
 
-static void quote_option(FILE *to, const char *option, const char *value)
-{
-    if (value != NULL) {
-        mb_quote_word(to, option);
-        mb_quote_word(to, value);
-    }
-}
-
 /* The trace that recurs, or else the one that was replayed, or the cases that led to the failure.
  */
 static void quote_subject(FILE *to, const struct mb_case_result *r,
@@ -72,10 +64,10 @@ static void quote_subject(FILE *to, const struct mb_case_result *r,
     char path[PATH_MAX];
     if (failure->recurs == MB_ANSWER_YES && failure->trace != NULL) {
         bool fits = mb_file_path(options->dir, failure->trace, path) == MB_OK;
-        quote_option(to, "--replay", fits ? path : failure->trace);
+        mb_quote_option(to, "--replay", fits ? path : failure->trace);
         return;
     }
-    quote_option(to, "--replay", options->replay);
+    mb_quote_option(to, "--replay", options->replay);
     if (options->replay != NULL)
         return;
     /* The names of cases need no quotes. */
@@ -102,9 +94,9 @@ char *mb_evidence_rerun(const struct mb_case_result *r, const struct mb_failure 
         fprintf(to, " --soak %g", options->soak);
     if (options->ranks > 0)
         fprintf(to, " -n %d", options->ranks);
-    quote_option(to, "--engine", options->engines);
-    quote_option(to, "--variant", options->variants);
-    quote_option(to, "--plant", options->layer);
+    mb_quote_option(to, "--engine", options->engines);
+    mb_quote_option(to, "--variant", options->variants);
+    mb_quote_option(to, "--plant", options->layer);
     mb_quote_site(to, options->site);
     return mb_memory_or_exit(fclose(to) == 0 ? text : NULL);
 }

@@ -34,7 +34,7 @@ json_t *mb_frame_json(const struct mb_frame *frame)
     return json_loadb(frame->data, frame->len, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
 }
 
-static void reserve(struct mb_buffer *buffer, size_t len)
+static void reserve(struct mb_channel_buffer *buffer, size_t len)
 {
     if (buffer->data != NULL && buffer->room - buffer->end >= len)
         return;
@@ -49,7 +49,7 @@ static void reserve(struct mb_buffer *buffer, size_t len)
     buffer->data = mb_memory_or_exit(realloc(buffer->data, buffer->room));
 }
 
-void mb_buffer_append(struct mb_buffer *buffer, const void *data, size_t len)
+void mb_channel_buffer_append(struct mb_channel_buffer *buffer, const void *data, size_t len)
 {
     reserve(buffer, len);
     if (data != NULL)
@@ -72,7 +72,7 @@ static void end_stream(struct mb_channel *channel)
     channel->out.start = channel->out.end;
 }
 
-static void release(struct mb_buffer *buffer)
+static void release(struct mb_channel_buffer *buffer)
 {
     free(buffer->data);
     buffer->data = NULL;
@@ -102,7 +102,7 @@ static bool is_broken(void)
 /* A failed write leaves the stream open, since the other side's last words may be unread. */
 static void write_some(struct mb_channel *channel)
 {
-    struct mb_buffer *out = &channel->out;
+    struct mb_channel_buffer *out = &channel->out;
     if (!has_output(channel))
         return;
     ssize_t sent = send(channel->fd, out->data + out->start, out->end - out->start,
@@ -115,7 +115,7 @@ static void write_some(struct mb_channel *channel)
 
 static void read_some(struct mb_channel *channel)
 {
-    struct mb_buffer *in = &channel->in;
+    struct mb_channel_buffer *in = &channel->in;
     if (channel->fd < 0)
         return;
     reserve(in, READ_BYTES);
@@ -133,8 +133,8 @@ void mb_channel_send(struct mb_channel *channel, uint32_t kind, const void *data
         end_stream(channel);
         return;
     }
-    mb_buffer_append(&channel->out, header, sizeof header);
-    mb_buffer_append(&channel->out, data, len);
+    mb_channel_buffer_append(&channel->out, header, sizeof header);
+    mb_channel_buffer_append(&channel->out, data, len);
     write_some(channel);
 }
 
@@ -172,7 +172,7 @@ void mb_channel_move(struct mb_channel *channel)
 
 bool mb_channel_take(struct mb_channel *channel, struct mb_frame *frame)
 {
-    struct mb_buffer *in = &channel->in;
+    struct mb_channel_buffer *in = &channel->in;
     if (in->start == in->end)
         return false;
     enum mb_frame_state state =

@@ -25,7 +25,7 @@ enum mb_frame_state mb_frame_parse(const void *bytes, size_t len, size_t limit,
 /* The payload as a new value; NULL if it is empty or no JSON. */
 json_t *mb_frame_json(const struct mb_frame *frame);
 
-struct mb_buffer {
+struct mb_channel_buffer {
     char *data;
     size_t start;
     size_t end;
@@ -33,13 +33,13 @@ struct mb_buffer {
 };
 
 /* With a NULL data it adds zeros. */
-void mb_buffer_append(struct mb_buffer *buffer, const void *data, size_t len);
+void mb_channel_buffer_append(struct mb_channel_buffer *buffer, const void *data, size_t len);
 
 struct mb_channel {
     int fd;       /* -1 once the stream has ended or broken */
     size_t limit; /* a longer frame breaks it */
-    struct mb_buffer in;
-    struct mb_buffer out;
+    struct mb_channel_buffer in;
+    struct mb_channel_buffer out;
 };
 
 /* The channel owns fd, which may be -1. */

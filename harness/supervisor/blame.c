@@ -169,6 +169,5 @@ void mb_blame_rank(struct mb_job *job, enum mb_job_state state, struct mb_job_ou
     outcome->place = member->status.place;
     mb_text_clean(outcome->place.variant, sizeof outcome->place.variant);
     mb_text_clean(outcome->place.activity, sizeof outcome->place.activity);
-    memcpy(outcome->label, outcome->place.activity, sizeof outcome->label);
     mb_text_clean(outcome->detail, sizeof outcome->detail);
 }

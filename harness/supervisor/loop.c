@@ -112,7 +112,7 @@ static bool take_message(struct mb_job *job, struct mb_job_rank *member,
         member->state =
             frame->kind == MB_MSG_GATHER ? MB_JOB_RANK_GATHERING : MB_JOB_RANK_FINISHING;
         member->share.end = 0;
-        mb_buffer_append(&member->share, frame->data, frame->len);
+        mb_channel_buffer_append(&member->share, frame->data, frame->len);
         return true;
     case MB_MSG_RESULT:
         member->state = MB_JOB_RANK_IDLE;
@@ -232,14 +232,14 @@ static bool release(struct mb_job *job)
     const struct mb_job_rank *first = job->members;
     while (mb_job_rank_is_gone(first))
         first++;
-    struct mb_buffer all = {0};
+    struct mb_channel_buffer all = {0};
     bool fine = true;
     for (int i = 0; i < job->ranks && fine; i++) {
         const struct mb_job_rank *member = &job->members[i];
         bool lives = !mb_job_rank_is_gone(member);
         fine = !lives || (member->state == first->state && member->share.end == first->share.end);
         if (fine)
-            mb_buffer_append(&all, lives ? member->share.data : NULL, first->share.end);
+            mb_channel_buffer_append(&all, lives ? member->share.data : NULL, first->share.end);
     }
     for (int i = 0; i < job->ranks && fine; i++) {
         job->members[i].state = MB_JOB_RANK_WORKING;

@@ -22,7 +22,7 @@ struct mb_job_rank {
     struct mb_caller who; /* its monitor's hello */
     int host;             /* numbered in order of lowest rank */
     enum mb_job_rank_state state;
-    struct mb_buffer share; /* its bytes for the current allgather */
+    struct mb_channel_buffer share; /* its bytes for the current allgather */
     json_t *result;
     struct mb_rank_opened opened;
     struct mb_rank_status status; /* the latest from its monitor */

@@ -44,7 +44,7 @@ RULE("order.receives", MB_OF_ALL, "MPI 4.1 §3.5 and §3.7.4, Order; fi_tagged(3
 RULE("match.selects", MB_OF_ALL, "MPI 4.1 §3.2.4; fi_tagged(3), DESCRIPTION",
      "A receive gets only a message with the source and the whole tag that it names."),
 RULE("match.wildcard", MB_OF_ALL, "MPI 4.1 §3.2.4; fi_tagged(3), DESCRIPTION",
-     "An open source or tag fits any value of that field, and leaves the other fields binding."),
+     "A wildcard source or tag matches any value of that field, and leaves the other fields binding."),
 RULE("match.context", MB_OF_ALL, "MPI 4.1 §3.2.3; fi_tagged(3), DESCRIPTION",
      "A message never matches a receive or probe in another context."),
 RULE("match.private", MB_OF_ALL, "MPI 4.1 §3.2.4 and §7.1.2; fi_tagged(3), DESCRIPTION",
@@ -55,7 +55,7 @@ RULE("progress.completes", MB_OF_ALL, "MPI 4.1 §2.9 and §3.7.4, Progress; fi_d
 RULE("progress.flood", MB_OF_ALL, "MPI 4.1 §2.8, §3.5, Resource limitations, and §3.7; fi_domain(3), Resource Management",
      "A flood may meet back-pressure or a library's resource error, but loses nothing, and moves again once receives are posted."),
 RULE("progress.passes", MB_OF_ALL & ~MB_OF_LIBFABRIC, "MPI 4.1 §3.5 and §3.7.4, Progress",
-     "A message is delivered although an earlier one from its sender has no receive yet."),
+     "A message is delivered although an earlier one from its sender is still unexpected."),
 RULE("progress.overtakes", OURS | MB_OF_MPI, "MPI 4.1 §3.5 and §3.7.4, Progress",
      "A receive completes although thousands of earlier sends have started and wait for theirs."),
 
@@ -76,7 +76,7 @@ RULE("probe.order", MB_OF_ALL, "MPI 4.1 §3.8.1; fi_tagged(3), DESCRIPTION, and 
 RULE("probe.keeps", MB_OF_ALL, "MPI 4.1 §3.8.1; fi_tagged(3), FI_PEEK",
      "A probe changes nothing: the message stays in its place, and no receive is left behind."),
 RULE("probe.miss", MB_OF_ALL, "MPI 4.1 §3.8.1; fi_tagged(3), FI_PEEK",
-     "A probe misses when no waiting message fits it."),
+     "A probe misses when no unexpected message matches it."),
 RULE("probe.progress", MB_OF_ALL, "MPI 4.1 §2.9 and §3.8.1; fi_domain(3), Progress Models",
      "A loop of probes alone finds a message that has been sent."),
 

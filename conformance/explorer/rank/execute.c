@@ -3,7 +3,7 @@
 #include "conformance/explorer/model.h"
 #include "conformance/explorer/rank/identify.h"
 #include "conformance/explorer/trace.h"
-#include "conformance/rank/payload.h"
+#include "conformance/rank/values.h"
 #include "impl/util/random.h"
 #include <stdlib.h>
 

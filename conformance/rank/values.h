@@ -1,11 +1,9 @@
 /* Seeded sizes and poisoned envelopes. */
-#ifndef MB_CONFORMANCE_RANK_PAYLOAD_H
-#define MB_CONFORMANCE_RANK_PAYLOAD_H
+#ifndef MB_CONFORMANCE_RANK_VALUES_H
+#define MB_CONFORMANCE_RANK_VALUES_H
 
 #include "support/buffers.h"
 #include <matchbench.h>
-
-#define mb_payload_fill(payload, buf) mb_buffer_fill(buf, payload)
 
 /* A seeded number from low to high. Each count of binary digits is about as likely as another. */
 uint64_t mb_spread(uint64_t *state, uint64_t low, uint64_t high);

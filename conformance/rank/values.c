@@ -1,5 +1,5 @@
 /* Seeded sizes, and poisoned envelopes. */
-#include "conformance/rank/payload.h"
+#include "conformance/rank/values.h"
 #include "impl/util/random.h"
 #include <string.h>
 

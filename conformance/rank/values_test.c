@@ -1,5 +1,5 @@
 /* Tests that seeded sizes cover their range. */
-#include "conformance/rank/payload.h"
+#include "conformance/rank/values.h"
 #include "tests/unit.h"
 #include <string.h>
 
