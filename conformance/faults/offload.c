@@ -125,7 +125,7 @@ static struct mb_fault faults[] = {
      "coll/trigger_never_early", .target = SOCKETS, .plant = plant_early},
     {"trigger/lost", "an operation whose threshold has been passed never starts",
      "coll/trigger_already_passed", .target = SOCKETS, .plant = plant_unless_passed},
-    {"trigger/short_calc", "a deferred calc leaves out its last 8 bytes", "coll/trigger_isolated",
+    {"trigger/short_calc", "a deferred calc leaves out its last 8 bytes", "coll/trigger_reduces",
      .target = SOCKETS, .plant = plant_short_calc},
 };
 MB_FAULTS(faults)
