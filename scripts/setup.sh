@@ -5,10 +5,10 @@ top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${BUILD:-$top/build}
 jobs=${JOBS:-$(getconf _NPROCESSORS_ONLN)}
 
-# Debian's names. Without the first list nothing builds; each of the second adds targets or plots.
+# Debian's names. Nothing builds without the first list; the second adds targets, plots and tests.
 needed_packages=(gcc make autoconf automake libtool pkg-config libhwloc-dev libjansson-dev)
 wanted_packages=(check gnuplot-nox libfabric-dev libibverbs-dev ibverbs-providers libucx-dev
-    libpmix-dev libopenmpi-dev openmpi-bin libmpich-dev mpich)
+    libpmix-dev libopenmpi-dev openmpi-bin libmpich-dev mpich jq)
 
 say() {
     printf '\n== %s\n' "$*"
