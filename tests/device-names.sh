@@ -72,7 +72,7 @@ if grep -Eq '^ *ucx +found' found; then
     open 3 ucx:tcp --device mlx5_0
     expect_output "on 'mlx5_0:1,mlx5_0:3'"
     open 3 ucx --device mlx5_1
-    expect_output 'mlx5_1 has no active port'
+    expect_output "no device 'mlx5_1' that is up"
     # With an RDMA device, UCX is left to choose, and its rendezvous takes two rails.
     open 0 ucx:tcp
     expect_devices '*,* *,*'

@@ -63,7 +63,8 @@ bool mb_turn_failed(struct mb_turn *turn, const struct mb_job_outcome *outcome)
 static bool survived(struct mb_turn *turn, size_t index, const struct mb_job_outcome *outcome)
 {
     if (mb_turn_failed(turn, outcome)) {
-        struct mb_rounds_reason why = mb_rounds_reason("%s (%s)", outcome->detail, outcome->place.activity);
+        struct mb_rounds_reason why =
+            mb_rounds_reason("%s (%s)", outcome->detail, outcome->place.activity);
         mb_rounds_doubt(turn->runner, turn->tested, why.text);
         drop_job(turn, index, why.text);
     }

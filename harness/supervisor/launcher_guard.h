@@ -5,8 +5,8 @@
 
 #include "harness/control/channel.h"
 #include "harness/host/process.h"
-#include "harness/supervisor/output_tail.h"
 #include "harness/host/system.h"
+#include "harness/supervisor/output_tail.h"
 
 struct mb_launcher_guard_plan {
     const char *const *argv; /* argv[0] is a path */
