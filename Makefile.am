@@ -45,9 +45,9 @@ matchbench_LDADD = $(SUITE_LIBS) libmatchbench.la
 
 # The process under test has no hwloc to displace the library's own, and no Jansson in sight to
 # clash with json-c. Its run path leads to libmatchbench before and after installation, and with
-# the new tags it does not apply to what the target loads.
+# the new tags it does not apply to what the target loads. It exports what the MPI cases call.
 module_PROGRAMS = matchbench-rank
-matchbench_rank_LDFLAGS = -Wl,--enable-new-dtags,--exclude-libs,libjansson.a \
+matchbench_rank_LDFLAGS = -Wl,--export-dynamic,--enable-new-dtags,--exclude-libs,libjansson.a \
 	-Wl,-rpath,'$$ORIGIN:$$ORIGIN/..'
 if HAVE_JANSSON_ARCHIVE
 matchbench_rank_SOURCES = $(both_programs) $(rank_only)
@@ -122,6 +122,7 @@ include harness/run/Makefile.mk
 include harness/supervisor/Makefile.mk
 include conformance/Makefile.mk
 include conformance/cases/coll/Makefile.mk
+include conformance/cases/mpi/Makefile.mk
 include conformance/cases/ofi/Makefile.mk
 include conformance/cases/portable/Makefile.mk
 include conformance/defects/Makefile.mk

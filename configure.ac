@@ -32,6 +32,8 @@ mb_libdir=`echo "$JANSSON_LIBS" | sed -n 's/^-L\([[^ ]]*\).*/\1/p'`
 AS_IF([test -n "$mb_libdir" && test ! -f "$mb_libdir/libjansson.a"], [have_archive=no])
 AC_MSG_RESULT([$have_archive])
 AC_SUBST([JANSSON_ARCHIVE])
+AS_IF([test $have_archive = yes],
+  [AC_DEFINE([HAVE_JANSSON_ARCHIVE], [1], [Jansson can be linked into the rank program.])])
 AM_CONDITIONAL([HAVE_JANSSON_ARCHIVE], [test $have_archive = yes])
 
 MB_LIBRARY([libfabric], [LIBFABRIC], [libfabric], [rdma/fabric.h], [-lfabric], [fi_getinfo],

@@ -221,7 +221,8 @@ void mb_certify_print_list(const struct mb_certify *options)
 
 static void print_rule(const struct mb_rule *rule)
 {
-    printf("| `%s` | %s | %s | ", rule->id, rule->text, rule->cites);
+    printf("| `%s` | %s | %s", rule->id, rule->text, rule->cites);
+    printf(rule->since != NULL ? ", since MPI %s | " : " | ", rule->since);
     print_families(rule->required);
     puts(" |");
 }

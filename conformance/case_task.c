@@ -41,13 +41,15 @@ json_t *mb_case_args_pack(const struct mb_case_args *args)
                               json_pack("{si sI so}", "fate", args->omissions[i].fate, "from",
                                         (json_int_t)args->omissions[i].from, "pattern",
                                         mb_json_text(args->omissions[i].pattern)));
-    return json_pack(
-        "{ss sI sI sb sb sf sf ss so sO? sI sb sb sb so}", "name", args->name, "seed",
-        (json_int_t)args->seed, "capabilities", (json_int_t)args->capabilities, "quick",
-        args->quick, "thorough", args->thorough, "soak", args->soak, "timeout", args->timeout,
-        "keys", args->keys, "pattern", mb_json_text(args->pattern), "asked", args->asked, "from",
-        (json_int_t)args->from, "stop_at_failure", args->stop_at_failure, "may_be_waived",
-        args->may_be_waived, "required_only", args->required_only, "omissions", omissions);
+    return json_pack("{ss sI sI sb sb sf sf ss so sO? so so sO? sI sb sb sb so}", "name",
+                     args->name, "seed", (json_int_t)args->seed, "capabilities",
+                     (json_int_t)args->capabilities, "quick", args->quick, "thorough",
+                     args->thorough, "soak", args->soak, "timeout", args->timeout, "keys",
+                     args->keys, "pattern", mb_json_text(args->pattern), "asked", args->asked,
+                     "planted", mb_json_text(args->planted), "object", mb_json_text(args->object),
+                     "object_bytes", args->object_bytes, "from", (json_int_t)args->from,
+                     "stop_at_failure", args->stop_at_failure, "may_be_waived", args->may_be_waived,
+                     "required_only", args->required_only, "omissions", omissions);
 }
 
 struct mb_case_args mb_case_args_unpack(const json_t *value)
@@ -63,6 +65,9 @@ struct mb_case_args mb_case_args_unpack(const json_t *value)
         .keys = mb_field_text(value, "keys"),
         .pattern = mb_field_text(value, "pattern"),
         .asked = json_object_get(value, "asked"),
+        .planted = mb_field_text(value, "planted"),
+        .object = mb_field_text(value, "object"),
+        .object_bytes = json_object_get(value, "object_bytes"),
         .from = integer(value, "from"),
         .stop_at_failure = flag(value, "stop_at_failure"),
         .may_be_waived = flag(value, "may_be_waived"),

@@ -33,6 +33,9 @@ struct mb_case_args {
     const char *keys;              /* to add to each variant's name */
     const char *pattern;           /* that a variant must fit */
     const json_t *asked;           /* the rules that the profile requires, or NULL */
+    const char *planted;           /* the name of the planted fault, or NULL */
+    const char *object;            /* the case's .site folder as a shared object, or NULL */
+    const json_t *object_bytes;    /* for hosts that may not see that file; or NULL */
     size_t from;                   /* the first variant to run */
     bool stop_at_failure;          /* run no variant after one has broken a required rule */
     bool may_be_waived;            /* so a required failure does not excuse what follows it */

@@ -19,6 +19,7 @@ struct mb_rule {
     const char *id;    /* such as "order.sends": a topic, a dot and a word or two */
     const char *text;  /* one sentence */
     const char *cites; /* a section of the MPI standard, or a page of libfabric's manual */
+    const char *since; /* the version of MPI that brought it, as "2.2"; or NULL */
     unsigned required; /* the mb_families whose own specification promises it */
     struct mb_rule *next;
 };

@@ -21,8 +21,13 @@ static const struct key {
     {"arrival", .words = WORDS("expected", "unexpected")},
     {"by"},
     {"call"},
+    {"comm"},
     {"commutative", .words = WORDS("yes", "no")},
+    {"count", .number = true},
+    {"flavor"},
+    {"form", .words = WORDS("blocking", "nonblocking", "persistent", "partitioned", "request")},
     {"in_place", .words = WORDS("yes", "no")},
+    {"layout"},
     {"level"},
     {"mode", .words = WORDS("standard", "synchronous")},
     {"op"},
@@ -32,13 +37,17 @@ static const struct key {
     {"refused"},
     {"rise"},
     {"room", .words = WORDS("all_but_one", "part", "none")},
+    {"root", .number = true},
     {"route"},
+    {"shape"},
     {"size", .number = true},
     {"source", .words = WORDS("tag", "data")},
     {"symptom"},
+    {"sync"},
     {"thresholds"},
     {"type"},
     {"uses"},
+    {"via"},
     {"wildcard", .words = WORDS("none", "source", "tag", "both")},
 };
 
@@ -126,6 +135,18 @@ bool mb_variant_value(const char *variant, const char *key, char value[MB_VARIAN
         }
     }
     return false;
+}
+
+void mb_variant_shared(const char *one, const char *other, char shared[MB_VARIANT_MAX])
+{
+    char value[MB_VARIANT_MAX];
+    size_t len = 0;
+    *shared = '\0';
+    for (struct term term; next_term(&one, &term) && len < MB_VARIANT_MAX;)
+        if (term.value != NULL && mb_variant_value(other, term.key, value) &&
+            strcmp(value, term.value) == 0)
+            len += snprintf(shared + len, MB_VARIANT_MAX - len, "%s%s=%s", len > 0 ? " " : "",
+                            term.key, value);
 }
 
 bool mb_variant_fits(const char *variant, const char *pattern)

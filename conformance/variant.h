@@ -15,6 +15,9 @@ json_t *mb_variant_object(const char *variant);
  * serve any "key=value key=value", such as the notes of struct mb_attr. */
 bool mb_variant_value(const char *variant, const char *key, char value[MB_VARIANT_MAX]);
 
+/* The terms that two variants both have, which make a pattern. */
+void mb_variant_shared(const char *one, const char *other, char shared[MB_VARIANT_MAX]);
+
 /* A pattern is terms with spaces or commas between, all of which must hold. A term is "key=" and
  * alternatives with | between, each a glob, a size such as 1M, or a range such as 4K..64K, 1.. or
  * ..8. */

@@ -81,6 +81,10 @@ json_t *mb_job_host_names(const struct mb_job *job);
  * "limits", "hosts" (a count) and "ranks": each rank's host, device and processor. */
 json_t *mb_target_record(const struct mb_job *job);
 
+/* A file of the MPI cache as a new value, for mb_mpi_cache_unpack(). NULL if path is, or if every
+ * rank is sure to see the file. */
+json_t *mb_job_pack_file(const struct mb_job *job, const char *path);
+
 /* Run a task on every rank. args is borrowed, and on_event may be NULL. After any state but
  * MB_JOB_DONE the ranks have been ended. */
 void mb_job_run(struct mb_job *job, const char *task, json_t *args, mb_job_event_fn *on_event,

@@ -10,6 +10,8 @@
 #include <stdint.h>
 #include <sys/uio.h>
 
+#pragma GCC visibility push(default)
+
 #define MB_POISON 0xa5 /* what a buffer holds until something writes to it */
 #define MB_GUARD_BYTES 64
 
@@ -69,5 +71,7 @@ size_t mb_buffer_list_check(struct mb_buffer_list list, struct mb_payload payloa
 
 /* Whether the gaps, and all but the first len bytes of the pieces, are still poison. */
 bool mb_buffer_list_clean_after(struct mb_buffer_list list, size_t len);
+
+#pragma GCC visibility pop
 
 #endif

@@ -46,5 +46,9 @@ mb_status mb_fault_wrap(mb_ep *ep, const char *layer)
     mb_status status = mb_fault_find(layer, &fault);
     if (fault == NULL)
         return status;
+    if (fault->site != NULL)
+        return mb_ep_attr(ep)->family == MB_FAMILY_MPI
+                   ? MB_OK
+                   : mb_fail(MB_ERR_ARG, "the fault %s needs an MPI library as its target", layer);
     return fault->plant != NULL ? fault->plant(ep, fault) : mb_fault_layer_plant(ep, fault);
 }

@@ -13,6 +13,7 @@ struct mb_fault {
     uint64_t needs;       /* the capabilities without which it cannot show */
     const char *target;   /* where selftest plants it, if not on shm */
     bool blunt;           /* it fails most cases, so selftest tries it early on any */
+    const char *site;     /* for PMPI wrappers: the folder in conformance/cases/mpi/site */
     struct mb_fault_when when;
     struct mb_fault_hooks hooks;
     /* A fault that the hooks cannot express plants itself, and leaves when and hooks empty. */

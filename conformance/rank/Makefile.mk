@@ -1,5 +1,5 @@
 libsuite_la_SOURCES += %D%/axes.c %D%/case.c %D%/case.h %D%/expect.c %D%/messages.c %D%/messages.h \
-	%D%/op.c %D%/values.c %D%/values.h %D%/task.h
+	%D%/op.c %D%/site.c %D%/values.c %D%/values.h %D%/task.h
 both_programs += %D%/flood.c %D%/flood.h %D%/scene.c %D%/scene.h %D%/stream.c \
 	%D%/stream.h %D%/task.c
 

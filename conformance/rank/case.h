@@ -66,6 +66,7 @@ struct mb_case_def {
     bool (*applies)(const struct mb_attr *attr);
     const char *aftermath;  /* the rule that a failure of that exchange breaks, if another */
     const char *const *env; /* NAME=VALUE for the ranks, ending with NULL: see MB_ENV */
+    const char *site;       /* the folder in conformance/cases/mpi/site that it needs built */
     uint64_t proves;        /* the capability that this case is the trial of */
     void (*body)(struct mb_case *c);
     void (*supervise)(struct mb_case_result *r);
@@ -100,6 +101,9 @@ size_t mb_case_index(const struct mb_case_def *def);
 
 /* ---- Where the body is ---- */
 
+/* The rank program exports the rest, for cases that are built at a site. */
+#pragma GCC visibility push(default)
+
 /* What the user asked for, and this variant's place on the axes of mb_vary. */
 struct mb_case_view {
     int rank;
@@ -108,8 +112,11 @@ struct mb_case_view {
     uint64_t capabilities; /* those that passed their trial */
     bool quick;
     bool thorough;
-    double soak;    /* --soak, in seconds, or 0 */
-    double timeout; /* seconds with no step that count as a hang */
+    double soak;              /* --soak, in seconds, or 0 */
+    double timeout;           /* seconds with no step that count as a hang */
+    const size_t *thresholds; /* the last size of each protocol that the target tells of, then 0 */
+    const char *planted;      /* the name of the planted fault, or "" */
+    bool after_failure;       /* the variant before this one failed, on some rank */
 
     size_t size; /* 8 unless it is varied */
     bool unexpected;
@@ -188,6 +195,10 @@ void mb_case_label(struct mb_case *c, const char *doing);
 /* The same, with the id that a hang gets from now on: see mb_case_expect(). */
 void mb_case_label_wait(struct mb_case *c, const char *check, const char *doing);
 
+/* A function of the case's .site folder, as the site's compiler has built it. */
+typedef void mb_site_fn(struct mb_case *c);
+mb_site_fn *mb_case_site_function(struct mb_case *c, const char *name);
+
 /* Close the target in mid-case. Barriers still work. The case must have .fresh_ranks. */
 void mb_case_close(struct mb_case *c);
 
@@ -241,5 +252,7 @@ void mb_case_skip(struct mb_case *c, const char *format, ...) MB_CASE_PRINTF(2, 
 /* Put a measured figure or a lawful difference in the record's "notes". */
 void mb_case_note_number(struct mb_case *c, const char *name, int64_t number);
 void mb_case_note_flag(struct mb_case *c, const char *name, bool flag);
+
+#pragma GCC visibility pop
 
 #endif

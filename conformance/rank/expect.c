@@ -1,6 +1,7 @@
 /* What the body of a case finds, and how that reaches the supervisor. */
 #include "conformance/rank/task.h"
 #include <inttypes.h>
+#include <matchbench/transport.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -44,13 +45,18 @@ void mb_case_report(struct mb_case *c, const char *check, const char *expected, 
     mb_case_require(c, !c->afterwards);
 }
 
-void mb_case_out_of_memory(struct mb_case *c, size_t len)
+void mb_case_give_up(struct mb_case *c)
 {
     struct mb_case_event event = {.kind = MB_EVENT_GAVE_UP};
-    snprintf(event.text, sizeof event.text, "rank %d has no memory for %zu bytes", c->view.rank,
-             len);
+    snprintf(event.text, sizeof event.text, "%s", mb_last_error());
     emit(c, &event);
     mb_rank_abandon(c->harness);
+}
+
+void mb_case_out_of_memory(struct mb_case *c, size_t len)
+{
+    mb_fail(MB_ERR_NOMEM, "rank %d has no memory for %zu bytes", c->view.rank, len);
+    mb_case_give_up(c);
 }
 
 void mb_case_require(struct mb_case *c, bool holds)

@@ -37,6 +37,7 @@ static void begin(struct mb_case *c)
     const struct mb_attr *attr = c->view.attr;
     c->open = true;
     c->skipped = c->afterwards = c->required_done = false;
+    c->view.after_failure = c->worst != MB_WORST_NONE;
     c->worst = MB_WORST_NONE;
     c->failed_rule = NULL;
     c->random = mb_random_fold(c->seed, c->variant);
@@ -141,6 +142,8 @@ MB_TASK(run_case)
     if (c.def == NULL || c.def->body == NULL)
         mb_rank_abandon(rank);
     struct mb_attr attr = *mb_ep_attr(mb_rank_ep(rank)); /* a case may close the endpoint */
+    size_t thresholds[MB_MAX_EDGES + 1] = {0};
+    memcpy(thresholds, attr.edges, sizeof attr.edges);
     c.view = (struct mb_case_view){
         .rank = mb_rank_id(rank),
         .ranks = mb_rank_count(rank),
@@ -150,6 +153,8 @@ MB_TASK(run_case)
         .thorough = c.args.thorough,
         .soak = c.args.soak,
         .timeout = c.args.timeout,
+        .thresholds = thresholds,
+        .planted = c.args.planted,
         .size = 8,
         .unexpected = c.def->unexpected,
         .synchronous = c.def->synchronous,

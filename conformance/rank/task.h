@@ -40,6 +40,9 @@ struct mb_case {
 /* Fail the variant. */
 void mb_case_report(struct mb_case *c, const char *check, const char *expected, const char *seen);
 
+/* End the ranks for the cause in mb_last_error(), which leaves the run incomplete. */
+_Noreturn void mb_case_give_up(struct mb_case *c);
+
 /* Whether the variant has failed already, so that what goes wrong now tells nothing new. */
 bool mb_case_is_spoilt(const struct mb_case *c);
 

@@ -5,6 +5,7 @@
 #include "support/json.h"
 
 #define STOPS_IN_A_CASE 2
+#define STOPS_IN_AN_MPI_CASE 24
 #define HANGS_AFTER_REJECTION 40
 #define FAILED_STARTS 3
 
@@ -24,9 +25,9 @@ bool mb_budget_may_cut(const struct mb_case_result *r)
     return r->run->rejected || !mb_budget_must_finish(r->run, r->def);
 }
 
-bool mb_budget_stops_enough(unsigned stops)
+bool mb_budget_stops_enough(const struct mb_case_def *def, unsigned stops)
 {
-    return stops >= STOPS_IN_A_CASE;
+    return stops >= (def->site != NULL ? STOPS_IN_AN_MPI_CASE : STOPS_IN_A_CASE);
 }
 
 const char *mb_budget_why_abandoned(const struct mb_certify_state *run)

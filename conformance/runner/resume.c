@@ -27,6 +27,7 @@ struct attempts {
     unsigned stops;
     unsigned pauses;
     bool has_variants;
+    char last_stop[MB_VARIANT_MAX]; /* the variant that stopped the ranks last */
 
     long failed;               /* the variant of this attempt's latest failure, or -1 */
     struct mb_recorded weight; /* of its failures, the worst */
@@ -193,13 +194,29 @@ static void record_stop(struct attempts *a, const struct mb_rank_place *place,
     record(a, place->number, &failure);
 }
 
+/* A case that calls MPI tries many calls and types, and one that stops the ranks must not cost the
+ * others their turn. So only variants that have all that the last two stops share are left out. */
+static void omit_alike(struct attempts *a, const struct mb_rank_place *place)
+{
+    char shared[MB_VARIANT_MAX];
+    mb_variant_shared(a->last_stop, place->variant, shared);
+    bool same_call = mb_variant_value(shared, "call", (char[MB_VARIANT_MAX]){0});
+    snprintf(a->last_stop, sizeof a->last_stop, "%s", place->variant);
+    if (!same_call || !mb_budget_may_cut(a->r))
+        return;
+    mb_case_args_omit(&a->args, MB_FATE_CUT, a->args.from, shared);
+    mb_case_result_skip(a->r, "not run: later variants with %s, to save time", shared);
+}
+
 /* Choose what to leave out of the rest of the case. */
 static void plan_rest(struct attempts *a, const struct mb_rank_place *place)
 {
     struct mb_case_result *r = a->r;
     if (a->failed != (long)place->number)
         return;
-    bool enough = mb_budget_stops_enough(++a->stops);
+    bool enough = mb_budget_stops_enough(r->def, ++a->stops);
+    if (r->def->site != NULL && a->weight.known == NULL)
+        omit_alike(a, place);
     if (a->weight.known != NULL && (a->weight.rejects || mb_budget_may_cut(r))) {
         mb_case_args_omit(&a->args, a->weight.rejects ? MB_FATE_PRESUMED : MB_FATE_CUT,
                           a->args.from, a->weight.known);
@@ -296,7 +313,10 @@ static bool attempt(struct attempts *a, int ranks)
     a->failed = -1;
     a->weight = (struct mb_recorded){0};
     struct mb_job_outcome outcome;
+    json_t *bytes = mb_job_pack_file(r->run->job, a->args.object);
+    a->args.object_bytes = bytes;
     json_t *args = mb_case_args_pack(&a->args);
+    json_decref(bytes);
     mb_job_run(r->run->job, "run_case", args, take_event, a, &outcome);
     json_decref(args);
     bool again = settle_deadlines(a);
@@ -328,11 +348,17 @@ void mb_resume_case(struct mb_case_result *r, int ranks)
         .keys = run->keys,
         .pattern = r->def->proves == 0 ? options->variants : NULL,
         .asked = run->asked,
+        .planted = options->layer,
         .stop_at_failure = options->stop_at_failure,
         .may_be_waived =
             options->profile != NULL && mb_profile_may_waive(options->profile, options->target),
     };
-    while (!mb_budget_over(run) && attempt(&a, ranks))
+    struct mb_path object;
+    if (r->def->site != NULL && mb_site_cases_build(run, r->def->site, &object) != MB_OK)
+        mb_case_result_give_up(r);
+    else if (r->def->site != NULL)
+        a.args.object = object.text;
+    while (!r->unfinished && !mb_budget_over(run) && attempt(&a, ranks))
         continue;
     r->unfinished |= mb_interrupted();
     mb_case_args_free(&a.args);

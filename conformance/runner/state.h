@@ -3,6 +3,7 @@
 #define MB_CONFORMANCE_RUNNER_STATE_H
 
 #include "conformance/runner/supervisor_case.h"
+#include "support/paths.h"
 
 #define MB_MAX_ENV 16
 
@@ -85,6 +86,12 @@ struct mb_recorded mb_case_result_record(struct mb_case_result *r,
 /* Run the case's body on so many ranks, and resume it in new ones after a hang or a crash. */
 void mb_resume_case(struct mb_case_result *r, int ranks);
 
+/* ---- site_cases.c ---- */
+
+/* Have the site's mpicc build a folder of conformance/cases/mpi/site for this run. */
+mb_status mb_site_cases_build(const struct mb_certify_state *run, const char *folder,
+                              struct mb_path *object);
+
 /* ---- evidence.c ---- */
 
 /* Each returns a new string. The first is where a known defect's reproducer is: beside the results,
@@ -123,7 +130,7 @@ bool mb_budget_must_finish(const struct mb_certify_state *run, const struct mb_c
 
 /* Whether a case has stopped its ranks so often that it should spend no more on failures that
  * decide nothing. */
-bool mb_budget_stops_enough(unsigned stops);
+bool mb_budget_stops_enough(const struct mb_case_def *def, unsigned stops);
 
 /* Why no further case is started, or NULL. */
 const char *mb_budget_why_abandoned(const struct mb_certify_state *run);

@@ -107,11 +107,11 @@ mb_status mb_mpi_cache_add(const struct mb_path *cache, const char *bytes, size_
     return status;
 }
 
-json_t *mb_mpi_cache_pack(const char *target)
+json_t *mb_mpi_cache_pack(const char *path)
 {
     char *bytes;
     size_t len;
-    if (mb_file_read(target + strlen("plugin:"), MOST_SENT, &bytes, &len) != MB_OK)
+    if (mb_file_read(path, MOST_SENT, &bytes, &len) != MB_OK)
         return NULL;
     char *digits = mb_memory_or_exit(malloc(2 * len + 1));
     for (size_t i = 0; i < len; i++)
@@ -122,7 +122,7 @@ json_t *mb_mpi_cache_pack(const char *target)
     return packed;
 }
 
-mb_status mb_mpi_cache_unpack(const json_t *packed, struct mb_path *target)
+mb_status mb_mpi_cache_unpack(const json_t *packed, struct mb_path *path)
 {
     const char *digits = json_string_value(packed);
     size_t len = json_string_length(packed) / 2;
@@ -130,10 +130,9 @@ mb_status mb_mpi_cache_unpack(const json_t *packed, struct mb_path *target)
     for (size_t i = 0; i < len; i++)
         bytes[i] = (char)strtoul((char[]){digits[2 * i], digits[2 * i + 1], 0}, NULL, 16);
     struct mb_path cache;
-    struct mb_path adapter;
     mb_status status = mb_mpi_cache_find(&cache);
     if (status == MB_OK)
-        status = mb_mpi_cache_add(&cache, bytes, len, &adapter);
+        status = mb_mpi_cache_add(&cache, bytes, len, path);
     free(bytes);
-    return status == MB_OK ? mb_path_format(target, "plugin:%s", adapter.text) : status;
+    return status;
 }

@@ -15,11 +15,11 @@ mb_status mb_mpi_cache_draft(const struct mb_path *cache, struct mb_path *draft)
 mb_status mb_mpi_cache_add(const struct mb_path *cache, const char *bytes, size_t len,
                            struct mb_path *adapter);
 
-/* The adapter's bytes as a new value, for a rank on a host that may not see the cache. NULL if it
- * is too large to send, as when a static library is linked in. target is "plugin:PATH". */
-json_t *mb_mpi_cache_pack(const char *target);
+/* A file's bytes as a new value, for a rank on a host that may not see the cache. NULL if it is too
+ * large to send, as when a static library is linked in. */
+json_t *mb_mpi_cache_pack(const char *path);
 
-/* In that rank: see that its own host's cache holds them, and give the target that loads them. */
-mb_status mb_mpi_cache_unpack(const json_t *packed, struct mb_path *target);
+/* In that rank: see that its own host's cache holds them, and say where. */
+mb_status mb_mpi_cache_unpack(const json_t *packed, struct mb_path *path);
 
 #endif

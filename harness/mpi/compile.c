@@ -1,5 +1,6 @@
-/* Compiling the MPI adapter with a library's own mpicc. Nothing short of compiling shows what a
- * wrapper will include and link, so each run compiles once, and names the file by its bytes. */
+/* Compiling the MPI adapter and the MPI cases with a library's own mpicc. Nothing short of
+ * compiling shows what a wrapper will include and link, so each run compiles once, and names the
+ * file by its bytes. */
 #include "harness/host/system.h"
 #include "harness/mpi/cache.h"
 #include "harness/mpi/find.h"
@@ -13,7 +14,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#define FLAGS " -std=gnu11 -D_GNU_SOURCE -O2 -fPIC -shared"
+#define FLAGS " -std=gnu11 -D_GNU_SOURCE -fPIC -shared"
+#define SITE "/conformance/cases/mpi/site"
 #define COMPILE_PATIENCE (600 * MB_SECOND)
 #define MOST_BYTES (1U << 30) /* a static MPI library is linked in */
 
@@ -31,34 +33,22 @@ static void write_run_path(FILE *to, const struct mb_path *mpicc)
     mb_quote_word(to, folder.text);
 }
 
-/* The shell command that compiles, less its output file, as a new string. */
-static mb_status write_command(const struct mb_mpi_library *mpi, const struct mb_site *site,
-                               char **command)
+/* Begin the shell command that compiles. */
+static FILE *begin_command(const struct mb_mpi_library *mpi, const struct mb_site *site,
+                           const struct mb_path *headers, char **command, size_t *size)
 {
-    struct mb_path sources;
-    struct mb_path headers;
-    mb_status status = mb_path_data("mpi-adapter", "impl/transport/mpi", &sources);
-    if (status == MB_OK)
-        status = mb_path_headers(&headers);
-    if (status != MB_OK)
-        return status;
-    size_t size;
-    FILE *to = mb_memory_or_exit(open_memstream(command, &size));
+    FILE *to = mb_memory_or_exit(open_memstream(command, size));
     if (site->mpicc != NULL)
         fputs(site->mpicc, to);
     else
         mb_quote_word(to, mpi->mpicc.text);
     write_run_path(to, &mpi->mpicc);
     fputs(FLAGS " -I", to);
-    mb_quote_word(to, headers.text);
-    mb_quote_word(to, sources.text);
-    fputs("/*.c -ldl", to);
-    if (fclose(to) != 0)
-        mb_memory_exhausted();
-    return MB_OK;
+    mb_quote_word(to, headers->text);
+    return to;
 }
 
-static mb_status run_compiler(const struct mb_launcher_guard_plan *plan)
+static mb_status run_compiler(const char *what, const struct mb_launcher_guard_plan *plan)
 {
     struct mb_launcher_guard guard;
     mb_status status = mb_launcher_guard_start(plan, &guard);
@@ -76,15 +66,15 @@ static mb_status run_compiler(const struct mb_launcher_guard_plan *plan)
     if (mb_interrupted())
         return mb_fail(MB_ERR_CANCELLED, "interrupted");
     return mb_fail(MB_ERR_UNAVAILABLE,
-                   "cannot compile the MPI adapter: the compiler %s: %s (OMPI_CC or MPICH_CC gives "
+                   "cannot compile %s: the compiler %s: %s (OMPI_CC or MPICH_CC gives "
                    "mpicc another compiler)",
-                   guard.exits > 0 ? mb_exit_text(guard.wait_status).text : "did not finish",
+                   what, guard.exits > 0 ? mb_exit_text(guard.wait_status).text : "did not finish",
                    mb_output_tail_line(&guard.output).text);
 }
 
 /* The compiler works in a folder that the launcher guard removes, so only a whole file reaches
  * fresh. */
-static mb_status compile(const char *command, const struct mb_path *fresh)
+static mb_status compile(const char *what, const char *command, const struct mb_path *fresh)
 {
     struct mb_path scratch;
     mb_status status = mb_path_format(&scratch, "%s.d", fresh->text);
@@ -96,12 +86,12 @@ static mb_status compile(const char *command, const struct mb_path *fresh)
         mb_memory_exhausted();
     const char *const argv[] = {"/bin/sh", "-c", script, "sh", fresh->text, NULL};
     struct mb_launcher_guard_plan plan = {argv, 1, NULL, scratch.text};
-    status = run_compiler(&plan);
+    status = run_compiler(what, &plan);
     free(script);
     return status;
 }
 
-static mb_status build(const char *command, struct mb_path *adapter)
+static mb_status build(const char *what, const char *command, struct mb_path *adapter)
 {
     struct mb_path cache;
     struct mb_path fresh;
@@ -112,7 +102,7 @@ static mb_status build(const char *command, struct mb_path *adapter)
         return status;
     char *bytes = NULL;
     size_t len = 0;
-    status = compile(command, &fresh);
+    status = compile(what, command, &fresh);
     if (status == MB_OK)
         status = mb_file_read(fresh.text, MOST_BYTES, &bytes, &len);
     unlink(fresh.text);
@@ -122,21 +112,74 @@ static mb_status build(const char *command, struct mb_path *adapter)
     return status;
 }
 
+/* Finish the command, less its output file, and run it unless this run has done so. */
+static mb_status build_once(const char *what, FILE *to, char **command, struct mb_path *object)
+{
+    static json_t *built; /* each file under its command */
+    fputs(" -ldl", to);
+    if (fclose(to) != 0)
+        mb_memory_exhausted();
+    if (built == NULL)
+        built = mb_memory_or_exit(json_object());
+    mb_status status;
+    const char *known = mb_field_text(built, *command);
+    if (access(known, R_OK) == 0)
+        status = mb_path_format(object, "%s", known);
+    else if ((status = build(what, *command, object)) == MB_OK)
+        json_object_set_new_nocheck(built, *command, json_string_nocheck(object->text));
+    free(*command);
+    return status;
+}
+
 mb_status mb_mpi_compile_adapter(const struct mb_mpi_library *mpi, const struct mb_site *site,
                                  struct mb_path *adapter)
 {
-    static json_t *built; /* by this run: each file under its command */
-    char *command;
-    mb_status status = write_command(mpi, site, &command);
+    struct mb_path sources, headers;
+    mb_status status = mb_path_data("mpi-adapter", "impl/transport/mpi", &sources);
+    if (status == MB_OK)
+        status = mb_path_headers(&headers);
     if (status != MB_OK)
         return status;
-    if (built == NULL)
-        built = mb_memory_or_exit(json_object());
-    const char *known = mb_field_text(built, command);
-    if (access(known, R_OK) == 0)
-        status = mb_path_format(adapter, "%s", known);
-    else if ((status = build(command, adapter)) == MB_OK)
-        json_object_set_new_nocheck(built, command, json_string_nocheck(adapter->text));
-    free(command);
-    return status;
+    char *command;
+    size_t size;
+    FILE *to = begin_command(mpi, site, &headers, &command, &size);
+    fputs(" -O2", to);
+    mb_quote_word(to, sources.text);
+    fputs("/*.c", to);
+    return build_once("the MPI adapter", to, &command, adapter);
+}
+
+/* The cases spend their time in the library and in the rank program, so they are not optimised. */
+mb_status mb_mpi_compile_cases(const char *target, const struct mb_site *site, const char *folder,
+                               bool with_faults, struct mb_path *object)
+{
+    struct mb_mpi_library mpi;
+    struct mb_path top;
+    mb_status status = mb_mpi_find(target, site, &mpi);
+    if (status == MB_OK)
+        status = mb_path_data("mpi-cases", ".", &top);
+    if (status != MB_OK)
+        return status;
+    char *command;
+    size_t size;
+    FILE *to = begin_command(&mpi, site, &top, &command, &size);
+    fputs(" -O0 -w -pthread -Wl,-Bsymbolic-functions", to);
+    mb_quote_word(to, top.text);
+    fputs(SITE "/*.c", to);
+    mb_quote_word(to, top.text);
+    fprintf(to, SITE "/%s/*.c", folder);
+    if (with_faults) {
+        mb_quote_word(to, top.text);
+        fprintf(to, SITE "/%s/faults/*.c", folder);
+    }
+#ifndef HAVE_JANSSON_ARCHIVE
+    /* What they call is then in a module, which is out of sight unless they name it. */
+    struct mb_path program;
+    if (mb_path_rank_program(&program) == MB_OK) {
+        *strrchr(program.text, '/') = '\0';
+        mb_quote_word(to, program.text);
+        fputs("/mb_rank.so", to);
+    }
+#endif
+    return build_once("the MPI cases", to, &command, object);
 }

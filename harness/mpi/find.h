@@ -24,4 +24,8 @@ bool mb_mpi_is_same(const struct mb_mpi_library *a, const struct mb_mpi_library 
 mb_status mb_mpi_compile_adapter(const struct mb_mpi_library *mpi, const struct mb_site *site,
                                  struct mb_path *adapter);
 
+/* The same for a folder of conformance/cases/mpi/site, with its planted faults or without. */
+mb_status mb_mpi_compile_cases(const char *target, const struct mb_site *site, const char *folder,
+                               bool with_faults, struct mb_path *object);
+
 #endif

@@ -124,14 +124,15 @@ static void execute_rank(struct monitor *monitor)
         exit(mb_rank_main(MB_RANK_ARGUMENTS, argv, NULL));
     const json_t *adapter = json_object_get(welcome, "adapter");
     struct mb_path program;
-    struct mb_path sent;
+    struct mb_path sent, target;
     if (monitor->find_program(&program) != MB_OK ||
         mb_steer_rank(welcome, &monitor->rank_channel) != MB_OK ||
         bind_rank(welcome, monitor->heartbeat->setup.threads) != MB_OK ||
-        (adapter != NULL && mb_mpi_cache_unpack(adapter, &sent) != MB_OK))
+        (adapter != NULL && (mb_mpi_cache_unpack(adapter, &sent) != MB_OK ||
+                             mb_path_format(&target, "plugin:%s", sent.text) != MB_OK)))
         return;
     if (adapter != NULL)
-        argv[MB_RANK_TARGET] = sent.text;
+        argv[MB_RANK_TARGET] = target.text;
     fcntl(monitor->heartbeat_fd, F_SETFD, 0);
     fcntl(monitor->rank_channel.fd, F_SETFD, 0);
     execv(program.text, (char *const *)argv);

@@ -1,4 +1,5 @@
 /* A job's life: start, tasks and stop. */
+#include "harness/mpi/cache.h"
 #include "harness/supervisor/state.h"
 #include "impl/util/clock.h"
 #include "support/memory.h"
@@ -134,6 +135,11 @@ json_t *mb_job_host_names(const struct mb_job *job)
         json_object_set_new(names, job->members[i].who.host.text,
                             mb_json_text(job->members[i].who.name.text));
     return names;
+}
+
+json_t *mb_job_pack_file(const struct mb_job *job, const char *path)
+{
+    return path != NULL && job->launch.may_leave_host ? mb_mpi_cache_pack(path) : NULL;
 }
 
 bool mb_job_was_paused(struct mb_job *job)

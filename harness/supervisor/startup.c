@@ -221,7 +221,8 @@ static mb_status welcome(struct mb_job *job, const struct mb_job_spec *spec)
         if (message == NULL)
             return mb_fail(MB_ERR_ARG, "the target's or the device's name is not UTF-8");
         if (job->launch.is_mpi && job->launch.may_leave_host)
-            json_object_set_new(message, "adapter", mb_mpi_cache_pack(job->launch.target));
+            json_object_set_new(message, "adapter",
+                                mb_mpi_cache_pack(job->launch.target + strlen("plugin:")));
         mb_channel_send_json(&member->monitor, MB_MSG_WELCOME, message);
         mb_channel_flush(&member->monitor);
         json_decref(message);
