@@ -5,6 +5,7 @@
 #include "cli/shared.h"
 #include "cli/terminal.h"
 #include "conformance/runner/workers.h"
+#include "harness/mpi/find.h"
 #include "support/memory.h"
 #include <inttypes.h>
 #include <stdlib.h>
@@ -186,7 +187,12 @@ static int run(struct selftest *test)
     printf("Planting faults on %s, with --seed %" PRIu64 "\n", test->selftest.target,
            test->selftest.seed);
     mb_interrupt_catch();
-    mb_status status = whole ? run_every_control(test) : MB_OK;
+    mb_status status = MB_OK;
+    for (const struct mb_fault *fault = mb_fault_first(); fault != NULL; fault = fault->next)
+        if (status == MB_OK && mb_shared_selects(&test->shared, fault->name))
+            status = mb_selftest_prepare(&test->selftest, fault);
+    if (status == MB_OK && whole)
+        status = run_every_control(test);
     if (status == MB_OK)
         status = selftest_faults(test);
     if (status == MB_OK && whole)
@@ -223,9 +229,11 @@ MB_COMMAND(selftest, "plant faults in a target, and show that certify catches ea
     };
     const struct mb_usage usage = {
         .operands = "[TARGET]",
-        .description = "Plant each known fault in TARGET (default: shm), and show which rule of\n"
-                       "the default certify catches it. Then list the cases that no fault makes\n"
-                       "fail. The exit status is 1 if a fault escapes or a case never fails.",
+        .description =
+            "Plant each known fault in TARGET (default: shm), and show which rule of\n"
+            "the default certify catches it. Then list the cases that no fault makes\n"
+            "fail. The exit status is 1 if a fault escapes or a case never fails. Faults in\n"
+            "MPI calls go in our own MPI library, unless TARGET is another.",
         .examples = "matchbench selftest\n"
                     "# Only the faults in cancelling, over tcp\n"
                     "matchbench selftest tcp --only cancel\n"
@@ -247,8 +255,15 @@ MB_COMMAND(selftest, "plant faults in a target, and show that certify catches ea
     mb_environment_check();
     mb_shared_check_target(target);
     size_t cases = mb_case_index(NULL);
-    test.selftest = (struct mb_selftest){&test.shared.site, target, seed, thorough,
-                                         mb_memory_or_exit(calloc(cases, sizeof(enum mb_control)))};
+    struct mb_path prefix, own_mpi;
+    if (mb_path_mpi_prefix(&prefix) != MB_OK ||
+        mb_path_format(&own_mpi, "mpi:%s", prefix.text) != MB_OK)
+        return mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());
+    const char *mpi_target = mb_mpi_is_target(target) ? target : own_mpi.text;
+    test.selftest = (struct mb_selftest){
+        &test.shared.site, target,
+        mpi_target,        seed,
+        thorough,          mb_memory_or_exit(calloc(cases, sizeof(enum mb_control)))};
     test.failed = mb_memory_or_exit(calloc(cases, sizeof *test.failed));
     int status = run(&test);
     free(test.selftest.control);

@@ -35,21 +35,23 @@ void mb_case_args_free(struct mb_case_args *args)
 
 json_t *mb_case_args_pack(const struct mb_case_args *args)
 {
-    json_t *omissions = json_array();
+    json_t *omissions = json_array(), *thresholds = json_array();
+    for (const size_t *size = args->thresholds; *size != 0; size++)
+        json_array_append_new(thresholds, json_integer((json_int_t)*size));
     for (size_t i = 0; i < args->omission_count; i++)
         json_array_append_new(omissions,
                               json_pack("{si sI so}", "fate", args->omissions[i].fate, "from",
                                         (json_int_t)args->omissions[i].from, "pattern",
                                         mb_json_text(args->omissions[i].pattern)));
-    return json_pack("{ss sI sI sb sb sf sf ss so sO? so so sO? sI sb sb sb so}", "name",
-                     args->name, "seed", (json_int_t)args->seed, "capabilities",
-                     (json_int_t)args->capabilities, "quick", args->quick, "thorough",
-                     args->thorough, "soak", args->soak, "timeout", args->timeout, "keys",
-                     args->keys, "pattern", mb_json_text(args->pattern), "asked", args->asked,
-                     "planted", mb_json_text(args->planted), "object", mb_json_text(args->object),
-                     "object_bytes", args->object_bytes, "from", (json_int_t)args->from,
-                     "stop_at_failure", args->stop_at_failure, "may_be_waived", args->may_be_waived,
-                     "required_only", args->required_only, "omissions", omissions);
+    return json_pack(
+        "{ss sI sI sb sb sf sf ss so sO? so so sO? sI sb sb sb so so}", "name", args->name, "seed",
+        (json_int_t)args->seed, "capabilities", (json_int_t)args->capabilities, "quick",
+        args->quick, "thorough", args->thorough, "soak", args->soak, "timeout", args->timeout,
+        "keys", args->keys, "pattern", mb_json_text(args->pattern), "asked", args->asked, "planted",
+        mb_json_text(args->planted), "object", mb_json_text(args->object), "object_bytes",
+        args->object_bytes, "from", (json_int_t)args->from, "stop_at_failure",
+        args->stop_at_failure, "may_be_waived", args->may_be_waived, "required_only",
+        args->required_only, "omissions", omissions, "thresholds", thresholds);
 }
 
 struct mb_case_args mb_case_args_unpack(const json_t *value)
@@ -75,6 +77,9 @@ struct mb_case_args mb_case_args_unpack(const json_t *value)
     };
     size_t i;
     json_t *each;
+    for (i = 0; i < MB_MAX_THRESHOLDS; i++)
+        args.thresholds[i] =
+            json_integer_value(json_array_get(json_object_get(value, "thresholds"), i));
     json_array_foreach (json_object_get(value, "omissions"), i, each)
         mb_case_args_omit(&args, integer(each, "fate") % MB_FATE_COUNT, integer(each, "from"),
                           mb_field_text(each, "pattern"));

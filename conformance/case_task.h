@@ -5,6 +5,8 @@
 
 #include "conformance/variant.h"
 
+#define MB_MAX_THRESHOLDS 10
+
 /* What becomes of a variant that fits the user's pattern. */
 enum mb_fate {
     MB_FATE_REACHED,  /* it runs, in these ranks or in others */
@@ -30,10 +32,11 @@ struct mb_case_args {
     bool thorough;
     double soak;
     double timeout;
-    const char *keys;              /* to add to each variant's name */
-    const char *pattern;           /* that a variant must fit */
-    const json_t *asked;           /* the rules that the profile requires, or NULL */
-    const char *planted;           /* the name of the planted fault, or NULL */
+    const char *keys;                         /* to add to each variant's name */
+    const char *pattern;                      /* that a variant must fit */
+    const json_t *asked;                      /* the rules that the profile requires, or NULL */
+    size_t thresholds[MB_MAX_THRESHOLDS + 1]; /* 0 ends them */
+    const char *planted;                      /* the name of the planted fault, or NULL */
     const char *object;            /* the case's .site folder as a shared object, or NULL */
     const json_t *object_bytes;    /* for hosts that may not see that file; or NULL */
     size_t from;                   /* the first variant to run */

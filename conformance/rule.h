@@ -12,7 +12,8 @@ enum mb_families {
     MB_OF_LIBFABRIC = 1 << 2,
     MB_OF_UCX = 1 << 3,
     MB_OF_OTHER = 1 << 4, /* a plug-in matcher, which answers to <matchbench.h> */
-    MB_OF_ALL = (MB_OF_OTHER << 1) - 1
+    MB_OF_ALL = (MB_OF_OTHER << 1) - 1,
+    MB_OF_NONE = MB_OF_ALL + 1, /* for a case that only the runner calls */
 };
 
 struct mb_rule {

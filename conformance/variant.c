@@ -18,6 +18,7 @@ static const struct key {
     const char *const *words; /* all its values, where they are fixed */
 } keys[] = {
     {"actions", .number = true},
+    {"algorithm"},
     {"arrival", .words = WORDS("expected", "unexpected")},
     {"by"},
     {"call"},

@@ -89,6 +89,11 @@ mb_status mb_path_mpi_library(struct mb_path *path)
     return find(MB_PRIVATE_DIR, "mpi/lib", MB_BUILD_DIR, ".libs", path);
 }
 
+mb_status mb_path_mpi_prefix(struct mb_path *path)
+{
+    return find(MB_PRIVATE_DIR, "mpi", MB_BUILD_DIR, "mpi", path);
+}
+
 mb_status mb_path_rank_program(struct mb_path *path)
 {
     return find(MB_PRIVATE_DIR, "matchbench-rank", MB_BUILD_DIR, ".libs/matchbench-rank", path);

@@ -19,6 +19,9 @@ mb_status mb_path_headers(struct mb_path *path);
 /* The folder that holds libmpi_abi.so.1. */
 mb_status mb_path_mpi_library(struct mb_path *path);
 
+/* The prefix of our MPI library. */
+mb_status mb_path_mpi_prefix(struct mb_path *path);
+
 /* The program that ranks run. */
 mb_status mb_path_rank_program(struct mb_path *path);
 

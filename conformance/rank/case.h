@@ -34,6 +34,7 @@ enum mb_case_role {
     MB_CASE_TAKES_FIRST_MESSAGES, /* a failed exchange before any case is recorded as its failure */
     MB_CASE_TAKES_BAD_CLOSES,     /* so is a bad end of any case's ranks */
     MB_CASE_TRIES_PASSING,        /* it fails if a message that has no receive holds up others */
+    MB_CASE_READS_VARIABLES,      /* its notes are an MPI library's thresholds and algorithms */
     MB_CASE_REPLAYS_TRACES,       /* --replay runs it alone */
 };
 
@@ -114,7 +115,7 @@ struct mb_case_view {
     bool thorough;
     double soak;              /* --soak, in seconds, or 0 */
     double timeout;           /* seconds with no step that count as a hang */
-    const size_t *thresholds; /* the last size of each protocol that the target tells of, then 0 */
+    const size_t *thresholds; /* the last size of each protocol that MPI_T tells of, then 0 */
     const char *planted;      /* the name of the planted fault, or "" */
     bool after_failure;       /* the variant before this one failed, on some rank */
 

@@ -142,8 +142,6 @@ MB_TASK(run_case)
     if (c.def == NULL || c.def->body == NULL)
         mb_rank_abandon(rank);
     struct mb_attr attr = *mb_ep_attr(mb_rank_ep(rank)); /* a case may close the endpoint */
-    size_t thresholds[MB_MAX_EDGES + 1] = {0};
-    memcpy(thresholds, attr.edges, sizeof attr.edges);
     c.view = (struct mb_case_view){
         .rank = mb_rank_id(rank),
         .ranks = mb_rank_count(rank),
@@ -153,7 +151,7 @@ MB_TASK(run_case)
         .thorough = c.args.thorough,
         .soak = c.args.soak,
         .timeout = c.args.timeout,
-        .thresholds = thresholds,
+        .thresholds = c.args.thresholds,
         .planted = c.args.planted,
         .size = 8,
         .unexpected = c.def->unexpected,

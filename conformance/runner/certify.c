@@ -442,6 +442,7 @@ mb_status mb_certify_run(const struct mb_certify *options, struct mb_records *re
     json_decref(plan.planned);
     json_decref(run->job_cases);
     json_decref(run->hosts);
+    json_decref(run->variables);
     json_decref(run->target);
     return run->status == MB_OK ? MB_OK : mb_fail(run->status, "%s", run->cause);
 }

@@ -1,5 +1,6 @@
 /* The searches of the selftest. */
 #include "conformance/runner/selftest.h"
+#include "harness/mpi/find.h"
 #include "support/globs.h"
 #include "support/memory.h"
 #include <stdlib.h>
@@ -10,18 +11,51 @@ static bool chooses(const char *only, const struct mb_case_def *def)
     return mb_certify_chooses(&(struct mb_certify){.only = only}, def, MB_OF_ALL);
 }
 
+/* A fault in MPI calls shows only in the cases of its own folder, and no other fault does there. */
+static bool can_show(const struct mb_fault *fault, const struct mb_case_def *def)
+{
+    return fault->site == NULL || def->site == NULL ? fault->site == def->site
+                                                    : strcmp(fault->site, def->site) == 0;
+}
+
+static const char *target_of(const struct mb_selftest *selftest, const char *only)
+{
+    for (const struct mb_case_def *def = mb_cases(); def != NULL; def = def->next)
+        if (def->site != NULL && chooses(only, def))
+            return selftest->mpi_target;
+    return selftest->target;
+}
+
+mb_status mb_selftest_prepare(const struct mb_selftest *selftest, const struct mb_fault *fault)
+{
+    const char *target = selftest->mpi_target;
+    const char *variables = mb_case_in_role(MB_CASE_READS_VARIABLES)->site;
+    struct mb_mpi_library mpi;
+    struct mb_path file;
+    if (fault->site == NULL)
+        return MB_OK;
+    mb_status status = mb_mpi_find(target, selftest->site, &mpi);
+    if (status == MB_OK)
+        status = mb_mpi_compile_adapter(&mpi, selftest->site, &file);
+    for (int planted = 0; status == MB_OK && planted <= 1; planted++)
+        status = mb_mpi_compile_cases(target, selftest->site, fault->site, planted, &file);
+    if (status == MB_OK)
+        mb_mpi_compile_cases(target, selftest->site, variables, false, &file);
+    return status;
+}
+
 static mb_status certify(const struct mb_selftest *selftest, const struct mb_fault *fault,
                          const char *only, struct mb_records *records)
 {
     struct mb_certify options = {.site = selftest->site,
-                                 .target = selftest->target,
+                                 .target = target_of(selftest, only),
                                  .layer = fault != NULL ? fault->name : NULL,
                                  .only = only,
                                  .seed = selftest->seed,
                                  .stop_at_failure = fault != NULL};
     if (mb_certify_run(&options, records) == MB_OK)
         return MB_OK;
-    return mb_fail(MB_ERR_TRANSPORT, "%s with %s: %s", selftest->target,
+    return mb_fail(MB_ERR_TRANSPORT, "%s with %s: %s", options.target,
                    fault != NULL ? fault->name : "no fault", mb_last_error());
 }
 
@@ -71,14 +105,15 @@ static void skip(struct mb_catch *result, const char *first, const char *second,
 }
 
 /* A new string that names those of the chosen cases that stand so in the control. */
-static char *list_cases(const struct mb_selftest *selftest, const char *only,
-                        enum mb_control wanted)
+static char *list_cases(const struct mb_selftest *selftest, const struct mb_fault *fault,
+                        const char *only, enum mb_control wanted)
 {
     char *list = NULL;
     size_t len = 0;
     FILE *to = mb_memory_or_exit(open_memstream(&list, &len));
     for (const struct mb_case_def *def = mb_cases(); def != NULL; def = def->next)
-        if (chooses(only, def) && selftest->control[mb_case_index(def)] == wanted)
+        if (chooses(only, def) && can_show(fault, def) &&
+            selftest->control[mb_case_index(def)] == wanted)
             fprintf(to, "%s%s", ftell(to) > 0 ? "," : "", def->name);
     return mb_memory_or_exit(fclose(to) == 0 ? list : NULL);
 }
@@ -87,10 +122,10 @@ static char *list_cases(const struct mb_selftest *selftest, const char *only,
 static mb_status try_passing(const struct mb_selftest *selftest, const struct mb_fault *fault,
                              const char *only, bool *tried, struct mb_catch *result)
 {
-    char *missing = list_cases(selftest, only, MB_CONTROL_NOT_RUN);
+    char *missing = list_cases(selftest, fault, only, MB_CONTROL_NOT_RUN);
     mb_status status =
         *missing != '\0' ? mb_selftest_control(selftest, missing, selftest->control) : MB_OK;
-    char *passing = list_cases(selftest, only, MB_CONTROL_PASS);
+    char *passing = list_cases(selftest, fault, only, MB_CONTROL_PASS);
     *tried |= *passing != '\0';
     if (status == MB_OK && *passing != '\0')
         status = try_fault(selftest, fault, passing, true, result);
@@ -112,7 +147,8 @@ static mb_status search(const struct mb_selftest *selftest, const struct mb_faul
     if (escaped(status, result) && fault->target == NULL)
         status = try_passing(selftest, fault, NULL, &tried, result);
     if (escaped(status, result) && !tried)
-        skip(result, "none of its cases passes on ", selftest->target, "");
+        skip(result, "none of its cases passes on ",
+             fault->site != NULL ? selftest->mpi_target : selftest->target, "");
     return status;
 }
 
@@ -142,7 +178,7 @@ mb_status mb_selftest_fault(const struct mb_selftest *selftest, const struct mb_
         own.target = fault->target;
         own.control = mb_memory_or_exit(calloc(mb_case_index(NULL), sizeof *own.control));
     }
-    mb_status status = skip_if_it_cannot_show(&own, fault, result);
+    mb_status status = fault->site == NULL ? skip_if_it_cannot_show(&own, fault, result) : MB_OK;
     if (escaped(status, result))
         status = search(&own, fault, result);
     if (elsewhere)
@@ -169,7 +205,7 @@ mb_status mb_selftest_case(const struct mb_selftest *selftest, const struct mb_c
     for (size_t i = 0; i < MB_COUNT(order); i++) {
         for (const struct mb_fault *fault = mb_fault_first();
              fault != NULL && escaped(status, result); fault = fault->next)
-            if (kinship_of(fault, def) == order[i] &&
+            if (kinship_of(fault, def) == order[i] && can_show(fault, def) &&
                 (fault->target == NULL || strcmp(fault->target, selftest->target) == 0))
                 status = try_fault(selftest, fault, def->name, false, result);
     }

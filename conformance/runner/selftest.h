@@ -13,6 +13,7 @@ enum mb_control { MB_CONTROL_NOT_RUN, MB_CONTROL_SKIP, MB_CONTROL_PASS, MB_CONTR
 struct mb_selftest {
     const struct mb_site *site;
     const char *target;
+    const char *mpi_target; /* for the cases that call MPI, and their faults */
     uint64_t seed;
     bool thorough; /* try the faults of a case's own kind on it before the blunt ones */
     /* For each case, by mb_case_index(). Only one that passed so can catch anything. */
@@ -29,6 +30,9 @@ struct mb_catch {
     enum mb_cause cause;
     char why_skipped[1024];
 };
+
+/* Compile what a fault in MPI calls needs, so that each worker need not. */
+mb_status mb_selftest_prepare(const struct mb_selftest *selftest, const struct mb_fault *fault);
 
 /* Run the chosen cases with no fault, and enter them in control. */
 mb_status mb_selftest_control(const struct mb_selftest *selftest, const char *only,

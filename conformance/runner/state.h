@@ -17,6 +17,8 @@ struct mb_certify_state {
     bool holds_up;        /* and it was broken */
     char no_threads[512]; /* the target's words, if it has refused threads */
 
+    json_t *variables; /* the notes of MB_CASE_READS_VARIABLES, once it has run */
+
     struct mb_job *job; /* kept for the next case that can use it; or NULL */
     const struct mb_case_def *job_def;
     int job_ranks;
@@ -91,6 +93,15 @@ void mb_resume_case(struct mb_case_result *r, int ranks);
 /* Have the site's mpicc build a folder of conformance/cases/mpi/site for this run. */
 mb_status mb_site_cases_build(const struct mb_certify_state *run, const char *folder,
                               struct mb_path *object);
+
+/* What the library's control variables tell, as a borrowed object, and the thresholds among that.
+ */
+const json_t *mb_site_cases_variables(struct mb_certify_state *run);
+void mb_site_cases_thresholds(struct mb_certify_state *run, size_t *thresholds, size_t most);
+
+/* Run a case in ranks of its own, with no effect on the verdict. The caller drops the result. */
+void mb_site_cases_try(struct mb_case_result *trial, struct mb_certify_state *run,
+                       const struct mb_case_def *def);
 
 /* ---- evidence.c ---- */
 
