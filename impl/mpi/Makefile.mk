@@ -6,15 +6,20 @@ mpitoolsdir = $(mpiprefix)/bin
 mpiincludedir = $(mpiprefix)/include
 
 mpilib_LTLIBRARIES = libmpi_abi.la
-mpi_counted_sources = %D%/counted_collectives.c %D%/counted_p2p.c %D%/datatypes/counted_types.c
-libmpi_abi_la_SOURCES = $(mpi_counted_sources) %D%/absent.c %D%/attribute.c %D%/buffer.c \
-	%D%/communicators/cart.c %D%/collective.c %D%/collective.h %D%/communicators/comm.c \
-	%D%/communicators/comm.h %D%/communicators/comm_create.c %D%/complete.c \
-	%D%/communicators/context.c %D%/counted.h %D%/error.c %D%/communicators/group.c %D%/info.c \
-	%D%/library.h %D%/object.c %D%/object.h %D%/op.c %D%/op.h %D%/datatypes/payload.c \
-	%D%/datatypes/predefined.c %D%/probe.c %D%/request.c %D%/request.h %D%/coll_buffers.c \
-	%D%/startup.c %D%/status.c %D%/transfer.c %D%/datatypes/type.c %D%/datatypes/type.h \
-	%D%/datatypes/type_build.c
+mpi_counted_sources = %D%/collectives/counted_collectives.c %D%/datatypes/counted_types.c \
+	%D%/p2p/counted_p2p.c
+libmpi_abi_la_SOURCES = %D%/collectives/coll_buffers.c %D%/collectives/collective.c \
+	%D%/collectives/collective.h %D%/collectives/op.c %D%/collectives/op.h \
+	%D%/communicators/attribute.c %D%/communicators/comm.c %D%/communicators/comm.h \
+	%D%/communicators/comm_create.c %D%/communicators/context.c %D%/communicators/group.c \
+	%D%/counted.h %D%/datatypes/payload.c %D%/datatypes/predefined.c %D%/datatypes/type.c \
+	%D%/datatypes/type.h %D%/datatypes/type_build.c %D%/environment/error.c %D%/environment/info.c \
+	%D%/environment/startup.c %D%/library.h %D%/object.c %D%/object.h %D%/p2p/buffer.c \
+	%D%/p2p/complete.c %D%/p2p/probe.c %D%/p2p/request.c %D%/p2p/request.h %D%/p2p/status.c \
+	%D%/p2p/transfer.c %D%/topologies/cart.c
+include %D%/windows/Makefile.mk
+libmpi_abi_la_SOURCES += %D%/absent.c
+libmpi_abi_la_SOURCES += $(mpi_counted_sources)
 libmpi_abi_la_LIBADD = libmpilarge.la libmatchbench.la
 libmpi_abi_la_LDFLAGS = -version-info 1:0:0 -Wl,--version-script=$(srcdir)/%D%/libmpi_abi.map
 noinst_LTLIBRARIES += libmpilarge.la

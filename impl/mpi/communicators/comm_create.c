@@ -1,6 +1,6 @@
 /* Making communicators from others. */
 #include "impl/mpi/communicators/comm.h"
-#include "impl/mpi/request.h"
+#include "impl/mpi/p2p/request.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Finding a context for a new communicator. The members pool which contexts they use, pick a free
  * one, and confirm that each could take it: another thread may have been quicker. */
 #include "impl/mpi/communicators/comm.h"
-#include "impl/mpi/request.h"
+#include "impl/mpi/p2p/request.h"
 #include "impl/util/random.h"
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The buffer for buffered sends. Its size limits what may be in flight, as the standard's model
  * does, but the copies themselves are made in the library's own memory. */
-#include "impl/mpi/request.h"
+#include "impl/mpi/p2p/request.h"
 
 static struct {
     bool attached;

@@ -1,5 +1,5 @@
 /* Reading and writing the fields of a status. */
-#include "impl/mpi/request.h"
+#include "impl/mpi/p2p/request.h"
 
 #define FIELD(getter, setter, field)                                                               \
     MB_MPI_CALL(getter, const MPI_Status *status, int *value)                                      \

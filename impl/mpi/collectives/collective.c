@@ -1,5 +1,5 @@
-#include "impl/mpi/collective.h"
-#include "impl/mpi/request.h"
+#include "impl/mpi/collectives/collective.h"
+#include "impl/mpi/p2p/request.h"
 #include <stdlib.h>
 
 struct mb_mpi_collective {

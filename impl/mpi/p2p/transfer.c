@@ -1,5 +1,5 @@
 /* Sends and receives of any datatype and mode, on any target. */
-#include "impl/mpi/request.h"
+#include "impl/mpi/p2p/request.h"
 #include <stdlib.h>
 
 /* Data in shorter runs than this, on average, is packed and not listed in an iovec. */

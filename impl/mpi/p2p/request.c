@@ -1,5 +1,5 @@
 /* The life of a request of any kind, and progress. */
-#include "impl/mpi/request.h"
+#include "impl/mpi/p2p/request.h"
 
 struct mb_mpi_table mb_mpi_requests = MB_MPI_TABLE(MB_MPI_REQUESTS, struct mb_mpi_request);
 

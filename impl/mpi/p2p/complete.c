@@ -1,5 +1,5 @@
 /* The calls on requests: start, cancel, free, and the test and wait family. */
-#include "impl/mpi/request.h"
+#include "impl/mpi/p2p/request.h"
 
 enum how { WAIT, TEST, LOOK };
 enum standing { IDLE, RUNNING, OVER };

@@ -1,4 +1,4 @@
-#include "impl/mpi/op.h"
+#include "impl/mpi/collectives/op.h"
 #include <limits.h>
 #include <stdlib.h>
 

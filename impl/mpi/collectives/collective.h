@@ -2,8 +2,8 @@
 #ifndef MB_MPI_COLLECTIVE_H
 #define MB_MPI_COLLECTIVE_H
 
-#include "impl/mpi/op.h"
-#include "impl/mpi/request.h"
+#include "impl/mpi/collectives/op.h"
+#include "impl/mpi/p2p/request.h"
 
 /* The arguments that describe one buffer. */
 struct mb_mpi_operand {

@@ -1,6 +1,6 @@
 /* Starting and ending the library, and questions about it. */
 #include "impl/mpi/communicators/comm.h"
-#include "impl/mpi/request.h"
+#include "impl/mpi/p2p/request.h"
 #include "impl/util/clock.h"
 #include <limits.h>
 #include <stdio.h>

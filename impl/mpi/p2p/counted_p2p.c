@@ -1,6 +1,6 @@
 /* The calls that send and receive. The four commonest have a short path for plain arguments. */
 #include "impl/mpi/counted.h"
-#include "impl/mpi/request.h"
+#include "impl/mpi/p2p/request.h"
 
 #define TRANSFER(peer) (&(struct mb_mpi_transfer){buf, count, type, peer, tag, comm})
 

@@ -1,5 +1,5 @@
 /* Probes, and the messages that matched probes claim. */
-#include "impl/mpi/request.h"
+#include "impl/mpi/p2p/request.h"
 
 struct message {
     struct mb_mpi_object object;

@@ -1,5 +1,5 @@
 /* The collectives that take counts, each in its blocking, non-blocking and persistent form. */
-#include "impl/mpi/collective.h"
+#include "impl/mpi/collectives/collective.h"
 #include "impl/mpi/counted.h"
 
 /* What follows the parameters initialises a struct mb_mpi_collective_call. */

@@ -1,5 +1,5 @@
 /* The buffers of a collective. */
-#include "impl/mpi/collective.h"
+#include "impl/mpi/collectives/collective.h"
 #include <stdlib.h>
 
 MPI_Count mb_mpi_operand_count(const struct mb_mpi_operand *operand, int block)
