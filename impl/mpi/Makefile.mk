@@ -13,12 +13,14 @@ libmpi_abi_la_SOURCES = %D%/collectives/coll_buffers.c %D%/collectives/collectiv
 	%D%/communicators/attribute.c %D%/communicators/comm.c %D%/communicators/comm.h \
 	%D%/communicators/comm_create.c %D%/communicators/context.c %D%/communicators/group.c \
 	%D%/counted.h %D%/datatypes/payload.c %D%/datatypes/predefined.c %D%/datatypes/type.c \
-	%D%/datatypes/type.h %D%/datatypes/type_build.c %D%/environment/error.c %D%/environment/info.c \
-	%D%/environment/startup.c %D%/library.h %D%/object.c %D%/object.h %D%/p2p/buffer.c \
-	%D%/p2p/complete.c %D%/p2p/probe.c %D%/p2p/request.c %D%/p2p/request.h %D%/p2p/status.c \
-	%D%/p2p/transfer.c %D%/topologies/cart.c
+	%D%/datatypes/type.h %D%/datatypes/type_build.c %D%/environment/error.c \
+	%D%/environment/handler.c %D%/environment/info.c %D%/environment/startup.c %D%/extras.c \
+	%D%/extras.h %D%/library.h %D%/object.c %D%/object.h %D%/p2p/buffer.c %D%/p2p/complete.c \
+	%D%/p2p/probe.c %D%/p2p/request.c %D%/p2p/request.h %D%/p2p/status.c %D%/p2p/transfer.c \
+	%D%/topologies/cart.c
 include %D%/windows/Makefile.mk
-libmpi_abi_la_SOURCES += %D%/absent.c
+# Last, so that its weak definitions yield to any other.
+mpi_counted_sources += %D%/absent.c
 libmpi_abi_la_SOURCES += $(mpi_counted_sources)
 libmpi_abi_la_LIBADD = libmpilarge.la libmatchbench.la
 libmpi_abi_la_LDFLAGS = -version-info 1:0:0 -Wl,--version-script=$(srcdir)/%D%/libmpi_abi.map

@@ -1,12 +1,51 @@
 /* The calls that exist only so that programs link. */
-#include "impl/mpi/library.h"
+#include "impl/mpi/counted.h"
+#include <stdio.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+#pragma GCC diagnostic ignored "-Wshadow"
 
-#define MB_MPI_ABSENT(name, comm, parameters)                                                      \
-    MB_MPI_CALL(name, MB_UNPARENTHESISED parameters)                                               \
+/* A row's error is one of these, or a code of the tool interface, which is only returned. */
+enum { MB_RAISED = -1, MB_RETURNED = -2 };
+
+/* A call that has a parameter of this name raises its error there. */
+static struct MPI_ABI_Comm *const comm = MPI_COMM_NULL;
+
+static int refuse(int error, MPI_Comm on, const char *call)
+{
+    static _Atomic bool told;
+    static const char why[] = "matchbench's MPI library does not offer this call";
+    if (error == MB_RAISED)
+        return mb_mpi_raise(on, mb_mpi_fault(MPI_ERR_UNSUPPORTED_OPERATION, why), call);
+    if (error != MB_RETURNED)
+        return error;
+    /* Errors on files are not fatal, so a program that ignores them would lose its data unseen. */
+    if (!told)
+        fprintf(stderr, "%s: %s\n", call + 1, why);
+    told = true;
+    return MPI_ERR_UNSUPPORTED_OPERATION;
+}
+
+#define MB_MPI_ABSENT(error, name, parameters)                                                     \
+    __attribute__((weak)) MB_MPI_CALL(name, MB_UNPARENTHESISED parameters)                         \
     {                                                                                              \
-        return MB_RAISE(comm, mb_mpi_fault(MPI_ERR_UNSUPPORTED_OPERATION,                          \
-                                           "matchbench's MPI library does not offer this call"));  \
+        return refuse(error, _Generic(comm, MPI_Comm : comm, default : NULL), __func__);           \
     }
+
+/* Any call that no other file defines is absent too. */
+#undef MB_MPI_DEFINE
+#define MB_MPI_DEFINE(result, name, ...)                                                           \
+    extern __typeof__(PMPI_##name) MPI_##name __attribute__((alias("PMPI_" #name)));               \
+    __attribute__((weak)) result PMPI_##name(__VA_ARGS__)
+#define MB_MPI_NAMES(result, name, parameters)
+#define MB_COUNT_T mb_count
+#define MB_DISPL_T mb_displ
+#define MB_BYTES_T mb_bytes
+#ifdef MB_MPI_LARGE
+#define MB_MPI(name, parameters) MB_MPI_ABSENT(MB_RAISED, name##_c, parameters)
+#else
+#define MB_MPI(name, parameters) MB_MPI_ABSENT(MB_RAISED, name, parameters)
 #include "impl/mpi/include/mpi_absent.h"
+#include "impl/mpi/include/mpi_calls.h"
+#endif
+#include "impl/mpi/include/mpi_counted.h"

@@ -47,8 +47,9 @@ static inline void mb_mpi_unlock(void)
 void mb_mpi_explain(const char *format, ...) MB_PRINTF(1, 2) __attribute__((cold));
 #define mb_mpi_fault(class, ...) (mb_mpi_explain(__VA_ARGS__), (class))
 
-/* Run comm's error handler, or that for errors with no communicator if comm is not a valid one. */
-void mb_mpi_handle_error(MPI_Comm comm, int code, const char *call) __attribute__((cold));
+/* Run the error handler of a communicator, window or session; for any other handle, that for errors
+ * with no object. */
+void mb_mpi_handle_error(void *handle, int code, const char *call) __attribute__((cold));
 
 /* The class for a failure of the stack, whose cause it records. */
 int mb_mpi_class_of_failure(mb_status status) __attribute__((cold));
@@ -58,15 +59,15 @@ static inline int mb_mpi_class_of(mb_status status)
     return MB_LIKELY(status >= 0) ? MPI_SUCCESS : mb_mpi_class_of_failure(status);
 }
 
-static inline int mb_mpi_raise(MPI_Comm comm, int code, const char *call)
+static inline int mb_mpi_raise(void *handle, int code, const char *call)
 {
     if (MB_UNLIKELY(code != MPI_SUCCESS))
-        mb_mpi_handle_error(comm, code, call);
+        mb_mpi_handle_error(handle, code, call);
     return code;
 }
 
 /* Raise a result, if it is an error, and give it as a value. */
-#define MB_RAISE(comm, result) mb_mpi_raise(comm, result, __func__)
+#define MB_RAISE(handle, result) mb_mpi_raise(handle, result, __func__)
 
 /* Return from an inner function with a result that is an error. */
 #define MB_TRY(result)                                                                             \
@@ -77,7 +78,7 @@ static inline int mb_mpi_raise(MPI_Comm comm, int code, const char *call)
     } while (0)
 
 /* Raise a result that is an error, and return from a call with it. */
-#define MB_CHECK(comm, result) MB_TRY(MB_RAISE(comm, result))
+#define MB_CHECK(handle, result) MB_TRY(MB_RAISE(handle, result))
 
 /* Results: that a condition holds, and that a pointer is given. */
 #define MB_REQUIRE(condition, class, ...)                                                          \

@@ -21,6 +21,11 @@ bool mb_mpi_table_grow(struct mb_mpi_table *table)
     return true;
 }
 
+const struct mb_mpi_table *mb_mpi_table_of(enum mb_mpi_kind kind)
+{
+    return tables[kind];
+}
+
 void *mb_mpi_object_new(struct mb_mpi_table *table)
 {
     struct mb_mpi_object *object = mb_mpi_object_reuse(table);
@@ -56,9 +61,12 @@ void *mb_mpi_handle_from_int(int value)
 
 CONVERSIONS(Comm, MPI_Comm)
 CONVERSIONS(Errhandler, MPI_Errhandler)
+CONVERSIONS(File, MPI_File)
 CONVERSIONS(Group, MPI_Group)
 CONVERSIONS(Info, MPI_Info)
 CONVERSIONS(Message, MPI_Message)
 CONVERSIONS(Op, MPI_Op)
 CONVERSIONS(Request, MPI_Request)
+CONVERSIONS(Session, MPI_Session)
 CONVERSIONS(Type, MPI_Datatype)
+CONVERSIONS(Win, MPI_Win)

@@ -23,6 +23,8 @@ enum mb_mpi_kind {
     MB_MPI_INFOS,
     MB_MPI_KEYS,
     MB_MPI_MESSAGES,
+    MB_MPI_WINDOWS,
+    MB_MPI_SESSIONS,
     MB_MPI_REQUESTS,
 };
 
@@ -35,6 +37,7 @@ enum { MB_MPI_INDEX_BITS = 24, MB_MPI_KIND_BITS = 4, MB_MPI_CHUNK = 1024 };
 struct mb_mpi_table {
     enum mb_mpi_kind kind;
     size_t object_size;
+    size_t extras_at; /* see extras.h */
     _Atomic uint32_t count;
     struct mb_mpi_object *free;
     char *chunks[(1 << MB_MPI_INDEX_BITS) / MB_MPI_CHUNK];
@@ -47,6 +50,9 @@ struct mb_mpi_table {
 #define MB_MPI_HANDLE(type, of) ((type)(of)->object.handle)
 
 bool mb_mpi_table_grow(struct mb_mpi_table *table);
+
+/* NULL until there has been an object of that kind. */
+const struct mb_mpi_table *mb_mpi_table_of(enum mb_mpi_kind kind);
 
 /* An object with one handle held, whose other members are as its last user left them. */
 static inline void *mb_mpi_object_reuse(struct mb_mpi_table *table)

@@ -1,5 +1,4 @@
 #include "impl/mpi/collectives/collective.h"
-#include "impl/mpi/p2p/request.h"
 #include <stdlib.h>
 
 struct mb_mpi_collective {
@@ -175,9 +174,9 @@ int mb_mpi_run_collective(struct mb_mpi_comm *comm, const struct mb_coll_desc *d
     return mb_mpi_class_of(status);
 }
 
-int mb_mpi_collective_start(struct mb_mpi_request *request)
+static int start(struct mb_mpi_request *request)
 {
-    struct mb_mpi_collective *collective = request->full.collective;
+    struct mb_mpi_collective *collective = request->full.state;
     pack(collective);
     return mb_mpi_class_of(
         request->full.persistent
@@ -185,9 +184,9 @@ int mb_mpi_collective_start(struct mb_mpi_request *request)
             : mb_coll_post(request->comm->collectives, &collective->desc, &collective->running));
 }
 
-bool mb_mpi_collective_advance(struct mb_mpi_request *request)
+static bool advance(struct mb_mpi_request *request)
 {
-    struct mb_mpi_collective *collective = request->full.collective;
+    struct mb_mpi_collective *collective = request->full.state;
     if (mb_coll_inspect(collective->running) == MB_PENDING)
         return false;
     mb_status status = mb_coll_wait(collective->running);
@@ -197,18 +196,20 @@ bool mb_mpi_collective_advance(struct mb_mpi_request *request)
     return true;
 }
 
-void mb_mpi_collective_free(struct mb_mpi_collective *collective)
+static int release(struct mb_mpi_request *request)
 {
+    struct mb_mpi_collective *collective = request->full.state;
     mb_coll_free(collective->running);
     close_sides(collective);
-    free(collective);
+    return MPI_SUCCESS;
 }
+
+static const struct mb_mpi_request_ops ops = {.start = start, .advance = advance, .free = release};
 
 static int prepare_request(const struct mb_mpi_collective_call *call,
                            struct mb_mpi_request *request)
 {
-    struct mb_mpi_collective *collective = request->full.collective = calloc(1, sizeof *collective);
-    MB_TRY(MB_ALLOCATED(collective));
+    struct mb_mpi_collective *collective = request->full.state;
     MB_TRY(prepare(request->comm, call, collective));
     if (!request->full.persistent)
         return MPI_SUCCESS;
@@ -231,7 +232,8 @@ int mb_mpi_collective(const struct mb_mpi_collective_call *call, MPI_Comm handle
         close_sides(&collective);
         return result;
     }
-    struct mb_mpi_request *request = mb_mpi_request_new(comm, MB_MPI_COLLECTIVE);
+    struct mb_mpi_request *request =
+        mb_mpi_request_of(comm, &ops, sizeof(struct mb_mpi_collective));
     MB_TRY(MB_ALLOCATED(request));
     request->full.persistent = form == MB_MPI_PERSISTENT;
     int result = prepare_request(call, request);

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 struct mb_mpi_table mb_mpi_comms = MB_MPI_TABLE(MB_MPI_COMMS, struct mb_mpi_comm);
-struct mb_mpi_comm mb_mpi_world = {.name = "MPI_COMM_WORLD"};
-struct mb_mpi_comm mb_mpi_self = {.name = "MPI_COMM_SELF"};
+struct mb_mpi_comm mb_mpi_world = {.extras.name = "MPI_COMM_WORLD"};
+struct mb_mpi_comm mb_mpi_self = {.extras.name = "MPI_COMM_SELF"};
 
 int mb_mpi_comm_init(struct mb_mpi_comm *comm, const int *members, int size, uint32_t context)
 {
@@ -43,7 +43,7 @@ void mb_mpi_comm_destroy(struct mb_mpi_comm *comm)
     mb_group_close(comm->collectives);
     if (comm->group != NULL)
         mb_mpi_group_drop(comm->group, 0);
-    mb_mpi_comm_use_handler(comm, NULL);
+    mb_mpi_use_handler(&comm->extras, NULL);
     mb_mpi_context_release(comm->context);
     free(comm->grid);
     mb_mpi_object_delete(&mb_mpi_comms, &comm->object);
@@ -56,7 +56,7 @@ MB_MPI_CALL(Comm_free, MPI_Comm *handle)
     MB_CHECK(*handle, mb_mpi_comm_find(*handle, &comm));
     MB_CHECK(*handle, MB_REQUIRE(comm != &mb_mpi_world && comm != &mb_mpi_self, MPI_ERR_COMM,
                                  "a predefined communicator cannot be freed"));
-    MB_CHECK(*handle, mb_mpi_attributes_delete(mb_mpi_comm_as_owner(comm)));
+    MB_CHECK(*handle, mb_mpi_attributes_delete(MB_MPI_COMMS, *handle, &comm->extras));
     mb_mpi_object_count(&comm->object, -1, 0);
     mb_mpi_comm_drop(comm);
     *handle = MPI_COMM_NULL;
@@ -113,28 +113,6 @@ MB_MPI_CALL(Comm_compare, MPI_Comm first, MPI_Comm second, int *result)
                     mb_mpi_answer(result, a != b && groups == MPI_IDENT ? MPI_CONGRUENT : groups));
 }
 
-MB_MPI_CALL(Comm_set_name, MPI_Comm handle, const char *name)
-{
-    struct mb_mpi_comm *comm;
-    MB_CHECK(handle, mb_mpi_comm_find(handle, &comm));
-    MB_CHECK(handle, MB_GIVEN(name));
-    mb_mpi_copy_text(name, sizeof comm->name, comm->name);
-    return MPI_SUCCESS;
-}
-
-MB_MPI_CALL(Comm_get_name, MPI_Comm handle, char *name, int *length)
-{
-    const char *text = "MPI_COMM_NULL";
-    if (handle != MPI_COMM_NULL) {
-        struct mb_mpi_comm *comm;
-        MB_CHECK(handle, mb_mpi_comm_find(handle, &comm));
-        text = comm->name;
-    }
-    MB_CHECK(handle, MB_GIVEN(name));
-    return MB_RAISE(handle,
-                    mb_mpi_answer(length, mb_mpi_copy_text(text, MPI_MAX_OBJECT_NAME, name)));
-}
-
 /* A library may ignore any hint, and then reports none as used. */
 MB_MPI_CALL(Comm_set_info, MPI_Comm handle, MPI_Info info)
 {
@@ -147,5 +125,5 @@ MB_MPI_CALL(Comm_get_info, MPI_Comm handle, MPI_Info *info)
 {
     struct mb_mpi_comm *comm;
     MB_CHECK(handle, mb_mpi_comm_find(handle, &comm));
-    return PMPI_Info_create(info);
+    return mb_mpi_info_of_hints(info);
 }

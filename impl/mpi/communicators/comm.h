@@ -1,8 +1,8 @@
-/* Groups, communicators, and the attributes that communicators and datatypes carry. */
+/* Groups and communicators. */
 #ifndef MB_MPI_COMMUNICATORS_COMM_H
 #define MB_MPI_COMMUNICATORS_COMM_H
 
-#include "impl/mpi/object.h"
+#include "impl/mpi/extras.h"
 #include <matchbench/coll.h>
 
 struct mb_mpi_group {
@@ -18,20 +18,6 @@ int mb_mpi_group_new(const int *members, int size, struct mb_mpi_group **group);
 int mb_mpi_group_find(MPI_Group handle, struct mb_mpi_group **group);
 void mb_mpi_group_drop(struct mb_mpi_group *group, int held);
 int mb_mpi_group_compare(const struct mb_mpi_group *first, const struct mb_mpi_group *second);
-
-struct mb_mpi_attribute;
-
-/* Whose attributes: exactly one of the handles is set. */
-struct mb_mpi_owner {
-    MPI_Comm comm;
-    MPI_Datatype type;
-    struct mb_mpi_attribute **list;
-};
-
-int mb_mpi_attributes_copy(struct mb_mpi_owner from, struct mb_mpi_owner to);
-
-/* Delete them all, the latest first. */
-int mb_mpi_attributes_delete(struct mb_mpi_owner owner);
 
 struct mb_mpi_dimension {
     int size;
@@ -60,12 +46,10 @@ struct mb_mpi_comm {
     const int *members; /* these two are the group's */
     const int *place_of;
     struct mb_mpi_group *group;
+    struct mb_mpi_group *remote; /* NULL except in an intercommunicator */
     mb_group *collectives;
-    MPI_Errhandler handler;                 /* NULL until one is set or inherited */
-    MPI_Comm_errhandler_function *function; /* of a handler that the program made */
-    struct mb_mpi_attribute *attributes;
     struct mb_mpi_grid *grid;
-    char name[MPI_MAX_OBJECT_NAME];
+    struct mb_mpi_extras extras;
 };
 
 #pragma GCC visibility push(hidden)
@@ -86,11 +70,6 @@ static inline int mb_mpi_comm_find(MPI_Comm handle, struct mb_mpi_comm **comm)
     MB_TRY(MB_RUNNING());
     *comm = mb_mpi_comm_lookup(handle);
     return MB_REQUIRE(*comm != NULL, MPI_ERR_COMM, "the communicator is null, freed or not one");
-}
-
-static inline struct mb_mpi_owner mb_mpi_comm_as_owner(struct mb_mpi_comm *comm)
-{
-    return (struct mb_mpi_owner){.comm = MB_MPI_HANDLE(MPI_Comm, comm), .list = &comm->attributes};
 }
 
 /* Make the predefined communicators. */
@@ -119,11 +98,5 @@ static inline MPI_Comm mb_mpi_comm_handle(const struct mb_mpi_comm *comm)
 int mb_mpi_context_agree(struct mb_mpi_comm *parent, const struct mb_mpi_group *subgroup, int tag,
                          uint32_t *context);
 void mb_mpi_context_release(uint32_t context);
-
-/* Give comm an error handler, or none for NULL, and let go of the one that it had. */
-void mb_mpi_comm_use_handler(struct mb_mpi_comm *comm, MPI_Errhandler handle);
-
-/* MPI_INFO_NULL passes. */
-int mb_mpi_info_check(MPI_Info handle);
 
 #endif

@@ -25,7 +25,7 @@ static int make(const struct mb_mpi_comm *parent, const int *members, int size, 
         mb_mpi_comm_destroy(comm);
         return result;
     }
-    mb_mpi_comm_use_handler(comm, parent->handler);
+    mb_mpi_use_handler(&comm->extras, parent->extras.handler);
     *made = comm;
     return MPI_SUCCESS;
 }
@@ -105,7 +105,7 @@ static int inherit(struct mb_mpi_comm *parent, struct mb_mpi_comm *copy)
         MB_TRY(MB_ALLOCATED(copy->grid));
         memcpy(copy->grid, parent->grid, bytes);
     }
-    return mb_mpi_attributes_copy(mb_mpi_comm_as_owner(parent), mb_mpi_comm_as_owner(copy));
+    return mb_mpi_attributes_copy(MB_MPI_COMMS, mb_mpi_comm_handle(parent), &copy->extras);
 }
 
 static int duplicate(MPI_Comm handle, MPI_Info info, MPI_Comm *out)
@@ -123,7 +123,7 @@ static int duplicate(MPI_Comm handle, MPI_Info info, MPI_Comm *out)
     if (result == MPI_SUCCESS) {
         *out = mb_mpi_comm_handle(copy);
     } else {
-        mb_mpi_attributes_delete(mb_mpi_comm_as_owner(copy));
+        mb_mpi_attributes_delete(MB_MPI_COMMS, mb_mpi_comm_handle(copy), &copy->extras);
         mb_mpi_comm_destroy(copy);
     }
     return result;

@@ -171,7 +171,7 @@ static struct mb_mpi_type *define(MPI_Datatype handle, const char *name, enum mb
     type->family = family;
     type->kernel = kernel;
     type->recipe.combiner = MPI_COMBINER_NAMED;
-    mb_mpi_copy_text(name, sizeof type->name, type->name);
+    mb_mpi_copy_text(name, sizeof type->extras.name, type->extras.name);
     return type;
 }
 

@@ -2,12 +2,6 @@
 #include "impl/mpi/datatypes/type.h"
 #include <limits.h>
 
-static struct mb_mpi_owner as_owner(struct mb_mpi_type *type)
-{
-    return (struct mb_mpi_owner){.type = MB_MPI_HANDLE(MPI_Datatype, type),
-                                 .list = &type->attributes};
-}
-
 MB_MPI_CALL(Type_commit, MPI_Datatype *handle)
 {
     struct mb_mpi_type *type;
@@ -26,7 +20,7 @@ MB_MPI_CALL(Type_free, MPI_Datatype *handle)
     MB_CHECK(NULL, MB_REQUIRE(type->recipe.combiner != MPI_COMBINER_NAMED, MPI_ERR_TYPE,
                               "a predefined datatype cannot be freed"));
     if (type->object.held == 1)
-        MB_CHECK(NULL, mb_mpi_attributes_delete(as_owner(type)));
+        MB_CHECK(NULL, mb_mpi_attributes_delete(MB_MPI_TYPES, *handle, &type->extras));
     mb_mpi_object_count(&type->object, -1, 0);
     mb_mpi_type_drop(type);
     *handle = MPI_DATATYPE_NULL;
@@ -44,7 +38,7 @@ MB_MPI_CALL(Type_dup, MPI_Datatype handle, MPI_Datatype *out)
     copy->family = old->family;
     copy->scalar = old->scalar;
     copy->kernel = old->kernel;
-    int result = mb_mpi_attributes_copy(as_owner(old), as_owner(copy));
+    int result = mb_mpi_attributes_copy(MB_MPI_TYPES, handle, &copy->extras);
     if (result != MPI_SUCCESS)
         PMPI_Type_free(out);
     return MB_RAISE(NULL, result);
@@ -63,27 +57,6 @@ MB_MPI_CALL(Type_get_extent_x, MPI_Datatype type, MPI_Count *lb, MPI_Count *exte
 MB_MPI_CALL(Type_get_true_extent_x, MPI_Datatype type, MPI_Count *lb, MPI_Count *extent)
 {
     return PMPI_Type_get_true_extent_c(type, lb, extent);
-}
-
-MB_MPI_CALL(Type_set_name, MPI_Datatype handle, const char *name)
-{
-    struct mb_mpi_type *type;
-    MB_CHECK(NULL, mb_mpi_type_find(handle, &type));
-    MB_CHECK(NULL, MB_GIVEN(name));
-    mb_mpi_copy_text(name, sizeof type->name, type->name);
-    return MPI_SUCCESS;
-}
-
-MB_MPI_CALL(Type_get_name, MPI_Datatype handle, char *name, int *length)
-{
-    const char *text = "MPI_DATATYPE_NULL";
-    if (handle != MPI_DATATYPE_NULL) {
-        struct mb_mpi_type *type;
-        MB_CHECK(NULL, mb_mpi_type_find(handle, &type));
-        text = type->name;
-    }
-    MB_CHECK(NULL, MB_GIVEN(name));
-    return MB_RAISE(NULL, mb_mpi_answer(length, mb_mpi_copy_text(text, MPI_MAX_OBJECT_NAME, name)));
 }
 
 /* Which list of MPI_Type_get_contents an argument goes in. */

@@ -59,8 +59,7 @@ struct mb_mpi_type {
     enum mb_type scalar; /* for the stack's own reductions, if kernel is NULL */
     mb_user_fn *kernel;  /* reduces packed elements; its context is the MPI_Op */
     struct mb_mpi_recipe recipe;
-    struct mb_mpi_attribute *attributes;
-    char name[MPI_MAX_OBJECT_NAME];
+    struct mb_mpi_extras extras;
 };
 
 enum { MB_MPI_PREDEFINED_TYPES = 256 };
@@ -80,13 +79,19 @@ static inline uintptr_t mb_mpi_predefined_index(MPI_Datatype handle)
 
 void mb_mpi_types_open(void);
 
-static inline int mb_mpi_type_find(MPI_Datatype handle, struct mb_mpi_type **type)
+/* NULL if there is no such datatype. */
+static inline struct mb_mpi_type *mb_mpi_type_lookup(MPI_Datatype handle)
 {
     uintptr_t index = mb_mpi_predefined_index(handle);
+    return index < MB_MPI_PREDEFINED_TYPES && mb_mpi_predefined[index].committed
+               ? &mb_mpi_predefined[index]
+               : mb_mpi_object_find(&mb_mpi_types, handle);
+}
+
+static inline int mb_mpi_type_find(MPI_Datatype handle, struct mb_mpi_type **type)
+{
     MB_TRY(MB_RUNNING());
-    *type = index < MB_MPI_PREDEFINED_TYPES && mb_mpi_predefined[index].committed
-                ? &mb_mpi_predefined[index]
-                : mb_mpi_object_find(&mb_mpi_types, handle);
+    *type = mb_mpi_type_lookup(handle);
     return MB_REQUIRE(*type != NULL, MPI_ERR_TYPE, "the datatype is null, freed or not one");
 }
 

@@ -1,5 +1,5 @@
-/* Info objects. The library keeps them for programs, and takes no hint from them. */
-#include "impl/mpi/communicators/comm.h"
+/* Info objects. */
+#include "impl/mpi/extras.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,6 +40,21 @@ static int find_entry(MPI_Info handle, const char *key, struct info **info, stru
             *entry = &(*info)->entries[i];
     }
     return MPI_SUCCESS;
+}
+
+const char *mb_mpi_info_value(MPI_Info handle, const char *key)
+{
+    struct info *info;
+    struct entry *entry;
+    if (handle == MPI_INFO_NULL || find_entry(handle, key, &info, &entry) != MPI_SUCCESS)
+        return NULL;
+    return entry != NULL ? entry->value : NULL;
+}
+
+int mb_mpi_info_of_hints(MPI_Info *info)
+{
+    MB_TRY(PMPI_Info_create(info));
+    return PMPI_Info_set(*info, "mpi_memory_alloc_kinds", "mpi,system");
 }
 
 MB_MPI_CALL(Info_create, MPI_Info *handle)

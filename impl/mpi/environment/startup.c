@@ -72,8 +72,10 @@ MB_MPI_CALL(Init_thread, int *argc, char ***argv, int required, int *provided)
 MB_MPI_CALL(Finalize, void)
 {
     MB_CHECK(NULL, MB_RUNNING());
-    MB_CHECK(MPI_COMM_SELF, mb_mpi_attributes_delete(mb_mpi_comm_as_owner(&mb_mpi_self)));
-    MB_CHECK(MPI_COMM_WORLD, mb_mpi_attributes_delete(mb_mpi_comm_as_owner(&mb_mpi_world)));
+    MB_CHECK(MPI_COMM_SELF,
+             mb_mpi_attributes_delete(MB_MPI_COMMS, MPI_COMM_SELF, &mb_mpi_self.extras));
+    MB_CHECK(MPI_COMM_WORLD,
+             mb_mpi_attributes_delete(MB_MPI_COMMS, MPI_COMM_WORLD, &mb_mpi_world.extras));
     /* Once every rank has had its receives, no send that the program let go is still needed. */
     MB_TRY(PMPI_Barrier(MPI_COMM_WORLD));
     if (mb_ep_attr(mb_mpi.ep)->family != MB_FAMILY_REFERENCE) {

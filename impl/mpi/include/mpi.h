@@ -40,6 +40,9 @@ typedef struct MPI_ABI_Win *MPI_Win;
 typedef void MPI_User_function(void *in, void *inout, int *count, MPI_Datatype *type);
 typedef void MPI_User_function_c(void *in, void *inout, MPI_Count *count, MPI_Datatype *type);
 typedef void MPI_Comm_errhandler_function(MPI_Comm *comm, int *code, ...);
+typedef void MPI_File_errhandler_function(MPI_File *file, int *code, ...);
+typedef void MPI_Session_errhandler_function(MPI_Session *session, int *code, ...);
+typedef void MPI_Win_errhandler_function(MPI_Win *win, int *code, ...);
 typedef int MPI_Comm_copy_attr_function(MPI_Comm comm, int key, void *state, void *value,
                                         void *copy, int *keep);
 typedef int MPI_Comm_delete_attr_function(MPI_Comm comm, int key, void *value, void *state);
@@ -53,10 +56,32 @@ typedef int MPI_Grequest_query_function(void *state, MPI_Status *status);
 typedef int MPI_Grequest_free_function(void *state);
 typedef int MPI_Grequest_cancel_function(void *state, int complete);
 typedef MPI_Comm_errhandler_function MPI_Comm_errhandler_fn;
+typedef MPI_File_errhandler_function MPI_File_errhandler_fn;
+typedef MPI_Session_errhandler_function MPI_Session_errhandler_fn;
+typedef MPI_Win_errhandler_function MPI_Win_errhandler_fn;
 typedef MPI_Comm_copy_attr_function MPI_Copy_function;
 typedef MPI_Comm_delete_attr_function MPI_Delete_function;
+typedef int MPI_Datarep_extent_function(MPI_Datatype type, MPI_Aint *extent, void *state);
+typedef int MPI_Datarep_conversion_function(void *buf, MPI_Datatype type, int count, void *stored,
+                                            MPI_Offset position, void *state);
+typedef int MPI_Datarep_conversion_function_c(void *buf, MPI_Datatype type, MPI_Count count,
+                                              void *stored, MPI_Offset position, void *state);
 
 #include "mpi_constants.h"
+
+typedef struct MPI_T_enum_t *MPI_T_enum;
+typedef struct MPI_T_cvar_handle_t *MPI_T_cvar_handle;
+typedef struct MPI_T_pvar_handle_t *MPI_T_pvar_handle;
+typedef struct MPI_T_pvar_session_t *MPI_T_pvar_session;
+typedef struct MPI_T_event_registration_t *MPI_T_event_registration;
+typedef struct MPI_T_event_instance_t *MPI_T_event_instance;
+typedef void MPI_T_event_cb_function(MPI_T_event_instance event,
+                                     MPI_T_event_registration registration, MPI_T_cb_safety safety,
+                                     void *state);
+typedef void MPI_T_event_free_cb_function(MPI_T_event_registration registration,
+                                          MPI_T_cb_safety safety, void *state);
+typedef void MPI_T_event_dropped_cb_function(MPI_Count count, MPI_T_event_registration registration,
+                                             int source, MPI_T_cb_safety safety, void *state);
 
 #if defined(__GNUC__)
 #pragma GCC visibility push(default)

@@ -1,196 +1,156 @@
-/* Part of <mpi.h>: calls that exist only so that programs link. Each raises
- * MPI_ERR_UNSUPPORTED_OPERATION, on the communicator that is given after its name. */
+/* Part of <mpi.h>: the calls that are not supported, and exist so that programs link. Each row of
+ * MB_MPI_ABSENT starts with the error that the call gives. */
 
-/* Windows */
-MB_MPI_ABSENT(Win_create, comm, (void *base, MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm,
-    MPI_Win *win))
-MB_MPI_ABSENT(Win_allocate, comm, (MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm,
-    void *base, MPI_Win *win))
-MB_MPI_ABSENT(Win_allocate_shared, comm, (MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm,
-    void *base, MPI_Win *win))
-MB_MPI_ABSENT(Win_create_dynamic, comm, (MPI_Info info, MPI_Comm comm, MPI_Win *win))
-MB_MPI_ABSENT(Win_shared_query, MPI_COMM_NULL, (MPI_Win win, int rank, MPI_Aint *size, int *unit,
-    void *base))
-MB_MPI_ABSENT(Win_attach, MPI_COMM_NULL, (MPI_Win win, void *base, MPI_Aint size))
-MB_MPI_ABSENT(Win_detach, MPI_COMM_NULL, (MPI_Win win, const void *base))
-MB_MPI_ABSENT(Win_free, MPI_COMM_NULL, (MPI_Win *win))
-MB_MPI_ABSENT(Win_fence, MPI_COMM_NULL, (int mode, MPI_Win win))
-MB_MPI_ABSENT(Win_lock_all, MPI_COMM_NULL, (int mode, MPI_Win win))
-MB_MPI_ABSENT(Win_lock, MPI_COMM_NULL, (int kind, int rank, int mode, MPI_Win win))
-MB_MPI_ABSENT(Win_unlock, MPI_COMM_NULL, (int rank, MPI_Win win))
-MB_MPI_ABSENT(Win_flush, MPI_COMM_NULL, (int rank, MPI_Win win))
-MB_MPI_ABSENT(Win_flush_local, MPI_COMM_NULL, (int rank, MPI_Win win))
-MB_MPI_ABSENT(Win_unlock_all, MPI_COMM_NULL, (MPI_Win win))
-MB_MPI_ABSENT(Win_flush_all, MPI_COMM_NULL, (MPI_Win win))
-MB_MPI_ABSENT(Win_flush_local_all, MPI_COMM_NULL, (MPI_Win win))
-MB_MPI_ABSENT(Win_sync, MPI_COMM_NULL, (MPI_Win win))
-MB_MPI_ABSENT(Win_complete, MPI_COMM_NULL, (MPI_Win win))
-MB_MPI_ABSENT(Win_wait, MPI_COMM_NULL, (MPI_Win win))
-MB_MPI_ABSENT(Win_post, MPI_COMM_NULL, (MPI_Group group, int mode, MPI_Win win))
-MB_MPI_ABSENT(Win_start, MPI_COMM_NULL, (MPI_Group group, int mode, MPI_Win win))
-MB_MPI_ABSENT(Win_test, MPI_COMM_NULL, (MPI_Win win, int *flag))
-MB_MPI_ABSENT(Win_create_keyval, MPI_COMM_NULL, (MPI_Win_copy_attr_function *on_copy,
-    MPI_Win_delete_attr_function *on_delete, int *key, void *state))
-MB_MPI_ABSENT(Win_free_keyval, MPI_COMM_NULL, (int *key))
-MB_MPI_ABSENT(Win_set_attr, MPI_COMM_NULL, (MPI_Win win, int key, void *value))
-MB_MPI_ABSENT(Win_delete_attr, MPI_COMM_NULL, (MPI_Win win, int key))
-MB_MPI_ABSENT(Win_get_attr, MPI_COMM_NULL, (MPI_Win win, int key, void *value, int *flag))
-MB_MPI_ABSENT(Win_get_group, MPI_COMM_NULL, (MPI_Win win, MPI_Group *group))
-MB_MPI_ABSENT(Win_set_errhandler, MPI_COMM_NULL, (MPI_Win win, MPI_Errhandler handler))
-MB_MPI_ABSENT(Put, MPI_COMM_NULL, (const void *buf, int count, MPI_Datatype type, int target,
-    MPI_Aint target_displ, int target_count, MPI_Datatype target_type, MPI_Win win))
-MB_MPI_ABSENT(Get, MPI_COMM_NULL, (void *buf, int count, MPI_Datatype type, int target,
-    MPI_Aint target_displ, int target_count, MPI_Datatype target_type, MPI_Win win))
-MB_MPI_ABSENT(Rput, MPI_COMM_NULL, (const void *buf, int count, MPI_Datatype type, int target,
-    MPI_Aint target_displ, int target_count, MPI_Datatype target_type, MPI_Win win,
-    MPI_Request *request))
-MB_MPI_ABSENT(Rget, MPI_COMM_NULL, (void *buf, int count, MPI_Datatype type, int target,
-    MPI_Aint target_displ, int target_count, MPI_Datatype target_type, MPI_Win win,
-    MPI_Request *request))
-MB_MPI_ABSENT(Accumulate, MPI_COMM_NULL, (const void *buf, int count, MPI_Datatype type, int target,
-    MPI_Aint target_displ, int target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win win))
-MB_MPI_ABSENT(Raccumulate, MPI_COMM_NULL, (const void *buf, int count, MPI_Datatype type,
-    int target, MPI_Aint target_displ, int target_count, MPI_Datatype target_type, MPI_Op op,
-    MPI_Win win, MPI_Request *request))
-MB_MPI_ABSENT(Get_accumulate, MPI_COMM_NULL, (const void *buf, int count, MPI_Datatype type,
-    void *result, int result_count, MPI_Datatype result_type, int target, MPI_Aint target_displ,
-    int target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win win))
-MB_MPI_ABSENT(Fetch_and_op, MPI_COMM_NULL, (const void *buf, void *result, MPI_Datatype type,
-    int target, MPI_Aint target_displ, MPI_Op op, MPI_Win win))
-MB_MPI_ABSENT(Compare_and_swap, MPI_COMM_NULL, (const void *buf, const void *expected, void *result,
-    MPI_Datatype type, int target, MPI_Aint target_displ, MPI_Win win))
+/* Spawning, and the set-up of a Fortran binding */
+#define MB_ROW(name, parameters) MB_MPI_ABSENT(MB_RAISED, name, parameters)
+MB_ROW(Comm_spawn, (const char *command, char *argv[], int most, MPI_Info info, int root, MPI_Comm
+    comm, MPI_Comm *new_comm, int codes[]))
+MB_ROW(Comm_spawn_multiple, (int count, char *commands[], char **argvs[], const int most[], const
+    MPI_Info infos[], int root, MPI_Comm comm, MPI_Comm *new_comm, int codes[]))
+MB_ROW(Open_port, (MPI_Info info, char *port))
+MB_ROW(Close_port, (const char *port))
+MB_ROW(Comm_accept, (const char *port, MPI_Info info, int root, MPI_Comm comm, MPI_Comm *new_comm))
+MB_ROW(Comm_connect, (const char *port, MPI_Info info, int root, MPI_Comm comm, MPI_Comm *new_comm))
+MB_ROW(Comm_join, (int socket, MPI_Comm *new_comm))
+MB_ROW(Publish_name, (const char *service, MPI_Info info, const char *port))
+MB_ROW(Unpublish_name, (const char *service, MPI_Info info, const char *port))
+MB_ROW(Lookup_name, (const char *service, MPI_Info info, char *port))
+MB_ROW(Abi_set_fortran_booleans, (int size, void *true_value, void *false_value))
+MB_ROW(Abi_set_fortran_info, (MPI_Info info))
+#undef MB_ROW
 
 /* Files */
-MB_MPI_ABSENT(File_open, comm, (MPI_Comm comm, const char *name, int mode, MPI_Info info,
-    MPI_File *file))
-MB_MPI_ABSENT(File_close, MPI_COMM_NULL, (MPI_File *file))
-MB_MPI_ABSENT(File_delete, MPI_COMM_NULL, (const char *name, MPI_Info info))
-MB_MPI_ABSENT(File_sync, MPI_COMM_NULL, (MPI_File file))
-MB_MPI_ABSENT(File_set_errhandler, MPI_COMM_NULL, (MPI_File file, MPI_Errhandler handler))
-MB_MPI_ABSENT(File_get_size, MPI_COMM_NULL, (MPI_File file, MPI_Offset *size))
-MB_MPI_ABSENT(File_set_size, MPI_COMM_NULL, (MPI_File file, MPI_Offset size))
-MB_MPI_ABSENT(File_seek, MPI_COMM_NULL, (MPI_File file, MPI_Offset offset, int whence))
-MB_MPI_ABSENT(File_set_view, MPI_COMM_NULL, (MPI_File file, MPI_Offset displ,
-    MPI_Datatype element_type, MPI_Datatype file_type, const char *format, MPI_Info info))
-MB_MPI_ABSENT(File_read, MPI_COMM_NULL, (MPI_File file, void *buf, int count, MPI_Datatype type,
-    MPI_Status *status))
-MB_MPI_ABSENT(File_read_all, MPI_COMM_NULL, (MPI_File file, void *buf, int count, MPI_Datatype type,
-    MPI_Status *status))
-MB_MPI_ABSENT(File_write, MPI_COMM_NULL, (MPI_File file, const void *buf, int count,
-    MPI_Datatype type, MPI_Status *status))
-MB_MPI_ABSENT(File_write_all, MPI_COMM_NULL, (MPI_File file, const void *buf, int count,
-    MPI_Datatype type, MPI_Status *status))
-MB_MPI_ABSENT(File_read_at, MPI_COMM_NULL, (MPI_File file, MPI_Offset offset, void *buf, int count,
-    MPI_Datatype type, MPI_Status *status))
-MB_MPI_ABSENT(File_read_at_all, MPI_COMM_NULL, (MPI_File file, MPI_Offset offset, void *buf,
-    int count, MPI_Datatype type, MPI_Status *status))
-MB_MPI_ABSENT(File_write_at, MPI_COMM_NULL, (MPI_File file, MPI_Offset offset, const void *buf,
-    int count, MPI_Datatype type, MPI_Status *status))
-MB_MPI_ABSENT(File_write_at_all, MPI_COMM_NULL, (MPI_File file, MPI_Offset offset, const void *buf,
-    int count, MPI_Datatype type, MPI_Status *status))
+#define MB_ROW(name, parameters) MB_MPI_ABSENT(MB_RETURNED, name, parameters)
+MB_ROW(File_open, (MPI_Comm comm, const char *name, int mode, MPI_Info info, MPI_File *file))
+MB_ROW(File_close, (MPI_File *file))
+MB_ROW(File_delete, (const char *name, MPI_Info info))
+MB_ROW(File_sync, (MPI_File file))
+MB_ROW(File_create_errhandler, (MPI_File_errhandler_function *function, MPI_Errhandler *handler))
+MB_ROW(File_set_errhandler, (MPI_File file, MPI_Errhandler handler))
+MB_ROW(File_get_errhandler, (MPI_File file, MPI_Errhandler *handler))
+MB_ROW(File_call_errhandler, (MPI_File file, int code))
+MB_ROW(File_get_amode, (MPI_File file, int *mode))
+MB_ROW(File_get_group, (MPI_File file, MPI_Group *group))
+MB_ROW(File_set_atomicity, (MPI_File file, int flag))
+MB_ROW(File_get_atomicity, (MPI_File file, int *flag))
+MB_ROW(File_set_info, (MPI_File file, MPI_Info info))
+MB_ROW(File_get_info, (MPI_File file, MPI_Info *info))
+MB_ROW(File_set_size, (MPI_File file, MPI_Offset size))
+MB_ROW(File_get_size, (MPI_File file, MPI_Offset *size))
+MB_ROW(File_preallocate, (MPI_File file, MPI_Offset size))
+MB_ROW(File_seek, (MPI_File file, MPI_Offset offset, int whence))
+MB_ROW(File_seek_shared, (MPI_File file, MPI_Offset offset, int whence))
+MB_ROW(File_get_position, (MPI_File file, MPI_Offset *offset))
+MB_ROW(File_get_position_shared, (MPI_File file, MPI_Offset *offset))
+MB_ROW(File_get_byte_offset, (MPI_File file, MPI_Offset offset, MPI_Offset *displ))
+MB_ROW(File_set_view, (MPI_File file, MPI_Offset displ, MPI_Datatype element_type, MPI_Datatype
+    file_type, const char *format, MPI_Info info))
+MB_ROW(File_get_view, (MPI_File file, MPI_Offset *displ, MPI_Datatype *element_type, MPI_Datatype
+    *file_type, char *format))
+MB_ROW(File_get_type_extent, (MPI_File file, MPI_Datatype type, MPI_Aint *extent))
+MB_ROW(File_get_type_extent_c, (MPI_File file, MPI_Datatype type, MPI_Count *extent))
+MB_ROW(Register_datarep, (const char *format, MPI_Datarep_conversion_function *on_read,
+    MPI_Datarep_conversion_function *on_write, MPI_Datarep_extent_function *on_extent, void *state))
+MB_ROW(Register_datarep_c, (const char *format, MPI_Datarep_conversion_function_c *on_read,
+    MPI_Datarep_conversion_function_c *on_write, MPI_Datarep_extent_function *on_extent, void
+    *state))
 
-/* Sessions */
-MB_MPI_ABSENT(Session_init, MPI_COMM_NULL, (MPI_Info info, MPI_Errhandler handler,
-    MPI_Session *session))
-MB_MPI_ABSENT(Session_finalize, MPI_COMM_NULL, (MPI_Session *session))
-MB_MPI_ABSENT(Group_from_session_pset, MPI_COMM_NULL, (MPI_Session session, const char *name,
-    MPI_Group *group))
-MB_MPI_ABSENT(Comm_create_from_group, MPI_COMM_NULL, (MPI_Group group, const char *label,
-    MPI_Info info, MPI_Errhandler handler, MPI_Comm *new_comm))
+#define MB_COUNTED(name, buffer, ...)                                                              \
+    MB_ROW(name, (MPI_File file, buffer, int count, __VA_ARGS__))                                  \
+    MB_ROW(name##_c, (MPI_File file, buffer, MPI_Count count, __VA_ARGS__))
+#define MB_COUNTED_AT(name, buffer, ...)                                                           \
+    MB_ROW(name, (MPI_File file, MPI_Offset at, buffer, int count, __VA_ARGS__))                   \
+    MB_ROW(name##_c, (MPI_File file, MPI_Offset at, buffer, MPI_Count count, __VA_ARGS__))
+#define MB_ACCESS(verb, buffer)                                                                    \
+    MB_COUNTED(File_##verb, buffer, MPI_Datatype type, MPI_Status *status)                         \
+    MB_COUNTED(File_i##verb, buffer, MPI_Datatype type, MPI_Request *request)                      \
+    MB_COUNTED(File_##verb##_all, buffer, MPI_Datatype type, MPI_Status *status)                   \
+    MB_COUNTED(File_i##verb##_all, buffer, MPI_Datatype type, MPI_Request *request)                \
+    MB_COUNTED(File_##verb##_all_begin, buffer, MPI_Datatype type)                                 \
+    MB_ROW(File_##verb##_all_end, (MPI_File file, buffer, MPI_Status *status))                     \
+    MB_COUNTED(File_##verb##_shared, buffer, MPI_Datatype type, MPI_Status *status)                \
+    MB_COUNTED(File_i##verb##_shared, buffer, MPI_Datatype type, MPI_Request *request)             \
+    MB_COUNTED(File_##verb##_ordered, buffer, MPI_Datatype type, MPI_Status *status)               \
+    MB_COUNTED(File_##verb##_ordered_begin, buffer, MPI_Datatype type)                             \
+    MB_ROW(File_##verb##_ordered_end, (MPI_File file, buffer, MPI_Status *status))                 \
+    MB_COUNTED_AT(File_##verb##_at, buffer, MPI_Datatype type, MPI_Status *status)                 \
+    MB_COUNTED_AT(File_i##verb##_at, buffer, MPI_Datatype type, MPI_Request *request)              \
+    MB_COUNTED_AT(File_##verb##_at_all, buffer, MPI_Datatype type, MPI_Status *status)             \
+    MB_COUNTED_AT(File_i##verb##_at_all, buffer, MPI_Datatype type, MPI_Request *request)          \
+    MB_COUNTED_AT(File_##verb##_at_all_begin, buffer, MPI_Datatype type)                           \
+    MB_ROW(File_##verb##_at_all_end, (MPI_File file, buffer, MPI_Status *status))
+MB_ACCESS(read, void *buf)
+MB_ACCESS(write, const void *buf)
+#undef MB_ACCESS
+#undef MB_COUNTED_AT
+#undef MB_COUNTED
+#undef MB_ROW
 
-/* Spawning, and intercommunicators */
-MB_MPI_ABSENT(Comm_spawn, comm, (const char *command, char *argv[], int most, MPI_Info info,
-    int root, MPI_Comm comm, MPI_Comm *new_comm, int codes[]))
-MB_MPI_ABSENT(Comm_spawn_multiple, comm, (int count, char *commands[], char **argvs[],
-    const int most[], const MPI_Info infos[], int root, MPI_Comm comm, MPI_Comm *new_comm,
-    int codes[]))
-MB_MPI_ABSENT(Open_port, MPI_COMM_NULL, (MPI_Info info, char *port))
-MB_MPI_ABSENT(Close_port, MPI_COMM_NULL, (const char *port))
-MB_MPI_ABSENT(Comm_accept, comm, (const char *port, MPI_Info info, int root, MPI_Comm comm,
-    MPI_Comm *new_comm))
-MB_MPI_ABSENT(Comm_connect, comm, (const char *port, MPI_Info info, int root, MPI_Comm comm,
-    MPI_Comm *new_comm))
-MB_MPI_ABSENT(Comm_disconnect, MPI_COMM_NULL, (MPI_Comm *old_comm))
-MB_MPI_ABSENT(Intercomm_create, comm, (MPI_Comm comm, int leader, MPI_Comm peer_comm,
-    int remote_leader, int tag, MPI_Comm *new_comm))
-MB_MPI_ABSENT(Intercomm_merge, comm, (MPI_Comm comm, int high, MPI_Comm *new_comm))
-MB_MPI_ABSENT(Comm_remote_size, comm, (MPI_Comm comm, int *size))
-MB_MPI_ABSENT(Comm_remote_group, comm, (MPI_Comm comm, MPI_Group *group))
-MB_MPI_ABSENT(Comm_idup, comm, (MPI_Comm comm, MPI_Comm *new_comm, MPI_Request *request))
-MB_MPI_ABSENT(Comm_idup_with_info, comm, (MPI_Comm comm, MPI_Info info, MPI_Comm *new_comm,
-    MPI_Request *request))
-
-/* Graph topologies and neighbourhood collectives */
-MB_MPI_ABSENT(Graph_create, comm, (MPI_Comm comm, int nodes, const int index[], const int edges[],
-    int reorder, MPI_Comm *new_comm))
-MB_MPI_ABSENT(Graph_map, comm, (MPI_Comm comm, int nodes, const int index[], const int edges[],
-    int *rank))
-MB_MPI_ABSENT(Graph_get, comm, (MPI_Comm comm, int index_room, int edge_room, int index[],
-    int edges[]))
-MB_MPI_ABSENT(Graphdims_get, comm, (MPI_Comm comm, int *nodes, int *edges))
-MB_MPI_ABSENT(Graph_neighbors_count, comm, (MPI_Comm comm, int rank, int *count))
-MB_MPI_ABSENT(Graph_neighbors, comm, (MPI_Comm comm, int rank, int room, int neighbors[]))
-MB_MPI_ABSENT(Dist_graph_create, comm, (MPI_Comm comm, int n, const int sources[],
-    const int degrees[], const int dests[], const int *weights, MPI_Info info, int reorder,
-    MPI_Comm *new_comm))
-MB_MPI_ABSENT(Dist_graph_create_adjacent, comm, (MPI_Comm comm, int in_degree, const int sources[],
-    const int *source_weights, int out_degree, const int dests[], const int *dest_weights,
-    MPI_Info info, int reorder, MPI_Comm *new_comm))
-MB_MPI_ABSENT(Dist_graph_neighbors_count, comm, (MPI_Comm comm, int *in_degree, int *out_degree,
-    int *weighted))
-MB_MPI_ABSENT(Dist_graph_neighbors, comm, (MPI_Comm comm, int in_room, int sources[],
-    int *source_weights, int out_room, int dests[], int *dest_weights))
-MB_MPI_ABSENT(Neighbor_allgather, comm, (const void *send, int send_count, MPI_Datatype send_type,
-    void *recv, int recv_count, MPI_Datatype recv_type, MPI_Comm comm))
-MB_MPI_ABSENT(Ineighbor_allgather, comm, (const void *send, int send_count, MPI_Datatype send_type,
-    void *recv, int recv_count, MPI_Datatype recv_type, MPI_Comm comm, MPI_Request *request))
-MB_MPI_ABSENT(Neighbor_alltoall, comm, (const void *send, int send_count, MPI_Datatype send_type,
-    void *recv, int recv_count, MPI_Datatype recv_type, MPI_Comm comm))
-MB_MPI_ABSENT(Ineighbor_alltoall, comm, (const void *send, int send_count, MPI_Datatype send_type,
-    void *recv, int recv_count, MPI_Datatype recv_type, MPI_Comm comm, MPI_Request *request))
-MB_MPI_ABSENT(Neighbor_allgatherv, comm, (const void *send, int send_count, MPI_Datatype send_type,
-    void *recv, const int recv_counts[], const int recv_displs[], MPI_Datatype recv_type,
-    MPI_Comm comm))
-MB_MPI_ABSENT(Ineighbor_allgatherv, comm, (const void *send, int send_count, MPI_Datatype send_type,
-    void *recv, const int recv_counts[], const int recv_displs[], MPI_Datatype recv_type,
-    MPI_Comm comm, MPI_Request *request))
-MB_MPI_ABSENT(Neighbor_alltoallv, comm, (const void *send, const int send_counts[],
-    const int send_displs[], MPI_Datatype send_type, void *recv, const int recv_counts[],
-    const int recv_displs[], MPI_Datatype recv_type, MPI_Comm comm))
-MB_MPI_ABSENT(Ineighbor_alltoallv, comm, (const void *send, const int send_counts[],
-    const int send_displs[], MPI_Datatype send_type, void *recv, const int recv_counts[],
-    const int recv_displs[], MPI_Datatype recv_type, MPI_Comm comm, MPI_Request *request))
-MB_MPI_ABSENT(Neighbor_alltoallw, comm, (const void *send, const int send_counts[],
-    const MPI_Aint send_displs[], const MPI_Datatype send_types[], void *recv,
-    const int recv_counts[], const MPI_Aint recv_displs[], const MPI_Datatype recv_types[],
-    MPI_Comm comm))
-MB_MPI_ABSENT(Ineighbor_alltoallw, comm, (const void *send, const int send_counts[],
-    const MPI_Aint send_displs[], const MPI_Datatype send_types[], void *recv,
-    const int recv_counts[], const MPI_Aint recv_displs[], const MPI_Datatype recv_types[],
-    MPI_Comm comm, MPI_Request *request))
-
-/* Partitioned and generalised requests */
-MB_MPI_ABSENT(Psend_init, comm, (const void *buf, int partitions, MPI_Count count,
-    MPI_Datatype type, int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request))
-MB_MPI_ABSENT(Precv_init, comm, (void *buf, int partitions, MPI_Count count, MPI_Datatype type,
-    int source, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request))
-MB_MPI_ABSENT(Pready, MPI_COMM_NULL, (int partition, MPI_Request request))
-MB_MPI_ABSENT(Pready_range, MPI_COMM_NULL, (int first, int last, MPI_Request request))
-MB_MPI_ABSENT(Pready_list, MPI_COMM_NULL, (int count, const int partitions[], MPI_Request request))
-MB_MPI_ABSENT(Parrived, MPI_COMM_NULL, (MPI_Request request, int partition, int *flag))
-MB_MPI_ABSENT(Grequest_start, MPI_COMM_NULL, (MPI_Grequest_query_function *on_query,
-    MPI_Grequest_free_function *on_free, MPI_Grequest_cancel_function *on_cancel, void *state,
-    MPI_Request *request))
-MB_MPI_ABSENT(Buffer_iflush, MPI_COMM_NULL, (MPI_Request *request))
-MB_MPI_ABSENT(Grequest_complete, MPI_COMM_NULL, (MPI_Request request))
-
-/* Other datatypes and formats */
-MB_MPI_ABSENT(Type_create_darray, MPI_COMM_NULL, (int size, int rank, int ndims, const int sizes[],
-    const int distributions[], const int arguments[], const int grid[], int order,
-    MPI_Datatype type, MPI_Datatype *new_type))
-MB_MPI_ABSENT(Pack_external, MPI_COMM_NULL, (const char *format, const void *buf, int count,
-    MPI_Datatype type, void *packed, MPI_Aint size, MPI_Aint *position))
-MB_MPI_ABSENT(Unpack_external, MPI_COMM_NULL, (const char *format, const void *packed,
-    MPI_Aint size, MPI_Aint *position, void *buf, int count, MPI_Datatype type))
-MB_MPI_ABSENT(Pack_external_size, MPI_COMM_NULL, (const char *format, int count, MPI_Datatype type,
-    MPI_Aint *size))
+/* The tool interface */
+MB_MPI_ABSENT(MPI_T_ERR_CANNOT_INIT, T_init_thread, (int required, int *provided))
+#define MB_ROW(name, parameters) MB_MPI_ABSENT(MPI_T_ERR_NOT_INITIALIZED, name, parameters)
+MB_ROW(T_finalize, (void))
+MB_ROW(T_enum_get_info, (MPI_T_enum names, int *count, char *name, int *name_room))
+MB_ROW(T_enum_get_item, (MPI_T_enum names, int index, int *value, char *name, int *name_room))
+MB_ROW(T_category_changed, (int *stamp))
+MB_ROW(T_category_get_num, (int *count))
+MB_ROW(T_category_get_num_events, (int index, int *count))
+MB_ROW(T_category_get_index, (const char *name, int *index))
+MB_ROW(T_category_get_info, (int index, char *name, int *name_room, char *text, int *text_room, int
+    *cvars, int *pvars, int *categories))
+MB_ROW(T_category_get_categories, (int index, int room, int indices[]))
+MB_ROW(T_category_get_cvars, (int index, int room, int indices[]))
+MB_ROW(T_category_get_pvars, (int index, int room, int indices[]))
+MB_ROW(T_category_get_events, (int index, int room, int indices[]))
+MB_ROW(T_cvar_get_num, (int *count))
+MB_ROW(T_cvar_get_index, (const char *name, int *index))
+MB_ROW(T_cvar_get_info, (int index, char *name, int *name_room, int *verbosity, MPI_Datatype *type,
+    MPI_T_enum *names, char *text, int *text_room, int *bind, int *scope))
+MB_ROW(T_cvar_handle_alloc, (int index, void *object, MPI_T_cvar_handle *handle, int *count))
+MB_ROW(T_cvar_handle_free, (MPI_T_cvar_handle *handle))
+MB_ROW(T_cvar_read, (MPI_T_cvar_handle handle, void *buf))
+MB_ROW(T_cvar_write, (MPI_T_cvar_handle handle, const void *buf))
+MB_ROW(T_pvar_get_num, (int *count))
+MB_ROW(T_pvar_get_index, (const char *name, int kind, int *index))
+MB_ROW(T_pvar_get_info, (int index, char *name, int *name_room, int *verbosity, int *kind,
+    MPI_Datatype *type, MPI_T_enum *names, char *text, int *text_room, int *bind, int *read_only,
+    int *continuous, int *atomic))
+MB_ROW(T_pvar_session_create, (MPI_T_pvar_session *session))
+MB_ROW(T_pvar_session_free, (MPI_T_pvar_session *session))
+MB_ROW(T_pvar_handle_alloc, (MPI_T_pvar_session session, int index, void *object, MPI_T_pvar_handle
+    *handle, int *count))
+MB_ROW(T_pvar_handle_free, (MPI_T_pvar_session session, MPI_T_pvar_handle *handle))
+MB_ROW(T_pvar_start, (MPI_T_pvar_session session, MPI_T_pvar_handle handle))
+MB_ROW(T_pvar_stop, (MPI_T_pvar_session session, MPI_T_pvar_handle handle))
+MB_ROW(T_pvar_reset, (MPI_T_pvar_session session, MPI_T_pvar_handle handle))
+MB_ROW(T_pvar_read, (MPI_T_pvar_session session, MPI_T_pvar_handle handle, void *buf))
+MB_ROW(T_pvar_readreset, (MPI_T_pvar_session session, MPI_T_pvar_handle handle, void *buf))
+MB_ROW(T_pvar_write, (MPI_T_pvar_session session, MPI_T_pvar_handle handle, const void *buf))
+MB_ROW(T_source_get_num, (int *count))
+MB_ROW(T_source_get_info, (int index, char *name, int *name_room, char *text, int *text_room,
+    MPI_T_source_order *order, MPI_Count *ticks_per_second, MPI_Count *most_ticks, MPI_Info *info))
+MB_ROW(T_source_get_timestamp, (int index, MPI_Count *ticks))
+MB_ROW(T_event_get_num, (int *count))
+MB_ROW(T_event_get_index, (const char *name, int *index))
+MB_ROW(T_event_get_info, (int index, char *name, int *name_room, int *verbosity, MPI_Datatype
+    types[], MPI_Aint displs[], int *count, MPI_T_enum *names, MPI_Info *info, char *text, int
+    *text_room, int *bind))
+MB_ROW(T_event_handle_alloc, (int index, void *object, MPI_Info info, MPI_T_event_registration
+    *registration))
+MB_ROW(T_event_handle_free, (MPI_T_event_registration registration, void *state,
+    MPI_T_event_free_cb_function *on_free))
+MB_ROW(T_event_handle_set_info, (MPI_T_event_registration registration, MPI_Info info))
+MB_ROW(T_event_handle_get_info, (MPI_T_event_registration registration, MPI_Info *info))
+MB_ROW(T_event_register_callback, (MPI_T_event_registration registration, MPI_T_cb_safety safety,
+    MPI_Info info, void *state, MPI_T_event_cb_function *on_event))
+MB_ROW(T_event_callback_set_info, (MPI_T_event_registration registration, MPI_T_cb_safety safety,
+    MPI_Info info))
+MB_ROW(T_event_callback_get_info, (MPI_T_event_registration registration, MPI_T_cb_safety safety,
+    MPI_Info *info))
+MB_ROW(T_event_set_dropped_handler, (MPI_T_event_registration registration,
+    MPI_T_event_dropped_cb_function *on_drop))
+MB_ROW(T_event_read, (MPI_T_event_instance event, int index, void *buf))
+MB_ROW(T_event_copy, (MPI_T_event_instance event, void *buf))
+MB_ROW(T_event_get_source, (MPI_T_event_instance event, int *index))
+MB_ROW(T_event_get_timestamp, (MPI_T_event_instance event, MPI_Count *ticks))
+#undef MB_ROW

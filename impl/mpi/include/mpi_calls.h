@@ -19,6 +19,23 @@ MB_MPI_NAMES(double, Wtick, (void))
 MB_MPI(Alloc_mem, (MPI_Aint size, MPI_Info info, void *base))
 MB_MPI(Free_mem, (void *base))
 MB_MPI(Pcontrol, (const int level, ...))
+MB_MPI(Abi_get_fortran_booleans, (int size, void *true_value, void *false_value, int *known))
+MB_MPI(Abi_get_fortran_info, (MPI_Info *info))
+MB_MPI(Get_hw_resource_info, (MPI_Info *info))
+
+/* Sessions */
+MB_MPI(Session_init, (MPI_Info info, MPI_Errhandler handler, MPI_Session *session))
+MB_MPI(Session_finalize, (MPI_Session *session))
+MB_MPI(Group_from_session_pset, (MPI_Session session, const char *name, MPI_Group *group))
+MB_MPI(Session_get_info, (MPI_Session session, MPI_Info *info))
+MB_MPI(Session_get_num_psets, (MPI_Session session, MPI_Info info, int *count))
+MB_MPI(Session_get_nth_pset, (MPI_Session session, MPI_Info info, int n, int *room, char *name))
+MB_MPI(Session_get_pset_info, (MPI_Session session, const char *name, MPI_Info *info))
+MB_MPI(Session_create_errhandler, (MPI_Session_errhandler_function *function, MPI_Errhandler
+    *handler))
+MB_MPI(Session_set_errhandler, (MPI_Session session, MPI_Errhandler handler))
+MB_MPI(Session_get_errhandler, (MPI_Session session, MPI_Errhandler *handler))
+MB_MPI(Session_call_errhandler, (MPI_Session session, int code))
 
 /* Errors */
 MB_MPI(Error_class, (int code, int *error_class))
@@ -26,6 +43,9 @@ MB_MPI(Error_string, (int code, char *text, int *length))
 MB_MPI(Add_error_class, (int *error_class))
 MB_MPI(Add_error_code, (int error_class, int *code))
 MB_MPI(Add_error_string, (int code, const char *text))
+MB_MPI(Remove_error_class, (int error_class))
+MB_MPI(Remove_error_code, (int code))
+MB_MPI(Remove_error_string, (int code))
 MB_MPI(Comm_create_errhandler, (MPI_Comm_errhandler_function *function, MPI_Errhandler *handler))
 MB_MPI(Comm_set_errhandler, (MPI_Comm comm, MPI_Errhandler handler))
 MB_MPI(Comm_get_errhandler, (MPI_Comm comm, MPI_Errhandler *handler))
@@ -34,6 +54,7 @@ MB_MPI(Errhandler_free, (MPI_Errhandler *handler))
 
 /* Info objects */
 MB_MPI(Info_create, (MPI_Info *info))
+MB_MPI(Info_create_env, (int argc, char *argv[], MPI_Info *info))
 MB_MPI(Info_free, (MPI_Info *info))
 MB_MPI(Info_dup, (MPI_Info info, MPI_Info *new_info))
 MB_MPI(Info_set, (MPI_Info info, const char *key, const char *value))
@@ -71,12 +92,27 @@ MB_MPI(Comm_split, (MPI_Comm comm, int color, int key, MPI_Comm *new_comm))
 MB_MPI(Comm_split_type, (MPI_Comm comm, int kind, int key, MPI_Info info, MPI_Comm *new_comm))
 MB_MPI(Comm_create, (MPI_Comm comm, MPI_Group group, MPI_Comm *new_comm))
 MB_MPI(Comm_create_group, (MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *new_comm))
+MB_MPI(Comm_create_from_group, (MPI_Group group, const char *label, MPI_Info info, MPI_Errhandler
+    handler, MPI_Comm *new_comm))
+MB_MPI(Comm_disconnect, (MPI_Comm *old_comm))
+MB_MPI(Comm_idup, (MPI_Comm comm, MPI_Comm *new_comm, MPI_Request *request))
+MB_MPI(Comm_idup_with_info, (MPI_Comm comm, MPI_Info info, MPI_Comm *new_comm, MPI_Request
+    *request))
 MB_MPI(Comm_free, (MPI_Comm *comm))
 MB_MPI(Comm_get_parent, (MPI_Comm *comm))
 MB_MPI(Comm_set_name, (MPI_Comm comm, const char *name))
 MB_MPI(Comm_get_name, (MPI_Comm comm, char *name, int *length))
 MB_MPI(Comm_set_info, (MPI_Comm comm, MPI_Info info))
 MB_MPI(Comm_get_info, (MPI_Comm comm, MPI_Info *info))
+
+/* Intercommunicators */
+MB_MPI(Intercomm_create, (MPI_Comm comm, int leader, MPI_Comm peer_comm, int remote_leader, int tag,
+    MPI_Comm *new_comm))
+MB_MPI(Intercomm_merge, (MPI_Comm comm, int high, MPI_Comm *new_comm))
+MB_MPI(Comm_remote_size, (MPI_Comm comm, int *size))
+MB_MPI(Comm_remote_group, (MPI_Comm comm, MPI_Group *group))
+MB_MPI(Intercomm_create_from_groups, (MPI_Group group, int leader, MPI_Group remote_group, int
+    remote_leader, const char *label, MPI_Info info, MPI_Errhandler handler, MPI_Comm *new_comm))
 
 /* Attributes */
 MB_MPI(Comm_create_keyval, (MPI_Comm_copy_attr_function *on_copy,
@@ -111,6 +147,23 @@ MB_MPI(Cart_coords, (MPI_Comm comm, int rank, int room, int coords[]))
 MB_MPI(Cart_shift, (MPI_Comm comm, int direction, int distance, int *source, int *dest))
 MB_MPI(Topo_test, (MPI_Comm comm, int *kind))
 
+/* Graph topologies */
+MB_MPI(Graph_create, (MPI_Comm comm, int nodes, const int index[], const int edges[], int reorder,
+    MPI_Comm *new_comm))
+MB_MPI(Graph_map, (MPI_Comm comm, int nodes, const int index[], const int edges[], int *rank))
+MB_MPI(Graph_get, (MPI_Comm comm, int index_room, int edge_room, int index[], int edges[]))
+MB_MPI(Graphdims_get, (MPI_Comm comm, int *nodes, int *edges))
+MB_MPI(Graph_neighbors_count, (MPI_Comm comm, int rank, int *count))
+MB_MPI(Graph_neighbors, (MPI_Comm comm, int rank, int room, int neighbors[]))
+MB_MPI(Dist_graph_create, (MPI_Comm comm, int n, const int sources[], const int degrees[], const int
+    dests[], const int *weights, MPI_Info info, int reorder, MPI_Comm *new_comm))
+MB_MPI(Dist_graph_create_adjacent, (MPI_Comm comm, int in_degree, const int sources[], const int
+    *source_weights, int out_degree, const int dests[], const int *dest_weights, MPI_Info info, int
+    reorder, MPI_Comm *new_comm))
+MB_MPI(Dist_graph_neighbors_count, (MPI_Comm comm, int *in_degree, int *out_degree, int *weighted))
+MB_MPI(Dist_graph_neighbors, (MPI_Comm comm, int in_room, int sources[], int *source_weights, int
+    out_room, int dests[], int *dest_weights))
+
 /* Probes */
 MB_MPI(Probe, (int source, int tag, MPI_Comm comm, MPI_Status *status))
 MB_MPI(Iprobe, (int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status))
@@ -141,6 +194,24 @@ MB_MPI(Request_get_status_all, (int count, const MPI_Request requests[], int *fl
 MB_MPI(Request_get_status_some, (int count, const MPI_Request requests[], int *done, int indices[],
     MPI_Status *statuses))
 MB_MPI(Buffer_flush, (void))
+MB_MPI(Buffer_iflush, (MPI_Request *request))
+MB_MPI(Comm_flush_buffer, (MPI_Comm comm))
+MB_MPI(Comm_iflush_buffer, (MPI_Comm comm, MPI_Request *request))
+MB_MPI(Session_flush_buffer, (MPI_Session session))
+MB_MPI(Session_iflush_buffer, (MPI_Session session, MPI_Request *request))
+
+/* Partitioned and generalised requests */
+MB_MPI(Psend_init, (const void *buf, int partitions, MPI_Count count, MPI_Datatype type, int dest,
+    int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request))
+MB_MPI(Precv_init, (void *buf, int partitions, MPI_Count count, MPI_Datatype type, int source, int
+    tag, MPI_Comm comm, MPI_Info info, MPI_Request *request))
+MB_MPI(Pready, (int partition, MPI_Request request))
+MB_MPI(Pready_range, (int first, int last, MPI_Request request))
+MB_MPI(Pready_list, (int count, const int partitions[], MPI_Request request))
+MB_MPI(Parrived, (MPI_Request request, int partition, int *flag))
+MB_MPI(Grequest_start, (MPI_Grequest_query_function *on_query, MPI_Grequest_free_function *on_free,
+    MPI_Grequest_cancel_function *on_cancel, void *state, MPI_Request *request))
+MB_MPI(Grequest_complete, (MPI_Request request))
 
 /* Statuses */
 MB_MPI(Test_cancelled, (const MPI_Status *status, int *flag))
@@ -164,6 +235,11 @@ MB_MPI(Type_get_true_extent_x, (MPI_Datatype type, MPI_Count *lb, MPI_Count *ext
 MB_MPI(Type_set_name, (MPI_Datatype type, const char *name))
 MB_MPI(Type_get_name, (MPI_Datatype type, char *name, int *length))
 MB_MPI(Type_match_size, (int family, int size, MPI_Datatype *type))
+MB_MPI(Type_create_f90_complex, (int precision, int range, MPI_Datatype *type))
+MB_MPI(Type_create_f90_real, (int precision, int range, MPI_Datatype *type))
+MB_MPI(Type_create_f90_integer, (int range, MPI_Datatype *type))
+MB_MPI(Type_get_value_index, (MPI_Datatype value_type, MPI_Datatype index_type, MPI_Datatype
+    *pair_type))
 MB_MPI(Type_get_envelope, (MPI_Datatype type, int *ints, int *addresses, int *types, int *combiner))
 MB_MPI(Type_get_envelope_c, (MPI_Datatype type, MPI_Count *ints, MPI_Count *addresses,
     MPI_Count *counts, MPI_Count *types, int *combiner))
@@ -185,6 +261,46 @@ MB_MPI(Op_create_c, (MPI_User_function_c *function, int commutes, MPI_Op *op))
 MB_MPI(Op_commutative, (MPI_Op op, int *commutes))
 MB_MPI(Op_free, (MPI_Op *op))
 
+/* Windows */
+MB_MPI(Win_create_dynamic, (MPI_Info info, MPI_Comm comm, MPI_Win *win))
+MB_MPI(Win_attach, (MPI_Win win, void *base, MPI_Aint size))
+MB_MPI(Win_detach, (MPI_Win win, const void *base))
+MB_MPI(Win_free, (MPI_Win *win))
+MB_MPI(Win_fence, (int mode, MPI_Win win))
+MB_MPI(Win_lock_all, (int mode, MPI_Win win))
+MB_MPI(Win_lock, (int kind, int rank, int mode, MPI_Win win))
+MB_MPI(Win_unlock, (int rank, MPI_Win win))
+MB_MPI(Win_flush, (int rank, MPI_Win win))
+MB_MPI(Win_flush_local, (int rank, MPI_Win win))
+MB_MPI(Win_unlock_all, (MPI_Win win))
+MB_MPI(Win_flush_all, (MPI_Win win))
+MB_MPI(Win_flush_local_all, (MPI_Win win))
+MB_MPI(Win_sync, (MPI_Win win))
+MB_MPI(Win_complete, (MPI_Win win))
+MB_MPI(Win_wait, (MPI_Win win))
+MB_MPI(Win_post, (MPI_Group group, int mode, MPI_Win win))
+MB_MPI(Win_start, (MPI_Group group, int mode, MPI_Win win))
+MB_MPI(Win_test, (MPI_Win win, int *flag))
+MB_MPI(Win_create_keyval, (MPI_Win_copy_attr_function *on_copy, MPI_Win_delete_attr_function
+    *on_delete, int *key, void *state))
+MB_MPI(Win_free_keyval, (int *key))
+MB_MPI(Win_set_attr, (MPI_Win win, int key, void *value))
+MB_MPI(Win_delete_attr, (MPI_Win win, int key))
+MB_MPI(Win_get_attr, (MPI_Win win, int key, void *value, int *flag))
+MB_MPI(Win_get_group, (MPI_Win win, MPI_Group *group))
+MB_MPI(Win_set_errhandler, (MPI_Win win, MPI_Errhandler handler))
+MB_MPI(Fetch_and_op, (const void *buf, void *result, MPI_Datatype type, int target, MPI_Aint
+    target_displ, MPI_Op op, MPI_Win win))
+MB_MPI(Compare_and_swap, (const void *buf, const void *expected, void *result, MPI_Datatype type,
+    int target, MPI_Aint target_displ, MPI_Win win))
+MB_MPI(Win_get_info, (MPI_Win win, MPI_Info *info))
+MB_MPI(Win_set_info, (MPI_Win win, MPI_Info info))
+MB_MPI(Win_get_name, (MPI_Win win, char *name, int *length))
+MB_MPI(Win_set_name, (MPI_Win win, const char *name))
+MB_MPI(Win_create_errhandler, (MPI_Win_errhandler_function *function, MPI_Errhandler *handler))
+MB_MPI(Win_get_errhandler, (MPI_Win win, MPI_Errhandler *handler))
+MB_MPI(Win_call_errhandler, (MPI_Win win, int code))
+
 /* Handles as integers */
 MB_MPI(Comm_toint, (MPI_Comm comm))
 MB_MPI_NAMES(MPI_Comm, Comm_fromint, (int value))
@@ -202,3 +318,9 @@ MB_MPI(Request_toint, (MPI_Request request))
 MB_MPI_NAMES(MPI_Request, Request_fromint, (int value))
 MB_MPI(Type_toint, (MPI_Datatype type))
 MB_MPI_NAMES(MPI_Datatype, Type_fromint, (int value))
+MB_MPI(File_toint, (MPI_File file))
+MB_MPI_NAMES(MPI_File, File_fromint, (int value))
+MB_MPI(Session_toint, (MPI_Session session))
+MB_MPI_NAMES(MPI_Session, Session_fromint, (int value))
+MB_MPI(Win_toint, (MPI_Win win))
+MB_MPI_NAMES(MPI_Win, Win_fromint, (int value))

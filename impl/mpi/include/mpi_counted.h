@@ -48,6 +48,10 @@ MB_MPI(Isendrecv_replace, (void *buf, MB_COUNT_T count, MPI_Datatype type, int d
     int source, int recv_tag, MPI_Comm comm, MPI_Request *request))
 MB_MPI(Buffer_attach, (void *buffer, MB_COUNT_T size))
 MB_MPI(Buffer_detach, (void *buffer, MB_COUNT_T *size))
+MB_MPI(Comm_attach_buffer, (MPI_Comm comm, void *buffer, MB_COUNT_T size))
+MB_MPI(Comm_detach_buffer, (MPI_Comm comm, void *buffer, MB_COUNT_T *size))
+MB_MPI(Session_attach_buffer, (MPI_Session session, void *buffer, MB_COUNT_T size))
+MB_MPI(Session_detach_buffer, (MPI_Session session, void *buffer, MB_COUNT_T *size))
 MB_MPI(Get_count, (const MPI_Status *status, MPI_Datatype type, MB_COUNT_T *count))
 MB_MPI(Get_elements, (const MPI_Status *status, MPI_Datatype type, MB_COUNT_T *count))
 MB_MPI(Status_set_elements, (MPI_Status *status, MPI_Datatype type, MB_COUNT_T count))
@@ -80,6 +84,15 @@ MB_MPI(Pack, (const void *buf, MB_COUNT_T count, MPI_Datatype type, void *packed
 MB_MPI(Unpack, (const void *packed, MB_COUNT_T size, MB_COUNT_T *position, void *buf,
     MB_COUNT_T count, MPI_Datatype type, MPI_Comm comm))
 MB_MPI(Pack_size, (MB_COUNT_T count, MPI_Datatype type, MPI_Comm comm, MB_COUNT_T *size))
+MB_MPI(Type_create_darray, (int size, int rank, int ndims, const MB_COUNT_T sizes[], const int
+    distributions[], const int arguments[], const int grid[], int order, MPI_Datatype type,
+    MPI_Datatype *new_type))
+MB_MPI(Pack_external, (const char *format, const void *buf, MB_COUNT_T count, MPI_Datatype type,
+    void *packed, MB_BYTES_T size, MB_BYTES_T *position))
+MB_MPI(Unpack_external, (const char *format, const void *packed, MB_BYTES_T size, MB_BYTES_T
+    *position, void *buf, MB_COUNT_T count, MPI_Datatype type))
+MB_MPI(Pack_external_size, (const char *format, MB_COUNT_T count, MPI_Datatype type, MB_BYTES_T
+    *size))
 
 /* Collectives */
 MB_MPI(Reduce_local, (const void *in, void *inout, MB_COUNT_T count, MPI_Datatype type, MPI_Op op))
@@ -201,3 +214,78 @@ MB_MPI(Ireduce_scatter, (const void *send, void *recv, const MB_COUNT_T counts[]
     MPI_Op op, MPI_Comm comm, MPI_Request *request))
 MB_MPI(Reduce_scatter_init, (const void *send, void *recv, const MB_COUNT_T counts[],
     MPI_Datatype type, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request))
+
+/* Neighbourhood collectives */
+MB_MPI(Neighbor_allgather, (const void *send, MB_COUNT_T send_count, MPI_Datatype send_type, void
+    *recv, MB_COUNT_T recv_count, MPI_Datatype recv_type, MPI_Comm comm))
+MB_MPI(Ineighbor_allgather, (const void *send, MB_COUNT_T send_count, MPI_Datatype send_type, void
+    *recv, MB_COUNT_T recv_count, MPI_Datatype recv_type, MPI_Comm comm, MPI_Request *request))
+MB_MPI(Neighbor_allgather_init, (const void *send, MB_COUNT_T send_count, MPI_Datatype send_type,
+    void *recv, MB_COUNT_T recv_count, MPI_Datatype recv_type, MPI_Comm comm, MPI_Info info,
+    MPI_Request *request))
+MB_MPI(Neighbor_allgatherv, (const void *send, MB_COUNT_T send_count, MPI_Datatype send_type, void
+    *recv, const MB_COUNT_T recv_counts[], const MB_DISPL_T recv_displs[], MPI_Datatype recv_type,
+    MPI_Comm comm))
+MB_MPI(Ineighbor_allgatherv, (const void *send, MB_COUNT_T send_count, MPI_Datatype send_type, void
+    *recv, const MB_COUNT_T recv_counts[], const MB_DISPL_T recv_displs[], MPI_Datatype recv_type,
+    MPI_Comm comm, MPI_Request *request))
+MB_MPI(Neighbor_allgatherv_init, (const void *send, MB_COUNT_T send_count, MPI_Datatype send_type,
+    void *recv, const MB_COUNT_T recv_counts[], const MB_DISPL_T recv_displs[], MPI_Datatype
+    recv_type, MPI_Comm comm, MPI_Info info, MPI_Request *request))
+MB_MPI(Neighbor_alltoall, (const void *send, MB_COUNT_T send_count, MPI_Datatype send_type, void
+    *recv, MB_COUNT_T recv_count, MPI_Datatype recv_type, MPI_Comm comm))
+MB_MPI(Ineighbor_alltoall, (const void *send, MB_COUNT_T send_count, MPI_Datatype send_type, void
+    *recv, MB_COUNT_T recv_count, MPI_Datatype recv_type, MPI_Comm comm, MPI_Request *request))
+MB_MPI(Neighbor_alltoall_init, (const void *send, MB_COUNT_T send_count, MPI_Datatype send_type,
+    void *recv, MB_COUNT_T recv_count, MPI_Datatype recv_type, MPI_Comm comm, MPI_Info info,
+    MPI_Request *request))
+MB_MPI(Neighbor_alltoallv, (const void *send, const MB_COUNT_T send_counts[], const MB_DISPL_T
+    send_displs[], MPI_Datatype send_type, void *recv, const MB_COUNT_T recv_counts[], const
+    MB_DISPL_T recv_displs[], MPI_Datatype recv_type, MPI_Comm comm))
+MB_MPI(Ineighbor_alltoallv, (const void *send, const MB_COUNT_T send_counts[], const MB_DISPL_T
+    send_displs[], MPI_Datatype send_type, void *recv, const MB_COUNT_T recv_counts[], const
+    MB_DISPL_T recv_displs[], MPI_Datatype recv_type, MPI_Comm comm, MPI_Request *request))
+MB_MPI(Neighbor_alltoallv_init, (const void *send, const MB_COUNT_T send_counts[], const MB_DISPL_T
+    send_displs[], MPI_Datatype send_type, void *recv, const MB_COUNT_T recv_counts[], const
+    MB_DISPL_T recv_displs[], MPI_Datatype recv_type, MPI_Comm comm, MPI_Info info, MPI_Request
+    *request))
+MB_MPI(Neighbor_alltoallw, (const void *send, const MB_COUNT_T send_counts[], const MPI_Aint
+    send_displs[], const MPI_Datatype send_types[], void *recv, const MB_COUNT_T recv_counts[],
+    const MPI_Aint recv_displs[], const MPI_Datatype recv_types[], MPI_Comm comm))
+MB_MPI(Ineighbor_alltoallw, (const void *send, const MB_COUNT_T send_counts[], const MPI_Aint
+    send_displs[], const MPI_Datatype send_types[], void *recv, const MB_COUNT_T recv_counts[],
+    const MPI_Aint recv_displs[], const MPI_Datatype recv_types[], MPI_Comm comm, MPI_Request
+    *request))
+MB_MPI(Neighbor_alltoallw_init, (const void *send, const MB_COUNT_T send_counts[], const MPI_Aint
+    send_displs[], const MPI_Datatype send_types[], void *recv, const MB_COUNT_T recv_counts[],
+    const MPI_Aint recv_displs[], const MPI_Datatype recv_types[], MPI_Comm comm, MPI_Info info,
+    MPI_Request *request))
+
+/* Windows */
+MB_MPI(Win_create, (void *base, MPI_Aint size, MB_DISPL_T unit, MPI_Info info, MPI_Comm comm,
+    MPI_Win *win))
+MB_MPI(Win_allocate, (MPI_Aint size, MB_DISPL_T unit, MPI_Info info, MPI_Comm comm, void *base,
+    MPI_Win *win))
+MB_MPI(Win_allocate_shared, (MPI_Aint size, MB_DISPL_T unit, MPI_Info info, MPI_Comm comm, void
+    *base, MPI_Win *win))
+MB_MPI(Win_shared_query, (MPI_Win win, int rank, MPI_Aint *size, MB_DISPL_T *unit, void *base))
+MB_MPI(Put, (const void *buf, MB_COUNT_T count, MPI_Datatype type, int target, MPI_Aint
+    target_displ, MB_COUNT_T target_count, MPI_Datatype target_type, MPI_Win win))
+MB_MPI(Get, (void *buf, MB_COUNT_T count, MPI_Datatype type, int target, MPI_Aint target_displ,
+    MB_COUNT_T target_count, MPI_Datatype target_type, MPI_Win win))
+MB_MPI(Rput, (const void *buf, MB_COUNT_T count, MPI_Datatype type, int target, MPI_Aint
+    target_displ, MB_COUNT_T target_count, MPI_Datatype target_type, MPI_Win win, MPI_Request
+    *request))
+MB_MPI(Rget, (void *buf, MB_COUNT_T count, MPI_Datatype type, int target, MPI_Aint target_displ,
+    MB_COUNT_T target_count, MPI_Datatype target_type, MPI_Win win, MPI_Request *request))
+MB_MPI(Accumulate, (const void *buf, MB_COUNT_T count, MPI_Datatype type, int target, MPI_Aint
+    target_displ, MB_COUNT_T target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win win))
+MB_MPI(Raccumulate, (const void *buf, MB_COUNT_T count, MPI_Datatype type, int target, MPI_Aint
+    target_displ, MB_COUNT_T target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win win,
+    MPI_Request *request))
+MB_MPI(Get_accumulate, (const void *buf, MB_COUNT_T count, MPI_Datatype type, void *result,
+    MB_COUNT_T result_count, MPI_Datatype result_type, int target, MPI_Aint target_displ, MB_COUNT_T
+    target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win win))
+MB_MPI(Rget_accumulate, (const void *buf, MB_COUNT_T count, MPI_Datatype type, void *result,
+    MB_COUNT_T result_count, MPI_Datatype result_type, int target, MPI_Aint target_displ, MB_COUNT_T
+    target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win win, MPI_Request *request))

@@ -3,7 +3,7 @@
 #define MB_MPI(name, parameters) MB_MPI_NAMES(int, name, parameters)
 #include "mpi_calls.h"
 
-#define MB_MPI_ABSENT(name, comm, parameters) MB_MPI_NAMES(int, name, parameters)
+#define MB_MPI_ABSENT(error, name, parameters) MB_MPI_NAMES(int, name, parameters)
 #include "mpi_absent.h"
 
 #define MB_COUNT_T int

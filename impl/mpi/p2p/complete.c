@@ -9,7 +9,7 @@ struct call {
     enum how how;
     int count;
     MPI_Request *handles;
-    MPI_Comm comm; /* of the first request that failed */
+    void *owner; /* of the first request that failed */
 };
 
 static struct mb_mpi_request *lookup(MPI_Request handle)
@@ -57,8 +57,8 @@ static MB_INLINE void empty_status(MPI_Status *status)
 
 static void blame(struct call *call, const struct mb_mpi_request *request, int result)
 {
-    if (MB_UNLIKELY(result != MPI_SUCCESS) && call->comm == NULL)
-        call->comm = mb_mpi_comm_handle(request->comm);
+    if (MB_UNLIKELY(result != MPI_SUCCESS) && call->owner == NULL)
+        call->owner = mb_mpi_request_owner(request);
 }
 
 static MB_NOINLINE int conclude_in_full(struct call *call, MPI_Request *handle,
@@ -75,7 +75,8 @@ static MB_NOINLINE int conclude_in_full(struct call *call, MPI_Request *handle,
         return result;
     request->stage = MB_MPI_INACTIVE;
     if (!request->full.persistent) {
-        mb_mpi_request_free(request);
+        int freed = mb_mpi_request_free(request);
+        result = result != MPI_SUCCESS ? result : freed;
         *handle = MPI_REQUEST_NULL;
     }
     return result;
@@ -206,7 +207,7 @@ static int some(struct call *call, int *done, int *indices, MPI_Status *statuses
 #define ON_REQUESTS(how, count, handles, work)                                                     \
     struct call call = {how, count, (MPI_Request *)(handles), NULL};                               \
     int result = (work);                                                                           \
-    return MB_RAISE(call.comm, result)
+    return MB_RAISE(call.owner, result)
 
 MB_MPI_CALL(Wait, MPI_Request *request, MPI_Status *status)
 {
@@ -297,10 +298,11 @@ MB_MPI_CALL(Cancel, MPI_Request *handle)
     if (handle != NULL && *handle == MB_MPI_SENT)
         return MPI_SUCCESS;
     MB_CHECK(NULL, find(handle, &request));
-    MPI_Comm comm = mb_mpi_comm_handle(request->comm);
-    MB_CHECK(comm, MB_REQUIRE(request->task == MB_MPI_SEND || request->task == MB_MPI_RECEIVE,
-                              MPI_ERR_REQUEST, "only a send or a receive can be cancelled"));
-    return MB_RAISE(comm, mb_mpi_transfer_cancel(request));
+    void *owner = mb_mpi_request_owner(request);
+    const struct mb_mpi_request_ops *ops = request->full.ops;
+    MB_CHECK(owner, MB_REQUIRE(ops == NULL || ops->cancel != NULL, MPI_ERR_REQUEST,
+                               "this kind of request cannot be cancelled"));
+    return MB_RAISE(owner, ops != NULL ? ops->cancel(request) : mb_mpi_transfer_cancel(request));
 }
 
 MB_MPI_CALL(Request_free, MPI_Request *handle)

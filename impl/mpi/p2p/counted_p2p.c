@@ -173,16 +173,22 @@ static int send_and_receive(const struct mb_mpi_transfer *send, const struct mb_
 {
     struct mb_mpi_comm *comm;
     MB_TRY(mb_mpi_comm_find(send->comm, &comm));
-    struct mb_mpi_request *both = mb_mpi_request_new(comm, MB_MPI_SEND_AND_RECEIVE);
+    struct mb_mpi_request *both = mb_mpi_request_of(comm, &mb_mpi_all_parts, 0);
     MB_TRY(MB_ALLOCATED(both));
-    int result = mb_mpi_transfer_prepare_on(comm, send, MB_MPI_SEND, &both->full.halves[1]);
-    if (result == MPI_SUCCESS)
-        result = mb_mpi_transfer_prepare_on(comm, recv, MB_MPI_RECEIVE, &both->full.halves[0]);
-    if (result != MPI_SUCCESS) {
-        mb_mpi_request_free(both);
-        return result;
+    /* The receive is posted first, so that the peer's message finds it. But when they share a
+     * buffer, the send must take its copy before anything can arrive. */
+    bool shared = send->buf == recv->buf;
+    both->full.parts = both->full.halves;
+    for (size_t i = 0; i < MB_COUNT(both->full.halves); i++, both->full.part_count++) {
+        bool sends = (i == 0) == shared;
+        int result = mb_mpi_transfer_prepare_on(
+            comm, sends ? send : recv, sends ? MB_MPI_SEND : MB_MPI_RECEIVE, &both->full.halves[i]);
+        if (result != MPI_SUCCESS) {
+            mb_mpi_request_free(both);
+            return result;
+        }
     }
-    both->full.halves[1]->full.copy_first = send->buf == recv->buf;
+    both->full.halves[0]->full.copy_first = shared;
     return form == MB_MPI_BLOCKING ? mb_mpi_request_run(both, status)
                                    : mb_mpi_request_issue(both, handle);
 }

@@ -1,5 +1,6 @@
 /* The life of a request of any kind, and progress. */
 #include "impl/mpi/p2p/request.h"
+#include <stdlib.h>
 
 struct mb_mpi_table mb_mpi_requests = MB_MPI_TABLE(MB_MPI_REQUESTS, struct mb_mpi_request);
 
@@ -20,47 +21,80 @@ static void stop_tending(struct mb_mpi_request *request)
     review_plain();
 }
 
-void mb_mpi_request_free(struct mb_mpi_request *request)
+struct mb_mpi_request *mb_mpi_request_of(struct mb_mpi_comm *comm,
+                                         const struct mb_mpi_request_ops *ops, size_t state_bytes)
 {
-    for (size_t i = 0; i < MB_COUNT(request->full.halves); i++) {
-        if (request->full.halves[i] != NULL)
-            mb_mpi_request_free(request->full.halves[i]);
+    struct mb_mpi_request *request = mb_mpi_request_new(comm, MB_MPI_OTHER);
+    if (request == NULL)
+        return NULL;
+    if (state_bytes > 0 && (request->full.state = calloc(1, state_bytes)) == NULL) {
+        mb_mpi_request_free(request);
+        return NULL;
     }
+    request->full.ops = ops;
+    return request;
+}
+
+int mb_mpi_request_free(struct mb_mpi_request *request)
+{
+    const struct mb_mpi_request_ops *ops = request->full.ops;
+    int result = ops != NULL && ops->free != NULL ? ops->free(request) : MPI_SUCCESS;
+    for (size_t i = 0; i < request->full.part_count; i++)
+        mb_mpi_request_free(request->full.parts[i]);
     if (request->full.payload.type != NULL)
         mb_mpi_type_drop(request->full.payload.type);
-    if (request->full.collective != NULL)
-        mb_mpi_collective_free(request->full.collective);
     if (request->full.buffered > 0)
         mb_mpi_buffer_release(request->full.buffered);
+    if (request->full.state != NULL)
+        free(request->full.state);
     memset(&request->full, 0, sizeof request->full);
     mb_mpi_comm_drop(request->comm);
     mb_mpi_object_delete(&mb_mpi_requests, &request->object);
+    return result;
 }
 
-/* The receive is posted first, so that the peer's message finds it. */
-static int start_halves(struct mb_mpi_request *request)
+static int start_parts(struct mb_mpi_request *request)
 {
-    struct mb_mpi_request *receive = request->full.halves[0];
-    struct mb_mpi_request *send = request->full.halves[1];
-    /* When they share a buffer, the send must take its copy before anything can arrive. */
-    struct mb_mpi_request *first = send->full.copy_first ? send : receive;
-    MB_TRY(mb_mpi_request_start(first));
-    int result = mb_mpi_request_start(first == send ? receive : send);
-    if (result != MPI_SUCCESS) {
-        mb_mpi_transfer_cancel(first);
-        mb_mpi_request_await(first);
+    struct mb_mpi_request *const *parts = request->full.parts;
+    size_t started = 0;
+    int result = MPI_SUCCESS;
+    while (started < request->full.part_count &&
+           (result = mb_mpi_request_start(parts[started])) == MPI_SUCCESS)
+        started++;
+    for (size_t i = 0; result != MPI_SUCCESS && i < started; i++) {
+        mb_mpi_transfer_cancel(parts[i]);
+        mb_mpi_request_await(parts[i]);
     }
     return result;
 }
 
+static bool advance_parts(struct mb_mpi_request *request)
+{
+    int result = MPI_SUCCESS;
+    for (size_t i = 0; i < request->full.part_count; i++) {
+        if (!mb_mpi_request_advance(request->full.parts[i]))
+            return false;
+        if (result == MPI_SUCCESS)
+            result = request->full.parts[i]->full.status.MPI_ERROR;
+    }
+    if (request->full.halves[0] != NULL)
+        request->full.status =
+            request->full.halves[request->full.halves[0]->task == MB_MPI_SEND]->full.status;
+    request->full.status.MPI_ERROR = result;
+    return true;
+}
+
+const struct mb_mpi_request_ops mb_mpi_all_parts = {.start = start_parts, .advance = advance_parts};
+
 int mb_mpi_request_start(struct mb_mpi_request *request)
 {
+    const struct mb_mpi_request_ops *ops = request->full.ops;
     mb_mpi_status_fill(&request->full.status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0);
     request->full.status.MPI_ERROR = MPI_SUCCESS;
     request->stage = MB_MPI_ACTIVE;
-    int result = request->task == MB_MPI_COLLECTIVE         ? mb_mpi_collective_start(request)
-                 : request->task == MB_MPI_SEND_AND_RECEIVE ? start_halves(request)
-                                                            : mb_mpi_transfer_start(request);
+    int result = ops == NULL          ? mb_mpi_transfer_start(request)
+                 : ops->start != NULL ? ops->start(request)
+                                      : MPI_SUCCESS;
     if (result != MPI_SUCCESS)
         request->stage = MB_MPI_INACTIVE;
     return result;
@@ -89,24 +123,12 @@ int mb_mpi_request_run(struct mb_mpi_request *request, MPI_Status *status)
     return result;
 }
 
-static bool advance_halves(struct mb_mpi_request *request)
-{
-    struct mb_mpi_request *const *halves = request->full.halves;
-    if (!mb_mpi_request_advance(halves[0]) || !mb_mpi_request_advance(halves[1]))
-        return false;
-    request->full.status = halves[0]->full.status;
-    if (request->full.status.MPI_ERROR == MPI_SUCCESS)
-        request->full.status.MPI_ERROR = halves[1]->full.status.MPI_ERROR;
-    return true;
-}
-
 bool mb_mpi_request_advance(struct mb_mpi_request *request)
 {
     mb_mpi_lock();
     if (request->stage == MB_MPI_ACTIVE &&
-        (request->task == MB_MPI_COLLECTIVE         ? mb_mpi_collective_advance(request)
-         : request->task == MB_MPI_SEND_AND_RECEIVE ? advance_halves(request)
-                                                    : mb_mpi_transfer_advance(request))) {
+        (request->full.ops != NULL ? request->full.ops->advance(request)
+                                   : mb_mpi_transfer_advance(request))) {
         request->stage = MB_MPI_FINISHED;
         request->plain = false;
         stop_tending(request);
@@ -122,8 +144,10 @@ void mb_mpi_request_await(struct mb_mpi_request *request)
         mb_mpi_idle(&polls);
 }
 
-int mb_mpi_request_report(const struct mb_mpi_request *request, MPI_Status *status)
+int mb_mpi_request_report(struct mb_mpi_request *request, MPI_Status *status)
 {
+    if (request->full.ops != NULL && request->full.ops->query != NULL)
+        request->full.ops->query(request);
     if (status != MPI_STATUS_IGNORE) {
         int untouched = status->MPI_ERROR;
         *status = request->full.status;

@@ -10,12 +10,24 @@
 #include "impl/util/list.h"
 #include <string.h>
 
-enum mb_mpi_task { MB_MPI_SEND, MB_MPI_RECEIVE, MB_MPI_COLLECTIVE, MB_MPI_SEND_AND_RECEIVE };
+enum mb_mpi_task { MB_MPI_SEND, MB_MPI_RECEIVE, MB_MPI_OTHER };
 enum mb_mpi_mode { MB_MPI_STANDARD, MB_MPI_SYNCHRONOUS, MB_MPI_BUFFERED };
 enum mb_mpi_stage { MB_MPI_INACTIVE, MB_MPI_ACTIVE, MB_MPI_FINISHED };
 enum mb_mpi_form { MB_MPI_BLOCKING, MB_MPI_IMMEDIATE, MB_MPI_PERSISTENT };
 
-struct mb_mpi_collective;
+struct mb_mpi_request;
+
+/* What a request does that is not one send or receive. All but advance may be NULL. */
+struct mb_mpi_request_ops {
+    int (*start)(struct mb_mpi_request *request);
+    /* With the lock held: whether it is over. Its error is then in full.status. */
+    bool (*advance)(struct mb_mpi_request *request);
+    /* Fill in full.status, each time before the program is given it. */
+    void (*query)(struct mb_mpi_request *request);
+    int (*cancel)(struct mb_mpi_request *request);
+    /* Let go of what full.state holds. */
+    int (*free)(struct mb_mpi_request *request);
+};
 
 struct mb_mpi_request {
     struct mb_mpi_object object;
@@ -31,18 +43,21 @@ struct mb_mpi_request {
         bool copy_first; /* the buffer is the program's again as soon as the send has started */
         enum mb_mpi_mode mode;
         struct mb_mpi_payload payload;
-        int peer; /* in comm */
-        int tag;
+        struct mb_key key;   /* its rank may be MPI_PROC_NULL */
         mb_message *message; /* that a matched receive takes */
         char *packed;        /* with the frame, if there is one */
         struct iovec *iov;
         uint64_t frame;
         mb_request *ack;
-        size_t buffered;                  /* its share of the attached buffer */
-        struct mb_mpi_request *halves[2]; /* the receive, and the send */
-        struct mb_mpi_collective *collective;
-        struct mb_list tended; /* next is NULL outside the list */
-        MPI_Status status;     /* with MPI_ERROR, once it has finished */
+        size_t buffered; /* its share of the attached buffer */
+        const struct mb_mpi_request_ops *ops;
+        void *state; /* from malloc(), and freed with the request */
+        void *owner; /* the handle on which its errors are raised, if that is not comm's */
+        struct mb_mpi_request **parts; /* requests that are freed with it */
+        size_t part_count;
+        struct mb_mpi_request *halves[2]; /* room for two parts */
+        struct mb_list tended;            /* next is NULL outside the list */
+        MPI_Status status;                /* with MPI_ERROR, once it has finished */
     } full;
 };
 
@@ -112,8 +127,20 @@ static inline struct mb_mpi_request *mb_mpi_request_new(struct mb_mpi_comm *comm
     return request;
 }
 
-/* Free a request that is not active. */
-void mb_mpi_request_free(struct mb_mpi_request *request);
+/* The same for one with ops, and a zeroed state. */
+struct mb_mpi_request *mb_mpi_request_of(struct mb_mpi_comm *comm,
+                                         const struct mb_mpi_request_ops *ops, size_t state_bytes);
+
+/* A request that starts its parts in order. With two halves, it has the receive's status. */
+extern const struct mb_mpi_request_ops mb_mpi_all_parts;
+
+/* Free a request that is not active. Only a generalised one can fail. */
+int mb_mpi_request_free(struct mb_mpi_request *request);
+
+static inline void *mb_mpi_request_owner(const struct mb_mpi_request *request)
+{
+    return request->full.owner != NULL ? request->full.owner : mb_mpi_comm_handle(request->comm);
+}
 
 int mb_mpi_request_start(struct mb_mpi_request *request);
 
@@ -128,7 +155,7 @@ bool mb_mpi_request_advance(struct mb_mpi_request *request);
 void mb_mpi_request_await(struct mb_mpi_request *request);
 
 /* Copy a finished request's status, and return its error class. */
-int mb_mpi_request_report(const struct mb_mpi_request *request, MPI_Status *status);
+int mb_mpi_request_report(struct mb_mpi_request *request, MPI_Status *status);
 
 /* Have every call that makes progress look after a request. An orphan is then freed. */
 void mb_mpi_request_tend(struct mb_mpi_request *request);
@@ -189,8 +216,5 @@ int mb_mpi_message_prepare(void *buf, MPI_Count count, MPI_Datatype type, MPI_Me
 /* ---- collective.c ---- */
 
 int mb_mpi_run_collective(struct mb_mpi_comm *comm, const struct mb_coll_desc *desc);
-int mb_mpi_collective_start(struct mb_mpi_request *request);
-bool mb_mpi_collective_advance(struct mb_mpi_request *request);
-void mb_mpi_collective_free(struct mb_mpi_collective *collective);
 
 #endif

@@ -60,8 +60,10 @@ int mb_mpi_transfer_prepare_on(struct mb_mpi_comm *comm, const struct mb_mpi_tra
     MB_TRY(MB_ALLOCATED(request));
     mb_mpi_type_hold(payload.type);
     request->full.payload = payload;
-    request->full.peer = transfer->peer;
-    request->full.tag = transfer->tag;
+    if (transfer->peer == MPI_PROC_NULL)
+        request->full.key.rank = MPI_PROC_NULL;
+    else
+        request->full.key = mb_mpi_key(comm, transfer->peer, transfer->tag);
     *out = request;
     return MPI_SUCCESS;
 }
@@ -178,7 +180,7 @@ static int begin(struct mb_mpi_request *request)
 {
     static _Atomic uint64_t frames;
     bool synchronous = request->full.mode == MB_MPI_SYNCHRONOUS;
-    struct mb_key key = mb_mpi_key(request->comm, request->full.peer, request->full.tag);
+    struct mb_key key = request->full.key;
     struct bytes bytes;
     request->full.frame = synchronous && mb_mpi.framed ? ++frames : 0;
     int result = stage(request, &bytes);
@@ -206,8 +208,7 @@ static int begin_buffered(const struct mb_mpi_request *request)
     MB_TRY(MB_ALLOCATED(copy));
     mb_mpi_type_hold(request->full.payload.type);
     copy->full.payload = request->full.payload;
-    copy->full.peer = request->full.peer;
-    copy->full.tag = request->full.tag;
+    copy->full.key = request->full.key;
     copy->full.copy_first = copy->full.orphan = true;
     int result = mb_mpi_buffer_reserve(copy->full.payload.bytes, &copy->full.buffered);
     if (result == MPI_SUCCESS)
@@ -219,7 +220,7 @@ static int begin_buffered(const struct mb_mpi_request *request)
 
 int mb_mpi_transfer_start(struct mb_mpi_request *request)
 {
-    if (request->full.peer != MPI_PROC_NULL)
+    if (request->full.key.rank != MPI_PROC_NULL)
         return request->full.mode == MB_MPI_BUFFERED ? begin_buffered(request) : begin(request);
     if (request->task == MB_MPI_RECEIVE)
         request->full.status.MPI_SOURCE = MPI_PROC_NULL;
