@@ -6,8 +6,8 @@ mpitoolsdir = $(mpiprefix)/bin
 mpiincludedir = $(mpiprefix)/include
 
 mpilib_LTLIBRARIES = libmpi_abi.la
-mpi_counted_sources = %D%/collectives/counted_collectives.c %D%/datatypes/counted_types.c \
-	%D%/p2p/counted_p2p.c
+mpi_counted_sources = %D%/collectives/counted_collectives.c %D%/datatypes/counted_packing.c \
+	%D%/datatypes/counted_types.c %D%/p2p/counted_p2p.c
 libmpi_abi_la_SOURCES = %D%/collectives/coll_buffers.c %D%/collectives/collective.c \
 	%D%/collectives/collective.h %D%/collectives/op.c %D%/collectives/op.h \
 	%D%/communicators/attribute.c %D%/communicators/comm.c %D%/communicators/comm.h \
@@ -17,7 +17,7 @@ libmpi_abi_la_SOURCES = %D%/collectives/coll_buffers.c %D%/collectives/collectiv
 	%D%/environment/handler.c %D%/environment/info.c %D%/environment/startup.c %D%/extras.c \
 	%D%/extras.h %D%/library.h %D%/object.c %D%/object.h %D%/p2p/buffer.c %D%/p2p/complete.c \
 	%D%/p2p/probe.c %D%/p2p/request.c %D%/p2p/request.h %D%/p2p/status.c %D%/p2p/transfer.c \
-	%D%/topologies/cart.c
+	%D%/topologies/cart.c %D%/datatypes/external.c %D%/datatypes/fortran.c
 include %D%/windows/Makefile.mk
 # Last, so that its weak definitions yield to any other.
 mpi_counted_sources += %D%/absent.c

@@ -1,4 +1,4 @@
-/* The datatype constructors, sizes and extents, and packing. */
+/* The datatype constructors, and sizes and extents. */
 #include "impl/mpi/counted.h"
 #include "impl/mpi/datatypes/type.h"
 
@@ -126,11 +126,13 @@ MB_MPI_COUNTED(Type_create_resized, MPI_Datatype type, mb_bytes lb, mb_bytes ext
     return MB_RAISE(NULL, mb_mpi_build_end(&builder, out));
 }
 
-/* Wrap *inner, and the reference to it, in a nameless type of one part. */
-static void nest(struct mb_mpi_builder *outer, struct mb_mpi_part part, struct mb_mpi_type **inner)
+/* Wrap *inner, and the reference to it, in a nameless type of two parts. */
+static void nest(struct mb_mpi_builder *outer, struct mb_mpi_part part, struct mb_mpi_part rest,
+                 struct mb_mpi_type **inner)
 {
-    struct mb_mpi_builder builder = mb_mpi_build(MPI_COMBINER_HVECTOR, false, 1, 0);
+    struct mb_mpi_builder builder = mb_mpi_build(MPI_COMBINER_HVECTOR, false, 2, 0);
     mb_mpi_build_part(&builder, part);
+    mb_mpi_build_part(&builder, rest);
     if (outer->result != MPI_SUCCESS)
         builder.result = outer->result;
     outer->result = mb_mpi_build_end(&builder, &(MPI_Datatype){NULL});
@@ -166,8 +168,93 @@ MB_MPI_COUNTED(Type_create_subarray, int ndims, const mb_count sizes[], const mb
                    starts[at] <= sizes[at] - subsizes[at],
                "the subarray does not lie inside the array");
         MPI_Aint start = mb_mpi_build_product(&builder, starts[at], builder.extent);
-        nest(&builder, (struct mb_mpi_part){start, subsizes[at], builder.extent, 1, inner}, &inner);
+        nest(&builder, (struct mb_mpi_part){start, subsizes[at], builder.extent, 1, inner},
+             (struct mb_mpi_part){0}, &inner);
         builder.extent = mb_mpi_build_product(&builder, sizes[at], builder.extent);
+    }
+    mb_mpi_build_part(&builder, (struct mb_mpi_part){0, 1, 0, 1, inner});
+    mb_mpi_type_drop(inner);
+    return MB_RAISE(NULL, mb_mpi_build_end(&builder, out));
+}
+
+/* The length of the blocks that go round the ranks along one dimension, or 0 if none is valid. */
+static MPI_Count block_length(MPI_Count size, int distribution, int argument, int ranks)
+{
+    bool usual = argument == MPI_DISTRIBUTE_DFLT_DARG;
+    if (size <= 0 || ranks <= 0)
+        return 0;
+    MPI_Count least = (size - 1) / ranks + 1;
+    switch (distribution) {
+    case MPI_DISTRIBUTE_NONE: return size;
+    case MPI_DISTRIBUTE_BLOCK: return usual ? least : argument >= least ? argument : 0;
+    case MPI_DISTRIBUTE_CYCLIC: return usual ? 1 : argument > 0 ? argument : 0;
+    default: return 0;
+    }
+}
+
+/* Wrap *inner in one rank's blocks along a dimension; the last block of all may be short. */
+static void deal(struct mb_mpi_builder *builder, MPI_Count size, MPI_Count length, int ranks,
+                 int place, struct mb_mpi_type **inner)
+{
+    MPI_Aint step = builder->extent;
+    builder->extent = mb_mpi_build_product(builder, size, step);
+    MPI_Count full = size / length;
+    MPI_Count blocks = full / ranks + (place < full % ranks);
+    if (builder->result != MPI_SUCCESS)
+        return;
+    struct mb_mpi_type *block = *inner;
+    mb_mpi_type_hold(block);
+    nest(builder, (struct mb_mpi_part){0, full > 0 ? length : 0, step, 1, block},
+         (struct mb_mpi_part){0}, &block);
+    struct mb_mpi_part whole = {blocks > 0 ? place * length * step : 0, blocks,
+                                blocks > 1 ? ranks * length * step : 0, 1, block};
+    struct mb_mpi_part last = {full * length * step, place == full % ranks ? size % length : 0,
+                               step, 1, *inner};
+    nest(builder, whole, last, inner);
+    mb_mpi_type_drop(block);
+}
+
+MB_MPI_COUNTED(Type_create_darray, int size, int rank, int ndims, const mb_count sizes[],
+               const int distributions[], const int arguments[], const int grid[], int order,
+               MPI_Datatype type, MPI_Datatype *out)
+{
+    MB_CHECK(NULL, MB_REQUIRE(ndims > 0, MPI_ERR_DIMS, "there must be at least one dimension"));
+    MB_CHECK(NULL, MB_REQUIRE(sizes && distributions && arguments && grid, MPI_ERR_ARG,
+                              "a list is NULL"));
+    MB_CHECK(NULL, MB_REQUIRE(rank >= 0 && rank < size, MPI_ERR_RANK,
+                              "there is no rank %d in a grid of %d", rank, size));
+    struct mb_mpi_builder builder = mb_mpi_build(MPI_COMBINER_DARRAY, MB_MPI_IS_LARGE, ndims, 5);
+    demand(&builder, order == MPI_ORDER_C || order == MPI_ORDER_FORTRAN, "the order is not valid");
+    MPI_Count ranks = 1;
+    for (int i = 0; i < ndims; i++) {
+        demand(&builder, block_length(sizes[i], distributions[i], arguments[i], grid[i]) > 0,
+               "a dimension's size or distribution is not valid");
+        ranks = mb_mpi_build_product(&builder, ranks, grid[i]);
+    }
+    demand(&builder, ranks == size, "the grid does not have the given size");
+    struct mb_mpi_type *inner = mb_mpi_build_from(&builder, type);
+    if (inner == NULL)
+        return MB_RAISE(NULL, mb_mpi_build_end(&builder, out));
+    const int first[] = {size, rank, ndims};
+    const int *const lists[] = {distributions, arguments, grid};
+    for (size_t i = 0; i < MB_COUNT(first); i++)
+        mb_mpi_build_note(&builder, MB_MPI_AN_INT, first[i]);
+    for (int i = 0; i < ndims; i++)
+        mb_mpi_build_note(&builder, MB_MPI_A_COUNT, sizes[i]);
+    for (size_t i = 0; i < MB_COUNT(lists) * (size_t)ndims; i++)
+        mb_mpi_build_note(&builder, MB_MPI_AN_INT, lists[i / ndims][i % ndims]);
+    mb_mpi_build_note(&builder, MB_MPI_AN_INT, order);
+    mb_mpi_type_hold(inner);
+    builder.resized = true;
+    builder.extent = inner->extent;
+    for (int i = 0; i < ndims; i++) {
+        int at = order == MPI_ORDER_C ? ndims - 1 - i : i;
+        int place = rank; /* the grid is in C's order either way */
+        for (int later = at + 1; later < ndims; later++)
+            place /= grid[later];
+        deal(&builder, sizes[at],
+             block_length(sizes[at], distributions[at], arguments[at], grid[at]), grid[at],
+             place % grid[at], &inner);
     }
     mb_mpi_build_part(&builder, (struct mb_mpi_part){0, 1, 0, 1, inner});
     mb_mpi_type_drop(inner);
@@ -202,55 +289,4 @@ MB_MPI_COUNTED(Type_get_extent, MPI_Datatype type, mb_bytes *lb, mb_bytes *exten
 MB_MPI_COUNTED(Type_get_true_extent, MPI_Datatype type, mb_bytes *lb, mb_bytes *extent)
 {
     return MB_RAISE(NULL, bounds(type, true, lb, extent));
-}
-
-/* Check that a payload fits in packed at *position. */
-static int check_packing(MPI_Comm handle, const struct mb_mpi_payload *payload, const void *packed,
-                         mb_count size, const mb_count *position)
-{
-    struct mb_mpi_comm *comm;
-    MB_TRY(mb_mpi_comm_find(handle, &comm));
-    MB_TRY(MB_REQUIRE(position != NULL && *position >= 0 && size >= 0, MPI_ERR_ARG,
-                      "the position or the size is not valid"));
-    MB_TRY(MB_REQUIRE(packed != NULL || payload->bytes == 0, MPI_ERR_BUFFER, "the buffer is NULL"));
-    return MB_REQUIRE(*position <= size && payload->bytes <= (size_t)(size - *position),
-                      MPI_ERR_TRUNCATE, "%zu bytes reach past the end of the packed buffer",
-                      payload->bytes);
-}
-
-MB_MPI_COUNTED(Pack, const void *buf, mb_count count, MPI_Datatype type, void *packed,
-               mb_count size, mb_count *position, MPI_Comm comm)
-{
-    struct mb_mpi_payload payload;
-    MB_CHECK(comm, mb_mpi_payload_of(buf, count, type, &payload));
-    MB_CHECK(comm, check_packing(comm, &payload, packed, size, position));
-    if (payload.bytes > 0)
-        mb_mpi_payload_pack(&payload, (char *)packed + *position);
-    *position += (mb_count)payload.bytes;
-    return MPI_SUCCESS;
-}
-
-MB_MPI_COUNTED(Unpack, const void *packed, mb_count size, mb_count *position, void *buf,
-               mb_count count, MPI_Datatype type, MPI_Comm comm)
-{
-    struct mb_mpi_payload payload;
-    MB_CHECK(comm, mb_mpi_payload_of(buf, count, type, &payload));
-    MB_CHECK(comm, check_packing(comm, &payload, packed, size, position));
-    if (payload.bytes > 0)
-        mb_mpi_payload_unpack(&payload, (const char *)packed + *position, payload.bytes);
-    *position += (mb_count)payload.bytes;
-    return MPI_SUCCESS;
-}
-
-MB_MPI_COUNTED(Pack_size, mb_count count, MPI_Datatype of, MPI_Comm handle, mb_count *size)
-{
-    struct mb_mpi_comm *comm;
-    struct mb_mpi_type *type;
-    MPI_Count bytes = 0;
-    MB_CHECK(handle, mb_mpi_comm_find(handle, &comm));
-    MB_CHECK(handle, MB_REQUIRE(count >= 0, MPI_ERR_COUNT, "the count is negative"));
-    MB_CHECK(handle, mb_mpi_type_find(of, &type));
-    MB_CHECK(handle, MB_GIVEN(size));
-    *size = mb_count_or_undefined(__builtin_mul_overflow(count, type->size, &bytes) ? -1 : bytes);
-    return MPI_SUCCESS;
 }

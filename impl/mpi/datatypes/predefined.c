@@ -33,8 +33,43 @@ unsigned char mb_mpi_plain_sizes[MB_MPI_PREDEFINED_TYPES];
                ? a                                                                                 \
                : b)
 
-KERNEL(long_double, long double,
-       op == MPI_MIN || op == MPI_MAX ? ((a < b) == (op == MPI_MIN) ? a : b) : SUM_OR_PRODUCT)
+#define ARITHMETIC                                                                                 \
+    (op == MPI_MIN || op == MPI_MAX ? ((a < b) == (op == MPI_MIN) ? a : b) : SUM_OR_PRODUCT)
+
+__extension__ typedef __int128 wide;
+__extension__ typedef unsigned __int128 unsigned_wide;
+
+static wide combine_wide(MPI_Op op, wide a, wide b)
+{
+    if (op == MPI_SUM || op == MPI_PROD)
+        return (wide)(op == MPI_SUM ? (unsigned_wide)a + (unsigned_wide)b
+                                    : (unsigned_wide)a * (unsigned_wide)b);
+    if (op == MPI_MIN || op == MPI_MAX)
+        return (a < b) == (op == MPI_MIN) ? a : b;
+    if (op == MPI_LAND || op == MPI_LOR || op == MPI_LXOR) {
+        a = a != 0;
+        b = b != 0;
+    }
+    return op == MPI_BAND || op == MPI_LAND ? a & b
+           : op == MPI_BOR || op == MPI_LOR ? a | b
+                                            : a ^ b;
+}
+
+struct two_quads {
+    mb_mpi_quad re, im;
+};
+
+static struct two_quads combine_two_quads(MPI_Op op, struct two_quads a, struct two_quads b)
+{
+    if (op == MPI_SUM)
+        return (struct two_quads){a.re + b.re, a.im + b.im};
+    return (struct two_quads){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+
+KERNEL(wide_integer, wide, combine_wide(op, a, b))
+KERNEL(long_double, long double, ARITHMETIC)
+KERNEL(quad_real, mb_mpi_quad, ARITHMETIC)
+KERNEL(quad_complex, struct two_quads, combine_two_quads(op, a, b))
 KERNEL(float_complex, float _Complex, SUM_OR_PRODUCT)
 KERNEL(double_complex, double _Complex, SUM_OR_PRODUCT)
 KERNEL(long_complex, long double _Complex, SUM_OR_PRODUCT)
@@ -130,12 +165,12 @@ static const struct basic basics[] = {
     BASIC(WCHAR, wchar_t, OPAQUE, 0, NULL),
     OPAQUE(PACKED, 1, 1),
     OPAQUE(CHARACTER, 1, 1),
-    OPAQUE(INTEGER16, 16, 16),
-    OPAQUE(LOGICAL16, 16, 16),
+    BASIC(INTEGER16, wide, INTEGER, 0, wide_integer),
+    BASIC(LOGICAL16, wide, LOGICAL, 0, wide_integer),
     OPAQUE(REAL2, 2, 2),
-    OPAQUE(REAL16, 16, 16),
+    BASIC(REAL16, mb_mpi_quad, REAL, 0, quad_real),
     OPAQUE(COMPLEX4, 4, 2),
-    OPAQUE(COMPLEX32, 32, 16),
+    BASIC(COMPLEX32, struct two_quads, COMPLEX, 0, quad_complex),
 };
 
 static struct pair {
@@ -158,7 +193,7 @@ static struct pair {
     {MPI_2REAL, "MPI_2REAL", {MPI_REAL, MPI_REAL}, .kernel = float_float},
     {MPI_2DOUBLE_PRECISION,
      "MPI_2DOUBLE_PRECISION",
-     {MPI_DOUBLE, MPI_DOUBLE},
+     {MPI_DOUBLE_PRECISION, MPI_DOUBLE_PRECISION},
      .kernel = double_double},
 };
 
@@ -167,7 +202,7 @@ static struct mb_mpi_type *define(MPI_Datatype handle, const char *name, enum mb
 {
     struct mb_mpi_type *type = &mb_mpi_predefined[mb_mpi_predefined_index(handle)];
     type->object = (struct mb_mpi_object){(uintptr_t)handle, 1, 1, NULL};
-    type->committed = true;
+    type->committed = type->predefined = true;
     type->family = family;
     type->kernel = kernel;
     type->recipe.combiner = MPI_COMBINER_NAMED;
@@ -175,11 +210,24 @@ static struct mb_mpi_type *define(MPI_Datatype handle, const char *name, enum mb
     return type;
 }
 
+static MPI_Count external_size(const struct basic *basic)
+{
+    if (basic->handle == MPI_LONG || basic->handle == MPI_UNSIGNED_LONG)
+        return 4;
+    if (basic->kernel == long_double || basic->kernel == long_complex)
+        return basic->family == MB_MPI_COMPLEX ? 32 : 16;
+    return basic->handle == MPI_WCHAR ? 2 : basic->size;
+}
+
 void mb_mpi_types_open(void)
 {
+    if (mb_mpi_type_lookup(MPI_BYTE) != NULL)
+        return;
     for (const struct basic *basic = basics; basic < basics + MB_COUNT(basics); basic++) {
         struct mb_mpi_type *type = define(basic->handle, basic->name, basic->family, basic->kernel);
         type->size = type->extent = type->true_extent = basic->size;
+        type->external_size = external_size(basic);
+        type->extended = basic->kernel == long_double || basic->kernel == long_complex;
         type->alignment = basic->alignment;
         type->scalar = basic->scalar;
         type->solid = true;
@@ -216,4 +264,18 @@ MB_MPI_CALL(Type_match_size, int family, int size, MPI_Datatype *type)
         }
     }
     return MB_RAISE(NULL, mb_mpi_fault(MPI_ERR_ARG, "no type of that class has %d bytes", size));
+}
+
+/* Only the named pairs can be reduced, so any other is MPI_DATATYPE_NULL. */
+MB_MPI_CALL(Type_get_value_index, MPI_Datatype value, MPI_Datatype index, MPI_Datatype *type)
+{
+    MB_CHECK(NULL, mb_mpi_type_find(value, &(struct mb_mpi_type *){NULL}));
+    MB_CHECK(NULL, mb_mpi_type_find(index, &(struct mb_mpi_type *){NULL}));
+    MB_CHECK(NULL, MB_GIVEN(type));
+    *type = MPI_DATATYPE_NULL;
+    for (const struct pair *pair = pairs; pair < pairs + MB_COUNT(pairs); pair++) {
+        if (pair->halves[0] == value && pair->halves[1] == index)
+            *type = pair->handle;
+    }
+    return MPI_SUCCESS;
 }

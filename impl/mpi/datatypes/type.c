@@ -17,8 +17,8 @@ MB_MPI_CALL(Type_free, MPI_Datatype *handle)
     struct mb_mpi_type *type;
     MB_CHECK(NULL, MB_GIVEN(handle));
     MB_CHECK(NULL, mb_mpi_type_find(*handle, &type));
-    MB_CHECK(NULL, MB_REQUIRE(type->recipe.combiner != MPI_COMBINER_NAMED, MPI_ERR_TYPE,
-                              "a predefined datatype cannot be freed"));
+    MB_CHECK(NULL,
+             MB_REQUIRE(!type->predefined, MPI_ERR_TYPE, "a predefined datatype cannot be freed"));
     if (type->object.held == 1)
         MB_CHECK(NULL, mb_mpi_attributes_delete(MB_MPI_TYPES, *handle, &type->extras));
     mb_mpi_object_count(&type->object, -1, 0);
@@ -34,10 +34,7 @@ MB_MPI_CALL(Type_dup, MPI_Datatype handle, MPI_Datatype *out)
     mb_mpi_build_part(&builder, (struct mb_mpi_part){0, 1, 0, 1, old});
     MB_CHECK(NULL, mb_mpi_build_end(&builder, out));
     struct mb_mpi_type *copy = builder.type;
-    copy->committed = old->committed;
-    copy->family = old->family;
-    copy->scalar = old->scalar;
-    copy->kernel = old->kernel;
+    mb_mpi_type_liken(copy, old);
     int result = mb_mpi_attributes_copy(MB_MPI_TYPES, handle, &copy->extras);
     if (result != MPI_SUCCESS)
         PMPI_Type_free(out);
@@ -141,7 +138,7 @@ MB_MPI_CALL(Type_get_contents_c, MPI_Datatype type, MPI_Count int_room, MPI_Coun
     }
     for (size_t i = 0; i < recipe->type_count; i++) {
         struct mb_mpi_type *old = recipe->types[i];
-        if (old->recipe.combiner != MPI_COMBINER_NAMED)
+        if (!old->predefined)
             mb_mpi_object_count(&old->object, 1, 1);
         types[i] = MB_MPI_HANDLE(MPI_Datatype, old);
     }

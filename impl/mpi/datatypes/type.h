@@ -3,6 +3,14 @@
 #define MB_MPI_DATATYPES_TYPE_H
 
 #include "impl/mpi/communicators/comm.h"
+#include <float.h>
+
+/* IEEE 754's binary128. */
+#if LDBL_MANT_DIG == 113
+typedef long double mb_mpi_quad;
+#else
+__extension__ typedef __float128 mb_mpi_quad;
+#endif
 
 /* Evenly spaced blocks of another type. Every derived type is a list of these. */
 struct mb_mpi_part {
@@ -43,9 +51,12 @@ struct mb_mpi_recipe {
 struct mb_mpi_type {
     struct mb_mpi_object object;
     bool committed;
-    bool solid;   /* one element's bytes are one run, in order */
-    bool bounded; /* its bounds come from MPI_Type_create_resized, here or further down */
+    bool predefined;
+    bool extended; /* of long doubles, which external32 holds as binary128 */
+    bool solid;    /* one element's bytes are one run, in order */
+    bool bounded;  /* its bounds come from MPI_Type_create_resized, here or further down */
     MPI_Count size;
+    MPI_Count external_size;
     MPI_Aint lb;
     MPI_Aint extent;
     MPI_Aint true_lb;
@@ -125,6 +136,15 @@ MPI_Aint mb_mpi_build_product(struct mb_mpi_builder *builder, MPI_Count a, MPI_C
 void mb_mpi_build_part(struct mb_mpi_builder *builder, struct mb_mpi_part part);
 int mb_mpi_build_end(struct mb_mpi_builder *builder, MPI_Datatype *handle);
 
+/* Let a copy of a type be used as that is, in reductions too. */
+static inline void mb_mpi_type_liken(struct mb_mpi_type *copy, const struct mb_mpi_type *old)
+{
+    copy->committed = old->committed;
+    copy->family = old->family;
+    copy->scalar = old->scalar;
+    copy->kernel = old->kernel;
+}
+
 /* Work out a type's size, bounds and shape from its parts. */
 int mb_mpi_type_measure(struct mb_mpi_type *type, bool padded);
 
@@ -169,6 +189,9 @@ void mb_mpi_payload_pack(const struct mb_mpi_payload *payload, void *packed);
 
 /* Spread the first bytes of packed, which may end inside an element. */
 void mb_mpi_payload_unpack(const struct mb_mpi_payload *payload, const void *packed, size_t bytes);
+
+/* Pack to external32, or unpack from it. */
+void mb_mpi_payload_convert(const struct mb_mpi_payload *payload, void *external, bool pack);
 
 /* List the runs, which are at most count * type->runs. Returns how many there are. */
 size_t mb_mpi_payload_list(const struct mb_mpi_payload *payload, struct iovec *iov);

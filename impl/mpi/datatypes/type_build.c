@@ -49,6 +49,7 @@ static void add_data(struct mb_mpi_type *whole, const struct mb_mpi_part *part, 
                    (part->blocks == 1 || part->stride == block_size);
     *next = start + part->blocks * block_size;
     whole->size += part->blocks * block_size;
+    whole->external_size += part->blocks * part->length * type->external_size;
     whole->elements += part->blocks * part->length * type->elements;
     whole->runs += (double)part->blocks * (solid_block ? 1 : (double)part->length * type->runs);
     if (type->alignment > whole->alignment)
