@@ -11,7 +11,7 @@ run() {
     expect_output '^ok: [1-9]'
 }
 
-for name in "${programs[@]}" ours; do
+for name in "${programs[@]}" ours sessions topologies; do
     program=$top_builddir/impl/mpi/tests/$name
     run "$top_builddir/mpi/bin/mpiexec" -n 2 "$program"
     run "$MATCHBENCH" run -n 5 "$program"

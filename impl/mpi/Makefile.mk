@@ -8,16 +8,20 @@ mpiincludedir = $(mpiprefix)/include
 mpilib_LTLIBRARIES = libmpi_abi.la
 mpi_counted_sources = %D%/collectives/counted_collectives.c %D%/datatypes/counted_packing.c \
 	%D%/datatypes/counted_types.c %D%/p2p/counted_p2p.c
-libmpi_abi_la_SOURCES = %D%/collectives/coll_buffers.c %D%/collectives/collective.c \
-	%D%/collectives/collective.h %D%/collectives/op.c %D%/collectives/op.h \
-	%D%/communicators/attribute.c %D%/communicators/comm.c %D%/communicators/comm.h \
-	%D%/communicators/comm_create.c %D%/communicators/context.c %D%/communicators/group.c \
-	%D%/counted.h %D%/datatypes/payload.c %D%/datatypes/predefined.c %D%/datatypes/type.c \
-	%D%/datatypes/type.h %D%/datatypes/type_build.c %D%/environment/error.c \
-	%D%/environment/handler.c %D%/environment/info.c %D%/environment/startup.c %D%/extras.c \
-	%D%/extras.h %D%/library.h %D%/object.c %D%/object.h %D%/p2p/buffer.c %D%/p2p/complete.c \
-	%D%/p2p/probe.c %D%/p2p/request.c %D%/p2p/request.h %D%/p2p/status.c %D%/p2p/transfer.c \
-	%D%/topologies/cart.c %D%/datatypes/external.c %D%/datatypes/fortran.c
+libmpi_abi_la_SOURCES = %D%/collectives/across.c %D%/collectives/coll_buffers.c \
+	%D%/collectives/collective.c %D%/collectives/collective.h %D%/collectives/neighbour.c \
+	%D%/collectives/op.c %D%/collectives/op.h %D%/communicators/attribute.c \
+	%D%/communicators/comm.c %D%/communicators/comm.h %D%/communicators/comm_create.c \
+	%D%/communicators/comm_dup.c %D%/communicators/context.c %D%/communicators/group.c \
+	%D%/communicators/intercomm.c %D%/counted.h %D%/datatypes/external.c %D%/datatypes/fortran.c \
+	%D%/datatypes/payload.c %D%/datatypes/predefined.c %D%/datatypes/type.c %D%/datatypes/type.h \
+	%D%/datatypes/type_build.c %D%/environment/error.c %D%/environment/handler.c \
+	%D%/environment/info.c %D%/environment/session.c %D%/environment/session.h \
+	%D%/environment/startup.c %D%/extras.c %D%/extras.h %D%/library.h %D%/object.c %D%/object.h \
+	%D%/p2p/buffer.c %D%/p2p/buffer.h %D%/p2p/complete.c %D%/p2p/generalised.c \
+	%D%/p2p/partitioned.c %D%/p2p/probe.c %D%/p2p/request.c %D%/p2p/request.h %D%/p2p/status.c \
+	%D%/p2p/transfer.c %D%/topologies/cart.c %D%/topologies/graph.c %D%/topologies/topology.c \
+	%D%/topologies/topology.h
 include %D%/windows/Makefile.mk
 # Last, so that its weak definitions yield to any other.
 mpi_counted_sources += %D%/absent.c
@@ -57,7 +61,8 @@ uninstall-mpi-links:
 		'$(DESTDIR)$(bindir)/matchbench-mpicxx' '$(DESTDIR)$(mpitoolsdir)/mpic++' \
 		'$(DESTDIR)$(mpitoolsdir)/mpirun'
 
-check_PROGRAMS += %D%/tests/collectives %D%/tests/comms %D%/tests/ours %D%/tests/p2p %D%/tests/types
+check_PROGRAMS += %D%/tests/collectives %D%/tests/comms %D%/tests/ours %D%/tests/p2p \
+	%D%/tests/sessions %D%/tests/topologies %D%/tests/types
 %C%_tests_collectives_CPPFLAGS = -I$(srcdir)/%D%/include
 %C%_tests_collectives_LDADD = libmpi_abi.la
 %C%_tests_comms_CPPFLAGS = -I$(srcdir)/%D%/include
@@ -66,6 +71,10 @@ check_PROGRAMS += %D%/tests/collectives %D%/tests/comms %D%/tests/ours %D%/tests
 %C%_tests_ours_LDADD = libmpi_abi.la
 %C%_tests_p2p_CPPFLAGS = -I$(srcdir)/%D%/include
 %C%_tests_p2p_LDADD = libmpi_abi.la
+%C%_tests_sessions_CPPFLAGS = -I$(srcdir)/%D%/include
+%C%_tests_sessions_LDADD = libmpi_abi.la
+%C%_tests_topologies_CPPFLAGS = -I$(srcdir)/%D%/include
+%C%_tests_topologies_LDADD = libmpi_abi.la
 %C%_tests_types_CPPFLAGS = -I$(srcdir)/%D%/include
 %C%_tests_types_LDADD = libmpi_abi.la
 TESTS += tests/mpi-abi.sh tests/mpi-cmake.sh tests/mpi-library.sh

@@ -4,14 +4,32 @@
 
 MPI_Count mb_mpi_operand_count(const struct mb_mpi_operand *operand, int block)
 {
-    return operand->large ? ((const MPI_Count *)operand->counts)[block]
-                          : ((const int *)operand->counts)[block];
+    return operand->large_counts ? ((const MPI_Count *)operand->counts)[block]
+                                 : ((const int *)operand->counts)[block];
 }
 
 static MPI_Aint displacement(const struct mb_mpi_operand *operand, int block)
 {
-    return operand->large ? ((const MPI_Aint *)operand->displs)[block]
-                          : ((const int *)operand->displs)[block];
+    return operand->large_displs ? ((const MPI_Aint *)operand->displs)[block]
+                                 : ((const int *)operand->displs)[block];
+}
+
+int mb_mpi_operand_block(const struct mb_mpi_operand *operand, int block,
+                         struct mb_mpi_transfer *transfer)
+{
+    MB_TRY(MB_REQUIRE(!operand->listed || (operand->counts != NULL && operand->displs != NULL),
+                      MPI_ERR_ARG, "a list is NULL"));
+    MB_TRY(
+        MB_REQUIRE(operand->buf != MPI_IN_PLACE, MPI_ERR_BUFFER, "MPI_IN_PLACE is no option here"));
+    transfer->count = operand->listed ? mb_mpi_operand_count(operand, block) : operand->count;
+    transfer->type = operand->types != NULL ? operand->types[block] : operand->type;
+    uintptr_t shift = operand->listed ? (uintptr_t)displacement(operand, block)
+                                      : (uintptr_t)block * (uintptr_t)operand->count;
+    const struct mb_mpi_type *type = mb_mpi_type_lookup(transfer->type);
+    if (operand->types == NULL && type != NULL)
+        shift *= (uintptr_t)type->extent;
+    transfer->buf = (const void *)((uintptr_t)operand->buf + shift);
+    return MPI_SUCCESS;
 }
 
 static int add_payload(struct mb_mpi_coll_buffer *side, const void *buf, MPI_Count count,
@@ -47,8 +65,6 @@ static int open_even(const struct mb_mpi_operand *operand, int blocks,
 static int list_blocks(const struct mb_mpi_operand *operand, int blocks,
                        struct mb_mpi_coll_buffer *side)
 {
-    MB_TRY(MB_REQUIRE(operand->counts != NULL && operand->displs != NULL, MPI_ERR_ARG,
-                      "a list is NULL"));
     side->payloads = calloc((size_t)blocks, sizeof *side->payloads);
     side->bytes = calloc((size_t)blocks, sizeof *side->bytes);
     side->offsets = calloc((size_t)blocks, sizeof *side->offsets);
@@ -56,15 +72,10 @@ static int list_blocks(const struct mb_mpi_operand *operand, int blocks,
     MB_TRY(MB_ALLOCATED(side->bytes));
     MB_TRY(MB_ALLOCATED(side->offsets));
     for (int i = 0; i < blocks; i++) {
-        /* A displacement in bytes may be an address, and is then part of what is checked. */
-        uintptr_t shift = operand->types != NULL ? (uintptr_t)displacement(operand, i) : 0;
-        MB_TRY(add_payload(side, (const void *)((uintptr_t)operand->buf + shift),
-                           mb_mpi_operand_count(operand, i),
-                           operand->types != NULL ? operand->types[i] : operand->type));
-        struct mb_mpi_payload *payload = &side->payloads[i];
-        if (operand->types == NULL)
-            payload->base += (uintptr_t)displacement(operand, i) * (uintptr_t)payload->type->extent;
-        side->bytes[i] = payload->bytes;
+        struct mb_mpi_transfer block;
+        MB_TRY(mb_mpi_operand_block(operand, i, &block));
+        MB_TRY(add_payload(side, block.buf, block.count, block.type));
+        side->bytes[i] = side->payloads[i].bytes;
     }
     return MPI_SUCCESS;
 }

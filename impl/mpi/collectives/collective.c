@@ -1,48 +1,31 @@
 #include "impl/mpi/collectives/collective.h"
 #include <stdlib.h>
 
-struct mb_mpi_collective {
-    struct mb_coll_desc desc;
-    struct mb_mpi_coll_buffer send;
-    struct mb_mpi_coll_buffer recv;
-    struct mb_mpi_binding binding;
-    bool reads_only; /* the root of a broadcast, whose buffer may be constant */
-    size_t *shares;  /* of a reduce-scatter with a count for each rank */
-    mb_coll *running;
+const struct mb_mpi_shape mb_mpi_shapes[] = {
+    [MB_COLL_BARRIER] = {MB_MPI_UNUSED, MB_MPI_UNUSED, false, false},
+    [MB_COLL_BCAST] = {MB_MPI_UNUSED, MB_MPI_ONE, true, false},
+    [MB_COLL_REDUCE] = {MB_MPI_ONE, MB_MPI_ONE_AT_ROOT, true, true},
+    [MB_COLL_ALLREDUCE] = {MB_MPI_ONE, MB_MPI_ONE, false, true},
+    [MB_COLL_GATHER] = {MB_MPI_ONE, MB_MPI_ALL_AT_ROOT, true, false},
+    [MB_COLL_SCATTER] = {MB_MPI_ALL_AT_ROOT, MB_MPI_ONE, true, false},
+    [MB_COLL_ALLGATHER] = {MB_MPI_ONE, MB_MPI_ALL, false, false},
+    [MB_COLL_ALLTOALL] = {MB_MPI_ALL, MB_MPI_ALL, false, false},
+    [MB_COLL_REDUCE_SCATTER] = {MB_MPI_ALL, MB_MPI_ONE, false, true},
+    [MB_COLL_SCAN] = {MB_MPI_ONE, MB_MPI_ONE, false, true},
+    [MB_COLL_EXSCAN] = {MB_MPI_ONE, MB_MPI_ONE, false, true},
+    [MB_COLL_GATHERV] = {MB_MPI_ONE, MB_MPI_ALL_AT_ROOT, true, false},
+    [MB_COLL_SCATTERV] = {MB_MPI_ALL_AT_ROOT, MB_MPI_ONE, true, false},
+    [MB_COLL_ALLGATHERV] = {MB_MPI_ONE, MB_MPI_ALL, false, false},
+    [MB_COLL_ALLTOALLV] = {MB_MPI_ALL, MB_MPI_ALL, false, false},
+    [MB_COLL_REDUCE_SCATTERV] = {MB_MPI_ONE, MB_MPI_ONE, false, true},
 };
 
-/* How many blocks a buffer has, and on which ranks. */
-enum use { UNUSED, ONE, ALL, ONE_AT_ROOT, ALL_AT_ROOT };
-
-static const struct shape {
-    enum use send;
-    enum use recv;
-    bool rooted;
-    bool reduces;
-} shapes[] = {
-    [MB_COLL_BARRIER] = {UNUSED, UNUSED, false, false},
-    [MB_COLL_BCAST] = {UNUSED, ONE, true, false},
-    [MB_COLL_REDUCE] = {ONE, ONE_AT_ROOT, true, true},
-    [MB_COLL_ALLREDUCE] = {ONE, ONE, false, true},
-    [MB_COLL_GATHER] = {ONE, ALL_AT_ROOT, true, false},
-    [MB_COLL_SCATTER] = {ALL_AT_ROOT, ONE, true, false},
-    [MB_COLL_ALLGATHER] = {ONE, ALL, false, false},
-    [MB_COLL_ALLTOALL] = {ALL, ALL, false, false},
-    [MB_COLL_REDUCE_SCATTER] = {ALL, ONE, false, true},
-    [MB_COLL_SCAN] = {ONE, ONE, false, true},
-    [MB_COLL_EXSCAN] = {ONE, ONE, false, true},
-    [MB_COLL_GATHERV] = {ONE, ALL_AT_ROOT, true, false},
-    [MB_COLL_SCATTERV] = {ALL_AT_ROOT, ONE, true, false},
-    [MB_COLL_ALLGATHERV] = {ONE, ALL, false, false},
-    [MB_COLL_ALLTOALLV] = {ALL, ALL, false, false},
-    [MB_COLL_REDUCE_SCATTERV] = {ONE, ONE, false, true},
-};
-
-static int blocks_of(enum use use, const struct mb_mpi_comm *comm, int root)
+static int blocks_of(enum mb_mpi_use use, const struct mb_mpi_comm *comm, int root)
 {
-    if (use == UNUSED || ((use == ONE_AT_ROOT || use == ALL_AT_ROOT) && comm->rank != root))
+    if (use == MB_MPI_UNUSED ||
+        ((use == MB_MPI_ONE_AT_ROOT || use == MB_MPI_ALL_AT_ROOT) && comm->rank != root))
         return 0;
-    return use == ONE || use == ONE_AT_ROOT ? 1 : comm->size;
+    return use == MB_MPI_ONE || use == MB_MPI_ONE_AT_ROOT ? 1 : comm->size;
 }
 
 /* Turn a reduce-scatter's list of counts into two plain buffers, and its shares in bytes. */
@@ -52,9 +35,9 @@ static int share_out(const struct mb_mpi_comm *comm, struct mb_mpi_collective_ca
     struct mb_mpi_type *type;
     MB_TRY(mb_mpi_type_find(call->recv.type, &type));
     MB_TRY(MB_REQUIRE(call->recv.counts != NULL, MPI_ERR_ARG, "the list of counts is NULL"));
-    collective->shares = calloc((size_t)comm->size, sizeof *collective->shares);
+    collective->shares = calloc((size_t)comm->group->size, sizeof *collective->shares);
     MB_TRY(MB_ALLOCATED(collective->shares));
-    for (int rank = 0; rank < comm->size; rank++) {
+    for (int rank = 0; rank < comm->group->size; rank++) {
         MPI_Count count = mb_mpi_operand_count(&call->recv, rank);
         MB_TRY(MB_REQUIRE(count >= 0 &&
                               !__builtin_add_overflow(call->send.count, count, &call->send.count),
@@ -75,10 +58,10 @@ static size_t own_bytes(const struct mb_mpi_coll_buffer *side, const struct mb_m
 static int open_sides(const struct mb_mpi_comm *comm, const struct mb_mpi_collective_call *call,
                       struct mb_mpi_collective *collective)
 {
-    const struct shape *shape = &shapes[call->kind];
+    const struct mb_mpi_shape *shape = &mb_mpi_shapes[call->kind];
     int send_blocks = blocks_of(shape->send, comm, call->root);
     int recv_blocks = blocks_of(shape->recv, comm, call->root);
-    bool scatters = shape->send == ALL_AT_ROOT;
+    bool scatters = shape->send == MB_MPI_ALL_AT_ROOT;
     bool in_place = send_blocks > 0 && recv_blocks > 0 &&
                     (scatters ? call->recv.buf : call->send.buf) == MPI_IN_PLACE;
     if (in_place && call->kind == MB_COLL_REDUCE_SCATTER)
@@ -120,18 +103,22 @@ static int open_sides(const struct mb_mpi_comm *comm, const struct mb_mpi_collec
 static int prepare(const struct mb_mpi_comm *comm, const struct mb_mpi_collective_call *call,
                    struct mb_mpi_collective *collective)
 {
-    const struct shape *shape = &shapes[call->kind];
+    const struct mb_mpi_shape *shape = &mb_mpi_shapes[call->kind];
     struct mb_mpi_collective_call shared;
-    MB_TRY(MB_REQUIRE(!shape->rooted || (call->root >= 0 && call->root < comm->size), MPI_ERR_ROOT,
-                      "there is no rank %d in a communicator of %d", call->root, comm->size));
+    bool across = comm->remote != NULL && call->kind != MB_COLL_BARRIER;
+    MB_TRY(MB_REQUIRE(!shape->rooted || (call->root >= 0 && call->root < comm->size) ||
+                          (across && (call->root == MPI_ROOT || call->root == MPI_PROC_NULL)),
+                      MPI_ERR_ROOT, "there is no rank %d in a communicator of %d", call->root,
+                      comm->size));
     if (call->kind == MB_COLL_REDUCE_SCATTERV) {
         shared = *call;
         MB_TRY(share_out(comm, &shared, collective));
         call = &shared;
     }
-    MB_TRY(open_sides(comm, call, collective));
-    collective->reads_only = call->kind == MB_COLL_BCAST && comm->rank == call->root;
-    if (!shape->reduces)
+    MB_TRY(across ? mb_mpi_open_across(comm, call, collective)
+                  : open_sides(comm, call, collective));
+    collective->reads_only = call->kind == MB_COLL_BCAST && !across && comm->rank == call->root;
+    if (!shape->reduces || (shape->rooted && call->root == MPI_PROC_NULL))
         return MPI_SUCCESS;
     struct mb_mpi_type *type;
     MB_TRY(mb_mpi_type_find(call->send.type, &type));
@@ -148,6 +135,8 @@ static void pack(const struct mb_mpi_collective *collective)
 static int unpack(const struct mb_mpi_collective *collective, int result)
 {
     MB_TRY(result);
+    if (collective->operands != NULL)
+        MB_TRY(mb_mpi_combine_across(collective));
     MB_TRY(MB_REQUIRE(collective->binding.result == MPI_SUCCESS, collective->binding.result,
                       "there was no memory to apply the operator"));
     if (!collective->reads_only)
@@ -161,6 +150,10 @@ static void close_sides(struct mb_mpi_collective *collective)
     mb_mpi_coll_buffer_close(&collective->recv);
     if (collective->shares != NULL)
         free(collective->shares);
+    if (collective->lists != NULL) {
+        free(collective->lists);
+        free(collective->operands);
+    }
 }
 
 int mb_mpi_run_collective(struct mb_mpi_comm *comm, const struct mb_coll_desc *desc)
@@ -222,6 +215,8 @@ int mb_mpi_collective(const struct mb_mpi_collective_call *call, MPI_Comm handle
 {
     struct mb_mpi_comm *comm;
     MB_TRY(mb_mpi_comm_find(handle, &comm));
+    if (call->neighbours)
+        return mb_mpi_neighbour_collective(call, comm, form, out);
     if (form == MB_MPI_BLOCKING) {
         struct mb_mpi_collective collective = {0};
         int result = prepare(comm, call, &collective);

@@ -10,8 +10,9 @@ struct mb_mpi_operand {
     const void *buf;
     MPI_Count count; /* in each block */
     MPI_Datatype type;
-    bool listed; /* the blocks differ, as these say: */
-    bool large;  /* they hold MPI_Count and MPI_Aint, and not int */
+    bool listed;       /* the blocks differ, as these say: */
+    bool large_counts; /* MPI_Count, and not int */
+    bool large_displs; /* MPI_Aint, and not int */
     const void *counts;
     const void *displs;        /* in extents, or in bytes with types */
     const MPI_Datatype *types; /* or NULL */
@@ -19,6 +20,7 @@ struct mb_mpi_operand {
 
 struct mb_mpi_collective_call {
     enum mb_coll_kind kind;
+    bool neighbours; /* the blocks are for the edges of the topology */
     int root;
     MPI_Op op;
     struct mb_mpi_operand send;
@@ -50,5 +52,56 @@ void mb_mpi_coll_buffer_pack(const struct mb_mpi_coll_buffer *side);
 void mb_mpi_coll_buffer_unpack(const struct mb_mpi_coll_buffer *side);
 
 MPI_Count mb_mpi_operand_count(const struct mb_mpi_operand *operand, int block);
+
+/* The buffer, count and datatype of one block. */
+int mb_mpi_operand_block(const struct mb_mpi_operand *operand, int block,
+                         struct mb_mpi_transfer *transfer);
+
+/* How many blocks a buffer has, and on which ranks. */
+enum mb_mpi_use { MB_MPI_UNUSED, MB_MPI_ONE, MB_MPI_ALL, MB_MPI_ONE_AT_ROOT, MB_MPI_ALL_AT_ROOT };
+
+static inline bool mb_mpi_one_each(enum mb_mpi_use use)
+{
+    return use == MB_MPI_ALL || use == MB_MPI_ALL_AT_ROOT;
+}
+
+struct mb_mpi_shape {
+    enum mb_mpi_use send;
+    enum mb_mpi_use recv;
+    bool rooted;
+    bool reduces;
+};
+
+/* For each kind of collective. */
+extern __attribute__((visibility("hidden"))) const struct mb_mpi_shape mb_mpi_shapes[];
+
+/* What a reduction on an intercommunicator collects. */
+struct mb_mpi_operands {
+    size_t bytes;  /* from each rank of the remote group */
+    size_t offset; /* in those, of the part that this rank's result comes from */
+    int count;
+    _Alignas(max_align_t) char data[];
+};
+
+struct mb_mpi_collective {
+    struct mb_coll_desc desc;
+    struct mb_mpi_coll_buffer send;
+    struct mb_mpi_coll_buffer recv;
+    struct mb_mpi_binding binding;
+    bool reads_only; /* the root of a broadcast, whose buffer may be constant */
+    size_t *shares;  /* of a reduce-scatter with a count for each rank */
+    size_t *lists;   /* on an intercommunicator, those of desc */
+    struct mb_mpi_operands *operands;
+    mb_coll *running;
+};
+
+/* On an intercommunicator: open the buffers and fill in desc; and afterwards reduce the operands.
+ */
+int mb_mpi_open_across(const struct mb_mpi_comm *comm, const struct mb_mpi_collective_call *call,
+                       struct mb_mpi_collective *collective);
+int mb_mpi_combine_across(const struct mb_mpi_collective *collective);
+
+int mb_mpi_neighbour_collective(const struct mb_mpi_collective_call *call, struct mb_mpi_comm *comm,
+                                enum mb_mpi_form form, MPI_Request *request);
 
 #endif

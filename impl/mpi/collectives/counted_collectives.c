@@ -28,10 +28,14 @@
 #define LISTS(side) void *(side), const mb_count side##_counts[], const mb_displ side##_displs[]
 #define LISTED(side) LISTS(side), MPI_Datatype side##_type
 #define TYPED(side) LISTS(side), const MPI_Datatype side##_types[]
+#define ADDRESSED(side)                                                                            \
+    void *(side), const mb_count side##_counts[], const MPI_Aint side##_displs[],                  \
+        const MPI_Datatype side##_types[]
 #define LISTS_OPERAND(side, ...)                                                                   \
     .side = {.buf = (side),                                                                        \
              .listed = true,                                                                       \
-             .large = MB_MPI_IS_LARGE,                                                             \
+             .large_counts = MB_MPI_IS_LARGE,                                                      \
+             .large_displs = sizeof *side##_displs > sizeof(int),                                  \
              .counts = side##_counts,                                                              \
              .displs = side##_displs,                                                              \
              __VA_ARGS__}
@@ -72,7 +76,21 @@ COLLECTIVE(Reduce_scatter_block, Ireduce_scatter_block, (REDUCED),
 COLLECTIVE(Reduce_scatter, Ireduce_scatter,
            (const void *send, void *recv, const mb_count counts[], MPI_Datatype type, MPI_Op op),
            MB_COLL_REDUCE_SCATTERV, .op = op, .send = {.buf = send, .type = type},
-           .recv = {.buf = recv, .type = type, .large = MB_MPI_IS_LARGE, .counts = counts})
+           .recv = {.buf = recv, .type = type, .large_counts = MB_MPI_IS_LARGE, .counts = counts})
+
+#define NEIGHBOURHOOD(name, parameters, ...)                                                       \
+    COLLECTIVE(Neighbor_##name, Ineighbor_##name, parameters, __VA_ARGS__, .neighbours = true)
+
+NEIGHBOURHOOD(allgather, (const EVEN(send), EVEN(recv)),
+              MB_COLL_ALLGATHER, EVEN_OPERAND(send), EVEN_OPERAND(recv))
+NEIGHBOURHOOD(allgatherv, (const EVEN(send), LISTED(recv)),
+              MB_COLL_ALLGATHERV, EVEN_OPERAND(send), LISTED_OPERAND(recv))
+NEIGHBOURHOOD(alltoall, (const EVEN(send), EVEN(recv)),
+              MB_COLL_ALLTOALL, EVEN_OPERAND(send), EVEN_OPERAND(recv))
+NEIGHBOURHOOD(alltoallv, (const LISTED(send), LISTED(recv)),
+              MB_COLL_ALLTOALLV, LISTED_OPERAND(send), LISTED_OPERAND(recv))
+NEIGHBOURHOOD(alltoallw, (const ADDRESSED(send), ADDRESSED(recv)),
+              MB_COLL_ALLTOALLV, TYPED_OPERAND(send), TYPED_OPERAND(recv))
 /* clang-format on */
 
 MB_MPI_COUNTED(Reduce_local, const void *in, void *inout, mb_count count, MPI_Datatype type,

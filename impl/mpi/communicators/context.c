@@ -1,106 +1,147 @@
-/* Finding a context for a new communicator. The members pool which contexts they use, pick a free
- * one, and confirm that each could take it: another thread may have been quicker. */
-#include "impl/mpi/communicators/comm.h"
+/* Finding contexts for a new communicator.
+ *
+ * A rising ticket names them, so a message that a freed communicator left behind reaches none of
+ * its successors until the target's contexts have all come round. Each member reserves the lowest
+ * ticket that it may use, and the members compare them. If they differ, because the members have
+ * different pasts or are making several communicators at once, all try again from the highest. */
 #include "impl/mpi/p2p/request.h"
 #include "impl/util/random.h"
-#include <string.h>
 
-enum { CONTEXTS = 16384, WORDS = CONTEXTS / 64 };
+enum { MOST_SLOTS = 32768, FIXED_SLOTS = MB_MPI_FIRST_FREE_CONTEXT / MB_MPI_CONTEXTS_EACH };
+#define NONE_LEFT INT64_MAX
 
-static uint64_t in_use[WORDS] = {(1U << MB_MPI_FIRST_FREE_CONTEXT) - 1};
+static bool taken[MOST_SLOTS]; /* by a communicator or a vote */
+static int64_t next_ticket;
 
-struct voters {
-    struct mb_mpi_comm *parent;
-    const struct mb_mpi_group *subgroup;
-    int tag;
-};
-
-static bool is_set(const uint64_t *set, uint32_t context)
+static int64_t tickets_offered(void)
 {
-    return set[context / 64] >> context % 64 & 1;
+    return ((int64_t)mb_ep_attr(mb_mpi.ep)->max_context + 1) / MB_MPI_CONTEXTS_EACH;
 }
 
-/* A subgroup has no context for collectives yet, so its first member gathers and answers. */
-static int unite_by_messages(const struct voters *voters, uint64_t *words, size_t count)
+static int64_t slots(void)
 {
-    const struct mb_mpi_group *group = voters->subgroup;
-    size_t bytes = count * sizeof *words;
-    uint64_t tag = mb_random_mix((uint64_t)voters->parent->context << 32 | (uint32_t)voters->tag) %
-                   mb_ep_attr(mb_mpi.ep)->max_tag;
-    struct mb_key key = mb_key_of(MB_MPI_SETUP_CONTEXT, group->members[0], tag);
-    if (group->rank != 0) {
-        MB_TRY(mb_mpi_exchange(key, words, bytes, true));
-        return mb_mpi_exchange(key, words, bytes, false);
-    }
-    for (int rank = 1; rank < group->size; rank++) {
-        uint64_t theirs[WORDS];
-        key.rank = group->members[rank];
-        MB_TRY(mb_mpi_exchange(key, theirs, bytes, false));
-        for (size_t i = 0; i < count; i++)
-            words[i] |= theirs[i];
-    }
-    for (int rank = 1; rank < group->size; rank++) {
-        key.rank = group->members[rank];
-        MB_TRY(mb_mpi_exchange(key, words, bytes, true));
-    }
-    return MPI_SUCCESS;
+    return tickets_offered() < MOST_SLOTS ? tickets_offered() : MOST_SLOTS;
 }
 
-/* OR the words of all voters together. */
-static int unite(const struct voters *voters, uint64_t *words, size_t count)
+static uint32_t context_of(int64_t ticket)
 {
-    if (voters->subgroup != NULL)
-        return unite_by_messages(voters, words, count);
-    struct mb_coll_desc desc = {.size = sizeof desc,
-                                .kind = MB_COLL_ALLREDUCE,
-                                .send = MB_IN_PLACE,
-                                .recv = words,
-                                .bytes = count * sizeof *words,
-                                .reduction = {.op = MB_OP_BOR, .type = MB_TYPE_UINT64}};
-    return mb_mpi_run_collective(voters->parent, &desc);
-}
-
-static bool take(uint32_t context)
-{
-    mb_mpi_lock();
-    bool was_free = !is_set(in_use, context);
-    in_use[context / 64] |= UINT64_C(1) << context % 64;
-    mb_mpi_unlock();
-    return was_free;
+    return (uint32_t)(ticket % (tickets_offered() / slots() * slots()) * MB_MPI_CONTEXTS_EACH);
 }
 
 void mb_mpi_context_release(uint32_t context)
 {
     mb_mpi_lock();
-    in_use[context / 64] &= ~(UINT64_C(1) << context % 64);
+    taken[context / MB_MPI_CONTEXTS_EACH % slots()] = false;
     mb_mpi_unlock();
 }
 
-int mb_mpi_context_agree(struct mb_mpi_comm *parent, const struct mb_mpi_group *subgroup, int tag,
-                         uint32_t *out)
+void mb_mpi_vote_cast(struct mb_mpi_vote *vote)
 {
-    struct voters voters = {parent, subgroup, tag};
-    uint32_t limit = (uint32_t)mb_min(CONTEXTS, (size_t)mb_ep_attr(mb_mpi.ep)->max_context + 1);
-    /* After a clash, rivals start their searches at different places. */
-    uint64_t seed = (uint64_t)parent->context << 32 | (uint32_t)tag;
-    for (uint32_t start = 0;; start = (uint32_t)mb_random_below(&seed, limit)) {
-        uint64_t used[WORDS];
-        mb_mpi_lock();
-        memcpy(used, in_use, sizeof used);
-        mb_mpi_unlock();
-        MB_TRY(unite(&voters, used, WORDS));
-        uint32_t passed = 0;
-        while (passed < limit && is_set(used, (start + passed) % limit))
-            passed++;
-        MB_TRY(MB_REQUIRE(passed < limit, MPI_ERR_OTHER,
-                          "all %u contexts are in use: free some communicators", limit));
-        *out = (start + passed) % limit;
-        bool taken = take(*out);
-        uint64_t clash = !taken;
-        int result = unite(&voters, &clash, 1);
-        if (taken && (clash || result != MPI_SUCCESS))
-            mb_mpi_context_release(*out);
-        if (!clash || result != MPI_SUCCESS)
-            return result;
+    int64_t count = slots();
+    /* Rival votes could shut each other out for ever, unless they move on by different steps. */
+    int64_t from = vote->bounds[0];
+    if (vote->rounds++ > 1)
+        from += (int64_t)mb_random_below(&vote->seed, vote->rounds);
+    mb_mpi_lock();
+    from = from > next_ticket ? from : next_ticket;
+    vote->ticket = NONE_LEFT;
+    for (int64_t ticket = from; ticket < from + count && vote->ticket == NONE_LEFT; ticket++) {
+        if (ticket % count >= FIXED_SLOTS && !taken[ticket % count]) {
+            taken[ticket % count] = true;
+            vote->ticket = ticket;
+        }
     }
+    mb_mpi_unlock();
+    vote->bounds[0] = vote->ticket;
+    vote->bounds[1] = -vote->ticket;
+}
+
+struct mb_coll_desc mb_mpi_vote_desc(struct mb_mpi_vote *vote)
+{
+    return (struct mb_coll_desc){.size = sizeof(struct mb_coll_desc),
+                                 .kind = MB_COLL_ALLREDUCE,
+                                 .send = MB_IN_PLACE,
+                                 .recv = vote->bounds,
+                                 .bytes = sizeof vote->bounds,
+                                 .reduction = {.op = MB_OP_MAX, .type = MB_TYPE_INT64}};
+}
+
+int mb_mpi_vote_count(struct mb_mpi_vote *vote, int result)
+{
+    if (result == MPI_SUCCESS)
+        result = MB_REQUIRE(vote->bounds[0] != NONE_LEFT && vote->rounds < 2 * MOST_SLOTS,
+                            MPI_ERR_OTHER, "all contexts are in use: free some communicators");
+    if (result == MPI_SUCCESS && vote->bounds[0] == -vote->bounds[1]) {
+        vote->context = context_of(vote->ticket);
+        mb_mpi_lock();
+        next_ticket = next_ticket > vote->ticket ? next_ticket : vote->ticket + 1;
+        mb_mpi_unlock();
+    } else if (vote->ticket != NONE_LEFT) {
+        mb_mpi_context_release(context_of(vote->ticket));
+    }
+    return result;
+}
+
+int mb_mpi_context_agree(struct mb_mpi_comm *parent, uint32_t *context)
+{
+    struct mb_mpi_vote vote = {.seed = parent->context};
+    struct mb_coll_desc desc = mb_mpi_vote_desc(&vote);
+    while ((*context = vote.context) == 0) {
+        mb_mpi_vote_cast(&vote);
+        MB_TRY(mb_mpi_vote_count(&vote, mb_mpi_run_collective(parent, &desc)));
+    }
+    return MPI_SUCCESS;
+}
+
+/* ---- Among processes that have no communicator yet, over a binomial tree ---- */
+
+int mb_mpi_setup_exchange(int world_rank, uint64_t label, void *buf, size_t bytes, bool send)
+{
+    uint64_t tag = mb_random_mix(label) % mb_ep_attr(mb_mpi.ep)->max_tag;
+    return mb_mpi_exchange(mb_key_of(MB_MPI_SETUP_CONTEXT, world_rank, tag), buf, bytes, send);
+}
+
+int mb_mpi_setup_bcast(const struct mb_mpi_group *group, int root, uint64_t label, void *buf,
+                       size_t bytes)
+{
+    int me = (group->rank - root + group->size) % group->size;
+    for (int bit = 1; bit < group->size; bit *= 2) {
+        int other = me ^ bit;
+        if (me < 2 * bit && other < group->size)
+            MB_TRY(mb_mpi_setup_exchange(group->members[(other + root) % group->size], label, buf,
+                                         bytes, me < bit));
+    }
+    return MPI_SUCCESS;
+}
+
+static int compare_tickets(const struct mb_mpi_group *group, uint64_t label, int64_t bounds[2])
+{
+    for (int bit = 1; bit < group->size && group->rank % bit == 0; bit *= 2) {
+        int other = group->rank ^ bit;
+        int64_t theirs[2] = {bounds[0], bounds[1]};
+        if (other < group->size)
+            MB_TRY(mb_mpi_setup_exchange(group->members[other], label, theirs, sizeof theirs,
+                                         other < group->rank));
+        for (size_t i = 0; i < MB_COUNT(theirs); i++)
+            bounds[i] = bounds[i] > theirs[i] ? bounds[i] : theirs[i];
+    }
+    return mb_mpi_setup_bcast(group, 0, label, bounds, 2 * sizeof *bounds);
+}
+
+int mb_mpi_setup_agree(const struct mb_mpi_group *group, uint64_t label, uint32_t *context)
+{
+    struct mb_mpi_vote vote = {.seed = label};
+    while ((*context = vote.context) == 0) {
+        mb_mpi_vote_cast(&vote);
+        MB_TRY(mb_mpi_vote_count(&vote, compare_tickets(group, label, vote.bounds)));
+    }
+    return MPI_SUCCESS;
+}
+
+uint64_t mb_mpi_setup_label(const char *text)
+{
+    uint64_t label = 0;
+    while (*text != '\0')
+        label = mb_random_mix(label + (unsigned char)*text++);
+    return label;
 }

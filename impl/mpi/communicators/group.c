@@ -1,7 +1,6 @@
 /* Groups. */
 #include "impl/mpi/communicators/comm.h"
 #include <stdlib.h>
-#include <string.h>
 
 static struct mb_mpi_table groups = MB_MPI_TABLE(MB_MPI_GROUPS, struct mb_mpi_group);
 static struct mb_mpi_group empty = {.rank = MPI_UNDEFINED};
@@ -11,8 +10,10 @@ static int place_in(const struct mb_mpi_group *group, int world_rank)
     return group->size > 0 ? group->place_of[world_rank] : MPI_UNDEFINED;
 }
 
-int mb_mpi_group_new(const int *members, int size, struct mb_mpi_group **out)
+int mb_mpi_group_new(struct mb_mpi_ranks first, struct mb_mpi_ranks second, MPI_Session session,
+                     struct mb_mpi_group **out)
 {
+    int size = first.count + second.count;
     int world = mb_ep_ranks(mb_mpi.ep);
     int *lists = malloc((size_t)(size + world) * sizeof *lists);
     struct mb_mpi_group *group = lists != NULL ? mb_mpi_object_new(&groups) : NULL;
@@ -20,12 +21,15 @@ int mb_mpi_group_new(const int *members, int size, struct mb_mpi_group **out)
         free(lists);
     MB_TRY(MB_ALLOCATED(group));
     group->size = size;
-    group->members = memcpy(lists, members, (size_t)size * sizeof *lists);
+    group->members = lists;
+    group->session = session;
     group->place_of = lists + size;
     for (int i = 0; i < world; i++)
         group->place_of[i] = MPI_UNDEFINED;
-    for (int i = 0; i < size; i++)
-        group->place_of[members[i]] = i;
+    for (int i = 0; i < size; i++) {
+        lists[i] = i < first.count ? first.members[i] : second.members[i - first.count];
+        group->place_of[lists[i]] = i;
+    }
     group->rank = group->place_of[mb_ep_rank(mb_mpi.ep)];
     *out = group;
     return MPI_SUCCESS;
@@ -36,6 +40,14 @@ int mb_mpi_group_find(MPI_Group handle, struct mb_mpi_group **group)
     MB_TRY(MB_RUNNING());
     *group = handle == MPI_GROUP_EMPTY ? &empty : mb_mpi_object_find(&groups, handle);
     return MB_REQUIRE(*group != NULL, MPI_ERR_GROUP, "the group is null, freed or not one");
+}
+
+int mb_mpi_group_give(struct mb_mpi_group *group, MPI_Group *handle)
+{
+    MB_TRY(MB_GIVEN(handle));
+    mb_mpi_object_count(&group->object, 1, 1);
+    *handle = MB_MPI_HANDLE(MPI_Group, group);
+    return MPI_SUCCESS;
 }
 
 void mb_mpi_group_drop(struct mb_mpi_group *group, int held)
@@ -61,12 +73,13 @@ int mb_mpi_group_compare(const struct mb_mpi_group *first, const struct mb_mpi_g
 struct roll {
     int *members;
     int count;
+    MPI_Session session;
 };
 
-static int roll_open(struct roll *roll, const MPI_Group *out)
+static int roll_open(struct roll *roll, const struct mb_mpi_group *from, const MPI_Group *out)
 {
     MB_TRY(MB_GIVEN(out));
-    *roll = (struct roll){calloc((size_t)mb_mpi_world.size, sizeof(int)), 0};
+    *roll = (struct roll){calloc((size_t)mb_mpi_world.size, sizeof(int)), 0, from->session};
     return MB_ALLOCATED(roll->members);
 }
 
@@ -75,7 +88,8 @@ static int roll_close(struct roll *roll, int result, MPI_Group *out)
 {
     struct mb_mpi_group *group = NULL;
     if (result == MPI_SUCCESS && roll->count > 0)
-        result = mb_mpi_group_new(roll->members, roll->count, &group);
+        result = mb_mpi_group_new((struct mb_mpi_ranks){roll->members, roll->count},
+                                  mb_mpi_ranks_of(NULL), roll->session, &group);
     if (result == MPI_SUCCESS)
         *out = group != NULL ? MB_MPI_HANDLE(MPI_Group, group) : MPI_GROUP_EMPTY;
     free(roll->members);
@@ -101,7 +115,7 @@ static int combine(MPI_Group first, MPI_Group second, enum combination how, MPI_
     struct roll roll;
     MB_TRY(mb_mpi_group_find(first, &a));
     MB_TRY(mb_mpi_group_find(second, &b));
-    MB_TRY(roll_open(&roll, out));
+    MB_TRY(roll_open(&roll, a->size > 0 ? a : b, out));
     roll_add(&roll, a, how == UNION ? &empty : b, how == INTERSECTION);
     if (how == UNION)
         roll_add(&roll, b, a, false);
@@ -123,7 +137,7 @@ MB_MPI_CALL(Group_difference, MPI_Group first, MPI_Group second, MPI_Group *out)
     return MB_RAISE(NULL, combine(first, second, DIFFERENCE, out));
 }
 
-static int check_rank(const struct mb_mpi_group *group, long long rank)
+int mb_mpi_group_check_rank(const struct mb_mpi_group *group, long long rank)
 {
     return MB_REQUIRE(rank >= 0 && rank < group->size, MPI_ERR_RANK,
                       "there is no rank %lld in a group of %d", rank, group->size);
@@ -139,7 +153,7 @@ static int pick_range(const struct mb_mpi_group *group, const int *range, bool *
         "a stride of %d does not lead from %d to %d", stride, range[0], range[1]));
     for (long long rank = range[0]; stride > 0 ? rank <= range[1] : rank >= range[1];
          rank += stride) {
-        MB_TRY(check_rank(group, rank));
+        MB_TRY(mb_mpi_group_check_rank(group, rank));
         MB_TRY(MB_REQUIRE(!picked[rank], MPI_ERR_RANK, "rank %lld is named twice", rank));
         picked[rank] = true;
         roll->members[roll->count++] = group->members[rank];
@@ -154,7 +168,7 @@ static int pick(MPI_Group handle, int n, const int *list, bool ranges, bool incl
     struct roll roll;
     MB_TRY(mb_mpi_group_find(handle, &group));
     MB_TRY(MB_REQUIRE(n == 0 || (n > 0 && list != NULL), MPI_ERR_ARG, "the list is not valid"));
-    MB_TRY(roll_open(&roll, out));
+    MB_TRY(roll_open(&roll, group, out));
     bool *picked = calloc((size_t)group->size + 1, sizeof *picked);
     int result = MB_ALLOCATED(picked);
     for (int i = 0; result == MPI_SUCCESS && i < n; i++)
@@ -216,7 +230,7 @@ MB_MPI_CALL(Group_translate_ranks, MPI_Group first, int n, const int ranks[], MP
                               "the lists are not valid"));
     for (int i = 0; i < n; i++) {
         if (ranks[i] != MPI_PROC_NULL)
-            MB_CHECK(NULL, check_rank(from, ranks[i]));
+            MB_CHECK(NULL, mb_mpi_group_check_rank(from, ranks[i]));
         translated[i] =
             ranks[i] == MPI_PROC_NULL ? MPI_PROC_NULL : place_in(to, from->members[ranks[i]]);
     }

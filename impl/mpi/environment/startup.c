@@ -1,7 +1,8 @@
 /* Starting and ending the library, and questions about it. */
-#include "impl/mpi/communicators/comm.h"
+#include "impl/mpi/environment/session.h"
 #include "impl/mpi/p2p/request.h"
 #include "impl/util/clock.h"
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,6 +22,12 @@ static atomic_bool finalized;
 static int thread_level;
 static pthread_t main_thread;
 
+/* Opening the endpoint is collective, and sessions start and end locally. So once there has been
+ * a session, the endpoint stays open until the process exits. */
+static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
+static int sessions;
+static pid_t session_process;
+
 int mb_mpi_copy_text(const char *text, size_t room, char *into)
 {
     size_t length = strnlen(text, room - 1);
@@ -29,28 +36,94 @@ int mb_mpi_copy_text(const char *text, size_t room, char *into)
     return (int)length;
 }
 
-static int start(int required, int *provided)
+static int describe_job(MPI_Info info, const char *command)
 {
-    MB_TRY(MB_GIVEN(provided));
-    MB_TRY(MB_REQUIRE(!initialized, MPI_ERR_OTHER, "MPI has been started already"));
-    MB_TRY(MB_REQUIRE(required == MPI_THREAD_SINGLE || required == MPI_THREAD_FUNNELED ||
-                          required == MPI_THREAD_SERIALIZED || required == MPI_THREAD_MULTIPLE,
-                      MPI_ERR_ARG, "%d is not a thread level", required));
+    char ranks[16];
+    MB_TRY(PMPI_Info_set(info, "command", strlen(command) < MPI_MAX_INFO_VAL ? command : ""));
+    if (mb_mpi.ep == NULL)
+        return MPI_SUCCESS;
+    snprintf(ranks, sizeof ranks, "%d", mb_mpi_world.size);
+    MB_TRY(PMPI_Info_set(info, "maxprocs", ranks));
+    return PMPI_Info_set(info, "thread_level", mb_mpi_thread_level_name(thread_level));
+}
+
+/* Lowers *level to what the endpoint allows. */
+static int open_endpoint(int *level)
+{
+    if (mb_mpi.ep != NULL) {
+        if (*level == MPI_THREAD_MULTIPLE && !mb_mpi.threaded)
+            *level = MPI_THREAD_SERIALIZED;
+        return MPI_SUCCESS;
+    }
     struct mb_config config = MB_CONFIG_INIT;
-    config.flags = required == MPI_THREAD_MULTIPLE ? MB_OPEN_THREADS : 0;
+    config.flags = *level == MPI_THREAD_MULTIPLE ? MB_OPEN_THREADS : 0;
     mb_status status = mb_open(&config, &mb_mpi.ep);
-    if (status == MB_ERR_UNSUPPORTED && required == MPI_THREAD_MULTIPLE) {
-        required = MPI_THREAD_SERIALIZED;
+    if (status == MB_ERR_UNSUPPORTED && *level == MPI_THREAD_MULTIPLE) {
+        *level = MPI_THREAD_SERIALIZED;
         status = mb_open(NULL, &mb_mpi.ep);
     }
     MB_TRY(mb_mpi_class_of(status));
     const struct mb_attr *attr = mb_ep_attr(mb_mpi.ep);
     mb_mpi.tag_ub = (int)mb_min(attr->max_tag, INT_MAX);
-    mb_mpi.threaded = required == MPI_THREAD_MULTIPLE;
+    mb_mpi.threaded = *level == MPI_THREAD_MULTIPLE;
     mb_mpi.framed = !(attr->capabilities & MB_CAP_SSEND);
     mb_mpi.plain = !mb_mpi.threaded && !mb_mpi.framed;
     mb_mpi_types_open();
+    main_thread = pthread_self();
+    thread_level = *level;
     MB_TRY(mb_mpi_comms_open());
+    return describe_job(MPI_INFO_ENV, program_invocation_name);
+}
+
+static void close_endpoint(void)
+{
+    if (mb_ep_attr(mb_mpi.ep)->family != MB_FAMILY_REFERENCE) {
+        uint64_t end = mb_clock_ns() + CLOSING_GRACE;
+        for (unsigned polls = 0; mb_clock_ns() < end;)
+            mb_mpi_idle(&polls);
+    }
+    mb_close(mb_mpi.ep);
+    mb_mpi.ep = NULL;
+    mb_mpi.plain = false;
+}
+
+static void close_at_exit(void)
+{
+    if (mb_mpi.ep != NULL && sessions == 0 && initialized == finalized &&
+        getpid() == session_process)
+        close_endpoint();
+}
+
+int mb_mpi_session_enter(int required, int *provided)
+{
+    pthread_mutex_lock(&starting);
+    int result = open_endpoint(&required);
+    if (result == MPI_SUCCESS && sessions++ == 0 && session_process == 0) {
+        session_process = getpid();
+        atexit(close_at_exit);
+    }
+    pthread_mutex_unlock(&starting);
+    *provided = required;
+    return result;
+}
+
+void mb_mpi_session_leave(void)
+{
+    pthread_mutex_lock(&starting);
+    sessions--;
+    pthread_mutex_unlock(&starting);
+}
+
+static int start(int required, int *provided)
+{
+    MB_TRY(MB_GIVEN(provided));
+    MB_TRY(MB_REQUIRE(!initialized, MPI_ERR_OTHER, "MPI has been started already"));
+    MB_TRY(MB_REQUIRE(mb_mpi_thread_level_name(required) != NULL, MPI_ERR_ARG,
+                      "%d is not a thread level", required));
+    pthread_mutex_lock(&starting);
+    int result = open_endpoint(&required);
+    pthread_mutex_unlock(&starting);
+    MB_TRY(result);
     *provided = thread_level = required;
     main_thread = pthread_self();
     initialized = true;
@@ -71,21 +144,18 @@ MB_MPI_CALL(Init_thread, int *argc, char ***argv, int required, int *provided)
 
 MB_MPI_CALL(Finalize, void)
 {
-    MB_CHECK(NULL, MB_RUNNING());
+    MB_CHECK(NULL, MB_REQUIRE(initialized && !finalized, MPI_ERR_OTHER,
+                              "called before MPI_Init or after MPI_Finalize"));
     MB_CHECK(MPI_COMM_SELF,
              mb_mpi_attributes_delete(MB_MPI_COMMS, MPI_COMM_SELF, &mb_mpi_self.extras));
     MB_CHECK(MPI_COMM_WORLD,
              mb_mpi_attributes_delete(MB_MPI_COMMS, MPI_COMM_WORLD, &mb_mpi_world.extras));
     /* Once every rank has had its receives, no send that the program let go is still needed. */
     MB_TRY(PMPI_Barrier(MPI_COMM_WORLD));
-    if (mb_ep_attr(mb_mpi.ep)->family != MB_FAMILY_REFERENCE) {
-        uint64_t end = mb_clock_ns() + CLOSING_GRACE;
-        for (unsigned polls = 0; mb_clock_ns() < end;)
-            mb_mpi_idle(&polls);
-    }
-    mb_close(mb_mpi.ep);
-    mb_mpi.ep = NULL;
-    mb_mpi.plain = false;
+    pthread_mutex_lock(&starting);
+    if (session_process == 0)
+        close_endpoint();
+    pthread_mutex_unlock(&starting);
     finalized = true;
     return MPI_SUCCESS;
 }
@@ -138,6 +208,33 @@ MB_MPI_CALL(Abi_get_info, MPI_Info *info)
     MB_TRY(PMPI_Info_set(*info, "mpi_aint_size", sizeof(MPI_Aint) == 8 ? "8" : "4"));
     MB_TRY(PMPI_Info_set(*info, "mpi_count_size", "8"));
     return PMPI_Info_set(*info, "mpi_offset_size", "8");
+}
+
+/* No Fortran binding has described itself. */
+MB_MPI_CALL(Abi_get_fortran_info, MPI_Info *info)
+{
+    MB_CHECK(NULL, MB_GIVEN(info));
+    *info = MPI_INFO_NULL;
+    return MPI_SUCCESS;
+}
+
+MB_MPI_CALL(Abi_get_fortran_booleans, int size, void *true_value, void *false_value, int *known)
+{
+    (void)size, (void)true_value, (void)false_value;
+    return MB_RAISE(NULL, mb_mpi_answer(known, false));
+}
+
+MB_MPI_CALL(Info_create_env, int argc, char *argv[], MPI_Info *info)
+{
+    MB_TRY(PMPI_Info_create(info));
+    return describe_job(*info, argc > 0 && argv != NULL ? argv[0] : program_invocation_name);
+}
+
+/* The only hardware that the library tells apart is the host, to which a process keeps. */
+MB_MPI_CALL(Get_hw_resource_info, MPI_Info *info)
+{
+    MB_TRY(PMPI_Info_create(info));
+    return PMPI_Info_set(*info, "mpi_shared_memory", "true");
 }
 
 MB_MPI_CALL(Get_library_version, char *text, int *length)

@@ -17,7 +17,7 @@ static struct mb_mpi_request *lookup(MPI_Request handle)
     return mb_mpi_object_find(&mb_mpi_requests, handle);
 }
 
-static int find(const MPI_Request *handle, struct mb_mpi_request **request)
+int mb_mpi_request_find(const MPI_Request *handle, struct mb_mpi_request **request)
 {
     MB_TRY(MB_RUNNING());
     MB_TRY(MB_GIVEN(handle));
@@ -277,7 +277,7 @@ MB_MPI_CALL(Request_get_status_some, int count, const MPI_Request requests[], in
 MB_MPI_CALL(Start, MPI_Request *handle)
 {
     struct mb_mpi_request *request;
-    MB_CHECK(NULL, find(handle, &request));
+    MB_CHECK(NULL, mb_mpi_request_find(handle, &request));
     MPI_Comm comm = mb_mpi_comm_handle(request->comm);
     MB_CHECK(comm, MB_REQUIRE(request->full.persistent && request->stage == MB_MPI_INACTIVE,
                               MPI_ERR_REQUEST, "the request is active, or not persistent"));
@@ -297,7 +297,7 @@ MB_MPI_CALL(Cancel, MPI_Request *handle)
     struct mb_mpi_request *request;
     if (handle != NULL && *handle == MB_MPI_SENT)
         return MPI_SUCCESS;
-    MB_CHECK(NULL, find(handle, &request));
+    MB_CHECK(NULL, mb_mpi_request_find(handle, &request));
     void *owner = mb_mpi_request_owner(request);
     const struct mb_mpi_request_ops *ops = request->full.ops;
     MB_CHECK(owner, MB_REQUIRE(ops == NULL || ops->cancel != NULL, MPI_ERR_REQUEST,
@@ -307,16 +307,9 @@ MB_MPI_CALL(Cancel, MPI_Request *handle)
 
 MB_MPI_CALL(Request_free, MPI_Request *handle)
 {
-    if (handle == NULL || *handle != MB_MPI_SENT) {
-        struct mb_mpi_request *request;
-        MB_CHECK(NULL, find(handle, &request));
-        mb_mpi_lock();
-        mb_mpi_request_advance(request);
-        request->object.held = 0;
-        request->full.orphan = true;
-        mb_mpi_request_tend(request);
-        mb_mpi_unlock();
-    }
+    struct mb_mpi_request *request = NULL;
+    if (handle == NULL || *handle != MB_MPI_SENT)
+        MB_CHECK(NULL, mb_mpi_request_find(handle, &request));
     *handle = MPI_REQUEST_NULL;
-    return MPI_SUCCESS;
+    return MB_RAISE(NULL, request != NULL ? mb_mpi_request_let_go(request) : MPI_SUCCESS);
 }

@@ -213,21 +213,38 @@ static int send_and_receive(const struct mb_mpi_transfer *send, const struct mb_
 SENDRECV(Sendrecv, MB_MPI_BLOCKING, MPI_Status *status, status, NULL)
 SENDRECV(Isendrecv, MB_MPI_IMMEDIATE, MPI_Request *handle, NULL, handle)
 
+static int detach(int kind, void *owner, void *buffer, mb_count *size)
+{
+    MPI_Count whole = 0;
+    MB_TRY(MB_GIVEN(buffer));
+    MB_TRY(MB_GIVEN(size));
+    MB_TRY(mb_mpi_buffer_detach(kind, owner, buffer, &whole));
+    *size = mb_count_or_undefined(whole);
+    return MPI_SUCCESS;
+}
+
 MB_MPI_COUNTED(Buffer_attach, void *buffer, mb_count size)
 {
-    return MB_RAISE(NULL, mb_mpi_buffer_attach(buffer, size));
+    return MB_RAISE(NULL, mb_mpi_buffer_attach(0, NULL, buffer, size));
 }
 
 MB_MPI_COUNTED(Buffer_detach, void *buffer, mb_count *size)
 {
-    MPI_Count whole = 0;
-    MB_CHECK(NULL, MB_GIVEN(buffer));
-    MB_CHECK(NULL, MB_GIVEN(size));
-    MB_TRY(PMPI_Buffer_flush());
-    mb_mpi_buffer_detach(buffer, &whole);
-    *size = mb_count_or_undefined(whole);
-    return MPI_SUCCESS;
+    return MB_RAISE(NULL, detach(0, NULL, buffer, size));
 }
+
+#define BUFFER_CALLS(prefix, kind)                                                                 \
+    MB_MPI_COUNTED(prefix##_attach_buffer, MPI_##prefix owner, void *buffer, mb_count size)        \
+    {                                                                                              \
+        return MB_RAISE(owner, mb_mpi_buffer_attach(kind, owner, buffer, size));                   \
+    }                                                                                              \
+    MB_MPI_COUNTED(prefix##_detach_buffer, MPI_##prefix owner, void *buffer, mb_count *size)       \
+    {                                                                                              \
+        return MB_RAISE(owner, detach(kind, owner, buffer, size));                                 \
+    }
+
+BUFFER_CALLS(Comm, MB_MPI_COMMS)
+BUFFER_CALLS(Session, MB_MPI_SESSIONS)
 
 static int count_in(const MPI_Status *status, MPI_Datatype handle, bool basic, mb_count *count)
 {

@@ -43,8 +43,8 @@ int mb_mpi_request_free(struct mb_mpi_request *request)
         mb_mpi_request_free(request->full.parts[i]);
     if (request->full.payload.type != NULL)
         mb_mpi_type_drop(request->full.payload.type);
-    if (request->full.buffered > 0)
-        mb_mpi_buffer_release(request->full.buffered);
+    if (request->full.share != NULL)
+        mb_mpi_buffer_release(request->full.share);
     if (request->full.state != NULL)
         free(request->full.state);
     memset(&request->full, 0, sizeof request->full);
@@ -167,6 +167,39 @@ void mb_mpi_request_tend(struct mb_mpi_request *request)
         review_plain();
     }
     mb_mpi_unlock();
+}
+
+int mb_mpi_request_let_go(struct mb_mpi_request *request)
+{
+    mb_mpi_lock();
+    request->object.held = 0;
+    bool over = mb_mpi_request_advance(request);
+    request->full.orphan = !over;
+    if (!over)
+        mb_mpi_request_tend(request);
+    mb_mpi_unlock();
+    return over ? mb_mpi_request_free(request) : MPI_SUCCESS;
+}
+
+static bool has_orphans(const void *handle)
+{
+    bool found = false;
+    mb_mpi_lock();
+    MB_LIST_EACH (node, &tended) {
+        const struct mb_mpi_request *request =
+            MB_CONTAINER(node, struct mb_mpi_request, full.tended);
+        found |= request->full.orphan && request->task == MB_MPI_SEND &&
+                 (mb_mpi_comm_handle(request->comm) == handle ||
+                  request->comm->group->session == handle);
+    }
+    mb_mpi_unlock();
+    return found;
+}
+
+void mb_mpi_await_orphans(const void *handle)
+{
+    for (unsigned polls = 0; has_orphans(handle);)
+        mb_mpi_idle(&polls);
 }
 
 unsigned mb_mpi_progress(void)

@@ -49,7 +49,7 @@ struct mb_mpi_request {
         struct iovec *iov;
         uint64_t frame;
         mb_request *ack;
-        size_t buffered; /* its share of the attached buffer */
+        struct mb_mpi_share *share; /* of an attached buffer */
         const struct mb_mpi_request_ops *ops;
         void *state; /* from malloc(), and freed with the request */
         void *owner; /* the handle on which its errors are raised, if that is not comm's */
@@ -160,6 +160,14 @@ int mb_mpi_request_report(struct mb_mpi_request *request, MPI_Status *status);
 /* Have every call that makes progress look after a request. An orphan is then freed. */
 void mb_mpi_request_tend(struct mb_mpi_request *request);
 
+/* Nobody will wait for a request: free it now, or when it is over. */
+int mb_mpi_request_let_go(struct mb_mpi_request *request);
+
+/* Wait for the sends that were let go on a communicator, or on those of a session. */
+void mb_mpi_await_orphans(const void *handle);
+
+int mb_mpi_request_find(const MPI_Request *handle, struct mb_mpi_request **request);
+
 /* Make progress once; and the same as one turn of a waiting loop. */
 unsigned mb_mpi_progress(void);
 void mb_mpi_idle(unsigned *polls);
@@ -195,17 +203,6 @@ int mb_mpi_transfer_cancel(struct mb_mpi_request *request);
 
 /* Send or receive bytes of the library's own, with no frame, and wait. */
 int mb_mpi_exchange(struct mb_key key, void *buf, size_t bytes, bool send);
-
-/* ---- buffer.c ---- */
-
-int mb_mpi_buffer_attach(void *buffer, MPI_Count size);
-
-/* The caller has flushed the buffer. */
-void mb_mpi_buffer_detach(void **buffer, MPI_Count *size);
-
-/* Take room in the attached buffer for a message, and give that share back. */
-int mb_mpi_buffer_reserve(size_t bytes, size_t *share);
-void mb_mpi_buffer_release(size_t share);
 
 /* ---- probe.c ---- */
 

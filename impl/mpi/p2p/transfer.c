@@ -210,7 +210,7 @@ static int begin_buffered(const struct mb_mpi_request *request)
     copy->full.payload = request->full.payload;
     copy->full.key = request->full.key;
     copy->full.copy_first = copy->full.orphan = true;
-    int result = mb_mpi_buffer_reserve(copy->full.payload.bytes, &copy->full.buffered);
+    int result = mb_mpi_buffer_reserve(copy->comm, copy->full.payload.bytes, &copy->full.share);
     if (result == MPI_SUCCESS)
         result = mb_mpi_request_start(copy);
     mb_mpi_request_advance(copy);

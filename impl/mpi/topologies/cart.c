@@ -1,7 +1,6 @@
 /* Cartesian topologies. Ranks keep their order, and the last dimension varies fastest. */
-#include "impl/mpi/communicators/comm.h"
+#include "impl/mpi/topologies/topology.h"
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* An int has fewer prime factors than this, so further dimensions are all 1. */
@@ -12,18 +11,34 @@ struct factoring {
     int trial[MOST_FACTORS];
     int best[MOST_FACTORS];
     int best_spread;
+    long long best_sum;
 };
 
-/* Try each way to write rest as factors from place on, none above most. Of equally even
- * ways the last wins, which has the largest factors at both ends. */
+/* Of ways with the same spread, the one with the least sum is the most even. */
+static void consider(struct factoring *search)
+{
+    int spread = search->trial[0] - search->trial[search->count - 1];
+    long long sum = 0;
+    for (int i = 0; i < search->count; i++)
+        sum += search->trial[i];
+    if (spread > search->best_spread || (spread == search->best_spread && sum > search->best_sum))
+        return;
+    search->best_spread = spread;
+    search->best_sum = sum;
+    memcpy(search->best, search->trial, sizeof search->best);
+}
+
+/* Try each way to write rest as factors from place on, none above most. */
 static void factor(struct factoring *search, int place, int rest, int most)
 {
+    long long reach = 1;
+    for (int i = place; i < search->count && reach < rest; i++)
+        reach *= most;
+    if (reach < rest)
+        return;
     if (place == search->count - 1) {
         search->trial[place] = rest;
-        if (rest <= most && search->trial[0] - rest <= search->best_spread) {
-            search->best_spread = search->trial[0] - rest;
-            memcpy(search->best, search->trial, sizeof search->best);
-        }
+        consider(search);
         return;
     }
     /* Divisors in rising order: those up to the square root, then their partners. */
@@ -85,27 +100,29 @@ static int map(const struct mb_mpi_comm *comm, int ndims, const int *dims, const
 MB_MPI_CALL(Cart_map, MPI_Comm handle, int ndims, const int dims[], const int periods[], int *rank)
 {
     struct mb_mpi_comm *comm;
-    MB_CHECK(handle, mb_mpi_comm_find(handle, &comm));
+    MB_CHECK(handle, mb_mpi_intracomm_find(handle, &comm));
     return MB_RAISE(handle, map(comm, ndims, dims, periods, rank));
 }
 
-static struct mb_mpi_grid *grid_with_room(int ndims)
+static int ndims_of(const struct mb_mpi_topology *grid)
 {
-    return calloc(1, sizeof(struct mb_mpi_grid) + ndims * sizeof(struct mb_mpi_dimension));
+    return grid->lengths[0];
 }
 
-/* Split, and give the new communicator the grid. */
-static int split_as_grid(struct mb_mpi_comm *parent, int color, struct mb_mpi_grid *grid,
-                         MPI_Comm *out)
+static int size_along(const struct mb_mpi_topology *grid, int dimension)
 {
-    struct mb_mpi_comm *made = NULL;
-    int result = mb_mpi_comm_split(parent, color, 0, &made);
-    if (made != NULL)
-        made->grid = grid;
-    else
-        free(grid);
-    *out = mb_mpi_comm_handle(made);
-    return result;
+    return grid->numbers[dimension];
+}
+
+static bool is_periodic(const struct mb_mpi_topology *grid, int dimension)
+{
+    return grid->numbers[ndims_of(grid) + dimension];
+}
+
+static void set_dimension(struct mb_mpi_topology *grid, int dimension, int size, bool periodic)
+{
+    grid->numbers[dimension] = size;
+    grid->numbers[ndims_of(grid) + dimension] = periodic;
 }
 
 MB_MPI_CALL(Cart_create, MPI_Comm handle, int ndims, const int dims[], const int periods[],
@@ -114,104 +131,97 @@ MB_MPI_CALL(Cart_create, MPI_Comm handle, int ndims, const int dims[], const int
     (void)reorder;
     struct mb_mpi_comm *comm;
     int rank;
-    MB_CHECK(handle, mb_mpi_comm_find(handle, &comm));
+    MB_CHECK(handle, mb_mpi_intracomm_find(handle, &comm));
     MB_CHECK(handle, MB_GIVEN(out));
     MB_CHECK(handle, map(comm, ndims, dims, periods, &rank));
-    struct mb_mpi_grid *grid = grid_with_room(ndims);
+    struct mb_mpi_topology *grid = mb_mpi_topology_new(MPI_CART, ndims, 0);
     MB_CHECK(handle, MB_ALLOCATED(grid));
     for (int i = 0; i < ndims; i++)
-        grid->dims[grid->ndims++] = (struct mb_mpi_dimension){dims[i], periods[i] != 0};
-    return MB_RAISE(handle,
-                    split_as_grid(comm, rank == MPI_UNDEFINED ? MPI_UNDEFINED : 0, grid, out));
+        set_dimension(grid, i, dims[i], periods[i] != 0);
+    return MB_RAISE(
+        handle, mb_mpi_topology_attach(comm, rank == MPI_UNDEFINED ? MPI_UNDEFINED : 0, grid, out));
 }
 
-static int find_grid(MPI_Comm handle, struct mb_mpi_comm **comm)
+static int check_list(const struct mb_mpi_topology *grid, int room, const int *list)
 {
-    MB_TRY(mb_mpi_comm_find(handle, comm));
-    return MB_REQUIRE((*comm)->grid != NULL, MPI_ERR_TOPOLOGY, "the communicator is not Cartesian");
-}
-
-static int check_list(const struct mb_mpi_grid *grid, int room, const int *list)
-{
-    return MB_REQUIRE(room >= grid->ndims && (grid->ndims == 0 || list != NULL), MPI_ERR_ARG,
-                      "a list has no room for %d dimensions", grid->ndims);
+    return MB_REQUIRE(room >= ndims_of(grid) && (ndims_of(grid) == 0 || list != NULL), MPI_ERR_ARG,
+                      "a list has no room for %d dimensions", ndims_of(grid));
 }
 
 /* How far apart in rank two neighbours along a dimension are. */
-static int stride_of(const struct mb_mpi_grid *grid, int dimension)
+static int stride_of(const struct mb_mpi_topology *grid, int dimension)
 {
     int stride = 1;
-    for (int i = dimension + 1; i < grid->ndims; i++)
-        stride *= grid->dims[i].size;
+    for (int i = dimension + 1; i < ndims_of(grid); i++)
+        stride *= size_along(grid, i);
     return stride;
 }
 
-static int coordinate(const struct mb_mpi_grid *grid, int rank, int dimension)
+static int coordinate(const struct mb_mpi_topology *grid, int rank, int dimension)
 {
-    return rank / stride_of(grid, dimension) % grid->dims[dimension].size;
+    return rank / stride_of(grid, dimension) % size_along(grid, dimension);
 }
 
 /* A coordinate brought into range, or -1 if it is off the end of an open dimension. */
-static int wrapped(struct mb_mpi_dimension dimension, long long at)
+static int wrapped(const struct mb_mpi_topology *grid, int dimension, long long at)
 {
-    if (dimension.periodic)
-        return (int)((at % dimension.size + dimension.size) % dimension.size);
-    return at >= 0 && at < dimension.size ? (int)at : -1;
+    int size = size_along(grid, dimension);
+    if (is_periodic(grid, dimension))
+        return (int)((at % size + size) % size);
+    return at >= 0 && at < size ? (int)at : -1;
 }
 
 MB_MPI_CALL(Cart_sub, MPI_Comm handle, const int keep[], MPI_Comm *out)
 {
     struct mb_mpi_comm *comm;
-    MB_CHECK(handle, find_grid(handle, &comm));
-    MB_CHECK(handle, check_list(comm->grid, INT_MAX, keep));
+    MB_CHECK(handle, mb_mpi_topology_find(handle, MPI_CART, &comm));
+    MB_CHECK(handle, check_list(comm->topology, INT_MAX, keep));
     MB_CHECK(handle, MB_GIVEN(out));
-    struct mb_mpi_grid *grid = grid_with_room(comm->grid->ndims);
+    int kept = 0;
+    for (int i = 0; i < ndims_of(comm->topology); i++)
+        kept += keep[i] != 0;
+    struct mb_mpi_topology *grid = mb_mpi_topology_new(MPI_CART, kept, 0);
     MB_CHECK(handle, MB_ALLOCATED(grid));
     int color = 0;
-    for (int i = 0; i < comm->grid->ndims; i++) {
+    for (int i = 0, next = 0; i < ndims_of(comm->topology); i++) {
         if (keep[i])
-            grid->dims[grid->ndims++] = comm->grid->dims[i];
+            set_dimension(grid, next++, size_along(comm->topology, i),
+                          is_periodic(comm->topology, i));
         else
-            color = color * comm->grid->dims[i].size + coordinate(comm->grid, comm->rank, i);
+            color =
+                color * size_along(comm->topology, i) + coordinate(comm->topology, comm->rank, i);
     }
-    return MB_RAISE(handle, split_as_grid(comm, color, grid, out));
-}
-
-MB_MPI_CALL(Topo_test, MPI_Comm handle, int *kind)
-{
-    struct mb_mpi_comm *comm;
-    MB_CHECK(handle, mb_mpi_comm_find(handle, &comm));
-    return MB_RAISE(handle, mb_mpi_answer(kind, comm->grid != NULL ? MPI_CART : MPI_UNDEFINED));
+    return MB_RAISE(handle, mb_mpi_topology_attach(comm, color, grid, out));
 }
 
 MB_MPI_CALL(Cartdim_get, MPI_Comm handle, int *ndims)
 {
     struct mb_mpi_comm *comm;
-    MB_CHECK(handle, find_grid(handle, &comm));
-    return MB_RAISE(handle, mb_mpi_answer(ndims, comm->grid->ndims));
+    MB_CHECK(handle, mb_mpi_topology_find(handle, MPI_CART, &comm));
+    return MB_RAISE(handle, mb_mpi_answer(ndims, ndims_of(comm->topology)));
 }
 
 MB_MPI_CALL(Cart_coords, MPI_Comm handle, int rank, int room, int coords[])
 {
     struct mb_mpi_comm *comm;
-    MB_CHECK(handle, find_grid(handle, &comm));
+    MB_CHECK(handle, mb_mpi_topology_find(handle, MPI_CART, &comm));
     MB_CHECK(handle, MB_REQUIRE(rank >= 0 && rank < comm->size, MPI_ERR_RANK,
                                 "there is no rank %d in a grid of %d", rank, comm->size));
-    MB_CHECK(handle, check_list(comm->grid, room, coords));
-    for (int i = 0; i < comm->grid->ndims; i++)
-        coords[i] = coordinate(comm->grid, rank, i);
+    MB_CHECK(handle, check_list(comm->topology, room, coords));
+    for (int i = 0; i < ndims_of(comm->topology); i++)
+        coords[i] = coordinate(comm->topology, rank, i);
     return MPI_SUCCESS;
 }
 
 MB_MPI_CALL(Cart_get, MPI_Comm handle, int room, int dims[], int periods[], int coords[])
 {
     struct mb_mpi_comm *comm;
-    MB_CHECK(handle, find_grid(handle, &comm));
-    MB_CHECK(handle, check_list(comm->grid, room, dims));
-    MB_CHECK(handle, check_list(comm->grid, room, periods));
-    for (int i = 0; i < comm->grid->ndims; i++) {
-        dims[i] = comm->grid->dims[i].size;
-        periods[i] = comm->grid->dims[i].periodic;
+    MB_CHECK(handle, mb_mpi_topology_find(handle, MPI_CART, &comm));
+    MB_CHECK(handle, check_list(comm->topology, room, dims));
+    MB_CHECK(handle, check_list(comm->topology, room, periods));
+    for (int i = 0; i < ndims_of(comm->topology); i++) {
+        dims[i] = size_along(comm->topology, i);
+        periods[i] = is_periodic(comm->topology, i);
     }
     return PMPI_Cart_coords(handle, comm->rank, room, coords);
 }
@@ -219,30 +229,31 @@ MB_MPI_CALL(Cart_get, MPI_Comm handle, int room, int dims[], int periods[], int 
 MB_MPI_CALL(Cart_rank, MPI_Comm handle, const int coords[], int *rank)
 {
     struct mb_mpi_comm *comm;
-    MB_CHECK(handle, find_grid(handle, &comm));
-    MB_CHECK(handle, check_list(comm->grid, INT_MAX, coords));
+    MB_CHECK(handle, mb_mpi_topology_find(handle, MPI_CART, &comm));
+    MB_CHECK(handle, check_list(comm->topology, INT_MAX, coords));
     int sum = 0;
-    for (int i = 0; i < comm->grid->ndims; i++) {
-        int at = wrapped(comm->grid->dims[i], coords[i]);
+    for (int i = 0; i < ndims_of(comm->topology); i++) {
+        int at = wrapped(comm->topology, i, coords[i]);
         MB_CHECK(handle, MB_REQUIRE(at >= 0, MPI_ERR_ARG, "coordinate %d is off the grid", i));
-        sum = sum * comm->grid->dims[i].size + at;
+        sum = sum * size_along(comm->topology, i) + at;
     }
     return MB_RAISE(handle, mb_mpi_answer(rank, sum));
 }
 
-static int neighbour(const struct mb_mpi_comm *comm, int dimension, long long distance)
+int mb_mpi_grid_neighbour(const struct mb_mpi_comm *comm, int dimension, long long distance)
 {
-    int from = coordinate(comm->grid, comm->rank, dimension);
-    int to = wrapped(comm->grid->dims[dimension], from + distance);
-    return to < 0 ? MPI_PROC_NULL : comm->rank + (to - from) * stride_of(comm->grid, dimension);
+    int from = coordinate(comm->topology, comm->rank, dimension);
+    int to = wrapped(comm->topology, dimension, from + distance);
+    return to < 0 ? MPI_PROC_NULL : comm->rank + (to - from) * stride_of(comm->topology, dimension);
 }
 
 MB_MPI_CALL(Cart_shift, MPI_Comm handle, int direction, int distance, int *source, int *dest)
 {
     struct mb_mpi_comm *comm;
-    MB_CHECK(handle, find_grid(handle, &comm));
-    MB_CHECK(handle, MB_REQUIRE(direction >= 0 && direction < comm->grid->ndims, MPI_ERR_DIMS,
-                                "the grid has no dimension %d", direction));
-    MB_CHECK(handle, mb_mpi_answer(source, neighbour(comm, direction, -(long long)distance)));
-    return MB_RAISE(handle, mb_mpi_answer(dest, neighbour(comm, direction, distance)));
+    MB_CHECK(handle, mb_mpi_topology_find(handle, MPI_CART, &comm));
+    MB_CHECK(handle, MB_REQUIRE(direction >= 0 && direction < ndims_of(comm->topology),
+                                MPI_ERR_DIMS, "the grid has no dimension %d", direction));
+    MB_CHECK(handle,
+             mb_mpi_answer(source, mb_mpi_grid_neighbour(comm, direction, -(long long)distance)));
+    return MB_RAISE(handle, mb_mpi_answer(dest, mb_mpi_grid_neighbour(comm, direction, distance)));
 }
