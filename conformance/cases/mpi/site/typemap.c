@@ -225,7 +225,7 @@ bool mb_mpi_items_expect(struct mb_case *c, const char *check, struct mb_mpi_ite
     mb_typemap_describe(items->type, type, sizeof type);
     unsigned seen = mb_buffer_byte(items->start, at);
     if (!search.found)
-        return mb_case_expect(c, "hole", false, "no write between the elements",
+        return mb_case_expect(c, "data.hole", false, "no write between the elements",
                               "0x%02x at offset %lld of %lld x %s", seen, (long long)search.offset,
                               (long long)items->count, type);
     return mb_case_expect(c, check, false, "every element in its place",

@@ -49,7 +49,7 @@ void mb_mpi_items_due(struct mb_mpi_items *items, int64_t first, int64_t element
 void *mb_mpi_items_read(struct mb_case *c, const struct mb_mpi_items *items);
 
 /* Check that the buffer is like the image. check is the id for a wrong element, such as "data" or
- * "send_buffer". A changed hole has the id "hole". */
+ * "data.send_buffer". A changed hole has the id "data.hole". */
 bool mb_mpi_items_expect(struct mb_case *c, const char *check, struct mb_mpi_items *items);
 
 #endif
