@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/impl/include \
-	$(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(CHECK_CFLAGS)
+	$(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(LIBELF_CFLAGS) $(LIBDW_CFLAGS) $(CHECK_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -Wall -Wextra -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wvla -Wno-missing-field-initializers $(WERROR)
 
@@ -14,7 +14,7 @@ libstack_la_SOURCES =
 libstack_la_LIBADD = libutil.la
 libsuite_la_SOURCES =
 libsuite_la_LIBADD = libutil.la
-SUITE_LIBS = libsuite.la $(HWLOC_LIBS) $(JANSSON_LIBS)
+SUITE_LIBS = libsuite.la $(HWLOC_LIBS) $(JANSSON_LIBS) $(ELFUTILS_RUN_PATH)
 
 lib_LTLIBRARIES = libmatchbench.la
 libmatchbench_la_SOURCES =

@@ -44,6 +44,14 @@ MB_LIBRARY([ucx], [UCX], [ucx], [ucp/api/ucp.h], [-lucp -lucs], [ucp_tag_send_nb
            [the ucx target], [1.11], [UCP_API_MAJOR > 1 || UCP_API_MINOR >= 11])
 MB_LIBRARY([pmix], [PMIX], [pmix], [pmix.h], [-lpmix], [PMIx_Init],
            [starting applications with srun or mpirun])
+MB_LIBRARY([libelf], [LIBELF], [libelf], [gelf.h], [-lelf], [gelf_getsym],
+           [reading which MPI calls an application makes])
+MB_LIBRARY([libdw], [LIBDW], [libdw], [elfutils/libdwfl.h], [-ldw], [dwfl_getthread_frames],
+           [the stack of each rank after a crash or hang])
+AS_IF([test $have_libelf = yes], [AC_DEFINE([HAVE_LIBELF], [1], [libelf's headers are here.])])
+AS_IF([test $have_libdw = yes], [AC_DEFINE([HAVE_LIBDW], [1], [libdw's headers are here.])])
+dnl Both are loaded when wanted, so the program takes only their run paths.
+AC_SUBST([ELFUTILS_RUN_PATH], [`echo $LIBELF_LIBS $LIBDW_LIBS | tr ' ' '\n' | grep -e -rpath, | xargs`])
 MB_LIBRARY([check], [CHECK], [check], [check.h], [-lcheck], [suite_create], [the unit tests])
 
 AC_MSG_CHECKING([for gnuplot 5.2 or later])

@@ -8,7 +8,7 @@ jobs=${JOBS:-$(getconf _NPROCESSORS_ONLN)}
 # Debian's names. Nothing builds without the first list; the second adds targets, plots and tests.
 needed_packages=(gcc make autoconf automake libtool pkg-config libhwloc-dev libjansson-dev)
 wanted_packages=(check gnuplot-nox libfabric-dev libibverbs-dev ibverbs-providers libucx-dev
-    libpmix-dev libopenmpi-dev openmpi-bin libmpich-dev mpich jq)
+    libpmix-dev libopenmpi-dev openmpi-bin libmpich-dev mpich libelf-dev libdw-dev jq)
 
 say() {
     printf '\n== %s\n' "$*"
