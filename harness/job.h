@@ -42,6 +42,16 @@ enum mb_job_state {
     MB_JOB_SUSPENDED,   /* a rank stayed stopped or its host silent: no fault of the target */
 };
 
+/* Where each rank was: the one at fault, and then as many of the others as fit. */
+struct mb_job_stacks {
+    size_t count, used;
+    struct mb_job_stack {
+        int rank;
+        size_t at; /* in text, where it has a line for each frame, and then a 0 */
+    } of[64];
+    char text[48 << 10];
+};
+
 struct mb_job_outcome {
     enum mb_job_state state;
     int rank;           /* the rank at fault, or -1 */
@@ -49,6 +59,7 @@ struct mb_job_outcome {
     const char *ending; /* of a crash: the signal, as "SIGSEGV", or "exit" or "lost" */
     struct mb_rank_place place; /* of that rank */
     struct mb_crash_site crash;
+    struct mb_job_stacks stacks; /* of a crash or hang */
     json_t *results; /* after MB_JOB_DONE, one value for each rank; the caller's to free */
 };
 

@@ -113,11 +113,11 @@ void mb_failure_from_outcome(struct mb_failure *failure, const struct mb_job_out
                                                                : MB_CAUSE_MISMATCH;
     failure->expected = crashed ? "every rank to live" : "every rank to finish";
     failure->rank = outcome->rank;
+    failure->stacks = &outcome->stacks;
     if (!crashed)
         return;
     failure->signature.check = outcome->ending;
     failure->signature.frame = outcome->crash.frame;
-    failure->crash = outcome;
 }
 
 /* A record of one variant's failure, with all that decides whether it rejects. The caller frees its
@@ -154,13 +154,18 @@ static struct mb_case_record weigh_failure(const struct mb_case_result *r,
     return record;
 }
 
-static json_t *stacks_of(const struct mb_job_outcome *outcome)
+static json_t *stacks_of(const struct mb_job_stacks *stacks)
 {
-    json_t *frames = json_array();
-    for (const char *at = outcome->crash.stack, *end; (end = strchr(at, '\n')) != NULL;
-         at = end + 1)
-        json_array_append_new(frames, mb_json_textf("%.*s", (int)(end - at), at));
-    return json_pack("[{si so}]", "rank", outcome->rank, "frames", frames);
+    json_t *all = stacks->count > 0 ? json_array() : NULL;
+    for (size_t i = 0; i < stacks->count; i++) {
+        json_t *frames = json_array();
+        for (const char *at = stacks->text + stacks->of[i].at, *end;
+             (end = strchr(at, '\n')) != NULL; at = end + 1)
+            json_array_append_new(frames, mb_json_textf("%.*s", (int)(end - at), at));
+        json_array_append_new(all,
+                              json_pack("{si so}", "rank", stacks->of[i].rank, "frames", frames));
+    }
+    return all;
 }
 
 /* Keep the record of a new way of failing, with what its reader needs. */
@@ -180,7 +185,7 @@ static struct mb_case_record *add_failure(struct mb_case_result *r, struct mb_ca
     record.trace = failure->trace;
     record.reproducer = reproducer != NULL ? reproducer : failure->reproducer;
     record.after = failure->after;
-    record.stacks = failure->crash != NULL ? stacks_of(failure->crash) : NULL;
+    record.stacks = failure->stacks != NULL ? stacks_of(failure->stacks) : NULL;
     record.also = json_array();
     struct mb_record *kept =
         mb_records_add(&r->failures, &(struct mb_record){MB_RECORD_CASE, .of_case = record});

@@ -40,15 +40,15 @@ struct mb_failure {
     int rank; /* or -1 */
 
     /* The rest may be zero. */
-    const struct mb_job_outcome *crash; /* for its stack */
+    const struct mb_job_stacks *stacks;
     json_t *after;     /* of a bad close: the names of the cases that those ranks had run */
     const char *trace; /* these two are from mb_evidence_attach() */
     const char *reproducer;
     enum mb_answer recurs; /* if so, `certify --replay` on the trace is how to run it again */
 };
 
-/* Fill in the cause, the rank and what was expected, and of a crash its check, frame and stack. The
- * failure borrows from the outcome. */
+/* Fill in the cause, the rank, the stacks and what was expected, and of a crash its check and
+ * frame. The failure borrows from the outcome. */
 void mb_failure_from_outcome(struct mb_failure *failure, const struct mb_job_outcome *outcome);
 
 void mb_case_result_fail(struct mb_case_result *r, const struct mb_failure *failure);

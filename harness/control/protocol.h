@@ -27,6 +27,7 @@ enum mb_message_kind {
     MB_MSG_WELCOME, /* JSON: the rank's number, the target and the environment */
     MB_MSG_PROBE,   /* asks for a status */
     MB_MSG_END,     /* kill the rank, clean up, and send a last status */
+    MB_MSG_STACK,   /* stop the rank for good; back, its stack as text, and then a status */
     /* From a monitor. */
     MB_MSG_STATUS, /* struct mb_rank_status */
     MB_MSG_OUTPUT, /* what the rank printed; from the launcher guard, what the launcher printed */

@@ -9,11 +9,11 @@
 #include <string.h>
 #include <sys/time.h>
 
-#define MAX_FRAMES 32
 #define HANDLER_FRAMES 2 /* ours, and the kernel's return from it */
 #define HANDLER_SECONDS 1
 
 static struct mb_crash_site *noted;
+static struct mb_crash_trace *traced;
 static const void *c_library;
 static int fatal_signal;
 
@@ -53,24 +53,25 @@ static void note_crash(int number)
     fatal_signal = number;
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = die}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_sec = HANDLER_SECONDS}, NULL);
-    void *addresses[MAX_FRAMES];
-    Dl_info frames[MAX_FRAMES] = {0};
-    int count = backtrace(addresses, MAX_FRAMES), kept = 0;
-    for (int i = HANDLER_FRAMES; i < count; i++) {
-        Dl_info *frame = &frames[kept++];
-        if (dladdr(addresses[i], frame) == 0)
-            continue;
-        const char *base = frame->dli_sname != NULL ? frame->dli_saddr : frame->dli_fbase;
-        size_t used = strlen(noted->stack);
-        snprintf(noted->stack + used, sizeof noted->stack - used, "%s(%s+%#tx)\n",
-                 basename(frame->dli_fname), frame->dli_sname != NULL ? frame->dli_sname : "",
-                 (const char *)addresses[i] - base);
+    void *addresses[MB_MAX_FRAMES];
+    Dl_info frames[MB_MAX_FRAMES] = {0};
+    int count = backtrace(addresses, MB_MAX_FRAMES), kept = 0;
+    for (int i = HANDLER_FRAMES; i < count; i++, kept++) {
+        Dl_info *frame = &frames[kept];
+        struct mb_crash_frame *trace = &traced->frames[kept];
+        dladdr(addresses[i], frame);
+        trace->address = (uintptr_t)addresses[i];
+        trace->file_base = (uintptr_t)frame->dli_fbase;
+        trace->function_base = (uintptr_t)frame->dli_saddr;
+        snprintf(trace->file, sizeof trace->file, "%s", frame->dli_fname ?: "");
+        snprintf(trace->function, sizeof trace->function, "%s", frame->dli_sname ?: "");
     }
+    traced->count = (unsigned)kept;
     name_top_frame(frames, kept);
     die(number);
 }
 
-void mb_crash_watch(struct mb_crash_site *site)
+void mb_crash_watch(struct mb_crash_site *site, struct mb_crash_trace *trace)
 {
     static const int fatal[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
     void *first;
@@ -79,6 +80,7 @@ void mb_crash_watch(struct mb_crash_site *site)
     if (dladdr(gnu_get_libc_version(), &library) != 0)
         c_library = library.dli_fbase;
     noted = site;
+    traced = trace;
     for (size_t i = 0; i < MB_COUNT(fatal); i++)
         sigaction(fatal[i], &(struct sigaction){.sa_handler = note_crash, .sa_flags = SA_RESETHAND},
                   NULL);

@@ -7,10 +7,12 @@
 #include "harness/host/process.h"
 #include "harness/host/system.h"
 #include "harness/mpi/cache.h"
+#include "harness/rank/stack.h"
 #include "harness/rank/steer.h"
 #include "impl/runtime/local.h"
 #include "impl/util/clock.h"
 #include "results/verdict/exit_status.h"
+#include "support/memory.h"
 #include <dirent.h>
 #include <fcntl.h>
 #include <matchbench/transport.h>
@@ -276,6 +278,28 @@ static void freeze(pid_t rank)
     }
 }
 
+/* The job is about to end, so the rank is left stopped. */
+static void send_stack(struct monitor *monitor)
+{
+    if (!monitor->status.died)
+        freeze(monitor->rank);
+    collect(monitor, false);
+    char *text;
+    size_t len;
+    FILE *to = mb_memory_or_exit(open_memstream(&text, &len));
+    struct mb_path program = {""};
+    monitor->find_program(&program);
+    if (monitor->status.died || monitor->heartbeat->trace.count > 0)
+        mb_stack_of_crash(to, &monitor->heartbeat->trace, program.text);
+    else
+        mb_stack_of_process(to, monitor->rank);
+    if (fclose(to) != 0)
+        mb_memory_exhausted();
+    mb_channel_send(&monitor->supervisor, MB_MSG_STACK, text, len);
+    free(text);
+    report(monitor);
+}
+
 static void end_rank(struct monitor *monitor)
 {
     if (monitor->status.cleaned)
@@ -301,6 +325,8 @@ static void obey(struct monitor *monitor, const struct mb_frame *frame)
     }
     if (frame->kind == MB_MSG_OPENED)
         mb_cleanup_note(&monitor->cleanup, monitor->rank);
+    else if (frame->kind == MB_MSG_STACK)
+        send_stack(monitor);
     else
         answer_probe(monitor);
 }

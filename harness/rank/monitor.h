@@ -26,6 +26,7 @@ struct mb_heartbeat {
     atomic_bool announced;
     struct mb_rank_place place;
     struct mb_crash_site crash;
+    struct mb_crash_trace trace;
 };
 
 /* The places of a rank's arguments, after the program's name and "rank". A text may be "". */

@@ -328,7 +328,7 @@ int mb_rank_main(int argc, const char *const *argv, mb_rank_wrap_fn *wrap)
         return MB_EXIT_USAGE;
     }
     close(fd);
-    mb_crash_watch(&heartbeat->crash);
+    mb_crash_watch(&heartbeat->crash, &heartbeat->trace);
     const struct mb_rank_setup *setup = &heartbeat->setup;
     fcntl(setup->channel, F_SETFD, FD_CLOEXEC);
     struct mb_rank rank = {

@@ -140,6 +140,26 @@ static void say_crash(struct mb_job_outcome *outcome, const struct mb_job_rank *
         say(outcome, " was lost: it was killed from outside, or its host is cut off");
 }
 
+static void add_stack(struct mb_job_stacks *stacks, const struct mb_job *job, int rank)
+{
+    const char *text = job->members[rank].stack ?: "(no stack: its monitor did not answer)\n";
+    size_t size = strlen(text) + 1;
+    if (stacks->count == MB_COUNT(stacks->of) || size > sizeof stacks->text - stacks->used)
+        return;
+    stacks->of[stacks->count++] = (struct mb_job_stack){rank, stacks->used};
+    memcpy(stacks->text + stacks->used, text, size);
+    stacks->used += size;
+}
+
+static void take_stacks(struct mb_job *job, struct mb_job_outcome *outcome)
+{
+    mb_loop_ask_stacks(job);
+    add_stack(&outcome->stacks, job, outcome->rank);
+    for (int i = 0; i < job->ranks; i++)
+        if (i != outcome->rank)
+            add_stack(&outcome->stacks, job, i);
+}
+
 void mb_blame_rank(struct mb_job *job, enum mb_job_state state, struct mb_job_outcome *outcome)
 {
     *outcome = (struct mb_job_outcome){.state = state, .rank = -1};
@@ -170,4 +190,6 @@ void mb_blame_rank(struct mb_job *job, enum mb_job_state state, struct mb_job_ou
     mb_text_clean(outcome->place.variant, sizeof outcome->place.variant);
     mb_text_clean(outcome->place.activity, sizeof outcome->place.activity);
     mb_text_clean(outcome->detail, sizeof outcome->detail);
+    if (outcome->state == MB_JOB_CRASHED || outcome->state == MB_JOB_HUNG)
+        take_stacks(job, outcome);
 }

@@ -27,6 +27,7 @@ static void free_job(struct mb_job *job)
     for (int i = 0; i < job->ranks; i++) {
         json_decref(job->members[i].result);
         free(job->members[i].share.data);
+        free(job->members[i].stack);
     }
     mb_launch_free(&job->launch);
     json_decref(job->environment);

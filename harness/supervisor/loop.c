@@ -1,6 +1,7 @@
 /* The supervisor's loop: take in the ranks' messages, serve their barriers, and notice a hang. */
 #include "harness/supervisor/state.h"
 #include "impl/util/clock.h"
+#include "support/memory.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,7 +47,6 @@ static void take_status(struct mb_job *job, struct mb_job_rank *member,
     END_TEXT(status->place.variant);
     END_TEXT(status->place.activity);
     END_TEXT(status->crash.frame);
-    END_TEXT(status->crash.stack);
     member->probes -= member->probes > 0;
     member->asked_at = mb_clock_ns();
     uint64_t elapsed = sample(member);
@@ -64,6 +64,9 @@ static void hear_monitor(struct mb_job *job, struct mb_job_rank *member)
     for (struct mb_frame frame; mb_channel_take(&member->monitor, &frame);) {
         if (frame.kind == MB_MSG_STATUS && frame.len == sizeof member->status) {
             take_status(job, member, &frame);
+        } else if (frame.kind == MB_MSG_STACK) {
+            free(member->stack);
+            member->stack = mb_memory_or_exit(strndup(frame.len ? frame.data : "", frame.len));
         } else if (frame.kind == MB_MSG_OUTPUT) {
             mb_output_tail_add(&member->output, frame.data, frame.len);
             if (job->settings.show_output)
@@ -326,6 +329,16 @@ static bool is_fresh(const struct mb_job_rank *member)
 void mb_loop_refresh(struct mb_job *job)
 {
     ask_monitors(job, MB_MSG_PROBE, is_fresh);
+}
+
+static bool has_sent_stack(const struct mb_job_rank *member)
+{
+    return member->stack != NULL || member->monitor.fd < 0;
+}
+
+void mb_loop_ask_stacks(struct mb_job *job)
+{
+    ask_monitors(job, MB_MSG_STACK, has_sent_stack);
 }
 
 static bool is_cleaned(const struct mb_job_rank *member)

@@ -27,6 +27,7 @@ struct mb_job_rank {
     struct mb_rank_opened opened;
     struct mb_rank_status status; /* the latest from its monitor */
     struct mb_output_tail output;
+    char *stack;          /* its monitor's answer to MB_MSG_STACK, or NULL */
     unsigned death_order; /* 1 for the first rank that was seen to die; 0 while it lives */
     unsigned probes;      /* that its monitor has yet to answer */
     uint64_t asked_at;    /* since when its monitor has owed an answer */
@@ -81,11 +82,14 @@ enum mb_job_state mb_loop_await_exit(struct mb_job *job, uint64_t timeout);
 /* Get a fresh status from each monitor that still answers. */
 void mb_loop_refresh(struct mb_job *job);
 
+/* Get each rank's stack, after which the job can only end. */
+void mb_loop_ask_stacks(struct mb_job *job);
+
 /* Kill the ranks, and wait until nothing of the job is left. */
 void mb_loop_end(struct mb_job *job);
 
 /* Say which rank brought the job to this state, and how. A silent host outranks a crash, and
- * that any other state. */
+ * that any other state. After a crash or a hang, the job can only end. */
 void mb_blame_rank(struct mb_job *job, enum mb_job_state state, struct mb_job_outcome *outcome);
 
 #endif

@@ -240,6 +240,8 @@ void mb_explorer_report(const struct mb_explorer_job *runner,
         report.signature.rule = "discard.completes";
     if (symptom->cause == MB_CAUSE_CRASH)
         mb_failure_from_outcome(&report, &runner->crash);
+    else if (failure->finding.symptom == MB_SYMPTOM_HANG)
+        report.stacks = &runner->hang;
     report.expected = symptom->expected;
     report.rank = failure->finding.rank;
     mb_case_result_fail(r, &report);

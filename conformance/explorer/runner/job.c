@@ -128,6 +128,8 @@ mb_status mb_explorer_job_run(struct mb_explorer_job *runner, const struct mb_pr
     json_decref(args);
     status = interpret(runner, program, &outcome, finding);
     json_decref(outcome.results);
+    if (finding->symptom == MB_SYMPTOM_HANG)
+        runner->hang = outcome.stacks;
     if (status == MB_OK && finding->symptom != MB_SYMPTOM_NONE) {
         mb_job_kill(runner->job);
         runner->job = NULL;

@@ -13,6 +13,7 @@ struct mb_explorer_job {
     struct mb_job *job;
     int ranks;
     struct mb_job_outcome crash; /* the latest */
+    struct mb_job_stacks hang;   /* likewise; empty if a rank itself gave up waiting */
     uint64_t operations;         /* in the runs that passed */
     uint64_t busy; /* nanoseconds of processor time that the busiest rank of each took */
 };
