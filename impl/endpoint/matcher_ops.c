@@ -86,6 +86,34 @@ static mb_status no_get(void *self, mb_remote *remote, size_t offset, void *buf,
     return lacks("get");
 }
 
+static mb_status no_window_open_direct(void *self, void *base, size_t len, unsigned flags,
+                                       struct mb_window_key *key, mb_window **window)
+{
+    return lacks("direct windows");
+}
+
+static mb_status no_window_allocate(void *self, size_t len, unsigned flags, void **base,
+                                    struct mb_window_key *key, mb_window **window)
+{
+    return lacks("direct windows");
+}
+
+static mb_status no_remote_map(void *self, mb_remote *remote, void **base)
+{
+    return lacks("direct windows");
+}
+
+static bool no_remote_is_direct(void *self, const mb_remote *remote)
+{
+    return false;
+}
+
+static mb_status no_atomic(void *self, mb_remote *remote, size_t offset,
+                           const struct mb_access *access, mb_counter *counter)
+{
+    return lacks("atomics");
+}
+
 static void no_batch(void *self, bool begin)
 {
 }
@@ -126,6 +154,11 @@ mb_status mb_matcher_ops_adopt(const char *name, const struct mb_matcher_ops *th
     FILL(get, no_get);
     FILL(batch, no_batch);
     FILL(extension, no_extension);
+    FILL(window_open_direct, no_window_open_direct);
+    FILL(window_allocate, no_window_allocate);
+    FILL(remote_map, no_remote_map);
+    FILL(remote_is_direct, no_remote_is_direct);
+    FILL(atomic, no_atomic);
     return MB_OK;
 }
 
@@ -144,5 +177,7 @@ void mb_matcher_ops_restrict(struct mb_matcher_ops *ops, uint64_t capabilities)
     NEEDS(message_recvv, MB_CAP_IOVEC, no_message_recvv);
     NEEDS(message_discard, MB_CAP_DISCARD, no_message_discard);
     NEEDS(window_open, MB_CAP_RMA, no_window_open);
+    NEEDS(window_open_direct, MB_CAP_RMA, no_window_open_direct);
+    NEEDS(window_allocate, MB_CAP_RMA, no_window_allocate);
     NEEDS(remote_open, MB_CAP_RMA, no_remote_open);
 }

@@ -1,4 +1,4 @@
-/* The public calls for put and get, and their counters. */
+/* The public calls for put, get and atomics, and their counters. */
 #include "impl/endpoint/check.h"
 #include <pthread.h>
 #include <stdio.h>
@@ -21,6 +21,32 @@ mb_status mb_window_open(mb_ep *ep, void *base, size_t len, struct mb_window_key
     return ep->ops.window_open(ep->self, base, len, key, window);
 }
 
+static mb_status check_direct(unsigned flags, struct mb_window_key *key, mb_window **window)
+{
+    if (key == NULL || window == NULL)
+        return mb_refuse_null();
+    *key = (struct mb_window_key){{0}};
+    if ((flags & ~MB_WINDOW_THIS_HOST) != 0)
+        return mb_fail(MB_ERR_ARG, "a window has no flag %#x", flags & ~MB_WINDOW_THIS_HOST);
+    return MB_OK;
+}
+
+mb_status mb_window_open_direct(mb_ep *ep, void *base, size_t len, unsigned flags,
+                                struct mb_window_key *key, mb_window **window)
+{
+    mb_status status = check_direct(flags, key, window);
+    return status == MB_OK ? ep->ops.window_open_direct(ep->self, base, len, flags, key, window)
+                           : status;
+}
+
+mb_status mb_window_allocate(mb_ep *ep, size_t len, unsigned flags, void **base,
+                             struct mb_window_key *key, mb_window **window)
+{
+    mb_status status = base != NULL ? check_direct(flags, key, window) : mb_refuse_null();
+    return status == MB_OK ? ep->ops.window_allocate(ep->self, len, flags, base, key, window)
+                           : status;
+}
+
 void mb_window_close(mb_ep *ep, mb_window *window)
 {
     if (window != NULL)
@@ -40,6 +66,18 @@ void mb_remote_close(mb_ep *ep, mb_remote *remote)
         ep->ops.remote_close(ep->self, remote);
 }
 
+mb_status mb_remote_map(mb_ep *ep, mb_remote *remote, void **base)
+{
+    if (remote == NULL || base == NULL)
+        return mb_refuse_null();
+    return ep->ops.remote_map(ep->self, remote, base);
+}
+
+int mb_remote_is_direct(mb_ep *ep, const mb_remote *remote)
+{
+    return remote != NULL && ep->ops.remote_is_direct(ep->self, remote);
+}
+
 mb_status mb_put(mb_ep *ep, mb_remote *remote, size_t offset, const void *buf, size_t len,
                  mb_counter *counter)
 {
@@ -54,6 +92,28 @@ mb_status mb_get(mb_ep *ep, mb_remote *remote, size_t offset, void *buf, size_t 
     if (!mb_buffer_fits(ep, buf, len) || remote == NULL || counter == NULL)
         return mb_refuse_buffer(ep, buf, len);
     return ep->ops.get(ep->self, remote, offset, buf, len, counter);
+}
+
+static mb_status start_atomic(mb_ep *ep, mb_remote *remote, size_t offset, struct mb_access access,
+                              mb_counter *counter)
+{
+    if (remote == NULL || access.local == NULL || counter == NULL)
+        return mb_refuse_null();
+    return ep->ops.atomic(ep->self, remote, offset, &access, counter);
+}
+
+mb_status mb_fetch_add(mb_ep *ep, mb_remote *remote, size_t offset, uint64_t addend,
+                       uint64_t *before, mb_counter *counter)
+{
+    struct mb_access access = {MB_ACCESS_FETCH_ADD, before, sizeof *before, addend, 0};
+    return start_atomic(ep, remote, offset, access, counter);
+}
+
+mb_status mb_compare_swap(mb_ep *ep, mb_remote *remote, size_t offset, uint64_t expected,
+                          uint64_t desired, uint64_t *before, mb_counter *counter)
+{
+    struct mb_access access = {MB_ACCESS_COMPARE_SWAP, before, sizeof *before, desired, expected};
+    return start_atomic(ep, remote, offset, access, counter);
 }
 
 mb_status mb_counter_open(mb_counter **counter)

@@ -152,6 +152,7 @@ static MB_NOINLINE mb_status deliver_other(struct mb_stack *stack, int rank,
     case MB_PACKET_RECALL: return on_recall(stack, peer, header.word);
     case MB_PACKET_PUT:
     case MB_PACKET_GET: return mb_rma_on_access(stack, peer, header, data, len);
+    case MB_PACKET_ATOMIC: return mb_rma_on_atomic(stack, peer, header, data, len);
     case MB_PACKET_PAUSE:
         peer->paused = header.context != 0;
         mb_peer_review(peer);

@@ -40,6 +40,18 @@ static unsigned progress(void *self)
     X(window_open,                                                                                 \
       (void *self, void *base, size_t len, struct mb_window_key *key, mb_window **window),         \
       (self, base, len, key, window))                                                              \
+    X(window_open_direct,                                                                          \
+      (void *self, void *base, size_t len, unsigned flags, struct mb_window_key *key,              \
+       mb_window **out),                                                                           \
+      (self, base, len, flags, key, out))                                                          \
+    X(window_allocate,                                                                             \
+      (void *self, size_t len, unsigned flags, void **base, struct mb_window_key *key,             \
+       mb_window **out),                                                                           \
+      (self, len, flags, base, key, out))                                                          \
+    X(remote_map, (void *self, mb_remote *remote, void **base), (self, remote, base))              \
+    X(atomic,                                                                                      \
+      (void *self, mb_remote *at, size_t offset, const struct mb_access *what, mb_counter *done),  \
+      (self, at, offset, what, done))                                                              \
     X(remote_open, (void *self, int rank, const struct mb_window_key *key, mb_remote **remote),    \
       (self, rank, key, remote))                                                                   \
     X(put,                                                                                         \
@@ -104,6 +116,7 @@ const struct mb_matcher_ops mb_proto_ops = {.size = sizeof mb_proto_ops,
                                             .recv_wait = mb_stack_recv_wait,
                                             .window_close = mb_stack_window_close,
                                             .remote_close = mb_stack_remote_close,
+                                            .remote_is_direct = mb_stack_remote_is_direct,
                                             .batch = mb_stack_batch,
                                             EACH_LOCKABLE(PLAIN_ENTRY)};
 
@@ -112,5 +125,6 @@ const struct mb_matcher_ops mb_proto_locked_ops = {.size = sizeof mb_proto_locke
                                                    .progress = locked_progress,
                                                    .window_close = locked_window_close,
                                                    .remote_close = locked_remote_close,
+                                                   .remote_is_direct = mb_stack_remote_is_direct,
                                                    .batch = locked_batch,
                                                    EACH_LOCKABLE(LOCKED_ENTRY)};

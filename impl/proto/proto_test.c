@@ -103,7 +103,7 @@ static void expect_next_packet(uint32_t kind)
 START_TEST(accesses_pass_paused_sends_and_split_no_message)
 {
     static char two_packets[SCRIPTED_PACKET + 1];
-    mb_remote remote = {.window = 9, .rank = 1};
+    mb_remote remote = {.card = {.window = 9, .owner = 1}};
     mb_request *reqs[3];
     pause_sends(true);
     peer.tokens = 0;
@@ -157,10 +157,39 @@ START_TEST(window_closed_in_mid_put_is_not_written_again)
 }
 END_TEST
 
+static mb_status atomic_arrival(const mb_window *window, enum mb_access_kind kind, uint64_t offset,
+                                uint64_t operand, uint64_t expected)
+{
+    struct mb_wire_atomic wire = {{55, offset, sizeof(uint64_t)}, operand, expected};
+    return scripted_arrival((struct mb_header){window->handle, kind, MB_PACKET_ATOMIC}, &wire,
+                            sizeof wire);
+}
+
+START_TEST(owner_answers_an_atomic_only_on_a_whole_word)
+{
+    uint64_t words[2] = {40, 7};
+    struct mb_window_key name;
+    mb_window *window = NULL;
+    mb_stack_window_open(peer.stack, words, sizeof words, &name, &window);
+    atomic_arrival(window, MB_ACCESS_FETCH_ADD, 0, 2, 0);
+    ck_assert_mem_eq(peer.payload, &(uint64_t){40}, sizeof(uint64_t));
+    atomic_arrival(window, MB_ACCESS_COMPARE_SWAP, 0, 1, 40);
+    ck_assert_mem_eq(peer.payload, &(uint64_t){42}, sizeof(uint64_t));
+    atomic_arrival(window, MB_ACCESS_COMPARE_SWAP, 8, 9, 7);
+    for (uint64_t offset = 4; offset <= sizeof words; offset += 12) {
+        atomic_arrival(window, MB_ACCESS_FETCH_ADD, offset, 1, 0);
+        ck_assert(peer.header.kind == MB_PACKET_DONE && peer.header.context == MB_ENDED_REFUSED);
+    }
+    ck_assert_int_eq(atomic_arrival(window, MB_ACCESS_PUT, 0, 1, 0), MB_ERR_PEER);
+    ck_assert(words[0] == 42 && words[1] == 9);
+}
+END_TEST
+
 MB_UNIT_MAIN("proto", scripted_start, scripted_stop,
              sends_with_no_token_wait_in_order_and_can_be_cancelled,
              unmatched_synchronous_send_is_recalled, refused_read_resumes_in_packets_at_its_offset,
              corrupt_packet_loses_the_peer_and_allocates_nothing,
              flood_is_paused_at_the_limit_and_resumed,
              accesses_pass_paused_sends_and_split_no_message, paused_send_fails_with_its_peer,
-             window_closed_in_mid_put_is_not_written_again)
+             window_closed_in_mid_put_is_not_written_again,
+             owner_answers_an_atomic_only_on_a_whole_word)

@@ -286,6 +286,10 @@ mb_status mb_rendezvous_on_data(struct mb_stack *stack, struct mb_peer *peer,
 void mb_stack_done(void *self, void *cookie, mb_status result)
 {
     mb_request *req = cookie;
+    if (req->slow.remote != NULL) {
+        mb_rma_done(self, req, result);
+        return;
+    }
     if (result != MB_OK && req->role == MB_ROLE_RECEIVE)
         req->slow.offer->refused = true;
     else if (result != MB_OK && req->slow.failure == MB_OK)

@@ -51,6 +51,7 @@ void mb_request_move(struct mb_stack *stack, mb_request *req, enum mb_step step)
     case MB_STEP_ASKING:
     case MB_STEP_ANSWERING:
     case MB_STEP_RECALLING:
+    case MB_STEP_ACCESSING:
         mb_list_append(&peer->replies, node);
         mb_peer_wake(stack, peer);
         break;

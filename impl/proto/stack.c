@@ -116,12 +116,12 @@ static void init(struct mb_stack *stack, const struct mb_setup *setup)
     mb_list_init(&stack->reading);
     mb_list_init(&stack->spent);
     mb_list_init(&stack->claimed);
+    mb_list_init(&stack->remotes);
     mb_pool_init(&stack->requests, mb_round_up(sizeof(mb_request), MB_CACHE_LINE),
                  MB_POOL_UNLIMITED);
     mb_pool_init(&stack->messages, sizeof(mb_message), MB_POOL_UNLIMITED);
     mb_pool_init(&stack->bodies, MB_SMALL_BODY, MB_POOL_UNLIMITED);
     mb_pool_init(&stack->offers, sizeof(struct mb_offer), MB_POOL_UNLIMITED);
-    mb_pool_init(&stack->remotes, sizeof(mb_remote), MB_POOL_UNLIMITED);
     pthread_mutex_init(&stack->lock, NULL);
     for (int rank = 0; rank < setup->ranks; rank++) {
         stack->peers[rank].rank = rank;
@@ -258,21 +258,19 @@ void mb_proto_destroy(struct mb_stack *stack)
     stack->closing = true;
     if (stack->link_count > 1)
         linger(stack);
+    mb_windows_close_all(stack);
     while (stack->link_count-- > 0)
         stack->links[stack->link_count].ops.close(stack->links[stack->link_count].self);
     free_messages(stack, &stack->unexpected.order);
     free_messages(stack, &stack->claimed);
     for (int rank = 0; rank < stack->setup->ranks; rank++)
         free(stack->peers[rank].cause);
-    for (uint32_t i = 0; i < stack->windows.count; i++)
-        free(stack->windows.slots[i].object);
     mb_handles_fini(&stack->windows);
     mb_handles_fini(&stack->handles);
     mb_pool_fini(&stack->requests);
     mb_pool_fini(&stack->messages);
     mb_pool_fini(&stack->bodies);
     mb_pool_fini(&stack->offers);
-    mb_pool_fini(&stack->remotes);
     mb_unexpected_fini(&stack->unexpected);
     mb_posted_fini(&stack->posted);
     pthread_mutex_destroy(&stack->lock);

@@ -66,9 +66,12 @@ enum mb_step {
     MB_STEP_AWAIT_READS,    /* for the link to end those that it has begun */
     MB_STEP_ANSWERING,      /* in replies, to send DONE */
     MB_STEP_RECALLING,      /* in replies, to send RECALL */
+    MB_STEP_ACCESSING,      /* in replies, to give a direct access to the link */
+    MB_STEP_AWAIT_ACCESS,   /* for the link to end that */
     MB_STEP_DRAINING,       /* over, once the link gives its buffers back */
 };
 
+/* An atomic is a get of what its word held. */
 enum mb_role { MB_ROLE_RECEIVE, MB_ROLE_SEND, MB_ROLE_SSEND, MB_ROLE_PUT, MB_ROLE_GET };
 
 /* Regions that a send has exposed, or that a receive is reading. */
@@ -103,8 +106,12 @@ struct mb_request {
         size_t window_offset;
         struct mb_offer *offer;
         mb_counter *counter;
-        mb_window *window; /* that a peer's put or get is using */
-        unsigned pending;  /* reads and bulk sends that the link has not ended */
+        mb_window *window;       /* that a peer's put or get is using */
+        const mb_remote *remote; /* that our own is using */
+        uint64_t operand;        /* of an atomic; at the owner, its answer */
+        uint64_t expected;
+        enum mb_access_kind access;
+        unsigned pending; /* reads and bulk sends that the link has not ended */
         mb_status failure;
         bool internal; /* no caller waits for it */
         bool by_read;
@@ -131,13 +138,24 @@ struct mb_message {
     };
 };
 
+enum { MB_STACK_LINKS = 3 };
+
 struct mb_window {
     char *base;
     size_t length;
     uint64_t handle;
+    bool allocated;
+    uint64_t file_offset;
+    bool published[MB_STACK_LINKS];
+    void *publications[MB_STACK_LINKS];
 };
 
-enum { MB_STACK_LINKS = 3 };
+/* One nameless file holds all of a rank's allocated windows, so they take one descriptor. */
+struct mb_window_file {
+    int fd; /* open while there are windows */
+    size_t windows;
+    uint64_t end;
+};
 
 struct mb_stack {
     struct mb_link_lull *lull;    /* the first link's, or no_lull */
@@ -162,9 +180,10 @@ struct mb_stack {
     struct mb_list claimed;
     struct mb_pool bodies;
     struct mb_pool offers;
-    struct mb_pool remotes;
+    struct mb_list remotes;
     struct mb_handles handles; /* of requests */
     struct mb_handles windows;
+    struct mb_window_file window_file;
     struct mb_link links[MB_STACK_LINKS]; /* self is the first */
     size_t link_count;
     struct mb_link_sink sink;
@@ -353,26 +372,69 @@ void mb_stack_done(void *self, void *cookie, mb_status result);
 mb_status mb_stack_deliver(void *self, int peer, struct mb_header header, const void *data,
                            size_t len);
 
-/* ---- rma.c ---- */
+/* ---- window.c ---- */
+
+/* What is in an mb_window_key. The fields after direct are for a direct window. */
+struct mb_window_card {
+    uint64_t window;
+    int32_t owner;
+    bool direct;
+    bool allocated;
+    /* The link that carries every rank's atomics, as a device's may not mix with a processor's.
+     * With 0 they are processors': the origin's where it is mapped, and else the owner's. */
+    uint8_t atomics_link;
+    uint64_t address;
+    uint64_t length;
+    struct mb_region regions[MB_STACK_LINKS]; /* empty where a link has not published it */
+    int32_t pid;                              /* these three find an allocated window */
+    int32_t fd;
+    uint64_t file_offset;
+};
 
 struct mb_remote {
-    uint64_t window;
-    int rank;
+    struct mb_window_card card;
+    struct mb_list node;
+    bool direct;  /* as mb_remote_is_direct() says */
+    bool to_map;  /* at the first access */
+    bool at_hand; /* it is in this process, at base */
+    bool by_link; /* the link that reaches the owner has published it */
+    uintptr_t base;
 };
 
 mb_status mb_stack_window_open(void *self, void *base, size_t len, struct mb_window_key *key,
                                mb_window **window);
+mb_status mb_stack_window_open_direct(void *self, void *base, size_t len, unsigned flags,
+                                      struct mb_window_key *key, mb_window **window);
+mb_status mb_stack_window_allocate(void *self, size_t len, unsigned flags, void **base,
+                                   struct mb_window_key *key, mb_window **window);
 void mb_stack_window_close(void *self, mb_window *window);
 mb_status mb_stack_remote_open(void *self, int rank, const struct mb_window_key *key,
                                mb_remote **remote);
 void mb_stack_remote_close(void *self, mb_remote *remote);
+mb_status mb_stack_remote_map(void *self, mb_remote *remote, void **base);
+bool mb_stack_remote_is_direct(void *self, const mb_remote *remote);
+
+/* Close every window and remote, while the links are open. */
+void mb_windows_close_all(struct mb_stack *stack);
+
+/* ---- rma.c ---- */
+
 mb_status mb_stack_put(void *self, mb_remote *remote, size_t offset, const void *buf, size_t len,
                        mb_counter *counter);
 mb_status mb_stack_get(void *self, mb_remote *remote, size_t offset, void *buf, size_t len,
                        mb_counter *counter);
+mb_status mb_stack_atomic(void *self, mb_remote *remote, size_t offset,
+                          const struct mb_access *access, mb_counter *counter);
 
-/* Send PUT or GET. False if it has to wait. */
+/* Send PUT, GET or ATOMIC, or leave the access to the link. False if it has to wait. */
 bool mb_rma_start(struct mb_stack *stack, mb_request *req);
+bool mb_rma_hand_to_link(struct mb_stack *stack, mb_request *req);
+void mb_rma_done(struct mb_stack *stack, mb_request *req, mb_status result);
+
+/* Have the accesses that peers have begun on a window touch nothing more, and end as refused. */
+void mb_rma_refuse_all(struct mb_stack *stack, const mb_window *window);
+mb_status mb_rma_on_atomic(struct mb_stack *stack, struct mb_peer *peer, struct mb_header header,
+                           const void *data, size_t len);
 mb_status mb_rma_on_access(struct mb_stack *stack, struct mb_peer *peer, struct mb_header header,
                            const void *data, size_t len);
 

@@ -24,6 +24,7 @@ enum mb_packet_kind {
     MB_PACKET_GET,    /* window                     mb_wire_access */
     MB_PACKET_PAUSE,  /*             1, or 0 to let new messages come again */
     MB_PACKET_RECALL, /* send                       (answered only if it is still unmatched) */
+    MB_PACKET_ATOMIC, /* window      its kind       mb_wire_atomic; answered as a GET is */
 };
 
 enum mb_wire_ending { MB_ENDED_WELL, MB_ENDED_REFUSED, MB_ENDED_RECALLED };
@@ -43,6 +44,12 @@ struct mb_wire_access {
     uint64_t origin; /* the handle for DONE or DATA */
     uint64_t offset;
     uint64_t length;
+};
+
+struct mb_wire_atomic {
+    struct mb_wire_access access;
+    uint64_t operand;
+    uint64_t expected;
 };
 
 enum { MB_OFFER_REGIONS = 16, MB_MAX_EAGER = 1 << 20 };

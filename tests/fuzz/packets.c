@@ -16,7 +16,7 @@ static void start_operation(struct operation *op, const uint8_t *step, mb_counte
     size_t len = (size_t)step[2] * step[3] / 2;
     struct mb_key key = mb_key_of(0, 1, step[1] % 2);
     struct mb_window_key name;
-    mb_remote remote = {1, 1};
+    mb_remote remote = {.card = {.window = 1, .owner = 1}};
     mb_window *window = NULL;
     mb_request *req = NULL;
     mb_message *message = NULL;
@@ -48,14 +48,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     peer.readable = 20000;
     while (size >= STEP_BYTES && !peer.stack->peers[1].lost) {
         const uint8_t *step = data;
-        size_t len = step[0] % 16 <= MB_PACKET_RECALL ? mb_min(step[3], size - STEP_BYTES) : 0;
+        size_t len = step[0] % 16 <= MB_PACKET_ATOMIC ? mb_min(step[3], size - STEP_BYTES) : 0;
         data += STEP_BYTES + len;
         size -= STEP_BYTES + len;
         /* A word is a small tag, or looks like a handle. */
         uint64_t word = (uint64_t)(step[1] >> 4 & 3) << 32 | (step[1] & 15);
-        if (step[0] % 16 <= MB_PACKET_RECALL)
-            scripted_arrival((struct mb_header){word, step[2] % 2, step[0] % 16}, data - len, len);
-        else if (step[0] % 16 == MB_PACKET_RECALL + 1)
+        if (step[0] % 16 <= MB_PACKET_ATOMIC)
+            scripted_arrival((struct mb_header){word, step[2] % 4, step[0] % 16}, data - len, len);
+        else if (step[0] % 16 == MB_PACKET_ATOMIC + 1)
             peer.tokens = step[1];
         else if (started < OPERATIONS)
             start_operation(&ops[started++], step, counter);

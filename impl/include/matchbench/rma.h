@@ -1,4 +1,4 @@
-/* Put and get over windows, with completion counters. They need MB_CAP_RMA.
+/* Put, get and atomics over windows, with completion counters. They need MB_CAP_RMA.
  * A window's owner may have to make progress for an access to complete. */
 #ifndef MATCHBENCH_RMA_H
 #define MATCHBENCH_RMA_H
@@ -11,7 +11,7 @@ extern "C" {
 
 typedef struct mb_window mb_window;   /* local memory that other ranks may access */
 typedef struct mb_remote mb_remote;   /* another rank's window, ready for use here */
-typedef struct mb_counter mb_counter; /* counts finished puts and gets */
+typedef struct mb_counter mb_counter; /* counts finished accesses */
 
 /* Names a window. Plain bytes: send it to the ranks that may use the window. */
 struct mb_window_key {
@@ -22,6 +22,21 @@ struct mb_window_key {
 MB_API mb_status mb_window_open(mb_ep *ep, void *base, size_t len, struct mb_window_key *key,
                                 mb_window **window);
 
+/* Flags of a direct window. */
+#define MB_WINDOW_THIS_HOST 1U /* no other host will use it, so shm alone may serve it */
+
+/* The same for a direct window, which peers reach without its owner where the link allows: by
+ * single copy or RDMA. The owner cannot then refuse an access, so close it only after the last one
+ * has finished. With a NULL base, offsets are addresses, and accesses must stay in valid memory.
+ * Direct windows and atomics are the reference stack's alone. */
+MB_API mb_status mb_window_open_direct(mb_ep *ep, void *base, size_t len, unsigned flags,
+                                       struct mb_window_key *key, mb_window **window);
+
+/* Open a direct window on len bytes of new, zeroed, page-aligned memory, which last until it is
+ * closed. Over shm, its accesses are loads, stores and processor atomics. */
+MB_API mb_status mb_window_allocate(mb_ep *ep, size_t len, unsigned flags, void **base,
+                                    struct mb_window_key *key, mb_window **window);
+
 /* Close a window. On a link, later accesses fail with MB_ERR_RANGE and touch nothing. */
 MB_API void mb_window_close(mb_ep *ep, mb_window *window);
 
@@ -29,6 +44,14 @@ MB_API void mb_window_close(mb_ep *ep, mb_window *window);
 MB_API mb_status mb_remote_open(mb_ep *ep, int rank, const struct mb_window_key *key,
                                 mb_remote **remote);
 MB_API void mb_remote_close(mb_ep *ep, mb_remote *remote);
+
+/* Map a window from mb_window_allocate(), on any link, until the remote is closed.
+ *   MB_ERR_ARG  it was not allocated, or its owner is on another host */
+MB_API mb_status mb_remote_map(mb_ep *ep, mb_remote *remote, void **base);
+
+/* Whether puts and gets on it are loads, stores or the link's own operations, and not packets that
+ * its owner must answer. One that the kernel or the device then refuses still goes in packets. */
+MB_API int mb_remote_is_direct(mb_ep *ep, const mb_remote *remote);
 
 /* Start to write or read len bytes at offset in a window. The counter rises by one when a put's
  * bytes are in the window, or a get's are in buf; leave buf alone until then. Accesses are not
@@ -41,6 +64,14 @@ MB_API mb_status mb_put(mb_ep *ep, mb_remote *remote, size_t offset, const void 
                         mb_counter *counter);
 MB_API mb_status mb_get(mb_ep *ep, mb_remote *remote, size_t offset, void *buf, size_t len,
                         mb_counter *counter);
+
+/* Start to add to an aligned 64-bit word, or to replace it if it is as expected. These are atomic
+ * with each other only, so the owner uses them too. *before gets what the word held. The rest is
+ * as for mb_get(), and a word that is not aligned counts as outside the window. */
+MB_API mb_status mb_fetch_add(mb_ep *ep, mb_remote *remote, size_t offset, uint64_t addend,
+                              uint64_t *before, mb_counter *counter);
+MB_API mb_status mb_compare_swap(mb_ep *ep, mb_remote *remote, size_t offset, uint64_t expected,
+                                 uint64_t desired, uint64_t *before, mb_counter *counter);
 
 /* A counter starts at zero, and must outlive the accesses that name it. */
 MB_API mb_status mb_counter_open(mb_counter **counter);

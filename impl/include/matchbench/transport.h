@@ -78,6 +78,17 @@ MB_API void mb_attr_set_file(struct mb_attr *attr, const void *address);
  * the counter keeps its cause. */
 MB_API void mb_counter_add(mb_counter *counter, mb_status result);
 
+enum mb_access_kind { MB_ACCESS_PUT, MB_ACCESS_GET, MB_ACCESS_FETCH_ADD, MB_ACCESS_COMPARE_SWAP };
+
+/* One access to a window. An atomic is 8 bytes long, and leaves the word's old value at local. */
+struct mb_access {
+    enum mb_access_kind kind;
+    void *local;
+    size_t length;
+    uint64_t operand;  /* the addend, or the desired value */
+    uint64_t expected; /* for MB_ACCESS_COMPARE_SWAP */
+};
+
 /* ---- Links ---- */
 
 /* The stack's part of a packet. A link carries it unchanged; kind is always below 128. */
@@ -100,7 +111,7 @@ struct mb_link_sink {
      * at *where, or 0. The payload of such a packet may be delivered in any number of pieces, each
      * with the same header, and a piece that is delivered at *where is not copied again. */
     size_t (*place)(void *stack, int peer, struct mb_header header, void **where);
-    /* End a send_bulk or read that answered MB_PENDING. */
+    /* End a send_bulk, read or access that answered MB_PENDING. */
     void (*done)(void *stack, void *cookie, mb_status result);
     /* Say, once, that peer is dead, cut off or closed. Deliver what it sent first, and end its
      * pending operations through done() first. The link touches none of their buffers after. */
@@ -129,9 +140,11 @@ struct mb_link_attr {
     char device[128];   /* as in mb_attr */
     char notes[256];    /* as in mb_attr */
     struct mb_link_lull *lull; /* may be NULL; valid until close */
+    bool maps_windows;         /* peers on this host may map allocated windows, and bypass it */
+    bool atomics;              /* access takes atomics, for any rank: the caller itself too */
 };
 
-/* Memory that a peer may read. */
+/* Memory that a peer may read, or with publish also write. */
 struct mb_region {
     uint64_t address; /* the peer adds offsets to this */
     uint64_t length;
@@ -183,6 +196,16 @@ struct mb_link_ops {
     void (*batch)(void *link, bool begin);
     /* The stack now waits on peer, to which it may never have sent: notice if that peer dies. */
     void (*watch)(void *link, int peer);
+    /* Let every peer access all of a direct window, until withdraw(*handle), which is optional.
+     * After an error the window is served in packets. */
+    mb_status (*publish)(void *link, void *base, size_t len, struct mb_region *region,
+                         void **handle);
+    void (*withdraw)(void *link, void *handle);
+    /* Carry out an access on at, which is part of a region that peer published, and has its
+     * length. A put is done when its bytes are in the peer's memory. Results are as for read,
+     * but packets cannot stand in for an atomic, which then fails. */
+    mb_status (*access)(void *link, int peer, const struct mb_region *at,
+                        const struct mb_access *access, void *cookie);
 };
 
 /* ---- Matchers ---- */
@@ -243,6 +266,16 @@ struct mb_matcher_ops {
     void (*batch)(void *self, bool begin);
     /* A table of further operations, known by name to those who use it, or NULL. */
     const void *(*extension)(void *self, const char *name);
+
+    mb_status (*window_open_direct)(void *self, void *base, size_t len, unsigned flags,
+                                    struct mb_window_key *key, mb_window **window);
+    mb_status (*window_allocate)(void *self, size_t len, unsigned flags, void **base,
+                                 struct mb_window_key *key, mb_window **window);
+    mb_status (*remote_map)(void *self, mb_remote *remote, void **base);
+    bool (*remote_is_direct)(void *self, const mb_remote *remote);
+    /* mb_fetch_add() and mb_compare_swap(). */
+    mb_status (*atomic)(void *self, mb_remote *remote, size_t offset,
+                        const struct mb_access *access, mb_counter *counter);
 };
 
 /* ---- Offering a transport ---- */

@@ -1,5 +1,5 @@
-/* The fabric link's state, shared by its files. A packet is one untagged message, and rendezvous
- * reads by RMA. */
+/* The fabric link's state, shared by its files. A packet is one untagged message, rendezvous
+ * reads by RMA, and windows use RMA and atomics if the provider has them. */
 #ifndef MB_FABRIC_H
 #define MB_FABRIC_H
 
@@ -62,6 +62,7 @@ struct mb_fabric {
     struct mb_list failing;
     uint64_t job;
     unsigned linger; /* in seconds */
+    bool writes;     /* every rank's provider has RMA writes that complete on delivery */
     bool closing;
 };
 
@@ -73,6 +74,15 @@ mb_status mb_fabric_sendv(void *self, int rank, struct mb_header header, const s
 /* Send a message with no payload. False if the provider has no room now. */
 bool mb_fabric_signal(struct mb_fabric *link, int rank, enum mb_fabric_type type);
 bool mb_fabric_post_read(void *self, struct mb_read_piece *piece);
+
+static inline const char *mb_fabric_call_of(const struct mb_read_piece *piece)
+{
+    static const char *const calls[] = {[MB_ACCESS_PUT] = "fi_writemsg",
+                                        [MB_ACCESS_GET] = "fi_read",
+                                        [MB_ACCESS_FETCH_ADD] = "fi_fetch_atomic",
+                                        [MB_ACCESS_COMPARE_SWAP] = "fi_compare_atomic"};
+    return calls[piece->kind];
+}
 
 /* failure.c */
 

@@ -1,5 +1,6 @@
 /* Opening and closing the fabric link, and offering it as a target. */
 #include "impl/transport/fabric/fabric.h"
+#include <rdma/fi_atomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,12 +18,31 @@ static struct fi_info *make_hints(void)
     return mb_ofi_hints(FI_MSG | FI_SEND | FI_RECV | FI_RMA | FI_READ | FI_REMOTE_READ);
 }
 
+/* Ask for all that windows can use, and then for less. */
+static mb_status select_best(struct mb_fabric *link, struct fi_info *hints)
+{
+    const uint64_t writes = FI_WRITE | FI_REMOTE_WRITE;
+    const uint64_t extras[] = {writes | FI_ATOMIC, writes, 0};
+    uint64_t needed = hints->caps;
+    mb_status status = MB_ERR_UNAVAILABLE;
+    for (size_t i = 0; status == MB_ERR_UNAVAILABLE && i < MB_COUNT(extras); i++) {
+        link->writes = extras[i] != 0;
+        hints->caps = needed | extras[i];
+        hints->tx_attr->op_flags = link->writes ? FI_DELIVERY_COMPLETE : 0;
+        status = mb_ofi_select(link->setup, hints, &link->port.info);
+    }
+    /* Only writes are to wait for delivery, and each says so itself. */
+    if (status == MB_OK && link->writes)
+        link->port.info->tx_attr->op_flags &= ~FI_DELIVERY_COMPLETE;
+    return status;
+}
+
 /* The longest message is no hint, because opx would take the hint as its limit on reads too. */
-static mb_status select_provider(struct mb_fabric *link, const struct fi_info *hints)
+static mb_status select_provider(struct mb_fabric *link, struct fi_info *hints)
 {
     mb_status status = mb_ofi_device_impose(link->setup);
     if (status == MB_OK)
-        status = mb_ofi_select(link->setup, hints, &link->port.info);
+        status = select_best(link, hints);
     if (status != MB_OK)
         return status;
     if (link->port.info->ep_attr->max_msg_size < MB_FRAGMENT_MAX_BYTES)
@@ -33,13 +53,15 @@ static mb_status select_provider(struct mb_fabric *link, const struct fi_info *h
 
 static bool pin_buffer(void *self, struct mb_pin *pin)
 {
+    static const uint64_t rights[] = {[MB_PIN_EXPOSE] = FI_REMOTE_READ,
+                                      [MB_PIN_READ_INTO] = FI_READ | FI_WRITE,
+                                      [MB_PIN_WRITE_FROM] = FI_WRITE,
+                                      [MB_PIN_WINDOW] = FI_REMOTE_READ | FI_REMOTE_WRITE};
     struct mb_ofi_port *port = self;
     struct fid_mr *mr = NULL;
-    bool exposed = pin->use == MB_PIN_EXPOSE;
-    if (!exposed && !mb_ofi_registers_local(port))
+    if ((rights[pin->use] & FI_REMOTE_READ) == 0 && !mb_ofi_registers_local(port))
         return true;
-    if (mb_ofi_register(port, pin->base, pin->len, exposed ? FI_REMOTE_READ : FI_READ, &mr) !=
-        MB_OK)
+    if (mb_ofi_register(port, pin->base, pin->len, rights[pin->use], &mr) != MB_OK)
         return false;
     pin->handle = mr;
     pin->address = mb_ofi_remote_address(port, pin->base);
@@ -130,6 +152,19 @@ static void destroy(struct mb_fabric *link)
     free(link);
 }
 
+static bool all_agree(const struct mb_fabric *link, bool mine)
+{
+    return mb_setup_agree(link->setup, mine ? MB_OK : MB_ERR_UNSUPPORTED) == MB_OK;
+}
+
+static bool has_atomics(const struct mb_fabric *link)
+{
+    size_t count = 0;
+    return link->writes && (link->port.info->caps & FI_ATOMIC) != 0 &&
+           fi_fetch_atomicvalid(link->port.ep, FI_UINT64, FI_SUM, &count) == 0 &&
+           fi_compare_atomicvalid(link->port.ep, FI_UINT64, FI_CSWAP, &count) == 0;
+}
+
 static mb_status fabric_open(const struct mb_setup *setup, const struct mb_link_sink *sink,
                              struct mb_link_attr *attr, void **self)
 {
@@ -153,9 +188,14 @@ static mb_status fabric_open(const struct mb_setup *setup, const struct mb_link_
         return status;
     }
     mb_packet_plan_declare(&link->plan, attr);
+    link->writes = all_agree(link, link->writes);
+    attr->atomics = all_agree(link, has_atomics(link));
     mb_ofi_device_describe(setup, link->port.info, attr->device, sizeof attr->device);
-    snprintf(attr->notes, sizeof attr->notes, "libfabric=%u.%u tokens=%u pinned_kib=%zu",
-             FI_MAJOR(fi_version()), FI_MINOR(fi_version()), link->plan.tokens, pinned >> 10);
+    snprintf(attr->notes, sizeof attr->notes, "libfabric=%u.%u tokens=%u pinned_kib=%zu windows=%s",
+             FI_MAJOR(fi_version()), FI_MINOR(fi_version()), link->plan.tokens, pinned >> 10,
+             attr->atomics  ? "rma+atomics"
+             : link->writes ? "rma"
+                            : "packets");
     *self = link;
     return MB_OK;
 }
@@ -210,6 +250,21 @@ static mb_status fabric_read(void *self, int rank, const struct mb_region *from,
     return mb_reads_start(&link->reads, rank, from, into, cookie);
 }
 
+static mb_status fabric_publish(void *self, void *base, size_t len, struct mb_region *region,
+                                void **handle)
+{
+    struct mb_fabric *link = self;
+    return link->writes ? mb_pins_publish(&link->pins, base, len, region, handle)
+                        : MB_ERR_UNSUPPORTED;
+}
+
+static mb_status fabric_access(void *self, int rank, const struct mb_region *at,
+                               const struct mb_access *access, void *cookie)
+{
+    struct mb_fabric *link = self;
+    return mb_reads_access(&link->reads, rank, at, access, cookie);
+}
+
 /* A provider that stays within one host can still be named, but is no network link. */
 static void discover(mb_found_fn *found, void *context)
 {
@@ -232,6 +287,9 @@ static const struct mb_link_ops fabric_ops = {
     .conceal = fabric_conceal,
     .read = fabric_read,
     .watch = mb_fabric_watch,
+    .publish = fabric_publish,
+    .withdraw = fabric_conceal,
+    .access = fabric_access,
 };
 
 const struct mb_transport mb_transport_entry = {

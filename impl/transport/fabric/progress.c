@@ -110,7 +110,7 @@ static void complete(struct mb_fabric *link, void *context, size_t len, long err
     if (offset >= link->fragments.count * sizeof(struct mb_fragment)) {
         struct mb_read_piece *piece = context;
         if (error != 0)
-            mb_fabric_fail_call(link, piece->peer, "a read", error);
+            mb_fabric_fail_call(link, piece->peer, mb_fabric_call_of(piece), error);
         mb_reads_finish(&link->reads, piece, error == 0 ? MB_OK : MB_ERR_PEER);
         return;
     }

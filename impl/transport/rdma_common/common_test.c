@@ -65,8 +65,8 @@ static void set_up(void)
 
 static void tear_down(void)
 {
-    mb_reads_fini(&reads);
     mb_pins_fini(&pins);
+    mb_reads_fini(&reads);
     ck_assert_uint_eq(device.bytes, 0);
     munmap(area, AREA);
 }
@@ -179,7 +179,30 @@ START_TEST(an_abandoned_read_ends_once)
 }
 END_TEST
 
+START_TEST(short_accesses_share_one_registration)
+{
+    struct mb_region at = {.length = sizeof(uint64_t)};
+    uint64_t words[] = {11, 0, 0, 0};
+    const enum mb_access_kind kinds[] = {MB_ACCESS_PUT, MB_ACCESS_GET, MB_ACCESS_FETCH_ADD,
+                                         MB_ACCESS_COMPARE_SWAP};
+    for (size_t i = 0; i < MB_COUNT(kinds); i++)
+        mb_reads_access(&reads, 1, &at, &(struct mb_access){kinds[i], &words[i], at.length, 5, 6},
+                        NULL);
+    const struct mb_atomic_words *swap = device.pieces[3]->local;
+    ck_assert(*(uint64_t *)device.pieces[0]->local == 11 && swap->operand == 5 &&
+              swap->expected == 6);
+    for (size_t i = 0; i < MB_COUNT(kinds); i++)
+        *(uint64_t *)device.pieces[i]->local = 20 + i;
+    for (size_t i = 0; i < MB_COUNT(kinds); i++)
+        mb_reads_finish(&reads, device.pieces[i], MB_OK);
+    ck_assert_uint_eq(mb_reads_progress(&reads), MB_COUNT(kinds));
+    ck_assert(words[0] == 11 && words[1] == 21 && words[2] == 22 && words[3] == 23);
+    ck_assert_uint_eq(device.registrations, 1);
+}
+END_TEST
+
 MB_UNIT_MAIN("link parts", set_up, tear_down, tokens_wrap_and_ignore_impossible_counts,
              packet_buffers_fit_the_limit_or_are_refused, a_registration_lasts_for_one_transfer,
              exposed_memory_leaves_room_to_read, a_long_read_goes_in_pieces_within_the_budget,
-             a_refused_registration_ends_a_read_after_its_pieces, an_abandoned_read_ends_once)
+             a_refused_registration_ends_a_read_after_its_pieces, an_abandoned_read_ends_once,
+             short_accesses_share_one_registration)

@@ -62,7 +62,8 @@ void mb_lifeline_watch(struct mb_lifeline *line, int rank)
 
 void mb_lifeline_hang_up(struct mb_lifeline *line, int rank)
 {
-    if (!line->lost[rank])
+    /* A rank's atomics on its own windows go through the device, and can fail too. */
+    if (!line->lost[rank] && rank != line->setup.rank)
         mb_tcp_ops.sendv(line->tcp, rank, (struct mb_header){0}, NULL, 0, 0);
 }
 

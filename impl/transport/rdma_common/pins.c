@@ -25,7 +25,7 @@ mb_status mb_pins_limit(bool locks, size_t *pinned)
 
 void mb_pins_init(struct mb_pins *pins, struct mb_pin_device device, size_t pinned)
 {
-    *pins = (struct mb_pins){.device = device, .budget = pinned / 2 / MB_PIN_USES};
+    *pins = (struct mb_pins){.device = device, .budget = pinned / 4};
     mb_list_init(&pins->all);
 }
 
@@ -44,11 +44,18 @@ static size_t cost_of(const char *base, size_t len)
     return (((uintptr_t)base + len - 1) / page - (uintptr_t)base / page + 1) * page;
 }
 
+static enum mb_pin_use account_of(enum mb_pin_use use)
+{
+    return use == MB_PIN_WRITE_FROM ? MB_PIN_READ_INTO : use;
+}
+
 mb_status mb_pins_get(struct mb_pins *pins, enum mb_pin_use use, const void *base, size_t len,
                       struct mb_pin **pin)
 {
     size_t cost = cost_of(base, len);
-    if (pins->used[use] + cost > pins->budget || pins->count[use] == MAX_PINS)
+    enum mb_pin_use account = account_of(use);
+    size_t budget = use == MB_PIN_WINDOW ? pins->budget / 2 : pins->budget;
+    if (len > budget || pins->used[account] + cost > budget || pins->count[account] == MAX_PINS)
         return MB_ERR_AGAIN;
     struct mb_pin *made = malloc(sizeof *made);
     if (made == NULL)
@@ -58,8 +65,8 @@ mb_status mb_pins_get(struct mb_pins *pins, enum mb_pin_use use, const void *bas
         free(made);
         return MB_ERR_UNSUPPORTED;
     }
-    pins->used[use] += cost;
-    pins->count[use]++;
+    pins->used[account] += cost;
+    pins->count[account]++;
     mb_list_append(&pins->all, &made->node);
     *pin = made;
     return MB_OK;
@@ -68,23 +75,32 @@ mb_status mb_pins_get(struct mb_pins *pins, enum mb_pin_use use, const void *bas
 void mb_pins_put(struct mb_pins *pins, struct mb_pin *pin)
 {
     pins->device.unpin(pin);
-    pins->used[pin->use] -= cost_of(pin->base, pin->len);
-    pins->count[pin->use]--;
+    pins->used[account_of(pin->use)] -= cost_of(pin->base, pin->len);
+    pins->count[account_of(pin->use)]--;
     mb_list_remove(&pin->node);
     free(pin);
 }
 
-mb_status mb_pins_expose(struct mb_pins *pins, const void *data, size_t len,
-                         struct mb_region *region, void **handle)
+static mb_status offer(struct mb_pins *pins, enum mb_pin_use use, const void *base, size_t len,
+                       struct mb_region *region, void **handle)
 {
     struct mb_pin *pin = NULL;
-    len = mb_min(len, pins->budget / 2);
-    if (len == 0)
-        return MB_ERR_UNSUPPORTED;
-    mb_status status = mb_pins_get(pins, MB_PIN_EXPOSE, data, len, &pin);
+    mb_status status = len > 0 ? mb_pins_get(pins, use, base, len, &pin) : MB_ERR_UNSUPPORTED;
     if (status != MB_OK)
         return status;
     *region = (struct mb_region){pin->address, len, pin->key};
     *handle = pin;
     return MB_OK;
+}
+
+mb_status mb_pins_expose(struct mb_pins *pins, const void *data, size_t len,
+                         struct mb_region *region, void **handle)
+{
+    return offer(pins, MB_PIN_EXPOSE, data, mb_min(len, pins->budget / 2), region, handle);
+}
+
+mb_status mb_pins_publish(struct mb_pins *pins, void *base, size_t len, struct mb_region *region,
+                          void **handle)
+{
+    return offer(pins, MB_PIN_WINDOW, base, len, region, handle);
 }

@@ -1,4 +1,5 @@
-/* Registering users' buffers within a budget. A registration lasts for one transfer. */
+/* Registering users' buffers within a budget. A registration lasts for one transfer, or for as
+ * long as a window is open. */
 #ifndef MB_TRANSPORT_RDMA_COMMON_PINS_H
 #define MB_TRANSPORT_RDMA_COMMON_PINS_H
 
@@ -11,7 +12,13 @@
     }
 
 /* Each use has a budget of its own, so that exposed memory never keeps a rank from reading. */
-enum mb_pin_use { MB_PIN_EXPOSE, MB_PIN_READ_INTO, MB_PIN_USES };
+enum mb_pin_use {
+    MB_PIN_EXPOSE,
+    MB_PIN_READ_INTO,
+    MB_PIN_WRITE_FROM, /* may be read-only memory; it shares the budget of reads */
+    MB_PIN_WINDOW,
+    MB_PIN_USES,
+};
 
 struct mb_pin {
     struct mb_list node;
@@ -32,7 +39,7 @@ struct mb_pin_device {
 
 struct mb_pins {
     struct mb_pin_device device;
-    size_t budget; /* for each use */
+    size_t budget; /* for each use; windows have half of it */
     size_t used[MB_PIN_USES];
     size_t count[MB_PIN_USES];
     struct mb_list all;
@@ -41,7 +48,7 @@ struct mb_pins {
 /* How much memory a link may pin in all. locks says whether its device locks what it pins. */
 mb_status mb_pins_limit(bool locks, size_t *pinned);
 
-/* Take half of pinned. */
+/* Take five eighths of pinned. */
 void mb_pins_init(struct mb_pins *pins, struct mb_pin_device device, size_t pinned);
 
 /* Release every registration. pins may be all zeros. */
@@ -57,5 +64,9 @@ void mb_pins_put(struct mb_pins *pins, struct mb_pin *pin);
 /* A link's expose. The handle is a pin. */
 mb_status mb_pins_expose(struct mb_pins *pins, const void *data, size_t len,
                          struct mb_region *region, void **handle);
+
+/* A link's publish. The handle is a pin. */
+mb_status mb_pins_publish(struct mb_pins *pins, void *base, size_t len, struct mb_region *region,
+                          void **handle);
 
 #endif

@@ -1,4 +1,5 @@
-/* Remote reads, cut into pieces that fit the device and the budget for pinned memory. */
+/* Remote reads, cut into pieces that fit the device and the budget for pinned memory. Writes and
+ * atomics on windows go the same way. */
 #ifndef MB_TRANSPORT_RDMA_COMMON_READS_H
 #define MB_TRANSPORT_RDMA_COMMON_READS_H
 
@@ -15,8 +16,17 @@ struct mb_read_piece {
     struct mb_read *read; /* NULL once that has been abandoned */
     int peer;
     struct mb_region from;
-    char *into;
-    struct mb_pin *pin; /* covers into */
+    enum mb_access_kind kind;
+    char *into;         /* or for a write, the source */
+    void *local;        /* what the device is given: into, or a bounce buffer */
+    struct mb_pin *pin; /* covers local */
+};
+
+/* What is at an atomic's local. */
+struct mb_atomic_words {
+    uint64_t before;
+    uint64_t operand;
+    uint64_t expected;
 };
 
 /* Give a piece to the device. False if it has no room now, or the peer has failed. */
@@ -33,17 +43,25 @@ struct mb_reads {
     struct mb_list active;
     struct mb_pool reads;
     struct mb_pool pieces;
+    /* Atomics and short pieces go through these, which are registered once, at their first use. */
+    char *bounces;
+    size_t bounce_bytes;
+    struct mb_pin *bounce_pin;
 };
 
 /* Set the first five fields first; longest is the device's limit. */
 mb_status mb_reads_init(struct mb_reads *reads, int ranks);
 
-/* reads may be all zeros. */
+/* Call this after mb_pins_fini(). reads may be all zeros. */
 void mb_reads_fini(struct mb_reads *reads);
 
 /* A link's read. */
 mb_status mb_reads_start(struct mb_reads *reads, int peer, const struct mb_region *from, void *into,
                          void *cookie);
+
+/* A link's access. */
+mb_status mb_reads_access(struct mb_reads *reads, int peer, const struct mb_region *at,
+                          const struct mb_access *access, void *cookie);
 
 /* The device has finished with a piece. */
 void mb_reads_finish(struct mb_reads *reads, struct mb_read_piece *piece, mb_status result);

@@ -3,6 +3,7 @@
  * The receiver asks the sender to help, and claims chunks from the front while the sender claims
  * them from the back. So two processors copy when both are in the library, and the receiver
  * finishes alone when the sender is not. */
+#include "impl/transport/self/self.h"
 #include "impl/transport/shm/link.h"
 #include "impl/util/clock.h"
 #include <errno.h>
@@ -161,6 +162,30 @@ mb_status mb_shm_read(void *link, int rank, const struct mb_region *from, void *
     mb_list_append(&shm->reads, &read->list);
     mb_shm_end_lull(shm);
     return MB_PENDING;
+}
+
+mb_status mb_shm_publish(void *link, void *base, size_t len, struct mb_region *region,
+                         void **handle)
+{
+    return mb_expose_address(link, 0, base, len, region, handle);
+}
+
+mb_status mb_shm_access(void *link, int rank, const struct mb_region *at,
+                        const struct mb_access *access, void *cookie)
+{
+    (void)cookie;
+    struct mb_shm *shm = link;
+    struct mb_shm_peer *peer = shm->by_rank[rank];
+    bool write = access->kind == MB_ACCESS_PUT;
+    bool *allowed = write ? &shm->can_write : &shm->can_read;
+    uintptr_t local = (uintptr_t)access->local;
+    struct plea plea = {.from = write ? local : at->address, .into = write ? at->address : local};
+    if (!*allowed || !mb_shm_peer_alive(shm, peer))
+        return MB_ERR_UNSUPPORTED;
+    bool copied = copy(peer, write, &plea, 0, at->length, allowed);
+    if (!copied && errno == EFAULT)
+        return MB_ERR_RANGE;
+    return result_of(peer, copied);
 }
 
 /* A peer that was dropped for a corrupt packet may be alive, and in the middle of a chunk. */

@@ -144,6 +144,10 @@ static inline void mb_shm_end_lull(struct mb_shm *shm)
 
 /* copy.c */
 mb_status mb_shm_read(void *link, int rank, const struct mb_region *from, void *into, void *cookie);
+mb_status mb_shm_publish(void *link, void *base, size_t len, struct mb_region *region,
+                         void **handle);
+mb_status mb_shm_access(void *link, int rank, const struct mb_region *at,
+                        const struct mb_access *access, void *cookie);
 mb_status mb_shm_help(struct mb_shm *shm, struct mb_shm_peer *peer, const void *data, size_t len);
 
 /* End the reads whose senders have finished their chunks, or are lost. */

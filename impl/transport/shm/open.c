@@ -66,6 +66,7 @@ static mb_status configure(struct mb_shm *shm, struct mb_link_attr *attr)
     attr->inline_size = MB_SLOT_BYTES;
     attr->read_from = single_copy ? 0 : SIZE_MAX;
     attr->free_expose = true;
+    attr->maps_windows = true;
     snprintf(attr->notes, sizeof attr->notes, "single_copy=%s", switches[single_copy]);
     return status;
 }
@@ -130,6 +131,8 @@ static const struct mb_link_ops shm_ops = {
     .expose = mb_expose_address,
     .read = mb_shm_read,
     .watch = shm_watch,
+    .publish = mb_shm_publish,
+    .access = mb_shm_access,
 };
 
 const struct mb_transport mb_shm_transport = {

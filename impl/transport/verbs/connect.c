@@ -60,7 +60,7 @@ static mb_status prepare_peer(struct mb_verbs *link, int rank)
         .qp_state = IBV_QPS_INIT,
         .pkey_index = link->port.pkey_index,
         .port_num = link->port.number,
-        .qp_access_flags = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE,
+        .qp_access_flags = mb_verbs_remote_rights(link),
     };
     peer->tokens.limit = link->plan.tokens;
     peer->qp = create_queue_pair(link);
@@ -69,7 +69,7 @@ static mb_status prepare_peer(struct mb_verbs *link, int rank)
     int error = ibv_modify_qp(peer->qp, &attr,
                               IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
     /* One buffer for each token, and one for the peer's farewell. */
-    for (uint32_t i = 0; error == 0 && i <= link->plan.tokens; i++)
+    for (uint32_t i = 0; error == 0 && rank != link->setup->rank && i <= link->plan.tokens; i++)
         error =
             mb_verbs_post_receive(link, rank, mb_fragments_take(&link->fragments, MB_POOL_RECEIVE));
     return error == 0 ? MB_OK : mb_verbs_refused(link, "preparing a queue pair", error);
@@ -89,7 +89,7 @@ static mb_status write_card(struct mb_verbs *link, struct card *card)
     card->reads = mb_min(mb_min(port->device.max_qp_rd_atom, port->device.max_qp_init_rd_atom),
                          MB_PIECES_IN_FLIGHT);
     for (int rank = 0; rank < link->setup->ranks; rank++) {
-        if (rank == link->setup->rank)
+        if (rank == link->setup->rank && !link->atomics)
             continue;
         mb_status status = prepare_peer(link, rank);
         if (status != MB_OK)
@@ -186,7 +186,7 @@ mb_status mb_verbs_connect(struct mb_verbs *link, mb_status so_far)
         status = mb_setup_allgather(setup, mine, size, cards);
     if (status == MB_OK) {
         for (int rank = 0; status == MB_OK && rank < setup->ranks; rank++) {
-            if (rank != setup->rank)
+            if (link->peers[rank].qp != NULL)
                 status = connect_peer(link, rank, mine, (void *)(cards + rank * size));
         }
         status = mb_setup_agree(setup, status); /* nobody sends until all can receive */

@@ -23,9 +23,13 @@ enum { MAX_RANKS = 4096 };
 static bool pin_buffer(void *self, struct mb_pin *pin)
 {
     struct mb_verbs *link = self;
-    unsigned access = pin->use == MB_PIN_EXPOSE ? IBV_ACCESS_REMOTE_READ : IBV_ACCESS_LOCAL_WRITE;
-    /* The macro of this name needs a newer libibverbs if access is not a constant. */
-    struct ibv_mr *mr = (ibv_reg_mr)(link->pd, pin->base, pin->len, (int)access);
+    const unsigned rights[] = {[MB_PIN_EXPOSE] = IBV_ACCESS_REMOTE_READ,
+                               [MB_PIN_READ_INTO] = IBV_ACCESS_LOCAL_WRITE,
+                               [MB_PIN_WRITE_FROM] = 0,
+                               [MB_PIN_WINDOW] =
+                                   IBV_ACCESS_LOCAL_WRITE | mb_verbs_remote_rights(link)};
+    /* The macro of this name needs a newer libibverbs if the rights are not a constant. */
+    struct ibv_mr *mr = (ibv_reg_mr)(link->pd, pin->base, pin->len, (int)rights[pin->use]);
     pin->handle = mr;
     pin->address = (uintptr_t)pin->base;
     pin->key = mr != NULL ? mr->rkey : 0;
@@ -134,8 +138,8 @@ static void destroy(struct mb_verbs *link)
         if (link->peers[rank].qp != NULL)
             ibv_destroy_qp(link->peers[rank].qp);
     }
-    mb_reads_fini(&link->reads);
     mb_pins_fini(&link->pins);
+    mb_reads_fini(&link->reads);
     if (link->mail_mr != NULL)
         ibv_dereg_mr(link->mail_mr);
     if (link->fragments_mr != NULL)
@@ -159,12 +163,14 @@ static void declare(const struct mb_verbs *link, size_t pinned, struct mb_link_a
     attr->inline_size =
         mb_max(link->max_inline, sizeof(struct mb_header)) - sizeof(struct mb_header);
     attr->chains = true;
+    attr->atomics = link->atomics;
     snprintf(attr->device, sizeof attr->device, "%s", link->port.name);
     snprintf(attr->notes, sizeof attr->notes,
-             "layer=%s gid=%u pkey=%#x traffic_class=%u tokens=%u pinned_kib=%zu verbs_timeout=%u",
+             "layer=%s gid=%u pkey=%#x traffic_class=%u tokens=%u pinned_kib=%zu verbs_timeout=%u "
+             "windows=%s",
              link->port.attr.link_layer == IBV_LINK_LAYER_ETHERNET ? "roce" : "infiniband",
              link->port.gid_index, link->port.pkey, link->traffic_class, link->plan.tokens,
-             pinned >> 10, link->timeout);
+             pinned >> 10, link->timeout, link->atomics ? "rma+atomics" : "rma");
 }
 
 static mb_status verbs_open(const struct mb_setup *setup, const struct mb_link_sink *sink,
@@ -179,8 +185,11 @@ static mb_status verbs_open(const struct mb_setup *setup, const struct mb_link_s
     mb_list_init(&link->watching);
     mb_list_init(&link->failing);
     mb_status status = mb_packet_plan_agree(setup, make_plan(link, &pinned), &link->plan);
-    if (status == MB_OK)
+    if (status == MB_OK) {
+        bool able = link->port.device.atomic_cap != IBV_ATOMIC_NONE;
+        link->atomics = mb_setup_agree(setup, able ? MB_OK : MB_ERR_UNSUPPORTED) == MB_OK;
         status = mb_verbs_connect(link, make_resources(link, pinned));
+    }
     if (status == MB_OK)
         status = mb_lifeline_open(&link->line, setup, mb_verbs_gone, link);
     if (status != MB_OK) {
@@ -237,6 +246,18 @@ static mb_status verbs_read(void *self, int rank, const struct mb_region *from, 
     return mb_reads_start(&((struct mb_verbs *)self)->reads, rank, from, into, cookie);
 }
 
+static mb_status verbs_publish(void *self, void *base, size_t len, struct mb_region *region,
+                               void **handle)
+{
+    return mb_pins_publish(&((struct mb_verbs *)self)->pins, base, len, region, handle);
+}
+
+static mb_status verbs_access(void *self, int rank, const struct mb_region *at,
+                              const struct mb_access *access, void *cookie)
+{
+    return mb_reads_access(&((struct mb_verbs *)self)->reads, rank, at, access, cookie);
+}
+
 static void discover(mb_found_fn *found, void *context)
 {
     struct mb_verbs_port port = {0};
@@ -258,6 +279,9 @@ static const struct mb_link_ops verbs_ops = {
     .read = verbs_read,
     .batch = mb_verbs_batch,
     .watch = mb_verbs_watch,
+    .publish = verbs_publish,
+    .withdraw = verbs_conceal,
+    .access = verbs_access,
 };
 
 const struct mb_transport mb_transport_entry = {

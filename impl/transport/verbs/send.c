@@ -133,17 +133,37 @@ void mb_verbs_watch(void *self, int rank)
     peer->watched = true;
 }
 
+static void aim(struct ibv_send_wr *wr, const struct mb_read_piece *piece)
+{
+    if (piece->kind == MB_ACCESS_PUT || piece->kind == MB_ACCESS_GET) {
+        wr->wr.rdma.remote_addr = piece->from.address;
+        wr->wr.rdma.rkey = (uint32_t)piece->from.key;
+        return;
+    }
+    const struct mb_atomic_words *words = piece->local;
+    bool adds = piece->kind == MB_ACCESS_FETCH_ADD;
+    wr->wr.atomic.remote_addr = piece->from.address;
+    wr->wr.atomic.rkey = (uint32_t)piece->from.key;
+    wr->wr.atomic.compare_add = adds ? words->operand : words->expected;
+    wr->wr.atomic.swap = adds ? 0 : words->operand;
+}
+
 bool mb_verbs_post_read(void *self, struct mb_read_piece *piece)
 {
+    static const enum ibv_wr_opcode opcodes[] = {
+        [MB_ACCESS_PUT] = IBV_WR_RDMA_WRITE,
+        [MB_ACCESS_GET] = IBV_WR_RDMA_READ,
+        [MB_ACCESS_FETCH_ADD] = IBV_WR_ATOMIC_FETCH_AND_ADD,
+        [MB_ACCESS_COMPARE_SWAP] = IBV_WR_ATOMIC_CMP_AND_SWP,
+    };
     struct mb_verbs *link = self;
     const struct ibv_mr *mr = piece->pin->handle;
     if (!has_slot(link, &link->peers[piece->peer]))
         return false;
     struct mb_verbs_request *request =
-        chain(link, piece->peer, IBV_WR_RDMA_READ, (struct mb_verbs_slot){.piece = piece});
-    request->wr.wr.rdma.remote_addr = piece->from.address;
-    request->wr.wr.rdma.rkey = (uint32_t)piece->from.key;
-    add_entry(request, piece->into, piece->from.length, mr->lkey);
+        chain(link, piece->peer, opcodes[piece->kind], (struct mb_verbs_slot){.piece = piece});
+    aim(&request->wr, piece);
+    add_entry(request, piece->local, piece->from.length, mr->lkey);
     if (!link->batching)
         mb_verbs_post_chain(link);
     return true;

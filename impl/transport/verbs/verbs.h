@@ -3,7 +3,10 @@
  * Each pair of ranks has a reliable connection. A packet is one send, whose immediate data returns
  * tokens. Tokens also return by an RDMA write to the peer's mailbox, which needs no receive buffer
  * and no call from the peer; the same write shows whether a quiet peer can be reached. A send with
- * no bytes at all says that its sender has closed. */
+ * no bytes at all says that its sender has closed.
+ *
+ * A device's atomics need not be atomic with a processor's, so a rank reaches its own windows'
+ * words through a connection to itself, which carries no packets. */
 #ifndef MB_VERBS_H
 #define MB_VERBS_H
 
@@ -53,7 +56,8 @@ struct mb_verbs_slot {
 };
 
 struct mb_verbs_peer {
-    struct ibv_qp *qp; /* NULL for this rank, and once the peer has been reported lost */
+    struct ibv_qp
+        *qp; /* NULL once the peer is reported lost; for this rank, also without atomics */
     struct mb_tokens tokens;
     uint32_t posted;    /* work requests so far */
     uint32_t signalled; /* posted, as of the latest that asked for a completion */
@@ -102,6 +106,7 @@ struct mb_verbs {
     unsigned timeout; /* in seconds */
     unsigned level;
     unsigned traffic_class;
+    bool atomics; /* every rank's device has them */
     bool closing;
 
     struct mb_list watching;
@@ -124,6 +129,12 @@ static inline uint64_t mb_verbs_id(int rank, bool receive, uint32_t index)
 static inline uint32_t mb_verbs_queue_depth(const struct mb_verbs *link)
 {
     return link->plan.tokens + MB_VERBS_SPARE_SLOTS;
+}
+
+static inline unsigned mb_verbs_remote_rights(const struct mb_verbs *link)
+{
+    return IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE |
+           (link->atomics ? IBV_ACCESS_REMOTE_ATOMIC : 0);
 }
 
 /* device.c */
