@@ -22,8 +22,16 @@ for name in "${programs[@]}" ours sessions topologies; do
     fi
 done
 
+# Windows need a link, and each of these carries them in its own way.
+for target in shm tcp template fabric:net; do
+    if grep -Fxq "$target" <<<"$found"; then
+        run "$MATCHBENCH" run -n 3 --target "$target" "$top_builddir/impl/mpi/tests/windows"
+    fi
+done
+run env MB_SHM_SINGLE_COPY=off "$MATCHBENCH" run -n 2 "$top_builddir/impl/mpi/tests/windows"
+
 if command -v mpicc.mpich >/dev/null; then
-    for name in "${programs[@]}"; do
+    for name in "${programs[@]}" windows; do
         mpicc.mpich -w -pthread -o "$scratch/$name" "$sources/$name.c"
         run env UCX_TLS=sm,self mpiexec.mpich -n 2 "$scratch/$name"
     done

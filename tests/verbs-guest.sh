@@ -31,6 +31,12 @@ for part; do
         MB_PINNED=1M certify uncached verbs --timeout 30 --quick \
             --only 'memory/pages*,memory/fork*,iovec/sides*,death/ends*'
         ;;
+    windows)
+        "$matchbench" run -n 3 --target verbs "${matchbench%/.libs/*}/impl/mpi/tests/.libs/windows" \
+            >windows.log 2>&1
+        echo $? >windows.status
+        cat windows.log
+        ;;
     fabric)
         certify_on_libfabric fabric 'fabric:verbs;ofi_rxm' --timeout 30 --quick --only order
         ;;

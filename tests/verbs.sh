@@ -5,13 +5,15 @@
 . "${top_srcdir:?}/tests/common.sh"
 
 [ -e "$top_builddir/mb_verbs.la" ] || fail "matchbench was configured without libibverbs"
-parts=(link uncached)
+parts=(link uncached windows)
 [ ! -e "$top_builddir/mb_ofi.la" ] || parts+=(fabric rxm rxd)
 [ -z "${VERBS_PARTS:-}" ] || read -ra parts <<<"$VERBS_PARTS"
 
 results=$top_builddir/verbs-results
 rm -rf "$results"
-"$top_srcdir/scripts/with-soft-roce" --timeout 3000 --out "$results" --add "$MATCHBENCH" \
+"$top_srcdir/scripts/with-soft-roce" --timeout 3000 --out "$results" \
+    --add "$top_builddir/impl/mpi/tests/.libs/windows" --add "$top_builddir/.libs/libmpi_abi.so.1" \
+    --add "$MATCHBENCH" \
     "$top_srcdir/tests/verbs-guest.sh" "$top_builddir/.libs/matchbench" "${parts[@]}"
 
 # field PART TYPE NAME: a text field of that run's first record of this type.
@@ -23,6 +25,13 @@ echo
 for part in "${parts[@]}"; do
     [ -e "$results/$part.status" ] || fail "no run named $part"
     status=$(cat "$results/$part.status")
+    if [ "$part" = windows ]; then
+        if [ "$status" != 0 ] || ! grep -q '^ok: [1-9]' "$results/windows.log"; then
+            fail "MPI's windows fail on verbs"
+        fi
+        echo "windows: MPI's windows on verbs (Soft-RoCE, emulated): passed"
+        continue
+    fi
     verdict=$(field "$part" verdict verdict)
     device=$(field "$part" target device)
     echo "$part: $(field "$part" verdict target) on $device (Soft-RoCE, emulated): $verdict"

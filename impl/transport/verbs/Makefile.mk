@@ -20,7 +20,7 @@ EXTRA_DIST += tests/verbs.sh tests/verbs-guest.sh
 
 # Certify the verbs link, and judge libfabric's verbs providers, on emulated Soft-RoCE.
 .PHONY: check-verbs
-check-verbs: all
+check-verbs: all impl/mpi/tests/windows$(EXEEXT)
 	$(AM_TESTS_ENVIRONMENT) bash $(top_srcdir)/tests/verbs.sh
 
 clean-local: clean-verbs-results

@@ -1,0 +1,202 @@
+/* Accumulates and atomics. Each holds the target's accumulate lock while it gets the old elements,
+ * combines them and puts them back, and is over when its call returns. That makes every operator
+ * and datatype atomic with every other, over any mix of links, and keeps an origin's in order. */
+#include "impl/mpi/collectives/op.h"
+#include "impl/mpi/windows/window.h"
+#include <stdlib.h>
+
+struct buffer {
+    const void *buf;
+    MPI_Count count;
+    MPI_Datatype type;
+};
+
+struct update {
+    MPI_Op op;
+    struct mb_reduction reduction; /* unless op is MPI_REPLACE or MPI_NO_OP */
+    const void *compare;           /* if given, replace only what is equal to this */
+    struct mb_mpi_payload origin;
+    struct mb_mpi_payload remote;
+    struct mb_mpi_payload result; /* its type is NULL if there is none */
+};
+
+static bool combines(MPI_Op op)
+{
+    return op != MPI_REPLACE && op != MPI_NO_OP;
+}
+
+/* Whether type is made of one predefined type alone, and of *element if that is set already. */
+static bool made_of(struct mb_mpi_type *type, struct mb_mpi_type **element)
+{
+    if (type->family == MB_MPI_PAIR || type->part_count == 0) {
+        if (*element == NULL && type->size > 0)
+            *element = type;
+        return *element == type || type->size == 0;
+    }
+    for (const struct mb_mpi_part *part = type->parts; part < type->parts + type->part_count;
+         part++) {
+        if (part->blocks > 0 && part->length > 0 && !made_of(part->type, element))
+            return false;
+    }
+    return true;
+}
+
+static int bind_operator(struct update *update)
+{
+    struct mb_mpi_type *element = NULL;
+    struct mb_mpi_binding binding = {0};
+    MB_TRY(
+        MB_REQUIRE(made_of(update->remote.type, &element) && made_of(update->origin.type, &element),
+                   MPI_ERR_TYPE, "the datatypes are not made of one and the same basic type"));
+    MB_TRY(mb_mpi_op_bind(update->op, element, &binding, &update->reduction));
+    return MB_REQUIRE(binding.type == NULL, MPI_ERR_OP, "a window takes only predefined operators");
+}
+
+static struct mb_mpi_payload as_bytes(void *buf, size_t bytes)
+{
+    struct mb_mpi_type *byte = &mb_mpi_predefined[mb_mpi_predefined_index(MPI_BYTE)];
+    return (struct mb_mpi_payload){(uintptr_t)buf, (MPI_Count)bytes, byte, bytes};
+}
+
+/* Waits after a failure too, as the buffers are about to go. */
+static int move_now(struct mb_mpi_target *target, bool put, struct mb_mpi_payload local,
+                    const struct mb_mpi_payload *remote)
+{
+    int result = mb_mpi_target_move(target, put, &local, remote);
+    MB_TRY(mb_mpi_target_drain(target));
+    return result;
+}
+
+/* old has room for the target's elements, and in holds the origin's, both packed. */
+static int modify(struct mb_mpi_target *target, const struct update *update, char *in, char *old)
+{
+    size_t bytes = update->origin.bytes;
+    if (update->result.type != NULL || combines(update->op))
+        MB_TRY(move_now(target, false, as_bytes(old, update->remote.bytes), &update->remote));
+    bool differs = update->compare != NULL && memcmp(update->compare, old, bytes) != 0;
+    if (update->result.type != NULL)
+        mb_mpi_payload_unpack(&update->result, old, update->remote.bytes);
+    if (bytes == 0 || differs)
+        return MPI_SUCCESS;
+    if (combines(update->op))
+        MB_TRY(mb_mpi_class_of(mb_reduce_local(&update->reduction, in, old, bytes)));
+    return move_now(target, true, as_bytes(combines(update->op) ? old : in, bytes),
+                    &update->remote);
+}
+
+static int modify_alone(struct mb_mpi_target *target, const struct update *update, char *in,
+                        char *old)
+{
+    if (target->lock == MPI_LOCK_EXCLUSIVE)
+        return modify(target, update, in, old);
+    MB_TRY(mb_mpi_target_exclude(target));
+    return mb_mpi_target_readmit(target, modify(target, update, in, old));
+}
+
+static int apply(struct mb_mpi_target *target, const struct update *update)
+{
+    _Alignas(max_align_t) char small[256];
+    size_t half = mb_round_up(update->remote.bytes, sizeof(max_align_t));
+    char *room = half <= sizeof small / 2 ? small : reallocarray(NULL, 2, half);
+    MB_TRY(MB_ALLOCATED(room));
+    mb_mpi_payload_pack(&update->origin, room);
+    mb_mpi_window_poll();
+    mb_mpi_target_hold(target);
+    int result = modify_alone(target, update, room, room + half);
+    mb_mpi_target_release(target);
+    if (room != small)
+        free(room);
+    return result;
+}
+
+/* result and compare may be NULL. */
+static int accumulate(struct mb_mpi_window *win, struct buffer origin, const struct buffer *result,
+                      struct mb_mpi_destination to, MPI_Op op, const void *compare)
+{
+    struct update update = {.op = op, .compare = compare};
+    struct mb_mpi_target *target;
+    MB_TRY(MB_REQUIRE(op != MPI_OP_NULL && (op != MPI_NO_OP || result != NULL), MPI_ERR_OP,
+                      "the operator is null, or MPI_NO_OP in a call that fetches nothing"));
+    if (op != MPI_NO_OP)
+        MB_TRY(mb_mpi_payload_of(origin.buf, origin.count, origin.type, &update.origin));
+    if (result != NULL)
+        MB_TRY(mb_mpi_payload_of(result->buf, result->count, result->type, &update.result));
+    MB_TRY(mb_mpi_access_begin(win, to, &target, &update.remote));
+    if (target == NULL)
+        return MPI_SUCCESS;
+    MB_TRY(mb_mpi_check_fit(&update.origin, &update.remote));
+    if (result != NULL)
+        MB_TRY(mb_mpi_check_fit(&update.remote, &update.result));
+    if (update.remote.bytes == 0)
+        return MPI_SUCCESS;
+    if (combines(op))
+        MB_TRY(bind_operator(&update));
+    return apply(target, &update);
+}
+
+/* Do work, if there is a place for the request that stands for it. */
+#define REQUESTED(request, work)                                                                   \
+    (mb_mpi_give_finished(request) == MPI_SUCCESS ? (work) : MPI_ERR_ARG)
+
+#define ORIGIN(count_t) const void *buf, count_t count, MPI_Datatype type
+#define RESULT(count_t) void *result, count_t result_count, MPI_Datatype result_type
+#define TARGET(count_t)                                                                            \
+    int rank, MPI_Aint displacement, count_t target_count, MPI_Datatype target_type, MPI_Op op,    \
+        MPI_Win handle
+#define ACCUMULATE(fetched)                                                                        \
+    accumulate(win, (struct buffer){buf, count, type}, fetched,                                    \
+               (struct mb_mpi_destination){rank, displacement, target_count, target_type}, op,     \
+               NULL)
+#define FETCHED (&(struct buffer){result, result_count, result_type})
+
+#define CALLS(suffix, count_t)                                                                     \
+    MB_MPI_CALL(Accumulate##suffix, ORIGIN(count_t), TARGET(count_t))                              \
+    {                                                                                              \
+        MB_ON_WINDOW(handle, ACCUMULATE(NULL));                                                    \
+    }                                                                                              \
+    MB_MPI_CALL(Raccumulate##suffix, ORIGIN(count_t), TARGET(count_t), MPI_Request *request)       \
+    {                                                                                              \
+        MB_ON_WINDOW(handle, REQUESTED(request, ACCUMULATE(NULL)));                                \
+    }                                                                                              \
+    MB_MPI_CALL(Get_accumulate##suffix, ORIGIN(count_t), RESULT(count_t), TARGET(count_t))         \
+    {                                                                                              \
+        MB_ON_WINDOW(handle, ACCUMULATE(FETCHED));                                                 \
+    }                                                                                              \
+    MB_MPI_CALL(Rget_accumulate##suffix, ORIGIN(count_t), RESULT(count_t), TARGET(count_t),        \
+                MPI_Request *request)                                                              \
+    {                                                                                              \
+        MB_ON_WINDOW(handle, REQUESTED(request, ACCUMULATE(FETCHED)));                             \
+    }
+
+CALLS(, int)
+CALLS(_c, MPI_Count)
+
+static int on_one_element(struct mb_mpi_window *win, const void *buf, void *result,
+                          struct mb_mpi_destination to, MPI_Op op, const void *compare)
+{
+    struct mb_mpi_type *type;
+    MB_TRY(mb_mpi_type_find(to.type, &type));
+    MB_TRY(MB_REQUIRE(type->part_count == 0 || type->family == MB_MPI_PAIR, MPI_ERR_TYPE,
+                      "the datatype is not predefined"));
+    MB_TRY(MB_REQUIRE(compare == NULL || type->family == MB_MPI_INTEGER ||
+                          type->family == MB_MPI_LOGICAL || type->family == MB_MPI_BYTES,
+                      MPI_ERR_TYPE, "only integers, logicals and bytes can be compared"));
+    return accumulate(win, (struct buffer){buf, 1, to.type}, &(struct buffer){result, 1, to.type},
+                      to, op, compare);
+}
+
+MB_MPI_CALL(Fetch_and_op, const void *buf, void *result, MPI_Datatype type, int rank,
+            MPI_Aint displacement, MPI_Op op, MPI_Win handle)
+{
+    struct mb_mpi_destination to = {rank, displacement, 1, type};
+    MB_ON_WINDOW(handle, on_one_element(win, buf, result, to, op, NULL));
+}
+
+MB_MPI_CALL(Compare_and_swap, const void *buf, const void *compare, void *result, MPI_Datatype type,
+            int rank, MPI_Aint displacement, MPI_Win handle)
+{
+    struct mb_mpi_destination to = {rank, displacement, 1, type};
+    MB_ON_WINDOW(handle, compare != NULL
+                             ? on_one_element(win, buf, result, to, MPI_REPLACE, compare)
+                             : mb_mpi_fault(MPI_ERR_BUFFER, "'compare' is NULL"));
+}
