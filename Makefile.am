@@ -132,6 +132,7 @@ include conformance/explorer/runner/Makefile.mk
 include conformance/faults/Makefile.mk
 include conformance/profile/Makefile.mk
 include conformance/rank/Makefile.mk
+include conformance/advice/Makefile.mk
 include conformance/runner/Makefile.mk
 include bench/Makefile.mk
 include bench/benches/Makefile.mk

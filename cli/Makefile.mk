@@ -2,7 +2,9 @@ matchbench_SOURCES += %D%/bench.c %D%/bench_table.c %D%/bench_table.h %D%/certif
 	%D%/certify_print.c %D%/certify_print.h %D%/command.h %D%/compare.c %D%/environment.c \
 	%D%/environment.h %D%/figures.c %D%/figures.h %D%/info.c %D%/main.c %D%/options.c \
 	%D%/options.h %D%/rank.c %D%/report.c %D%/run.c %D%/selftest.c %D%/shared.c %D%/shared.h \
-	%D%/terminal.c %D%/terminal.h
+	%D%/terminal.c %D%/terminal.h %D%/advise.c %D%/advise_cost.c %D%/advise_cost.h \
+	%D%/certify_setup.c %D%/certify_setup.h %D%/certify_summary.c %D%/certify_summary.h \
+	%D%/certify_target.c %D%/certify_target.h %D%/judge_again.c %D%/judge_again.h
 
 completiondir = $(datadir)/bash-completion/completions
 completion_DATA = %D%/completion/matchbench

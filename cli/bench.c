@@ -75,7 +75,7 @@ static void parse(int argc, char **argv, struct options *o)
         {0},
     };
     const struct mb_usage usage = {
-        .operands = "[TARGET...]",
+        .operands = "[[NAME=]TARGET...]",
         .description =
             "Measure targets side by side, in shuffled rounds on the same cores, and write the\n"
             "figures, their plots and a report. With no target it takes all that info finds.",
@@ -186,7 +186,11 @@ static struct mb_bench_target target_with(const char *text, struct mb_words *env
     if (env->count == 0 || *at == '\0')
         mb_usage_error("--with: '%s' is not of the form 'VAR=VALUE... TARGET'", text);
     mb_shared_check_target(at);
-    return (struct mb_bench_target){mb_secret_filter(text), at, env->items};
+    static struct mb_words names;
+    char *name = mb_secret_filter(text);
+    mb_words_add(&names, name, strlen(name));
+    free(name);
+    return (struct mb_bench_target){names.items[names.count - 1], at, env->items};
 }
 
 /* Like the options that they come from, these last as long as the program. */

@@ -17,6 +17,7 @@ struct table {
     json_t *targets;
     json_t *reasons; /* the footnotes so far */
     size_t label_width;
+    json_t *headings; /* by target */
 };
 
 static void print_padded(const char *text, size_t width, bool last)
@@ -37,9 +38,15 @@ static const char *target_at(const struct table *table, size_t column)
     return json_string_value(json_array_get(table->targets, column));
 }
 
+static const char *heading_at(const struct table *table, size_t column)
+{
+    const char *label = mb_field_text(table->headings, target_at(table, column));
+    return *label != '\0' ? label : target_at(table, column);
+}
+
 static size_t column_width(const struct table *table, size_t column)
 {
-    return mb_max(CELL_WIDTH, mb_terminal_width(target_at(table, column)));
+    return mb_max(CELL_WIDTH, mb_terminal_width(heading_at(table, column)));
 }
 
 static size_t footnote(struct table *table, const char *reason)
@@ -105,7 +112,7 @@ static size_t print_page(struct table *table, size_t first)
         end++;
     print_padded("", table->label_width, false);
     for (size_t column = first; column < end; column++)
-        print_padded(target_at(table, column), column_width(table, column), column + 1 == end);
+        print_padded(heading_at(table, column), column_width(table, column), column + 1 == end);
     putchar('\n');
     const char *label;
     json_t *row;
@@ -128,9 +135,27 @@ static void add_measure(struct table *table, json_t *measure)
     table->label_width = mb_max(table->label_width, mb_terminal_width(label.text));
 }
 
+/* A new object of the labels that only one target has. */
+static json_t *headings_of(json_t *records)
+{
+    json_t *by_label = json_object(), *headings = json_object(), *item;
+    size_t i;
+    json_array_foreach (records, i, item)
+        if (mb_field_is(item, "type", "target"))
+            json_object_set(mb_json_table(by_label, mb_field_text(item, "label")),
+                            mb_field_text(item, "target"), json_true());
+    const char *label;
+    json_object_foreach (by_label, label, item)
+        if (json_object_size(item) == 1)
+            json_object_set_new(headings, json_object_iter_key(json_object_iter(item)),
+                                json_string(label));
+    json_decref(by_label);
+    return headings;
+}
+
 static void print_bench(const struct mb_bench *bench, json_t *records)
 {
-    struct table table = {json_object(), json_array(), json_array(), 0};
+    struct table table = {json_object(), json_array(), json_array(), 0, headings_of(records)};
     size_t i;
     json_t *record;
     json_array_foreach (records, i, record) {
@@ -152,6 +177,7 @@ static void print_bench(const struct mb_bench *bench, json_t *records)
             end_line(mb_field_text(record, "text"));
         }
     }
+    json_decref(table.headings);
     json_decref(table.rows);
     json_decref(table.targets);
     json_decref(table.reasons);

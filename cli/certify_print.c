@@ -1,37 +1,19 @@
-/* What `matchbench certify` shows on standard output. */
+/* The listings of `matchbench certify`: records as they come, cases and rules. */
 #include "cli/certify_print.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "conformance/rank/case.h"
-#include "support/escape.h"
 #include "support/json.h"
 #include "support/secret.h"
 #include <inttypes.h>
 #include <string.h>
-
-#define MAX_REASONS 8
-
-/* Text from a library or a rank must not move the cursor, start a line or show a secret. */
-static void print_text(const char *text)
-{
-    char *filtered = mb_secret_filter(text);
-    mb_escape_line(stdout, filtered);
-    free(filtered);
-}
-
-static void print_styled(enum mb_style style, const char *text)
-{
-    fputs(mb_terminal_style(style), stdout);
-    print_text(text);
-    fputs(mb_terminal_style(MB_STYLE_PLAIN), stdout);
-}
 
 static void print_field(const char *label, const char *text)
 {
     if (*text == '\0')
         return;
     printf("      %-12s ", label);
-    print_text(text);
+    mb_terminal_text(text);
     putchar('\n');
 }
 
@@ -50,12 +32,12 @@ static void print_variant(json_t *variant)
 static void print_target(const json_t *record)
 {
     const json_t *library = json_object_get(record, "library");
-    print_styled(MB_STYLE_BOLD, mb_field_text(record, "target"));
+    mb_terminal_styled(MB_STYLE_BOLD, mb_field_text(record, "target"));
     printf(": %s ", mb_field_text(library, "name"));
-    print_text(mb_field_text(library, "version"));
+    mb_terminal_text(mb_field_text(library, "version"));
     if (*mb_field_text(record, "device") != '\0') {
         fputs(" on ", stdout);
-        print_text(mb_field_text(record, "device"));
+        mb_terminal_text(mb_field_text(record, "device"));
     }
     fputs("\n  capabilities:", stdout);
     size_t i;
@@ -66,7 +48,7 @@ static void print_target(const json_t *record)
         printf("%s %s", i == 0 ? "\n  not tested:" : "", json_string_value(name));
     if (*mb_field_text(record, "path") != '\0') {
         fputs("\n  path: ", stdout);
-        print_text(mb_field_text(record, "path"));
+        mb_terminal_text(mb_field_text(record, "path"));
     }
     putchar('\n');
 }
@@ -76,9 +58,9 @@ static void print_failure(const struct mb_case_record *record)
     enum mb_outcome outcome = mb_record_outcome(record);
     fputs("  ", stdout);
     if (outcome == MB_OUTCOME_FAIL)
-        print_styled(MB_STYLE_BAD, "FAIL");
+        mb_terminal_styled(MB_STYLE_BAD, "FAIL");
     else
-        print_styled(MB_STYLE_WARN, outcome == MB_OUTCOME_WAIVED ? "waived" : "advisory");
+        mb_terminal_styled(MB_STYLE_WARN, outcome == MB_OUTCOME_WAIVED ? "waived" : "advisory");
     printf(" %s", record->name);
     print_variant(record->variant);
     size_t more = json_array_size(record->also);
@@ -105,7 +87,7 @@ static void print_pass_or_skip(const struct mb_case_record *record)
     print_variant(record->variant);
     if (record->outcome == MB_OUTCOME_SKIP) {
         fputs(": ", stdout);
-        print_text(record->detail);
+        mb_terminal_text(record->detail);
         putchar('\n');
     } else {
         printf(" (%" PRId64 " checks, %.2f s)\n", record->checks, record->seconds);
@@ -120,7 +102,7 @@ void mb_certify_print_record(const struct mb_record *record)
         print_target(record->json);
     else if (of_case != NULL && of_case->outcome > MB_OUTCOME_PASS)
         print_failure(of_case);
-    else if (of_case != NULL && (of_case->outcome == MB_OUTCOME_SKIP || !mb_terminal_is_live()))
+    else if (of_case != NULL)
         print_pass_or_skip(of_case);
     fflush(stdout);
 }
@@ -137,49 +119,6 @@ void mb_certify_print_new_failures(const struct mb_judgement *judgement)
                     record->target, record->name, detail);
         free(detail);
     }
-}
-
-static void print_counts(const struct mb_records *records)
-{
-    size_t counts[MB_OUTCOME_COUNT] = {0}, known = 0;
-    MB_EACH_CASE (record, records) {
-        counts[mb_record_outcome(record)]++;
-        known += mb_record_outcome(record) == MB_OUTCOME_FAIL && *record->defect != '\0';
-    }
-    printf(" (%zu passed, %zu failed", counts[MB_OUTCOME_PASS], counts[MB_OUTCOME_FAIL]);
-    if (known > 0)
-        printf(" with %zu known", known);
-    if (counts[MB_OUTCOME_ADVISORY] > 0)
-        printf(", %zu advisory", counts[MB_OUTCOME_ADVISORY]);
-    if (counts[MB_OUTCOME_WAIVED] > 0)
-        printf(", %zu waived", counts[MB_OUTCOME_WAIVED]);
-    printf(", %zu skipped)\n", counts[MB_OUTCOME_SKIP]);
-}
-
-static void print_sentences(const json_t *sentences)
-{
-    size_t count = json_array_size(sentences);
-    for (size_t i = 0; i < count && i < MAX_REASONS; i++) {
-        fputs("  ", stdout);
-        print_text(json_string_value(json_array_get(sentences, i)));
-        putchar('\n');
-    }
-    if (count > MAX_REASONS)
-        printf("  and %zu more, which the report lists\n", count - MAX_REASONS);
-}
-
-void mb_certify_print_verdict(const struct mb_judgement *judgement)
-{
-    static const enum mb_style styles[] = {MB_STYLE_GOOD, MB_STYLE_WARN, MB_STYLE_BAD};
-    const struct mb_verdict_record *record = &judgement->result.verdict;
-    print_styled(MB_STYLE_BOLD, record->target);
-    fputs(": ", stdout);
-    print_styled(styles[record->verdict], mb_verdict_words[record->verdict]);
-    fputs(" under profile ", stdout);
-    print_text(record->profile);
-    print_counts(&judgement->records);
-    print_sentences(record->reasons);
-    print_sentences(record->notes);
 }
 
 static void print_families(unsigned families)

@@ -1,15 +1,12 @@
-/* What `matchbench certify` shows on standard output. */
+/* The listings of `matchbench certify`: records as they come, cases and rules. */
 #ifndef MB_CLI_CERTIFY_PRINT_H
 #define MB_CLI_CERTIFY_PRINT_H
 
 #include "conformance/runner/certify.h"
 #include "results/verdict/verdict.h"
 
-/* A "target" or "case" record. On a terminal, a case that passes shows nothing. */
+/* A "target" or "case" record. */
 void mb_certify_print_record(const struct mb_record *record);
-
-/* The verdict, with the counts of its cases. */
-void mb_certify_print_verdict(const struct mb_judgement *judgement);
 
 /* The cases that these options choose, each with its rule. */
 void mb_certify_print_list(const struct mb_certify *options);

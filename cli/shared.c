@@ -9,9 +9,12 @@
 #include "impl/util/random.h"
 #include "impl/util/text.h"
 #include "support/globs.h"
+#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#define MAX_LABEL 80
 #define DRAWN_SEEDS 1000000000
 
 uint64_t mb_shared_draw_seed(void)
@@ -37,9 +40,30 @@ static void add_target(struct mb_shared *shared, const char *target)
         mb_words_add(&shared->targets, target, strlen(target));
 }
 
+/* A target has a colon before any = of its own. */
+static void add_operand(struct mb_shared *shared, const char *operand)
+{
+    size_t length = strcspn(operand, "=:");
+    const char *target = operand[length] == '=' ? operand + length + 1 : operand;
+    if (target != operand && (length == 0 || *target == '\0' || length > MAX_LABEL))
+        mb_usage_error("'%.100s' is not NAME=TARGET, with a name of 1 to %d bytes", operand,
+                       MAX_LABEL);
+    mb_shared_check_target(target);
+    add_target(shared, target);
+    if (target == operand)
+        return;
+    json_t *label = mb_json_textf("%.*s", (int)length, operand), *earlier;
+    const char *other;
+    json_object_foreach (shared->labels, other, earlier)
+        if (json_equal(label, earlier) != (strcmp(other, target) == 0))
+            mb_usage_error("'%s' and '%s=%s' do not give each target one name of its own", operand,
+                           json_string_value(earlier), other);
+    json_object_set_new_nocheck(shared->labels, target, label);
+}
+
 void mb_shared_parse(int argc, char **argv, const struct mb_usage *usage, struct mb_shared *shared)
 {
-    *shared = (struct mb_shared){.seed = mb_shared_draw_seed()};
+    *shared = (struct mb_shared){.seed = mb_shared_draw_seed(), .labels = json_object()};
     struct mb_site *site = &shared->site;
     const struct mb_option options[] = {
         {"--out", "DIR", "where the results go; it must not hold a run", .text = &shared->out},
@@ -65,10 +89,8 @@ void mb_shared_parse(int argc, char **argv, const struct mb_usage *usage, struct
         mb_usage_error("--launcher needs {n} for the number of ranks, as in 'srun -N2 -n {n}'");
     mb_shared_check_device(site->device);
     mb_environment_check();
-    for (size_t i = 0; i < named.count; i++) {
-        mb_shared_check_target(named.items[i]);
-        add_target(shared, named.items[i]);
-    }
+    for (size_t i = 0; i < named.count; i++)
+        add_operand(shared, named.items[i]);
     shared->named = named.count > 0;
 }
 
@@ -87,6 +109,18 @@ void mb_shared_find_targets(struct mb_shared *shared)
     json_decref(found);
 }
 
+static json_t *run_fields(const struct mb_shared *shared, json_t *hosts)
+{
+    json_t *fields = json_pack("{so sb}", "hosts", hosts, "named", shared->named);
+    if (shared->applications == NULL)
+        return fields;
+    const struct passwd *user = getpwuid(getuid());
+    json_object_set_new(fields, "site", mb_json_text(shared->site_name));
+    json_object_set_new(fields, "operator", mb_json_text(shared->operator != NULL || user == NULL ? shared->operator : user->pw_name));
+    json_object_set(fields, "applications", shared->applications);
+    return fields;
+}
+
 int mb_shared_begin(const struct mb_shared *shared, int argc, char **argv, struct mb_writer **log)
 {
     mb_interrupt_catch();
@@ -101,7 +135,8 @@ int mb_shared_begin(const struct mb_shared *shared, int argc, char **argv, struc
         return mb_complain(status == MB_ERR_ARG ? MB_EXIT_USAGE : MB_EXIT_INCOMPLETE, "%s",
                            mb_last_error());
     }
-    if (mb_writer_begin(*log, argc, argv, shared->seed, hosts) == MB_OK)
+    mb_writer_set_labels(*log, shared->labels);
+    if (mb_writer_begin(*log, argc, argv, shared->seed, run_fields(shared, hosts)) == MB_OK)
         return MB_EXIT_OK;
     mb_writer_close(*log);
     return mb_complain(MB_EXIT_INCOMPLETE, "%s", mb_last_error());

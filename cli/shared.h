@@ -18,11 +18,16 @@ struct mb_shared {
     uint64_t seed;        /* --seed, or a random one; it fits a JSON integer */
     struct mb_site site;  /* --launcher, --mpicc, --device, --timeout */
     struct mb_words targets;
-    bool named; /* the user named the targets */
+    bool named;     /* the user named the targets */
+    json_t *labels; /* by target, the NAME of each NAME=TARGET */
+
+    /* For the "run" record of a certification. */
+    const char *site_name, *operator;
+    json_t *applications;
 };
 
-/* mb_options_parse() with the shared options added. The operands are targets: one that is
- * mistyped is a usage error, and one that is given twice counts once. */
+/* mb_options_parse() with the shared options added. The operands are targets, each perhaps after
+ * "NAME=": one that is mistyped is a usage error, and one that is given twice counts once. */
 void mb_shared_parse(int argc, char **argv, const struct mb_usage *usage, struct mb_shared *shared);
 
 /* A mistyped target is a usage error. */

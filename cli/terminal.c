@@ -1,7 +1,10 @@
 /* Columns of text; and colour and a progress line, where the output is a terminal. */
 #include "cli/terminal.h"
 #include "support/escape.h"
+#include "support/memory.h"
+#include "support/secret.h"
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,6 +45,64 @@ void mb_terminal_cell(const char *text, size_t width)
     printf("%*s", (int)(width - mb_min(width, mb_terminal_width(text))), "");
 }
 
+void mb_terminal_text(const char *text)
+{
+    char *filtered = mb_secret_filter(text);
+    mb_escape_line(stdout, filtered);
+    free(filtered);
+}
+
+void mb_terminal_styled(enum mb_style style, const char *text)
+{
+    fputs(mb_terminal_style(style), stdout);
+    mb_terminal_text(text);
+    fputs(mb_terminal_style(MB_STYLE_PLAIN), stdout);
+}
+
+static size_t columns(void)
+{
+    struct winsize window;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 20 ? window.ws_col
+                                                                                : 80;
+}
+
+/* The bytes of the words that fit a width. The first word always does. */
+static size_t words_within(const char *text, size_t width)
+{
+    size_t length = strcspn(text, " ");
+    for (size_t next;
+         text[length] != '\0' && (next = length + 1 + strcspn(text + length + 1, " ")) <= width;)
+        length = next;
+    return length;
+}
+
+size_t mb_terminal_paragraph(FILE *out, size_t indent, const char *text)
+{
+    size_t lines = 0;
+    for (; *text != '\0'; lines++) {
+        size_t margin = lines > 0 ? 4 : indent;
+        size_t length =
+            words_within(text, mb_terminal_is_live() ? columns() - 1 - margin : SIZE_MAX);
+        if (out != NULL) {
+            char *line = mb_memory_or_exit(strndup(text, length));
+            fprintf(out, "%*s", (int)margin, "");
+            mb_escape_line(out, line);
+            fputc('\n', out);
+            free(line);
+        }
+        text += length + strspn(text + length, " ");
+    }
+    return lines;
+}
+
+void mb_terminal_round(void *context, int round, int rounds, const char *target, const char *bench,
+                       double left)
+{
+    (void)context;
+    (void)left;
+    mb_terminal_progress("%s  round %d/%d  %s", target, round, rounds, bench);
+}
+
 void mb_terminal_progress(const char *format, ...)
 {
     if (!mb_terminal_is_live())
@@ -51,9 +112,7 @@ void mb_terminal_progress(const char *format, ...)
     va_start(args, format);
     vsnprintf(line, sizeof line, format, args);
     va_end(args);
-    struct winsize window;
-    bool known = ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 1;
-    printf("\r%.*s\033[K", (known ? window.ws_col : 80) - 1, line);
+    printf("\r%.*s\033[K", (int)mb_min(words_within(line, columns() - 1), columns() - 1), line);
     fflush(stdout);
     progress_is_shown = true;
 }

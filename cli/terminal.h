@@ -4,6 +4,7 @@
 
 #include "impl/util/compiler.h"
 #include <stdbool.h>
+#include <stdio.h>
 
 enum mb_style { MB_STYLE_PLAIN, MB_STYLE_BOLD, MB_STYLE_GOOD, MB_STYLE_BAD, MB_STYLE_WARN };
 
@@ -19,7 +20,20 @@ size_t mb_terminal_width(const char *text);
 /* Print text with no control characters, and pad it to width columns. */
 void mb_terminal_cell(const char *text, size_t width);
 
-/* Redraw the progress line, cut to the terminal's width. Off a terminal it does nothing. */
+/* Print text from a library or a rank, which must not move the cursor or show a secret. */
+void mb_terminal_text(const char *text);
+void mb_terminal_styled(enum mb_style style, const char *text);
+
+/* Print such text as a paragraph, and return its lines. On a terminal it is broken between words.
+ * With a NULL out, only count them. */
+size_t mb_terminal_paragraph(FILE *out, size_t indent, const char *text);
+
+/* An mb_bench_progress_fn that draws the progress line. */
+void mb_terminal_round(void *context, int round, int rounds, const char *target, const char *bench,
+                       double left);
+
+/* Redraw the progress line, cut after a word to the terminal's width. Off a terminal it does
+ * nothing. */
 void mb_terminal_progress(const char *format, ...) MB_PRINTF(1, 2);
 
 /* Erase the progress line, before other output. */

@@ -18,6 +18,7 @@ struct mb_site {
     const char *mpicc;    /* --mpicc */
     const char *device;   /* --device */
     double timeout;       /* --timeout: seconds with no step on any rank that count as a hang */
+    json_t *settings;     /* --with: the variables that launchers and ranks get, by name */
 };
 
 /* The timeout in seconds that jobs on this site get. */

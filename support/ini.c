@@ -159,8 +159,11 @@ static mb_status parse_line(struct reader *reader)
         return mb_fail(MB_ERR_ARG,
                        "'%.60s' stands before any section, such as [require] in a profile",
                        trim(line));
+    json_t *typed = mb_json_text(trim(line));
     mb_ini_fold(line);
-    return add_value(reader, begin_entry(reader, line), mark + 1);
+    json_t *entry = begin_entry(reader, line);
+    json_object_set_new(entry, "typed", typed);
+    return add_value(reader, entry, mark + 1);
 }
 
 mb_status mb_ini_parse(const char *text, size_t length, const char *origin,

@@ -16,7 +16,8 @@ enum mb_ini_dialect {
 
 /* Make an array of sections, each {"name", "line", "entries"}. An entry is {"key", "line", "value",
  * "prose"}: value ends at a comment, which starts with a blank and # or ;, and prose keeps it.
- * Keys are in lower case, with one underscore between words. */
+ * Keys are in lower case, with one underscore between words, and "typed" has the key as it stood.
+ */
 mb_status mb_ini_parse(const char *text, size_t length, const char *origin,
                        enum mb_ini_dialect dialect, json_t **sections);
 

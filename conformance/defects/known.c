@@ -21,11 +21,11 @@ static const struct key {
     bool optional;
     bool inherited;
 } keys[] = {
-    {"summary", false, true},    {"library", false, true}, {"versions", false, true},
-    {"target", false, true},     {"case", false, false},   {"variants", true, false},
-    {"cause", false, false},     {"rule", true, false},    {"check", true, false},
-    {"frame", true, false},      {"symptom", true, false}, {"intermittent", true, true},
-    {"reproducer", false, true},
+    {"summary", false, true},    {"library", false, true},   {"versions", false, true},
+    {"target", false, true},     {"case", false, false},     {"variants", true, false},
+    {"cause", false, false},     {"rule", true, false},      {"check", true, false},
+    {"frame", true, false},      {"symptom", true, false},   {"intermittent", true, true},
+    {"reproducer", false, true}, {"workaround", true, true},
 };
 
 static bool causes_valid(const char *list)
@@ -210,6 +210,24 @@ static const char *fitting_line(const json_t *entry, const char *key, const char
     return lines == NULL ? "" : NULL;
 }
 
+/* A library that is derived from another numbers its own versions, so there the signature decides.
+ */
+static bool library_fits(const json_t *entry, const struct mb_symptom *symptom)
+{
+    static const char *const origins[][2] = {
+        {"MVAPICH*, Intel* MPI*, *Cray MPICH*, ParaStation*", "MPICH"},
+        {"*Spectrum MPI*, HPC-X*", "Open MPI"},
+    };
+    if (fitting_line(entry, "library", symptom->library, mb_globs_fit))
+        return fitting_line(entry, "versions", symptom->version, mb_globs_fit);
+    for (size_t i = 0; i < MB_COUNT(origins); i++)
+        if (mb_globs_fit(origins[i][0], symptom->library) &&
+            fitting_line(entry, "library", origins[i][1], mb_globs_fit))
+            return json_object_get(entry, "check") != NULL ||
+                   json_object_get(entry, "frame") != NULL;
+    return false;
+}
+
 bool mb_known_match(const json_t *entries, const struct mb_symptom *symptom, struct mb_known *known)
 {
     const struct mb_signature *signature = &symptom->signature;
@@ -217,8 +235,7 @@ bool mb_known_match(const json_t *entries, const struct mb_symptom *symptom, str
     json_t *entry;
     json_array_foreach (entries, i, entry) {
         const char *variants = fitting_line(entry, "variants", symptom->variant, pattern_fits);
-        if (variants == NULL || !fitting_line(entry, "library", symptom->library, mb_globs_fit) ||
-            !fitting_line(entry, "versions", symptom->version, mb_globs_fit) ||
+        if (variants == NULL || !library_fits(entry, symptom) ||
             !fitting_line(entry, "target", symptom->target, mb_globs_fit) ||
             !fitting_line(entry, "case", symptom->case_name, mb_globs_fit) ||
             !fitting_line(entry, "cause", mb_cause_name(signature->cause), mb_globs_fit) ||
@@ -231,6 +248,7 @@ bool mb_known_match(const json_t *entries, const struct mb_symptom *symptom, str
             .name = mb_field_text(entry, "name"),
             .summary = first_line(entry, "summary"),
             .reproducer = first_line(entry, "reproducer"),
+            .workaround = first_line(entry, "workaround"),
             .variants = variants,
             .intermittent = strcasecmp(first_line(entry, "intermittent"), "yes") == 0,
         };

@@ -23,6 +23,7 @@ struct mb_known {
     const char *name;
     const char *summary;
     const char *reproducer; /* a path from the entry's folder */
+    const char *workaround; /* settings that are known to avoid it, or "" */
     const char *variants;   /* the pattern that the variant fitted; "" if the entry has none */
     bool intermittent;
 };

@@ -7,7 +7,8 @@
 struct mb_profile {
     uint64_t capabilities;
     int hosts;
-    json_t *about; /* "name", "origin", and if given "description" and "device" */
+    json_t
+        *about; /* "name", "origin", and if given "description", "device", "areas" and "settings" */
     json_t *rules; /* names */
     /* Each "bench", "params", "unit", "at_most" or "at_least", and "line". Perhaps "target", and
      * "own_engine" for a collective whose engine is not given. */
@@ -30,6 +31,9 @@ void mb_limit_size_job(json_t *params);
 
 /* A waiver holds to the end of its last day, in UTC. */
 bool mb_waiver_expired(const json_t *waiver);
+
+/* Whether it has neither expired nor been left as a draft, with an empty "approved_by". */
+bool mb_waiver_in_force(const json_t *waiver);
 
 /* Whether it is for this target and library. described is the "target" record, or NULL. */
 bool mb_waiver_binds(const json_t *waiver, const char *target, const json_t *described);

@@ -4,6 +4,7 @@
 #include "results/record/unit.h"
 #include "support/globs.h"
 #include "support/json.h"
+#include "support/secret.h"
 #include <math.h>
 #include <string.h>
 
@@ -124,6 +125,33 @@ static void judge_rule(struct judge *judge, const char *rule)
                          skipped != NULL ? skipped : "none of its cases ran");
 }
 
+/* An area that the site names is not met by a target that has nothing there. */
+static void judge_areas(struct judge *judge)
+{
+    const json_t *named = json_object_get(judge->profile->about, "areas");
+    struct mb_label absent = {""};
+    for (enum mb_area area = 0; area < MB_AREA_COUNT; area++)
+        if (mb_json_lists(named, mb_area_words[area]) &&
+            mb_judgement_area(judge->judgement, area) == MB_VERDICT_ABSENT)
+            mb_label_add(&absent, ", ", mb_area_words[area]);
+    if (*absent.text != '\0')
+        mb_judgement_add(judge->judgement, MB_GROUND_DOUBT,
+                         "the profile requires %s, of which no case ran", absent.text);
+}
+
+/* A secret's value is in no record, so only its name can be compared. */
+static void judge_settings(struct judge *judge)
+{
+    const json_t *in_force = json_object_get(judge->judgement->described, "settings");
+    const char *name;
+    json_t *value;
+    json_object_foreach (mb_profile_settings(judge->profile), name, value)
+        if (!json_equal(json_object_get(in_force, name), value) &&
+            strstr(mb_field_text(in_force, name), MB_WITHHELD) == NULL)
+            mb_judgement_add(judge->judgement, MB_GROUND_DOUBT,
+                             "the cases did not run with the profile's value of %s", name);
+}
+
 static struct mb_label bound_text(const json_t *limit)
 {
     bool upper = json_object_get(limit, "at_most") != NULL;
@@ -206,6 +234,8 @@ static enum mb_waiver_state waiver_state(const struct judge *judge, const json_t
         return MB_WAIVER_USED;
     if (mb_waiver_expired(waiver))
         return MB_WAIVER_EXPIRED;
+    if (!mb_waiver_in_force(waiver))
+        return MB_WAIVER_DRAFT;
     /* The records do not show whether a narrowed run had the cases of a defect. */
     bool by_defect =
         json_object_get(waiver, "cases") == NULL && json_object_get(waiver, "defects") != NULL;
@@ -277,7 +307,7 @@ static void judge_waiver(struct judge *judge, json_t *waiver)
     const char *expires = mb_field_text(waiver, "expires");
     const char *approver = mb_field_text(waiver, "approved_by");
     json_array_append_new(judge->waivers, mb_waiver_entry(waiver, state));
-    bool uncovered = !mb_waiver_expired(waiver) && note_uncovered(judge, waiver);
+    bool uncovered = mb_waiver_in_force(waiver) && note_uncovered(judge, waiver);
     if (state == MB_WAIVER_USED)
         mb_judgement_add(judgement, MB_GROUND_NOTE, "%s is waived until %s%s%s: %s", subject.text,
                          expires, *approver != '\0' ? ", approved by " : "", approver,
@@ -286,6 +316,9 @@ static void judge_waiver(struct judge *judge, json_t *waiver)
         mb_judgement_add(judgement, MB_GROUND_NOTE,
                          "the waiver of %s expired on %s, and no longer waives", subject.text,
                          expires);
+    else if (state == MB_WAIVER_DRAFT)
+        mb_judgement_add(judgement, MB_GROUND_NOTE,
+                         "a waiver with an empty 'approved by' is a draft, and waives nothing");
     else if (state == MB_WAIVER_UNNEEDED && !uncovered)
         mb_judgement_add(
             judgement, MB_GROUND_NOTE,
@@ -297,6 +330,8 @@ static void judge_all(struct judge *judge)
 {
     size_t index;
     json_t *item;
+    judge_areas(judge);
+    judge_settings(judge);
     judge_capabilities(judge);
     judge_device(judge);
     judge_hosts(judge);

@@ -4,6 +4,7 @@
 #include "support/ini.h"
 #include "support/json.h"
 #include "support/memory.h"
+#include "support/settings.h"
 #include <matchbench/transport.h>
 #include <string.h>
 
@@ -57,6 +58,12 @@ static mb_status read_rules(struct mb_parser *parser, const char *key, const cha
     return mb_parser_choose("rule", value, parser->words->rules, parser->profile->rules);
 }
 
+static mb_status read_areas(struct mb_parser *parser, const char *key, const char *value)
+{
+    (void)key;
+    return mb_parser_choose("area", value, mb_area_words, mb_json_group(parser->item, "areas"));
+}
+
 static mb_status read_device(struct mb_parser *parser, const char *key, const char *value)
 {
     mb_status status = mb_device_name_check(key, value);
@@ -83,10 +90,30 @@ static const struct mb_profile_key profile_keys[] = {
 static const struct mb_profile_key require_keys[] = {
     {"capabilities", read_capabilities, "capability"},
     {"rules", read_rules, "rule"},
+    {"areas", read_areas, "area"},
     {"device", read_device},
     {"hosts", read_hosts},
     {NULL},
 };
+
+/* A line may come straight from a settings.env. */
+static mb_status read_settings(struct mb_parser *parser, const json_t *section)
+{
+    size_t index;
+    json_t *entry;
+    json_array_foreach (json_object_get(section, "entries"), index, entry) {
+        const char *name = mb_field_text(entry, "typed");
+        name += strncmp(name, "export ", strlen("export ")) == 0 ? strlen("export ") : 0;
+        parser->line = (int)mb_field_number(entry, "line");
+        if (mb_setting_name_length(name) != strlen(name) || *name == '\0')
+            return mb_fail(MB_ERR_ARG, "'%.100s' is not the name of an environment variable", name);
+        mb_status status = mb_parser_store(mb_json_table(parser->item, "settings"), name,
+                                           mb_json_text(mb_field_text(entry, "value")));
+        if (status != MB_OK)
+            return status;
+    }
+    return MB_OK;
+}
 
 static mb_status read_section(struct mb_parser *parser, const json_t *section)
 {
@@ -99,13 +126,17 @@ static mb_status read_section(struct mb_parser *parser, const json_t *section)
         return mb_parser_entries(parser, profile_keys, section);
     if (strcmp(kind, "require") == 0)
         return mb_parser_entries(parser, require_keys, section);
+    if (strcmp(kind, "settings") == 0)
+        return read_settings(parser, section);
     if (strcmp(kind, "limit") == 0)
         return mb_limit_read(parser, section);
     if (strcmp(kind, "waiver") == 0)
         return mb_waiver_read(parser, section);
-    struct mb_hint hint = mb_text_hint(kind, MB_WORDS("profile", "require", "limit", "waiver"));
+    struct mb_hint hint =
+        mb_text_hint(kind, MB_WORDS("profile", "require", "settings", "limit", "waiver"));
     return mb_fail(MB_ERR_ARG, "unknown section '%s'%s", kind,
-                   *hint.text != '\0' ? hint.text : ": it is profile, require, limit or waiver");
+                   *hint.text != '\0' ? hint.text
+                                      : ": it is profile, require, settings, limit or waiver");
 }
 
 static mb_status read_sections(struct mb_parser *parser, const json_t *sections)

@@ -113,7 +113,7 @@ mb_status mb_parser_entry(struct mb_parser *parser, const struct mb_profile_key 
     /* A sentence keeps what looks like a comment, as in "ticket #12". */
     bool sentence = mb_globs_fit("reason, description, approved_by", key->name);
     const char *value = mb_field_text(entry, sentence ? "prose" : "value");
-    if (*value == '\0')
+    if (*value == '\0' && !key->may_be_empty)
         return mb_fail(MB_ERR_ARG, "'%s' has no value", key->name);
     return key->read(parser, key->name, value);
 }

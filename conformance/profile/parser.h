@@ -21,6 +21,7 @@ struct mb_profile_key {
     const char *name;
     mb_status (*read)(struct mb_parser *parser, const char *key, const char *value);
     const char *alias; /* another name for it, or NULL */
+    bool may_be_empty;
 };
 
 /* NULL if a table has no such key. nearest, whose typed is the name, is offered the others. */

@@ -1,6 +1,7 @@
 /* The shipped profiles, finding a profile, and asking what it requires. */
 #include "conformance/profile/fields.h"
 #include "impl/util/text.h"
+#include "results/verdict/topic.h"
 #include "support/file.h"
 #include "support/globs.h"
 #include "support/json.h"
@@ -83,6 +84,16 @@ bool mb_profile_requires_rule(const struct mb_profile *profile, const char *rule
     return mb_json_lists(profile->rules, rule);
 }
 
+unsigned mb_profile_areas(const struct mb_profile *profile)
+{
+    return mb_areas_named(json_object_get(profile->about, "areas"));
+}
+
+json_t *mb_profile_settings(const struct mb_profile *profile)
+{
+    return json_object_get(profile->about, "settings");
+}
+
 const char *mb_profile_device(const struct mb_profile *profile)
 {
     return json_string_value(json_object_get(profile->about, "device"));
@@ -114,7 +125,7 @@ bool mb_profile_may_waive(const struct mb_profile *profile, const char *target)
     size_t index;
     json_t *waiver;
     json_array_foreach (profile->waivers, index, waiver)
-        if (!mb_waiver_expired(waiver) && mb_profile_is_for(waiver, target))
+        if (mb_waiver_in_force(waiver) && mb_profile_is_for(waiver, target))
             return true;
     return false;
 }
@@ -126,7 +137,7 @@ void mb_profile_waive(const struct mb_profile *profile, const json_t *target_rec
     size_t index;
     json_t *waiver;
     json_array_foreach (profile->waivers, index, waiver) {
-        if (record->outcome == MB_OUTCOME_FAIL && !mb_waiver_expired(waiver) &&
+        if (record->outcome == MB_OUTCOME_FAIL && mb_waiver_in_force(waiver) &&
             mb_waiver_binds(waiver, record->target, target_record) &&
             mb_waiver_covers(waiver, record)) {
             record->waiver = json_object_get(waiver, "grounds");

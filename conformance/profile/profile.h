@@ -44,6 +44,12 @@ uint64_t mb_profile_capabilities(const struct mb_profile *profile);
 /* Whether it requires a rule even of a target for which that rule is advisory. */
 bool mb_profile_requires_rule(const struct mb_profile *profile, const char *rule);
 
+/* The set of areas that it requires: see mb_topic_counts(). */
+unsigned mb_profile_areas(const struct mb_profile *profile);
+
+/* The variables that it has the ranks run with, as a borrowed object, or NULL. */
+json_t *mb_profile_settings(const struct mb_profile *profile);
+
 /* The device that it requires, or NULL. */
 const char *mb_profile_device(const struct mb_profile *profile);
 
@@ -67,6 +73,11 @@ bool mb_profile_may_waive(const struct mb_profile *profile, const char *target);
  * becomes MB_OUTCOME_WAIVED, and the record borrows "waiver" from the profile. */
 void mb_profile_waive(const struct mb_profile *profile, const json_t *target_record,
                       struct mb_case_record *record);
+
+/* A new array of one target's stored records, as a run under this profile would have made them.
+ * What was left out under the old one stays left out. target is its "target" record. */
+json_t *mb_profile_reweigh(const struct mb_profile *profile, const json_t *target,
+                           const json_t *stored);
 
 /* Add what the profile finds to a judgement, and conclude it. */
 void mb_profile_judge(const struct mb_profile *profile, struct mb_judgement *judgement);

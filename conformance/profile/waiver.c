@@ -98,7 +98,7 @@ static const struct mb_profile_key keys[] = {
     {"library", mb_parser_text},
     {"target", mb_parser_targets, "targets"},
     {"reason", mb_parser_text},
-    {"approved_by", mb_parser_text, "approver"},
+    {"approved_by", mb_parser_text, "approver", .may_be_empty = true},
     {"expires", read_date},
     {NULL},
 };
@@ -136,6 +136,12 @@ bool mb_waiver_expired(const json_t *waiver)
     struct tm parts;
     strftime(today, sizeof today, "%Y-%m-%d", gmtime_r(&now, &parts));
     return strcmp(today, mb_field_text(waiver, "expires")) > 0;
+}
+
+bool mb_waiver_in_force(const json_t *waiver)
+{
+    return !mb_waiver_expired(waiver) &&
+           !(has(waiver, "approved_by") && mb_field_is(waiver, "approved_by", ""));
 }
 
 /* "Open MPI", "Open MPI 4.1" and "Open MPI 4.1.4" all name release 4.1.4. */

@@ -4,6 +4,7 @@
 #include "conformance/runner/state.h"
 #include "conformance/variant.h"
 #include "impl/util/clock.h"
+#include "results/verdict/topic.h"
 #include "support/globs.h"
 #include "support/json.h"
 #include <matchbench/transport.h>
@@ -147,6 +148,7 @@ static struct mb_case_record weigh_failure(const struct mb_case_result *r,
     if (mb_known_match(run->options->defects, &symptom, known)) {
         record.known = known->summary;
         record.defect = known->name;
+        record.workaround = known->workaround;
         record.intermittent = known->intermittent ? MB_ANSWER_YES : MB_ANSWER_NO;
     }
     if (run->options->profile != NULL)
@@ -224,7 +226,10 @@ struct mb_recorded mb_case_result_record(struct mb_case_result *r, const struct 
     struct mb_recorded recorded = {mb_record_outcome(&record) == MB_OUTCOME_FAIL, known.variants};
     run->hangs += run->rejected && failure->signature.cause == MB_CAUSE_TIMEOUT;
     run->failed |= recorded.rejects;
-    run->rejected |= recorded.rejects && (known.name == NULL || !run->options->expect_known);
+    unsigned areas =
+        run->options->profile != NULL ? mb_profile_areas(run->options->profile) : MB_ALL_AREAS;
+    run->rejected |= recorded.rejects && mb_topic_counts(record.rule, areas) &&
+                     (known.name == NULL || !run->options->expect_known);
     r->has_known_defect |= recorded.rejects && known.name != NULL;
     struct mb_case_record *kept = find_alike(r, &record, failure->way);
     if (kept == NULL)

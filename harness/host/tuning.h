@@ -12,6 +12,7 @@
 
 /* Where a setting comes from, if not from a file. */
 #define MB_FROM_ENVIRONMENT "environment"
+#define MB_FROM_OPTION "--with"
 #define MB_FROM_HARNESS "matchbench"
 #define MB_FROM_LAUNCHER "launcher"
 

@@ -183,6 +183,7 @@ static json_t *launcher_environment(const struct mb_launch *launch, const struct
     }
     if (launch->launcher != NULL && !launch->may_leave_host)
         keep_launcher_to_loopback(environment, launch);
+    json_object_update(environment, spec->site->settings);
     set_assignments(environment, spec->env);
     return environment;
 }
@@ -219,6 +220,7 @@ mb_status mb_launch_start(const struct mb_launch *launch, const struct mb_job_sp
 json_t *mb_launch_rank_environment(const struct mb_job_spec *spec)
 {
     json_t *environment = mb_tuning_variables(false);
+    json_object_update(environment, spec->site->settings);
     set_assignments(environment, spec->env);
     return environment;
 }

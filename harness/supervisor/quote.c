@@ -29,6 +29,13 @@ void mb_quote_site(FILE *to, const struct mb_site *site)
     mb_quote_option(to, "--launcher", site->launcher);
     mb_quote_option(to, "--mpicc", site->mpicc);
     mb_quote_option(to, "--device", site->device);
+    const char *name;
+    json_t *value;
+    json_object_foreach (site->settings, name, value) {
+        json_t *setting = mb_json_textf("%s=%s", name, json_string_value(value));
+        mb_quote_option(to, "--with", json_string_value(setting));
+        json_decref(setting);
+    }
     if (site->timeout > 0)
         fprintf(to, " --timeout %g", site->timeout);
 }
@@ -52,7 +59,8 @@ void mb_quote_settings(FILE *to, const json_t *target)
     json_t *value;
     json_object_foreach (json_object_get(target, "settings"), name, value) {
         if (!is_worth_carrying(name) || mb_field_is(sources, name, MB_FROM_HARNESS) ||
-            mb_field_is(sources, name, MB_FROM_LAUNCHER))
+            mb_field_is(sources, name, MB_FROM_LAUNCHER) ||
+            mb_field_is(sources, name, MB_FROM_OPTION))
             continue;
         if (strstr(json_string_value(value), MB_WITHHELD) == NULL) {
             fprintf(to, "%s=", name);

@@ -15,8 +15,8 @@ void mb_quote_option(FILE *to, const char *name, const char *value);
 void mb_quote_site(FILE *to, const struct mb_site *site);
 
 /* Write the settings of a "target" record, which may be NULL, as assignments with a space after
- * each. Those that matchbench or the launcher will set again are left out, and a secret is taken
- * from the environment of whoever runs the command. */
+ * each. Those that matchbench, mb_quote_site() or the launcher will set again are left out, and a
+ * secret is taken from the environment of whoever runs the command. */
 void mb_quote_settings(FILE *to, const json_t *target);
 
 #endif

@@ -205,6 +205,7 @@ static void note_steering(void *job, int rank, json_t *variables)
 
 static mb_status welcome(struct mb_job *job, const struct mb_job_spec *spec)
 {
+    job->site_settings = spec->site->settings;
     job->environment = mb_launch_rank_environment(spec);
     job->on_event = note_steering;
     job->event_context = job;

@@ -69,6 +69,8 @@ static void add_settings(json_t *record, const struct mb_job *job, const json_t 
     json_t *value;
     json_object_foreach (users, name, value)
         add_setting(record, name, value, MB_FROM_ENVIRONMENT);
+    json_object_foreach (job->site_settings, name, value)
+        add_setting(record, name, value, MB_FROM_OPTION);
     json_object_foreach (job->environment, name, value)
         add_setting(record, name, value, MB_FROM_HARNESS);
     json_object_foreach (json_object_get(tuning, "settings"), name, value) {

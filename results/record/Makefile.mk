@@ -1,4 +1,4 @@
-libsuite_la_SOURCES += %D%/figure.c %D%/figure.h %D%/measure.c %D%/measure.h %D%/outcome.c \
+libsuite_la_SOURCES += %D%/figure.c %D%/figure.h %D%/label.c %D%/label.h %D%/measure.c %D%/measure.h %D%/outcome.c \
 	%D%/outcome.h %D%/reader.c %D%/reader.h %D%/round_record.c %D%/round_record.h %D%/schema.c \
 	%D%/schema.h %D%/unit.c %D%/unit.h %D%/writer.c %D%/writer.h
 

@@ -6,12 +6,21 @@
 #include <math.h>
 #include <string.h>
 
+#define CUT " …"
+
 static void append(struct mb_label *label, const char *text)
 {
-    size_t used = strlen(label->text);
-    size_t length = strnlen(text, sizeof label->text - used - 1);
+    size_t used = strlen(label->text), room = sizeof label->text - sizeof CUT;
+    if (used >= strlen(CUT) && strcmp(label->text + used - strlen(CUT), CUT) == 0)
+        return;
+    size_t length = strnlen(text, used > room ? 0 : room - used + 1);
     memcpy(label->text + used, text, length);
     label->text[used + length] = '\0';
+    if (used + length <= room)
+        return;
+    char *space = strrchr(label->text, ' ');
+    memcpy(space != NULL && space > label->text + room / 2 ? space : label->text + room, CUT,
+           sizeof CUT);
 }
 
 void mb_label_add(struct mb_label *label, const char *separator, const char *text)
@@ -19,6 +28,14 @@ void mb_label_add(struct mb_label *label, const char *separator, const char *tex
     if (*text != '\0' && label->text[0] != '\0')
         append(label, separator);
     append(label, text);
+}
+
+struct mb_label mb_label_of_list(const json_t *texts)
+{
+    struct mb_label label = {""};
+    for (size_t i = 0; i < json_array_size(texts); i++)
+        mb_label_add(&label, ", ", mb_param_text("", json_array_get(texts, i)).text);
+    return label;
 }
 
 struct mb_label mb_param_text(const char *name, const json_t *value)

@@ -4,13 +4,16 @@
 
 #include "results/stats/stats.h"
 
-/* Long texts are cut short, so these are for people, and never a key. */
+/* Long texts are cut short after a word, so these are for people, and never a key. */
 struct mb_label {
     char text[256];
 };
 
 /* Append to a label, after separator unless the label is empty. */
 void mb_label_add(struct mb_label *label, const char *separator, const char *text);
+
+/* An array of texts, with commas between. */
+struct mb_label mb_label_of_list(const json_t *texts);
 
 /* One parameter's value: "4 KiB", "16384" or "posted". */
 struct mb_label mb_param_text(const char *name, const json_t *value);

@@ -21,9 +21,9 @@ static void setup(void)
 {
     ck_assert_ptr_nonnull(mkdtemp(dir));
     ck_assert_int_eq(mb_writer_open(dir, "test", &written), MB_OK);
-    ck_assert_int_eq(
-        mb_writer_begin(written, 2, (char *[]){"prog", "it's $(x)"}, UINT64_MAX, json_array()),
-        MB_OK);
+    ck_assert_int_eq(mb_writer_begin(written, 2, (char *[]){"prog", "it's $(x)"}, UINT64_MAX,
+                                     json_pack("{s[]}", "hosts")),
+                     MB_OK);
 }
 
 static void teardown(void)

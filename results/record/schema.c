@@ -9,10 +9,17 @@ const char *const mb_outcome_words[] = {"skip", "pass", "waived", "fail", "fail"
 const char *const mb_cause_words[] = {"mismatch", "timeout", "crash", NULL};
 const char *const mb_verdict_words[] = {"certified", "incomplete", "rejected", NULL};
 const char *const mb_limit_words[] = {"met", "missed", "too noisy to tell", "not measured", NULL};
-const char *const mb_waiver_words[] = {"used", "expired", "not needed", "not tested", NULL};
-static const char *const type_words[] = {"",         "run",   "target",  "case",    "traffic",
-                                         "coverage", "round", "measure", "finding", "warning",
-                                         "verdict",  "end",   NULL};
+const char *const mb_waiver_words[] = {"used",       "expired",      "not needed",
+                                       "not tested", "not approved", NULL};
+const char *const mb_area_verdict_words[] = {"certified", "incomplete", "rejected", "absent", NULL};
+const char *const mb_area_words[] = {"messages",    "datatypes",     "requests",
+                                     "collectives", "communicators", "topologies",
+                                     "windows",     "threads",       NULL};
+const char *const mb_affects_words[] = {"correct-programs", "erroneous-programs", NULL};
+const char *const mb_effect_words[] = {"wrong-data", "crash", "hang", "wrong-status", NULL};
+static const char *const type_words[] = {"",         "run",     "target",  "case",    "traffic",
+                                         "coverage", "round",   "measure", "finding", "warning",
+                                         "defect",   "verdict", "end",     NULL};
 
 /* ANSWER and WORD are enums, which gcc and clang store as unsigned. */
 enum kind { TEXT, FLAG, ANSWER, COUNT, REAL, WORD, VALUE, SIGNATURE };
@@ -32,6 +39,7 @@ struct field {
 #define CASE(name) #name, AT(of_case.name)
 #define TRAFFIC(name) #name, AT(traffic.name)
 #define COVERAGE(name) #name, AT(coverage.name)
+#define DEFECT(name) #name, AT(defect.name)
 #define VERDICT(name) #name, AT(verdict.name)
 
 /* clang-format off */
@@ -44,7 +52,7 @@ static const struct field *const tables[MB_RECORD_END + 1] = {
         {CASE(second_rule), TEXT, SPARSE}, {CASE(engine), TEXT, SPARSE}, {CASE(variant), VALUE},
         {CASE(cause), WORD, OF_FAILURE, mb_cause_words}, {"signature", 0, SIGNATURE, OF_FAILURE},
         {CASE(detail), TEXT, SPARSE}, {CASE(known), TEXT, SPARSE}, {CASE(defect), TEXT, SPARSE},
-        {CASE(intermittent), ANSWER, SPARSE}, {CASE(waiver), VALUE},
+        {CASE(workaround), TEXT, SPARSE}, {CASE(intermittent), ANSWER, SPARSE}, {CASE(waiver), VALUE},
         {CASE(expected), TEXT, OF_FAILURE}, {CASE(seen), TEXT, OF_FAILURE},
         {CASE(rank), COUNT, OF_FAILURE}, {CASE(rerun), TEXT, SPARSE},
         {CASE(recurs), ANSWER, SPARSE}, {CASE(trace), TEXT, SPARSE}, {CASE(stacks), VALUE},
@@ -62,12 +70,22 @@ static const struct field *const tables[MB_RECORD_END + 1] = {
         {COVERAGE(narrowed), TEXT, NULLABLE}, {COVERAGE(thorough), FLAG},
         {COVERAGE(unfinished), TEXT, NULLABLE}, {COVERAGE(absent), FLAG},
         {COVERAGE(cut_short), FLAG}, {NULL}},
+    [MB_RECORD_DEFECT] = (const struct field[]){
+        {DEFECT(target), TEXT}, {DEFECT(name), TEXT}, {DEFECT(summary), TEXT},
+        {DEFECT(area), WORD, ALWAYS, mb_area_words}, {DEFECT(calls), VALUE},
+        {DEFECT(affects), WORD, ALWAYS, mb_affects_words},
+        {DEFECT(effect), WORD, ALWAYS, mb_effect_words}, {DEFECT(rejects), FLAG},
+        {DEFECT(known), FLAG}, {DEFECT(waived), FLAG}, {DEFECT(cases), VALUE},
+        {DEFECT(sizes), VALUE}, {DEFECT(condition), TEXT}, {DEFECT(when), TEXT},
+        {DEFECT(reproducer), TEXT, NULLABLE}, {DEFECT(reproduced), ANSWER, NULLABLE},
+        {DEFECT(workaround), TEXT, NULLABLE}, {DEFECT(touches), VALUE},
+        {DEFECT(unread), VALUE}, {NULL}},
     [MB_RECORD_VERDICT] = (const struct field[]){
         {VERDICT(target), TEXT}, {VERDICT(verdict), WORD, ALWAYS, mb_verdict_words},
         {VERDICT(reasons), VALUE}, {VERDICT(notes), VALUE}, {VERDICT(narrowed), TEXT, NULLABLE},
         {VERDICT(passed), FLAG}, {VERDICT(hosts), COUNT}, {VERDICT(profile), TEXT, SPARSE},
         {"requires", AT(verdict.requirements), VALUE}, {VERDICT(limits), VALUE},
-        {VERDICT(waivers), VALUE}, {NULL}},
+        {VERDICT(waivers), VALUE}, {VERDICT(areas), VALUE}, {VERDICT(defects), VALUE}, {NULL}},
 };
 /* clang-format on */
 
@@ -183,6 +201,12 @@ bool mb_record_fell_short(const struct mb_case_record *record)
 {
     return record->must_finish && (record->planned < 0 || record->ran < 0 ||
                                    record->presumed < record->planned - record->ran);
+}
+
+json_t *mb_records_json_of(const struct mb_case_record *record)
+{
+    return ((const struct mb_record *)((const char *)record - offsetof(struct mb_record, of_case)))
+        ->json;
 }
 
 static void hold_text(struct mb_records *list, const char **text)

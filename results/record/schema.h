@@ -20,14 +20,16 @@ enum mb_record_type {
     MB_RECORD_MEASURE,
     MB_RECORD_FINDING,
     MB_RECORD_WARNING,
+    MB_RECORD_DEFECT,
     MB_RECORD_VERDICT,
     MB_RECORD_END,
 };
 
 /* The records that have no struct here, and their fields. */
-#define MB_RUN_FIELDS "format version command started seed hosts"
+#define MB_RUN_FIELDS                                                                              \
+    "format version command started seed hosts named site operator applications judged"
 #define MB_TARGET_FIELDS                                                                           \
-    "target library device path settings settings_from capabilities advertised untested "          \
+    "target label library device path settings settings_from capabilities advertised untested "    \
     "defective limits notes hosts ranks planted engines_left_out"
 #define MB_ROUND_FIELDS "target round blocks dropped ruled_out"
 #define MB_MEASURE_FIELDS                                                                          \
@@ -47,15 +49,45 @@ enum mb_outcome {
     MB_OUTCOME_COUNT,
 };
 enum mb_cause { MB_CAUSE_MISMATCH, MB_CAUSE_TIMEOUT, MB_CAUSE_CRASH, MB_CAUSE_COUNT };
-enum mb_verdict { MB_VERDICT_CERTIFIED, MB_VERDICT_INCOMPLETE, MB_VERDICT_REJECTED };
+enum mb_verdict {
+    MB_VERDICT_CERTIFIED,
+    MB_VERDICT_INCOMPLETE,
+    MB_VERDICT_REJECTED,
+    MB_VERDICT_ABSENT, /* only of an area: the target has nothing there */
+};
+enum mb_area {
+    MB_AREA_MESSAGES,
+    MB_AREA_DATATYPES,
+    MB_AREA_REQUESTS,
+    MB_AREA_COLLECTIVES,
+    MB_AREA_COMMUNICATORS,
+    MB_AREA_TOPOLOGIES,
+    MB_AREA_WINDOWS,
+    MB_AREA_THREADS,
+    MB_AREA_COUNT,
+};
+enum mb_affects { MB_AFFECTS_CORRECT, MB_AFFECTS_ERRONEOUS };
+enum mb_effect { MB_EFFECT_WRONG_DATA, MB_EFFECT_CRASH, MB_EFFECT_HANG, MB_EFFECT_WRONG_STATUS };
 enum mb_limit_outcome { MB_LIMIT_MET, MB_LIMIT_MISSED, MB_LIMIT_NOISY, MB_LIMIT_UNMEASURED };
-enum mb_waiver_state { MB_WAIVER_USED, MB_WAIVER_EXPIRED, MB_WAIVER_UNNEEDED, MB_WAIVER_UNTESTED };
+enum mb_waiver_state {
+    MB_WAIVER_USED,
+    MB_WAIVER_EXPIRED,
+    MB_WAIVER_UNNEEDED,
+    MB_WAIVER_UNTESTED,
+    MB_WAIVER_DRAFT
+};
 enum mb_answer { MB_ANSWER_NONE, MB_ANSWER_NO, MB_ANSWER_YES };
 
 /* The words that records have for those, each list in its enum's order and with NULL last. */
-extern const char *const mb_outcome_words[],
-    *const mb_cause_words[], *const mb_verdict_words[], *const mb_limit_words[],
-                                                            *const mb_waiver_words[];
+extern const char *const mb_outcome_words[];
+extern const char *const mb_cause_words[];
+extern const char *const mb_verdict_words[];
+extern const char *const mb_area_verdict_words[];
+extern const char *const mb_area_words[];
+extern const char *const mb_affects_words[];
+extern const char *const mb_effect_words[];
+extern const char *const mb_limit_words[];
+extern const char *const mb_waiver_words[];
 
 /* The last place of a word in such a list, or -1. So "fail" is MB_OUTCOME_FAIL. */
 int mb_word_find(const char *const *words, const char *word);
@@ -86,7 +118,7 @@ struct mb_case_record {
     json_t *stacks;       /* each "rank" and "frames" */
     const char *rerun, *trace, *reproducer;
     enum mb_answer recurs;
-    const char *known, *defect;
+    const char *known, *defect, *workaround;
     enum mb_answer intermittent;
     json_t *waiver; /* "reason", "expires" and perhaps "approved_by" */
 };
@@ -104,10 +136,29 @@ struct mb_coverage_record {
     bool thorough, absent, cut_short;
 };
 
+struct mb_defect_record {
+    const char *target, *name, *summary;
+    enum mb_area area;
+    enum mb_affects affects;
+    enum mb_effect effect;
+    bool rejects, known, waived;
+    json_t *calls, *cases; /* arrays of names */
+    json_t *sizes;         /* the least and the greatest */
+    const char *condition; /* a pattern that all its variants fit */
+    const char *when;      /* the same in words, with the sizes */
+    const char *reproducer;
+    enum mb_answer reproduced; /* it was run, and failed */
+    const char *workaround;    /* settings, as a shell would take them */
+    json_t *touches;           /* the applications that make its calls; NULL if none was given */
+    json_t *unread;            /* those of them that are there because it cannot be told */
+};
+
 struct mb_verdict_record {
     const char *target, *profile, *narrowed;
     enum mb_verdict verdict;
     json_t *reasons, *notes; /* arrays of sentences */
+    json_t *defects;         /* the names of those that reject, which give the first reasons */
+    json_t *areas;           /* under each area's name, one of mb_area_verdict_words */
     bool passed;
     int64_t hosts;
     json_t *requirements; /* "requires" */
@@ -122,6 +173,7 @@ struct mb_record {
         struct mb_case_record of_case;
         struct mb_traffic_record traffic;
         struct mb_coverage_record coverage;
+        struct mb_defect_record defect;
         struct mb_verdict_record verdict;
     };
 };
@@ -157,6 +209,9 @@ struct mb_record *mb_records_add(struct mb_records *list, const struct mb_record
 void mb_records_read(struct mb_records *list, const json_t *array, size_t first);
 
 void mb_records_free(struct mb_records *list);
+
+/* What a case of such a list was read from. */
+json_t *mb_records_json_of(const struct mb_case_record *record);
 
 /* The worst mb_record_outcome() of its cases. With none it is a skip. */
 enum mb_outcome mb_records_worst(const struct mb_records *list);

@@ -1,5 +1,6 @@
 /* Writing results.jsonl: one record a line, on disk as soon as it is known. */
 #include "results/record/writer.h"
+#include "results/record/label.h"
 #include "support/escape.h"
 #include "support/file.h"
 #include "support/memory.h"
@@ -16,6 +17,7 @@ struct mb_writer {
     int fd;
     int error; /* errno of the first write that failed */
     json_t *records;
+    json_t *labels;
     char dir[PATH_MAX];
     char path[PATH_MAX];
 };
@@ -84,6 +86,11 @@ static int append_line(struct mb_writer *log, const json_t *record)
 
 mb_status mb_writer_write(struct mb_writer *log, json_t *record)
 {
+    if (mb_field_is(record, "type", "target")) {
+        const char *target = mb_field_text(record, "target");
+        json_object_set(record, "label", json_object_get(log->labels, target));
+        json_object_set_new(record, "label", mb_json_text(mb_target_label(target, record).text));
+    }
     mb_secret_filter_record(record);
     if (log->error == 0)
         log->error = record == NULL ? EINVAL : append_line(log, record);
@@ -121,16 +128,31 @@ static json_t *command_line(int argc, const char *const *argv)
     return command;
 }
 
-mb_status mb_writer_begin(struct mb_writer *log, int argc, char *const *argv, uint64_t seed,
-                          json_t *hosts)
+json_t *mb_writer_stamp(int argc, char *const *argv)
 {
+    return json_pack("{ss so so}", "version", PACKAGE_VERSION, "command",
+                     command_line(argc, (const char *const *)argv), "started", time_now());
+}
+
+mb_status mb_writer_begin(struct mb_writer *log, int argc, char *const *argv, uint64_t seed,
+                          json_t *more)
+{
+    json_t *record = json_pack("{ss si}", "type", "run", "format", MB_RECORD_FORMAT);
+    json_t *stamp = mb_writer_stamp(argc, argv);
+    json_object_update(record, stamp);
     /* A JSON integer here is signed, so the largest seeds go as text. */
-    json_t *seed_value =
-        seed < UINT64_C(1) << 53 ? json_integer((json_int_t)seed) : mb_json_textf("%" PRIu64, seed);
-    return mb_writer_write(log, json_pack("{ss si ss so so so so?}", "type", "run", "format",
-                                          MB_RECORD_FORMAT, "version", PACKAGE_VERSION, "command",
-                                          command_line(argc, (const char *const *)argv), "started",
-                                          time_now(), "seed", seed_value, "hosts", hosts));
+    json_object_set_new(record, "seed",
+                        seed < UINT64_C(1) << 53 ? json_integer((json_int_t)seed)
+                                                 : mb_json_textf("%" PRIu64, seed));
+    json_object_update(record, more);
+    json_decref(stamp);
+    json_decref(more);
+    return mb_writer_write(log, record);
+}
+
+void mb_writer_set_labels(struct mb_writer *log, json_t *labels)
+{
+    log->labels = json_incref(labels);
 }
 
 mb_status mb_writer_end(struct mb_writer *log)
@@ -150,5 +172,6 @@ void mb_writer_close(struct mb_writer *log)
     if (log->fd >= 0)
         close(log->fd);
     json_decref(log->records);
+    json_decref(log->labels);
     free(log);
 }

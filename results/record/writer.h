@@ -16,9 +16,16 @@ mb_status mb_writer_open(const char *dir, const char *command, struct mb_writer 
 
 const char *mb_writer_dir(const struct mb_writer *log);
 
-/* Write the "run" record. Takes the reference to hosts. */
+/* Write the "run" record. Takes the reference to more, an object with its "hosts" and such. */
 mb_status mb_writer_begin(struct mb_writer *log, int argc, char *const *argv, uint64_t seed,
-                          json_t *hosts);
+                          json_t *more);
+
+/* A new object with the "version", "command" and "started" of a run that starts now. */
+json_t *mb_writer_stamp(int argc, char *const *argv);
+
+/* Have "target" records bear the names that the user gave: an object with a text for each target.
+ */
+void mb_writer_set_labels(struct mb_writer *log, json_t *labels);
 
 /* Write a record that has its "type". Takes the reference, and withholds the secrets in it. After a
  * failure, such as a full disk, every later write fails too. */

@@ -2,7 +2,12 @@
 #include "results/report/plot/plot.h"
 #include "results/report/report_dir.h"
 #include "results/report/view.h"
+#include "results/verdict/touches.h"
+#include "support/escape.h"
 #include <matchbench/transport.h>
+#include <unistd.h>
+
+#define WAIVERS "waivers.ini"
 
 static mb_status write_scripts(struct mb_view *view, const char *dir)
 {
@@ -35,18 +40,75 @@ static mb_status draw_plots(struct mb_view *view, const struct mb_report_request
     return result;
 }
 
-static mb_status write_pages(const struct mb_view *view, const char *dir)
+static void print_defects(FILE *out, const void *subject)
+{
+    const struct mb_view *view = subject;
+    for (size_t i = 0; i < view->column_count; i++) {
+        MB_EACH_DEFECT (defect, &view->columns[i].judgement.defects) {
+            json_t *record =
+                mb_record_to_json(&(struct mb_record){MB_RECORD_DEFECT, .defect = defect->record});
+            json_dumpf(record, out, JSON_COMPACT);
+            fputc('\n', out);
+            json_decref(record);
+        }
+    }
+}
+
+static mb_status write_certification(const struct mb_view *view, const char *dir)
+{
+    char waivers[PATH_MAX];
+    mb_status status = mb_file_write(dir, "junit.xml", mb_junit_print, view);
+    if (status == MB_OK)
+        status = mb_file_write(dir, "certificate.html", mb_page_certificate, view);
+    if (status == MB_OK)
+        status = mb_file_write(dir, "defects.jsonl", print_defects, view);
+    if (status == MB_OK)
+        status = mb_bug_reports_write(view, dir);
+    if (status == MB_OK)
+        status = mb_file_path(dir, WAIVERS, waivers);
+    /* Someone may have approved the one that is there. */
+    if (status == MB_OK && access(waivers, F_OK) != 0)
+        status = mb_file_write(dir, WAIVERS, mb_waiver_draft_print, view);
+    return status;
+}
+
+static void print_touches(const struct mb_column *column)
+{
+    size_t index;
+    json_t *application;
+    json_array_foreach (column->verdict != NULL ? column->applications : NULL, index, application) {
+        json_t *sentence = mb_touches_sentence(&column->judgement.defects, application);
+        json_t *line = mb_json_textf("%s on %s: %s", mb_field_text(application, "name"),
+                                     json_string_value(column->name), json_string_value(sentence));
+        mb_escape_line(stdout, json_string_value(line));
+        putchar('\n');
+        MB_EACH_DEFECT (defect, &column->judgement.defects) {
+            const char *name = mb_field_text(application, "name");
+            if (!mb_defect_is_serious(defect) || !mb_json_lists(defect->record.touches, name) ||
+                mb_json_lists(defect->record.unread, name))
+                continue;
+            fputs("  ", stdout);
+            mb_escape_line(stdout, defect->record.summary);
+            putchar('\n');
+        }
+        json_decref(line);
+        json_decref(sentence);
+    }
+}
+
+static mb_status write_pages(const struct mb_view *view, const struct mb_report_request *request,
+                             const char *dir)
 {
     bool certifies = view->run_count == 1 && mb_stored_run_certifies(&view->runs[0]);
     mb_status status = mb_file_write(dir, "results.csv", mb_csv_print, view);
     if (status == MB_OK && certifies)
-        status = mb_file_write(dir, "junit.xml", mb_junit_print, view);
-    if (status == MB_OK && certifies)
-        status = mb_file_write(dir, "certificate.html", mb_page_certificate, view);
+        status = write_certification(view, dir);
     if (status == MB_OK)
         status = mb_file_write(dir, "report.html", mb_page_report, view);
-    if (status != MB_OK)
+    if (status != MB_OK || request->quiet)
         return status;
+    for (size_t i = 0; json_array_size(request->applications) > 0 && i < view->column_count; i++)
+        print_touches(&view->columns[i]);
     if (certifies)
         printf("Certificate: %s/certificate.html\n", dir);
     printf("Report:      %s/report.html\n", dir);
@@ -60,8 +122,8 @@ static mb_status write_all(struct mb_view *view, const struct mb_report_request 
     if (status != MB_OK)
         return status;
     mb_status drawing = draw_plots(view, request);
-    status = write_pages(view, dir);
-    if (status != MB_OK || view->charts.count == 0)
+    status = write_pages(view, request, dir);
+    if (status != MB_OK || request->quiet || view->charts.count == 0)
         return status;
     if (drawing == MB_OK) {
         printf("Plots:       %s\n", view->plot_dir);
@@ -107,7 +169,7 @@ static mb_status report_view(struct mb_view *view, const struct mb_report_reques
 mb_status mb_report_make(const struct mb_report_request *request)
 {
     struct mb_view view = {0};
-    mb_status status = mb_view_load(request->dirs, request->count, &view);
+    mb_status status = mb_view_load(request, &view);
     if (status == MB_OK)
         status = report_view(&view, request);
     mb_view_free(&view);

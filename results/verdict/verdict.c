@@ -1,5 +1,6 @@
 /* The verdict on one target, from its records. */
 #include "results/verdict/verdict.h"
+#include "results/verdict/topic.h"
 #include "support/json.h"
 #include <stdarg.h>
 #include <stdio.h>
@@ -21,17 +22,25 @@ static bool found(const struct mb_judgement *judgement, enum mb_ground ground)
     return json_array_size(judgement->findings[ground]) > 0;
 }
 
-static void judge_failures(struct mb_judgement *judgement)
+static bool rejects_for(const struct mb_judgement *judgement, bool known)
+{
+    MB_EACH_DEFECT (defect, &judgement->defects)
+        if (defect->record.rejects && defect->record.known == known)
+            return true;
+    return found(judgement, known ? MB_GROUND_KNOWN_DEFECT : MB_GROUND_FAULT);
+}
+
+static void note_failures(struct mb_judgement *judgement)
 {
     json_t *advisory = json_object(); /* for each advisory rule, the set of cases that broke it */
     MB_EACH_CASE (record, &judgement->records) {
-        bool known = *record->defect != '\0';
         if (mb_record_outcome(record) == MB_OUTCOME_ADVISORY)
             json_object_set(mb_json_table(advisory, record->rule), record->name, json_true());
-        else if (record->outcome == MB_OUTCOME_FAIL)
-            mb_judgement_add(judgement, known ? MB_GROUND_KNOWN_DEFECT : MB_GROUND_FAULT,
-                             "%s failed (rule %s%s)", record->name, record->rule,
-                             known ? ", a known defect" : "");
+        else if (record->outcome == MB_OUTCOME_FAIL &&
+                 !mb_topic_counts(record->rule, judgement->areas))
+            mb_judgement_add(judgement, MB_GROUND_NOTE,
+                             "the area %s has a defect, and the profile does not require that area",
+                             mb_area_words[mb_topic_of(record->rule)->area]);
     }
     const char *rule;
     json_t *cases;
@@ -41,12 +50,18 @@ static void judge_failures(struct mb_judgement *judgement)
     json_decref(advisory);
 }
 
+static const char *own_rule(const struct mb_case_record *record)
+{
+    return *record->case_rule != '\0' ? record->case_rule : record->rule;
+}
+
 /* Once a target is rejected for good, the rest of its run may be cut short. */
 static void judge_shortfalls(struct mb_judgement *judgement)
 {
     json_t *cut = json_object();
+    size_t doubts = json_array_size(judgement->findings[MB_GROUND_DOUBT]);
     MB_EACH_CASE (record, &judgement->records) {
-        if (!mb_record_fell_short(record))
+        if (!mb_record_fell_short(record) || !mb_topic_counts(own_rule(record), judgement->areas))
             continue;
         const json_t *why = json_array_get(record->skipped, json_array_size(record->skipped) - 1);
         json_object_set(cut, record->name, json_true());
@@ -58,6 +73,7 @@ static void judge_shortfalls(struct mb_judgement *judgement)
         mb_judgement_add(judgement, MB_GROUND_CUT_SHORT,
                          "once it was rejected, %zu case%s cut short or left out",
                          json_object_size(cut), json_object_size(cut) == 1 ? " was" : "s were");
+    judgement->local_doubts = json_array_size(judgement->findings[MB_GROUND_DOUBT]) - doubts;
     json_decref(cut);
 }
 
@@ -120,7 +136,10 @@ void mb_judgement_begin(struct mb_judgement *judgement)
         *coverage = record->coverage;
         has_coverage = true;
     }
-    judge_failures(judgement);
+    if (judgement->areas == 0)
+        judgement->areas = MB_ALL_AREAS;
+    mb_defects_find(&judgement->records, judgement->areas, &judgement->defects);
+    note_failures(judgement);
     if (*coverage->unfinished != '\0')
         mb_judgement_add(judgement, coverage->absent ? MB_GROUND_ABSENT : MB_GROUND_DOUBT, "%s",
                          coverage->unfinished);
@@ -140,11 +159,13 @@ void mb_judgement_free(struct mb_judgement *judgement)
 {
     const struct mb_verdict_record *verdict = &judgement->result.verdict;
     json_t *const values[] = {judgement->measures,   verdict->reasons, verdict->notes,
-                              verdict->requirements, verdict->limits,  verdict->waivers};
+                              verdict->requirements, verdict->limits,  verdict->waivers,
+                              verdict->areas,        verdict->defects};
     for (size_t i = 0; i < MB_COUNT(values); i++)
         json_decref(values[i]);
     for (enum mb_ground ground = 0; ground < MB_GROUND_COUNT; ground++)
         json_decref(judgement->findings[ground]);
+    mb_defects_free(&judgement->defects);
     mb_records_free(&judgement->records);
 }
 
@@ -167,18 +188,34 @@ bool mb_judgement_crossed(const struct mb_judgement *judgement)
 enum mb_standing mb_judgement_standing(const struct mb_judgement *judgement)
 {
     bool in_doubt = found(judgement, MB_GROUND_DOUBT) || found(judgement, MB_GROUND_CUT_SHORT);
-    if (found(judgement, MB_GROUND_FAULT))
+    if (rejects_for(judgement, false))
         return MB_STANDING_FAULTY;
-    if (found(judgement, MB_GROUND_KNOWN_DEFECT))
+    if (rejects_for(judgement, true))
         return in_doubt ? MB_STANDING_KNOWN_DEFECT_IN_DOUBT : MB_STANDING_KNOWN_DEFECT;
     if (in_doubt)
         return MB_STANDING_IN_DOUBT;
     return found(judgement, MB_GROUND_ABSENT) ? MB_STANDING_ABSENT : MB_STANDING_SOUND;
 }
 
+enum mb_verdict mb_judgement_area(const struct mb_judgement *judgement, enum mb_area area)
+{
+    if (mb_defects_in_area(&judgement->defects, area) > 0)
+        return MB_VERDICT_REJECTED;
+    bool ran = false,
+         whole = !found(judgement, MB_GROUND_NARROWED) && !found(judgement, MB_GROUND_ABSENT) &&
+                 json_array_size(judgement->findings[MB_GROUND_DOUBT]) == judgement->local_doubts;
+    MB_EACH_CASE (record, &judgement->records) {
+        if (mb_topic_of(own_rule(record))->area != area)
+            continue;
+        ran |= record->outcome != MB_OUTCOME_SKIP;
+        whole &= !mb_record_fell_short(record);
+    }
+    return !whole ? MB_VERDICT_INCOMPLETE : ran ? MB_VERDICT_CERTIFIED : MB_VERDICT_ABSENT;
+}
+
 enum mb_verdict mb_judgement_verdict(const struct mb_judgement *judgement)
 {
-    if (found(judgement, MB_GROUND_FAULT) || found(judgement, MB_GROUND_KNOWN_DEFECT))
+    if (rejects_for(judgement, false) || rejects_for(judgement, true))
         return MB_VERDICT_REJECTED;
     return mb_judgement_standing(judgement) == MB_STANDING_SOUND &&
                    !found(judgement, MB_GROUND_NARROWED)
@@ -186,11 +223,31 @@ enum mb_verdict mb_judgement_verdict(const struct mb_judgement *judgement)
                : MB_VERDICT_INCOMPLETE;
 }
 
+static json_t *new_reason(const struct mb_defect *defect)
+{
+    const struct mb_case_record *worst = defect->failures[0];
+    size_t others = json_array_size(defect->record.cases) - 1;
+    char more[48] = "";
+    if (others > 0)
+        snprintf(more, sizeof more, ", as did %zu more case%s", others, others == 1 ? "" : "s");
+    return mb_json_textf("%s failed (rule %s%s)%s", worst->name, worst->rule,
+                         defect->record.known ? ", a known defect" : "", more);
+}
+
 struct mb_verdict_record *mb_judgement_conclude(struct mb_judgement *judgement)
 {
     enum mb_verdict verdict = mb_judgement_verdict(judgement);
     bool passed = mb_judgement_standing(judgement) == MB_STANDING_SOUND;
-    json_t *reasons = json_array();
+    json_t *reasons = json_array(), *defects = json_array(), *areas = json_object();
+    MB_EACH_DEFECT (defect, &judgement->defects) {
+        if (!defect->record.rejects)
+            continue;
+        json_array_append_new(reasons, new_reason(defect));
+        json_array_append_new(defects, mb_json_text(defect->record.name));
+    }
+    for (enum mb_area area = 0; area < MB_AREA_COUNT; area++)
+        json_object_set_new(areas, mb_area_words[area],
+                            json_string(mb_area_verdict_words[mb_judgement_area(judgement, area)]));
     json_t *notes = json_copy(judgement->findings[MB_GROUND_NOTE]);
     for (enum mb_ground ground = 0; ground < MB_GROUND_NARROWED; ground++)
         json_array_extend(reasons, judgement->findings[ground]);
@@ -206,6 +263,8 @@ struct mb_verdict_record *mb_judgement_conclude(struct mb_judgement *judgement)
                                                           .verdict = verdict,
                                                           .reasons = reasons,
                                                           .notes = notes,
+                                                          .defects = defects,
+                                                          .areas = areas,
                                                           .passed = passed,
                                                           .hosts = mb_judgement_hosts(judgement)}};
     return &judgement->result.verdict;
@@ -233,7 +292,9 @@ json_t *mb_verdict_review(const char *target, const json_t *records, const json_
                           bool whole)
 {
     struct mb_record claim = mb_record_as(MB_RECORD_VERDICT, stored);
-    struct mb_judgement judgement = {.target = target};
+    struct mb_judgement judgement = {
+        .target = target,
+        .areas = mb_areas_named(json_object_get(claim.verdict.requirements, "areas"))};
     mb_records_read(&judgement.records, records, 0);
     mb_judgement_begin(&judgement);
     if (!whole)
@@ -245,15 +306,22 @@ json_t *mb_verdict_review(const char *target, const json_t *records, const json_
         mb_judgement_add(&judgement, MB_GROUND_DOUBT, "its verdict records what is not met");
     json_t *reviewed = stored != NULL ? json_deep_copy(stored) : json_object();
     const struct mb_verdict_record *earned = mb_judgement_conclude(&judgement);
+    json_t *fields = mb_record_to_json(&judgement.result);
     if (stored == NULL || earned->verdict > claim.verdict.verdict ||
         (!earned->passed && claim.verdict.passed)) {
-        static const char *const overruled[] = {"verdict", "reasons", "passed"};
-        json_t *fields = mb_record_to_json(&judgement.result);
+        static const char *const overruled[] = {"verdict", "reasons", "defects", "passed"};
         for (size_t i = 0; i < MB_COUNT(overruled); i++)
             json_object_set(reviewed, overruled[i], json_object_get(fields, overruled[i]));
         json_object_update_missing(reviewed, fields);
-        json_decref(fields);
     }
+    const char *area;
+    json_t *word;
+    json_object_foreach (earned->areas, area, word)
+        if (mb_field_is(earned->areas, area, "certified") &&
+            mb_field_is(claim.verdict.areas, area, "incomplete"))
+            json_string_set(word, "incomplete");
+    json_object_set(reviewed, "areas", earned->areas);
+    json_decref(fields);
     mb_judgement_free(&judgement);
     return reviewed;
 }

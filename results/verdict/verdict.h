@@ -5,11 +5,12 @@
 
 #include "impl/util/compiler.h"
 #include "results/record/schema.h"
+#include "results/verdict/defect.h"
 #include "results/verdict/exit_status.h"
 
 /* What a finding does to the verdict. Its reasons come in this order. */
 enum mb_ground {
-    MB_GROUND_FAULT,        /* rejects */
+    MB_GROUND_FAULT,        /* rejects, as each of its defects may */
     MB_GROUND_DOUBT,        /* something that is required did not run, or cannot be told */
     MB_GROUND_KNOWN_DEFECT, /* rejects, and --expect-known excuses it */
     MB_GROUND_CUT_SHORT,    /* a doubt that follows from a rejection */
@@ -19,11 +20,14 @@ enum mb_ground {
     MB_GROUND_COUNT,
 };
 
-/* The caller sets the first two, and leaves the rest zero. */
+/* The caller sets the first three, and leaves the rest zero. */
 struct mb_judgement {
     const char *target;
     struct mb_records records; /* all that are about it; they are freed with the judgement */
-    const json_t *described;   /* its latest "target" record, or NULL */
+    unsigned areas;            /* the set that the site requires; 0 means all */
+    struct mb_defects defects;
+    size_t local_doubts;     /* those of its doubts that concern one case, and so one area */
+    const json_t *described; /* its latest "target" record, or NULL */
     struct mb_coverage_record coverage;
     json_t *measures;                  /* an array of records */
     json_t *findings[MB_GROUND_COUNT]; /* arrays of sentences */
@@ -42,6 +46,9 @@ int mb_judgement_hosts(const struct mb_judgement *judgement);
 
 /* Whether counters show that the traffic took the network, or the device that was asked for. */
 bool mb_judgement_crossed(const struct mb_judgement *judgement);
+
+/* The verdict on one area, whether or not the site requires it. */
+enum mb_verdict mb_judgement_area(const struct mb_judgement *judgement, enum mb_area area);
 
 enum mb_verdict mb_judgement_verdict(const struct mb_judgement *judgement);
 enum mb_standing mb_judgement_standing(const struct mb_judgement *judgement);

@@ -4,8 +4,6 @@
 #include "support/memory.h"
 #include <string.h>
 
-#define FIRST_REASONS 4
-
 static const char style[] =
     "body{font:15px/1.45 system-ui,sans-serif;color:#1c2026;background:#fff;max-width:1240px;"
     "margin:0 auto;padding:12px 16px 48px;overflow-wrap:break-word}\n"
@@ -15,8 +13,7 @@ static const char style[] =
     ".dim{color:#59626d}small{display:block;font-size:.85em;color:#59626d;font-weight:400}\n"
     "code,pre{font:13px/1.4 ui-monospace,monospace}code{overflow-wrap:anywhere}\n"
     "pre{background:#f4f5f7;padding:8px;overflow:auto;max-height:28em;margin:.3em 0}\n"
-    ".cards,.plots{display:grid;gap:12px;align-items:start}\n"
-    ".cards{grid-template-columns:repeat(auto-fill,minmax(min(360px,100%),1fr))}\n"
+    ".cards,.plots{display:grid;gap:12px;align-items:start}.cards{grid-template-columns:100%}\n"
     ".plots{grid-template-columns:repeat(auto-fit,minmax(min(520px,100%),1fr));gap:20px}\n"
     ".card{border:1px solid #d5d9de;border-radius:6px;padding:10px 14px}.card h3{margin:0}\n"
     ".badge{display:inline-block;padding:1px 9px;margin-right:.4em;border-radius:4px;"
@@ -29,9 +26,15 @@ static const char style[] =
     "th,td{text-align:left;vertical-align:top;padding:4px 10px;border-bottom:1px solid #e4e7eb}\n"
     "thead th{border-bottom:2px solid #c3c9d0;vertical-align:bottom}tbody th{font-weight:500}\n"
     ".figures td,.figures th{white-space:nowrap}.rules{width:100%}.rules tbody th{min-width:13em}\n"
-    ".open{padding-left:22px}.open>div{width:min(1180px,100vw - 72px)}\n"
+    ".choice{width:100%;font-size:.88em;line-height:1.3}.choice thead th{font-size:1.1em}\n"
+    ".choice td,.choice th{padding:2px 8px}.choice td{min-width:9em}.choice code{font-size:11px}\n"
+    "td.best::before{content:'best: '}td.worst::before{content:'worst: '}\n"
+    ".worst{background:#fbdfd0;color:#8a2b00}.grave{background:#8a2b00;color:#fff}\n"
+    ".defect{margin:.3em 0}.defect>dl{margin-left:1.1em}.defect .badge{text-transform:none}\n"
+    ".sign dd{border-bottom:1px solid #59626d;min-height:2.2em;max-width:30em;align-content:end}\n"
+    ".sign dt{align-self:end}\n"
     ".swatch{display:inline-block;width:.7em;height:.7em;margin-right:.35em;border-radius:2px}\n"
-    "summary small{margin-left:1.1em;white-space:nowrap;overflow:hidden;text-overflow:ellipsis}\n"
+    "summary small{margin-left:1.1em}\n"
     "summary{cursor:pointer;padding:2px 0}\n"
     "figure{margin:0;max-width:760px}img{width:100%;height:auto}\n"
     "figcaption{font-size:.9em}\n"
@@ -133,6 +136,11 @@ void mb_page_begin(FILE *out, const struct mb_view *view, const char *title)
         if (json_array_size(hosts) > 1)
             mb_markup(out, " and %zu more", json_array_size(hosts) - 1);
         print_command(out, run);
+        const json_t *judged = json_object_get(run->head, "judged");
+        if (judged != NULL)
+            mb_markup(
+                out, "<p class=\"dim\">Judged again at %s, with nothing run: <code>%s</code></p>\n",
+                mb_field_text(judged, "started"), mb_field_text(judged, "command"));
         print_notices(out, run);
         json_decref(hosts);
     }
@@ -221,41 +229,6 @@ void mb_page_value(FILE *out, const json_t *value)
         mb_escape_markup(out, json_is_string(value) ? json_string_value(value)
                                                     : mb_param_text("", value).text);
     }
-}
-
-/* The first few are in sight, and the rest open on a click. */
-static void print_sentences(FILE *out, const json_t *sentences, const char *class)
-{
-    if (json_array_size(sentences) == 0)
-        return;
-    mb_markup(out, "<ul class=\"%s\">", class);
-    for (size_t i = 0; i < json_array_size(sentences); i++) {
-        if (i == FIRST_REASONS)
-            mb_markup(out, "</ul><details class=\"%s\"><summary>%zu more</summary><ul>", class,
-                      json_array_size(sentences) - i);
-        fputs("<li>", out);
-        mb_page_value(out, json_array_get(sentences, i));
-        fputs("</li>\n", out);
-    }
-    fputs(json_array_size(sentences) > FIRST_REASONS ? "</ul></details>\n" : "</ul>\n", out);
-}
-
-void mb_page_verdict(FILE *out, const struct mb_column *column)
-{
-    const char *verdict = mb_stored_run_verdict(column->run, column->target);
-    const json_t *library = json_object_get(column->record, "library");
-    mb_markup(out,
-              "<div class=\"card\"><h3><span class=\"badge %s\">%s</span> %s</h3>\n<p "
-              "class=\"dim\">%s %s",
-              verdict, verdict, json_string_value(column->name), mb_field_text(library, "name"),
-              mb_field_text(library, "version"));
-    if (!mb_field_is(column->verdict, "profile", ""))
-        mb_markup(out, "%sprofile %s", library != NULL ? "; " : "",
-                  mb_field_text(column->verdict, "profile"));
-    mb_markup(out, "</p>\n<p>Cases: %s.</p>\n", mb_outcome_counts(column->cases).text);
-    print_sentences(out, json_object_get(column->verdict, "reasons"), "reasons");
-    print_sentences(out, json_object_get(column->verdict, "notes"), "dim");
-    fputs("</div>\n", out);
 }
 
 void mb_page_hosts(FILE *out, const json_t *hosts)

@@ -18,8 +18,14 @@ void mb_page_term(FILE *out, const char *name, const json_t *value);
 /* The terms for some of a record's fields. names ends with NULL. */
 void mb_page_terms(FILE *out, const json_t *record, const char *const *names);
 
-/* A target's verdict, with its reasons. */
-void mb_page_verdict(FILE *out, const struct mb_column *column);
+/* The term for a file of the run, which opens to its text. Nothing if name is "". */
+void mb_page_file(FILE *out, const struct mb_stored_run *run, const char *term, const char *name);
+
+/* A target's verdict, with its reasons and its defects. */
+void mb_page_verdict(FILE *out, const struct mb_view *view, const struct mb_column *column);
+
+/* "best" or "worst" if a figure's interval is clear of all the others' in place; otherwise "". */
+const char *mb_page_figure_class(const json_t *place, const json_t *measure);
 
 /* A case that failed or was waived: one line, which opens to the evidence. */
 void mb_page_failure(FILE *out, const struct mb_column *column, const json_t *record);
@@ -34,6 +40,7 @@ void mb_page_hosts(FILE *out, const json_t *hosts);
 bool mb_page_shows(const char *page, const struct mb_stored_run *run);
 
 /* Sections of report.html. */
+void mb_page_choice(FILE *out, const struct mb_view *view);
 void mb_page_glance(FILE *out, const struct mb_view *view);
 void mb_page_rules(FILE *out, const struct mb_view *view);
 void mb_page_plots(FILE *out, const struct mb_view *view);

@@ -96,23 +96,6 @@ static void print_not_covered(FILE *out, const struct mb_column *column,
           out);
 }
 
-static void print_failures(FILE *out, const struct mb_column *column)
-{
-    if (mb_outcome_worst(column->cases) <= MB_OUTCOME_PASS)
-        return;
-    fputs("<h3>What failed</h3>\n", out);
-    static const enum mb_outcome order[] = {MB_OUTCOME_FAIL, MB_OUTCOME_WAIVED,
-                                            MB_OUTCOME_ADVISORY};
-    for (size_t i = 0; i < MB_COUNT(order); i++) {
-        size_t index;
-        json_t *record;
-        json_array_foreach (column->cases, index, record) {
-            if (mb_outcome_of(record) == order[i])
-                mb_page_failure(out, column, record);
-        }
-    }
-}
-
 static void print_shortfalls(FILE *out, const struct mb_column *column,
                              const struct mb_judgement *judgement)
 {
@@ -185,28 +168,33 @@ static void print_required(FILE *out, const json_t *verdict)
     fputs("</dl>\n", out);
 }
 
-static void print_target(FILE *out, const struct mb_column *column)
+static void print_target(FILE *out, const struct mb_view *view, const struct mb_column *column)
 {
-    mb_markup(out, "<h2>%s</h2>\n", column->target);
-    mb_page_verdict(out, column);
-    print_failures(out, column);
+    mb_markup(out, "<h2>%s</h2>\n", json_string_value(column->name));
+    mb_page_verdict(out, view, column);
     if (!json_is_object(column->record))
         return;
-    struct mb_judgement judgement = {.target = column->target};
-    mb_records_read(&judgement.records, json_object_get(column->run->records, column->target), 0);
-    mb_judgement_begin(&judgement);
     json_t *hosts = mb_stored_run_hosts(column->run, column->target);
-    print_shortfalls(out, column, &judgement);
-    print_tested(out, column, &judgement, hosts);
+    print_shortfalls(out, column, &column->judgement);
+    print_tested(out, column, &column->judgement, hosts);
     print_required(out, column->verdict);
-    print_not_covered(out, column, &judgement, json_array_size(hosts));
+    print_not_covered(out, column, &column->judgement, json_array_size(hosts));
     json_decref(hosts);
-    mb_judgement_free(&judgement);
+}
+
+static void print_signature(FILE *out, const json_t *head)
+{
+    mb_markup(out,
+              "<h2>Signature</h2>\n<dl "
+              "class=\"sign\"><dt>site</dt><dd>%s</dd><dt>operator</dt><dd>%s</dd>\n"
+              "<dt>date</dt><dd></dd><dt>signature</dt><dd></dd></dl>\n",
+              mb_field_text(head, "site"), mb_field_text(head, "operator"));
 }
 
 void mb_page_certificate(FILE *out, const void *subject)
 {
-    static const char *const run_fields[] = {"version", "seed", "started", NULL};
+    static const char *const run_fields[] = {"site", "operator", "version",
+                                             "seed", "started",  NULL};
     const struct mb_view *view = subject;
     const struct mb_stored_run *run = &view->runs[0];
     mb_page_begin(out, view, "matchbench certificate");
@@ -216,15 +204,16 @@ void mb_page_certificate(FILE *out, const void *subject)
     for (size_t i = 0; view->column_count > 1 && i < view->column_count; i++) {
         const char *verdict = mb_stored_run_verdict(run, view->columns[i].target);
         mb_markup(out, "<dt>%s</dt><dd><span class=\"badge %s\">%s</span></dd>\n",
-                  view->columns[i].target, verdict, verdict);
+                  json_string_value(view->columns[i].name), verdict, verdict);
     }
     fputs("</dl>\n", out);
     for (size_t i = 0; i < view->column_count; i++)
-        print_target(out, &view->columns[i]);
+        print_target(out, view, &view->columns[i]);
     fputs("<h2>The hosts that ran cases</h2>\n", out);
     json_t *hosts = mb_page_hosts_of(run);
     mb_page_hosts(out, hosts);
     fputs(json_array_size(hosts) == 0 ? "<p>None.</p>\n" : "", out);
     json_decref(hosts);
+    print_signature(out, run->head);
     mb_page_end(out);
 }

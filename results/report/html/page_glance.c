@@ -35,32 +35,25 @@ static json_t *headline_of(const struct mb_chart *chart, json_t *places)
     return chosen;
 }
 
-/* The figure whose interval is clear of all the others', on the better side. */
-static const json_t *clear_best(const json_t *place)
+const char *mb_page_figure_class(const json_t *place, const json_t *measure)
 {
-    const json_t *best = NULL;
-    double sign = mb_figure_direction(json_array_get(place, 0));
-    size_t index;
-    json_t *measure;
-    json_array_foreach (place, index, measure) {
-        double median = mb_field_number(measure, "median");
-        if (!isnan(median) &&
-            (best == NULL || sign * median > sign * mb_field_number(best, "median")))
-            best = measure;
+    struct mb_estimate own = mb_figure_estimate(measure);
+    size_t others = 0, above = 0, below = 0, index;
+    json_t *item;
+    json_array_foreach (place, index, item) {
+        struct mb_estimate other = mb_figure_estimate(item);
+        others += item != measure && !isnan(other.value);
+        above += other.low > own.high;
+        below += other.high < own.low;
     }
-    struct mb_estimate lead = mb_figure_estimate(best);
-    json_array_foreach (place, index, measure) {
-        struct mb_estimate other = mb_figure_estimate(measure);
-        bool behind = sign > 0 ? other.high < lead.low : other.low > lead.high;
-        if (measure != best && !isnan(other.value) && !behind)
-            return NULL;
-    }
-    return sign != 0 && json_array_size(place) > 1 ? best : NULL;
+    int direction = mb_figure_direction(measure);
+    if (direction == 0 || others == 0 || (above < others && below < others))
+        return "";
+    return (below == others) == (direction > 0) ? "best" : "worst";
 }
 
 static void print_row(FILE *out, const struct mb_chart *chart, json_t *series, const json_t *place)
 {
-    const json_t *best = clear_best(place);
     const char *unit = mb_chart_text(chart, "unit");
     json_t *by_series = mb_json_group_by(place, "series");
     mb_markup(out, "<tr><th>%s<small>%s</small></th>", mb_chart_text(chart, "bench"),
@@ -70,7 +63,7 @@ static void print_row(FILE *out, const struct mb_chart *chart, json_t *series, c
     json_object_foreach (series, name, all) {
         const json_t *measure = json_array_get(json_object_get(by_series, name), 0);
         struct mb_estimate figure = mb_figure_estimate(measure);
-        mb_markup(out, "<td class=\"%s\">%s", measure != NULL && measure == best ? "best" : "",
+        mb_markup(out, "<td class=\"%s\">%s", mb_page_figure_class(place, measure),
                   mb_unit_text(figure.value, unit).text);
         if (!isnan(figure.low))
             mb_markup(out, "<small>%s to %s</small>", mb_unit_text(figure.low, unit).text,
@@ -83,10 +76,11 @@ static void print_row(FILE *out, const struct mb_chart *chart, json_t *series, c
 
 static void print_head(FILE *out, json_t *series)
 {
-    fputs("<h2 id=\"glance\">At a glance</h2>\n<p class=\"dim\">Medians with their 95% intervals. "
-          "A figure is marked best only where its interval is clear of all the others.</p>\n"
-          "<div class=\"scroll\"><table><thead><tr><th></th>",
-          out);
+    fputs(
+        "<h2 id=\"glance\">At a glance</h2>\n<p class=\"dim\">Medians with their 95% intervals. "
+        "A figure is marked best or worst only where its interval is clear of all the others.</p>\n"
+        "<div class=\"scroll\"><table><thead><tr><th></th>",
+        out);
     const char *name;
     json_t *all;
     json_object_foreach (series, name, all)

@@ -16,10 +16,11 @@ static const char method[] =
 
 static void print_verdicts(FILE *out, const struct mb_view *view)
 {
-    fputs("<h2 id=\"verdicts\">Verdicts</h2>\n<div class=\"cards\">\n", out);
+    mb_page_choice(out, view);
+    fputs("<h2 id=\"verdicts\">Verdicts and defects</h2>\n<div class=\"cards\">\n", out);
     for (size_t i = 0; i < view->column_count; i++) {
         if (mb_stored_run_certifies(view->columns[i].run))
-            mb_page_verdict(out, &view->columns[i]);
+            mb_page_verdict(out, view, &view->columns[i]);
     }
     fputs("</div>\n", out);
 }

@@ -1,43 +1,24 @@
-/* The table of rules by target, where each failure opens to its evidence. */
+/* The table of rules by target, and the evidence of a failure. */
 #include "results/report/html/page.h"
 #include <string.h>
 
-#define MAX_REPRODUCER_BYTES (64 << 10)
+#define MOST_SHOWN (64 << 10)
 
 static const char *const classes[] = {"skip", "pass", "warn", "warn", "fail"};
 
-/* Records may come from elsewhere, so only a file inside their own directory is taken in. */
-static bool is_inside(const char *path, const char *dir)
+void mb_page_file(FILE *out, const struct mb_stored_run *run, const char *term, const char *name)
 {
-    char real_path[PATH_MAX];
-    char real_dir[PATH_MAX];
-    if (realpath(path, real_path) == NULL || realpath(dir, real_dir) == NULL)
-        return false;
-    size_t length = strlen(real_dir);
-    return strncmp(real_path, real_dir, length) == 0 && real_path[length] == '/';
-}
-
-static void print_file(FILE *out, const struct mb_stored_run *run, const char *term,
-                       const char *name)
-{
-    char path[PATH_MAX];
-    char *text;
-    size_t length;
     if (*name == '\0')
         return;
+    char *text = mb_view_attachment(run, name);
     mb_markup(out, "<dt>%s</dt><dd>", term);
-    bool joined = snprintf(path, sizeof path, "%s/%s", run->dir, name) < (int)sizeof path;
-    const char *found = joined && is_inside(path, run->dir) ? path
-                        : is_inside(name, run->dir)         ? name
-                                                            : NULL;
-    if (found != NULL && mb_file_read(found, MAX_REPRODUCER_BYTES, &text, &length) == MB_OK) {
+    if (text != NULL && strlen(text) <= MOST_SHOWN)
         mb_markup(out, "<details><summary><code>%s</code></summary><pre>%s</pre></details>", name,
                   text);
-        free(text);
-    } else {
+    else
         mb_markup(out, "<code>%s</code>", name);
-    }
     fputs("</dd>\n", out);
+    free(text);
 }
 
 static void print_stacks(FILE *out, const json_t *stacks)
@@ -63,11 +44,9 @@ void mb_page_failure(FILE *out, const struct mb_column *column, const json_t *re
                                          "source",   "waiver", NULL};
     enum mb_outcome outcome = mb_outcome_of(record);
     mb_markup(out,
-              "<details><summary><span class=\"badge %s\">%s</span><b>%s</b> "
-              "%s%s<small>%s</small></summary><dl>\n",
-              classes[outcome], mb_outcome_name(outcome), json_string_value(column->name),
-              mb_outcome_title(record).text,
-              json_object_get(record, "known") != NULL ? " (known defect)" : "",
+              "<details><summary><span class=\"badge %s\">%s</span>"
+              "%s<small>%s</small></summary><dl>\n",
+              classes[outcome], mb_outcome_name(outcome), mb_outcome_title(record).text,
               mb_field_text(record, "detail"));
     if (json_object_get(record, "seen") == NULL)
         mb_page_term(out, "detail", json_object_get(record, "detail"));
@@ -80,12 +59,10 @@ void mb_page_failure(FILE *out, const struct mb_column *column, const json_t *re
     mb_page_term(out, "variants run", json_object_get(record, "ran"));
     if (mb_field_number(record, "presumed") > 0)
         mb_page_term(out, "presumed to fail", json_object_get(record, "presumed"));
-    mb_page_term(out, "known defect", json_object_get(record, "known"));
     mb_page_term(out, "comes and goes", json_object_get(record, "intermittent"));
     if (!mb_field_is(record, "rerun", ""))
         mb_markup(out, "<dt>rerun</dt><dd><code>%s</code></dd>\n", mb_field_text(record, "rerun"));
-    print_file(out, column->run, "reproducer", mb_field_text(record, "reproducer"));
-    print_file(out, column->run, "trace", mb_field_text(record, "trace"));
+    mb_page_file(out, column->run, "trace", mb_field_text(record, "trace"));
     fputs("</dl></details>\n", out);
 }
 
@@ -116,20 +93,6 @@ static void print_rule(FILE *out, const struct mb_view *view, const char *rule, 
             print_cell(out, json_object_get(by_series, json_string_value(view->columns[i].name)));
     }
     fputs("</tr>\n", out);
-    if (mb_outcome_worst(cases) > MB_OUTCOME_PASS) {
-        mb_markup(out, "<tr><td class=\"open\" colspan=\"%zu\"><div>\n", view->column_count + 1);
-        for (const struct mb_column *column = view->columns;
-             column < view->columns + view->column_count; column++) {
-            size_t index;
-            json_t *record;
-            json_array_foreach (json_object_get(by_series, json_string_value(column->name)), index,
-                                record) {
-                if (mb_outcome_of(record) > MB_OUTCOME_PASS)
-                    mb_page_failure(out, column, record);
-            }
-        }
-        fputs("</div></td></tr>\n", out);
-    }
     json_decref(by_series);
 }
 
@@ -201,10 +164,9 @@ void mb_page_rules(FILE *out, const struct mb_view *view)
         broken += mb_outcome_worst(cases) > MB_OUTCOME_PASS;
     fputs("<h2 id=\"rules\">Rules</h2>\n", out);
     if (broken > 0) {
-        fputs("<p class=\"dim\">The rules that a target broke. Click a failure for its "
-              "evidence.</p>\n",
-              out);
+        mb_markup(out, "<details><summary>Rules that a target broke: %zu</summary>\n", broken);
         print_table(out, view, rules, true);
+        fputs("</details>\n", out);
     }
     if (broken < json_object_size(rules)) {
         mb_markup(out, "<details><summary>Rules with no failure: %zu</summary>\n",
