@@ -29,6 +29,11 @@ printf '%s\n' '#include <mpi.h>' '#define MB_MPI_NAMES(r, n, p) r MPI_##n p;' \
     "#include \"$ours/include/mpi_declare.h\"" >"$scratch/prototypes.c"
 "$peer/bin/mpicc_abi" -w -c -o "$scratch/prototypes.o" "$scratch/prototypes.c"
 
+calls_in() {
+    "$1" -E -x c - <<<'#include <mpi.h>' | grep -Eo '\<PMPI_\w+' | sort -u
+}
+diff <(calls_in "$ours/bin/mpicc") <(calls_in "$peer/bin/mpicc_abi") || fail "the calls differ"
+
 cat >"$scratch/version.c" <<'END'
 #include <mpi.h>
 #include <stdio.h>
@@ -39,7 +44,7 @@ __attribute__((constructor)) static void say_which_library(void)
     printf("%.10s\n", text);
 }
 END
-for name in p2p types collectives comms; do
+for name in p2p types collectives comms topologies; do
     sources=("$top_srcdir/impl/mpi/tests/$name.c" "$scratch/version.c")
     "$peer/bin/mpicc_abi" -w -pthread -o "$scratch/theirs" "${sources[@]}"
     expect_exit 0 "$MATCHBENCH" run -n 2 "$scratch/theirs"

@@ -30,6 +30,22 @@ for target in shm tcp template fabric:net; do
 done
 run env MB_SHM_SINGLE_COPY=off "$MATCHBENCH" run -n 2 "$top_builddir/impl/mpi/tests/windows"
 
+run "$MATCHBENCH" run -n 3 "$top_builddir/impl/mpi/tests/sessions" world-first
+
+# Every call that <mpi.h> declares links, under both of its names.
+cat >"$scratch/calls.c" <<'END'
+#include <mpi.h>
+#include <stdio.h>
+#define MB_MPI_NAMES(result, name, parameters) (void (*)(void))MPI_##name, (void (*)(void))PMPI_##name,
+void (*calls[])(void) = {
+#include <mpi_declare.h>
+};
+int main(void) { return printf("%zu calls\n", sizeof calls / sizeof *calls / 2) < 0; }
+END
+expect_exit 0 "$top_builddir/mpi/bin/mpicc" -o "$scratch/calls" "$scratch/calls.c"
+expect_exit 0 "$scratch/calls"
+expect_output '^662 calls$'
+
 if command -v mpicc.mpich >/dev/null; then
     for name in "${programs[@]}" windows; do
         mpicc.mpich -w -pthread -o "$scratch/$name" "$sources/$name.c"

@@ -8,7 +8,7 @@ mpiincludedir = $(mpiprefix)/include
 mpilib_LTLIBRARIES = libmpi_abi.la
 mpi_counted_sources = %D%/collectives/counted_collectives.c %D%/datatypes/counted_packing.c \
 	%D%/datatypes/counted_types.c %D%/p2p/counted_p2p.c
-libmpi_abi_la_SOURCES = %D%/collectives/across.c %D%/collectives/coll_buffers.c \
+libmpi_abi_la_SOURCES = %D%/absent.c %D%/collectives/across.c %D%/collectives/coll_buffers.c \
 	%D%/collectives/collective.c %D%/collectives/collective.h %D%/collectives/neighbour.c \
 	%D%/collectives/op.c %D%/collectives/op.h %D%/communicators/attribute.c \
 	%D%/communicators/comm.c %D%/communicators/comm.h %D%/communicators/comm_create.c \
@@ -21,11 +21,8 @@ libmpi_abi_la_SOURCES = %D%/collectives/across.c %D%/collectives/coll_buffers.c 
 	%D%/p2p/buffer.c %D%/p2p/buffer.h %D%/p2p/complete.c %D%/p2p/generalised.c \
 	%D%/p2p/partitioned.c %D%/p2p/probe.c %D%/p2p/request.c %D%/p2p/request.h %D%/p2p/status.c \
 	%D%/p2p/transfer.c %D%/topologies/cart.c %D%/topologies/graph.c %D%/topologies/topology.c \
-	%D%/topologies/topology.h
+	%D%/topologies/topology.h $(mpi_counted_sources)
 include %D%/windows/Makefile.mk
-# Last, so that its weak definitions yield to any other.
-mpi_counted_sources += %D%/absent.c
-libmpi_abi_la_SOURCES += $(mpi_counted_sources)
 libmpi_abi_la_LIBADD = libmpilarge.la libmatchbench.la
 libmpi_abi_la_LDFLAGS = -version-info 1:0:0 -Wl,--version-script=$(srcdir)/%D%/libmpi_abi.map
 noinst_LTLIBRARIES += libmpilarge.la

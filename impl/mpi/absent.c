@@ -1,5 +1,5 @@
 /* The calls that exist only so that programs link. */
-#include "impl/mpi/counted.h"
+#include "impl/mpi/library.h"
 #include <stdio.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -27,25 +27,8 @@ static int refuse(int error, MPI_Comm on, const char *call)
 }
 
 #define MB_MPI_ABSENT(error, name, parameters)                                                     \
-    __attribute__((weak)) MB_MPI_CALL(name, MB_UNPARENTHESISED parameters)                         \
+    MB_MPI_CALL(name, MB_UNPARENTHESISED parameters)                                               \
     {                                                                                              \
-        return refuse(error, _Generic(comm, MPI_Comm : comm, default : NULL), __func__);           \
+        return refuse(error, comm, __func__);                                                      \
     }
-
-/* Any call that no other file defines is absent too. */
-#undef MB_MPI_DEFINE
-#define MB_MPI_DEFINE(result, name, ...)                                                           \
-    extern __typeof__(PMPI_##name) MPI_##name __attribute__((alias("PMPI_" #name)));               \
-    __attribute__((weak)) result PMPI_##name(__VA_ARGS__)
-#define MB_MPI_NAMES(result, name, parameters)
-#define MB_COUNT_T mb_count
-#define MB_DISPL_T mb_displ
-#define MB_BYTES_T mb_bytes
-#ifdef MB_MPI_LARGE
-#define MB_MPI(name, parameters) MB_MPI_ABSENT(MB_RAISED, name##_c, parameters)
-#else
-#define MB_MPI(name, parameters) MB_MPI_ABSENT(MB_RAISED, name, parameters)
 #include "impl/mpi/include/mpi_absent.h"
-#include "impl/mpi/include/mpi_calls.h"
-#endif
-#include "impl/mpi/include/mpi_counted.h"
