@@ -1,5 +1,5 @@
 #!/bin/bash
-# A C++ program builds with our wrappers, and CMake takes our MPI library for both C and C++.
+# A C++ program builds with our wrappers, and CMake takes our MPI library and mpiexec for C and C++.
 # shellcheck source=tests/common.sh
 . "${top_srcdir:?}/tests/common.sh"
 command -v c++ >/dev/null || skip "there is no C++ compiler"
@@ -48,8 +48,15 @@ add_executable(in_c job.c)
 target_link_libraries(in_c MPI::MPI_C)
 add_executable(in_cxx job.cpp)
 target_link_libraries(in_cxx MPI::MPI_CXX)
+enable_testing()
+foreach(job in_c in_cxx)
+  add_test(NAME ${job} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:${job}>)
+  set_tests_properties(${job} PROPERTIES PASS_REGULAR_EXPRESSION "2 ranks on matchbench")
+endforeach()
 END
 expect_exit 0 cmake -S "$scratch" -B "$scratch/build" -DMPI_HOME="$ours"
+grep -Fxq "MPIEXEC_EXECUTABLE:FILEPATH=$ours/bin/mpiexec" "$scratch/build/CMakeCache.txt" ||
+    fail "CMake took another library's mpiexec"
 expect_exit 0 cmake --build "$scratch/build"
-runs_as_one_job "$scratch/build/in_c"
-runs_as_one_job "$scratch/build/in_cxx"
+expect_exit 0 env -C "$scratch/build" ctest --output-on-failure
+expect_output '0 tests failed out of 2'
