@@ -117,13 +117,13 @@ void mb_mpi_coll_buffer_close(struct mb_mpi_coll_buffer *side)
 void mb_mpi_coll_buffer_pack(const struct mb_mpi_coll_buffer *side)
 {
     char *at = side->packed;
-    for (int i = 0; at != NULL && i < side->payload_count; at += side->payloads[i++].bytes)
+    for (int i = 0; i < side->payload_count; at += side->payloads[i++].bytes)
         mb_mpi_payload_pack(&side->payloads[i], at);
 }
 
 void mb_mpi_coll_buffer_unpack(const struct mb_mpi_coll_buffer *side)
 {
     const char *at = side->packed;
-    for (int i = 0; at != NULL && i < side->payload_count; at += side->payloads[i++].bytes)
+    for (int i = 0; i < side->payload_count; at += side->payloads[i++].bytes)
         mb_mpi_payload_unpack(&side->payloads[i], at, side->payloads[i].bytes);
 }

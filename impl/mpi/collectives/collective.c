@@ -128,8 +128,10 @@ static int prepare(const struct mb_mpi_comm *comm, const struct mb_mpi_collectiv
 /* The result's buffer is packed too, as it may hold input, or have blocks that stay as they are. */
 static void pack(const struct mb_mpi_collective *collective)
 {
-    mb_mpi_coll_buffer_pack(&collective->send);
-    mb_mpi_coll_buffer_pack(&collective->recv);
+    if (collective->send.packed != NULL)
+        mb_mpi_coll_buffer_pack(&collective->send);
+    if (collective->recv.packed != NULL)
+        mb_mpi_coll_buffer_pack(&collective->recv);
 }
 
 static int unpack(const struct mb_mpi_collective *collective, int result)
@@ -139,7 +141,7 @@ static int unpack(const struct mb_mpi_collective *collective, int result)
         MB_TRY(mb_mpi_combine_across(collective));
     MB_TRY(MB_REQUIRE(collective->binding.result == MPI_SUCCESS, collective->binding.result,
                       "there was no memory to apply the operator"));
-    if (!collective->reads_only)
+    if (collective->recv.packed != NULL && !collective->reads_only)
         mb_mpi_coll_buffer_unpack(&collective->recv);
     return MPI_SUCCESS;
 }

@@ -47,7 +47,7 @@ int mb_mpi_coll_buffer_open(const struct mb_mpi_operand *operand, int blocks,
                             struct mb_mpi_coll_buffer *side);
 void mb_mpi_coll_buffer_close(struct mb_mpi_coll_buffer *side);
 
-/* Copy between the program's buffer and the packed one, if there is one. */
+/* Copy between the program's buffer and the packed one. */
 void mb_mpi_coll_buffer_pack(const struct mb_mpi_coll_buffer *side);
 void mb_mpi_coll_buffer_unpack(const struct mb_mpi_coll_buffer *side);
 
@@ -95,8 +95,7 @@ struct mb_mpi_collective {
     mb_coll *running;
 };
 
-/* On an intercommunicator: open the buffers and fill in desc; and afterwards reduce the operands.
- */
+/* On an intercommunicator: open the buffers and fill in desc; afterwards, reduce the operands. */
 int mb_mpi_open_across(const struct mb_mpi_comm *comm, const struct mb_mpi_collective_call *call,
                        struct mb_mpi_collective *collective);
 int mb_mpi_combine_across(const struct mb_mpi_collective *collective);

@@ -43,9 +43,8 @@ enum { MB_MPI_FOR_NEIGHBOURS = 1, MB_MPI_FOR_GREETINGS, MB_MPI_CONTEXTS_EACH };
 enum {
     MB_MPI_WORLD_CONTEXT,
     MB_MPI_SELF_CONTEXT = MB_MPI_CONTEXTS_EACH,
-    MB_MPI_ACK_CONTEXT =
-        2 * MB_MPI_CONTEXTS_EACH, /* acknowledgements of framed synchronous sends */
-    MB_MPI_SETUP_CONTEXT,         /* making a communicator without a parent's collectives */
+    MB_MPI_ACK_CONTEXT = 2 * MB_MPI_CONTEXTS_EACH, /* for framed synchronous sends */
+    MB_MPI_SETUP_CONTEXT, /* making a communicator without a parent's collectives */
     MB_MPI_PARTITION_CONTEXT,
     MB_MPI_FIRST_FREE_CONTEXT,
 };

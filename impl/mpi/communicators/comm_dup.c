@@ -1,5 +1,4 @@
-/* Duplicating a communicator. The copy is made at once, and gets its contexts when the vote ends.
- */
+/* Duplicating a communicator. The copy is made at once, and gets contexts when the vote ends. */
 #include "impl/mpi/p2p/request.h"
 #include "impl/mpi/topologies/topology.h"
 
