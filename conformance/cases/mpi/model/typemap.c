@@ -251,6 +251,34 @@ struct mb_typemap_span mb_typemap_span(const struct mb_typemap *type, int64_t co
     return (struct mb_typemap_span){data.low, data.high};
 }
 
+/* ---- Traits ---- */
+
+static unsigned node_traits(const struct mb_typemap_node *node,
+                            const struct mb_typemap_shape *shapes, int64_t true_lb)
+{
+    if (node->kind == MB_TYPEMAP_BASIC)
+        return mb_basic_info(node->basic)->class == MB_CLASS_COMPLEX ? MB_TRAIT_COMPLEX : 0;
+    for (int i = 0; node->kind == MB_TYPEMAP_DARRAY && i < node->count; i++)
+        if (node->dims[i].distrib == MB_DISTRIBUTE_CYCLIC)
+            return MB_TRAIT_CYCLIC;
+    for (struct mb_typemap_node first = *node; has_list(node) && --first.count > 0;) {
+        struct mb_typemap_shape shape = list_shape(&first, shapes);
+        if (!shape.plain && shape.true_lb > true_lb)
+            return MB_TRAIT_LOWEST_LATER;
+    }
+    return blocks_of(node, 0, shapes).stride == -1 ? MB_TRAIT_BYTE_BACK : 0;
+}
+
+unsigned mb_typemap_traits(const struct mb_typemap *type)
+{
+    struct mb_typemap_shape shapes[MB_TYPEMAP_NODES] = {0};
+    find_shapes(type, type->count - 1, shapes);
+    unsigned traits = 0;
+    for (int i = 0; i < type->count; i++)
+        traits |= node_traits(&type->nodes[i], shapes, shapes[i].true_lb);
+    return traits;
+}
+
 /* ---- Walking ---- */
 
 struct walk {

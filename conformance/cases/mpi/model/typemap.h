@@ -82,6 +82,15 @@ enum mb_typemap_feature {
     MB_TYPEMAP_USUAL = MB_TYPEMAP_NEGATIVE | MB_TYPEMAP_EMPTY_BLOCKS | MB_TYPEMAP_LARGE,
 };
 
+/* What libraries handle by code of its own. Drawn types are sorted into variants by these, so that
+ * a fault in one such place does not hide all others. */
+enum mb_typemap_trait {
+    MB_TRAIT_COMPLEX = 1 << 0,      /* complex elements, which are wider than their alignment */
+    MB_TRAIT_CYCLIC = 1 << 1,       /* a cyclic distribution */
+    MB_TRAIT_BYTE_BACK = 1 << 2,    /* a stride of -1 byte */
+    MB_TRAIT_LOWEST_LATER = 1 << 3, /* first blocks that would need padding, and then a lower one */
+};
+
 /* Stock layouts. Each is plain and aligned, and any count of it may be received into. */
 enum mb_layout {
     MB_LAYOUT_CONTIGUOUS,
@@ -146,6 +155,9 @@ bool mb_typemap_valid(const struct mb_typemap *type);
 struct mb_typemap_shape mb_typemap_shape(const struct mb_typemap *type);
 struct mb_typemap_shape mb_typemap_node_shape(const struct mb_typemap *type, int node);
 struct mb_typemap_span mb_typemap_span(const struct mb_typemap *type, int64_t count);
+
+/* A set of mb_typemap_trait. */
+unsigned mb_typemap_traits(const struct mb_typemap *type);
 
 /* How many of a node's old are in use. */
 int mb_typemap_olds(const struct mb_typemap_node *node);

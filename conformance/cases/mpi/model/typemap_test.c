@@ -245,7 +245,24 @@ START_TEST(values_depend_on_the_signature_alone)
 }
 END_TEST
 
+START_TEST(traits)
+{
+    type = mb_typemap_stock(MB_LAYOUT_DARRAY, MB_BASIC_C_COMPLEX, 4);
+    ck_assert_uint_eq(mb_typemap_traits(&type), MB_TRAIT_COMPLEX | MB_TRAIT_CYCLIC);
+    type = mb_typemap_basic(MB_BASIC_CHAR);
+    WRAP(VECTOR, .count = 3, .length = 1, .stride = -1);
+    ck_assert_uint_eq(mb_typemap_traits(&type), MB_TRAIT_BYTE_BACK);
+    type = mb_typemap_basic(MB_BASIC_DOUBLE);
+    mb_typemap_add(&type, NODE(BASIC, .basic = MB_BASIC_CHAR));
+    mb_typemap_add(&type, NODE(STRUCT, .count = 3, .old = {0, 1, 1}, .lengths = {1, 1, 1},
+                               .displs = {8, 1, 0}));
+    ck_assert_uint_eq(mb_typemap_traits(&type), MB_TRAIT_LOWEST_LATER);
+    type.nodes[2].displs[2] = 2;
+    ck_assert_uint_eq(mb_typemap_traits(&type), 0);
+}
+END_TEST
+
 MB_UNIT_MAIN("typemap", NULL, NULL, a_struct_is_padded, vectors, lists, explicit_bounds_last,
              subarrays, distributed_arrays, copies_leave_holes_alone, overlaps_and_signatures,
              stock_layouts_have_their_elements, drawn_types_keep_their_promises,
-             values_depend_on_the_signature_alone)
+             values_depend_on_the_signature_alone, traits)

@@ -101,6 +101,8 @@ static const struct marked {
      N(STRUCT, .count = 2, .old = {0, 2}, .lengths = {1, 0}, .displs = {0, 8})},
     {"empty_old", N(CONTIGUOUS, .count = 0),
      N(STRUCT, .count = 2, .old = {0, 2}, .lengths = {1, 1}, .displs = {0, 40})},
+    {"last_member_first", N(BASIC, .basic = MB_BASIC_CHAR),
+     N(STRUCT, .count = 3, .old = {1, 2, 2}, .lengths = {1, 1, 1}, .displs = {8, 1, 0})},
     {"odd_markers", N(RESIZED, .lb = -3, .extent = 9), N(CONTIGUOUS, .old = {2}, .count = 2)},
     {"odd_markers", N(RESIZED, .lb = -3, .extent = 9),
      N(VECTOR, .old = {2}, .count = 3, .length = 1, .stride = -2)},

@@ -57,7 +57,8 @@ MB_MPI_BODY(names)
         CALL(MPI_Type_dup, MPI_INT, &first);
         CALL(MPI_Type_set_name, first, "first");
         CALL(MPI_Type_dup, first, &second);
-        expect_name(c, second, "", "");
+        CALL(MPI_Type_set_name, second, "second");
+        expect_name(c, first, "first", "first");
         expect_name(c, MPI_INT, "MPI_INT", "MPI_INT");
         CALL(MPI_Type_free, &first);
         CALL(MPI_Type_free, &second);

@@ -38,16 +38,42 @@ static void try_named(struct mb_case *c, enum mb_basic basic)
         expect_counts(c, &type, handle, &ways[i].status, ways[i].from_count);
 }
 
+/* As a member of an array of structs, whose stride need be no multiple of the element's size. */
+static void try_member(struct mb_case *c, enum mb_basic basic)
+{
+    const struct mb_basic_info *info = mb_basic_info(basic);
+    struct mb_typemap type = mb_typemap_basic(basic), members = type;
+    WRAP(&members, HVECTOR, .count = 5, .length = 1, .stride = info->extent + info->align);
+    int peer = 1 - mb_case_rank(c);
+    struct transfer ways[] = {{&members, &type, 1, 5, peer}, {&type, &members, 5, 1, peer}};
+    transfer_all(c, ways, COUNT(ways), basic % 2 == 0);
+}
+
+/* A library may cut blocks with no gaps at any byte, so that an element arrives in two parts. */
+static void try_split(struct mb_case *c, enum mb_basic basic)
+{
+    int64_t extent = (int64_t)mb_basic_info(basic)->extent, items = 40000 / (7 * extent);
+    struct mb_typemap blocks = mb_typemap_stock(MB_LAYOUT_PADDED, basic, 7);
+    struct mb_typemap spaced = mb_typemap_stock(MB_LAYOUT_VECTOR, basic, 7 * items);
+    transfer_all(c, &(struct transfer){&blocks, &spaced, items, 1, 1 - mb_case_rank(c)}, 1, true);
+}
+
 MB_MPI_BODY(predefined)
 {
-    for (enum mb_basic basic = 0; basic < MB_BASICS; basic++) {
-        if (!mb_mpi_variant(c, "MPI_Isend", "type=%s", mb_basic_info(basic)->name))
-            continue;
-        if (basic >= MB_BASIC_FIRST_OPTIONAL && mb_mpi_basic(basic) == MPI_DATATYPE_NULL)
-            mb_case_skip(c, "the library lacks some optional types");
-        else
-            try_named(c, basic);
-    }
+    static const struct {
+        const char *shape;
+        void (*run)(struct mb_case *c, enum mb_basic basic);
+    } trials[] = {{"named", try_named}, {"member", try_member}, {"split", try_split}};
+    for (enum mb_basic basic = 0; basic < MB_BASICS; basic++)
+        for (size_t i = 0; i < (basic == MB_BASIC_PACKED ? 1 : COUNT(trials)); i++) {
+            if (!mb_mpi_variant(c, "MPI_Isend", "type=%s shape=%s", mb_basic_info(basic)->name,
+                                trials[i].shape))
+                continue;
+            if (basic >= MB_BASIC_FIRST_OPTIONAL && mb_mpi_basic(basic) == MPI_DATATYPE_NULL)
+                mb_case_skip(c, "the library lacks some optional types");
+            else
+                trials[i].run(c, basic);
+        }
 }
 
 /* Check that a handle has the size and the layout of a type, and carries its values. */

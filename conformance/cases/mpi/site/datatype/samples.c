@@ -82,10 +82,10 @@ static const struct pattern {
 };
 /* clang-format on */
 
-/* The last shape is each constructor's first row, over a type with no elements. */
-static const char *const shapes[] = {"dense",    "gaps",         "shuffled", "negative",
-                                     "reversed", "overlap",      "block",    "cyclic",
-                                     "mixed",    "empty_blocks", "empty",    "empty_old"};
+/* The last two are the dense rows, over a type with no elements and over a distributed array. */
+static const char *const shapes[] = {
+    "dense",  "gaps",  "shuffled",     "negative", "reversed",  "overlap",   "block",
+    "cyclic", "mixed", "empty_blocks", "empty",    "empty_old", "darray_old"};
 
 struct mb_typemap record(void)
 {
@@ -106,12 +106,13 @@ static struct mb_typemap old_type(int number)
     switch (number) {
     case 0: break;
     case 1: return record();
-    case 2: WRAP(&type, HVECTOR, .count = 2, .length = 2, .stride = 12); break;
+    case 2: return mb_typemap_basic(MB_BASIC_CHAR);
     case 3: WRAP(&type, INDEXED_BLOCK, .count = 2, .length = 1, .displs = {3, 1}); break;
     case 4: WRAP(&type, HINDEXED_BLOCK, .count = 2, .length = 2, .displs = {-8, 4}); break;
     case 5: WRAP(&type, DUP, 0); break;
-    case 6: return mb_typemap_basic(MB_BASIC_CHAR);
-    case 7: return mb_typemap_basic(MB_BASIC_DOUBLE);
+    case 6: return mb_typemap_basic(MB_BASIC_DOUBLE);
+    case 7: WRAP(&type, HVECTOR, .count = 2, .length = 2, .stride = 12); break;
+    case 8 + MB_LAYOUT_DARRAY: return mb_typemap_basic(MB_BASIC_LONG_DOUBLE); /* see darray_old */
     default: return mb_typemap_stock((enum mb_layout)(number - 8), MB_BASIC_SHORT, 4);
     }
     return type;
@@ -165,37 +166,61 @@ static void try_shape(struct mb_case *c, trial_fn *trial, struct samples samples
                       enum mb_typemap_kind kind, bool large, const char *shape)
 {
     bool empty_old = strcmp(shape, "empty_old") == 0;
+    bool one_old = empty_old || strcmp(shape, "darray_old") == 0;
+    struct mb_typemap the_old =
+        mb_typemap_stock(MB_LAYOUT_DARRAY, MB_BASIC_SHORT, empty_old ? 0 : 4);
     const struct pattern *rows[COUNT(patterns)];
     size_t count = 0;
     for (const struct pattern *row = patterns; row < patterns + COUNT(patterns); row++)
-        if ((row->kinds >> kind & 1) != 0 && strcmp(row->shape, empty_old ? "dense" : shape) == 0)
+        if ((row->kinds >> kind & 1) != 0 && strcmp(row->shape, one_old ? "dense" : shape) == 0)
             rows[count++] = row;
     char call[64];
     snprintf(call, sizeof call, "%s%s", mb_typemap_function(kind), large ? "_c" : "");
     if (count == 0 || !mb_mpi_variant(c, call, "shape=%s", shape))
         return;
-    int olds = empty_old ? 1 : large || mb_case_view(c)->quick ? QUICK_OLDS : OLDS;
+    int olds = one_old ? 1 : large || mb_case_view(c)->quick ? QUICK_OLDS : OLDS;
     for (int old = 0; old < olds; old++)
         for (size_t i = 0; i < count; i++) {
             struct mb_typemap_node node = rows[i]->node;
             node.kind = kind;
             node.large = large;
-            add_pattern(&samples, node,
-                        empty_old ? mb_typemap_stock(MB_LAYOUT_CONTIGUOUS, MB_BASIC_INT, 0)
-                                  : old_type(old));
+            add_pattern(&samples, node, one_old ? the_old : old_type(old));
         }
     trial(c, samples.at, samples.count);
 }
 
-static void try_drawn(struct mb_case *c, trial_fn *trial, struct samples samples, const char *name,
-                      unsigned features)
+/* clang-format off */
+static const struct family {
+    const char *name;
+    unsigned features, traits;
+} families[] = {
+    {"forward"},
+    {"usual", MB_TYPEMAP_USUAL},
+    {"mixed", MB_TYPEMAP_USUAL | MB_TYPEMAP_MIXED},
+    {"unaligned", MB_TYPEMAP_MIXED | MB_TYPEMAP_UNALIGNED},
+    {"overlap", MB_TYPEMAP_MIXED | MB_TYPEMAP_OVERLAP},
+    {"empty_parts", MB_TYPEMAP_MIXED | MB_TYPEMAP_EMPTY_PARTS},
+    {"complex", MB_TYPEMAP_USUAL | MB_TYPEMAP_MIXED, MB_TRAIT_COMPLEX},
+    {"cyclic", MB_TYPEMAP_USUAL | MB_TYPEMAP_MIXED, MB_TRAIT_CYCLIC},
+    {"lowest_later", MB_TYPEMAP_USUAL | MB_TYPEMAP_MIXED, MB_TRAIT_LOWEST_LATER},
+};
+/* clang-format on */
+
+static void try_drawn(struct mb_case *c, trial_fn *trial, struct samples samples,
+                      const struct family *family)
 {
-    if (!mb_mpi_variant(c, "MPI_Type_commit", "shape=drawn_%s", name))
+    if (!mb_mpi_variant(c, "MPI_Type_commit", "shape=drawn_%s", family->name))
         return;
     const struct mb_case_view *view = mb_case_view(c);
-    for (int left = view->quick ? 10 : view->thorough ? MOST_SAMPLES : 100; left > 0; left--) {
+    int wanted = view->quick ? 8 : view->thorough ? MOST_SAMPLES : family->traits != 0 ? 30 : 90;
+    while (samples.count < wanted) {
         enum mb_basic basic = (enum mb_basic)(mb_case_random(c) % MB_BASIC_PACKED);
-        add_sample(&samples, mb_typemap_random(mb_case_random(c), features, basic, 100));
+        struct mb_typemap type = mb_typemap_random(mb_case_random(c), family->features, basic, 100);
+        if (mb_typemap_traits(&type) != family->traits)
+            continue;
+        add_sample(&samples, type);
+        if ((mb_typemap_traits(&samples.at[samples.count - 1].other) & ~family->traits) != 0)
+            samples.count--;
     }
     trial(c, samples.at, samples.count);
 }
@@ -210,10 +235,6 @@ void each_sample(struct mb_case *c, trial_fn *trial)
             if (kind != MB_TYPEMAP_DUP)
                 try_shape(c, trial, none, kind, true, shapes[shape]);
         }
-    try_drawn(c, trial, none, "forward", 0);
-    try_drawn(c, trial, none, "usual", MB_TYPEMAP_USUAL);
-    try_drawn(c, trial, none, "mixed", MB_TYPEMAP_USUAL | MB_TYPEMAP_MIXED);
-    try_drawn(c, trial, none, "unaligned", MB_TYPEMAP_MIXED | MB_TYPEMAP_UNALIGNED);
-    try_drawn(c, trial, none, "overlap", MB_TYPEMAP_MIXED | MB_TYPEMAP_OVERLAP);
-    try_drawn(c, trial, none, "empty_parts", MB_TYPEMAP_MIXED | MB_TYPEMAP_EMPTY_PARTS);
+    for (size_t i = 0; i < COUNT(families); i++)
+        try_drawn(c, trial, none, &families[i]);
 }
