@@ -15,6 +15,8 @@ MB_RULES(
          "when their requests are."),
     RULE(flush, "12.5.4", "3.0",
          "A flush completes earlier accesses at both ends, and a local flush at the origin."),
+    RULE(successions, "12.5", "2.0",
+         "An epoch of any kind may follow one of any other, whose assertions do not outlast it."),
     RULE(null_target, "12.3", "2.1",
          "An access whose target is MPI_PROC_NULL succeeds and changes no memory."),
     RULE(moves, "12.3", "2.0",
@@ -72,6 +74,7 @@ CASE(fence)
 CASE(post_start)
 CASE(lock)
 CASE(flush)
+CASE(successions)
 CASE(null_target)
 MB_MPI_CASE(window, sizes, .rule = "mpi_window.moves")
 MB_MPI_CASE(window, layouts, .rule = "mpi_window.moves")
@@ -103,6 +106,7 @@ static struct mb_fault faults[] = {
     FAULT(early_test, "post_start", "MPI_Win_test does not wait for the origins"),
     FAULT(unchecked_lock, "lock", "an accumulate is lost under a lock with MPI_MODE_NOCHECK"),
     FAULT(flush_skips_put, "flush", "a put waits for MPI_Win_unlock_all, in spite of a flush"),
+    FAULT(fence_after_lock, "successions", "a put between fences is lost in a window once locked"),
     FAULT(null_get_writes, "null_target", "a get from MPI_PROC_NULL changes its buffer"),
     FAULT(long_get, "sizes", "MPI_Rget of over 512 KiB leaves out the last byte"),
     FAULT(negative_bound, "layouts",

@@ -13,7 +13,8 @@ const char *const sync_names[] = {
 void local_begin(struct mb_case *c, const struct window *w, enum sync sync)
 {
     if (is_passive(sync))
-        CALL(MPI_Win_lock, MPI_LOCK_EXCLUSIVE, w->rank, 0, w->win);
+        CALL(MPI_Win_lock, MPI_LOCK_EXCLUSIVE, w->rank, sync == LOCK_NOCHECK ? MPI_MODE_NOCHECK : 0,
+             w->win);
 }
 
 void local_end(struct mb_case *c, const struct window *w, enum sync sync)

@@ -246,6 +246,16 @@ static void run_epoch(struct mb_case *c, struct run *r)
     epoch_close(c, &e);
 }
 
+static void run_empty_epoch(struct mb_case *c, const struct run *r, enum sync sync)
+{
+    struct epoch e = {r->w, sync, {1, &r->target}, {1, &r->origin}, false};
+    epoch_open(c, &e);
+    epoch_complete(c, &e);
+    epoch_settle(c, &e);
+    epoch_close(c, &e);
+    mb_case_barrier(c);
+}
+
 static void fill_items(struct mb_case *c, struct run *r)
 {
     const struct transfer *t = r->t;
@@ -282,12 +292,15 @@ void transfer_run(struct mb_case *c, const struct transfer *t)
     struct window_plan plan = {t->flavor, .lockable = is_passive(t->sync), .unit = 8};
     plan.size = (r.offset + r.items[TARGET].len + KEPT_ALIGN) / KEPT_ALIGN * KEPT_ALIGN;
     plan.hint = t->hint;
-    if (plan.size <= KEPT_BYTES && t->hint == NULL)
+    plan.lockable |= t->follows && is_passive(t->earlier);
+    if (plan.size <= KEPT_BYTES && t->hint == NULL && !t->follows)
         r.w = window_kept(c, t->flavor, t->sync);
     else if (window_open(c, &own, plan))
         r.w = &own;
     if (r.w == NULL)
         return;
+    if (t->follows)
+        run_empty_epoch(c, &r, t->earlier);
     fill_items(c, &r);
     run_epoch(c, &r);
     mb_mpi_items_expect(c, "data.window", &r.items[TARGET]);

@@ -20,11 +20,13 @@ struct transfer {
     int counts[SIDES];
     const char *layout, *shape; /* for the variant's name, or NULL */
 
-    const char *hint;   /* as in a window_plan */
-    bool one_by_one;    /* a call for each element, as the atomics always have */
-    bool no_origin;     /* MPI_NO_OP is given null arguments for the origin */
-    bool from_bottom;   /* the origin's types hold addresses */
-    bool late;          /* one rank is late to open the epoch */
+    const char *hint; /* as in a window_plan */
+    bool one_by_one;  /* a call for each element, as the atomics always have */
+    bool no_origin;   /* MPI_NO_OP is given null arguments for the origin */
+    bool from_bottom; /* the origin's types hold addresses */
+    bool late;        /* one rank is late to open the epoch */
+    bool follows;     /* an empty epoch of the kind earlier, in a new window */
+    enum sync earlier;
     enum ending ending; /* of requests */
 };
 

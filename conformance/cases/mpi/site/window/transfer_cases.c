@@ -1,5 +1,6 @@
 /* The cases that are lists of transfers: by epoch, size, operator and layout. */
 #include "conformance/cases/mpi/site/window/transfer.h"
+#include <stdio.h>
 #include <string.h>
 
 static const enum mb_basic usual_types[] = {MB_BASIC_INT,   MB_BASIC_DOUBLE,      MB_BASIC_LONG,
@@ -61,6 +62,28 @@ MB_MPI_BODY(lock)
 MB_MPI_BODY(flush)
 {
     try_epochs(c, FLUSH, FLUSH_LOCAL_ALL);
+}
+
+/* An assertion speaks of its own epoch alone, and any kind of epoch may follow any other. */
+MB_MPI_BODY(successions)
+{
+    static const enum sync earlier[] = {FENCE_ASSERT, POST, LOCK_NOCHECK, LOCK_ALL_NOCHECK, FLUSH};
+    static const enum sync later[] = {FENCE, POST, LOCK, LOCK_ALL};
+    draws_begin(c);
+    for (size_t i = 0; i < COUNT(earlier); i++) {
+        char shape[32];
+        snprintf(shape, sizeof shape, "after_%s", sync_names[earlier[i]]);
+        unsigned turn = draw(FLAVORS);
+        for (size_t k = 0; k < COUNT(later); k++) {
+            struct transfer t = small(i % 2 == 0 ? PUT : (int)draw(KINDS), (turn + k) % FLAVORS);
+            t.sync = later[k];
+            t.follows = true;
+            t.earlier = earlier[i];
+            t.shape = shape;
+            if (sampled(c, 5) || (earlier[i] == FLUSH && later[k] == FENCE))
+                transfer_run(c, &t);
+        }
+    }
 }
 
 MB_MPI_BODY(null_target)
@@ -285,9 +308,14 @@ static void try_random_layouts(struct mb_case *c, int kind, enum flavor flavor)
 {
     struct transfer t = small(call_form(kind, draw(4)), flavor);
     unsigned features = MB_TYPEMAP_USUAL | (kind < ACCUMULATE ? MB_TYPEMAP_MIXED : 0);
-    t.types[TARGET] = mb_typemap_random(draw(1 << 30), features, t.basic, 60);
-    t.types[ORIGIN] = mb_typemap_relayout(draw(1 << 30), features, &t.types[TARGET]);
-    t.types[RESULT] = mb_typemap_relayout(draw(1 << 30), features, &t.types[TARGET]);
+    /* Traits are for the cases of datatypes. */
+    for (unsigned traits = 1; traits != 0;) {
+        t.types[TARGET] = mb_typemap_random(draw(1 << 30), features, t.basic, 60);
+        t.types[ORIGIN] = mb_typemap_relayout(draw(1 << 30), features, &t.types[TARGET]);
+        t.types[RESULT] = mb_typemap_relayout(draw(1 << 30), features, &t.types[TARGET]);
+        traits = mb_typemap_traits(&t.types[TARGET]) | mb_typemap_traits(&t.types[ORIGIN]) |
+                 mb_typemap_traits(&t.types[RESULT]);
+    }
     t.counts[ORIGIN] = t.counts[TARGET] = t.counts[RESULT] = 1 + (int)draw(3);
     t.layout = "random";
     t.shape = "all";

@@ -5,9 +5,8 @@
 #include <string.h>
 
 #define ALIGN ((size_t)64)
-#define MARGIN                                                                                     \
-    (2 * ALIGN) /* at least this, less the alignment, lies on either side of a window              \
-                 */
+/* At least this, less the alignment, lies on either side of a window. */
+#define MARGIN (2 * ALIGN)
 
 const char *const flavor_names[] = {"create", "allocate", "shared", "dynamic"};
 const char *const maker_names[] = {
@@ -16,8 +15,9 @@ const char *const maker_names[] = {
 
 static uint64_t draws;
 
-/* By flavor, and by fence, post or lock. */
-static struct window kept[FLAVORS][3];
+/* By flavor, and by fence, post, lock, or post or lock with MPI_MODE_NOCHECK. The last two are
+ * apart since a library that remembers the assertion would fail in any later variant. */
+static struct window kept[FLAVORS][5];
 
 void draws_begin(struct mb_case *c)
 {
@@ -234,7 +234,8 @@ bool window_is_unified(struct mb_case *c, const struct window *w)
 
 struct window *window_kept(struct mb_case *c, enum flavor flavor, enum sync sync)
 {
-    struct window *w = &kept[flavor][(sync >= POST) + is_passive(sync)];
+    bool unchecked = sync == POST_NOCHECK || sync == LOCK_NOCHECK;
+    struct window *w = &kept[flavor][(sync >= POST) + is_passive(sync) + 2 * unchecked];
     struct window_plan plan = {.flavor = flavor, .lockable = is_passive(sync), .size = KEPT_BYTES};
     plan.unit = KEPT_ALIGN >> (mb_case_rank(c) + 5 * is_passive(sync)) % 6;
     return w->ranks > 0 || window_open(c, w, plan) ? w : NULL;

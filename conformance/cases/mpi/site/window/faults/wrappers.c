@@ -41,6 +41,9 @@ int MPI_Win_allocate(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void
     return code;
 }
 
+/* Whether there has been a lock since a window was last freed, and then a fence. */
+static bool locked, fenced_since;
+
 /* The owner's memory is reused while the others may still access it. */
 int MPI_Win_free(MPI_Win *win)
 {
@@ -50,6 +53,7 @@ int MPI_Win_free(MPI_Win *win)
         PMPI_Win_get_attr(*win, MPI_WIN_BASE, &base, &found);
         memset(base, 0, sizeof(int));
     }
+    locked = fenced_since = false;
     return PMPI_Win_free(win);
 }
 
@@ -74,6 +78,7 @@ static enum { OTHER, FENCE_ASSERTED, LOCKED_UNCHECKED } opened;
 
 int MPI_Win_fence(int assertions, MPI_Win win)
 {
+    fenced_since = locked;
     opened = (assertions & MPI_MODE_NOPRECEDE) != 0 ? FENCE_ASSERTED : OTHER;
     return PMPI_Win_fence(assertions, win);
 }
@@ -87,6 +92,7 @@ int MPI_Win_test(MPI_Win win, int *flag)
 
 int MPI_Win_lock(int type, int rank, int assertions, MPI_Win win)
 {
+    locked = true;
     opened = (assertions & MPI_MODE_NOCHECK) != 0 ? LOCKED_UNCHECKED : OTHER;
     return PMPI_Win_lock(PLANTED(shared_for_exclusive) ? MPI_LOCK_SHARED : type, rank, assertions,
                          win);
@@ -133,6 +139,7 @@ int MPI_Put(const void *from, int count, MPI_Datatype type, int target, MPI_Aint
         return MPI_SUCCESS;
     }
     if ((PLANTED(asserted_fence) && opened == FENCE_ASSERTED) ||
+        (PLANTED(fence_after_lock) && fenced_since) ||
         (PLANTED(seventh_rank) && target == 6 && ranks_of(win) == 7))
         return MPI_SUCCESS;
     return PMPI_Put(from, count, type, target, disp, target_count, target_type, win);
