@@ -87,13 +87,10 @@ static bool print_defect(struct summary *summary, const struct mb_defect *defect
     if (!say(summary, DEFECTS_END - 1, 2, "- [%s: %s] %s", mb_defect_standing(defect),
              mb_defect_kind(record).text, record->summary))
         return false;
-    struct mb_label seen = {""};
-    mb_label_add(&seen, "", "Case");
-    mb_label_add(&seen, " ", defect->failures[0]->name);
-    mb_label_add(&seen, ", with ", record->when);
-    say(summary, DEFECTS_END + 2, 4, "%s.%s%s%s%s%s%s", seen.text,
-        *touches.text != '\0' ? " Touches " : "", touches.text, *touches.text != '\0' ? "." : "",
-        *record->workaround != '\0' ? " Avoided by " : "", record->workaround, "");
+    say(summary, DEFECTS_END + 2, 4, "Seen in %s%s%s%s%s%s%s", defect->failures[0]->name,
+        *record->when != '\0' ? ", with " : "", record->when,
+        *touches.text != '\0' ? "; touches " : "", touches.text,
+        *record->workaround != '\0' ? "; avoided by " : "", record->workaround);
     return true;
 }
 

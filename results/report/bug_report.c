@@ -35,7 +35,7 @@ static void print_code(FILE *out, const char *text)
 {
     while (*text != '\0') {
         int length = (int)strcspn(text, "\r\n");
-        fprintf(out, "    %.*s\n", length, text);
+        fprintf(out, "%s%.*s\n", length > 0 ? "    " : "", length, text);
         text += length + (text[length] != '\0');
     }
 }

@@ -144,8 +144,8 @@ static json_t *sizes_of(const json_t *variants)
         uint64_t size;
         if (!mb_text_parse_size(mb_field_text(variant, "size"), &size) || size > INT64_MAX)
             continue;
-        least = mb_min(least, (json_int_t)size);
-        most = mb_max(most, (json_int_t)size);
+        least = (json_int_t)size < least ? (json_int_t)size : least;
+        most = (json_int_t)size > most ? (json_int_t)size : most;
     }
     return most < 0 ? NULL : json_pack("[II]", least, most);
 }

@@ -68,7 +68,7 @@ json_t *mb_touches_sentence(const struct mb_defects *defects, const json_t *appl
     if (*why != '\0')
         return mb_json_textf("touched by at least %zu of the %zu defects: %s", sure, all, why);
     if (all == 0)
-        return mb_json_text("no required rule was broken");
+        return mb_json_text("what ran broke no required rule");
     if (unsure > 0)
         return mb_json_textf(
             "touched by %zu of the %zu defects, and perhaps by %zu that name no call", sure, all,
