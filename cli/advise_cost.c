@@ -8,6 +8,8 @@
 #include <math.h>
 #include <string.h>
 
+#define SAME 1.1
+
 static json_t *wanted_figures(bool has_collectives)
 {
     static const struct {
@@ -43,7 +45,9 @@ static json_t *sentence_of(const json_t *before, const json_t *after)
     if (isnan(old.value) || isnan(new.value))
         return mb_json_textf("%s: %s", name.text,
                              mb_figure_text(isnan(old.value) ? before : after).text);
-    char change[48] = "within the noise";
+    char change[48];
+    snprintf(change, sizeof change,
+             fabs(log(new.value / old.value)) < log(SAME) ? "about the same" : "too noisy to tell");
     if (new.low > old.high || new.high < old.low)
         snprintf(change, sizeof change, "%.2f times as %s",
                  fmax(new.value / old.value, old.value / new.value),

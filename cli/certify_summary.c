@@ -67,6 +67,11 @@ static void print_heading(const struct mb_judgement *judgement)
     json_t *cases = json_array();
     MB_EACH_RECORD (of_case, MB_RECORD_CASE, &judgement->records)
         json_array_append_new(cases, mb_record_to_json(of_case));
+    /* A provider's label ends with its name, which its target gives again. */
+    const char *colon = strchr(judgement->target, ':');
+    char *last = strrchr(label.text, ' ');
+    if (colon != NULL && last != NULL && strcmp(last + 1, colon + 1) == 0)
+        *last = '\0';
     if (strcmp(label.text, judgement->target) != 0) {
         mb_terminal_styled(MB_STYLE_BOLD, label.text);
         fputs(", ", stdout);

@@ -30,7 +30,7 @@ expect_exit 0 "$MATCHBENCH" certify shm --only match/tag_selects --out narrow
 expect_output '^shm: incomplete .*1 passed'
 expect_exit 2 "$MATCHBENCH" certify shm --only match/tag_selects --out narrow
 # Nobody means -n as a narrowing, so the required cases that it leaves out are in doubt.
-expect_exit 3 "$MATCHBENCH" certify shm --only senders/source_selects,match/tag_selects -n 2
+expect_exit 3 "$MATCHBENCH" certify --verbose shm --only senders/source_selects,match/tag_selects -n 2
 expect_output 'skip senders/source_selects: it needs 4 ranks'
 expect_exit 0 "$MATCHBENCH" certify shm --only 'coll/*_wraps' --engine host --out one-engine
 expect_output 'narrowed by --engine'
@@ -38,7 +38,7 @@ expect_exit 0 "$MATCHBENCH" certify shm --only 'coll/*_wraps' --engine host,thre
 expect_output 'narrowed by --only'
 expect_exit 3 "$MATCHBENCH" certify tcp --only match/tag_selects --device no-such-device
 
-faulty=(certify shm --plant truncate/silent --only truncate/is_an_error --seed 3)
+faulty=(certify --verbose shm --plant truncate/silent --only truncate/is_an_error --seed 3)
 expect_exit 1 "$MATCHBENCH" "${faulty[@]}"
 expect_output 'FAIL truncate/is_an_error size=8 arrival=expected'
 expect_output 'rule +truncate.error: A receive'
@@ -49,7 +49,7 @@ expect_output 'FAIL truncate/is_an_error size=8 arrival=expected'
 
 # A path in a rerun command stays one word of text.
 odd="=it's \"<\`touch run\`\$(touch run)"
-expect_exit 1 "$MATCHBENCH" certify shm --plant framing/every_message --out "$odd" \
+expect_exit 1 "$MATCHBENCH" certify --verbose shm --plant framing/every_message --out "$odd" \
     --replay "$top_srcdir/conformance/explorer/example.trace"
 rerun=$(sed -n 's/^ *rerun .*matchbench certify/certify/p' out)
 expect_exit 1 bash -c "\"\$0\" $rerun" "$MATCHBENCH"

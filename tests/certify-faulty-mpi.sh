@@ -13,7 +13,7 @@ cc -shared -Wl,-z,lazy -o faults.so faults.o
 with_faults() {
     expect_exit "$1" env FAULTS="$2" LD_PRELOAD="$scratch/faults.so" \
         ASAN_OPTIONS="${ASAN_OPTIONS:-}:verify_asan_link_order=0" \
-        "$MATCHBENCH" certify --seed 1 "${@:3}"
+        "$MATCHBENCH" certify --verbose --seed 1 "${@:3}"
 }
 
 # A bad close rejects, even where a case whose errors excuse one comes next.

@@ -14,7 +14,7 @@ END
 # certify STATUS TARGET FAILING: FAILING has the numbers of the launches that fail.
 certify() {
     : >launches
-    expect_exit "$1" env FAILING="$3" "$MATCHBENCH" certify "$2" --profile basic --quick --seed 1 \
+    expect_exit "$1" env FAILING="$3" "$MATCHBENCH" certify "$2" --verbose --profile basic --quick --seed 1 \
         --only order/equal_sends_keep_order --launcher 'sh ./launch {n}'
 }
 
@@ -26,6 +26,6 @@ fi
 certify 0 "$target" ''
 last=$(wc -l <launches)
 certify 0 "$target" "$last"
-expect_output "\\($passes passed, 0 failed, 0 skipped"
+[ "$(grep -c '^  pass ' out)" = "$passes" ] || fail "a launch that failed once cost a case"
 certify 3 "$target" "$(seq -s ' ' "$last" 99)"
 expect_output 'no step can be created'

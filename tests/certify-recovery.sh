@@ -19,7 +19,7 @@ descendants() {
 # Start a run with a case before the soak and one after it, and return once the soak has begun.
 begin() {
     dir=$1
-    "$MATCHBENCH" certify shm --only empty/keeps_its_place,soak,ssend/to_self_waits_too --soak "${2:-100}" \
+    "$MATCHBENCH" certify --verbose shm --only empty/keeps_its_place,soak,ssend/to_self_waits_too --soak "${2:-100}" \
         --timeout 1 --seed 7 --out "$dir" >out 2>&1 &
     run=$!
     trap 'kill "$run" 2>/dev/null; rm -rf "$scratch"' EXIT

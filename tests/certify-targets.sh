@@ -13,8 +13,10 @@ mapfile -t targets < <(awk '$2 == "found" { print $1 }' found | grep -Ex "${CERT
 
 seconds=900
 [ -z "${CERTIFY_FULL:-}" ] || seconds=3600
-failed=()
-for target in "${targets[@]}"; do
+
+# certify NUMBER: its report goes to NUMBER.log, and NUMBER.passed says that it passed.
+certify() {
+    local target=${targets[$1]} options status=0 started=$SECONDS
     case $target in
     shm | tcp | template) options=() ;;
     # Not every provider has what MPI needs, and their many known hangs each take a timeout.
@@ -23,17 +25,30 @@ for target in "${targets[@]}"; do
     *) options=(--expect-known) ;;
     esac
     [ "${#options[@]}" = 0 ] || [ -n "${CERTIFY_FULL:-}" ] || options+=(--quick)
-    status=0
-    started=$SECONDS
-    rm -rf run
-    timeout -k 10 "$seconds" "$MATCHBENCH" certify "$target" --seed 1 --out run "${options[@]}" \
-        >out 2>&1 || status=$?
-    echo "== $target ${options[*]}: exit status $status after $((SECONDS - started)) s"
-    grep -v '^  pass ' out
-    if [ "$status" != 0 ]; then
-        failed+=("$target")
-    elif [ "$target" = shm ]; then
-        expect_output '^shm: certified .* 0 failed, 0 skipped'
-    fi
+    timeout -k 10 "$seconds" "$MATCHBENCH" certify "$target" --seed 1 --out "$1" "${options[@]}" \
+        >"$1.log" 2>&1 || status=$?
+    echo "== $target ${options[*]}: exit status $status after $((SECONDS - started)) s" >>"$1.log"
+    [ "$status" != 0 ] || touch "$1.passed"
+}
+
+# The providers mostly wait out their known hangs, so they run beside the other targets.
+lanes=3
+for ((lane = 0; lane <= lanes; lane++)); do
+    (
+        providers=0
+        for i in "${!targets[@]}"; do
+            own=$lanes
+            [[ ${targets[i]} != ofi:* ]] || own=$((providers++ % lanes))
+            [ "$own" != "$lane" ] || certify "$i"
+        done
+    ) &
+done
+wait
+
+failed=()
+for i in "${!targets[@]}"; do
+    cat "$i.log"
+    [ -e "$i.passed" ] || failed+=("${targets[i]}")
 done
 [ "${#failed[@]}" = 0 ] || fail "a new failure or an incomplete run on: ${failed[*]}"
+grep -q '^shm: certified .* 0 failed, 0 skipped' ./*.log || fail "shm is not certified whole"

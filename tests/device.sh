@@ -14,7 +14,7 @@ between=(--launcher 'ns-launch {n}')
 # certify STATUS CROSSED ARG...: a short run, each of whose traffic records says CROSSED.
 certify() {
     rm -rf run
-    expect_exit "$1" "$MATCHBENCH" certify --quick --only progress/ping_pong --out run "${@:3}"
+    expect_exit "$1" "$MATCHBENCH" certify --verbose --quick --only progress/ping_pong --out run "${@:3}"
     local crossed
     crossed=$(jq 'select(.type == "traffic") | .crossed' run/results.jsonl | sort -u)
     [ "$crossed" = "$2" ] || fail "crossed is '$crossed', not '$2', for: ${*:3}"
@@ -27,12 +27,12 @@ certify 3 '' shm --device nosuch0
 expect_output "head has no device 'nosuch0'"
 
 # Another job's traffic on the same port is no proof.
-"$MATCHBENCH" certify tcp --only 'soak*' --soak 600 --device lo --out other >/dev/null 2>&1 &
+"$MATCHBENCH" certify --verbose tcp --only 'soak*' --soak 600 --device lo --out other >/dev/null 2>&1 &
 until grep -qs '"type":"traffic"' other/results.jsonl; do
     kill -0 $! || fail "the other job has ended"
     sleep 0.1
 done
-expect_exit 3 "$MATCHBENCH" certify shm --quick --only progress/ping_pong --device lo --out shared
+expect_exit 3 "$MATCHBENCH" certify --verbose shm --quick --only progress/ping_pong --device lo --out shared
 expect_output 'not shown to have taken the device lo'
 kill -INT $!
 wait $! || true
@@ -63,7 +63,7 @@ for i in 1 2; do
     ns-on host$i sh -c 'echo 0 | tee /proc/sys/net/ipv4/conf/*/rp_filter'
 done
 certify 0 true tcp --device eth0 "${between[@]}"
-expect_exit 3 "$MATCHBENCH" certify tcp --quick --only senders -n 3 --device eth0 "${between[@]}" \
+expect_exit 3 "$MATCHBENCH" certify --verbose tcp --quick --only senders -n 3 --device eth0 "${between[@]}" \
     --out third
 expect_output 'eth0 did not count the payload'
 

@@ -7,7 +7,7 @@ for tool in jq mpicc.openmpi mpicc.mpich; do
 done
 cd "$scratch"
 export MB_CACHE=$scratch/cache
-certify=("$MATCHBENCH" certify --only order/equal_sends_keep_order --quick --seed 1)
+certify=("$MATCHBENCH" certify --verbose --only order/equal_sends_keep_order --quick --seed 1)
 
 # expect_field FOLDER FILTER PATTERN
 expect_field() {
@@ -81,7 +81,7 @@ int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
     return PMPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, provided);
 }
 END
-timeout 300 "$MATCHBENCH" certify mpi:mpich --mpicc "mpicc.mpich $scratch/funneled.c" --quick \
+timeout 300 "$MATCHBENCH" certify --verbose mpi:mpich --mpicc "mpicc.mpich $scratch/funneled.c" --quick \
     --only threads/share_receives --out funneled >out 2>&1 || [ $? = 3 ] || fail "$(cat out)"
 grep '"skip"' funneled/results.jsonl >out || fail "the case was not skipped"
 expect_output 'provides MPI_THREAD_FUNNELED'

@@ -15,7 +15,7 @@ runs=0
 # with that trait.
 certify() {
     runs=$((runs + 1))
-    PICKY=$2 expect_exit "$1" "$MATCHBENCH" certify ofi:picky --quick --seed 1 --timeout 30 \
+    PICKY=$2 expect_exit "$1" "$MATCHBENCH" certify --verbose ofi:picky --quick --seed 1 --timeout 30 \
         --out "run$runs" --only "match/tag_selects,$3" "${@:4}"
 }
 

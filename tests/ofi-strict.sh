@@ -38,7 +38,7 @@ runs=0
 # certify STATUS CASES [OPTION...]: a quick run of those cases.
 certify() {
     runs=$((runs + 1))
-    expect_exit "$1" "$MATCHBENCH" certify ofi:strict --quick --seed 1 --out "run$runs" --only "${@:2}"
+    expect_exit "$1" "$MATCHBENCH" certify --verbose ofi:strict --quick --seed 1 --out "run$runs" --only "${@:2}"
 }
 
 # The inner provider's own defects are left out: they lie in truncation, in discarding a large
@@ -47,7 +47,7 @@ certify 0 'cancel,capability,claim,complete,context,empty,flood,match,order,prob
 certify 0 'ofi/[!d]*,ofi/directed_receive'
 certify 0 'ofi/delivery_complete_means_placed' --variant size=1M..
 
-expect_exit 0 "$MATCHBENCH" certify fabric:strict --quick --seed 1 --out run0 --only 'order/small*'
+expect_exit 0 "$MATCHBENCH" certify --verbose fabric:strict --quick --seed 1 --out run0 --only 'order/small*'
 
 while read -r lie case options; do
     # shellcheck disable=SC2086 # options is a list of words

@@ -38,7 +38,7 @@ for library in mpich openmpi; do
     found "mpi:$library" || continue
     tried=1
     "mpicc.$library" -shared -fPIC -o faulty.so "$top_srcdir/conformance/explorer/faulty_mpi.c"
-    expect_exit 1 env LD_PRELOAD="$PWD/faulty.so" "$MATCHBENCH" certify "mpi:$library" \
+    expect_exit 1 env LD_PRELOAD="$PWD/faulty.so" "$MATCHBENCH" certify --verbose "mpi:$library" \
         --replay "$example" --out "$library"
     build "$library"
     expect_pass "$run"
@@ -49,7 +49,7 @@ if found ofi:sockets && found 'ofi:tcp;ofi_rxm'; then
     tried=1
     # The fault is planted above the provider, so the provider alone is sound.
     sed 's/ssend/send/; s/length=300/length=733/' "$example" >planted.trace
-    expect_exit 1 "$MATCHBENCH" certify 'ofi:tcp;ofi_rxm' --replay planted.trace --out planted \
+    expect_exit 1 "$MATCHBENCH" certify --verbose 'ofi:tcp;ofi_rxm' --replay planted.trace --out planted \
         --plant framing/one_small_size
     build planted
     expect_pass "$run"
@@ -62,7 +62,7 @@ ranks 2
 1 claim rank=0 from=1 context=0 tag=2 until=1
 2 discard of=1
 END
-    "$MATCHBENCH" certify 'ofi:tcp;ofi_rxm' --replay discard.trace --timeout 1 --out real >out ||
+    "$MATCHBENCH" certify --verbose 'ofi:tcp;ofi_rxm' --replay discard.trace --timeout 1 --out real >out ||
         true
     if grep -q 'libfabric 1\.17' out; then
         expect_output 'symptom=hang'

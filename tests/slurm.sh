@@ -39,7 +39,7 @@ expect_exit 0 salloc -N2 env SLURM_EXPORT_ENV=NONE SLURM_STEP_ID=0 \
 
 # Slurm's PMIx server may end the whole step when a rank dies. The run goes on, and nothing stays.
 if command -v mpicc.openmpi >/dev/null && srun --mpi=list 2>&1 | grep -q pmix; then
-    expect_exit 0 salloc -N2 "$MATCHBENCH" certify mpi:openmpi --quick --timeout 0.5 --out pmix \
+    expect_exit 0 salloc -N2 "$MATCHBENCH" certify --verbose mpi:openmpi --quick --timeout 0.5 --out pmix \
         --only 'death/ends*,senders/first_message_ever*' --launcher 'srun --mpi=pmix -O -n {n}'
     expect_output 'pass senders/first_message_ever'
     [ -z "$(ls /dev/shm)" ] || fail "left behind: $(ls /dev/shm)"

@@ -9,7 +9,7 @@ cd "$scratch"
 # run_after STATUS SETUP [OPTION...]: a short run, after the shell commands SETUP on fresh hosts.
 run_after() {
     rm -rf run
-    expect_exit "$1" "$hosts" sh -ec "$2"'; exec "$@"' sh "$MATCHBENCH" certify tcp --quick \
+    expect_exit "$1" "$hosts" sh -ec "$2"'; exec "$@"' sh "$MATCHBENCH" certify --verbose tcp --quick \
         --only progress/ping_pong --launcher 'ns-launch {n}' --out run "${@:3}"
 }
 

@@ -98,5 +98,6 @@ char *mb_evidence_rerun(const struct mb_case_result *r, const struct mb_failure 
     mb_quote_option(to, "--variant", options->variants);
     mb_quote_option(to, "--plant", options->layer);
     mb_quote_site(to, options->site);
+    fputs(" --verbose", to);
     return mb_memory_or_exit(fclose(to) == 0 ? text : NULL);
 }

@@ -14,10 +14,10 @@
 /* The most sends, and the most receives, that a chain leaves unfinished. A power of two. */
 #define MB_SCHEDULE_WINDOW 32
 
-enum mb_area { MB_AREA_SEND, MB_AREA_RECV, MB_AREA_SCRATCH, MB_AREA_COUNT };
+enum mb_coll_area { MB_AREA_SEND, MB_AREA_RECV, MB_AREA_SCRATCH, MB_AREA_COUNT };
 
 struct mb_place {
-    enum mb_area area;
+    enum mb_coll_area area;
     ptrdiff_t offset;
 };
 

@@ -21,8 +21,7 @@ enum mb_outcome mb_outcome_worst(const json_t *cases)
 
 const char *mb_outcome_name(enum mb_outcome outcome)
 {
-    static const char *const names[] = {"skipped", "passed", "waived", "failed (advisory)",
-                                        "failed"};
+    static const char *const names[] = {"skipped", "passed", "waived", "advisory", "failed"};
     return names[outcome];
 }
 
@@ -53,7 +52,11 @@ struct mb_label mb_outcome_counts(const json_t *cases)
     for (size_t i = 0; i < MB_COUNT(order); i++) {
         char part[64];
         snprintf(part, sizeof part, "%zu %s", counts[order[i]], mb_outcome_name(order[i]));
-        mb_label_add(&summary, ", ", i == 0 || counts[order[i]] > 0 ? part : "");
+        mb_label_add(&summary, ", ",
+                     counts[order[i]] > 0 ||
+                             (order[i] != MB_OUTCOME_ADVISORY && order[i] != MB_OUTCOME_WAIVED)
+                         ? part
+                         : "");
     }
     return summary;
 }

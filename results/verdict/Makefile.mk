@@ -3,7 +3,8 @@ libsuite_la_SOURCES += %D%/exit_status.c %D%/exit_status.h %D%/signature.c %D%/s
 	%D%/defect.c %D%/defect.h %D%/topic.c %D%/topic.h %D%/touches.c %D%/touches.h
 
 if HAVE_CHECK
-check_PROGRAMS += %D%/verdict_test
-TESTS += %D%/verdict_test
+check_PROGRAMS += %D%/defect_test %D%/verdict_test
+TESTS += %D%/defect_test %D%/verdict_test
+%C%_defect_test_LDADD = $(SUITE_TEST_LIBS)
 %C%_verdict_test_LDADD = $(SUITE_TEST_LIBS)
 endif
