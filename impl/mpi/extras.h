@@ -51,6 +51,9 @@ int mb_mpi_info_check(MPI_Info handle);
 /* The value of a key, or NULL if there is none. */
 const char *mb_mpi_info_value(MPI_Info handle, const char *key);
 
+/* The power of two that memory is to be aligned to: a cache line, unless the hints ask for more. */
+size_t mb_mpi_info_alignment(MPI_Info handle);
+
 /* A new info object with the hints that every object reports. */
 int mb_mpi_info_of_hints(MPI_Info *info);
 

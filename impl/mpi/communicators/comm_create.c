@@ -1,7 +1,7 @@
 /* Making communicators from others, and from groups. */
 #include "impl/mpi/p2p/request.h"
 #include <stdlib.h>
-#include <string.h>
+#include <strings.h>
 
 struct ballot {
     int color;
@@ -92,7 +92,7 @@ MB_MPI_CALL(Intercomm_merge, MPI_Comm comm, int high, MPI_Comm *out)
 static bool hinted(MPI_Info info, const char *key, const char *value)
 {
     const char *given = mb_mpi_info_value(info, key);
-    return given != NULL && strcmp(given, value) == 0;
+    return given != NULL && strcasecmp(given, value) == 0;
 }
 
 /* The library knows no hardware below the host, and gives MPI_COMM_NULL when asked for any. */

@@ -51,6 +51,13 @@ const char *mb_mpi_info_value(MPI_Info handle, const char *key)
     return entry != NULL ? entry->value : NULL;
 }
 
+size_t mb_mpi_info_alignment(MPI_Info handle)
+{
+    const char *text = mb_mpi_info_value(handle, "mpi_minimum_memory_alignment");
+    long asked = text != NULL ? strtol(text, NULL, 10) : 0;
+    return asked > MB_CACHE_LINE && (asked & (asked - 1)) == 0 ? (size_t)asked : MB_CACHE_LINE;
+}
+
 int mb_mpi_info_of_hints(MPI_Info *info)
 {
     MB_TRY(PMPI_Info_create(info));

@@ -2,6 +2,7 @@
 #include "impl/mpi/environment/session.h"
 #include "impl/mpi/p2p/request.h"
 #include <stdio.h>
+#include <strings.h>
 
 struct mb_mpi_table mb_mpi_sessions =
     MB_MPI_TABLE_WITH_EXTRAS(MB_MPI_SESSIONS, struct mb_mpi_session);
@@ -109,13 +110,14 @@ MB_MPI_CALL(Session_get_nth_pset, MPI_Session handle, MPI_Info info, int n, int 
     return MPI_SUCCESS;
 }
 
+/* A name is a URI, whose scheme and host may be in either case. */
 static int find_set(MPI_Session handle, const char *name, const struct mb_mpi_group **group)
 {
     MB_TRY(find(handle, &(struct mb_mpi_session *){NULL}));
     MB_TRY(MB_GIVEN(name));
     for (size_t i = 0; i < MB_COUNT(sets); i++) {
         *group = sets[i].comm->group;
-        if (strcmp(sets[i].name, name) == 0)
+        if (strcasecmp(sets[i].name, name) == 0)
             return MPI_SUCCESS;
     }
     return mb_mpi_fault(MPI_ERR_ARG, "there is no process set '%s'", name);

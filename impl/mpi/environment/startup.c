@@ -36,12 +36,15 @@ int mb_mpi_copy_text(const char *text, size_t room, char *into)
     return (int)length;
 }
 
-static int describe_job(MPI_Info info, const char *command)
+static int name_command(MPI_Info info, const char *command)
+{
+    return PMPI_Info_set(info, "command", strlen(command) < MPI_MAX_INFO_VAL ? command : "");
+}
+
+static int describe_job(MPI_Info info)
 {
     char ranks[16];
-    MB_TRY(PMPI_Info_set(info, "command", strlen(command) < MPI_MAX_INFO_VAL ? command : ""));
-    if (mb_mpi.ep == NULL)
-        return MPI_SUCCESS;
+    MB_TRY(name_command(info, program_invocation_name));
     snprintf(ranks, sizeof ranks, "%d", mb_mpi_world.size);
     MB_TRY(PMPI_Info_set(info, "maxprocs", ranks));
     return PMPI_Info_set(info, "thread_level", mb_mpi_thread_level_name(thread_level));
@@ -72,7 +75,7 @@ static int open_endpoint(int *level)
     main_thread = pthread_self();
     thread_level = *level;
     MB_TRY(mb_mpi_comms_open());
-    return describe_job(MPI_INFO_ENV, program_invocation_name);
+    return describe_job(MPI_INFO_ENV);
 }
 
 static void close_endpoint(void)
@@ -224,10 +227,11 @@ MB_MPI_CALL(Abi_get_fortran_booleans, int size, void *true_value, void *false_va
     return MB_RAISE(NULL, mb_mpi_answer(known, false));
 }
 
+/* It holds only what is known before the library starts, so that every call gives the same. */
 MB_MPI_CALL(Info_create_env, int argc, char *argv[], MPI_Info *info)
 {
     MB_TRY(PMPI_Info_create(info));
-    return describe_job(*info, argc > 0 && argv != NULL ? argv[0] : program_invocation_name);
+    return name_command(*info, argc > 0 && argv != NULL ? argv[0] : program_invocation_name);
 }
 
 /* The only hardware that the library tells apart is the host, to which a process keeps. */
@@ -270,7 +274,8 @@ MB_MPI_CALL(Alloc_mem, MPI_Aint size, MPI_Info info, void *base)
     MB_CHECK(NULL, MB_GIVEN(base));
     MB_CHECK(NULL, mb_mpi_info_check(info));
     MB_CHECK(NULL, MB_REQUIRE(size >= 0, MPI_ERR_ARG, "the size is negative"));
-    void *memory = aligned_alloc(MB_CACHE_LINE, mb_round_up((size_t)size + 1, MB_CACHE_LINE));
+    size_t alignment = mb_mpi_info_alignment(info);
+    void *memory = aligned_alloc(alignment, mb_round_up((size_t)size + 1, alignment));
     MB_CHECK(NULL, MB_ALLOCATED(memory));
     *(void **)base = memory;
     return MPI_SUCCESS;

@@ -16,6 +16,9 @@ static void stale_handles_and_absent_calls_are_errors(void)
     CHECK(MPI_Wait(&request, MPI_STATUS_IGNORE) == MPI_ERR_REQUEST);
     CHECK(MPI_Send(&rank, 1, (MPI_Datatype)WORLD, 0, 0, WORLD) == MPI_ERR_TYPE);
     CHECK(MPI_Bsend(&rank, 1, MPI_INT, 0, 0, WORLD) == MPI_ERR_BUFFER);
+    comm = WORLD;
+    CHECK(MPI_Cart_create(WORLD, 1, (int[]){size + 1}, (int[]){0}, 0, &comm) == MPI_ERR_ARG);
+    CHECK(comm == MPI_COMM_NULL);
     CHECK(MPI_Open_port(MPI_INFO_NULL, port) == MPI_ERR_UNSUPPORTED_OPERATION);
     CHECK(MPI_File_open(MPI_COMM_SELF, "x", MPI_MODE_RDONLY, MPI_INFO_NULL, &file) ==
           MPI_ERR_UNSUPPORTED_OPERATION);

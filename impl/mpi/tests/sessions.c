@@ -10,7 +10,7 @@ static void work_in_a_session(void)
     int got = -1;
     MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session);
     CHECK(MPI_Group_from_session_pset(session, "mpi://NONE", &all) == MPI_ERR_ARG);
-    MPI_Group_from_session_pset(session, "mpi://WORLD", &all);
+    CHECK(MPI_Group_from_session_pset(session, "mpi://world", &all) == MPI_SUCCESS);
     MPI_Group_rank(all, &rank);
     MPI_Group_size(all, &size);
     MPI_Comm_create_from_group(all, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
@@ -34,9 +34,19 @@ static void work_in_a_session(void)
     CHECK(MPI_Session_finalize(&session) == MPI_SUCCESS && session == MPI_SESSION_NULL);
 }
 
+static int keys_of_environment(int argc, char **argv)
+{
+    MPI_Info info;
+    int keys = 0;
+    MPI_Info_create_env(argc, argv, &info);
+    MPI_Info_get_nkeys(info, &keys);
+    MPI_Info_free(&info);
+    return keys;
+}
+
 int main(int argc, char **argv)
 {
-    (void)argv;
+    int keys = keys_of_environment(argc, argv);
     if (argc == 1) {
         work_in_a_session();
         run_tests(MPI_THREAD_MULTIPLE, (void (*const[])(void)){work_in_a_session, NULL});
@@ -44,5 +54,6 @@ int main(int argc, char **argv)
         run_tests(MPI_THREAD_SINGLE, (void (*const[])(void)){NULL});
     }
     work_in_a_session();
+    CHECK(keys > 0 && keys_of_environment(argc, argv) == keys);
     return 0;
 }

@@ -133,6 +133,7 @@ MB_MPI_CALL(Cart_create, MPI_Comm handle, int ndims, const int dims[], const int
     int rank;
     MB_CHECK(handle, mb_mpi_intracomm_find(handle, &comm));
     MB_CHECK(handle, MB_GIVEN(out));
+    *out = MPI_COMM_NULL;
     MB_CHECK(handle, map(comm, ndims, dims, periods, &rank));
     struct mb_mpi_topology *grid = mb_mpi_topology_new(MPI_CART, ndims, 0);
     MB_CHECK(handle, MB_ALLOCATED(grid));

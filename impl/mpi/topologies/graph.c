@@ -58,8 +58,9 @@ MB_MPI_CALL(Graph_create, MPI_Comm handle, int nodes, const int index[], const i
     (void)reorder;
     struct mb_mpi_comm *comm;
     int rank;
-    MB_CHECK(handle, map(handle, nodes, index, edges, &comm, &rank));
     MB_CHECK(handle, MB_GIVEN(out));
+    *out = MPI_COMM_NULL;
+    MB_CHECK(handle, map(handle, nodes, index, edges, &comm, &rank));
     struct mb_mpi_topology *graph =
         mb_mpi_topology_new(MPI_GRAPH, nodes, nodes > 0 ? index[nodes - 1] : 0);
     MB_CHECK(handle, MB_ALLOCATED(graph));
@@ -124,12 +125,12 @@ static int check_edges(const struct mb_mpi_comm *comm, int count, const int *ran
     return MPI_SUCCESS;
 }
 
-static int find_parent(MPI_Comm handle, MPI_Info info, const MPI_Comm *out,
-                       struct mb_mpi_comm **comm)
+static int find_parent(MPI_Comm handle, MPI_Info info, MPI_Comm *out, struct mb_mpi_comm **comm)
 {
+    MB_TRY(MB_GIVEN(out));
+    *out = MPI_COMM_NULL;
     MB_TRY(mb_mpi_intracomm_find(handle, comm));
-    MB_TRY(mb_mpi_info_check(info));
-    return MB_GIVEN(out);
+    return mb_mpi_info_check(info);
 }
 
 MB_MPI_CALL(Dist_graph_create_adjacent, MPI_Comm handle, int in_degree, const int sources[],
