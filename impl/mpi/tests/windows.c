@@ -229,6 +229,23 @@ static void shared_memory_is_contiguous(void)
     MPI_Win_free(&win);
 }
 
+static void spaced_memory_is_found_by_query(void)
+{
+    MPI_Info info;
+    MPI_Aint bytes;
+    int *theirs;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "alloc_shared_noncontig", "true");
+    MPI_Win_allocate_shared(sizeof(int), 1, info, WORLD, &memory, &win);
+    MPI_Win_shared_query(win, right, &bytes, &(int){0}, &theirs);
+    MPI_Win_fence(0, win);
+    MPI_Put(&rank, 1, MPI_INT, right, 0, 1, MPI_INT, win);
+    MPI_Win_fence(0, win);
+    CHECK(*memory == left && *theirs == rank);
+    MPI_Win_free(&win);
+    MPI_Info_free(&info);
+}
+
 static bool is_ours(void)
 {
     char library[MPI_MAX_LIBRARY_VERSION_STRING];
@@ -328,5 +345,5 @@ MB_UNIT_MAIN(MPI_THREAD_MULTIPLE, fences_complete_gets_and_puts,
              a_put_waits_for_the_post_and_follows_both_datatypes, a_writer_has_the_window_to_itself,
              each_thread_of_each_rank_fetches_its_own_numbers, one_rank_wins_a_swap,
              accumulates_keep_their_order_and_skip_gaps, shared_memory_is_contiguous,
-             a_busy_target_is_not_needed, memory_comes_and_goes_within_an_epoch,
-             wrong_calls_are_refused)
+             spaced_memory_is_found_by_query, a_busy_target_is_not_needed,
+             memory_comes_and_goes_within_an_epoch, wrong_calls_are_refused)

@@ -99,10 +99,16 @@ static int apply(struct mb_mpi_target *target, const struct update *update)
     size_t half = mb_round_up(update->remote.bytes, sizeof(max_align_t));
     char *room = half <= sizeof small / 2 ? small : reallocarray(NULL, 2, half);
     MB_TRY(MB_ALLOCATED(room));
-    mb_mpi_payload_pack(&update->origin, room);
+    /* Packing also aligns the elements, and copies a source that the result may overwrite. */
+    char *in = room + half;
+    if (update->result.type == NULL && update->origin.type->predefined &&
+        mb_mpi_payload_solid(&update->origin))
+        in = mb_mpi_payload_start(&update->origin);
+    else
+        mb_mpi_payload_pack(&update->origin, in);
     mb_mpi_window_poll();
     mb_mpi_target_hold(target);
-    int result = modify_alone(target, update, room, room + half);
+    int result = modify_alone(target, update, in, room);
     mb_mpi_target_release(target);
     if (room != small)
         free(room);

@@ -2,6 +2,7 @@
 #include "impl/mpi/windows/window.h"
 #include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 struct mb_mpi_table mb_mpi_windows = MB_MPI_TABLE_WITH_EXTRAS(MB_MPI_WINDOWS, struct mb_mpi_window);
 
@@ -49,12 +50,28 @@ static int agree(const struct mb_mpi_window *win, int mine)
     return MB_REQUIRE(worst == MPI_SUCCESS, worst, "another rank could not make the window");
 }
 
+static bool allows_gaps(MPI_Info info)
+{
+    char value[8] = "";
+    if (info != MPI_INFO_NULL)
+        PMPI_Info_get_string(info, "alloc_shared_noncontig", &(int){sizeof value}, value,
+                             &(int){0});
+    return strcmp(value, "true") == 0;
+}
+
+static size_t room_for(const struct mb_mpi_window *win, size_t size)
+{
+    return win->spaced ? mb_round_up(size, (size_t)getpagesize()) : size;
+}
+
 /* The first rank allocates for all. */
 static int allocate_shared(struct mb_mpi_window *win, struct mb_window_key *key)
 {
     const struct mb_mpi_comm *comm = win->comm;
+    MB_TRY(PMPI_Allreduce(MPI_IN_PLACE, &win->spaced, 1, MPI_C_BOOL, MPI_LAND,
+                          mb_mpi_comm_handle(comm)));
     /* Capped, so that the sum cannot wrap. No machine has this much to map. */
-    uint64_t total = mb_min((size_t)win->size, UINT64_MAX / MB_MAX_RANKS);
+    uint64_t total = mb_min(room_for(win, (size_t)win->size), UINT64_MAX / MB_MAX_RANKS);
     MB_TRY(
         PMPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_UINT64_T, MPI_SUM, mb_mpi_comm_handle(comm)));
     MB_TRY(MB_REQUIRE(win->flags & MB_WINDOW_THIS_HOST, MPI_ERR_RMA_SHARED,
@@ -94,10 +111,10 @@ static bool on_one_host(const struct mb_mpi_comm *comm)
     return true;
 }
 
-static int map(const struct mb_mpi_target *target, void **base)
+static int map(const struct mb_mpi_window *win, const struct mb_mpi_target *target, void **base)
 {
     MB_TRY(mb_mpi_class_of(mb_remote_map(mb_mpi.ep, target->data, base)));
-    *base = (char *)*base + target->start;
+    *base = win->spaced && target->size == 0 ? NULL : (char *)*base + target->start;
     return MPI_SUCCESS;
 }
 
@@ -114,7 +131,7 @@ static int open_target(struct mb_mpi_window *win, int rank, const struct card *c
     MB_TRY(mb_mpi_class_of(mb_remote_open(mb_mpi.ep, owner, &card->words, &target->words)));
     if (shared && rank > 0) {
         target->data = target[-1].data;
-        target->start = target[-1].start + (size_t)target[-1].size;
+        target->start = target[-1].start + room_for(win, (size_t)target[-1].size);
     } else {
         MB_TRY(mb_mpi_class_of(mb_remote_open(mb_mpi.ep, owner, &card->data, &target->data)));
     }
@@ -124,7 +141,7 @@ static int open_target(struct mb_mpi_window *win, int rank, const struct card *c
     if (!shared)
         return MPI_SUCCESS;
     MB_TRY(mb_mpi_class_of(mb_remote_map(mb_mpi.ep, target->words, &(void *){NULL})));
-    return rank == win->comm->rank ? map(target, &win->base) : MPI_SUCCESS;
+    return rank == win->comm->rank ? map(win, target, &win->base) : MPI_SUCCESS;
 }
 
 static int connect_ranks(struct mb_mpi_window *win, struct card *cards)
@@ -164,6 +181,7 @@ static int create(struct order order, MPI_Comm comm, MPI_Win *handle)
     }
     PMPI_Comm_set_errhandler(mb_mpi_comm_handle(win->comm), MPI_ERRORS_RETURN);
     win->flavor = order.flavor;
+    win->spaced = order.flavor == MPI_WIN_FLAVOR_SHARED && allows_gaps(order.info);
     win->flags = on_one_host(parent) ? MB_WINDOW_THIS_HOST : 0;
     win->base = allocates ? NULL : order.base;
     win->size = order.size;
@@ -202,7 +220,7 @@ static int query(const struct mb_mpi_window *win, int rank, MPI_Aint *size, MPI_
     }
     MB_TRY(mb_mpi_target_find(win, rank, &target));
     *base = rank == win->comm->rank ? win->base : NULL;
-    *size = rank == win->comm->rank || map(target, base) == MPI_SUCCESS ? target->size : 0;
+    *size = rank == win->comm->rank || map(win, target, base) == MPI_SUCCESS ? target->size : 0;
     *unit = target->unit;
     return MPI_SUCCESS;
 }

@@ -32,7 +32,7 @@ MB_MPI_CALL(Win_set_info, MPI_Win handle, MPI_Info info)
     MB_ON_WINDOW(handle, mb_mpi_info_check(info));
 }
 
-/* No hint is taken, so those in use are the defaults. */
+/* Only one hint is taken, so the others in use are the defaults. */
 static int get_info(const struct mb_mpi_window *win, MPI_Info *info)
 {
     static const char *const defaults[][2] = {
@@ -48,7 +48,7 @@ static int get_info(const struct mb_mpi_window *win, MPI_Info *info)
     for (size_t i = 0; i < MB_COUNT(defaults); i++)
         MB_TRY(PMPI_Info_set(*info, defaults[i][0], defaults[i][1]));
     return win->flavor == MPI_WIN_FLAVOR_SHARED
-               ? PMPI_Info_set(*info, "alloc_shared_noncontig", "false")
+               ? PMPI_Info_set(*info, "alloc_shared_noncontig", win->spaced ? "true" : "false")
                : MPI_SUCCESS;
 }
 

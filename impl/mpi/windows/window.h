@@ -56,6 +56,7 @@ struct mb_mpi_window {
     MPI_Aint size;
     int unit;
     int flavor;
+    bool spaced;    /* it is shared, and each rank's memory starts on a page of its own */
     unsigned flags; /* of the stack's windows */
     struct mb_mpi_region *listed;
     struct mb_mpi_attachment *attached; /* guarded by this rank's own target */
