@@ -108,6 +108,12 @@ static bool no_remote_is_direct(void *self, const mb_remote *remote)
     return false;
 }
 
+static mb_status no_access_runs(void *self, mb_remote *remote, bool put, const struct mb_run *runs,
+                                size_t count, mb_counter *counter)
+{
+    return lacks("lists of runs");
+}
+
 static mb_status no_atomic(void *self, mb_remote *remote, size_t offset,
                            const struct mb_access *access, mb_counter *counter)
 {
@@ -158,6 +164,7 @@ mb_status mb_matcher_ops_adopt(const char *name, const struct mb_matcher_ops *th
     FILL(window_allocate, no_window_allocate);
     FILL(remote_map, no_remote_map);
     FILL(remote_is_direct, no_remote_is_direct);
+    FILL(access_runs, no_access_runs);
     FILL(atomic, no_atomic);
     return MB_OK;
 }

@@ -94,6 +94,30 @@ mb_status mb_get(mb_ep *ep, mb_remote *remote, size_t offset, void *buf, size_t 
     return ep->ops.get(ep->self, remote, offset, buf, len, counter);
 }
 
+static mb_status start_runs(mb_ep *ep, mb_remote *remote, bool put, const struct mb_run *runs,
+                            size_t count, mb_counter *counter)
+{
+    if (remote == NULL || counter == NULL || (runs == NULL && count > 0))
+        return mb_refuse_null();
+    for (size_t i = 0; i < count; i++) {
+        if (runs[i].buf == NULL && runs[i].len > 0)
+            return mb_refuse_null();
+    }
+    return ep->ops.access_runs(ep->self, remote, put, runs, count, counter);
+}
+
+mb_status mb_put_runs(mb_ep *ep, mb_remote *remote, const struct mb_run *runs, size_t count,
+                      mb_counter *counter)
+{
+    return start_runs(ep, remote, true, runs, count, counter);
+}
+
+mb_status mb_get_runs(mb_ep *ep, mb_remote *remote, const struct mb_run *runs, size_t count,
+                      mb_counter *counter)
+{
+    return start_runs(ep, remote, false, runs, count, counter);
+}
+
 static mb_status start_atomic(mb_ep *ep, mb_remote *remote, size_t offset, struct mb_access access,
                               mb_counter *counter)
 {

@@ -49,6 +49,10 @@ static unsigned progress(void *self)
        mb_window **out),                                                                           \
       (self, len, flags, base, key, out))                                                          \
     X(remote_map, (void *self, mb_remote *remote, void **base), (self, remote, base))              \
+    X(access_runs,                                                                                 \
+      (void *self, mb_remote *at, bool put, const struct mb_run *runs, size_t count,               \
+       mb_counter *done),                                                                          \
+      (self, at, put, runs, count, done))                                                          \
     X(atomic,                                                                                      \
       (void *self, mb_remote *at, size_t offset, const struct mb_access *what, mb_counter *done),  \
       (self, at, offset, what, done))                                                              \

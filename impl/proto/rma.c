@@ -101,6 +101,39 @@ mb_status mb_stack_get(void *self, mb_remote *remote, size_t offset, void *buf, 
     return start(self, remote, offset, &access, counter);
 }
 
+/* How many of the first runs the link has carried out in one go. */
+static size_t offer_runs(const struct mb_stack *stack, const mb_remote *remote, bool put,
+                         const struct mb_run *runs, size_t count)
+{
+    const struct mb_window_card *card = &remote->card;
+    const struct mb_peer *peer = &stack->peers[card->owner];
+    const struct mb_link *link = peer->link;
+    if (!remote->by_link || remote->at_hand || remote->to_map || peer->lost ||
+        link->ops.access_runs == NULL)
+        return 0;
+    size_t inside = 0;
+    while (inside < count &&
+           fits(0, card->length, runs[inside].offset, runs[inside].len, MB_ACCESS_GET))
+        inside++;
+    return link->ops.access_runs(link->self, peer->rank, &card->regions[link - stack->links], put,
+                                 runs, inside);
+}
+
+mb_status mb_stack_access_runs(void *self, mb_remote *remote, bool put, const struct mb_run *runs,
+                               size_t count, mb_counter *counter)
+{
+    size_t done = offer_runs(self, remote, put, runs, count);
+    for (size_t i = 0; i < count; i++) {
+        struct mb_access access = {.kind = put ? MB_ACCESS_PUT : MB_ACCESS_GET,
+                                   .local = runs[i].buf,
+                                   .length = runs[i].len};
+        mb_status status = i < done ? MB_OK : start(self, remote, runs[i].offset, &access, counter);
+        if (i < done || status != MB_OK)
+            mb_counter_add(counter, status);
+    }
+    return MB_OK;
+}
+
 mb_status mb_stack_atomic(void *self, mb_remote *remote, size_t offset,
                           const struct mb_access *access, mb_counter *counter)
 {

@@ -423,6 +423,8 @@ mb_status mb_stack_put(void *self, mb_remote *remote, size_t offset, const void 
                        mb_counter *counter);
 mb_status mb_stack_get(void *self, mb_remote *remote, size_t offset, void *buf, size_t len,
                        mb_counter *counter);
+mb_status mb_stack_access_runs(void *self, mb_remote *remote, bool put, const struct mb_run *runs,
+                               size_t count, mb_counter *counter);
 mb_status mb_stack_atomic(void *self, mb_remote *remote, size_t offset,
                           const struct mb_access *access, mb_counter *counter);
 

@@ -28,7 +28,7 @@ MB_API mb_status mb_window_open(mb_ep *ep, void *base, size_t len, struct mb_win
 /* The same for a direct window, which peers reach without its owner where the link allows: by
  * single copy or RDMA. The owner cannot then refuse an access, so close it only after the last one
  * has finished. With a NULL base, offsets are addresses, and accesses must stay in valid memory.
- * Direct windows and atomics are the reference stack's alone. */
+ * Direct windows, lists of runs and atomics are the reference stack's alone. */
 MB_API mb_status mb_window_open_direct(mb_ep *ep, void *base, size_t len, unsigned flags,
                                        struct mb_window_key *key, mb_window **window);
 
@@ -64,6 +64,20 @@ MB_API mb_status mb_put(mb_ep *ep, mb_remote *remote, size_t offset, const void 
                         mb_counter *counter);
 MB_API mb_status mb_get(mb_ep *ep, mb_remote *remote, size_t offset, void *buf, size_t len,
                         mb_counter *counter);
+
+/* The arguments of one put or get. */
+struct mb_run {
+    size_t offset;
+    void *buf;
+    size_t len;
+};
+
+/* Start count puts, or gets, which shm carries out with few system calls. After MB_OK each will be
+ * counted, as failed if it could not start. The list itself may be reused at once. */
+MB_API mb_status mb_put_runs(mb_ep *ep, mb_remote *remote, const struct mb_run *runs, size_t count,
+                             mb_counter *counter);
+MB_API mb_status mb_get_runs(mb_ep *ep, mb_remote *remote, const struct mb_run *runs, size_t count,
+                             mb_counter *counter);
 
 /* Start to add to an aligned 64-bit word, or to replace it if it is as expected. These are atomic
  * with each other only, so the owner uses them too. *before gets what the word held. The rest is

@@ -206,6 +206,10 @@ struct mb_link_ops {
      * but packets cannot stand in for an atomic, which then fails. */
     mb_status (*access)(void *link, int peer, const struct mb_region *at,
                         const struct mb_access *access, void *cookie);
+    /* Put or get runs that lie within a published region, at once. Returns how many of the first
+     * are done; the stack gives the rest to access. */
+    size_t (*access_runs)(void *link, int peer, const struct mb_region *region, bool put,
+                          const struct mb_run *runs, size_t count);
 };
 
 /* ---- Matchers ---- */
@@ -273,6 +277,9 @@ struct mb_matcher_ops {
                                  struct mb_window_key *key, mb_window **window);
     mb_status (*remote_map)(void *self, mb_remote *remote, void **base);
     bool (*remote_is_direct)(void *self, const mb_remote *remote);
+    /* mb_put_runs() and mb_get_runs(). */
+    mb_status (*access_runs)(void *self, mb_remote *remote, bool put, const struct mb_run *runs,
+                             size_t count, mb_counter *counter);
     /* mb_fetch_add() and mb_compare_swap(). */
     mb_status (*atomic)(void *self, mb_remote *remote, size_t offset,
                         const struct mb_access *access, mb_counter *counter);

@@ -129,6 +129,25 @@ WINDOW_TEST(a_put_waits_for_the_post_and_follows_both_datatypes)
     free(from);
 }
 
+WINDOW_TEST(a_thousand_short_runs_go_both_ways)
+{
+    enum { RUNS = 1000 };
+    MPI_Datatype evens;
+    int *from = series(RUNS, -RUNS);
+    int *got = series(RUNS, 0);
+    MPI_Type_vector(RUNS, 1, 2, MPI_INT, &evens);
+    MPI_Type_commit(&evens);
+    MPI_Win_fence(0, win);
+    MPI_Put(from, RUNS, MPI_INT, right, at(right, 0), 1, evens, win);
+    MPI_Get(got, RUNS, MPI_INT, right, at(right, 1), 1, evens, win);
+    MPI_Win_fence(0, win);
+    for (int i = 0, even = 0; i < RUNS; i++, even += 2)
+        CHECK(memory[even] == i - RUNS && got[i] == LENGTH * right + even + 1);
+    MPI_Type_free(&evens);
+    free(from);
+    free(got);
+}
+
 WINDOW_TEST(a_writer_has_the_window_to_itself)
 {
     for (int turn = 0; turn < TURNS; turn++) {
@@ -342,7 +361,8 @@ static void wrong_calls_are_refused(void)
 }
 
 MB_UNIT_MAIN(MPI_THREAD_MULTIPLE, fences_complete_gets_and_puts,
-             a_put_waits_for_the_post_and_follows_both_datatypes, a_writer_has_the_window_to_itself,
+             a_put_waits_for_the_post_and_follows_both_datatypes,
+             a_thousand_short_runs_go_both_ways, a_writer_has_the_window_to_itself,
              each_thread_of_each_rank_fetches_its_own_numbers, one_rank_wins_a_swap,
              accumulates_keep_their_order_and_skip_gaps, shared_memory_is_contiguous,
              spaced_memory_is_found_by_query, a_busy_target_is_not_needed,

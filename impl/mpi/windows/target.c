@@ -4,6 +4,7 @@
 
 enum {
     MOST_IN_FLIGHT = 1 << 14, /* each access that is sent in packets takes memory until it ends */
+    RUNS_IN_A_BATCH = 256,
     POLLS_PER_PAUSE = 64,
 };
 
@@ -19,10 +20,10 @@ static int class_of(mb_status status)
 }
 
 /* An access is counted before it starts, so that a request never sees too few. */
-static int started(struct mb_mpi_target *target, mb_status status)
+static int started(struct mb_mpi_target *target, size_t count, mb_status status)
 {
     if (status != MB_OK)
-        target->issued--;
+        target->issued -= count;
     return class_of(status);
 }
 
@@ -53,15 +54,40 @@ static int list_runs(const struct mb_mpi_payload *payload, struct runs *runs)
     return MPI_SUCCESS;
 }
 
-static int move_run(struct mb_mpi_target *target, bool put, void *local, size_t offset, size_t len)
+/* Runs that go to one window of the stack in one call. */
+struct batch {
+    struct mb_mpi_target *target;
+    bool put;
+    mb_remote *remote;
+    size_t count;
+    struct mb_run *runs;
+};
+
+static int submit(struct batch *batch)
 {
+    struct mb_mpi_target *target = batch->target;
+    size_t count = batch->count;
+    batch->count = 0;
+    if (count == 0)
+        return MPI_SUCCESS;
     if (target->issued - mb_counter_finished(target->finished) >= MOST_IN_FLIGHT)
         MB_TRY(mb_mpi_target_drain(target));
+    target->issued += count;
+    return started(target, count,
+                   (batch->put ? mb_put_runs : mb_get_runs)(mb_mpi.ep, batch->remote, batch->runs,
+                                                            count, target->finished));
+}
+
+static int add_run(struct batch *batch, struct mb_run run)
+{
+    const struct mb_mpi_target *target = batch->target;
     mb_remote *remote =
-        target->regions != NULL ? mb_mpi_regions_find(target, &offset, len) : target->data;
-    target->issued++;
-    return started(target, put ? mb_put(mb_mpi.ep, remote, offset, local, len, target->finished)
-                               : mb_get(mb_mpi.ep, remote, offset, local, len, target->finished));
+        target->regions != NULL ? mb_mpi_regions_find(target, &run.offset, run.len) : target->data;
+    if (remote != batch->remote || batch->count == RUNS_IN_A_BATCH)
+        MB_TRY(submit(batch));
+    batch->remote = remote;
+    batch->runs[batch->count++] = run;
+    return MPI_SUCCESS;
 }
 
 /* Use up len bytes of a run, and return the run in which the next byte lies. */
@@ -75,6 +101,8 @@ static struct iovec *consume(struct iovec *run, size_t len)
 int mb_mpi_target_move(struct mb_mpi_target *target, bool put, const struct mb_mpi_payload *local,
                        const struct mb_mpi_payload *remote)
 {
+    struct mb_run room[RUNS_IN_A_BATCH];
+    struct batch batch = {.target = target, .put = put, .runs = room};
     struct runs ours = {0};
     struct runs theirs = {0};
     int result = list_runs(local, &ours);
@@ -84,7 +112,7 @@ int mb_mpi_target_move(struct mb_mpi_target *target, bool put, const struct mb_m
     struct iovec *there = theirs.list;
     for (size_t left = mb_min(local->bytes, remote->bytes); result == MPI_SUCCESS && left > 0;) {
         size_t len = mb_min(here->iov_len, there->iov_len);
-        result = move_run(target, put, here->iov_base, (uintptr_t)there->iov_base, len);
+        result = add_run(&batch, (struct mb_run){(uintptr_t)there->iov_base, here->iov_base, len});
         here = consume(here, len);
         there = consume(there, len);
         left -= len;
@@ -93,7 +121,7 @@ int mb_mpi_target_move(struct mb_mpi_target *target, bool put, const struct mb_m
         free(ours.list);
     if (theirs.list != &theirs.only)
         free(theirs.list);
-    return result;
+    return result == MPI_SUCCESS ? submit(&batch) : result;
 }
 
 int mb_mpi_target_atomic(struct mb_mpi_target *target, enum mb_mpi_word word,
@@ -103,18 +131,20 @@ int mb_mpi_target_atomic(struct mb_mpi_target *target, enum mb_mpi_word word,
     /* An earlier access's failure must not pass for this one's, or a lock would stay taken. */
     MB_TRY(mb_mpi_target_drain(target));
     target->issued++;
-    MB_TRY(started(target, expected != NULL ? mb_compare_swap(mb_mpi.ep, target->words, word,
-                                                              *expected, operand, before, counter)
-                                            : mb_fetch_add(mb_mpi.ep, target->words, word, operand,
-                                                           before, counter)));
+    MB_TRY(started(
+        target, 1,
+        expected != NULL
+            ? mb_compare_swap(mb_mpi.ep, target->words, word, *expected, operand, before, counter)
+            : mb_fetch_add(mb_mpi.ep, target->words, word, operand, before, counter)));
     return mb_mpi_target_drain(target);
 }
 
 int mb_mpi_target_get_list(struct mb_mpi_target *target, struct mb_mpi_region *list)
 {
     target->issued++;
-    MB_TRY(started(target, mb_get(mb_mpi.ep, target->words, MB_MPI_LIST, list,
-                                  MB_MPI_LISTED * sizeof *list, target->finished)));
+    MB_TRY(started(target, 1,
+                   mb_get(mb_mpi.ep, target->words, MB_MPI_LIST, list, MB_MPI_LISTED * sizeof *list,
+                          target->finished)));
     return mb_mpi_target_drain(target);
 }
 

@@ -6,6 +6,7 @@
 #include "impl/transport/self/self.h"
 #include "impl/transport/shm/link.h"
 #include "impl/util/clock.h"
+#include "impl/util/cursor.h"
 #include <errno.h>
 #include <string.h>
 
@@ -186,6 +187,32 @@ mb_status mb_shm_access(void *link, int rank, const struct mb_region *at,
     if (!copied && errno == EFAULT)
         return MB_ERR_RANGE;
     return result_of(peer, copied);
+}
+
+/* Whatever goes wrong is left for mb_shm_access() to meet again and explain. */
+size_t mb_shm_access_runs(void *link, int rank, const struct mb_region *region, bool put,
+                          const struct mb_run *runs, size_t count)
+{
+    enum { AT_ONCE = 256 };
+    struct mb_shm *shm = link;
+    struct mb_shm_peer *peer = shm->by_rank[rank];
+    size_t done = 0;
+    while (done < count && (put ? shm->can_write : shm->can_read) && mb_shm_peer_alive(shm, peer)) {
+        struct iovec here[AT_ONCE];
+        struct iovec there[AT_ONCE];
+        size_t some = mb_min(count - done, AT_ONCE);
+        for (size_t i = 0; i < some; i++) {
+            const struct mb_run *run = &runs[done + i];
+            here[i] = (struct iovec){run->buf, run->len};
+            there[i] = (struct iovec){(void *)(uintptr_t)(region->address + run->offset), run->len};
+        }
+        ssize_t moved = put ? process_vm_writev(peer->pid, here, some, there, some, 0)
+                            : process_vm_readv(peer->pid, here, some, there, some, 0);
+        if (moved < 0 || (size_t)moved != mb_iov_length(here, some))
+            break;
+        done += some;
+    }
+    return done;
 }
 
 /* A peer that was dropped for a corrupt packet may be alive, and in the middle of a chunk. */

@@ -148,6 +148,8 @@ mb_status mb_shm_publish(void *link, void *base, size_t len, struct mb_region *r
                          void **handle);
 mb_status mb_shm_access(void *link, int rank, const struct mb_region *at,
                         const struct mb_access *access, void *cookie);
+size_t mb_shm_access_runs(void *link, int rank, const struct mb_region *region, bool put,
+                          const struct mb_run *runs, size_t count);
 mb_status mb_shm_help(struct mb_shm *shm, struct mb_shm_peer *peer, const void *data, size_t len);
 
 /* End the reads whose senders have finished their chunks, or are lost. */

@@ -133,6 +133,7 @@ static const struct mb_link_ops shm_ops = {
     .watch = shm_watch,
     .publish = mb_shm_publish,
     .access = mb_shm_access,
+    .access_runs = mb_shm_access_runs,
 };
 
 const struct mb_transport mb_shm_transport = {
