@@ -2,6 +2,7 @@
 #include "bench/runner/rounds.h"
 #include "cli/certify_print.h"
 #include "cli/terminal.h"
+#include "conformance/runner/reproduce.h"
 #include "impl/util/clock.h"
 #include "results/report/report.h"
 #include "results/verdict/touches.h"
@@ -117,7 +118,13 @@ static void fall_short(struct mb_certification *c, const char *cause)
 
 bool mb_certification_record(struct mb_certification *c, struct mb_judgement *judgement)
 {
-    /* Reproducers go here: for each defect, before mb_defects_hold()'s texts are written. */
+    MB_EACH_DEFECT (defect, &judgement->defects) {
+        mb_terminal_progress("%s  reproducer %zu/%zu", judgement->target,
+                             (size_t)(defect - judgement->defects.items) + 1,
+                             judgement->defects.count);
+        mb_reproduce(&c->options, judgement->described, &judgement->defects, defect);
+    }
+    mb_terminal_clear();
     if (mb_certification_write(c->log, judgement) != MB_OK)
         fall_short(c, mb_last_error());
     return !c->run.unfinished;

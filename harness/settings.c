@@ -22,6 +22,9 @@ const struct mb_setting mb_harness_settings[] = {
                                   "the TCP ports that the supervisor may use, as in 60000-60100"},
     [MB_SETTING_CACHE] = {"MB_CACHE", "",
                           "the folder for compiled MPI adapters, if not ~/.cache/matchbench"},
+    [MB_SETTING_REPRODUCERS] =
+        {"MB_REPRODUCERS", "run",
+         "what certify does with each defect's reproducer: run, or only write"},
     {NULL, NULL, NULL},
 };
 
@@ -62,5 +65,7 @@ mb_status mb_harness_settings_read(struct mb_harness_values *values)
         status = read_switch(MB_SETTING_BIND, "none", "core", &values->bind);
     if (status == MB_OK)
         status = read_switch(MB_SETTING_RANK_OUTPUT, "hide", "show", &values->show_output);
+    if (status == MB_OK)
+        status = read_switch(MB_SETTING_REPRODUCERS, "write", "run", &values->run_reproducers);
     return status == MB_OK ? read_ports(values) : status;
 }

@@ -12,6 +12,7 @@ enum mb_harness_setting {
     MB_SETTING_CONTROL_DEVICE,
     MB_SETTING_CONTROL_PORTS,
     MB_SETTING_CACHE,
+    MB_SETTING_REPRODUCERS,
 };
 
 /* Indexed by the above, and ending with a NULL name. */
@@ -24,6 +25,7 @@ struct mb_harness_values {
     unsigned last_port;
     bool bind;
     bool show_output;
+    bool run_reproducers;
 };
 
 /* MB_ERR_ARG if a setting has a wrong value. */

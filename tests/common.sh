@@ -3,6 +3,9 @@
 set -euo pipefail
 : "${MATCHBENCH:?run this test through make check}" "${top_srcdir:?}" "${top_builddir:?}"
 
+# Running each failure's reproducer would double many tests. made-reproducers.sh undoes this.
+export MB_REPRODUCERS=write
+
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 

@@ -41,9 +41,11 @@ ranks_including_the_supervisor() {
         }'
 }
 
-# Each matcher defines the three opaque ones for itself. The release's headers are a frozen copy.
+# Each matcher defines the three opaque ones for itself. The release's headers are a frozen copy,
+# and a standalone reproducer is a program of its own.
 tags_defined_twice() {
-    grep -rhoE --include='*.[ch]' --exclude-dir='release-*' '\b(struct|union|enum) mb_\w+ \{' \
+    grep -rhoE --include='*.[ch]' --exclude-dir='release-*' --exclude-dir=standalone \
+        '\b(struct|union|enum) mb_\w+ \{' \
         "${folders[@]}" | awk '$2 !~ /^mb_(request|message|remote)$/ && ++count[$2] == 2 { print $2 }'
 }
 

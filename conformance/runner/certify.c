@@ -145,7 +145,7 @@ static void skip_for_capabilities(struct mb_case_result *r, uint64_t missing)
 }
 
 /* A case that scales also reaches as many hosts as the profile asks for. */
-static int ranks_for(const struct mb_certify *options, const struct mb_case_def *def)
+int mb_certify_ranks(const struct mb_certify *options, const struct mb_case_def *def)
 {
     int wanted = options->ranks;
     if (wanted == 0 && options->profile != NULL)
@@ -181,7 +181,7 @@ static bool run_case(struct plan *plan, const struct mb_case_def *def, uint64_t 
         mb_jobs_close(run, NULL);
         def->supervise(&r);
     } else {
-        mb_resume_case(&r, ranks_for(options, def));
+        mb_resume_case(&r, mb_certify_ranks(options, def));
     }
     if (missing != 0 ? (missing & ~plan->defective) == 0 : all_known(&r))
         plan->defective |= def->proves;

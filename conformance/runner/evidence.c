@@ -21,13 +21,13 @@ static void print_bytes(FILE *out, const void *subject)
     fwrite(bytes->text, 1, bytes->len, out);
 }
 
-char *mb_evidence_attach(struct mb_case_result *r, const char *suffix, const char *text, size_t len)
+char *mb_evidence_write(const struct mb_certify *options, const char *case_name, const char *suffix,
+                        const char *text, size_t len)
 {
-    const struct mb_certify *options = r->run->options;
     if (options->dir == NULL)
         return NULL;
     char stem[160], name[256], path[PATH_MAX];
-    snprintf(stem, sizeof stem, "%.64s-%s", options->target, r->def->name);
+    snprintf(stem, sizeof stem, "%.64s-%s", options->target, case_name);
     for (char *at = stem; *at != '\0'; at++)
         if (!isalnum((unsigned char)*at) && *at != '_')
             *at = '-';
@@ -43,6 +43,11 @@ char *mb_evidence_attach(struct mb_case_result *r, const char *suffix, const cha
     return mb_memory_or_exit(strdup(name));
 }
 
+char *mb_evidence_attach(struct mb_case_result *r, const char *suffix, const char *text, size_t len)
+{
+    return mb_evidence_write(r->run->options, r->def->name, suffix, text, len);
+}
+
 char *mb_evidence_reproducer(const struct mb_certify *options, const char *name)
 {
     char path[PATH_MAX];
@@ -55,39 +60,29 @@ char *mb_evidence_reproducer(const struct mb_certify *options, const char *name)
     return mb_memory_or_exit(strdup(brought ? slash + 1 : path));
 }
 
-/* The trace that recurs, or else the one that was replayed, or the cases that led to the failure.
- */
-static void quote_subject(FILE *to, const struct mb_case_result *r,
-                          const struct mb_failure *failure)
+void mb_evidence_quote_start(FILE *to, const struct mb_certify *options, const json_t *target)
 {
-    const struct mb_certify *options = r->run->options;
-    char path[PATH_MAX];
-    if (failure->recurs == MB_ANSWER_YES && failure->trace != NULL) {
-        bool fits = mb_file_path(options->dir, failure->trace, path) == MB_OK;
-        mb_quote_option(to, "--replay", fits ? path : failure->trace);
-        return;
-    }
+    mb_quote_settings(to, target);
+    fputs("matchbench certify", to);
+    mb_quote_word(to, options->target);
+}
+
+void mb_evidence_quote_cases(FILE *to, const struct mb_certify *options, const char *case_name,
+                             const json_t *after)
+{
     mb_quote_option(to, "--replay", options->replay);
     if (options->replay != NULL)
         return;
     /* The names of cases need no quotes. */
-    fprintf(to, " --only %s", json_array_size(failure->after) == 0 ? r->def->name : "");
+    fprintf(to, " --only %s", json_array_size(after) == 0 ? case_name : "");
     size_t i;
     json_t *name;
-    json_array_foreach (failure->after, i, name)
+    json_array_foreach (after, i, name)
         fprintf(to, "%s%s", i > 0 ? "," : "", json_string_value(name));
 }
 
-char *mb_evidence_rerun(const struct mb_case_result *r, const struct mb_failure *failure)
+void mb_evidence_quote_options(FILE *to, const struct mb_certify *options)
 {
-    const struct mb_certify *options = r->run->options;
-    char *text = NULL;
-    size_t len;
-    FILE *to = mb_memory_or_exit(open_memstream(&text, &len));
-    mb_quote_settings(to, r->run->target);
-    fputs("matchbench certify", to);
-    mb_quote_word(to, options->target);
-    quote_subject(to, r, failure);
     fprintf(to, " --seed %" PRIu64 "%s%s", options->seed, options->quick ? " --quick" : "",
             options->thorough ? " --thorough" : "");
     if (options->soak > 0)
@@ -99,5 +94,21 @@ char *mb_evidence_rerun(const struct mb_case_result *r, const struct mb_failure 
     mb_quote_option(to, "--plant", options->layer);
     mb_quote_site(to, options->site);
     fputs(" --verbose", to);
+}
+
+char *mb_evidence_rerun(const struct mb_case_result *r, const struct mb_failure *failure)
+{
+    const struct mb_certify *options = r->run->options;
+    char *text = NULL, path[PATH_MAX];
+    size_t len;
+    FILE *to = mb_memory_or_exit(open_memstream(&text, &len));
+    mb_evidence_quote_start(to, options, r->run->target);
+    if (failure->recurs == MB_ANSWER_YES && failure->trace != NULL) {
+        bool fits = mb_file_path(options->dir, failure->trace, path) == MB_OK;
+        mb_quote_option(to, "--replay", fits ? path : failure->trace);
+    } else {
+        mb_evidence_quote_cases(to, options, r->def->name, failure->after);
+    }
+    mb_evidence_quote_options(to, options);
     return mb_memory_or_exit(fclose(to) == 0 ? text : NULL);
 }

@@ -332,6 +332,17 @@ static bool attempt(struct attempts *a, int ranks)
     return more;
 }
 
+/* Sizes are drawn round them, so a reproducer needs them too. */
+static void note_thresholds(struct mb_case_result *r, const size_t *thresholds)
+{
+    char text[MB_MAX_THRESHOLDS * 24] = "";
+    for (size_t i = 0; i < MB_MAX_THRESHOLDS && thresholds[i] != 0; i++)
+        snprintf(text + strlen(text), sizeof text - strlen(text), "%s%zu", i > 0 ? ", " : "",
+                 thresholds[i]);
+    if (*text != '\0')
+        mb_case_result_note_text(r, MB_NOTE_THRESHOLDS, text);
+}
+
 void mb_resume_case(struct mb_case_result *r, int ranks)
 {
     const struct mb_certify_state *run = r->run;
@@ -363,6 +374,8 @@ void mb_resume_case(struct mb_case_result *r, int ranks)
     while (!r->unfinished && !mb_budget_over(run) && attempt(&a, ranks))
         continue;
     r->unfinished |= mb_interrupted();
+    if (r->failures.count > 0)
+        note_thresholds(r, a.args.thresholds);
     mb_case_args_free(&a.args);
     free(a.skipped);
     free(a.missed);

@@ -7,14 +7,19 @@
 #define LEAST_THRESHOLD 64
 #define GREATEST_THRESHOLD (4 << 20)
 
+bool mb_site_cases_are_planted(const struct mb_certify *options, const char *folder)
+{
+    const struct mb_fault *fault = NULL;
+    if (options->layer != NULL)
+        mb_fault_find(options->layer, &fault);
+    return fault != NULL && fault->site != NULL && strcmp(fault->site, folder) == 0;
+}
+
 mb_status mb_site_cases_build(const struct mb_certify_state *run, const char *folder,
                               struct mb_path *object)
 {
     const struct mb_certify *options = run->options;
-    const struct mb_fault *fault = NULL;
-    if (options->layer != NULL)
-        mb_fault_find(options->layer, &fault);
-    bool planted = fault != NULL && fault->site != NULL && strcmp(fault->site, folder) == 0;
+    bool planted = mb_site_cases_are_planted(options, folder);
     return mb_mpi_compile_cases(options->target, options->site, folder, planted, object);
 }
 

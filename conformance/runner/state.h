@@ -63,6 +63,9 @@ struct mb_case_result {
 /* Note that the run is incomplete, for the cause in mb_last_error(). The first cause counts. */
 void mb_certify_spoil(struct mb_certify_state *run, mb_status status);
 
+/* How many ranks a case runs on. */
+int mb_certify_ranks(const struct mb_certify *options, const struct mb_case_def *def);
+
 /* ---- case_result.c ---- */
 
 void mb_case_result_begin(struct mb_case_result *r, struct mb_certify_state *run,
@@ -90,6 +93,12 @@ void mb_resume_case(struct mb_case_result *r, int ranks);
 
 /* ---- site_cases.c ---- */
 
+/* The note of a failed case that lists the thresholds which it was given, with commas between. */
+#define MB_NOTE_THRESHOLDS "thresholds"
+
+/* Whether the run's planted fault is in that folder. */
+bool mb_site_cases_are_planted(const struct mb_certify *options, const char *folder);
+
 /* Have the site's mpicc build a folder of conformance/cases/mpi/site for this run. */
 mb_status mb_site_cases_build(const struct mb_certify_state *run, const char *folder,
                               struct mb_path *object);
@@ -109,6 +118,17 @@ void mb_site_cases_try(struct mb_case_result *trial, struct mb_certify_state *ru
  * if it can be put there. The second is the command that shows a failure again. */
 char *mb_evidence_reproducer(const struct mb_certify *options, const char *name);
 char *mb_evidence_rerun(const struct mb_case_result *r, const struct mb_failure *failure);
+
+/* That command in three parts. The second has the trace that was replayed, or the cases after which
+ * ranks ended badly, or else the one case. */
+void mb_evidence_quote_start(FILE *to, const struct mb_certify *options, const json_t *target);
+void mb_evidence_quote_cases(FILE *to, const struct mb_certify *options, const char *case_name,
+                             const json_t *after);
+void mb_evidence_quote_options(FILE *to, const struct mb_certify *options);
+
+/* As mb_evidence_attach(), once the case is over. */
+char *mb_evidence_write(const struct mb_certify *options, const char *case_name, const char *suffix,
+                        const char *text, size_t len);
 
 /* ---- jobs.c ---- */
 

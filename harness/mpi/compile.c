@@ -33,16 +33,21 @@ static void write_run_path(FILE *to, const struct mb_path *mpicc)
     mb_quote_word(to, folder.text);
 }
 
-/* Begin the shell command that compiles. */
-static FILE *begin_command(const struct mb_mpi_library *mpi, const struct mb_site *site,
-                           const struct mb_path *headers, char **command, size_t *size)
+void mb_mpi_quote_compiler(FILE *to, const struct mb_mpi_library *mpi, const struct mb_site *site)
 {
-    FILE *to = mb_memory_or_exit(open_memstream(command, size));
     if (site->mpicc != NULL)
         fputs(site->mpicc, to);
     else
         mb_quote_word(to, mpi->mpicc.text);
     write_run_path(to, &mpi->mpicc);
+}
+
+/* Begin the shell command that compiles. */
+static FILE *begin_command(const struct mb_mpi_library *mpi, const struct mb_site *site,
+                           const struct mb_path *headers, char **command, size_t *size)
+{
+    FILE *to = mb_memory_or_exit(open_memstream(command, size));
+    mb_mpi_quote_compiler(to, mpi, site);
     fputs(FLAGS " -I", to);
     mb_quote_word(to, headers->text);
     return to;
@@ -54,12 +59,7 @@ static mb_status run_compiler(const char *what, const struct mb_launcher_guard_p
     mb_status status = mb_launcher_guard_start(plan, &guard);
     if (status != MB_OK)
         return status;
-    uint64_t deadline = mb_clock_ns() + COMPILE_PATIENCE;
-    while (!mb_launcher_guard_has_exit(&guard) && !mb_interrupted() && mb_clock_ns() < deadline) {
-        struct pollfd wanted = mb_channel_poll(&guard.channel);
-        poll(&wanted, 1, 100);
-        mb_launcher_guard_listen(&guard);
-    }
+    mb_launcher_guard_await(&guard, COMPILE_PATIENCE);
     mb_launcher_guard_stop(&guard, true);
     if (guard.exits > 0 && guard.wait_status == 0)
         return MB_OK;

@@ -4,6 +4,7 @@
 
 #include "harness/job.h"
 #include "support/paths.h"
+#include <stdio.h>
 
 struct mb_mpi_library {
     struct mb_path mpicc;   /* with --mpicc, the program that is its first word, if any */
@@ -19,6 +20,9 @@ mb_status mb_mpi_find(const char *target, const struct mb_site *site, struct mb_
 
 /* Whether two targets are the same installation. */
 bool mb_mpi_is_same(const struct mb_mpi_library *a, const struct mb_mpi_library *b);
+
+/* Write the start of a shell command that compiles with the library. */
+void mb_mpi_quote_compiler(FILE *to, const struct mb_mpi_library *mpi, const struct mb_site *site);
 
 /* The library's adapter, as a file in the cache. A run's first call for a library compiles it. */
 mb_status mb_mpi_compile_adapter(const struct mb_mpi_library *mpi, const struct mb_site *site,

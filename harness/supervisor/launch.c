@@ -5,8 +5,11 @@
 #include "harness/mpi/open_mpi.h"
 #include "harness/supervisor/quote.h"
 #include "harness/supervisor/scheduler.h"
+#include "impl/util/clock.h"
 #include "support/memory.h"
+#include <inttypes.h>
 #include <matchbench/transport.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -214,6 +217,55 @@ mb_status mb_launch_start(const struct mb_launch *launch, const struct mb_job_sp
                         json_string(mb_ticket_format(ticket).text));
     status = mb_launcher_guard_start(&plan, guard);
     json_decref(plan.environment);
+    return status;
+}
+
+static mb_status run_shell(const struct mb_launcher_guard_plan *plan, double seconds,
+                           int *wait_status)
+{
+    struct mb_launcher_guard guard;
+    mb_status status = mb_launcher_guard_start(plan, &guard);
+    if (status != MB_OK)
+        return status;
+    mb_launcher_guard_await(&guard, (uint64_t)(seconds * MB_SECOND));
+    /* A launcher that is asked to stop removes what its ranks leave. */
+    if (guard.exits == 0)
+        kill(-guard.pid, SIGTERM);
+    mb_launcher_guard_stop(&guard, guard.exits > 0);
+    *wait_status = guard.wait_status;
+    if (mb_interrupted())
+        return mb_fail(MB_ERR_CANCELLED, "interrupted");
+    if (guard.exits == 0 && guard.output.len > 0)
+        return mb_fail(MB_ERR_SYSTEM, "%s", mb_output_tail_line(&guard.output).text);
+    return guard.exits > 0 ? MB_OK : MB_PENDING;
+}
+
+mb_status mb_launch_shell(const struct mb_job_spec *spec, const char *command, double seconds,
+                          int *wait_status)
+{
+    struct mb_launch launch = {0};
+    struct mb_path scratch;
+    mb_status status = spec->ranks > 0 ? mb_launch_prepare(&launch, spec) : MB_OK;
+    if (status == MB_OK)
+        status = mb_path_format(&scratch, "%s/matchbench-%d-%" PRIx64, mb_temporary_folder(),
+                                (int)getpid(), mb_clock_ns());
+    if (status == MB_OK) {
+        char *script;
+        if (asprintf(&script, "ulimit -c 0; launch() {\n%s\n}; %s", launch.launcher ?: "\"$@\"",
+                     command) < 0)
+            mb_memory_exhausted();
+        struct mb_launcher_guard_plan plan = {
+            (const char *const[]){"/bin/sh", "-c", script, NULL}, 1,
+            spec->ranks > 0 ? launcher_environment(&launch, spec) : NULL,
+            spec->ranks > 0 && !launch.may_leave_host ? scratch.text : NULL};
+        /* Open MPI would wait a second or two before it ends the ranks of a job that has failed. */
+        if (launch.is_mpi)
+            set_default(plan.environment, "OMPI_MCA_odls_base_sigkill_timeout", "0");
+        status = run_shell(&plan, seconds, wait_status);
+        json_decref(plan.environment);
+        free(script);
+    }
+    mb_launch_free(&launch);
     return status;
 }
 

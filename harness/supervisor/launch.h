@@ -26,6 +26,11 @@ void mb_launch_free(struct mb_launch *launch);
 mb_status mb_launch_start(const struct mb_launch *launch, const struct mb_job_spec *spec,
                           const struct mb_ticket *ticket, struct mb_launcher_guard *guard);
 
+/* Run a shell command. If spec has ranks, `launch PROGRAM...` in it starts them as a job's would be
+ * started; with no launcher there is one. MB_PENDING if it had to be ended after so long. */
+mb_status mb_launch_shell(const struct mb_job_spec *spec, const char *command, double seconds,
+                          int *wait_status);
+
 /* A new object of the variables that every rank gets. An MPI rank adds some: see steer.h. */
 json_t *mb_launch_rank_environment(const struct mb_job_spec *spec);
 

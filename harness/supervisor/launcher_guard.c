@@ -2,6 +2,7 @@
 #include "harness/supervisor/launcher_guard.h"
 #include "harness/control/protocol.h"
 #include "harness/host/cleanup.h"
+#include "harness/job.h"
 #include "impl/util/clock.h"
 #include <dirent.h>
 #include <fcntl.h>
@@ -187,6 +188,16 @@ void mb_launcher_guard_listen(struct mb_launcher_guard *guard)
 bool mb_launcher_guard_has_exit(const struct mb_launcher_guard *guard)
 {
     return guard->exits > 0 || guard->channel.fd < 0;
+}
+
+void mb_launcher_guard_await(struct mb_launcher_guard *guard, uint64_t ns)
+{
+    uint64_t deadline = mb_clock_ns() + ns;
+    while (!mb_launcher_guard_has_exit(guard) && !mb_interrupted() && mb_clock_ns() < deadline) {
+        struct pollfd wanted = mb_channel_poll(&guard->channel);
+        poll(&wanted, 1, 100);
+        mb_launcher_guard_listen(guard);
+    }
 }
 
 void mb_launcher_guard_stop(struct mb_launcher_guard *guard, bool hurry)

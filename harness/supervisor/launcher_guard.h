@@ -34,6 +34,9 @@ void mb_launcher_guard_listen(struct mb_launcher_guard *guard);
 /* Whether a copy of the command, or the launcher guard itself, has ended. */
 bool mb_launcher_guard_has_exit(const struct mb_launcher_guard *guard);
 
+/* Wait for that, unless the time runs out or the user asks to stop. */
+void mb_launcher_guard_await(struct mb_launcher_guard *guard, uint64_t ns);
+
 /* End the command and all that it started, and wait for that. Unless hurry is set, they first
  * get a few seconds to end by themselves. */
 void mb_launcher_guard_stop(struct mb_launcher_guard *guard, bool hurry);

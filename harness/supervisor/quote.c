@@ -45,7 +45,7 @@ static bool is_worth_carrying(const char *name)
 {
     static const char *const others[] = {"*[!A-Za-z0-9_]*",   "MB_CACHE",       "MB_CONTROL_*",
                                          "MB_LAUNCH_TIMEOUT", "MB_RANK_OUTPUT", "OMPI_ALLOW_RUN_*",
-                                         "OMPI_MATCHBENCH_*"};
+                                         "OMPI_MATCHBENCH_*", "MB_REPRODUCERS"};
     for (size_t i = 0; i < MB_COUNT(others); i++)
         if (fnmatch(others[i], name, 0) == 0)
             return false;

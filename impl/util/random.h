@@ -24,6 +24,17 @@ static inline uint64_t mb_random_below(uint64_t *state, uint64_t bound)
     return mb_random_next(state) % bound;
 }
 
+/* A seeded number from low to high. Each count of binary digits is about as likely as another. */
+static inline uint64_t mb_spread(uint64_t *state, uint64_t low, uint64_t high)
+{
+    int least = 63 - __builtin_clzll(low | 1);
+    int most = 63 - __builtin_clzll(high | 1);
+    int top_bit = least + (int)mb_random_below(state, most - least + 1);
+    uint64_t from = top_bit == least ? low : UINT64_C(1) << top_bit;
+    uint64_t to = top_bit == most ? high : (UINT64_C(2) << top_bit) - 1;
+    return from + mb_random_below(state, to - from + 1);
+}
+
 /* Fold a text into a seed. */
 static inline uint64_t mb_random_fold(uint64_t seed, const char *text)
 {

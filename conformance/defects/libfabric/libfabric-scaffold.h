@@ -29,7 +29,10 @@
 
 enum { RECEIVER, SENDER, MAX_RANKS = 4 };
 enum { PASSED, FAILED, CANNOT_RUN };
-enum { HANG_SECONDS = 5, UNTOUCHED = 0xa5 };
+#ifndef TIMEOUT_SECONDS
+#define TIMEOUT_SECONDS 5
+#endif
+enum { HANG_SECONDS = TIMEOUT_SECONDS, UNTOUCHED = 0xa5 };
 
 /* What a scenario needs. */
 struct needs {

@@ -8,7 +8,11 @@
 #include <mpi.h>
 #include <stdio.h>
 
-enum { MESSAGES = 3, UNUSED_TAG = 99, PATIENCE = 5 };
+#ifndef TIMEOUT_SECONDS
+#define TIMEOUT_SECONDS 5
+#endif
+
+enum { MESSAGES = 3, UNUSED_TAG = 99 };
 
 static void receive_all(void)
 {
@@ -21,7 +25,7 @@ static void receive_all(void)
                   &requests[i]);
     for (int i = 0; i < MESSAGES; i++) {
         done = 0;
-        for (double start = MPI_Wtime(); !done && MPI_Wtime() - start < PATIENCE;)
+        for (double start = MPI_Wtime(); !done && MPI_Wtime() - start < TIMEOUT_SECONDS;)
             MPI_Test(&requests[i], &done, MPI_STATUS_IGNORE);
         printf("receive %d %s\n", i, done ? "completed" : "is still pending");
         fflush(stdout);
