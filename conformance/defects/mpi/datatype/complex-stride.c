@@ -4,7 +4,7 @@
  *   mpicc complex-stride.c -o complex-stride
  *   mpiexec -n 1 ./complex-stride
  *
- * Exits non-zero if the defect shows. */
+ * Exits 1, or crashes, if the defect shows. */
 #include <complex.h>
 #include <mpi.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
  *   mpicc darray-elements.c -o darray-elements
  *   mpiexec -n 1 ./darray-elements
  *
- * Exits non-zero if the defect shows. */
+ * Exits 1, or crashes, if the defect shows. */
 #include <mpi.h>
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
  *   mpicc darray-of-empty.c -o darray-of-empty
  *   mpiexec -n 1 ./darray-of-empty
  *
- * Exits non-zero if the defect shows. */
+ * Exits 1, or crashes, if the defect shows. */
 #include <mpi.h>
 #include <stdio.h>
 

@@ -4,7 +4,7 @@
  *   mpicc darray-true-bound.c -o darray-true-bound
  *   mpiexec -n 1 ./darray-true-bound
  *
- * Exits non-zero if the defect shows. */
+ * Exits 1, or crashes, if the defect shows. */
 #include <mpi.h>
 #include <stdio.h>
 

@@ -4,7 +4,7 @@
  *   mpicc empty-member-bounds.c -o empty-member-bounds
  *   mpiexec -n 1 ./empty-member-bounds
  *
- * Exits non-zero if the defect shows. */
+ * Exits 1, or crashes, if the defect shows. */
 #include <mpi.h>
 #include <stdio.h>
 

@@ -4,7 +4,7 @@
  *   mpicc external32-mixed.c -o external32-mixed
  *   mpiexec -n 1 ./external32-mixed
  *
- * Exits non-zero if the defect shows. */
+ * Exits 1, or crashes, if the defect shows. */
 #include <mpi.h>
 #include <stdio.h>
 

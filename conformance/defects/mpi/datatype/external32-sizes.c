@@ -3,7 +3,7 @@
  *   mpicc external32-sizes.c -o external32-sizes
  *   mpiexec -n 1 ./external32-sizes
  *
- * Exits non-zero if the defect shows. */
+ * Exits 1, or crashes, if the defect shows. */
 #include <mpi.h>
 #include <stdio.h>
 

@@ -4,7 +4,7 @@
  *   mpicc external32-values.c -o external32-values
  *   mpiexec -n 1 ./external32-values
  *
- * Exits non-zero if the defect shows. */
+ * Exits 1, or crashes, if the defect shows. */
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>

@@ -4,7 +4,7 @@
  *   mpicc pack-drops-bytes.c -o pack-drops-bytes
  *   mpiexec -n 1 ./pack-drops-bytes
  *
- * Exits non-zero if the defect shows. */
+ * Exits 1, or crashes, if the defect shows. */
 #include <mpi.h>
 #include <stdio.h>
 

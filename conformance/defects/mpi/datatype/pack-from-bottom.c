@@ -4,7 +4,7 @@
  *   mpicc pack-from-bottom.c -o pack-from-bottom
  *   mpiexec -n 1 ./pack-from-bottom
  *
- * Exits non-zero if the defect shows. */
+ * Exits 1, or crashes, if the defect shows. */
 #include <mpi.h>
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
  *   mpicc pack-size-wraps.c -o pack-size-wraps
  *   mpiexec -n 1 ./pack-size-wraps
  *
- * Exits non-zero if the defect shows. */
+ * Exits 1, or crashes, if the defect shows. */
 #include <mpi.h>
 #include <stdio.h>
 

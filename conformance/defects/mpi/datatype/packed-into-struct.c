@@ -4,7 +4,7 @@
  *   mpicc packed-into-struct.c -o packed-into-struct
  *   mpiexec -n 2 ./packed-into-struct
  *
- * Exits non-zero if the defect shows. */
+ * Exits 1, or crashes, if the defect shows. */
 #include <mpi.h>
 #include <stddef.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
  *   mpicc real16-cut.c -o real16-cut
  *   mpiexec -n 1 ./real16-cut
  *
- * Exits non-zero if the defect shows. */
+ * Exits 1, or crashes, if the defect shows. */
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>

@@ -3,7 +3,7 @@
  *   mpicc stride-minus-one.c -o stride-minus-one
  *   mpiexec -n 1 ./stride-minus-one
  *
- * Exits non-zero if the defect shows. */
+ * Exits 1, or crashes, if the defect shows. */
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>

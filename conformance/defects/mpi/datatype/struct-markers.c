@@ -3,7 +3,7 @@
  *   mpicc struct-markers.c -o struct-markers
  *   mpiexec -n 1 ./struct-markers
  *
- * Exits non-zero if the defect shows. */
+ * Exits 1, or crashes, if the defect shows. */
 #include <mpi.h>
 #include <stdio.h>
 

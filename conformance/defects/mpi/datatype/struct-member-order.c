@@ -5,7 +5,7 @@
  *   mpicc struct-member-order.c -o struct-member-order
  *   mpiexec -n 1 ./struct-member-order
  *
- * Exits non-zero if the defect shows. */
+ * Exits 1, or crashes, if the defect shows. */
 #include <mpi.h>
 #include <stddef.h>
 #include <stdio.h>

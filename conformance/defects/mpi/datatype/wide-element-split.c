@@ -4,7 +4,7 @@
  *   mpicc wide-element-split.c -o wide-element-split
  *   mpiexec -n 2 ./wide-element-split
  *
- * Exits non-zero if the defect shows. */
+ * Exits 1, or crashes, if the defect shows. */
 #include <complex.h>
 #include <mpi.h>
 #include <stdio.h>

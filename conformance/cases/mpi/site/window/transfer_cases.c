@@ -337,6 +337,12 @@ static void try_odd_buffers(struct mb_case *c, int kind, enum flavor flavor)
     t.shape = "roomy";
     if (sampled(c, 4))
         transfer_run(c, &t);
+    /* The rank's whole share is less than one block. */
+    t = transfer_plain(call_form(kind, draw(4)), flavor, MB_BASIC_INT, 4);
+    lay_out(&t, TARGET, MB_LAYOUT_DARRAY, 1);
+    t.shape = "short_block";
+    if (sampled(c, 4))
+        transfer_run(c, &t);
     for (size_t i = 0; i < COUNT(wide); i++) {
         t = transfer_plain(call_form(kind, draw(4)), flavor, wide[i], 6 + (int)draw(20));
         for (int side = 0; side < SIDES; side++)
