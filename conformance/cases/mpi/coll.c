@@ -20,6 +20,9 @@ MB_RULES(
     MB_MPI_RULE(coll, user_operators, "6.9.5", "1.0",
                 "A user's operator gets the datatype of the call, and its operands in rank order "
                 "unless it commutes."),
+    MB_MPI_RULE(coll, displaced, "6.9.5", "1.0",
+                "A reduction with a user's operator works on a datatype whose data or lower bound "
+                "lies before or after its address."),
     MB_MPI_RULE(coll, local, "6.9.7", "2.2",
                 "MPI_Reduce_local combines two buffers into the second, and MPI_Op_commutative "
                 "tells whether an operator commutes."),
@@ -56,6 +59,11 @@ MB_MPI_CASE(coll, ignored_arguments, .rule = "mpi_coll.ignored", .ranks = 4)
 MB_MPI_CASE(coll, operators, .rule = "mpi_coll.operators")
 MB_MPI_CASE(coll, operators_chained, .rule = "mpi_coll.operators", .ranks = 4)
 MB_MPI_CASE(coll, user_operators, .rule = "mpi_coll.user_operators", .ranks = 4)
+#define DISPLACED .rule = "mpi_coll.displaced", .ranks = 4, .slow = true
+MB_MPI_CASE(coll, displaced_reduce, DISPLACED)
+MB_MPI_CASE(coll, displaced_allreduce, DISPLACED)
+MB_MPI_CASE(coll, displaced_reduce_scatter, DISPLACED)
+MB_MPI_CASE(coll, displaced_scan, DISPLACED)
 MB_MPI_CASE(coll, local, .rule = "mpi_coll.local")
 MB_MPI_CASE(coll, identical_results, .rule = "mpi_coll.identical", .ranks = 9)
 MB_MPI_CASE(coll, intercommunicators, .rule = "mpi_coll.inter", .ranks = 4)
@@ -88,6 +96,14 @@ static struct mb_fault faults[] = {
           "MPI_Iexscan with MPI_MAX on three ranks gives the minimum"),
     FAULT(assumes_commuting, "mpi_coll/user_operators",
           "MPI_Allreduce takes a user's operands in reverse order"),
+    FAULT(displaced_reduce, "mpi_coll/displaced_reduce",
+          "MPI_Reduce leaves out an item of a type that does not begin at its address"),
+    FAULT(displaced_allreduce, "mpi_coll/displaced_allreduce",
+          "MPI_Allreduce leaves out an item of a type that does not begin at its address"),
+    FAULT(displaced_reduce_scatter, "mpi_coll/displaced_reduce_scatter",
+          "MPI_Reduce_scatter_block does nothing for a type that does not begin at its address"),
+    FAULT(displaced_scan, "mpi_coll/displaced_scan",
+          "MPI_Scan leaves out an item of a type that does not begin at its address"),
     FAULT(vector_remainder, "mpi_coll/local",
           "MPI_Reduce_local leaves out the remainder of a long MPI_BXOR"),
     FAULT(own_rounding, "mpi_coll/identical_results",

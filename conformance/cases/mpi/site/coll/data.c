@@ -42,7 +42,8 @@ MB_MPI_BODY(layouts)
 {
     for (struct sweep s = {c, WITH_DATA, .forms = ALL_FORMS}; coll_next(&s);) {
         for (int layout = 0; layout <= LAYOUT_WHOLE; layout++) {
-            for (int i = 0; i < 4; i++) {
+            bool elsewhere = IS(&s.function, REDUCTIONS) && !coll_starts_at_origin(layout);
+            for (int i = 0; i < 4 && !elsewhere; i++) {
                 enum size size = i < 2 ? SIZE_FEW + coll_deal(&s, 2) : SIZE_KILO + coll_deal(&s, 3);
                 struct trial t = coll_dealt(&s, COMM_FIRST, 2, size);
                 t.in_place = i % 2;
@@ -61,7 +62,7 @@ MB_MPI_BODY(layouts)
 
 MB_MPI_BODY(lists)
 {
-    for (struct sweep s = {c, WITH_LISTS, .forms = ALL_FORMS}; coll_next(&s);) {
+    for (struct sweep s = {c, WITH_LISTS, .forms = ALL_FORMS, .all_shapes = true}; coll_next(&s);) {
         for (int i = 0; i < 4 * (SHAPE_FAR - 1); i++) {
             struct trial t =
                 coll_dealt(&s, COMM_FIRST, 3 + coll_deal(&s, 2), SIZE_FEW + coll_deal(&s, 5));

@@ -115,6 +115,13 @@ void coll_close(struct mb_case *c, struct part *p)
     if (p->trial.op >= OP_COMMUTING && p->op != MPI_OP_NULL)
         CALL(MPI_Op_free, &p->op);
     coll_free_types(c, p);
+    /* A rank that had nothing to do must have counted the collective all the same. */
+    if (p->trial.form != BLOCKING && IS(&p->trial, WITH_DATA) &&
+        (p->trial.bytes == 0 || (IS(&p->trial, WITH_LISTS) && p->trial.shape >= SHAPE_GAPS))) {
+        MPI_Request barrier;
+        CALL(MPI_Ibarrier, p->place.comm, &barrier);
+        mb_mpi_wait(c, &barrier, MPI_STATUS_IGNORE);
+    }
 }
 
 void coll_run(struct mb_case *c, const struct trial *t, int rounds)

@@ -73,6 +73,43 @@ MB_MPI_BODY(user_operators)
     }
 }
 
+/* A library that misplaces its own buffer for such a type corrupts the heap, and may fail only in a
+ * later variant. So each family of functions has a case to itself. */
+static void try_displaced(struct mb_case *c, unsigned kinds)
+{
+    for (struct sweep s = {c, kinds, .forms = ALL_FORMS}; coll_next(&s);) {
+        for (int layout = 0; layout < MB_LAYOUTS; layout++) {
+            for (int i = 0; i < (s.function.large ? 2 : 4) && !coll_starts_at_origin(layout); i++) {
+                enum size size = i % 2 ? SIZE_FEW + coll_deal(&s, 2) : SIZE_KILO + coll_deal(&s, 3);
+                struct trial t = coll_dealt(&s, COMM_FIRST, i < 3 ? 2 : 3 + layout % 2, size);
+                coll_use_user_op(&s, &t, OP_COMMUTING + (i + layout) / 2 % 2);
+                t.layout = layout;
+                coll_try(&s, t);
+            }
+        }
+    }
+}
+
+MB_MPI_BODY(displaced_reduce)
+{
+    try_displaced(c, OF(REDUCE));
+}
+
+MB_MPI_BODY(displaced_allreduce)
+{
+    try_displaced(c, OF(ALLREDUCE));
+}
+
+MB_MPI_BODY(displaced_reduce_scatter)
+{
+    try_displaced(c, REDUCE_SCATTERS);
+}
+
+MB_MPI_BODY(displaced_scan)
+{
+    try_displaced(c, SCANS);
+}
+
 static void reduce_local(struct mb_case *c, bool large, void *in, void *inout, MPI_Count count,
                          MPI_Datatype type, MPI_Op op)
 {

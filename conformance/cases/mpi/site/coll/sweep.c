@@ -80,8 +80,16 @@ void coll_use_user_op(struct sweep *s, struct trial *t, int op)
     t->large_op = coll_deal(s, 3) == 0 && mb_mpi_has("MPI_Op_create_c");
 }
 
+bool coll_starts_at_origin(int layout)
+{
+    return layout == MB_LAYOUT_CONTIGUOUS || layout == MB_LAYOUT_VECTOR ||
+           layout == MB_LAYOUT_BLOCKS || layout == MB_LAYOUT_SWAPPED || layout >= MB_LAYOUTS;
+}
+
 void coll_use_layout(struct sweep *s, struct trial *t, int layout)
 {
+    while (IS(t, REDUCTIONS) && !coll_starts_at_origin(layout))
+        layout++;
     t->layout = layout;
     t->via = IS(t, REDUCTIONS) ? VIA_ALL : coll_deal(s, VIAS);
     if (IS(t, REDUCTIONS) && t->op < OP_COMMUTING)
@@ -93,6 +101,10 @@ bool coll_row(struct sweep *s, struct trial *t, const char *more)
     unsigned row = s->row++;
     s->axis = 0;
     t->in_place &= IS(t, WITH_IN_PLACE) && !coll_is_inter(t->comm);
+    /* Several libraries hang on these, which should cost a run the timeouts of only one case. */
+    if (IS(t, OF(ALLTOALLV) | OF(ALLTOALLW)) && t->in_place && t->form != BLOCKING &&
+        !s->all_shapes && t->shape != SHAPE_FAR)
+        t->shape = t->kind == ALLTOALLW ? SHAPE_EVEN : t->shape % SHAPE_GAPS;
     if (mb_case_view(s->c)->quick && row != 0 && (row + s->next) % QUICK_SHARE != 0)
         return false;
     /* One variant is enough to say that a function is missing. */

@@ -17,6 +17,7 @@ struct sweep {
     unsigned kinds, forms; /* sets */
     bool no_large;         /* leave out the _c functions */
     bool one_pass;
+    bool all_shapes; /* see coll_row() */
 
     struct trial function; /* only its kind, form and large are set */
     uint64_t seed;
@@ -32,7 +33,11 @@ int coll_deal(struct sweep *s, int n);
 /* A trial of the function on a basic type, with all else dealt. */
 struct trial coll_dealt(struct sweep *s, enum comm comm, int ranks, enum size size);
 
-/* Give it a user operator, and a derived layout with a dealt via. */
+/* Whether an item's data begins at its address, and at its lower bound. */
+bool coll_starts_at_origin(int layout);
+
+/* Give it a user operator, and a derived layout with a dealt via. A reduction gets the next layout
+ * that starts at its origin. */
 void coll_use_user_op(struct sweep *s, struct trial *t, int op);
 void coll_use_layout(struct sweep *s, struct trial *t, int layout);
 

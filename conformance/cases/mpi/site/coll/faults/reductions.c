@@ -10,6 +10,28 @@ static int rank_in(MPI_Comm comm)
     return rank;
 }
 
+static bool is_displaced(MPI_Datatype type)
+{
+    MPI_Aint lb, extent;
+    PMPI_Type_get_true_extent(type, &lb, &extent);
+    return lb != 0;
+}
+
+int MPI_Reduce(const void *send, void *recv, int count, MPI_Datatype type, MPI_Op op, int root,
+               MPI_Comm comm)
+{
+    count -= PLANTED(displaced_reduce) && is_displaced(type);
+    return PMPI_Reduce(send, recv, count, type, op, root, comm);
+}
+
+int MPI_Reduce_scatter_block(const void *send, void *recv, int count, MPI_Datatype type, MPI_Op op,
+                             MPI_Comm comm)
+{
+    if (PLANTED(displaced_reduce_scatter) && is_displaced(type))
+        return MPI_SUCCESS;
+    return PMPI_Reduce_scatter_block(send, recv, count, type, op, comm);
+}
+
 int MPI_Reduce_local(const void *in, void *inout, int count, MPI_Datatype type, MPI_Op op)
 {
     if (PLANTED(vector_remainder) && op == MPI_BXOR && count > 64)
@@ -27,6 +49,7 @@ int MPI_Ireduce(const void *send, void *recv, int count, MPI_Datatype type, MPI_
 
 int MPI_Scan(const void *send, void *recv, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
 {
+    count -= PLANTED(displaced_scan) && is_displaced(type);
     if (!PLANTED(reordered_scan))
         return PMPI_Scan(send, recv, count, type, op, comm);
     PMPI_Comm_split(comm, 0, rank_in(MPI_COMM_WORLD), &comm);
@@ -57,6 +80,7 @@ int MPI_Allreduce(const void *send, void *recv, int count, MPI_Datatype type, MP
     int size, inter;
     PMPI_Comm_size(comm, &size);
     PMPI_Comm_test_inter(comm, &inter);
+    count -= PLANTED(displaced_allreduce) && is_displaced(type);
     bool reversed = PLANTED(assumes_commuting) && !inter;
     if (reversed)
         PMPI_Comm_split(comm, 0, size - rank_in(comm), &comm);
