@@ -72,6 +72,13 @@ MB_MPI_BODY(lists)
                 coll_use_layout(&s, &t, coll_deal(&s, MB_LAYOUTS));
             coll_try(&s, t);
         }
+        /* In place, a long block may be overwritten while it is still being sent. */
+        for (int i = 0; i < 6 && IS(&s.function, ALLTOALLS) && !s.function.large; i++) {
+            struct trial t = coll_dealt(&s, COMM_FIRST, 4, SIZE_LARGE);
+            t.shape = SHAPE_GAPS + i % 2;
+            t.in_place = true;
+            coll_try(&s, t);
+        }
     }
 }
 

@@ -15,7 +15,8 @@ bool coll_variant(struct mb_case *c, const struct trial *t, const char *more)
 {
     static const char *const forms[] = {"blocking", "nonblocking", "persistent"};
     static const char *const vias[] = {"all", "send", "receive", "odd"};
-    static const char *const shapes[] = {"even", "uneven", "gaps", "negative", "single", "far"};
+    static const char *const shapes[] = {"even",   "uneven", "gaps", "negative",
+                                         "single", "idle",   "far"};
     static const char *const user_ops[] = {"commuting", "ordered", "commuting_c", "ordered_c"};
     const struct mb_basic_info *type = mb_basic_info(t->type);
     char terms[200] = "";

@@ -36,11 +36,12 @@ static int64_t units(const struct part *p, int group, int from, int to)
     int low = from < to ? from : to;
     uint64_t pair = t->in_place ? coll_hash(low, from + to - low) : coll_hash(from, to);
     uint64_t drawn = coll_hash(p->seed + group, pair);
-    if (t->shape == SHAPE_SINGLE) {
-        int single = (int)(p->seed % coll_members(t->comm, t->ranks));
-        return from == single || (t->in_place && to == single) ? usual : 0;
-    }
-    if (t->shape != SHAPE_UNEVEN && t->shape != SHAPE_FAR && drawn % 4 == 0)
+    int chosen = (int)(p->seed % coll_members(t->comm, t->ranks));
+    if (t->shape == SHAPE_SINGLE)
+        return from == chosen || (t->in_place && to == chosen) ? usual : 0;
+    if (t->shape == SHAPE_IDLE && (from == chosen || to == chosen))
+        return 0;
+    if ((t->shape == SHAPE_GAPS || t->shape == SHAPE_NEGATIVE) && drawn % 4 == 0)
         return 0;
     return 1 + (int64_t)((drawn >> 8) % (2 * usual));
 }

@@ -67,6 +67,7 @@ enum shape {
     SHAPE_GAPS,     /* uneven, with empty blocks, out of order */
     SHAPE_NEGATIVE, /* the same, with the buffer's address after the last block */
     SHAPE_SINGLE,   /* only one rank's blocks have data */
+    SHAPE_IDLE,     /* uneven, and one rank has no data in any block */
     SHAPE_FAR,      /* FAR_BYTES from the buffer's address */
 };
 #define FAR_BYTES (INT64_C(1) << 32)
