@@ -92,8 +92,8 @@ static mb_status no_window_open_direct(void *self, void *base, size_t len, unsig
     return lacks("direct windows");
 }
 
-static mb_status no_window_allocate(void *self, size_t len, unsigned flags, void **base,
-                                    struct mb_window_key *key, mb_window **window)
+static mb_status no_window_allocate(void *self, size_t len, size_t alignment, unsigned flags,
+                                    void **base, struct mb_window_key *key, mb_window **window)
 {
     return lacks("direct windows");
 }

@@ -39,12 +39,15 @@ mb_status mb_window_open_direct(mb_ep *ep, void *base, size_t len, unsigned flag
                            : status;
 }
 
-mb_status mb_window_allocate(mb_ep *ep, size_t len, unsigned flags, void **base,
+mb_status mb_window_allocate(mb_ep *ep, size_t len, size_t alignment, unsigned flags, void **base,
                              struct mb_window_key *key, mb_window **window)
 {
+    if ((alignment & (alignment - 1)) != 0)
+        return mb_fail(MB_ERR_ARG, "an alignment of %zu is not a power of two", alignment);
     mb_status status = base != NULL ? check_direct(flags, key, window) : mb_refuse_null();
-    return status == MB_OK ? ep->ops.window_allocate(ep->self, len, flags, base, key, window)
-                           : status;
+    return status == MB_OK
+               ? ep->ops.window_allocate(ep->self, len, alignment, flags, base, key, window)
+               : status;
 }
 
 void mb_window_close(mb_ep *ep, mb_window *window)

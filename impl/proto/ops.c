@@ -45,9 +45,9 @@ static unsigned progress(void *self)
        mb_window **out),                                                                           \
       (self, base, len, flags, key, out))                                                          \
     X(window_allocate,                                                                             \
-      (void *self, size_t len, unsigned flags, void **base, struct mb_window_key *key,             \
-       mb_window **out),                                                                           \
-      (self, len, flags, base, key, out))                                                          \
+      (void *self, size_t len, size_t alignment, unsigned flags, void **base,                      \
+       struct mb_window_key *key, mb_window **out),                                                \
+      (self, len, alignment, flags, base, key, out))                                               \
     X(remote_map, (void *self, mb_remote *remote, void **base), (self, remote, base))              \
     X(access_runs,                                                                                 \
       (void *self, mb_remote *at, bool put, const struct mb_run *runs, size_t count,               \

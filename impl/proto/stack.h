@@ -145,6 +145,7 @@ struct mb_window {
     size_t length;
     uint64_t handle;
     bool allocated;
+    size_t alignment;
     uint64_t file_offset;
     bool published[MB_STACK_LINKS];
     void *publications[MB_STACK_LINKS];
@@ -389,6 +390,7 @@ struct mb_window_card {
     int32_t pid;                              /* these three find an allocated window */
     int32_t fd;
     uint64_t file_offset;
+    uint64_t alignment;
 };
 
 struct mb_remote {
@@ -405,8 +407,8 @@ mb_status mb_stack_window_open(void *self, void *base, size_t len, struct mb_win
                                mb_window **window);
 mb_status mb_stack_window_open_direct(void *self, void *base, size_t len, unsigned flags,
                                       struct mb_window_key *key, mb_window **window);
-mb_status mb_stack_window_allocate(void *self, size_t len, unsigned flags, void **base,
-                                   struct mb_window_key *key, mb_window **window);
+mb_status mb_stack_window_allocate(void *self, size_t len, size_t alignment, unsigned flags,
+                                   void **base, struct mb_window_key *key, mb_window **window);
 void mb_stack_window_close(void *self, mb_window *window);
 mb_status mb_stack_remote_open(void *self, int rank, const struct mb_window_key *key,
                                mb_remote **remote);

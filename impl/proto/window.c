@@ -15,9 +15,24 @@ static size_t whole_pages(size_t len)
     return mb_round_up(mb_max(len, 1), (size_t)getpagesize());
 }
 
-static void *map(int fd, uint64_t offset, size_t len)
+/* Reserve more addresses than are needed, and give back those around the aligned ones. */
+static void *map(int fd, uint64_t offset, size_t len, size_t alignment)
 {
-    return mmap(NULL, whole_pages(len), PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
+    size_t spare = whole_pages(alignment) - whole_pages(1);
+    len = whole_pages(len);
+    char *room = mmap(NULL, len + spare, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return MAP_FAILED;
+    size_t before = -(uintptr_t)room & spare;
+    if (before > 0)
+        munmap(room, before);
+    if (before < spare)
+        munmap(room + before + len, spare - before);
+    void *mapped =
+        mmap(room + before, len, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, (off_t)offset);
+    if (mapped == MAP_FAILED)
+        munmap(room + before, len);
+    return mapped;
 }
 
 /* Of two links, the first is for this host and the second for the others. */
@@ -61,6 +76,7 @@ static mb_status add(struct mb_stack *stack, mb_window model, bool direct, unsig
         card.pid = getpid();
         card.fd = stack->window_file.fd;
         card.file_offset = window->file_offset;
+        card.alignment = window->alignment;
         publish(stack, window, flags, &card);
     }
     memcpy(key->bytes, &card, sizeof card);
@@ -93,19 +109,22 @@ static void deallocate(struct mb_window_file *file, const mb_window *window)
     }
 }
 
-mb_status mb_stack_window_allocate(void *self, size_t len, unsigned flags, void **base,
-                                   struct mb_window_key *key, mb_window **out)
+mb_status mb_stack_window_allocate(void *self, size_t len, size_t alignment, unsigned flags,
+                                   void **base, struct mb_window_key *key, mb_window **out)
 {
     struct mb_stack *stack = self;
     struct mb_window_file *file = &stack->window_file;
     if (file->windows == 0 && (file->fd = memfd_create("matchbench-windows", MFD_CLOEXEC)) < 0)
         return mb_fail(MB_ERR_SYSTEM, "a window's memfd_create: %s", strerror(errno));
     file->windows++;
-    mb_window model = {
-        .base = MAP_FAILED, .length = len, .allocated = true, .file_offset = file->end};
+    mb_window model = {.base = MAP_FAILED,
+                       .length = len,
+                       .allocated = true,
+                       .alignment = alignment,
+                       .file_offset = file->end};
     errno = ENOMEM;
     if (len <= PTRDIFF_MAX)
-        model.base = map(file->fd, file->end, len);
+        model.base = map(file->fd, file->end, len, alignment);
     mb_status status =
         model.base != MAP_FAILED && ftruncate(file->fd, (off_t)(file->end + whole_pages(len))) == 0
             ? add(stack, model, true, flags, key, out)
@@ -173,7 +192,8 @@ mb_status mb_stack_remote_map(void *self, mb_remote *remote, void **base)
         char path[64];
         snprintf(path, sizeof path, "/proc/%d/fd/%d", card->pid, card->fd);
         int fd = open(path, O_RDWR | O_CLOEXEC);
-        void *mapped = fd >= 0 ? map(fd, card->file_offset, card->length) : MAP_FAILED;
+        void *mapped =
+            fd >= 0 ? map(fd, card->file_offset, card->length, card->alignment) : MAP_FAILED;
         int error = errno;
         if (fd >= 0)
             close(fd);

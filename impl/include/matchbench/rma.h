@@ -32,10 +32,11 @@ MB_API mb_status mb_window_open(mb_ep *ep, void *base, size_t len, struct mb_win
 MB_API mb_status mb_window_open_direct(mb_ep *ep, void *base, size_t len, unsigned flags,
                                        struct mb_window_key *key, mb_window **window);
 
-/* Open a direct window on len bytes of new, zeroed, page-aligned memory, which last until it is
- * closed. Over shm, its accesses are loads, stores and processor atomics. */
-MB_API mb_status mb_window_allocate(mb_ep *ep, size_t len, unsigned flags, void **base,
-                                    struct mb_window_key *key, mb_window **window);
+/* Open a direct window on len bytes of new, zeroed memory, which last until it is closed. Wherever
+ * it is mapped, it starts on a page and at a multiple of alignment, which is 0 or a power of two.
+ * Over shm, its accesses are loads, stores and processor atomics. */
+MB_API mb_status mb_window_allocate(mb_ep *ep, size_t len, size_t alignment, unsigned flags,
+                                    void **base, struct mb_window_key *key, mb_window **window);
 
 /* Close a window. On a link, later accesses fail with MB_ERR_RANGE and touch nothing. */
 MB_API void mb_window_close(mb_ep *ep, mb_window *window);

@@ -273,8 +273,8 @@ struct mb_matcher_ops {
 
     mb_status (*window_open_direct)(void *self, void *base, size_t len, unsigned flags,
                                     struct mb_window_key *key, mb_window **window);
-    mb_status (*window_allocate)(void *self, size_t len, unsigned flags, void **base,
-                                 struct mb_window_key *key, mb_window **window);
+    mb_status (*window_allocate)(void *self, size_t len, size_t alignment, unsigned flags,
+                                 void **base, struct mb_window_key *key, mb_window **window);
     mb_status (*remote_map)(void *self, mb_remote *remote, void **base);
     bool (*remote_is_direct)(void *self, const mb_remote *remote);
     /* mb_put_runs() and mb_get_runs(). */

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <time.h>
 
 enum { LENGTH = 20000, TURNS = 20 };
@@ -12,6 +13,13 @@ static MPI_Win win;
 static int flavor;
 static int *memory;
 static MPI_Aint *starts;
+
+static bool is_ours(void)
+{
+    char library[MPI_MAX_LIBRARY_VERSION_STRING];
+    MPI_Get_library_version(library, &(int){0});
+    return strstr(library, "matchbench") == library;
+}
 
 static MPI_Aint at(int target, int index)
 {
@@ -255,7 +263,9 @@ static void spaced_memory_is_found_by_query(void)
     int *theirs;
     MPI_Info_create(&info);
     MPI_Info_set(info, "alloc_shared_noncontig", "true");
+    MPI_Info_set(info, "mpi_minimum_memory_alignment", "1048576");
     MPI_Win_allocate_shared(sizeof(int), 1, info, WORLD, &memory, &win);
+    CHECK(!is_ours() || (uintptr_t)memory % 1048576 == 0);
     MPI_Win_shared_query(win, right, &bytes, &(int){0}, &theirs);
     MPI_Win_fence(0, win);
     MPI_Put(&rank, 1, MPI_INT, right, 0, 1, MPI_INT, win);
@@ -263,13 +273,6 @@ static void spaced_memory_is_found_by_query(void)
     CHECK(*memory == left && *theirs == rank);
     MPI_Win_free(&win);
     MPI_Info_free(&info);
-}
-
-static bool is_ours(void)
-{
-    char library[MPI_MAX_LIBRARY_VERSION_STRING];
-    MPI_Get_library_version(library, &(int){0});
-    return strstr(library, "matchbench") == library;
 }
 
 static bool our_link_is(const char *link)

@@ -52,33 +52,34 @@ static int agree(const struct mb_mpi_window *win, int mine)
 
 static bool allows_gaps(MPI_Info info)
 {
-    char value[8] = "";
-    if (info != MPI_INFO_NULL)
-        PMPI_Info_get_string(info, "alloc_shared_noncontig", &(int){sizeof value}, value,
-                             &(int){0});
-    return strcmp(value, "true") == 0;
+    const char *value = mb_mpi_info_value(info, "alloc_shared_noncontig");
+    return value != NULL && strcmp(value, "true") == 0;
 }
 
 static size_t room_for(const struct mb_mpi_window *win, size_t size)
 {
-    return win->spaced ? mb_round_up(size, (size_t)getpagesize()) : size;
+    return win->spaced ? mb_round_up(size, win->alignment) : size;
 }
 
 /* The first rank allocates for all. */
 static int allocate_shared(struct mb_mpi_window *win, struct mb_window_key *key)
 {
     const struct mb_mpi_comm *comm = win->comm;
-    MB_TRY(PMPI_Allreduce(MPI_IN_PLACE, &win->spaced, 1, MPI_C_BOOL, MPI_LAND,
+    uint64_t strictest[] = {win->alignment, !win->spaced};
+    MB_TRY(PMPI_Allreduce(MPI_IN_PLACE, strictest, 2, MPI_UINT64_T, MPI_MAX,
                           mb_mpi_comm_handle(comm)));
+    win->alignment = strictest[0];
+    win->spaced = !strictest[1];
     /* Capped, so that the sum cannot wrap. No machine has this much to map. */
     uint64_t total = mb_min(room_for(win, (size_t)win->size), UINT64_MAX / MB_MAX_RANKS);
     MB_TRY(
         PMPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_UINT64_T, MPI_SUM, mb_mpi_comm_handle(comm)));
     MB_TRY(MB_REQUIRE(win->flags & MB_WINDOW_THIS_HOST, MPI_ERR_RMA_SHARED,
                       "the ranks are on more than one host"));
-    return mb_mpi_class_of(comm->rank == 0 ? mb_window_allocate(mb_mpi.ep, total, win->flags,
-                                                                &win->base, key, &win->data)
-                                           : MB_OK);
+    return mb_mpi_class_of(comm->rank == 0
+                               ? mb_window_allocate(mb_mpi.ep, total, win->alignment, win->flags,
+                                                    &win->base, key, &win->data)
+                               : MB_OK);
 }
 
 static int open_memory(struct mb_mpi_window *win, struct card *card)
@@ -91,11 +92,12 @@ static int open_memory(struct mb_mpi_window *win, struct card *card)
     /* The words come first, so that they are the last to miss a share of registered memory. */
     void *words = NULL;
     mb_status status =
-        mb_window_allocate(ep, MB_MPI_WORDS_END, win->flags, &words, &card->words, &win->words);
+        mb_window_allocate(ep, MB_MPI_WORDS_END, 0, win->flags, &words, &card->words, &win->words);
     if (win->flavor == MPI_WIN_FLAVOR_SHARED)
         MB_TRY(allocate_shared(win, &card->data));
     else if (status == MB_OK && win->flavor == MPI_WIN_FLAVOR_ALLOCATE)
-        status = mb_window_allocate(ep, size, win->flags, &win->base, &card->data, &win->data);
+        status = mb_window_allocate(ep, size, win->alignment, win->flags, &win->base, &card->data,
+                                    &win->data);
     else if (status == MB_OK)
         status = mb_window_open_direct(ep, win->base, size, win->flags, &card->data, &win->data);
     win->listed = (void *)((uintptr_t)words + MB_MPI_LIST);
@@ -181,6 +183,7 @@ static int create(struct order order, MPI_Comm comm, MPI_Win *handle)
     }
     PMPI_Comm_set_errhandler(mb_mpi_comm_handle(win->comm), MPI_ERRORS_RETURN);
     win->flavor = order.flavor;
+    win->alignment = mb_max(mb_mpi_info_alignment(order.info), (size_t)getpagesize());
     win->spaced = order.flavor == MPI_WIN_FLAVOR_SHARED && allows_gaps(order.info);
     win->flags = on_one_host(parent) ? MB_WINDOW_THIS_HOST : 0;
     win->base = allocates ? NULL : order.base;

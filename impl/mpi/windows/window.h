@@ -56,8 +56,9 @@ struct mb_mpi_window {
     MPI_Aint size;
     int unit;
     int flavor;
-    bool spaced;    /* it is shared, and each rank's memory starts on a page of its own */
-    unsigned flags; /* of the stack's windows */
+    size_t alignment; /* of memory that it allocates; at least a page */
+    bool spaced;      /* it is shared, and each rank's memory is aligned */
+    unsigned flags;   /* of the stack's windows */
     struct mb_mpi_region *listed;
     struct mb_mpi_attachment *attached; /* guarded by this rank's own target */
     size_t attached_count;
