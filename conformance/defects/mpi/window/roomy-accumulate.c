@@ -21,7 +21,7 @@ static void scenario(void)
     for (int i = 8; i < 100; i++)
         EXPECT(memory[i] == 0, "an accumulate of 8 ints changed int %d\n", i);
     MPI_Win_fence(0, win);
-    if (rank == 0 && !wrong)
+    if (rank == 0)
         MPI_Get_accumulate(operands, 8, MPI_INT, result, 100, MPI_INT, 1, 100, 8, MPI_INT, MPI_SUM,
                            win);
     MPI_Win_fence(0, win);

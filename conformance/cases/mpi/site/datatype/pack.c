@@ -80,9 +80,12 @@ static void unpack_all(struct mb_case *c, struct transfer *ways, int count, stru
 
 static void try_units(struct mb_case *c, const struct sample *samples, int samples_count)
 {
+    /* A unit ends with an int, so that even a type with no elements is unpacked from some bytes. */
+    const struct mb_typemap last = mb_typemap_basic(MB_BASIC_INT);
     for (int number = 0; number < samples_count; number++) {
-        struct transfer ways[MOST_WAYS];
+        struct transfer ways[MOST_WAYS + 1];
         int count = ways_of(c, &samples[number], ways);
+        ways[count++] = (struct transfer){&last, &last, 1, 1, mb_case_rank(c)};
         struct unit unit = open_unit(c, ways, count, number % 2 != 0 && mb_mpi_has("MPI_Pack_c"));
         for (int i = 0; i < count; i++)
             pack(c, &ways[i], &unit);

@@ -127,8 +127,37 @@ static unsigned char *outcome(struct mb_case *c, const struct run *r)
     return flat;
 }
 
+struct list {
+    int count, *lengths;
+    MPI_Aint *displs;
+};
+
+static bool add_block(void *arg, enum mb_basic basic, int64_t offset, int64_t n)
+{
+    (void)basic;
+    struct list *list = arg;
+    list->lengths[list->count] = (int)n;
+    list->displs[list->count++] = (MPI_Aint)offset;
+    return true;
+}
+
+static MPI_Datatype flat_list(struct mb_case *c, const struct transfer *t, enum side side)
+{
+    size_t most = elements_of(t, side);
+    struct list list = {0, mb_case_scratch(c, most * sizeof(int)),
+                        mb_case_scratch(c, most * sizeof(MPI_Aint))};
+    MPI_Datatype made;
+    mb_typemap_walk(&t->types[side], t->counts[side], add_block, &list);
+    CALL(MPI_Type_create_hindexed, list.count, list.lengths, list.displs, mb_mpi_basic(t->basic),
+         &made);
+    CALL(MPI_Type_commit, &made);
+    return made;
+}
+
 static struct buffer describe(struct mb_case *c, const struct run *r, enum side side)
 {
+    if (r->t->as_lists)
+        return (struct buffer){r->items[side].base, 1, flat_list(c, r->t, side)};
     struct buffer buffer = {r->items[side].base, r->t->counts[side],
                             mb_mpi_type(c, &r->t->types[side])};
     if (!r->t->from_bottom || side == TARGET)

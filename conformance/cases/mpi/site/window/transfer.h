@@ -24,6 +24,7 @@ struct transfer {
     bool one_by_one;  /* a call for each element, as the atomics always have */
     bool no_origin;   /* MPI_NO_OP is given null arguments for the origin */
     bool from_bottom; /* the origin's types hold addresses */
+    bool as_lists;    /* each type is made as one flat list of its blocks */
     bool late;        /* one rank is late to open the epoch */
     bool follows;     /* an empty epoch of the kind earlier, in a new window */
     enum sync earlier;

@@ -332,11 +332,15 @@ static void try_odd_buffers(struct mb_case *c, int kind, enum flavor flavor)
     t.shape = "bottom";
     if (sampled(c, 4))
         transfer_run(c, &t);
-    t = small(call_form(kind, draw(4)), flavor);
-    t.counts[fetches(kind) ? RESULT : TARGET] += 1 + (int)draw(9);
-    t.shape = "roomy";
-    if (sampled(c, 4))
-        transfer_run(c, &t);
+    for (int sums = 0; sums <= (kind >= ACCUMULATE); sums++) {
+        t = small(call_form(kind, draw(4)), flavor);
+        if (kind >= ACCUMULATE)
+            t.op = sums ? MB_REDUCE_SUM : MB_REDUCE_REPLACE;
+        t.counts[fetches(kind) ? RESULT : TARGET] += 1 + (int)draw(9);
+        t.shape = "roomy";
+        if (sampled(c, 4))
+            transfer_run(c, &t);
+    }
     /* The rank's whole share is less than one block. */
     t = transfer_plain(call_form(kind, draw(4)), flavor, MB_BASIC_INT, 4);
     lay_out(&t, TARGET, MB_LAYOUT_DARRAY, 1);
@@ -347,6 +351,22 @@ static void try_odd_buffers(struct mb_case *c, int kind, enum flavor flavor)
         t = transfer_plain(call_form(kind, draw(4)), flavor, wide[i], 6 + (int)draw(20));
         for (int side = 0; side < SIDES; side++)
             lay_out(&t, side, MB_LAYOUT_VECTOR, 1);
+        t.shape = "all";
+        if (sampled(c, 10))
+            transfer_run(c, &t);
+    }
+}
+
+/* The target's type may have to travel with the access, and these fit no header or packet. */
+static void try_long_lists(struct mb_case *c, int kind, enum flavor flavor)
+{
+    for (int items = 100; items <= 2500; items *= 25) {
+        struct transfer t =
+            transfer_plain(call_form(kind, draw(4)), flavor, MB_BASIC_FLOAT, 4 * items);
+        for (int side = 0; side < SIDES; side++)
+            lay_out(&t, side, side == TARGET ? MB_LAYOUT_INDEXED : MB_LAYOUT_STRUCT, items);
+        t.as_lists = true;
+        t.layout = "long_list";
         t.shape = "all";
         if (sampled(c, 10))
             transfer_run(c, &t);
@@ -370,6 +390,7 @@ MB_MPI_BODY(layouts)
                 try_stock_layouts(c, kind, side);
         for (enum flavor flavor = 0; flavor < FLAVORS; flavor++) {
             try_odd_buffers(c, kind, flavor);
+            try_long_lists(c, kind, flavor);
             for (int i = 0; i < (mb_case_view(c)->thorough ? 60 : 10); i++)
                 try_random_layouts(c, kind, flavor);
         }
