@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define LONG_CASE 10 /* seconds; such a case is not run a second time */
 #define TRIES 3      /* for a failure that may come and go */
 #define MOST_GIVEN 2 /* of the reproducers that a defect's failures came with */
 
@@ -123,7 +124,9 @@ static bool offer_written(const struct mb_reproduction *r, const struct kind *ki
     if (kind->is_script && mb_file_path(r->options->dir, written.name, path) == MB_OK &&
         stat(path, &about) == 0)
         chmod(path, about.st_mode | (about.st_mode & 0444) >> 2);
-    try(r, &written, kind->is_script || is_guess ? 1 : tries_for(r->failure));
+    if (kind->write != mb_reproduce_write_script || r->failure->recurs == MB_ANSWER_YES ||
+        r->failure->seconds < LONG_CASE)
+        try(r, &written, kind->is_script || is_guess ? 1 : tries_for(r->failure));
     if (is_guess && written.failed != MB_ANSWER_YES)
         drop(r->options, &written);
     else

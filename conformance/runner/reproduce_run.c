@@ -92,6 +92,7 @@ static enum ending run(const struct trial *t, struct command *command, int ranks
     mb_memory_or_exit(fclose(command->to) == 0 ? command->text : NULL);
     struct mb_job_spec spec = {options->site, t->header.is_mpi ? options->target : NULL, ranks};
     int wait_status = 0;
+    uint64_t began = mb_clock_ns();
     mb_status status = mb_launch_shell(&spec, command->text, seconds, &wait_status);
     free(command->text);
     char path[PATH_MAX], *output = NULL;
@@ -104,11 +105,9 @@ static enum ending run(const struct trial *t, struct command *command, int ranks
                          : status == MB_PENDING ? TOO_LONG
                                                 : UNCLEAR;
     free(output);
-    if (ending == TOO_LONG)
-        fprintf(t->log, "It had not ended after %.0f s.\n\n", seconds);
-    else
-        fprintf(t->log, "It %s.\n\n",
-                status == MB_OK ? mb_exit_text(wait_status).text : "was not run to its end");
+    fprintf(t->log, "It %s after %.1f s.\n\n",
+            status == MB_OK ? mb_exit_text(wait_status).text : "had not ended",
+            (double)(mb_clock_ns() - began) / MB_SECOND);
     return ending;
 }
 
@@ -262,7 +261,7 @@ static enum mb_answer try_script(const struct trial *t, const char *script)
     fputs(" sh", to);
     mb_quote_word(to, script);
     /* matchbench ends its own hangs, so this limit is only for the unforeseen. */
-    enum ending ending = run(t, &command, 0, SCRIPT_SECONDS + 2 * t->r->failure->seconds);
+    enum ending ending = run(t, &command, 0, SCRIPT_SECONDS + 10 * t->hang_seconds);
     return ending == FAILED ? MB_ANSWER_YES : ending == PASSED ? MB_ANSWER_NO : MB_ANSWER_NONE;
 }
 
