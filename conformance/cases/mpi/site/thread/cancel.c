@@ -52,6 +52,7 @@ static bool deliver(struct worker *w, struct race *r, char *out, char *in, int r
         DO(MPI_Irecv, in, r->bytes, MPI_BYTE, r->source, TAG, w->comm, &r->receive);
     sem_post(&r->posted);
     DO(MPI_Isend, out, r->bytes, MPI_BYTE, w->rank, TAG, w->comm, &send);
+    DO(MPI_Test, &send, &(int){0}, MPI_STATUS_IGNORE); /* some libraries match only in progress */
     while (sem_wait(&r->cancelled) != 0)
         continue;
     await(w, &r->receive, &status);

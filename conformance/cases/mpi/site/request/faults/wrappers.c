@@ -134,8 +134,10 @@ int MPI_Waitsome(int count, MPI_Request *requests, int *done, int *indices, MPI_
 
 int MPI_Waitall(int count, MPI_Request *requests, MPI_Status *statuses)
 {
-    int code = PMPI_Waitall(count, requests, statuses);
-    return PLANTED(waitall_hides_error) ? MPI_SUCCESS : code;
+    if (!PLANTED(waitall_tells_nothing))
+        return PMPI_Waitall(count, requests, statuses);
+    PMPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+    return MPI_SUCCESS;
 }
 
 /* For the fault that reports a cancel which did nothing. */
