@@ -46,8 +46,8 @@ static bool read_choice(const char *note, struct choice *choice)
 static void report(struct mb_case_result *r, const struct choice *choice,
                    const struct mb_case_record *found)
 {
-    /* Some algorithms serve only some numbers of ranks, and say so. */
-    if (fnmatch("*.error", found->check, 0) == 0) {
+    /* Some algorithms serve only some numbers of ranks, and say so. A truncation is no refusal. */
+    if (fnmatch("*.error", found->check, 0) == 0 && strcasestr(found->seen, "truncat") == NULL) {
         mb_case_result_skip(r, "with %s, %s", choice->setting, found->seen);
         return;
     }
@@ -77,10 +77,14 @@ static bool try_choice(struct mb_case_result *r, const struct choice *choice)
     options.variants = choice->pattern;
     options.thorough = false;
     options.defects = NULL;
+    options.stop_at_failure = true; /* a broken algorithm may hang in many variants */
     def.env = MB_ENV(choice->enabler, choice->setting);
     run->options = &options;
     struct mb_case_result trial;
+    bool failed = run->failed;
+    run->failed = false;
     mb_site_cases_try(&trial, run, &def);
+    run->failed = failed;
     run->options = usual;
     MB_EACH_CASE (failure, &trial.failures)
         report(r, choice, failure);

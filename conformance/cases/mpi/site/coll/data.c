@@ -24,9 +24,9 @@ MB_MPI_BODY(sizes)
     }
 }
 
-MB_MPI_BODY(basic_types)
+static void try_basic_types(struct mb_case *c, unsigned kinds)
 {
-    for (struct sweep s = {c, MOVES, .forms = ALL_FORMS, .one_pass = true}; coll_next(&s);) {
+    for (struct sweep s = {c, kinds, .forms = ALL_FORMS, .one_pass = true}; coll_next(&s);) {
         for (int type = 0; type < MB_BASICS; type++) {
             if (mb_mpi_basic(type) == MPI_DATATYPE_NULL)
                 continue;
@@ -36,6 +36,13 @@ MB_MPI_BODY(basic_types)
             coll_try(&s, t);
         }
     }
+}
+
+/* MPI_Allgather_init comes last, because some libraries free a predefined pair type in it. */
+MB_MPI_BODY(basic_types)
+{
+    try_basic_types(c, MOVES & ~OF(ALLGATHER));
+    try_basic_types(c, OF(ALLGATHER));
 }
 
 MB_MPI_BODY(layouts)
