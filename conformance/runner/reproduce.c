@@ -15,8 +15,8 @@
 #define MOST_GIVEN 2 /* of the reproducers that a defect's failures came with */
 
 struct candidate {
-    char *name, *log; /* in the run's folder; either may be NULL */
-    bool is_ours;     /* no case's record names it */
+    char *name;   /* in the run's folder */
+    bool is_ours; /* no case's record names it */
     enum mb_answer failed;
 };
 
@@ -29,33 +29,25 @@ static bool may_run(const struct mb_certify *options)
 
 static void try(const struct mb_reproduction *r, struct candidate *candidate, int tries)
 {
-    if (!may_run(r->options))
-        return;
-    char *text;
-    size_t len;
-    FILE *log = mb_memory_or_exit(open_memstream(&text, &len));
-    candidate->failed = mb_reproduce_run(r, candidate->name, tries, log);
-    mb_memory_or_exit(fclose(log) == 0 ? text : NULL);
-    candidate->log = mb_evidence_write(r->options, r->failure->name, ".log", text, len);
-    free(text);
+    if (may_run(r->options))
+        candidate->failed = mb_reproduce_run(r, candidate->name, tries);
 }
 
-static void drop(const struct mb_certify *options, struct candidate *candidate)
+static void drop(const struct mb_reproduction *r, struct candidate *candidate)
 {
-    const char *files[] = {candidate->is_ours ? candidate->name : NULL, candidate->log};
     char path[PATH_MAX];
-    for (size_t i = 0; i < MB_COUNT(files); i++)
-        if (files[i] != NULL && mb_file_path(options->dir, files[i], path) == MB_OK)
-            unlink(path);
+    if (candidate->is_ours && mb_file_path(r->options->dir, candidate->name, path) == MB_OK) {
+        unlink(path);
+        fprintf(r->log, "That %s is not kept.\n\n", candidate->name);
+    }
     free(candidate->name);
-    free(candidate->log);
 }
 
 /* The first stays unless a later one fails, or runs where the first could not. */
-static void offer(const struct mb_certify *options, struct candidate *best, struct candidate next)
+static void offer(const struct mb_reproduction *r, struct candidate *best, struct candidate next)
 {
     bool is_better = best->name == NULL || next.failed > best->failed;
-    drop(options, is_better ? best : &next);
+    drop(r, is_better ? best : &next);
     if (is_better)
         *best = next;
 }
@@ -84,7 +76,7 @@ static void offer_given(struct mb_reproduction r, const struct mb_defect *defect
         json_array_append_new(tried, mb_json_text(name));
         struct candidate given = {.name = mb_memory_or_exit(strdup(name))};
         try(&r, &given, tries_for(r.failure));
-        offer(r.options, best, given);
+        offer(&r, best, given);
     }
     json_decref(tried);
 }
@@ -128,9 +120,9 @@ static bool offer_written(const struct mb_reproduction *r, const struct kind *ki
         r->failure->seconds < LONG_CASE)
         try(r, &written, kind->is_script || is_guess ? 1 : tries_for(r->failure));
     if (is_guess && written.failed != MB_ANSWER_YES)
-        drop(r->options, &written);
+        drop(r, &written);
     else
-        offer(r->options, best, written);
+        offer(r, best, written);
     return true;
 }
 
@@ -139,7 +131,10 @@ void mb_reproduce(const struct mb_certify *options, const json_t *target_record,
 {
     if (options->dir == NULL || defect->count == 0)
         return;
-    struct mb_reproduction r = {options, target_record, NULL};
+    char *log;
+    size_t len;
+    struct mb_reproduction r = {options, target_record, NULL,
+                                mb_memory_or_exit(open_memstream(&log, &len))};
     struct candidate best = {0};
     offer_given(r, defect, &best);
     for (const struct kind *kind = kinds; kind < kinds + MB_COUNT(kinds); kind++)
@@ -152,6 +147,9 @@ void mb_reproduce(const struct mb_certify *options, const json_t *target_record,
         defect->record.reproducer = mb_defects_hold(defects, mb_json_text(best.name));
         defect->record.reproduced = best.failed;
     }
+    mb_memory_or_exit(fclose(r.log) == 0 ? log : NULL);
+    if (len > 0)
+        free(mb_evidence_write(options, defect->record.name, ".log", log, len));
+    free(log);
     free(best.name);
-    free(best.log);
 }

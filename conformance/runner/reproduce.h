@@ -6,7 +6,7 @@
 #include "results/verdict/defect.h"
 
 /* Set the defect's reproducer, a file in options->dir, and whether it failed when it was built and
- * run as the target's ranks were. What it printed goes in a file beside it. Nothing is run with
+ * run as the target's ranks were. A log beside it has each try. Nothing is run with
  * --quick or MB_REPRODUCERS=write, or after an interrupt. */
 void mb_reproduce(const struct mb_certify *options, const json_t *target_record,
                   struct mb_defects *defects, struct mb_defect *defect);

@@ -26,7 +26,6 @@
 
 struct trial {
     const struct mb_reproduction *r;
-    FILE *log;
     struct mb_path work; /* in the results, which other hosts are likeliest to see */
     struct mb_reproducer_header header;
     int hang_seconds;
@@ -76,7 +75,7 @@ static void log_filtered(const struct trial *t, const char *lead, const char *te
 {
     char *filtered = mb_secret_filter_output(text);
     size_t len = mb_min(strlen(filtered), SHOWN_BYTES);
-    fprintf(t->log, "%s%.*s%s", lead, (int)len, filtered,
+    fprintf(t->r->log, "%s%.*s%s", lead, (int)len, filtered,
             len > 0 && filtered[len - 1] != '\n' ? "\n" : "");
     free(filtered);
 }
@@ -105,7 +104,7 @@ static enum ending run(const struct trial *t, struct command *command, int ranks
                          : status == MB_PENDING ? TOO_LONG
                                                 : UNCLEAR;
     free(output);
-    fprintf(t->log, "It %s after %.1f s.\n\n",
+    fprintf(t->r->log, "It %s after %.1f s.\n\n",
             status == MB_OK ? mb_exit_text(wait_status).text : "had not ended",
             (double)(mb_clock_ns() - began) / MB_SECOND);
     return ending;
@@ -215,7 +214,7 @@ static double time_to_start(const struct trial *t)
     known = known != NULL ? known : json_object();
     if (json_object_get(known, key.text) != NULL)
         return mb_field_number(known, key.text);
-    fputs("First, a program that does nothing:\n", t->log);
+    fputs("First, a program that does nothing:\n", t->r->log);
     if (mb_path_format(&source, "%s/empty.c", t->work.text) != MB_OK ||
         mb_file_write(t->work.text, "empty.c", print_empty_program, &t->header.is_mpi) != MB_OK ||
         !build(t, source.text, "empty"))
@@ -231,12 +230,12 @@ static enum mb_answer try_program(struct trial *t, const char *source, int tries
 {
     const struct mb_case_record *failure = t->r->failure;
     if (t->header.is_mpi != mb_mpi_is_target(t->r->options->target)) {
-        fputs("It is written for another kind of target.\n", t->log);
+        fputs("It is written for another kind of target.\n", t->r->log);
         return MB_ANSWER_NONE;
     }
     double start = time_to_start(t);
     if (start < 0)
-        fputs("A program that does nothing could not be built or run here.\n", t->log);
+        fputs("A program that does nothing could not be built or run here.\n", t->r->log);
     if (start < 0 || !build(t, source, "reproducer"))
         return MB_ANSWER_NONE;
     enum ending ending = PASSED;
@@ -265,23 +264,22 @@ static enum mb_answer try_script(const struct trial *t, const char *script)
     return ending == FAILED ? MB_ANSWER_YES : ending == PASSED ? MB_ANSWER_NO : MB_ANSWER_NONE;
 }
 
-enum mb_answer mb_reproduce_run(const struct mb_reproduction *r, const char *name, int tries,
-                                FILE *log)
+enum mb_answer mb_reproduce_run(const struct mb_reproduction *r, const char *name, int tries)
 {
-    struct trial t = {.r = r, .log = log};
+    struct trial t = {.r = r};
     t.hang_seconds = (int)fmax(ceil(mb_site_timeout(r->options->site)), MB_DEFAULT_TIMEOUT);
     char dir[PATH_MAX], path[PATH_MAX];
     if (realpath(r->options->dir, dir) == NULL || mb_file_path(dir, name, path) != MB_OK ||
         mb_path_format(&t.work, "%s/.reproducer-XXXXXX", dir) != MB_OK || !mkdtemp(t.work.text))
         return MB_ANSWER_NONE;
-    fprintf(log, "How %s was tried.\n\n", name);
+    fprintf(r->log, "== %s\n\n", name);
     enum mb_answer failed = MB_ANSWER_NONE;
     if (strcmp(strrchr(name, '.') ?: "", ".sh") == 0 && strcmp(name, r->failure->reproducer) != 0)
         failed = try_script(&t, path);
     else if (mb_reproducer_read_header(path, &t.header))
         failed = try_program(&t, path, tries);
     else
-        fputs("Its heading has no lines to build and run it that can be followed.\n", log);
+        fputs("Its heading has no lines to build and run it that can be followed.\n", r->log);
     mb_reproducer_free_header(&t.header);
     mb_cleanup_folder(t.work.text);
     return mb_interrupted() ? MB_ANSWER_NONE : failed;

@@ -8,6 +8,7 @@ struct mb_reproduction {
     const struct mb_certify *options;
     const json_t *target;
     const struct mb_case_record *failure;
+    FILE *log; /* of what was run, and what it printed */
 };
 
 /* ---- reproduce_write.c: each writes a reproducer, or is false if its kind does not suit ---- */
@@ -25,8 +26,7 @@ bool mb_reproduce_write_script(FILE *to, const struct mb_reproduction *r);
 /* ---- reproduce_run.c ---- */
 
 /* Whether a C file or a script in the run's folder fails within so many tries. MB_ANSWER_NONE if
- * that cannot be told. log is told what was done, and what was printed. */
-enum mb_answer mb_reproduce_run(const struct mb_reproduction *r, const char *name, int tries,
-                                FILE *log);
+ * that cannot be told. */
+enum mb_answer mb_reproduce_run(const struct mb_reproduction *r, const char *name, int tries);
 
 #endif

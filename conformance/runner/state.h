@@ -126,7 +126,7 @@ void mb_evidence_quote_cases(FILE *to, const struct mb_certify *options, const c
                              const json_t *after);
 void mb_evidence_quote_options(FILE *to, const struct mb_certify *options);
 
-/* As mb_evidence_attach(), once the case is over. */
+/* As mb_evidence_attach(), under the name of a case or a defect. */
 char *mb_evidence_write(const struct mb_certify *options, const char *case_name, const char *suffix,
                         const char *text, size_t len);
 
