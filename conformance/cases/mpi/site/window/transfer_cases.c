@@ -107,6 +107,10 @@ MB_MPI_BODY(null_target)
 
 #define MOST_STRIDED (72 << 10)
 
+/* An accumulate may take a round trip for each block, and one long call must not pass for a hang.
+ */
+#define MOST_ACCUMULATED_BLOCKS 1200
+
 static void lay_out(struct transfer *t, enum side side, enum mb_layout layout, int items)
 {
     t->types[side] = mb_typemap_stock(layout, t->basic, t->counts[side] / items);
@@ -133,7 +137,10 @@ static void try_size(struct mb_case *c, int call, enum flavor flavor, size_t siz
     if (!has_side(kind_of(call), side))
         side = TARGET;
     if (strided) {
-        lay_out(&t, side, draw(2) ? MB_LAYOUT_VECTOR : MB_LAYOUT_BLOCKS, 1);
+        static const enum mb_layout layouts[2][2] = {{MB_LAYOUT_VECTOR, MB_LAYOUT_BLOCKS},
+                                                     {MB_LAYOUT_STRUCT, MB_LAYOUT_INDEXED}};
+        bool few = kind_of(call) >= ACCUMULATE && t.counts[side] > MOST_ACCUMULATED_BLOCKS;
+        lay_out(&t, side, layouts[few][draw(2)], 1);
         t.shape = side_names[side];
     }
     if (sampled(c, 8) && (!strided || size <= MOST_STRIDED))
@@ -360,7 +367,8 @@ static void try_odd_buffers(struct mb_case *c, int kind, enum flavor flavor)
 /* The target's type may have to travel with the access, and these fit no header or packet. */
 static void try_long_lists(struct mb_case *c, int kind, enum flavor flavor)
 {
-    for (int items = 100; items <= 2500; items *= 25) {
+    int most = kind < ACCUMULATE ? 2500 : MOST_ACCUMULATED_BLOCKS / 3;
+    for (int items = most / 10; items <= most; items *= 10) {
         struct transfer t =
             transfer_plain(call_form(kind, draw(4)), flavor, MB_BASIC_FLOAT, 4 * items);
         for (int side = 0; side < SIDES; side++)
