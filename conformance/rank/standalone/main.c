@@ -31,7 +31,7 @@ struct board {
 struct mb_case {
     struct mb_case_view view;
     uint64_t random, first_payload;
-    bool was_reached, is_open, has_other_failure, is_on_one_host;
+    bool was_reached, is_open, has_other_failure, is_on_one_host, is_closed;
     struct guarded *buffers;
     MPI_Comm own;
     struct board *board;
@@ -44,7 +44,8 @@ static _Noreturn void quit(const struct mb_case *c, int status, const char *why)
 {
     printf("%s: rank %d: %s\n", status == FAILED ? "FAIL" : "SKIP", c->view.rank, why);
     fflush(stdout);
-    PMPI_Abort(MPI_COMM_WORLD, status);
+    if (!c->is_closed)
+        PMPI_Abort(MPI_COMM_WORLD, status);
     _exit(status);
 }
 
@@ -235,7 +236,8 @@ void mb_case_require(struct mb_case *c, bool holds)
 {
     if (holds)
         return;
-    mb_case_linger(c, 500000000);
+    if (!c->is_closed)
+        mb_case_linger(c, 500000000);
     quit(c, CANNOT_TELL, "the variant was given up");
 }
 
@@ -270,6 +272,13 @@ void mb_case_note_flag(struct mb_case *c, const char *name, bool flag)
     mb_case_note_number(c, name, flag);
 }
 
+void mb_case_close(struct mb_case *c)
+{
+    if (!c->is_closed)
+        PMPI_Finalize();
+    c->is_closed = true;
+}
+
 static void seed_variant(struct mb_case *c, const char *variant)
 {
     c->random = mb_random_fold(mb_random_fold(mb_subject.seed, mb_subject.name), variant);
@@ -283,7 +292,8 @@ static void seed_variant(struct mb_case *c, const char *variant)
 
 static void finish_variant(struct mb_case *c)
 {
-    mb_case_barrier(c);
+    if (!c->is_closed)
+        mb_case_barrier(c);
     for (const struct guarded *buffer = c->buffers; buffer != NULL; buffer = buffer->next)
         mb_case_expect(c, MB_CHECK_OVERRUN, mb_buffer_guards_intact(buffer->bytes, buffer->len),
                        "intact guard bytes", "a write outside a buffer of %zu bytes", buffer->len);
@@ -366,10 +376,9 @@ int main(void)
     finish_variant(&c);
     if (!c.was_reached && *mb_subject.variant != '\0')
         quit(&c, CANNOT_TELL, "the case has no such variant here");
-    if (mb_case_greatest(&c, c.has_other_failure))
+    if (c.is_closed ? c.has_other_failure : mb_case_greatest(&c, c.has_other_failure))
         quit(&c, CANNOT_TELL, "only other checks failed");
-    pthread_cancel(watcher);
-    PMPI_Finalize();
+    mb_case_close(&c);
     if (c.view.rank == 0)
         puts("PASS");
     return PASSED;
