@@ -116,7 +116,7 @@ static bool offer_written(const struct mb_reproduction *r, const struct kind *ki
     if (kind->is_script && mb_file_path(r->options->dir, written.name, path) == MB_OK &&
         stat(path, &about) == 0)
         chmod(path, about.st_mode | (about.st_mode & 0444) >> 2);
-    if (kind->write != mb_reproduce_write_script || r->failure->recurs == MB_ANSWER_YES ||
+    if (kind->write != mb_reproduce_write_script || mb_reproduce_replays(r->failure) ||
         r->failure->seconds < LONG_CASE)
         try(r, &written, kind->is_script || is_guess ? 1 : tries_for(r->failure));
     if (is_guess && written.failed != MB_ANSWER_YES)

@@ -11,6 +11,12 @@ struct mb_reproduction {
     FILE *log; /* of what was run, and what it printed */
 };
 
+/* Whether a trace shows it again, so that its case need not be run. */
+static inline bool mb_reproduce_replays(const struct mb_case_record *failure)
+{
+    return failure->recurs == MB_ANSWER_YES && *failure->trace != '\0';
+}
+
 /* ---- reproduce_write.c: each writes a reproducer, or is false if its kind does not suit ---- */
 
 /* One variant of an MPI case, cut from its source. */

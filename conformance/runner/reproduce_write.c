@@ -227,9 +227,8 @@ static void write_script(FILE *to, const struct mb_reproduction *r, const char *
         "work=$(mktemp -d) || exit 2\n"
         "trap 'rm -rf \"$work\"' EXIT\n",
         to);
-    bool replays = failure->recurs == MB_ANSWER_YES && *failure->trace != '\0';
     mb_evidence_quote_start(to, &options, r->target);
-    if (replays) {
+    if (mb_reproduce_replays(failure)) {
         fputs(" --replay \"$(dirname \"$0\")\"/", to);
         mb_escape_shell(to, failure->trace);
     } else {
