@@ -8,7 +8,7 @@
 
 static void scenario(void)
 {
-    _Alignas(64) MPI_Fint memory[16] = {0}, wanted = 0, next = 1, old;
+    _Alignas(64) int memory[16] = {0}, wanted = 0, next = 1, old;
     MPI_Win win;
     MPI_Win_create(memory, sizeof memory, sizeof *memory, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
     MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);

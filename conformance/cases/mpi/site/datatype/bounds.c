@@ -30,10 +30,10 @@ int as_int(int64_t number)
 
 #define EXPECT_BOUNDS(function, number_type, low, width)                                           \
     if (mb_mpi_has(#function)) {                                                                   \
-        number_type low = -7, width = -7;                                                          \
-        CALL(function, handle, &low, &width);                                                      \
-        expect_number(c, type, #low, #function, low, shape.low);                                   \
-        expect_number(c, type, #width, #function, width, shape.width);                             \
+        number_type seen[2] = {-7, -7};                                                            \
+        CALL(function, handle, &seen[0], &seen[1]);                                                \
+        expect_number(c, type, #low, #function, seen[0], shape.low);                               \
+        expect_number(c, type, #width, #function, seen[1], shape.width);                           \
     }
 
 void expect_shape(struct mb_case *c, const struct mb_typemap *type, MPI_Datatype handle,

@@ -161,10 +161,14 @@ static void put_real(struct coder *coder, long double x, size_t size)
         coder->out[0] = 0x80;
         x = -x;
     }
-    for (; x >= 2; x /= 2)
+    while (x >= 2) {
+        x /= 2;
         exponent++;
-    for (; x != 0 && x < 1; x *= 2)
+    }
+    while (x != 0 && x < 1) {
+        x *= 2;
         exponent--;
+    }
     long double fraction = x - 1;
     for (int bit = 1; x != 0 && bit < 8 * (int)size; bit++) {
         bool set =

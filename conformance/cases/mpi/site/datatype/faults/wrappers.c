@@ -1,6 +1,7 @@
 /* Planted faults in datatypes. */
 #include "conformance/cases/mpi/site/site.h"
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -221,8 +222,8 @@ int MPI_Pack_external(const char *name, const void *in, int count, MPI_Datatype 
 
 int MPI_Type_set_name(MPI_Datatype type, const char *name)
 {
-    char cut[32] = "";
-    strncat(cut, name, sizeof cut - 1);
+    char cut[32];
+    snprintf(cut, sizeof cut, "%s", name);
     return PMPI_Type_set_name(type, PLANTED(name_cut) ? cut : name);
 }
 
