@@ -2,12 +2,13 @@
  * (MPI 4.1, 6.4).
  *
  *   mpicc bcast-mixed-types.c -o bcast-mixed-types
- *   OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_tuned_bcast_algorithm=8 mpiexec -n 4 ./bcast-mixed-types
+ *   mpiexec -n 4 ./bcast-mixed-types
  *
  * Exits 0 only on a sound library. */
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static void give_up(int number)
@@ -19,6 +20,8 @@ static void give_up(int number)
 int main(int argc, char **argv)
 {
     int rank, faulty = 0;
+    setenv("OMPI_MCA_coll_tuned_use_dynamic_rules", "1", 1);
+    setenv("OMPI_MCA_coll_tuned_bcast_algorithm", "scatter_allgather", 1);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     enum { N = 2048 };

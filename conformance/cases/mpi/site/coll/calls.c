@@ -3,9 +3,9 @@
 
 #define S (&p->sides[SEND])
 #define R (&p->sides[RECEIVE])
-#define ONE(side) side->address, side->count, side->type
-#define LISTS(side) side->address, side->counts, side->displs, side->type
-#define TYPED_LISTS(side) side->address, side->counts, side->displs, side->types
+#define ONE(side) (side)->address, (side)->count, (side)->type
+#define LISTS(side) (side)->address, (side)->counts, (side)->displs, (side)->type
+#define TYPED_LISTS(side) (side)->address, (side)->counts, (side)->displs, (side)->types
 #define OPERANDS(count) S->address, R->address, R->count, R->type, p->op
 
 /* Each with its arguments before the communicator. */

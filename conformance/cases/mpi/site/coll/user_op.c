@@ -62,7 +62,7 @@ static void operate(int op, void *in, void *inout, int64_t items, MPI_Datatype h
 }
 
 #define OPERATOR(name, op, length)                                                                 \
-    static void name(void *in, void *inout, length *items, MPI_Datatype *type)                     \
+    static void name(void *in, void *inout, __typeof__(length) *items, MPI_Datatype *type)         \
     {                                                                                              \
         operate(op, in, inout, *items, *type);                                                     \
     }

@@ -45,7 +45,7 @@ struct known comm_parent(struct mb_case *c, enum parent parent, int ranks)
         return known;
     known.local = place < cut ? slice(&all, 0, cut) : slice(&all, cut, ranks);
     known.remote = place < cut ? slice(&all, cut, ranks) : slice(&all, 0, cut);
-    if (known.remote.count > 0)
+    if (known.local.count > 0 && known.remote.count > 0)
         join(c, &known, leaders);
     return known;
 }

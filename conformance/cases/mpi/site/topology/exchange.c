@@ -26,9 +26,9 @@ struct exchange {
 
 #define S (&x->sides[OUT])
 #define R (&x->sides[IN])
-#define ONE(side) side->address, side->count, side->type
-#define LISTS(side) side->address, side->counts, side->displs, side->type
-#define TYPED_LISTS(side) side->address, side->counts, side->displs, side->types
+#define ONE(side) (side)->address, (side)->count, (side)->type
+#define LISTS(side) (side)->address, (side)->counts, (side)->displs, (side)->type
+#define TYPED_LISTS(side) (side)->address, (side)->counts, (side)->displs, (side)->types
 
 #define EACH_KIND(X)                                                                               \
     X(ALLGATHER, allgather, ONE(S), ONE(R))                                                        \
