@@ -46,7 +46,8 @@ MB_MPI_CASE(topology, outstanding, .rule = "mpi_topology.outstanding")
 static struct mb_fault faults[] = {
     FAULT(rising_dims, "mpi_topology/dims",
           "MPI_Dims_create puts the lesser of two dimensions first above 100 nodes"),
-    FAULT(rough_dims, "mpi_topology/closest_dims", "MPI_Dims_create makes 9 by 4 of 36 nodes"),
+    FAULT(rough_dims, "mpi_topology/dims,mpi_topology/closest_dims",
+          "MPI_Dims_create makes 12 by 3 of 36 nodes"),
     FAULT(one_turn, "mpi_topology/cartesian", "MPI_Cart_shift wraps backwards only once"),
     FAULT(single_not_periodic, "mpi_topology/cartesian",
           "MPI_Cart_create takes a dimension of 1 for not periodic"),

@@ -105,6 +105,10 @@ bool coll_row(struct sweep *s, struct trial *t, const char *more)
     if (IS(t, OF(ALLTOALLV) | OF(ALLTOALLW)) && t->in_place && t->form != BLOCKING &&
         !s->all_shapes && t->shape != SHAPE_FAR)
         t->shape = t->kind == ALLTOALLW ? SHAPE_EVEN : t->shape % SHAPE_GAPS;
+    /* On one rank some libraries ignore the displacement, which must not take them off the buffer.
+     */
+    if (coll_members(t->comm, t->ranks) == 1 && t->shape == SHAPE_NEGATIVE)
+        t->shape = SHAPE_GAPS;
     if (mb_case_view(s->c)->quick && row != 0 && (row + s->next) % QUICK_SHARE != 0)
         return false;
     /* One variant is enough to say that a function is missing. */

@@ -98,9 +98,9 @@ MB_MPI_BODY(outstanding)
             struct trial t = coll_dealt(&s, COMM_FIRST, 4 - i, i == 0 ? SIZE_LARGE : SIZE_SMALL);
             struct batch batch = {0};
             char more[32];
-            snprintf(more, sizeof more, " count=%d%s", count, i == 1 ? " uses=mixed" : "");
+            snprintf(more, sizeof more, " count=%d", count);
             t.in_place &= t.kind != REDUCE;
-            if (!coll_row(&s, &t, more))
+            if (!coll_row(&s, &t, i == 1 ? " uses=mixed" : more))
                 continue;
             add_many(c, &batch, t, count, i == 1);
             if (batch.count > 0)
@@ -159,9 +159,7 @@ MB_MPI_BODY(start_order)
                 coll_dealt(&s, COMM_FIRST, i < 2 ? 2 : 4, i == 1 ? SIZE_LARGE : SIZE_SMALL);
             struct batch batch = {0};
             bool together = coll_deal(&s, 2);
-            char more[32];
-            snprintf(more, sizeof more, " sync=%s%s", together ? "startall" : "start",
-                     i == 3 ? " uses=mixed" : "");
+            const char *more = i == 3 ? " uses=mixed" : together ? " sync=startall" : " sync=start";
             if (!coll_row(&s, &t, more))
                 continue;
             add_many(c, &batch, t, i == 3 ? 8 : 3, i == 3);

@@ -36,7 +36,7 @@ int MPI_Comm_split(MPI_Comm comm, int colour, int key, MPI_Comm *made)
     if (PLANTED(seven_ranks) && size_of(comm) == 7)
         key = -rank_in(comm);
     int code = PMPI_Comm_split(comm, colour, key, made);
-    if (PLANTED(split_handler) && *made != MPI_COMM_NULL)
+    if (PLANTED(lost_handler) && *made != MPI_COMM_NULL)
         PMPI_Comm_set_errhandler(*made, MPI_ERRORS_RETURN);
     return code;
 }

@@ -19,8 +19,8 @@ int MPI_Dims_create(int nodes, int ndims, int dims[])
         dims[1] = nodes / dims[0];
     }
     if (PLANTED(rough_dims) && open && nodes == 36) {
-        dims[0] = 9;
-        dims[1] = 4;
+        dims[0] = 12;
+        dims[1] = 3;
     }
     return code;
 }
