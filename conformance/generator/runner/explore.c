@@ -206,7 +206,7 @@ static double time_scale(const struct explorer *e)
 static mb_status run_stage(struct explorer *e, const struct stage *stage)
 {
     double left = time_scale(e) * stage->seconds * MB_SECOND;
-    double floor = stage->floor * (e->options->quick ? 0.1 : 1);
+    double floor = e->options->soak > 0 ? 1 : stage->floor * (e->options->quick ? 0.1 : 1);
     double goal = e->options->soak > 0 ? INFINITY : time_scale(e) * stage->goal;
     uint64_t steps_before = e->steps;
     mb_status status = MB_OK;
