@@ -105,7 +105,7 @@ static void receive_any(struct worker *w, int call, char *buf, MPI_Status *statu
 {
     MPI_Request request;
     MPI_Message held;
-    MPI_Status probed;
+    MPI_Status probed = {0};
     if (call == RECV)
         DO(MPI_Recv, buf, LONGEST, MPI_BYTE, MPI_ANY_SOURCE, MPI_ANY_TAG, w->comm, status);
     if (call == IRECV)
@@ -132,7 +132,7 @@ static void share_messages(struct worker *w)
     struct sharing *s = w->shared;
     char *buf = buffer_of(w, LONGEST);
     for (int last[THREADS] = {0}; w->rank == 0 && s->tickets++ < s->total;) {
-        MPI_Status status;
+        MPI_Status status = {0};
         receive_any(w, s->call, buf, &status);
         int number = status.MPI_TAG;
         require(w,
