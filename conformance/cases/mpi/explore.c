@@ -22,7 +22,8 @@ MB_RULES(MB_MPI_RULE(explore, requests, "3.7", "1.0",
 static struct mb_fault faults[] = {
     FAULT(short_behind_receive, "MPI_Sendrecv sends an item less while a receive is pending"),
     FAULT(hang_behind_receive, "MPI_Sendrecv_replace hangs while a receive is pending"),
-    FAULT(reduction_over_receive, "MPI_Allreduce gets a bit wrong while a receive is pending"),
+    FAULT(reduction_over_receive,
+          "a blocking reduction gets a bit wrong while a receive is pending"),
     FAULT(freed_type_tag, "a receive whose datatype was freed meanwhile reports no tag"),
     FAULT(free_over_send, "MPI_Comm_free aborts while a synchronous send is pending"),
     FAULT(stride_lost, "MPI_Type_create_hvector of a derived type takes a negative stride for 0"),
@@ -31,7 +32,7 @@ static struct mb_fault faults[] = {
     FAULT(gatherv_in_order, "MPI_Igatherv puts its blocks one after another"),
     FAULT(split_ignores_key,
           "MPI_Comm_split of another communicator than the world ignores the key"),
-    FAULT(rput_short, "MPI_Rput leaves out the last item of a derived type"),
+    FAULT(rput_lost, "MPI_Rput of a derived type does nothing"),
     FAULT(swap_refused, "MPI_Compare_and_swap on a dynamic window never swaps"),
 };
 MB_FAULTS(faults)

@@ -85,13 +85,23 @@ int MPI_Sendrecv_replace(void *buf, int count, MPI_Datatype type, int dest, int 
     return PMPI_Sendrecv_replace(buf, count, type, dest, out_tag, source, in_tag, comm, status);
 }
 
-int MPI_Allreduce(const void *out, void *in, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
+static int spoil_reduction(int code, void *in, int count)
 {
-    int code = PMPI_Allreduce(out, in, count, type, op, comm);
     if (PLANTED_HERE(reduction_over_receive) && latest[RECEIVE].pending && count > 0)
         *(char *)in ^= 1;
     return code;
 }
+
+#define REDUCTION(name)                                                                            \
+    int MPI_##name(const void *out, void *in, int count, MPI_Datatype type, MPI_Op op,             \
+                   MPI_Comm comm)                                                                  \
+    {                                                                                              \
+        return spoil_reduction(PMPI_##name(out, in, count, type, op, comm), in, count);            \
+    }
+REDUCTION(Allreduce)
+REDUCTION(Scan)
+REDUCTION(Exscan)
+REDUCTION(Reduce_scatter_block)
 
 int MPI_Comm_free(MPI_Comm *comm)
 {
@@ -155,8 +165,8 @@ int MPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *made)
 int MPI_Rput(const void *buf, int count, MPI_Datatype type, int target, MPI_Aint at,
              int target_count, MPI_Datatype target_type, MPI_Win win, MPI_Request *request)
 {
-    if (PLANTED_HERE(rput_short) && count == target_count && count > 1 && is_derived(type))
-        count = --target_count;
+    if (PLANTED_HERE(rput_lost) && (is_derived(type) || is_derived(target_type)))
+        count = target_count = 0;
     return PMPI_Rput(buf, count, type, target, at, target_count, target_type, win, request);
 }
 
