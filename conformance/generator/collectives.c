@@ -27,7 +27,7 @@ static int peer_of(const struct mb_write_step *step, int member, int side, int b
 }
 
 /* How many times the step's amount goes from one member to another. */
-static int times(const struct mb_writer *w, int from, int to)
+static int times(const struct mb_script_writer *w, int from, int to)
 {
     const enum mb_mpi_blocks *blocks = w->step->verb->blocks;
     if (blocks[0] < MB_BLOCKS_V && blocks[1] < MB_BLOCKS_V)
@@ -51,7 +51,7 @@ static bool is_in_place(const struct mb_write_step *step, int member, int side)
 }
 
 /* Blocks that have displacements lie out of order, and some have gaps between them. */
-static struct mb_typemap_span lay_out(const struct mb_writer *w, int member, int which,
+static struct mb_typemap_span lay_out(const struct mb_script_writer *w, int member, int which,
                                       struct side *side)
 {
     const struct mb_write_step *step = w->step;
@@ -81,7 +81,7 @@ static struct mb_typemap_span lay_out(const struct mb_writer *w, int member, int
     return whole;
 }
 
-static void prepare(struct mb_writer *w, int member, int which, struct side *side)
+static void prepare(struct mb_script_writer *w, int member, int which, struct side *side)
 {
     const struct mb_write_step *step = w->step;
     *side = (struct side){0};
@@ -94,8 +94,8 @@ static void prepare(struct mb_writer *w, int member, int which, struct side *sid
     mb_write_fill(w, side->buffer);
 }
 
-static void append_side(struct mb_writer *w, struct mb_script_line *line, int member, int which,
-                        const struct side *side)
+static void append_side(struct mb_script_writer *w, struct mb_script_line *line, int member,
+                        int which, const struct side *side)
 {
     const struct mb_write_step *step = w->step;
     enum mb_mpi_blocks shape = step->verb->blocks[which];
@@ -117,7 +117,7 @@ static void append_side(struct mb_writer *w, struct mb_script_line *line, int me
                                     : type);
 }
 
-static void predict(struct mb_writer *w, struct side sides[][2])
+static void predict(struct mb_script_writer *w, struct side sides[][2])
 {
     const struct mb_write_step *step = w->step;
     const enum mb_mpi_blocks *shapes = step->verb->blocks;
@@ -144,7 +144,7 @@ static void predict(struct mb_writer *w, struct side sides[][2])
     }
 }
 
-static void exchange(struct mb_writer *w)
+static void exchange(struct mb_script_writer *w)
 {
     const struct mb_write_step *step = w->step;
     struct side sides[MB_MPI_MOST_RANKS][2];
@@ -165,7 +165,7 @@ static void exchange(struct mb_writer *w)
     }
 }
 
-static void broadcast(struct mb_writer *w)
+static void broadcast(struct mb_script_writer *w)
 {
     const struct mb_write_step *step = w->step;
     const struct mb_write_type *types[MB_MPI_MOST_RANKS] = {0};
@@ -187,7 +187,7 @@ static void broadcast(struct mb_writer *w)
     }
 }
 
-void mb_write_move(struct mb_writer *w)
+void mb_write_move(struct mb_script_writer *w)
 {
     const struct mb_write_step *step = w->step;
     if (has(step, MB_MPI_NEIGHBORS) && step->round == 0)

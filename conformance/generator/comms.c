@@ -13,14 +13,14 @@ static void reorder(struct mb_write_comm *comm, uint64_t seed)
         comm->ranks &= ~(1U << comm->members[--comm->size]);
 }
 
-void mb_write_plan_comms(struct mb_writer *w)
+void mb_write_plan_comms(struct mb_script_writer *w)
 {
     struct mb_write_comm *world = w->comms;
     *world = (struct mb_write_comm){(int)w->program->ranks, .ranks = w->everyone};
     for (int i = 0; i < world->size; i++)
         world->members[i] = i;
     for (int i = 1; i < MB_MPI_COMMS; i++) {
-        const struct mb_mpi_comm *recipe = &w->program->comms[i];
+        const struct mb_mpi_recipe *recipe = &w->program->comms[i];
         w->comms[i] = w->comms[recipe->parent];
         if (recipe->maker >= MB_MAKER_SPLIT)
             reorder(&w->comms[i], recipe->seed);
@@ -36,7 +36,7 @@ static int rank_in(const struct mb_write_comm *comm, int rank)
     return -1;
 }
 
-static void split(struct mb_writer *w, const struct mb_write_comm *parent,
+static void split(struct mb_script_writer *w, const struct mb_write_comm *parent,
                   const struct mb_write_comm *comm)
 {
     for (int i = 0; i < parent->size; i++) {
@@ -46,7 +46,7 @@ static void split(struct mb_writer *w, const struct mb_write_comm *parent,
     }
 }
 
-static void create(struct mb_writer *w, const struct mb_write_comm *parent,
+static void create(struct mb_script_writer *w, const struct mb_write_comm *parent,
                    const struct mb_write_comm *comm, bool members_only)
 {
     struct mb_script_arg all = mb_write_var(w, MB_VAR_GROUP), some = mb_write_var(w, MB_VAR_GROUP);
@@ -65,12 +65,12 @@ static void create(struct mb_writer *w, const struct mb_write_comm *parent,
     CALL(parent->ranks, MPI_Group_free, OUT(some));
 }
 
-struct mb_write_comm mb_write_comm(struct mb_writer *w, uint32_t number)
+struct mb_write_comm mb_write_comm(struct mb_script_writer *w, uint32_t number)
 {
     struct mb_write_comm *comm = &w->comms[number];
     if (comm->handle.kind != MB_ARG_END)
         return *comm;
-    const struct mb_mpi_comm *recipe = &w->program->comms[number];
+    const struct mb_mpi_recipe *recipe = &w->program->comms[number];
     struct mb_write_comm parent = mb_write_comm(w, recipe->parent);
     struct mb_script_arg request;
     comm->handle = mb_write_var(w, MB_VAR_COMM);
@@ -93,7 +93,7 @@ struct mb_write_comm mb_write_comm(struct mb_writer *w, uint32_t number)
     return *comm;
 }
 
-void mb_write_free_comm(struct mb_writer *w, uint32_t number)
+void mb_write_free_comm(struct mb_script_writer *w, uint32_t number)
 {
     struct mb_write_comm *comm = &w->comms[number];
     if (comm->handle.kind != MB_ARG_VAR)
@@ -107,7 +107,7 @@ int mb_write_degree(const struct mb_write_comm *comm)
     return comm->size < 2 ? 1 : 2;
 }
 
-void mb_write_graph(struct mb_writer *w)
+void mb_write_graph(struct mb_script_writer *w)
 {
     struct mb_write_comm *comm = &w->step->comm;
     struct mb_script_arg graph = mb_write_var(w, MB_VAR_COMM);

@@ -95,7 +95,7 @@ bool mb_write_plan_types(struct mb_write_step *step)
     return fits(&step->is, one) && fits(&step->is, other);
 }
 
-static void append_dims(struct mb_writer *w, struct mb_script_line *line,
+static void append_dims(struct mb_script_writer *w, struct mb_script_line *line,
                         const struct mb_typemap_node *node)
 {
     static const char *const ways[] = {"MPI_DISTRIBUTE_NONE", "MPI_DISTRIBUTE_BLOCK",
@@ -122,7 +122,7 @@ static void append_dims(struct mb_writer *w, struct mb_script_line *line,
     APPEND(line, NAME(node->fortran_order ? "MPI_ORDER_FORTRAN" : "MPI_ORDER_C"));
 }
 
-static void append_blocks(struct mb_writer *w, struct mb_script_line *line,
+static void append_blocks(struct mb_script_writer *w, struct mb_script_line *line,
                           const struct mb_typemap_node *node)
 {
     enum mb_typemap_kind kind = node->kind;
@@ -135,7 +135,8 @@ static void append_blocks(struct mb_writer *w, struct mb_script_line *line,
                           node->displs));
 }
 
-static struct mb_script_arg construct(struct mb_writer *w, const struct mb_typemap_node *node,
+static struct mb_script_arg construct(struct mb_script_writer *w,
+                                      const struct mb_typemap_node *node,
                                       const struct mb_script_arg *handles)
 {
     const char *function = mb_write_text(w, "%s%s", mb_typemap_function(node->kind),
@@ -167,7 +168,7 @@ static struct mb_script_arg construct(struct mb_writer *w, const struct mb_typem
     return made;
 }
 
-static void write_type(struct mb_writer *w, struct mb_write_type *type)
+static void write_type(struct mb_script_writer *w, struct mb_write_type *type)
 {
     const struct mb_typemap *map = &type->map;
     struct mb_script_arg handles[MB_TYPEMAP_NODES] = {0};
@@ -186,20 +187,20 @@ static void write_type(struct mb_writer *w, struct mb_write_type *type)
             CALL(ranks, MPI_Type_free, OUT(handles[i]));
 }
 
-void mb_write_types(struct mb_writer *w)
+void mb_write_types(struct mb_script_writer *w)
 {
     write_type(w, &w->step->types[0]);
     write_type(w, &w->step->types[1]);
 }
 
-void mb_write_free_types(struct mb_writer *w)
+void mb_write_free_types(struct mb_script_writer *w)
 {
     for (struct mb_write_type *type = w->step->types; type < w->step->types + 2; type++)
         if (type->derived)
             CALL(w->step->comm.ranks, MPI_Type_free, OUT(type->handle));
 }
 
-void *mb_write_gather(struct mb_writer *w, const struct mb_write_type *type, int times,
+void *mb_write_gather(struct mb_script_writer *w, const struct mb_write_type *type, int times,
                       const unsigned char *base)
 {
     if (!w->answers)

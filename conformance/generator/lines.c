@@ -16,14 +16,14 @@ static void *with_room(void *items, size_t count, size_t size)
     return mb_memory_or_exit(reallocarray(items, 2 * count + 1, size));
 }
 
-void *mb_write_alloc(struct mb_writer *w, size_t len)
+void *mb_write_alloc(struct mb_script_writer *w, size_t len)
 {
     struct mb_script *script = w->script;
     script->owned = with_room(script->owned, script->owned_count, sizeof(void *));
     return script->owned[script->owned_count++] = mb_memory_or_exit(malloc(len + 1));
 }
 
-const char *mb_write_text(struct mb_writer *w, const char *format, ...)
+const char *mb_write_text(struct mb_script_writer *w, const char *format, ...)
 {
     char *text = mb_write_alloc(w, MB_SCRIPT_NAME);
     va_list args;
@@ -33,7 +33,7 @@ const char *mb_write_text(struct mb_writer *w, const char *format, ...)
     return text;
 }
 
-struct mb_script_arg mb_write_var(struct mb_writer *w, enum mb_var_kind kind)
+struct mb_script_arg mb_write_var(struct mb_script_writer *w, enum mb_var_kind kind)
 {
     struct mb_script *script = w->script;
     script->vars = with_room(script->vars, script->var_count, sizeof *script->vars);
@@ -41,8 +41,8 @@ struct mb_script_arg mb_write_var(struct mb_writer *w, enum mb_var_kind kind)
     return (struct mb_script_arg){MB_ARG_VAR, .var = (int)script->var_count++};
 }
 
-struct mb_script_arg mb_write_array(struct mb_writer *w, enum mb_arg_kind kind, int64_t count,
-                                    const int64_t *values)
+struct mb_script_arg mb_write_array(struct mb_script_writer *w, enum mb_arg_kind kind,
+                                    int64_t count, const int64_t *values)
 {
     struct mb_script_arg *items = mb_write_alloc(w, count * sizeof *items);
     for (int64_t i = 0; i < count; i++)
@@ -59,8 +59,8 @@ void mb_write_append(struct mb_script_line *line, const struct mb_script_arg *ar
         *end++ = *args++;
 }
 
-struct mb_script_line *mb_write_call(struct mb_writer *w, unsigned ranks, const char *function,
-                                     const struct mb_script_arg *args)
+struct mb_script_line *mb_write_call(struct mb_script_writer *w, unsigned ranks,
+                                     const char *function, const struct mb_script_arg *args)
 {
     struct mb_script *script = w->script;
     script->lines = with_room(script->lines, script->line_count, sizeof *script->lines);
@@ -70,13 +70,13 @@ struct mb_script_line *mb_write_call(struct mb_writer *w, unsigned ranks, const 
     return line;
 }
 
-void mb_write_expect(struct mb_writer *w, unsigned ranks, const char *check,
+void mb_write_expect(struct mb_script_writer *w, unsigned ranks, const char *check,
                      struct mb_script_arg seen, int64_t expected)
 {
     mb_write_call(w, ranks, check, ARGS(seen, NUMBER(expected)))->kind = MB_LINE_EXPECT;
 }
 
-int mb_write_choice(const struct mb_writer *w, int salt, int bound)
+int mb_write_choice(const struct mb_script_writer *w, int salt, int bound)
 {
     return (int)(mb_random_mix((uint64_t)w->step->is.seed << 32 | (uint32_t)salt) % bound);
 }
@@ -88,8 +88,9 @@ static int64_t aligned(int64_t len)
     return (len + 15) / 16 * 16;
 }
 
-struct mb_write_buffer mb_write_place(struct mb_writer *w, int rank, struct mb_script_arg memory,
-                                      int64_t at, struct mb_typemap_span span)
+struct mb_write_buffer mb_write_place(struct mb_script_writer *w, int rank,
+                                      struct mb_script_arg memory, int64_t at,
+                                      struct mb_typemap_span span)
 {
     int64_t before = MB_SCRIPT_MARGIN + aligned(span.low < 0 ? -span.low : 0);
     struct mb_write_buffer buffer = {rank, memory, memory};
@@ -105,7 +106,7 @@ struct mb_write_buffer mb_write_place(struct mb_writer *w, int rank, struct mb_s
     return buffer;
 }
 
-struct mb_write_buffer *mb_write_buffer(struct mb_writer *w, int rank, int memory,
+struct mb_write_buffer *mb_write_buffer(struct mb_script_writer *w, int rank, int memory,
                                         struct mb_typemap_span span, const char *check)
 {
     struct mb_write_step *step = w->step;
@@ -130,7 +131,7 @@ void mb_script_fill(const struct mb_script_line *line, int rank, unsigned char *
         bytes[i] = (unsigned char)((uint32_t)(i + 1) * factor >> 24);
 }
 
-static struct mb_script_line *buffer_line(struct mb_writer *w, enum mb_line_kind kind,
+static struct mb_script_line *buffer_line(struct mb_script_writer *w, enum mb_line_kind kind,
                                           const char *name, const struct mb_write_buffer *buffer)
 {
     struct mb_script_line *line =
@@ -139,7 +140,7 @@ static struct mb_script_line *buffer_line(struct mb_writer *w, enum mb_line_kind
     return line;
 }
 
-void mb_write_fill(struct mb_writer *w, const struct mb_write_buffer *buffer)
+void mb_write_fill(struct mb_script_writer *w, const struct mb_write_buffer *buffer)
 {
     struct mb_script_line *line = buffer_line(w, MB_LINE_FILL, "fill", buffer);
     APPEND(line, NUMBER(4 * buffer->start.var + 1000 * w->step->number + w->step->round));
@@ -147,7 +148,7 @@ void mb_write_fill(struct mb_writer *w, const struct mb_write_buffer *buffer)
         mb_script_fill(line, buffer->rank, buffer->image);
 }
 
-void mb_write_repeat(struct mb_writer *w, const struct mb_write_buffer *buffer,
+void mb_write_repeat(struct mb_script_writer *w, const struct mb_write_buffer *buffer,
                      const void *elements, size_t count)
 {
     struct mb_script_line *line = buffer_line(w, MB_LINE_REPEAT, "repeat", buffer);
@@ -163,8 +164,8 @@ void mb_write_repeat(struct mb_writer *w, const struct mb_write_buffer *buffer,
         mb_script_fill(line, buffer->rank, buffer->image);
 }
 
-void mb_write_operands(struct mb_writer *w, const struct mb_write_buffer *buffer, int contributor,
-                       int contributors)
+void mb_write_operands(struct mb_script_writer *w, const struct mb_write_buffer *buffer,
+                       int contributor, int contributors)
 {
     const struct mb_write_step *step = w->step;
     struct mb_reduce_operands operands = {mb_mpi_step_op(&step->is), mb_mpi_step_basic(&step->is),
@@ -187,7 +188,7 @@ void mb_write_operands(struct mb_writer *w, const struct mb_write_buffer *buffer
     mb_write_repeat(w, buffer, elements, count);
 }
 
-void mb_write_check(struct mb_writer *w, const struct mb_write_buffer *buffer)
+void mb_write_check(struct mb_script_writer *w, const struct mb_write_buffer *buffer)
 {
     if (buffer->check == NULL)
         return;
@@ -196,7 +197,7 @@ void mb_write_check(struct mb_writer *w, const struct mb_write_buffer *buffer)
     line->cut = buffer->cut;
 }
 
-void mb_write_checks(struct mb_writer *w)
+void mb_write_checks(struct mb_script_writer *w)
 {
     for (int i = 0; i < w->step->buffer_count; i++)
         mb_write_check(w, &w->step->buffers[i]);

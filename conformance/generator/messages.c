@@ -4,7 +4,7 @@
 /* Every round of every step, with room to spare for the library's own use. */
 #define ATTACHED (4 * MB_MPI_MOST_STEPS * MB_MPI_MOST_BUFFERED)
 
-static struct mb_write_buffer *filled(struct mb_writer *w, int member, int memory,
+static struct mb_write_buffer *filled(struct mb_script_writer *w, int member, int memory,
                                       const struct mb_write_type *type, const char *check)
 {
     struct mb_write_buffer *buffer = mb_write_buffer(
@@ -18,7 +18,7 @@ static struct mb_script_arg source_of(const struct mb_write_step *step, int sour
     return step->is.any_source ? NAME("MPI_ANY_SOURCE") : NUMBER(source);
 }
 
-static void expect_status(struct mb_writer *w, int member, int source,
+static void expect_status(struct mb_script_writer *w, int member, int source,
                           const struct mb_write_type *type)
 {
     const struct mb_write_step *step = w->step;
@@ -33,7 +33,7 @@ static void expect_status(struct mb_writer *w, int member, int source,
 }
 
 /* Side 0 sends, and side 1 receives. */
-static struct mb_script_line *transfer(struct mb_writer *w, const char *function, int side,
+static struct mb_script_line *transfer(struct mb_script_writer *w, const char *function, int side,
                                        int partitions)
 {
     const struct mb_write_step *step = w->step;
@@ -48,7 +48,7 @@ static struct mb_script_line *transfer(struct mb_writer *w, const char *function
     return line;
 }
 
-static void attach(struct mb_writer *w)
+static void attach(struct mb_script_writer *w)
 {
     w->attacher = w->step;
     w->attached = mb_write_var(w, MB_VAR_MEMORY);
@@ -56,10 +56,10 @@ static void attach(struct mb_writer *w)
     CALL(w->everyone, MPI_Buffer_attach, w->attached, NUMBER(ATTACHED));
 }
 
-void mb_write_message(struct mb_writer *w)
+void mb_write_message(struct mb_script_writer *w)
 {
     struct mb_write_step *step = w->step;
-    enum mb_mpi_form form = step->is.form;
+    enum mb_step_form form = step->is.form;
     if (step->verb->traits & MB_MPI_BUFFERED && w->attacher == NULL)
         attach(w);
     struct mb_write_buffer *from = filled(w, step->root, 0, &step->types[0], "data.send_buffer");
@@ -83,7 +83,7 @@ void mb_write_message(struct mb_writer *w)
              step->requests[1]);
 }
 
-static void receive(struct mb_writer *w)
+static void receive(struct mb_script_writer *w)
 {
     const struct mb_write_step *step = w->step;
     const struct mb_write_type *type = &step->types[1];
@@ -105,7 +105,7 @@ static void receive(struct mb_writer *w)
     APPEND(transfer(w, mb_write_function(w, "Recv", MB_MPI_BLOCKING), 1, 1), OUT(step->status));
 }
 
-void mb_write_message_end(struct mb_writer *w)
+void mb_write_message_end(struct mb_script_writer *w)
 {
     const struct mb_write_step *step = w->step;
     if (step->is.via != MB_VIA_POSTED)
@@ -128,7 +128,7 @@ static int shift_source(const struct mb_write_step *step, int member)
     return (member + step->comm.size + step->root - step->peer) % step->comm.size;
 }
 
-void mb_write_shift(struct mb_writer *w)
+void mb_write_shift(struct mb_script_writer *w)
 {
     struct mb_write_step *step = w->step;
     int size = step->comm.size;
@@ -158,7 +158,7 @@ void mb_write_shift(struct mb_writer *w)
     }
 }
 
-void mb_write_shift_end(struct mb_writer *w)
+void mb_write_shift_end(struct mb_script_writer *w)
 {
     mb_write_wait(w, 1);
     for (int i = 0; i < w->step->comm.size; i++)

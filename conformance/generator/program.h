@@ -15,7 +15,7 @@ enum {
 };
 
 enum mb_mpi_area { MB_MPI_MESSAGE, MB_MPI_SHIFT, MB_MPI_MOVE, MB_MPI_REDUCTION, MB_MPI_ACCESS };
-enum mb_mpi_form { MB_MPI_BLOCKING, MB_MPI_NONBLOCKING, MB_MPI_PERSISTENT, MB_MPI_PARTITIONED };
+enum mb_step_form { MB_MPI_BLOCKING, MB_MPI_NONBLOCKING, MB_MPI_PERSISTENT, MB_MPI_PARTITIONED };
 enum mb_mpi_via { MB_VIA_POSTED, MB_VIA_RECV, MB_VIA_PROBE, MB_VIA_MPROBE, MB_VIAS };
 enum mb_mpi_sync { MB_SYNC_FENCE, MB_SYNC_PSCW, MB_SYNC_LOCK, MB_SYNC_LOCK_ALL, MB_SYNCS };
 enum mb_mpi_flavor { MB_FLAVOR_CREATE, MB_FLAVOR_ALLOCATE, MB_FLAVOR_DYNAMIC, MB_FLAVORS };
@@ -53,7 +53,7 @@ enum mb_mpi_trait {
 struct mb_mpi_verb {
     const char *name; /* of the blocking form, without "MPI_" */
     enum mb_mpi_area area;
-    enum mb_mpi_form last_form;
+    enum mb_step_form last_form;
     unsigned traits;
     enum mb_mpi_blocks blocks[2]; /* sent and received */
 };
@@ -92,7 +92,7 @@ struct mb_mpi_step {
     uint32_t seed;
 };
 
-struct mb_mpi_comm {
+struct mb_mpi_recipe {
     uint32_t maker;
     uint32_t parent;
     uint32_t seed;
@@ -101,7 +101,7 @@ struct mb_mpi_comm {
 struct mb_mpi_program {
     uint32_t ranks;
     uint32_t count;
-    struct mb_mpi_comm comms[MB_MPI_COMMS]; /* the first is MPI_COMM_WORLD */
+    struct mb_mpi_recipe comms[MB_MPI_COMMS]; /* the first is MPI_COMM_WORLD */
     struct {
         uint32_t flavor, comm;
         uint32_t unit; /* as a power of two */

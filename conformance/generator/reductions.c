@@ -8,7 +8,7 @@ struct shares {
     int64_t total;
 };
 
-static struct shares share_out(const struct mb_writer *w)
+static struct shares share_out(const struct mb_script_writer *w)
 {
     const struct mb_write_step *step = w->step;
     enum mb_mpi_blocks shape = step->verb->blocks[0];
@@ -23,7 +23,7 @@ static struct shares share_out(const struct mb_writer *w)
 }
 
 /* Combine the operands of the first so many members, in rank order. */
-static const void *combine(struct mb_writer *w, struct mb_write_buffer *const *operands,
+static const void *combine(struct mb_script_writer *w, struct mb_write_buffer *const *operands,
                            int members, int64_t first, int64_t count)
 {
     const struct mb_mpi_step *step = &w->step->is;
@@ -43,7 +43,7 @@ static const void *combine(struct mb_writer *w, struct mb_write_buffer *const *o
     return result;
 }
 
-static void predict(struct mb_writer *w, const struct shares *shares,
+static void predict(struct mb_script_writer *w, const struct shares *shares,
                     struct mb_write_buffer *const *in, struct mb_write_buffer *const *out)
 {
     const struct mb_write_step *step = w->step;
@@ -59,8 +59,9 @@ static void predict(struct mb_writer *w, const struct shares *shares,
             memcpy(out[i]->base, results[i], shares->count[i] * step->types[0].shape.extent);
 }
 
-static struct mb_write_buffer *result_buffer(struct mb_writer *w, const struct shares *shares,
-                                             int member, struct mb_write_buffer *operands)
+static struct mb_write_buffer *result_buffer(struct mb_script_writer *w,
+                                             const struct shares *shares, int member,
+                                             struct mb_write_buffer *operands)
 {
     const struct mb_write_step *step = w->step;
     int64_t len = shares->count[member] * step->types[0].shape.extent;
@@ -78,7 +79,7 @@ static struct mb_write_buffer *result_buffer(struct mb_writer *w, const struct s
     return buffer;
 }
 
-void mb_write_reduction(struct mb_writer *w)
+void mb_write_reduction(struct mb_script_writer *w)
 {
     const struct mb_write_step *step = w->step;
     int size = step->comm.size;

@@ -2,7 +2,7 @@
 #include "conformance/generator/writer.h"
 #include <ctype.h>
 
-const char *mb_write_function(struct mb_writer *w, const char *verb, enum mb_mpi_form form)
+const char *mb_write_function(struct mb_script_writer *w, const char *verb, enum mb_step_form form)
 {
     const char *prefix = form == MB_MPI_PARTITIONED             ? "P"
                          : form != MB_MPI_NONBLOCKING           ? ""
@@ -13,10 +13,10 @@ const char *mb_write_function(struct mb_writer *w, const char *verb, enum mb_mpi
                          w->step->is.large ? "_c" : "");
 }
 
-void mb_write_issue(struct mb_writer *w, struct mb_script_line *line, int which)
+void mb_write_issue(struct mb_script_writer *w, struct mb_script_line *line, int which)
 {
     struct mb_write_step *step = w->step;
-    enum mb_mpi_form form = step->is.form;
+    enum mb_step_form form = step->is.form;
     if (form == MB_MPI_BLOCKING && which == 1)
         return;
     if (step->requests[which].kind == MB_ARG_END)
@@ -30,14 +30,14 @@ void mb_write_issue(struct mb_writer *w, struct mb_script_line *line, int which)
     w->script->line_count -= form >= MB_MPI_PERSISTENT && step->round > 0;
 }
 
-void mb_write_start(struct mb_writer *w, int which)
+void mb_write_start(struct mb_script_writer *w, int which)
 {
     struct mb_write_step *step = w->step;
     if (step->is.form >= MB_MPI_PERSISTENT && step->requesting[which] != 0)
         CALL(step->requesting[which], MPI_Start, OUT(step->requests[which]));
 }
 
-void mb_write_wait(struct mb_writer *w, int which)
+void mb_write_wait(struct mb_script_writer *w, int which)
 {
     struct mb_write_step *step = w->step;
     unsigned ranks = step->requesting[which];

@@ -7,14 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void wait_for_collective(struct mb_writer *w)
+static void wait_for_collective(struct mb_script_writer *w)
 {
     mb_write_wait(w, 1);
 }
 
 static const struct area {
-    void (*begin)(struct mb_writer *w);
-    void (*end)(struct mb_writer *w);
+    void (*begin)(struct mb_script_writer *w);
+    void (*end)(struct mb_script_writer *w);
 } areas[] = {
     [MB_MPI_MESSAGE] = {mb_write_message, mb_write_message_end},
     [MB_MPI_SHIFT] = {mb_write_shift, mb_write_shift_end},
@@ -48,7 +48,7 @@ static int64_t bytes_of(const struct mb_write_step *step)
     return step->types[0].items * step->types[0].shape.size;
 }
 
-static bool plan(struct mb_writer *w, int number)
+static bool plan(struct mb_script_writer *w, int number)
 {
     struct mb_write_step *step = w->step = &w->steps[number];
     step->is = w->program->steps[number];
@@ -76,7 +76,7 @@ static bool is_derived(const struct mb_write_step *step)
     return step->types[0].derived || step->types[1].derived;
 }
 
-static void name_uses(const struct mb_writer *w, FILE *to)
+static void name_uses(const struct mb_script_writer *w, FILE *to)
 {
     const struct mb_write_step *step = w->step;
     enum mb_mpi_area area = step->verb->area;
@@ -129,7 +129,7 @@ static const char *op_name(const struct mb_mpi_step *step)
     return mb_mpi_step_op(step) == MB_MPI_USER_OP ? "user" : mb_reduce_name(mb_mpi_step_op(step));
 }
 
-static void name_variant(const struct mb_writer *w, FILE *to)
+static void name_variant(const struct mb_script_writer *w, FILE *to)
 {
     static const char *const forms[] = {"blocking", "nonblocking", "persistent", "partitioned"};
     static const char *const vias[] = {"posted", "recv", "probe", "mprobe"};
@@ -157,7 +157,7 @@ static void name_variant(const struct mb_writer *w, FILE *to)
 }
 
 /* A shrunken step has only what its failure needs, so the rarest of that is what to avoid. */
-static void name_kind(const struct mb_writer *w, FILE *to)
+static void name_kind(const struct mb_script_writer *w, FILE *to)
 {
     const struct mb_write_step *step = w->step;
     const struct mb_mpi_step *is = &step->is;
@@ -192,8 +192,8 @@ static void name_kind(const struct mb_writer *w, FILE *to)
         fprintf(to, "size=%" PRId64 ".. ", bytes_of(step) / 2);
 }
 
-static void name(const struct mb_writer *w, char text[MB_SCRIPT_NAME],
-                 void (*print)(const struct mb_writer *, FILE *))
+static void name(const struct mb_script_writer *w, char text[MB_SCRIPT_NAME],
+                 void (*print)(const struct mb_script_writer *, FILE *))
 {
     FILE *to = mb_memory_or_exit(fmemopen(text, MB_SCRIPT_NAME - 1, "w"));
     print(w, to);
@@ -204,7 +204,7 @@ static void name(const struct mb_writer *w, char text[MB_SCRIPT_NAME],
 
 /* ---- The order of events ---- */
 
-static void begin(struct mb_writer *w, struct mb_write_step *step)
+static void begin(struct mb_script_writer *w, struct mb_write_step *step)
 {
     w->step = step;
     step->comm = mb_write_comm(w, step->is.comm);
@@ -221,7 +221,7 @@ static void begin(struct mb_writer *w, struct mb_write_step *step)
     step->pending = areas[step->verb->area].end != NULL;
 }
 
-static bool comm_is_in_use(const struct mb_writer *w, uint32_t comm)
+static bool comm_is_in_use(const struct mb_script_writer *w, uint32_t comm)
 {
     for (uint32_t i = 0; i < w->program->count; i++)
         if (w->steps[i].pending && w->steps[i].is.comm == comm)
@@ -229,7 +229,7 @@ static bool comm_is_in_use(const struct mb_writer *w, uint32_t comm)
     return false;
 }
 
-static void end(struct mb_writer *w, struct mb_write_step *step)
+static void end(struct mb_script_writer *w, struct mb_write_step *step)
 {
     const struct area *area = &areas[step->verb->area];
     w->step = step;
@@ -254,7 +254,7 @@ static void end(struct mb_writer *w, struct mb_write_step *step)
 }
 
 /* The latest first, since a blocking send that has just begun may be waiting for its receive. */
-static void end_those_due(struct mb_writer *w, int next)
+static void end_those_due(struct mb_script_writer *w, int next)
 {
     mb_write_close_epoch(w);
     for (int i = (int)w->program->count - 1; i >= 0; i--)
@@ -262,7 +262,7 @@ static void end_those_due(struct mb_writer *w, int next)
             end(w, &w->steps[i]);
 }
 
-static void write_steps(struct mb_writer *w)
+static void write_steps(struct mb_script_writer *w)
 {
     for (struct mb_write_step *step = w->steps; step < w->steps + w->program->count; step++) {
         if (!w->script->steps[step->number].sound)
@@ -284,7 +284,7 @@ static void write_steps(struct mb_writer *w)
 struct mb_script *mb_script_of(const struct mb_mpi_program *program, bool answers)
 {
     struct mb_script *script = mb_memory_or_exit(calloc(1, sizeof *script));
-    struct mb_writer *w = mb_memory_or_exit(calloc(1, sizeof *w));
+    struct mb_script_writer *w = mb_memory_or_exit(calloc(1, sizeof *w));
     w->program = program;
     w->script = script;
     w->answers = answers;

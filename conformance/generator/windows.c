@@ -8,12 +8,12 @@ static bool has(const struct mb_write_step *step, unsigned traits)
     return (step->verb->traits & traits) != 0;
 }
 
-static bool is_access(const struct mb_writer *w, const struct mb_write_step *step)
+static bool is_access(const struct mb_script_writer *w, const struct mb_write_step *step)
 {
     return w->script->steps[step->number].sound && step->verb->area == MB_MPI_ACCESS;
 }
 
-static void fill(struct mb_writer *w, const struct mb_write_buffer *buffer, int contributor)
+static void fill(struct mb_script_writer *w, const struct mb_write_buffer *buffer, int contributor)
 {
     if (has(w->step, MB_MPI_COMBINES | MB_MPI_COMPARES))
         mb_write_operands(w, buffer, contributor, (int)w->step->is.repeats + 2);
@@ -22,7 +22,7 @@ static void fill(struct mb_writer *w, const struct mb_write_buffer *buffer, int 
 }
 
 /* Returns where the last one ends. */
-static int64_t place_regions(struct mb_writer *w, int64_t at)
+static int64_t place_regions(struct mb_script_writer *w, int64_t at)
 {
     for (struct mb_write_step *step = w->step; step < w->steps + w->program->count; step++) {
         if (!is_access(w, step))
@@ -37,7 +37,7 @@ static int64_t place_regions(struct mb_writer *w, int64_t at)
     return at;
 }
 
-static void fill_regions(struct mb_writer *w)
+static void fill_regions(struct mb_script_writer *w)
 {
     struct mb_write_step *first = w->step;
     for (; w->step < w->steps + w->program->count; w->step++)
@@ -47,7 +47,7 @@ static void fill_regions(struct mb_writer *w)
 }
 
 /* type is that of the lock, or NULL to unlock. */
-static void lock_own(struct mb_writer *w, const char *type)
+static void lock_own(struct mb_script_writer *w, const char *type)
 {
     const struct mb_write_comm *comm = &w->step->comm;
     for (int i = 0; i < comm->size; i++) {
@@ -59,12 +59,12 @@ static void lock_own(struct mb_writer *w, const char *type)
     }
 }
 
-static int64_t window_start(const struct mb_writer *w)
+static int64_t window_start(const struct mb_script_writer *w)
 {
     return w->program->window.flavor == MB_FLAVOR_ALLOCATE ? 0 : 16 * w->program->window.skew;
 }
 
-static void make_window(struct mb_writer *w)
+static void make_window(struct mb_script_writer *w)
 {
     const struct mb_write_comm *comm = &w->step->comm;
     enum mb_mpi_flavor flavor = w->program->window.flavor;
@@ -100,7 +100,7 @@ static void make_window(struct mb_writer *w)
          comm->handle);
 }
 
-static void open_epoch(struct mb_writer *w)
+static void open_epoch(struct mb_script_writer *w)
 {
     const struct mb_write_comm *comm = &w->step->comm;
     enum mb_mpi_sync sync = w->step->is.sync;
@@ -121,7 +121,7 @@ static void open_epoch(struct mb_writer *w)
     }
 }
 
-void mb_write_close_epoch(struct mb_writer *w)
+void mb_write_close_epoch(struct mb_script_writer *w)
 {
     if (w->epoch == NULL)
         return;
@@ -155,7 +155,7 @@ void mb_write_close_epoch(struct mb_writer *w)
     w->epoch = NULL;
 }
 
-void mb_write_free_window(struct mb_writer *w)
+void mb_write_free_window(struct mb_script_writer *w)
 {
     if (w->last_access == NULL)
         return;
@@ -169,7 +169,7 @@ struct access {
     struct mb_write_buffer *origin, *compare, *result;
 };
 
-static struct access prepare(struct mb_writer *w, int rank)
+static struct access prepare(struct mb_script_writer *w, int rank)
 {
     const struct mb_write_step *step = w->step;
     struct mb_typemap_span span = mb_typemap_span(&step->types[0].map, step->types[0].items);
@@ -195,7 +195,7 @@ static struct access prepare(struct mb_writer *w, int rank)
     return access;
 }
 
-static void predict(struct mb_writer *w, const struct access *access)
+static void predict(struct mb_script_writer *w, const struct access *access)
 {
     const struct mb_write_step *step = w->step;
     const struct mb_write_type *near = &step->types[0], *far = &step->types[1];
@@ -213,7 +213,7 @@ static void predict(struct mb_writer *w, const struct access *access)
     mb_write_scatter(far, 1, has(step, MB_MPI_COMBINES) ? held : given, target);
 }
 
-static void issue(struct mb_writer *w, unsigned ranks, const struct access *access)
+static void issue(struct mb_script_writer *w, unsigned ranks, const struct access *access)
 {
     struct mb_write_step *step = w->step;
     bool counted = !has(step, MB_MPI_ONE_ELEMENT);
@@ -244,7 +244,7 @@ static void issue(struct mb_writer *w, unsigned ranks, const struct access *acce
 
 /* Updates from one origin keep their order. Those that commute and fetch nothing may come from
  * several. */
-static void access_once(struct mb_writer *w)
+static void access_once(struct mb_script_writer *w)
 {
     const struct mb_write_step *step = w->step;
     bool commutes = !has(step, MB_MPI_READS) && mb_mpi_step_op(&step->is) != MB_REDUCE_REPLACE;
@@ -264,7 +264,7 @@ static void access_once(struct mb_writer *w)
         CALL(1U << rank, MPI_Win_flush, NUMBER(step->peer), w->window);
 }
 
-void mb_write_access(struct mb_writer *w)
+void mb_write_access(struct mb_script_writer *w)
 {
     struct mb_write_step *step = w->step;
     if (w->last_access == NULL)
