@@ -20,7 +20,7 @@ void mb_write_plan_comms(struct mb_script_writer *w)
     for (int i = 0; i < world->size; i++)
         world->members[i] = i;
     for (int i = 1; i < MB_MPI_COMMS; i++) {
-        const struct mb_mpi_recipe *recipe = &w->program->comms[i];
+        const struct mb_program_comm *recipe = &w->program->comms[i];
         w->comms[i] = w->comms[recipe->parent];
         if (recipe->maker >= MB_MAKER_SPLIT)
             reorder(&w->comms[i], recipe->seed);
@@ -70,7 +70,7 @@ struct mb_write_comm mb_write_comm(struct mb_script_writer *w, uint32_t number)
     struct mb_write_comm *comm = &w->comms[number];
     if (comm->handle.kind != MB_ARG_END)
         return *comm;
-    const struct mb_mpi_recipe *recipe = &w->program->comms[number];
+    const struct mb_program_comm *recipe = &w->program->comms[number];
     struct mb_write_comm parent = mb_write_comm(w, recipe->parent);
     struct mb_script_arg request;
     comm->handle = mb_write_var(w, MB_VAR_COMM);

@@ -92,7 +92,7 @@ struct mb_mpi_step {
     uint32_t seed;
 };
 
-struct mb_mpi_recipe {
+struct mb_program_comm {
     uint32_t maker;
     uint32_t parent;
     uint32_t seed;
@@ -101,7 +101,7 @@ struct mb_mpi_recipe {
 struct mb_mpi_program {
     uint32_t ranks;
     uint32_t count;
-    struct mb_mpi_recipe comms[MB_MPI_COMMS]; /* the first is MPI_COMM_WORLD */
+    struct mb_program_comm comms[MB_MPI_COMMS]; /* the first is MPI_COMM_WORLD */
     struct {
         uint32_t flavor, comm;
         uint32_t unit; /* as a power of two */
