@@ -79,10 +79,11 @@ static void try_displaced(struct mb_case *c, unsigned kinds)
 {
     for (struct sweep s = {c, kinds, .forms = ALL_FORMS}; coll_next(&s);) {
         for (int layout = 0; layout < MB_LAYOUTS; layout++) {
-            for (int i = 0; i < (s.function.large ? 2 : 4) && !coll_starts_at_origin(layout); i++) {
+            for (int i = 0; i < (s.function.large ? 4 : 6) && !coll_starts_at_origin(layout); i++) {
                 enum size size = i % 2 ? SIZE_FEW + coll_deal(&s, 2) : SIZE_KILO + coll_deal(&s, 3);
-                struct trial t = coll_dealt(&s, COMM_FIRST, i < 3 ? 2 : 3 + layout % 2, size);
-                coll_use_user_op(&s, &t, OP_COMMUTING + (i + layout) / 2 % 2);
+                struct trial t = coll_dealt(&s, COMM_FIRST, i < 4 ? 2 : 3 + layout % 2, size);
+                coll_use_user_op(&s, &t, OP_COMMUTING + (i < 4 ? i / 2 : layout / 2 % 2));
+                t.root = i < 4 && !s.function.large ? 1 : t.root;
                 t.layout = layout;
                 coll_try(&s, t);
             }
