@@ -139,6 +139,10 @@ include bench/benches/Makefile.mk
 include bench/rank/Makefile.mk
 include bench/runner/Makefile.mk
 include bench/tools/Makefile.mk
+include accept/Makefile.mk
+include accept/rank/Makefile.mk
+include accept/report/Makefile.mk
+include accept/runner/Makefile.mk
 include cli/Makefile.mk
 include docs/Makefile.mk
 include examples/Makefile.mk

@@ -1,4 +1,5 @@
-matchbench_SOURCES += %D%/bench.c %D%/bench_table.c %D%/bench_table.h %D%/certify.c \
+matchbench_SOURCES += %D%/accept.c %D%/accept_print.c %D%/accept_print.h \
+	%D%/bench.c %D%/bench_table.c %D%/bench_table.h %D%/certify.c \
 	%D%/certify_print.c %D%/certify_print.h %D%/command.h %D%/compare.c %D%/environment.c \
 	%D%/environment.h %D%/figures.c %D%/figures.h %D%/info.c %D%/main.c %D%/options.c \
 	%D%/options.h %D%/rank.c %D%/report.c %D%/run.c %D%/selftest.c %D%/shared.c %D%/shared.h \

@@ -1,4 +1,4 @@
 noinst_PROGRAMS += %D%/ring
 %C%_ring_LDADD = libmatchbench.la
 exampledir = $(docdir)/examples
-dist_example_DATA = %D%/ring.c
+dist_example_DATA = %D%/accept.sbatch %D%/modulefile %D%/ring.c

@@ -12,6 +12,8 @@
 #define MB_JOB_MAX_RANKS 4096
 #define MB_DEFAULT_TIMEOUT 3 /* seconds, unless MB_TIMEOUT is set */
 
+struct mb_agents;
+
 /* How ranks are started here, from the command line. NULL and 0 mean the default. */
 struct mb_site {
     const char *launcher; /* --launcher */
@@ -19,6 +21,13 @@ struct mb_site {
     const char *device;   /* --device */
     double timeout;       /* --timeout: seconds with no step on any rank that count as a hang */
     json_t *settings;     /* --with: the variables that launchers and ranks get, by name */
+
+    /* For jobs on chosen hosts, each of which gets the same number of ranks. */
+    const char
+        *hosts; /* names with commas between, for {hosts}; a shell needs no quotes for them */
+    int host_count;
+    struct mb_agents *agents; /* that start the ranks in place of the launcher */
+    uint64_t patience;        /* seconds for MB_LAUNCH_TIMEOUT, and for opening the target */
 };
 
 /* The timeout in seconds that jobs on this site get. */

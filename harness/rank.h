@@ -38,7 +38,10 @@ typedef mb_status mb_rank_wrap_fn(mb_ep *ep, const char *layer);
  * this program, where it can describe its host with hwloc. */
 int mb_monitor_main(int argc, mb_status (*find_program)(struct mb_path *));
 
-/* The main() of that program. wrap may be NULL. */
+/* Be an agent, which starts monitors on its host for as long as the supervisor lives. */
+int mb_agent_main(int argc);
+
+/* The main() of a rank's program. wrap may be NULL. */
 int mb_rank_main(int argc, const char *const *argv, mb_rank_wrap_fn *wrap);
 
 /* The rank's endpoint; NULL after mb_rank_close(). */

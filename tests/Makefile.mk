@@ -8,6 +8,7 @@ shell_tests = %D%/allocation.sh %D%/bench-device.sh %D%/bench-failures.sh %D%/be
 	%D%/release-results.sh %D%/report-directories.sh %D%/report-verdicts.sh %D%/report.sh \
 	%D%/reproducers.sh %D%/restricted-host.sh %D%/run.sh %D%/selftest.sh %D%/slurm.sh \
 	%D%/usage.sh %D%/variant-keys.sh %D%/waivers.sh
+shell_tests += %D%/accept-slurm.sh %D%/accept.sh
 shell_tests += %D%/decisions.sh %D%/rank-program.sh %D%/stacks.sh
 TESTS += $(shell_tests)
 EXTRA_DIST += $(shell_tests) %D%/bench-common.sh %D%/common.sh %D%/fuzz %D%/leaks.supp \

@@ -2,7 +2,7 @@
 # The tree keeps the layout that docs/architecture.md draws. Unit tests may include anything.
 # shellcheck source=tests/common.sh
 . "${top_srcdir:?}/tests/common.sh"
-folders=(bench cli conformance harness impl results support tests)
+folders=(accept bench cli conformance harness impl results support tests)
 
 # Each check prints the breaches under the current folder.
 
@@ -78,7 +78,8 @@ expect mb_twin tags_defined_twice
 expect support crowded_folders
 
 cd "$top_srcdir"
-may_include cli bench conformance harness results support
+may_include cli accept bench conformance harness results support
+may_include accept conformance harness results support
 may_include bench harness results support
 may_include conformance harness results support impl/transport/ofi
 may_include harness results support impl/runtime

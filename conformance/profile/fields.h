@@ -9,7 +9,8 @@ struct mb_profile {
     int hosts;
     json_t
         *about; /* "name", "origin", and if given "description", "device", "areas" and "settings" */
-    json_t *rules; /* names */
+    json_t *of_hosts; /* the keys of [hosts] */
+    json_t *rules;    /* names */
     /* Each "bench", "params", "unit", "at_most" or "at_least", and "line". Perhaps "target", and
      * "own_engine" for a collective whose engine is not given. */
     json_t *limits;

@@ -1,5 +1,6 @@
 /* The meaning of a profile's sections, and the keys of [profile] and [require]. */
 #include "conformance/profile/parser.h"
+#include "results/record/unit.h"
 #include "support/globs.h"
 #include "support/ini.h"
 #include "support/json.h"
@@ -96,6 +97,46 @@ static const struct mb_profile_key require_keys[] = {
     {NULL},
 };
 
+static mb_status read_alike(struct mb_parser *parser, const char *key, const char *value)
+{
+    return mb_parser_choose("property", value,
+                            MB_WORDS("kernel", "system", "bios", "cpu", "memory", "memlock",
+                                     "library", "settings", "state", "rate", "mtu", "driver",
+                                     "firmware"),
+                            mb_json_group(parser->item, key));
+}
+
+static mb_status read_line_rate(struct mb_parser *parser, const char *key, const char *value)
+{
+    double share;
+    const char *unit;
+    if (mb_unit_parse(value, &share, &unit) != MB_OK || strcmp(unit, "%") != 0 || share <= 0 ||
+        share > 100)
+        return mb_fail(MB_ERR_ARG, "line rate is a share such as 90%%, not '%.60s'", value);
+    return mb_parser_store(parser->item, key, json_real(share));
+}
+
+static mb_status read_port_errors(struct mb_parser *parser, const char *key, const char *value)
+{
+    uint64_t count;
+    if (!mb_text_parse_size(value, &count) || count > INT32_MAX)
+        return mb_fail(MB_ERR_ARG, "port errors is a count such as 0, not '%.60s'", value);
+    return mb_parser_store(parser->item, key, json_integer((json_int_t)count));
+}
+
+static const struct mb_profile_key hosts_keys[] = {
+    {"alike", read_alike},
+    {"kernel", mb_parser_text},
+    {"bios", mb_parser_text},
+    {"library", mb_parser_text},
+    {"rate", mb_parser_text},
+    {"mtu", mb_parser_text},
+    {"firmware", mb_parser_text},
+    {"line_rate", read_line_rate},
+    {"port_errors", read_port_errors},
+    {NULL},
+};
+
 /* A line may come straight from a settings.env. */
 static mb_status read_settings(struct mb_parser *parser, const json_t *section)
 {
@@ -126,6 +167,10 @@ static mb_status read_section(struct mb_parser *parser, const json_t *section)
         return mb_parser_entries(parser, profile_keys, section);
     if (strcmp(kind, "require") == 0)
         return mb_parser_entries(parser, require_keys, section);
+    if (strcmp(kind, "hosts") == 0) {
+        parser->item = parser->profile->of_hosts;
+        return mb_parser_entries(parser, hosts_keys, section);
+    }
     if (strcmp(kind, "settings") == 0)
         return read_settings(parser, section);
     if (strcmp(kind, "limit") == 0)
@@ -133,10 +178,11 @@ static mb_status read_section(struct mb_parser *parser, const json_t *section)
     if (strcmp(kind, "waiver") == 0)
         return mb_waiver_read(parser, section);
     struct mb_hint hint =
-        mb_text_hint(kind, MB_WORDS("profile", "require", "settings", "limit", "waiver"));
+        mb_text_hint(kind, MB_WORDS("profile", "require", "hosts", "settings", "limit", "waiver"));
     return mb_fail(MB_ERR_ARG, "unknown section '%s'%s", kind,
-                   *hint.text != '\0' ? hint.text
-                                      : ": it is profile, require, settings, limit or waiver");
+                   *hint.text != '\0'
+                       ? hint.text
+                       : ": it is profile, require, hosts, settings, limit or waiver");
 }
 
 static mb_status read_sections(struct mb_parser *parser, const json_t *sections)
@@ -167,6 +213,7 @@ mb_status mb_profile_parse(const char *text, size_t length, const char *origin,
     struct mb_profile *profile = mb_memory_or_exit(malloc(sizeof *profile));
     *profile = (struct mb_profile){.hosts = 1,
                                    .about = json_object(),
+                                   .of_hosts = json_object(),
                                    .rules = json_array(),
                                    .limits = json_array(),
                                    .waivers = json_array(),

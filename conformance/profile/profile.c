@@ -61,6 +61,7 @@ void mb_profile_free(struct mb_profile *profile)
     if (profile == NULL)
         return;
     json_decref(profile->about);
+    json_decref(profile->of_hosts);
     json_decref(profile->rules);
     json_decref(profile->limits);
     json_decref(profile->waivers);
@@ -97,6 +98,11 @@ json_t *mb_profile_settings(const struct mb_profile *profile)
 const char *mb_profile_device(const struct mb_profile *profile)
 {
     return json_string_value(json_object_get(profile->about, "device"));
+}
+
+json_t *mb_profile_of_hosts(const struct mb_profile *profile)
+{
+    return profile->of_hosts;
 }
 
 int mb_profile_hosts(const struct mb_profile *profile)

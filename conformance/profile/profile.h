@@ -56,6 +56,10 @@ const char *mb_profile_device(const struct mb_profile *profile);
 /* The fewest hosts that it accepts: 1 or more. */
 int mb_profile_hosts(const struct mb_profile *profile);
 
+/* What `accept` requires of each host, as a borrowed object: the names in "alike", the numbers
+ * "line_rate" and "port_errors", and globs under the name of any other property. */
+json_t *mb_profile_of_hosts(const struct mb_profile *profile);
+
 /* What is allowed and is probably not meant, as a borrowed array of sentences. */
 const json_t *mb_profile_warnings(const struct mb_profile *profile);
 

@@ -48,6 +48,9 @@ enum mb_message_kind {
     /* From and to the launcher guard. */
     MB_MSG_EXITED, /* an int: the wait status of a process that it started */
     MB_MSG_HURRY,  /* nothing needs time to end */
+
+    /* To an agent. */
+    MB_MSG_START, /* JSON: how many "ranks" to start, and their "environment" */
 };
 
 /* Every host runs the same build, so these travel as they are. Flags are 0 or 1. */

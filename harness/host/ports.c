@@ -163,6 +163,46 @@ json_t *mb_ports_count(void)
     return counters;
 }
 
+static void add_errors(json_t *errors, const char *folder, const char *counter, const char *port)
+{
+    struct mb_line count = mb_read_line("%s/%s", folder, counter);
+    struct mb_line key;
+    snprintf(key.text, sizeof key.text, "%s of %s", strrchr(counter, '/') + 1, port);
+    if (count.text[0] >= '0' && count.text[0] <= '9')
+        json_object_set_new(errors, key.text, json_integer(strtoll(count.text, NULL, 10)));
+}
+
+/* Discards are left out, since congestion makes them on a sound port. */
+static void count_rdma_errors(json_t *errors, const char *folder, const char *name)
+{
+    static const char *const counters[] = {
+        "counters/symbol_error",
+        "counters/link_downed",
+        "counters/link_error_recovery",
+        "counters/port_rcv_errors",
+        "counters/local_link_integrity_errors",
+        "counters/excessive_buffer_overrun_errors",
+    };
+    for (size_t i = 0; i < MB_COUNT(counters); i++)
+        add_errors(errors, folder, counters[i], name);
+}
+
+json_t *mb_ports_errors(void)
+{
+    static const char *const counters[] = {"statistics/rx_errors", "statistics/tx_errors",
+                                           "./carrier_down_count"};
+    json_t *errors = json_object();
+    glob_t found;
+    if (glob("/sys/class/net/*", 0, NULL, &found) == 0) {
+        for (char **folder = found.gl_pathv; *folder != NULL; folder++)
+            for (size_t i = 0; i < MB_COUNT(counters); i++)
+                add_errors(errors, *folder, counters[i], strrchr(*folder, '/') + 1);
+        globfree(&found);
+    }
+    each_rdma_port(count_rdma_errors, errors);
+    return errors;
+}
+
 static void add_name(json_t *names, const char *name)
 {
     size_t index;

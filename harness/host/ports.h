@@ -15,6 +15,9 @@ json_t *mb_ports_count(void);
 /* From such an object, the bytes that a port sent (direction 0) or received (1). */
 json_int_t mb_ports_counted(const json_t *counters, const char *port, size_t direction);
 
+/* A new object with the count of each error that a port counts, as under "rx_errors of eth0". */
+json_t *mb_ports_errors(void);
+
 /* What some device names stand for on this host, as a new object:
  *   "net"     [names] of the interfaces that are up
  *   "rdma"    [names] of the active RDMA ports, as mb_ports_count() has them

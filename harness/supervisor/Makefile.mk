@@ -1,4 +1,5 @@
-libsuite_la_SOURCES += %D%/blame.c %D%/discover.c %D%/discover.h %D%/interrupt.c %D%/job.c \
+libsuite_la_SOURCES += %D%/agents.c %D%/agents.h \
+	%D%/blame.c %D%/discover.c %D%/discover.h %D%/interrupt.c %D%/job.c \
 	%D%/launch.c %D%/launch.h %D%/launcher_guard.c %D%/launcher_guard.h %D%/loop.c \
 	%D%/output_tail.c %D%/output_tail.h %D%/quote.c %D%/quote.h %D%/scheduler.c \
 	%D%/scheduler.h %D%/startup.c %D%/state.h %D%/target_record.c %D%/traffic_check.c \

@@ -63,7 +63,7 @@ static void fail_job(struct mb_job *job, enum mb_job_state state, struct mb_job_
 
 static mb_status await_open(struct mb_job *job)
 {
-    enum mb_job_state state = mb_loop_await(job, job->timeout + OPEN_ALLOWANCE);
+    enum mb_job_state state = mb_loop_await(job, job->timeout + job->open_allowance);
     if (state == MB_JOB_DONE)
         return MB_OK;
     struct mb_job_outcome outcome;
@@ -91,6 +91,11 @@ static mb_status try_start(const struct mb_job_spec *spec, bool *launch_failed, 
     struct mb_job *job = new_job(spec);
     mb_status status = mb_harness_settings_read(&job->settings);
     job->timeout = (uint64_t)(mb_site_timeout(spec->site) * MB_SECOND);
+    job->open_allowance = OPEN_ALLOWANCE;
+    if (spec->site->patience != 0) {
+        job->settings.launch_timeout = spec->site->patience;
+        job->open_allowance = spec->site->patience * MB_SECOND;
+    }
     if (status == MB_OK)
         status = mb_startup_gather(job, spec);
     if (mb_job_was_refused(status)) /* the target has not been asked yet */
@@ -102,7 +107,7 @@ static mb_status try_start(const struct mb_job_spec *spec, bool *launch_failed, 
         mb_job_stop(job);
         return status;
     }
-    job->timeout += spec->unconnected ? OPEN_ALLOWANCE : 0;
+    job->timeout += spec->unconnected ? job->open_allowance : 0;
     job->usable = true;
     *out = job;
     return MB_OK;
@@ -198,7 +203,7 @@ void mb_job_run(struct mb_job *job, const char *task, json_t *args, mb_job_event
 
 void mb_job_connect(struct mb_job *job, struct mb_job_outcome *outcome)
 {
-    run_task(job, "connect", NULL, job->timeout + OPEN_ALLOWANCE, outcome);
+    run_task(job, "connect", NULL, job->timeout + job->open_allowance, outcome);
     json_decref(outcome->results);
     outcome->results = NULL;
 }
@@ -209,7 +214,7 @@ static void close_politely(struct mb_job *job, struct mb_job_outcome *outcome)
         job->members[i].state = MB_JOB_RANK_WORKING;
         mb_channel_send(&job->members[i].rank, MB_MSG_STOP, NULL, 0);
     }
-    enum mb_job_state state = mb_loop_await_exit(job, job->timeout + OPEN_ALLOWANCE);
+    enum mb_job_state state = mb_loop_await_exit(job, job->timeout + job->open_allowance);
     if (state == MB_JOB_HUNG || state == MB_JOB_SUSPENDED)
         mb_loop_refresh(job);
     for (int i = 0; i < job->ranks; i++) {

@@ -3,6 +3,7 @@
 #include "harness/host/tuning.h"
 #include "harness/mpi/find.h"
 #include "harness/mpi/open_mpi.h"
+#include "harness/supervisor/agents.h"
 #include "harness/supervisor/quote.h"
 #include "harness/supervisor/scheduler.h"
 #include "impl/util/clock.h"
@@ -60,7 +61,7 @@ static void set_assignments(json_t *environment, const char *const *assignments)
 
 bool mb_launch_is_remote(const struct mb_site *site)
 {
-    return site->launcher != NULL || mb_allocation()->has_srun;
+    return site->launcher != NULL || site->hosts != NULL || mb_allocation()->has_srun;
 }
 
 /* Open MPI's launcher does not pass the library path on, and it is needed before a rank can be
@@ -85,13 +86,17 @@ static const char *place_for_library_path(const char *command)
 
 #define LIBRARY_PATH_OPTION " -x LD_LIBRARY_PATH"
 
-static void write_launcher(FILE *to, const char *pattern, int ranks)
+static void write_launcher(FILE *to, const struct mb_site *site, int ranks)
 {
+    const char *pattern = site->launcher;
     const char *place = place_for_library_path(pattern);
     while (*pattern != '\0') {
         if (strncmp(pattern, "{n}", strlen("{n}")) == 0) {
             fprintf(to, "%d", ranks);
             pattern += strlen("{n}");
+        } else if (site->hosts != NULL && strncmp(pattern, "{hosts}", strlen("{hosts}")) == 0) {
+            fputs(site->hosts, to);
+            pattern += strlen("{hosts}");
         } else {
             fputc(*pattern++, to);
         }
@@ -105,17 +110,22 @@ static void choose_launcher(struct mb_launch *launch, const struct mb_job_spec *
 {
     size_t size;
     FILE *to = mb_memory_or_exit(open_memstream(&launch->launcher, &size));
-    int hosts = mb_allocation()->hosts;
+    const char *chosen = spec->site->hosts;
+    int hosts = chosen != NULL ? spec->site->host_count : mb_allocation()->hosts;
     if (spec->site->launcher != NULL) {
-        write_launcher(to, spec->site->launcher, spec->ranks);
+        write_launcher(to, spec->site, spec->ranks);
     } else if (launch->is_mpi) {
         mb_quote_word(to, mpi->mpiexec.text);
         if (launch->may_leave_host && place_for_library_path(mpi->mpiexec.text) != NULL)
             fputs(LIBRARY_PATH_OPTION, to);
+        if (chosen != NULL)
+            fprintf(to, " %s %s", mpi->is_hydra ? "-hosts" : "--host", chosen);
         fprintf(to, "%s -n %d", mpi->is_hydra && hosts > 1 ? " -ppn 1" : "", spec->ranks);
     } else {
         fprintf(to, "srun --mpi=none --overcommit --export=ALL --cpu-bind=none -N %d -n %d",
                 hosts < spec->ranks ? hosts : spec->ranks, spec->ranks);
+        if (chosen != NULL)
+            fprintf(to, " -w %s", chosen);
     }
     fputs(" \"$@\"", to);
     if (fclose(to) != 0)
@@ -126,6 +136,7 @@ mb_status mb_launch_prepare(struct mb_launch *launch, const struct mb_job_spec *
 {
     struct mb_mpi_library mpi = {.is_hydra = false};
     struct mb_path adapter = {""};
+    launch->command = "rank";
     launch->is_mpi = spec->target != NULL && mb_mpi_is_target(spec->target);
     launch->may_leave_host = mb_launch_is_remote(spec->site);
     if (spec->site->device != NULL)
@@ -145,7 +156,7 @@ mb_status mb_launch_prepare(struct mb_launch *launch, const struct mb_job_spec *
     if (spec->target != NULL && asprintf(&launch->target, "%s%s", launch->is_mpi ? "plugin:" : "",
                                          launch->is_mpi ? adapter.text : spec->target) < 0)
         mb_memory_exhausted();
-    if (launch->is_mpi || launch->may_leave_host)
+    if (spec->site->agents == NULL && (launch->is_mpi || launch->may_leave_host))
         choose_launcher(launch, spec, &mpi);
     return MB_OK;
 }
@@ -169,8 +180,13 @@ static void keep_launcher_to_loopback(json_t *environment, const struct mb_launc
 
 /* Slurm describes an allocation, and a step such as `srun --pty bash`, in the same variables that
  * srun reads as options. */
-static void override_slurm(json_t *environment)
+static void override_slurm(json_t *environment, const struct mb_site *site)
 {
+    if (site->hosts != NULL && site->launcher != NULL && getenv("SLURM_JOB_ID") != NULL) {
+        json_object_set_new(environment, "SLURM_NNODES", json_sprintf("%d", site->host_count));
+        json_object_set(environment, "SLURM_JOB_NUM_NODES",
+                        json_object_get(environment, "SLURM_NNODES"));
+    }
     mb_environment_add(environment, "SLURM_DISTRIBUTION=cyclic");
     if (getenv("SLURM_STEP_ID") != NULL)
         mb_environment_add(environment, "SLURM_CPU_BIND=none");
@@ -182,7 +198,7 @@ static json_t *launcher_environment(const struct mb_launch *launch, const struct
     set_defaults(environment, for_every_job);
     if (launch->launcher != NULL) {
         set_defaults(environment, for_launchers);
-        override_slurm(environment);
+        override_slurm(environment, spec->site);
     }
     if (launch->launcher != NULL && !launch->may_leave_host)
         keep_launcher_to_loopback(environment, launch);
@@ -201,8 +217,8 @@ mb_status mb_launch_start(const struct mb_launch *launch, const struct mb_job_sp
         status = mb_path_format(&scratch, "%s/matchbench-%s", mb_temporary_folder(), ticket->id);
     if (status != MB_OK)
         return status;
-    const char *const argv[] = {"/bin/sh", "-c", launch->launcher, "sh", program.text,
-                                "rank",    NULL};
+    const char *const argv[] = {"/bin/sh",       "-c", launch->launcher, "sh", program.text,
+                                launch->command, NULL};
     struct mb_launcher_guard_plan plan = {argv + 4, spec->ranks, launcher_environment(launch, spec),
                                           NULL};
     if (launch->launcher != NULL) {
@@ -215,7 +231,8 @@ mb_status mb_launch_start(const struct mb_launch *launch, const struct mb_job_sp
     }
     json_object_set_new(plan.environment, MB_TICKET_VARIABLE,
                         json_string(mb_ticket_format(ticket).text));
-    status = mb_launcher_guard_start(&plan, guard);
+    status = spec->site->agents != NULL ? mb_agents_order(spec->site, spec->ranks, plan.environment)
+                                        : mb_launcher_guard_start(&plan, guard);
     json_decref(plan.environment);
     return status;
 }

@@ -9,6 +9,7 @@
 struct mb_launch {
     char *target;        /* what the ranks open: for an MPI library, its adapter as a plug-in */
     char *launcher;      /* a shell command with {n} filled in; NULL to start the ranks directly */
+    const char *command; /* of matchbench, which it starts: "rank" unless the caller changes it */
     char *device;        /* what --device asked for, or NULL */
     json_t *parameters;  /* for an MPI target, as from mb_open_mpi_parameters(); borrowed */
     bool is_mpi;         /* the launcher's rank numbers are binding */

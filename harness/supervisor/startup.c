@@ -55,7 +55,7 @@ static mb_status launch_failed(const struct startup *startup, const char *how)
 {
     struct mb_job *job = startup->job;
     struct mb_output_tail output = mb_output_tail_line(&job->guard.output);
-    job->launch_failed = mb_launcher_guard_has_exit(&job->guard);
+    job->launch_failed = job->guard.pid != 0 && mb_launcher_guard_has_exit(&job->guard);
     return mb_fail(MB_ERR_UNAVAILABLE, "%s %s, with %d of %d ranks started%s%s",
                    job->launch.launcher != NULL ? "the launcher" : "a rank", how, startup->monitors,
                    job->ranks, output.len != 0 ? ": " : "", output.text);
@@ -69,7 +69,7 @@ static mb_status wait_for(struct startup *startup, const int *count)
         uint64_t waited = mb_clock_ns() - startup->started_at;
         if (mb_interrupted())
             return mb_fail(MB_ERR_CANCELLED, "interrupted");
-        if (mb_launcher_guard_has_exit(guard))
+        if (guard->pid != 0 && mb_launcher_guard_has_exit(guard))
             return launch_failed(startup, guard->exits > 0 ? mb_exit_text(guard->wait_status).text
                                                            : "could not run");
         if (waited > job->settings.launch_timeout * MB_SECOND)
@@ -236,6 +236,7 @@ static mb_status gather(struct startup *startup, const struct mb_job_spec *spec)
     struct mb_job *job = startup->job;
     startup->polls =
         mb_memory_or_exit(calloc(startup->listener.caller_count + 3, sizeof *startup->polls));
+    other_hosts_seen |= spec->site->hosts != NULL;
     mb_status status = mb_launch_start(&job->launch, spec, &startup->listener.ticket, &job->guard);
     job->guard.show_output = job->settings.show_output;
     startup->started_at = mb_clock_ns();

@@ -47,6 +47,7 @@ struct mb_job {
     json_t *site_settings; /* borrowed */
     json_t *environment;   /* what the ranks are given once their hosts are known */
     uint64_t timeout;      /* nanoseconds */
+    uint64_t open_allowance;
     uint64_t stepped_at;
     uint64_t watched_at;
     uint64_t paused; /* how long some rank has been stopped, or its host silent, without a break */

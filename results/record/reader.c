@@ -49,6 +49,10 @@ static mb_status keep_head(struct reader *reader, json_t *record)
     if (format != MB_RECORD_FORMAT)
         return mb_fail(MB_ERR_ARG, "%s, line %zu: the \"run\" record has no valid \"format\"",
                        reader->origin, reader->line);
+    if (json_object_get(record, "accepts") != NULL)
+        return mb_fail(MB_ERR_ARG,
+                       "%s is a run of accept; 'matchbench accept --resume' writes its pages again",
+                       reader->origin);
     reader->run->head = json_incref(record);
     return MB_OK;
 }

@@ -17,9 +17,9 @@ const char *const mb_area_words[] = {"messages",    "datatypes",     "requests",
                                      "windows",     "threads",       NULL};
 const char *const mb_affects_words[] = {"correct-programs", "erroneous-programs", NULL};
 const char *const mb_effect_words[] = {"wrong-data", "crash", "hang", "wrong-status", NULL};
-static const char *const type_words[] = {"",         "run",     "target",  "case",    "traffic",
-                                         "coverage", "round",   "measure", "finding", "warning",
-                                         "defect",   "verdict", "end",     NULL};
+static const char *const type_words[] = {
+    "",        "run",    "target",  "case",  "traffic", "coverage", "round",  "measure", "finding",
+    "warning", "defect", "verdict", "trial", "retest",  "host",     "fabric", "end",     NULL};
 
 /* ANSWER and WORD are enums, which gcc and clang store as unsigned. */
 enum kind { TEXT, FLAG, ANSWER, COUNT, REAL, WORD, VALUE, SIGNATURE };

@@ -22,12 +22,16 @@ enum mb_record_type {
     MB_RECORD_WARNING,
     MB_RECORD_DEFECT,
     MB_RECORD_VERDICT,
+    MB_RECORD_TRIAL,
+    MB_RECORD_RETEST,
+    MB_RECORD_HOST,
+    MB_RECORD_FABRIC,
     MB_RECORD_END,
 };
 
 /* The records that have no struct here, and their fields. */
 #define MB_RUN_FIELDS                                                                              \
-    "format version command started seed hosts named site operator applications judged"
+    "format version command started seed hosts named site operator applications judged accepts"
 #define MB_TARGET_FIELDS                                                                           \
     "target label library device path settings settings_from capabilities advertised untested "    \
     "defective limits notes hosts ranks planted engines_left_out"
@@ -37,6 +41,12 @@ enum mb_record_type {
     "method warnings"
 #define MB_FINDING_FIELDS "target bench text"
 #define MB_WARNING_FIELDS "target text failure"
+#define MB_TRIAL_FIELDS                                                                            \
+    "kind purpose adapter hosts cases loaded contended outcome stage detail latency bandwidth "    \
+    "ports facts errors name machine load"
+#define MB_RETEST_FIELDS "hosts"
+#define MB_HOST_FIELDS "name switch verdict reasons notes adapters facts errors"
+#define MB_FABRIC_FIELDS "faults doubts notes figures load"
 #define MB_END_FIELDS "finished"
 
 /* A later one outweighs an earlier one, where a case has several records. */

@@ -56,6 +56,22 @@ mb_status mb_writer_open(const char *dir, const char *command, struct mb_writer 
     return MB_OK;
 }
 
+mb_status mb_writer_reopen(const char *dir, size_t length, struct mb_writer **out)
+{
+    struct mb_writer *log = mb_memory_or_exit(calloc(1, sizeof *log));
+    log->records = json_array();
+    snprintf(log->dir, sizeof log->dir, "%s", dir);
+    mb_status status = mb_file_path(dir, MB_RECORD_FILE, log->path);
+    log->fd = status == MB_OK ? open(log->path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+    if (status == MB_OK && (log->fd < 0 || ftruncate(log->fd, (off_t)length) != 0))
+        status = mb_fail(MB_ERR_SYSTEM, "cannot write %s: %s", log->path, strerror(errno));
+    if (status == MB_OK)
+        *out = log;
+    else
+        mb_writer_close(log);
+    return status;
+}
+
 const char *mb_writer_dir(const struct mb_writer *log)
 {
     return log->dir;

@@ -14,6 +14,9 @@ struct mb_writer;
  * NULL dir, make a new directory that is named after the command and the time. */
 mb_status mb_writer_open(const char *dir, const char *command, struct mb_writer **log);
 
+/* Go on with DIR/results.jsonl after its first length bytes, and drop the rest. */
+mb_status mb_writer_reopen(const char *dir, size_t length, struct mb_writer **log);
+
 const char *mb_writer_dir(const struct mb_writer *log);
 
 /* Write the "run" record. Takes the reference to more, an object with its "hosts" and such. */

@@ -117,7 +117,7 @@ bool mb_page_shows(const char *page, const struct mb_stored_run *run)
     return holds(page, print_start, run) && holds(page, print_command, run);
 }
 
-void mb_page_begin(FILE *out, const struct mb_view *view, const char *title)
+void mb_page_open(FILE *out, const char *title, const char *more_style)
 {
     mb_markup(out,
               "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -126,8 +126,13 @@ void mb_page_begin(FILE *out, const struct mb_view *view, const char *title)
               "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
               "<title>%s</title>\n",
               title);
-    fprintf(out, "<style>\n%s</style>\n</head>\n<body>\n", style);
+    fprintf(out, "<style>\n%s%s</style>\n</head>\n<body>\n", style, more_style);
     mb_markup(out, "<h1>%s</h1>\n", title);
+}
+
+void mb_page_begin(FILE *out, const struct mb_view *view, const char *title)
+{
+    mb_page_open(out, title, "");
     for (const struct mb_stored_run *run = view->runs; run < view->runs + view->run_count; run++) {
         json_t *hosts = mb_page_hosts_of(run);
         print_start(out, run);

@@ -5,7 +5,10 @@
 #include "results/report/view.h"
 #include "support/escape.h"
 
-/* The head, the heading, and notices of what is wrong with the records. */
+/* The head and the heading. */
+void mb_page_open(FILE *out, const char *title, const char *more_style);
+
+/* The same, and notices of what is wrong with the records. */
 void mb_page_begin(FILE *out, const struct mb_view *view, const char *title);
 void mb_page_end(FILE *out);
 
