@@ -7,6 +7,7 @@
 #include <matchbench/transport.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 
 /* The writer would hold every record in memory. */
 static mb_status write_record(struct mb_course *course, json_t *record)
@@ -16,10 +17,22 @@ static mb_status write_record(struct mb_course *course, json_t *record)
     return status;
 }
 
+/* Two sittings at once would spoil the records. A file system may have no locks. */
+static mb_status lock(struct mb_course *course, const char *dir)
+{
+    course->lock = opendir(dir);
+    if (course->lock != NULL && flock(dirfd(course->lock), LOCK_EX | LOCK_NB) != 0 &&
+        errno == EWOULDBLOCK)
+        return mb_fail(MB_ERR_ARG, "the run in %s is still going on", dir);
+    return MB_OK;
+}
+
 mb_status mb_course_begin(struct mb_course *course, const char *dir, int argc, char **argv,
                           json_t *accepts)
 {
     mb_status status = mb_writer_open(dir, "accept", &course->log);
+    if (status == MB_OK)
+        status = lock(course, mb_writer_dir(course->log));
     if (status == MB_OK)
         status = mb_writer_begin(course->log, argc, argv, course->cluster.terms.seed,
                                  json_pack("{sO}", "accepts", accepts));
@@ -56,11 +69,13 @@ mb_status mb_course_peek(const char *dir, json_t **head)
 }
 
 /* The length of the records that stand. Left out are the verdict, a line that was cut short, and
- * the trials at the end that did not start: the launcher may have gone, as at a time limit. */
+ * the trials at the end that did not start, unless most hosts were judged all the same: the
+ * launcher may have gone, as at a time limit. */
 static mb_status measure_records(FILE *file, const char *path, size_t *length)
 {
     char *line = NULL;
-    size_t room = 0, at = 0;
+    size_t room = 0, at = 0, after_trials = 0;
+    long judged = 0; /* hosts, less those that were not */
     mb_status status = MB_OK;
     ssize_t len;
     for (int number = 1; status == MB_OK && (len = getline(&line, &room, file)) > 0; number++) {
@@ -75,8 +90,12 @@ static mb_status measure_records(FILE *file, const char *path, size_t *length)
                  (type == MB_RECORD_TRIAL && !mb_field_is(record, "outcome", "no start") &&
                   !mb_field_is(record, "outcome", "void")))
             *length = at;
+        after_trials = type == MB_RECORD_TRIAL ? at : after_trials;
+        if (type == MB_RECORD_HOST)
+            judged += mb_field_is(record, "verdict", "unjudged") ? -1 : 1;
         json_decref(record);
     }
+    *length = judged > 0 ? mb_max(*length, after_trials) : *length;
     free(line);
     return status;
 }
@@ -111,7 +130,9 @@ mb_status mb_course_resume(struct mb_course *course, const char *dir)
     mb_status status = open_records(dir, path, &file);
     if (status != MB_OK)
         return status;
-    status = measure_records(file, path, &length);
+    status = lock(course, dir);
+    if (status == MB_OK)
+        status = measure_records(file, path, &length);
     if (status == MB_OK && fseek(file, 0, SEEK_SET) != 0)
         status = mb_fail(MB_ERR_ARG, "cannot read %s again: %s", path, strerror(errno));
     if (status == MB_OK)
@@ -171,6 +192,8 @@ mb_status mb_course_end(struct mb_course *course, const struct mb_acceptance *ac
 void mb_course_free(struct mb_course *course)
 {
     mb_writer_close(course->log);
+    if (course->lock != NULL)
+        closedir(course->lock);
     json_decref(course->head);
     mb_cluster_free(&course->cluster);
 }

@@ -6,10 +6,12 @@
 #include "accept/judge.h"
 #include "accept/planner.h"
 #include "results/record/writer.h"
+#include <dirent.h>
 
 struct mb_course {
     struct mb_cluster cluster;
     struct mb_writer *log;
+    DIR *lock;     /* the directory of the records */
     json_t *head;  /* the "run" record */
     size_t rounds; /* of this sitting */
 };

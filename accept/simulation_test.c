@@ -519,6 +519,7 @@ START_TEST(a_repaired_host_is_retested_beside_a_few_others)
     model.faults[2] = CUT;
     model.faults[3] = CORRUPTS;
     model.faults[40] = SLOW;
+    model.faults[41] = DIES;
     run();
     model.faults[2] = SOUND;
     resume();
@@ -528,7 +529,7 @@ START_TEST(a_repaired_host_is_retested_beside_a_few_others)
     ck_assert_int_eq(mb_course_retest(&course, repaired), MB_OK);
     json_decref(repaired);
     finish();
-    expect("n[3,40]", "", "");
+    expect("n[3,40-41]", "", "");
     ck_assert_uint_lt(model.trials, 30);
 }
 END_TEST

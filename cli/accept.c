@@ -71,7 +71,7 @@ static void parse(struct command *c, int argc, char **argv)
          .real = &c->tolerance, .min = 1, .max = 90},
         {"--all-pairs", NULL, "test every host with every other", .flag = &c->terms.all_pairs},
         {"--ranks-per-host", "N", "under load (2); -n is the most in one job (512)",
-         .count = &c->runner.ranks_per_host, .min = 1, .max = MB_JOB_MAX_RANKS / 2},
+         .count = &c->runner.ranks_per_host, .min = 1, .max = MB_JOB_MAX_RANKS / 2.0},
         {"--soak", "SECONDS", "add checked traffic under load for this long",
          .real = &c->runner.soak, .min = 0.01, .max = 1e7},
         {"--jobs", "N", "the most jobs at a time (256)", .count = &c->jobs, .min = 1,
@@ -234,11 +234,11 @@ static json_t *describe_run(const struct command *c)
             json_array_append_new(adapters, mb_json_text(name.text));
     if (json_array_size(adapters) == 0)
         json_array_append_new(adapters, json_string(""));
-    json_t *accepts =
-        json_pack("{so so sI so so so}", "target", mb_json_text(c->runner.cases.target), "adapters",
-                  adapters, "bytes", (json_int_t)c->runner.bytes, "cases",
-                  mb_json_text(c->runner.cases.only ?: MB_ACCEPT_CASES), "settings",
-                  json_deep_copy(c->runner.site.settings), "hosts", list_of_set(c->present));
+    json_t *accepts = json_pack(
+        "{sf so so sI so so so}", "soak", c->runner.soak, "target",
+        mb_json_text(c->runner.cases.target), "adapters", adapters, "bytes",
+        (json_int_t)c->runner.bytes, "cases", mb_json_text(c->runner.cases.only ?: MB_ACCEPT_CASES),
+        "settings", json_deep_copy(c->runner.site.settings), "hosts", list_of_set(c->present));
     mb_secret_filter_record(accepts);
     return accepts;
 }
@@ -252,9 +252,8 @@ static void take_stored_run(struct command *c, json_t *accepts, const json_t *he
     json_object_set(accepts, "hosts", json_object_get(stored, "hosts"));
     json_object_foreach (accepts, key, value)
         if (!json_equal(value, json_object_get(stored, key)))
-            mb_usage_error("the run in %s had other %s; it was started as: %s", c->setup.shared.out,
-                           strcmp(key, "target") == 0 ? "than this target" : key,
-                           mb_field_text(head, "command"));
+            mb_usage_error("the run in %s differs in its %s; it was started as: %s",
+                           c->setup.shared.out, key, mb_field_text(head, "command"));
 }
 
 /* Slurm's own file is passed over where it does not have these hosts. */

@@ -25,7 +25,7 @@ done
 ns-uplink leaf1 50mbit
 ACCEPT_OUT=run expect_exit 0 sbatch --wait --nodes=4 --output=log \
     "$top_srcdir/examples/accept.sbatch" tcp --device eth0 --tolerance 25 --soak 0.2
-[ -e run/drain.txt ] && [ ! -s run/drain.txt ] || fail "a sound cluster has no empty list"
+[[ -e run/drain.txt && ! -s run/drain.txt ]] || fail "a sound cluster has no empty list"
 grep -q '4 cleared' log || fail "$(cat log)"
 grep -q '"name":"host3","switch":"leaf2"' run/results.jsonl || fail "topology.conf was not read"
 grep -Eq 'over 3 switches: [3-6][.0-9]* MB/s' log || fail "the taper does not show: $(cat log)"

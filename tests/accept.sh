@@ -54,14 +54,18 @@ grep -q 'href="#host-host2"' run/report.html || fail "the map lacks host2"
 [ "$(grep -c '^{"type":"host"' run/results.jsonl)" = 7 ] || fail "not a record for each host"
 expect_exit 2 "$MATCHBENCH" report run
 expect_exit 2 "${accept[@]}" "${chosen[@]}" --resume --device mgmt0
-expect_output 'had other adapters'
+expect_output 'differs in its adapters'
 
 # A repaired host is retested beside two others, by agents, and the rest of the verdict stands.
 ns-mend host4
 ns-slow host4 100mbit
 "${accept[@]}" "${chosen[@]}" --hosts host1,host3,host4 --retest host4 >stopped 2>&1 &
 until grep -qE 'pairs|hosts:' stopped; do sleep 0.05; done
+kill -STOP $!
+expect_exit 2 "${accept[@]}" "${chosen[@]}" --resume
+expect_output 'still going on'
 kill -INT $!
+kill -CONT $!
 wait $! || true
 grep -q '^host4 ' run/unjudged.txt || fail "a stopped retest judged host4: $(cat stopped)"
 expect_exit 1 "${accept[@]}" --hosts host1,host3,host4 --resume --launcher 'ns-launch -w host1,host3,host4 {n}'

@@ -47,7 +47,7 @@ static void place_ranks(struct load *l, const json_t *hosts)
 /* Each rank sends to its like so many hosts on, round the group. Returns the slowest rank's ns. */
 static uint64_t shift(struct load *l, int hosts, size_t count, size_t passes)
 {
-    int all = l->hosts * l->each, by = hosts * l->each;
+    int all = mb_rank_count(l->s.rank), by = hosts * l->each;
     struct mb_burst burst = {l->ranks[(l->place + by) % all], l->ranks[(l->place + all - by) % all],
                              count, passes};
     return mb_exchange_greatest(&l->s, mb_exchange_burst(&l->s, burst));
@@ -141,7 +141,7 @@ static double time_collective(struct load *l, mb_group *group, const struct mb_c
         uint64_t began = mb_clock_ns();
         for (size_t i = 0; i < repeats && group != NULL; i++)
             run(l, group, desc);
-        each = mb_exchange_greatest(&l->s, mb_clock_ns() - began) / repeats + 1;
+        each = mb_exchange_greatest(&l->s, mb_clock_ns() - began) / mb_max(repeats, 1) + 1;
     }
     return (double)each;
 }
@@ -171,8 +171,8 @@ static void measure_collectives(struct load *l)
 static void congest(struct load *l, const int *ranks, int count, int leader)
 {
     mb_group *group = open_group(l, ranks, count);
-    struct mb_coll_desc alltoall =
-        prepare_alltoall(group, mb_max(CONGESTOR_BYTES / (size_t)count, ALLTOALL_BYTES));
+    struct mb_coll_desc alltoall = prepare_alltoall(
+        group, mb_max(CONGESTOR_BYTES / (size_t)mb_group_size(group), ALLTOALL_BYTES));
     struct mb_coll_desc incast = alltoall;
     incast.kind = MB_COLL_GATHER;
     mb_request *stop = l->s.me == ranks[0] ? mb_exchange_expect(&l->s, leader) : NULL;
