@@ -16,7 +16,7 @@ static void start_operation(struct operation *op, const uint8_t *step, mb_counte
     size_t len = (size_t)step[2] * step[3] / 2;
     struct mb_key key = mb_key_of(0, 1, step[1] % 2);
     struct mb_window_key name;
-    mb_remote remote = {.card = {.window = 1, .owner = 1}};
+    static mb_remote remote = {.card = {.window = 1, .owner = 1}};
     mb_window *window = NULL;
     mb_request *req = NULL;
     mb_message *message = NULL;
@@ -29,7 +29,14 @@ static void start_operation(struct operation *op, const uint8_t *step, mb_counte
     case 2: mb_stack_send(peer.stack, key, op->buf + 1, len, &req); break;
     case 3: mb_stack_ssendv(peer.stack, key, op->iov, 2, &req); break;
     case 4: mb_stack_put(peer.stack, &remote, 0, op->buf + 1, len, counter); break;
-    case 5: mb_stack_get(peer.stack, &remote, 0, op->buf + 1, len, counter); break;
+    case 5:
+        if (len == sizeof(uint64_t))
+            mb_stack_atomic(peer.stack, &remote, 0,
+                            &(struct mb_access){MB_ACCESS_FETCH_ADD, op->buf + 1, len, 1, 0},
+                            counter);
+        else
+            mb_stack_get(peer.stack, &remote, 0, op->buf + 1, len, counter);
+        break;
     case 6: mb_stack_window_open(peer.stack, op->buf + 1, len, &name, &window); break;
     default:
         if (mb_stack_claim(peer.stack, key, &(struct mb_envelope){0}, &message) == MB_OK)
