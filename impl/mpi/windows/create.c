@@ -255,8 +255,8 @@ static int query_int(const struct mb_mpi_window *win, int rank, MPI_Aint *size, 
         struct order order = {MPI_WIN_FLAVOR_SHARED, base, size, unit, info};                      \
         return MB_RAISE(comm, create(order, comm, handle));                                        \
     }                                                                                              \
-    MB_MPI_CALL(Win_shared_query##suffix, MPI_Win handle, int rank, MPI_Aint *size, unit_t *unit,  \
-                void *base)                                                                        \
+    MB_MPI_CALL(Win_shared_query##suffix, MPI_Win handle, int rank, MPI_Aint *size,                \
+                __typeof__(unit_t) *unit, void *base)                                              \
     {                                                                                              \
         MB_ON_WINDOW(handle, query(win, rank, size, unit, base));                                  \
     }
