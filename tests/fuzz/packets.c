@@ -44,6 +44,19 @@ static void start_operation(struct operation *op, const uint8_t *step, mb_counte
     }
 }
 
+/* Chance seldom makes an atomic that gets as far as a window, so this one names the first. */
+static void aim_atomic(const uint8_t *step)
+{
+    const struct mb_handles *windows = &peer.stack->windows;
+    const mb_window *window = NULL;
+    for (uint32_t i = 0; window == NULL && i < windows->count; i++)
+        window = windows->slots[i].object;
+    struct mb_wire_atomic atomic = {{1, step[1], sizeof(uint64_t)}, step[2], 0};
+    struct mb_header header = {window != NULL ? window->handle : 0,
+                               MB_ACCESS_FETCH_ADD + step[2] % 2, MB_PACKET_ATOMIC};
+    scripted_arrival(header, &atomic, sizeof atomic);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct operation ops[OPERATIONS];
@@ -60,7 +73,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         size -= STEP_BYTES + len;
         /* A word is a small tag, or looks like a handle. */
         uint64_t word = (uint64_t)(step[1] >> 4 & 3) << 32 | (step[1] & 15);
-        if (step[0] % 16 <= MB_PACKET_ATOMIC)
+        if (step[0] % 32 == MB_PACKET_ATOMIC)
+            aim_atomic(step);
+        else if (step[0] % 16 <= MB_PACKET_ATOMIC)
             scripted_arrival((struct mb_header){word, step[2] % 4, step[0] % 16}, data - len, len);
         else if (step[0] % 16 == MB_PACKET_ATOMIC + 1)
             peer.tokens = step[1];
