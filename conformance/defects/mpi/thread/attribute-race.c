@@ -13,15 +13,21 @@
 
 enum { THREADS = 4, KEYS = 6, SECONDS = 4 };
 
+/* A library may let go of its lock while this runs. */
+static int forget(MPI_Comm comm, int key, void *value, void *state)
+{
+    return MPI_SUCCESS;
+}
+
 static void *work(void *unused)
 {
     int keys[KEYS], found;
     void *value;
-    for (int i = 0; i < KEYS; i++)
-        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &keys[i], NULL);
     for (time_t start = time(NULL); time(NULL) - start < SECONDS;) {
-        for (int i = 0; i < KEYS; i++)
+        for (int i = 0; i < KEYS; i++) {
+            MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget, &keys[i], NULL);
             MPI_Comm_set_attr(MPI_COMM_SELF, keys[i], &keys[i]);
+        }
         for (int i = 0; i < KEYS; i++) {
             MPI_Comm_get_attr(MPI_COMM_SELF, keys[i], &value, &found);
             if (!found || value != &keys[i]) {
@@ -29,6 +35,7 @@ static void *work(void *unused)
                 _exit(1);
             }
             MPI_Comm_delete_attr(MPI_COMM_SELF, keys[i]);
+            MPI_Comm_free_keyval(&keys[i]);
         }
     }
     return unused;
