@@ -6,7 +6,7 @@
 #include <matchbench.h>
 #include <stdbool.h>
 
-#define MB_VARIANT_MAX 160
+#define MB_VARIANT_MAX 256
 
 /* A new object, in which values that are whole numbers are integers. */
 json_t *mb_variant_object(const char *variant);

@@ -10,7 +10,7 @@ struct mb_rank_place {
     uint8_t required_done; /* 1 once the variant's required checks are done */
     char rule[96];         /* the id of the rule in force */
     char check[96];        /* the id of what the rank waits for, or "" */
-    char variant[160];
+    char variant[256];
     char activity[256]; /* for people: the latest mb_rank_label() */
 };
 

@@ -302,7 +302,7 @@ static void finish_variant(struct mb_case *c)
 /* Only the variant that failed is run. */
 bool mb_case_variant(struct mb_case *c, const char *format, ...)
 {
-    char variant[160];
+    char variant[256];
     va_list args;
     va_start(args, format);
     vsnprintf(variant, sizeof variant, format, args);

@@ -60,7 +60,7 @@ bool mb_mpi_needs(struct mb_case *c, const char *function)
 
 bool mb_mpi_variant(struct mb_case *c, const char *call, const char *format, ...)
 {
-    char terms[160];
+    char terms[256];
     va_list args;
     va_start(args, format);
     vsnprintf(terms, sizeof terms, format, args);
