@@ -2,6 +2,8 @@
 #include "impl/mpi/datatypes/type.h"
 #include "impl/util/copy.h"
 
+enum { LOWEST_ADDRESS = 4096 }; /* that a program can have data at */
+
 struct walk {
     enum { PACK, UNPACK, LIST } action;
     size_t left;
@@ -21,7 +23,9 @@ int mb_mpi_payload_of(const void *buf, MPI_Count count, MPI_Datatype handle,
     MB_TRY(MB_REQUIRE(type->committed, MPI_ERR_TYPE, "the datatype is not committed"));
     MB_TRY(MB_REQUIRE(!__builtin_mul_overflow(count, type->size, &bytes), MPI_ERR_COUNT,
                       "the count is too large for this datatype"));
-    MB_TRY(MB_REQUIRE(bytes == 0 || (buf != MPI_IN_PLACE && (buf != NULL || type->true_lb != 0)),
+    /* A block of a collective that lies one byte past MPI_BOTTOM looks like MPI_IN_PLACE. */
+    bool absolute = (uintptr_t)type->true_lb >= LOWEST_ADDRESS;
+    MB_TRY(MB_REQUIRE(bytes == 0 || absolute || (buf != MPI_IN_PLACE && buf != NULL),
                       MPI_ERR_BUFFER,
                       "the buffer is NULL, or MPI_IN_PLACE where that is no option"));
     *payload = (struct mb_mpi_payload){(uintptr_t)buf, count, type, (size_t)bytes};

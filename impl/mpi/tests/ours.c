@@ -193,6 +193,19 @@ static void external32_has_the_standards_bytes(void)
     MPI_Type_free(&type);
 }
 
+static void a_block_may_lie_one_byte_past_the_bottom(void)
+{
+    char bytes[2] = {3, 4}, got = 0;
+    MPI_Aint address;
+    MPI_Datatype absolute;
+    MPI_Get_address(bytes, &address);
+    MPI_Type_create_hindexed(1, (int[]){1}, &address, MPI_CHAR, &absolute);
+    MPI_Type_commit(&absolute);
+    MPI_Scatterv(MPI_BOTTOM, (int[]){1}, (int[]){1}, absolute, &got, 1, MPI_CHAR, 0, MPI_COMM_SELF);
+    CHECK(got == 4);
+    MPI_Type_free(&absolute);
+}
+
 enum { PERSISTENT = 300 }; /* more than MB_COLL_TASKS would let run at once */
 
 /* The standard promises this too, but the test programs must also pass on MPICH 4.0. */
@@ -254,5 +267,5 @@ MB_UNIT_MAIN(MPI_THREAD_SINGLE, stale_handles_and_absent_calls_are_errors,
              an_attribute_outlives_its_freed_key, a_partition_arrives_before_the_others_are_ready,
              a_flush_waits_only_for_its_own_buffers_earlier_messages,
              an_added_error_is_removed_from_the_inside_out, external32_has_the_standards_bytes,
-             persistent_collectives_start_in_any_order,
+             a_block_may_lie_one_byte_past_the_bottom, persistent_collectives_start_in_any_order,
              a_profiler_sees_the_programs_calls_and_no_others)
