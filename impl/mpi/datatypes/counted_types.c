@@ -198,10 +198,10 @@ static void deal(struct mb_mpi_builder *builder, MPI_Count size, MPI_Count lengt
 {
     MPI_Aint step = builder->extent;
     builder->extent = mb_mpi_build_product(builder, size, step);
+    if (builder->result != MPI_SUCCESS || length == 0)
+        return;
     MPI_Count full = size / length;
     MPI_Count blocks = full / ranks + (place < full % ranks);
-    if (builder->result != MPI_SUCCESS)
-        return;
     struct mb_mpi_type *block = *inner;
     mb_mpi_type_hold(block);
     nest(builder, (struct mb_mpi_part){0, full > 0 ? length : 0, step, 1, block},

@@ -104,7 +104,7 @@ static int expect_parts(struct mb_mpi_request *request)
     const struct greeting *greeting = state->greeting->full.state;
     const MPI_Status *from = &state->greeting->full.status;
     MB_TRY(from->MPI_ERROR);
-    if (request->full.parts == NULL)
+    if (request->full.part_count == 0 && request->full.parts == NULL)
         request->full.parts = calloc(greeting->partitions + 1, sizeof(struct mb_mpi_request *));
     MB_TRY(MB_ALLOCATED(request->full.parts));
     char *start = state->packed != NULL ? state->packed : mb_mpi_payload_start(whole);
@@ -112,7 +112,8 @@ static int expect_parts(struct mb_mpi_request *request)
         size_t at = mb_min(request->full.part_count * greeting->bytes, whole->bytes);
         size_t bytes = mb_min(greeting->bytes, whole->bytes - at);
         struct mb_mpi_payload payload = {(uintptr_t)start + at, (MPI_Count)bytes,
-                                         mb_mpi_type_lookup(MPI_BYTE), bytes};
+                                         &mb_mpi_predefined[mb_mpi_predefined_index(MPI_BYTE)],
+                                         bytes};
         MB_TRY(add_part(request, MB_MPI_RECEIVE, request->comm->members[from->MPI_SOURCE],
                         greeting->first_tag, payload));
     }
