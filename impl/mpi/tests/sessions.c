@@ -47,12 +47,10 @@ static int keys_of_environment(int argc, char **argv)
 int main(int argc, char **argv)
 {
     int keys = keys_of_environment(argc, argv);
-    if (argc == 1) {
+    if (argc == 1)
         work_in_a_session();
-        run_tests(MPI_THREAD_MULTIPLE, (void (*const[])(void)){work_in_a_session, NULL});
-    } else {
-        run_tests(MPI_THREAD_SINGLE, (void (*const[])(void)){NULL});
-    }
+    run_tests(argc == 1 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
+              (void (*const[])(void)){work_in_a_session, NULL});
     work_in_a_session();
     CHECK(keys > 0 && keys_of_environment(argc, argv) == keys);
     return 0;
