@@ -265,6 +265,10 @@ static enum mb_link_state judge_link(struct mb_blame *blame, const struct mb_lin
     int a = link->worst->hosts[0], b = link->worst->hosts[1];
     bool is_corrupt = link->grade == MB_GRADE_CORRUPT;
     bool persists = link->bad >= to_blame[link->grade];
+    /* Where no host has passed, noise may be all that keeps these two from being witnesses. */
+    if (blame->hosts[a].good + blame->hosts[b].good == 0 && link->grade == MB_GRADE_SLOW &&
+        link->tried < to_blame[MB_GRADE_FAILED])
+        return MB_LINK_TO_REPEAT;
     if (blame->hosts[a].good == 0 || blame->hosts[b].good == 0)
         return MB_LINK_WAITING;
     if (link->grade == MB_GRADE_SLOW ? good > 0

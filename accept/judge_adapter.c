@@ -9,6 +9,7 @@
 
 /* So many slow links, with no topology, are more likely a tapered tree than so many faults. */
 #define UNEVEN_LINKS 3
+#define HOSTS_FOR_AN_UNEVEN_LINK 32
 
 struct judge {
     struct mb_acceptance *acceptance;
@@ -136,7 +137,17 @@ static double find_slowest_link(const struct judge *j)
         count++;
         slowest = fmin(slowest, fmin(link->worst->bandwidth[0], link->worst->bandwidth[1]));
     }
-    return j->cluster->switch_count == 1 && count >= UNEVEN_LINKS ? slowest : INFINITY;
+    /* A host that was fast with one partner, and slow with the next four, is as telling. */
+    for (int i = 0; i < j->cluster->host_count; i++) {
+        const struct mb_host_evidence *e = &j->blame.hosts[i];
+        if (e->good > 0 && e->guilt != NULL && grade_of(j, e->guilt) == MB_GRADE_SLOW) {
+            count++;
+            slowest = fmin(slowest, fmin(e->guilt->bandwidth[0], e->guilt->bandwidth[1]));
+        }
+    }
+    bool is_uneven =
+        count >= UNEVEN_LINKS && count * HOSTS_FOR_AN_UNEVEN_LINK >= j->cluster->host_count;
+    return j->cluster->switch_count == 1 && is_uneven ? slowest : INFINITY;
 }
 
 static void judge_links(struct judge *j)

@@ -397,7 +397,7 @@ END_TEST
 
 START_TEST(a_tapered_tree_that_is_not_known_drains_nobody)
 {
-    for (uint64_t seed = 0; seed < seeds(); seed++) {
+    for (uint64_t seed = 0; seed < 5 * seeds(); seed++) {
         build(24, 8, seed);
         model.topology_is_known = false;
         model.uplink = 0.7;

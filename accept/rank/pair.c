@@ -45,7 +45,8 @@ static double measure_one_way(struct mb_exchange *s, int sender, json_int_t *mov
             is_warm = true;
         }
     }
-    return mb_stats_median(rates, count);
+    /* On shared processors, only the best burst has been held up by nothing but the link. */
+    return mb_stats_percentile(rates, mb_stats_sort(rates, count), s->naps ? 1 : 0.5);
 }
 
 struct carrier {
