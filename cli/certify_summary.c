@@ -14,6 +14,8 @@
 /* The lines that each part may reach. Each may add one to say what it has left out. */
 enum { REASONS_END = 8, APPLICATIONS_END = 12, DEFECTS_END = 21, NOTES_END = 24 };
 
+#define FIRST_CALLS 2
+
 struct summary {
     const struct mb_judgement *judgement;
     size_t lines;
@@ -92,7 +94,13 @@ static bool print_defect(struct summary *summary, const struct mb_defect *defect
     if (!say(summary, DEFECTS_END - 1, 2, "- [%s: %s] %s", mb_defect_standing(defect),
              mb_defect_kind(record).text, record->summary))
         return false;
-    say(summary, DEFECTS_END + 2, 4, "Seen in %s%s%s%s%s%s%s", defect->failures[0]->name,
+    struct mb_label where = {""};
+    size_t calls = json_array_size(record->calls);
+    for (size_t i = 0; i < mb_min(calls, FIRST_CALLS); i++)
+        mb_label_add(&where, ", ", json_string_value(json_array_get(record->calls, i)));
+    mb_label_add(&where, " ", calls > FIRST_CALLS ? "and more" : "");
+    mb_label_add(&where, "", calls == 0 ? defect->failures[0]->name : "");
+    say(summary, DEFECTS_END + 2, 4, "Seen in %s%s%s%s%s%s%s", where.text,
         *record->when != '\0' ? ", with " : "", record->when,
         *touches.text != '\0' ? "; touches " : "", touches.text,
         *record->workaround != '\0' ? "; avoided by " : "", record->workaround);
