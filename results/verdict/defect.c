@@ -134,11 +134,10 @@ static json_t *new_summary(const struct mb_defect *defect)
     if (effect == MB_EFFECT_CRASH)
         return mb_json_textf("%s crashes the program%s%s.", subject.text,
                              *worst->frame != '\0' ? " in " : "", worst->frame);
-    const char *what = effect == MB_EFFECT_WRONG_DATA ? "gives wrong data" : "gives a wrong answer";
-    if (*worst->seen == '\0')
-        return mb_json_textf("%s %s: %s.", subject.text, what, worst->detail);
-    return mb_json_textf("%s %s: %s, in place of %s.", subject.text, what, worst->seen,
-                         worst->expected);
+    const char *what = effect == MB_EFFECT_WRONG_DATA          ? "gives wrong data"
+                       : mb_globs_fit("*.error", worst->check) ? "fails"
+                                                               : "gives a wrong answer";
+    return mb_json_textf("%s %s (%s).", subject.text, what, worst->detail);
 }
 
 static void describe(struct mb_defects *defects, struct mb_defect *defect, unsigned areas)

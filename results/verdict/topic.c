@@ -20,6 +20,7 @@ static const struct mb_topic topics[] = {
     {"probe.*", MB_AREA_MESSAGES, "A probe", "MPI_Probe MPI_Iprobe"},
     {"claim.*, discard.*", MB_AREA_MESSAGES, "A matched probe", "MPI_Mprobe MPI_Improbe"},
     {"ssend.*", MB_AREA_MESSAGES, "A synchronous send", "MPI_Ssend MPI_Issend MPI_Ssend_init"},
+    {"death.*", MB_AREA_MESSAGES, "An operation with a dead rank", RECEIVES},
     {"close.*", MB_AREA_MESSAGES, "Closing the library", "MPI_Finalize"},
     {"*", MB_AREA_MESSAGES, "A message", RECEIVES},
 };
