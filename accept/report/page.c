@@ -8,8 +8,9 @@
 
 static const char style[] =
     ".map{display:flex;flex-wrap:wrap;gap:3px}.map>*{padding:1px 6px;border-radius:3px;"
-    "font:12px/1.5 ui-monospace,monospace}.map .noted{text-decoration:underline dotted}\n"
-    ".switches th{white-space:nowrap}\n";
+    "text-decoration:none;font:12px/1.5 ui-monospace,monospace}.map "
+    ".noted{text-decoration:underline dotted}\n"
+    ".switches th{white-space:nowrap}td p{margin:0}\n";
 
 /* Colour is never the only sign. */
 static const char *const classes[] = {"pass", "warn", "fail"};
