@@ -23,8 +23,11 @@ for i in 1 2 3 4; do
     ns-slow host$i 100mbit
 done
 ns-uplink leaf1 50mbit
-ACCEPT_OUT=run expect_exit 0 sbatch --wait --nodes=4 --output=log \
+ACCEPT_OUT=run expect_exit 0 sbatch --nodes=4 --output=log \
     "$top_srcdir/examples/accept.sbatch" tcp --device eth0 --tolerance 25 --soak 0.2
+# sbatch --wait would sleep for half a minute between its looks.
+expect_exit 0 sh -c 'while squeue --noheader | grep -q .; do sleep 0.3; done; scontrol show job'
+expect_output 'JobState=COMPLETED'
 [[ -e run/drain.txt && ! -s run/drain.txt ]] || fail "a sound cluster has no empty list"
 grep -q '4 cleared' log || fail "$(cat log)"
 grep -q '"name":"host3","switch":"leaf2"' run/results.jsonl || fail "topology.conf was not read"
