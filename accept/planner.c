@@ -18,6 +18,9 @@
 /* Retests leave most of the fabric idle: one runs for this many hosts. */
 #define HOSTS_FOR_A_RETEST 8
 
+/* Hosts that share processors are loaded this many at a time, or their ranks would starve. */
+#define GROUP_ON_ONE_MACHINE 24
+
 struct planner {
     const struct mb_cluster *cluster;
     struct mb_round *round;
@@ -342,6 +345,10 @@ static void plan_groups(struct planner *p, int earlier)
     int size = cluster->terms.group_size, count = 0;
     if (size == 0 || p->blame.partition != NULL)
         return;
+    if (cluster->share_machine) {
+        size = size < GROUP_ON_ONE_MACHINE ? size : GROUP_ON_ONE_MACHINE;
+        p->round->most_at_once = 1;
+    }
     int *hosts = mb_cluster_alloc(2 * (size_t)cluster->host_count, sizeof *hosts);
     int *group = hosts + cluster->host_count;
     for (int i = 0; i < cluster->host_count; i++) {
