@@ -13,7 +13,7 @@ diff -u "$top_srcdir/docs/rules.md" rules.md || fail "docs/rules.md is stale: ru
 [ -z "$(cut -d' ' -f1 list | uniq -d)" ] || fail "two cases share a name"
 # A profile that requires a rule with no case of its own could never be met.
 while read -r rule; do
-    grep -Fqw -- "$rule" list || fail "no case has the rule $rule"
+    grep -Fqw -- "${rule/#mpi_explore.*/mpi_explore}" list || fail "no case has the rule $rule"
 done < <(awk -F '`' '/^\| `/ { print $2 }' rules.md)
 
 expect_exit 2 "$MATCHBENCH" certify shm --only ordr

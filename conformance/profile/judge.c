@@ -112,8 +112,11 @@ static void judge_rule(struct judge *judge, const char *rule)
 {
     const char *skipped = NULL;
     MB_EACH_CASE (record, &judge->judgement->records) {
+        /* The generator's one case checks a rule for each area. */
+        bool generated =
+            mb_globs_fit("mpi_explore.*", rule) && mb_globs_fit("mpi_explore/*", record->name);
         if (strcmp(record->rule, rule) != 0 && strcmp(record->case_rule, rule) != 0 &&
-            strcmp(record->second_rule, rule) != 0)
+            strcmp(record->second_rule, rule) != 0 && !generated)
             continue;
         if (record->outcome != MB_OUTCOME_SKIP)
             return;
