@@ -32,7 +32,7 @@ static void print_help(FILE *to)
           "  --version  show the version\n\n"
           "Exit status:\n"
           "  0          all is well\n"
-          "  1          a target is rejected, or a comparison found a regression\n"
+          "  1          a target is rejected, a host is to be drained, or there is a regression\n"
           "  2          wrong usage or bad input\n"
           "  3          a named target could not run, or the run is incomplete\n\n"
           "Examples:\n"
