@@ -42,6 +42,16 @@ static bool overlaps(const struct mb_stored_run *run, const struct mb_stored_run
            (json_array_size(run->measures) > 0 && json_array_size(other->measures) > 0);
 }
 
+static bool has_name(const struct mb_stored_run *run, const char *name)
+{
+    const char *target;
+    json_t *record;
+    json_object_foreach (run->targets, target, record)
+        if (strcmp(name_in_run(run, target).text, name) == 0)
+            return true;
+    return false;
+}
+
 /* The shortest name that tells a target from the others. */
 static json_t *column_name(const struct mb_view *view, size_t index, const char *target)
 {
@@ -52,7 +62,7 @@ static json_t *column_name(const struct mb_view *view, size_t index, const char 
          other++) {
         if (other < run && strcmp(other->dir, run->dir) == 0)
             return mb_json_textf("%s (%s, run %zu)", label.text, last_part(run->dir), index + 1);
-        if (other == run || !overlaps(run, other))
+        if (other == run || !overlaps(run, other) || !has_name(other, label.text))
             continue;
         if (strcmp(last_part(other->dir), last_part(run->dir)) == 0)
             name = run->dir;

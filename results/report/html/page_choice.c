@@ -173,7 +173,7 @@ static void defects_cell(const struct table *table, const struct mb_column *colu
     MB_EACH_DEFECT (defect, &column->judgement.defects) {
         if (!hits_correct_programs(defect))
             continue;
-        mb_markup(table->out, "<small>Worst: %s</small>", defect->record.summary);
+        mb_markup(table->out, "<small>Such as: %s</small>", defect->record.summary);
         break;
     }
     fputs("</td>", table->out);
@@ -276,7 +276,7 @@ static bool print_figure_row(const struct table *table, const struct figure *fig
         json_array_append(place, measure_of(choice->measured, figure, bytes));
     bool measured = json_array_size(place) > 0;
     if (measured)
-        mb_markup(table->out, "<tr><th>%s, %s</th>", figure->title,
+        mb_markup(table->out, "<tr class=\"figures\"><th>%s, %s</th>", figure->title,
                   mb_param_text(
                       "bytes",
                       json_object_get(json_object_get(json_array_get(place, 0), "params"), "bytes"))
