@@ -152,13 +152,16 @@ static void print_settings(FILE *out, const void *subject)
 static void print_advice(const struct advice *a)
 {
     size_t left = 0;
+    const char *heading = "";
     putchar('\n');
     MB_EACH_DEFECT (defect, &a->before.defects) {
         if (json_object_get(a->search.cures, defect->record.name) == NULL) {
             left += defect->record.rejects;
             continue;
         }
-        say(0, mb_json_textf("%s avoids:", defect->record.workaround));
+        if (strcmp(heading, defect->record.workaround) != 0)
+            say(0, mb_json_textf("%s avoids:", defect->record.workaround));
+        heading = defect->record.workaround;
         say(2, mb_json_text(defect->record.summary));
     }
     if (left > 0)

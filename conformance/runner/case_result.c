@@ -7,6 +7,7 @@
 #include "results/verdict/topic.h"
 #include "support/globs.h"
 #include "support/json.h"
+#include "support/settings.h"
 #include <matchbench/transport.h>
 #include <stdlib.h>
 #include <string.h>
@@ -121,6 +122,20 @@ void mb_failure_from_outcome(struct mb_failure *failure, const struct mb_job_out
     failure->signature.frame = outcome->crash.frame;
 }
 
+/* A failure under its own workaround shows that this one does not serve. */
+static bool is_in_force(const struct mb_certify_state *run, const char *workaround)
+{
+    json_t *settings = json_object(), *value;
+    bool in_force = workaround[mb_setting_name_length(workaround)] == '=' &&
+                    mb_settings_add(settings, workaround) == MB_OK;
+    const char *name;
+    json_object_foreach (settings, name, value)
+        in_force &=
+            json_equal(value, json_object_get(json_object_get(run->target, "settings"), name));
+    json_decref(settings);
+    return in_force;
+}
+
 /* A record of one variant's failure, with all that decides whether it rejects. The caller frees its
  * variant. */
 static struct mb_case_record weigh_failure(const struct mb_case_result *r,
@@ -148,7 +163,7 @@ static struct mb_case_record weigh_failure(const struct mb_case_result *r,
     if (mb_known_match(run->options->defects, &symptom, known)) {
         record.known = known->summary;
         record.defect = known->name;
-        record.workaround = known->workaround;
+        record.workaround = is_in_force(run, known->workaround) ? NULL : known->workaround;
         record.intermittent = known->intermittent ? MB_ANSWER_YES : MB_ANSWER_NO;
     }
     if (run->options->profile != NULL)
