@@ -11,7 +11,7 @@ holds() {
 }
 
 # A defect that no list has, under a name that is not markup.
-planted=(--plant framing/every_message --only message/arrives_whole,message/round_sizes --quick --seed 1)
+planted=(--plant framing/every_message --only 'message/arrives_whole,message/round_sizes' --quick --seed 1)
 expect_exit 1 "$MATCHBENCH" certify '<b>Ours=shm' "${planted[@]}" --site 'Hall <7>' --operator Operations --out first
 expect_output '^<b>Ours, shm: rejected under profile mpi'
 expect_output '^  - \[rejects: wrong data in correct programs\]'

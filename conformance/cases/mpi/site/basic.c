@@ -6,6 +6,7 @@
 
 static MPI_Datatype declared(enum mb_basic type)
 {
+    /* NOLINTBEGIN(bugprone-branch-clone): some names are synonyms. */
     /* clang-format off */
     switch (type) {
     TYPE(CHAR) TYPE(SIGNED_CHAR) TYPE(UNSIGNED_CHAR) TYPE(WCHAR) TYPE(BYTE) TYPE(SHORT)
@@ -67,6 +68,7 @@ static MPI_Datatype declared(enum mb_basic type)
     default: return MPI_DATATYPE_NULL;
     }
     /* clang-format on */
+    /* NOLINTEND(bugprone-branch-clone) */
 }
 
 MPI_Datatype mb_mpi_basic(enum mb_basic type)

@@ -133,7 +133,10 @@ void mb_mpi_enter(struct mb_case *c, const char *function, void (*address)(void)
     char doing[96];
     snprintf(doing, sizeof doing, "in %s", function);
     mb_case_label_wait(c, function, doing);
-    mb_case_require(c, address != NULL || mb_mpi_needs(c, function));
+    if (address != NULL)
+        return;
+    mb_case_require(c, mb_mpi_needs(c, function));
+    abort(); /* the library has the function, so it should have an address */
 }
 
 void mb_mpi_check(struct mb_case *c, const char *function, int code)
