@@ -35,12 +35,12 @@ struct advice {
 
 static void show_trial(const struct mb_defect *defect, const json_t *change)
 {
-    static const struct mb_defect *logged;
-    if (!mb_terminal_is_live() && defect != logged) {
+    static char logged[128];
+    if (!mb_terminal_is_live() && strncmp(logged, defect->record.name, sizeof logged - 1) != 0) {
         mb_terminal_paragraph(stdout, 2, defect->record.name);
         fflush(stdout);
     }
-    logged = defect;
+    snprintf(logged, sizeof logged, "%s", defect->record.name);
     json_t *text = mb_settings_text(change);
     mb_terminal_progress("%s: trying %s", defect->record.name,
                          json_object_size(change) > 0 ? json_string_value(text) : "it again");
