@@ -207,7 +207,7 @@ int mb_mpi_attribute_get(enum mb_mpi_kind kind, void *handle, int number, void *
                 MPI_##of##_delete_attr_function *on_delete, int *key, void *state)                 \
     {                                                                                              \
         struct key model = {                                                                       \
-            .kind = of_kind, .copy_##of = on_copy, .delete_##of = on_delete, .state = state};      \
+            .kind = (of_kind), .copy_##of = on_copy, .delete_##of = on_delete, .state = state};    \
         return MB_RAISE(NULL, create_key(model, key));                                             \
     }                                                                                              \
     MB_MPI_CALL(release, int *key)                                                                 \

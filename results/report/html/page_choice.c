@@ -20,9 +20,11 @@ struct table {
     size_t count;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): name is declared here. */
 #define EACH_CHOICE(name, table)                                                                   \
     for (const struct choice *name = (table)->choices; (name) < (table)->choices + (table)->count; \
          (name)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A figure has the first of these sizes that was measured. */
 static const struct figure {
