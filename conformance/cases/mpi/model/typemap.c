@@ -355,7 +355,7 @@ static bool valid_array(const struct mb_typemap_node *node)
             continue;
         }
         bool too_few = dim->darg != 0 && (int64_t)dim->darg * dim->psize < dim->size;
-        if (dim->size < 1 || dim->psize < 1 || dim->darg < 0 ||
+        if (dim->size < 1 || dim->psize < 1 || dim->darg < 0 || dim->darg == MB_DARG_RESERVED ||
             (dim->distrib == MB_DISTRIBUTE_NONE && dim->psize != 1) ||
             (dim->distrib == MB_DISTRIBUTE_BLOCK && too_few))
             return false;

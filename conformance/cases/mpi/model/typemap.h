@@ -29,6 +29,9 @@ enum mb_typemap_kind {
 
 enum mb_typemap_distrib { MB_DISTRIBUTE_NONE, MB_DISTRIBUTE_BLOCK, MB_DISTRIBUTE_CYCLIC };
 
+/* In the standard ABI this number is MPI_DISTRIBUTE_DFLT_DARG, so no block can have that length. */
+#define MB_DARG_RESERVED 19
+
 struct mb_typemap_dim {
     int64_t size, subsize, start;
     enum mb_typemap_distrib distrib;

@@ -201,6 +201,7 @@ static struct mb_typemap_dim draw_share(struct draw *d, int64_t n, int *place)
     *place = (int)below(d, dim.psize);
     bool cyclic = dim.distrib == MB_DISTRIBUTE_CYCLIC;
     int64_t run = cyclic ? 1 + below(d, 4) : n + gap(d), last = n - 1;
+    run += run == MB_DARG_RESERVED;
     dim.size = (last / run * dim.psize + *place) * run + last % run + 1;
     if (n % run == 0)
         dim.size += below(d, (dim.psize - 1 - (cyclic ? 0 : *place)) * run + 1);
