@@ -208,15 +208,16 @@ static mb_status check_values(const struct key *key, const char *alternatives)
 static mb_status check_term(const struct term *term)
 {
     struct mb_nearest nearest = {.typed = term->key};
-    struct mb_label all = {""};
+    char all[16 * MB_COUNT(keys)] = "";
     for (const struct key *key = keys; key < keys + MB_COUNT(keys); key++) {
         if (strcmp(key->name, term->key) == 0)
             return check_values(key, term->value);
         mb_nearest_offer(&nearest, key->name);
-        mb_label_add(&all, ", ", key->name);
+        size_t used = strlen(all);
+        snprintf(all + used, sizeof all - used, "%s%s", used > 0 ? ", " : "", key->name);
     }
     if (nearest.near == NULL)
-        return mb_fail(MB_ERR_ARG, "no variant has the key '%s', only %s", term->key, all.text);
+        return mb_fail(MB_ERR_ARG, "no variant has the key '%s', only %s", term->key, all);
     return mb_fail(MB_ERR_ARG, "no variant has the key '%s'%s", term->key,
                    mb_nearest_hint(&nearest).text);
 }

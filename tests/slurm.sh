@@ -20,7 +20,7 @@ grep -q '"rank":1,"host":"host1"' one/results.jsonl || fail "the ranks did not r
 
 # After a hang the ranks are started again, and the run goes on.
 expect_exit 1 salloc -N2 "${certify[@]}" --only 'probe/alone*,self/stream*' tcp --out hang \
-    --plant progress/not_in_probe --timeout 0.3
+    --verbose --plant progress/not_in_probe --timeout 0.3
 grep -q '"cause":"timeout"' hang/results.jsonl || fail "no hang was reported"
 expect_output 'pass self/stream'
 

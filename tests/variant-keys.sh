@@ -5,12 +5,12 @@
 cd "$top_srcdir/conformance"
 
 # A variant is named by a string that is nothing but key=value terms. Traces have such terms of
-# their own, and so have the notes of a target.
-term='[a-z_]+=[a-z0-9%_-]+'
+# their own, and so have the notes of a target and the hints of a window.
+term='[a-z_]+=[a-z0-9%_/-]+'
 grep -rh --include='*.c' --exclude='*_test.c' --exclude=variant.c --exclude=trace.c \
     --exclude-dir=defects --exclude-dir=profile = . | grep -vE '(strstr|has_note)\(|->notes,|^ */?\* ' |
     grep -oE "\"(%s)? ?$term( $term)* ?\"" | grep -oE "$term" |
-    sed 's/=.*%.*/=*/' | sort -u >"$scratch/terms"
+    grep -vE '^(mpi_|accumulate_|alloc_|same_|no_locks)' | sed 's/=.*%.*/=*/' | sort -u >"$scratch/terms"
 grep -qx 'arrival=unexpected' "$scratch/terms" || fail "the search finds no variants"
 while read -r term; do
     expect_exit 0 "$MATCHBENCH" certify --list --variant "$term"
