@@ -1,5 +1,6 @@
 #!/bin/bash
-# The default certify catches every planted fault, and each of its cases can fail.
+# The default certify catches every planted fault, and each of its cases can fail. SELFTEST_ONLY
+# keeps only some of the faults.
 # shellcheck source=tests/common.sh
 . "${top_srcdir:?}/tests/common.sh"
 
@@ -11,7 +12,7 @@ expect_exit 2 "$MATCHBENCH" selftest --only cancle
 expect_output 'cancel'
 expect_exit 2 "$MATCHBENCH" selftest no-such-target
 
-test_seconds=1800 expect_exit 0 "$MATCHBENCH" selftest --seed 1
+test_seconds=1800 expect_exit 0 "$MATCHBENCH" selftest --seed 1 ${SELFTEST_ONLY:+--only "$SELFTEST_ONLY"}
 cat out
 expect_output '^Faults: [0-9]+ caught, 0 escaped'
-expect_output '^Cases: [0-9]+ made to fail, 0 never failed'
+[ -n "${SELFTEST_ONLY:-}" ] || expect_output '^Cases: [0-9]+ made to fail, 0 never failed'
