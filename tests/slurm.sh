@@ -39,8 +39,10 @@ expect_exit 0 salloc -N2 env SLURM_EXPORT_ENV=NONE SLURM_STEP_ID=0 \
 
 # Slurm's PMIx server may end the whole step when a rank dies. The run goes on, and nothing stays.
 if command -v mpicc.openmpi >/dev/null && srun --mpi=list 2>&1 | grep -q pmix; then
-    expect_exit 0 salloc -N2 "$MATCHBENCH" certify --verbose mpi:openmpi --quick --timeout 0.5 --out pmix \
-        --only 'death/ends*,senders/first_message_ever*' --launcher 'srun --mpi=pmix -O -n {n}'
+    # Open MPI leaks from modules that it unloads, and a sanitized rank would close badly for that.
+    expect_exit 0 salloc -N2 "$MATCHBENCH" certify --verbose mpi:openmpi --quick --timeout 0.5 \
+        --out pmix --only 'death/ends*,senders/first_message_ever*' \
+        --launcher 'srun --mpi=pmix -O -n {n} env LSAN_OPTIONS=detect_leaks=0'
     expect_output 'pass senders/first_message_ever'
     [ -z "$(ls /dev/shm)" ] || fail "left behind: $(ls /dev/shm)"
 fi
