@@ -2,7 +2,7 @@
 mpicasesdir = $(pkgdatadir)/mpi-cases
 nobase_dist_mpicases_DATA = $(mpi_site)
 mpi_site = conformance/rank/case.h conformance/rule.h support/buffers.h \
-	%D%/site/functions.def %D%/site/library.h %D%/site/site.c %D%/site/site.h
+	%D%/site/faults.h %D%/site/functions.def %D%/site/library.h %D%/site/site.c %D%/site/site.h
 both_programs += %D%/declare.h %D%/tuning.c
 mpi_site += %D%/site/tuning/variables.c
 

@@ -1,21 +1,7 @@
 /* Planted faults in barriers, and in collectives that move data. */
-#include "conformance/cases/mpi/site/site.h"
+#include "conformance/cases/mpi/site/faults.h"
 
 #define MOST_RANKS 64
-
-static int rank_in(MPI_Comm comm)
-{
-    int rank;
-    PMPI_Comm_rank(comm, &rank);
-    return rank;
-}
-
-static int size_of(MPI_Comm comm)
-{
-    int size;
-    PMPI_Comm_size(comm, &size);
-    return size;
-}
 
 static int bytes_of(MPI_Datatype type)
 {

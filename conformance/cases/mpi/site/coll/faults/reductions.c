@@ -1,14 +1,7 @@
 /* Planted faults in reductions. */
-#include "conformance/cases/mpi/site/site.h"
+#include "conformance/cases/mpi/site/faults.h"
 
 #define MOST_REQUESTS 16
-
-static int rank_in(MPI_Comm comm)
-{
-    int rank;
-    PMPI_Comm_rank(comm, &rank);
-    return rank;
-}
 
 static bool is_displaced(MPI_Datatype type)
 {

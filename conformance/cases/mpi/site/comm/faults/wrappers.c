@@ -1,20 +1,6 @@
 /* Planted faults in groups, communicators and the environment. */
-#include "conformance/cases/mpi/site/site.h"
+#include "conformance/cases/mpi/site/faults.h"
 #include <string.h>
-
-static int rank_in(MPI_Comm comm)
-{
-    int rank;
-    PMPI_Comm_rank(comm, &rank);
-    return rank;
-}
-
-static int size_of(MPI_Comm comm)
-{
-    int size;
-    PMPI_Comm_size(comm, &size);
-    return size;
-}
 
 static bool is_inter(MPI_Comm comm)
 {

@@ -1,14 +1,7 @@
 /* Planted faults in topologies and neighbourhood collectives. */
-#include "conformance/cases/mpi/site/site.h"
+#include "conformance/cases/mpi/site/faults.h"
 
 #define MOST 128
-
-static int size_of(MPI_Comm comm)
-{
-    int size;
-    PMPI_Comm_size(comm, &size);
-    return size;
-}
 
 int MPI_Dims_create(int nodes, int ndims, int dims[])
 {
