@@ -21,7 +21,7 @@ size_t mb_setting_name_length(const char *text)
     return length;
 }
 
-static bool is_assignment(const char *text)
+bool mb_setting_is_assignment(const char *text)
 {
     size_t length = mb_setting_name_length(text);
     return length > 0 && text[length] == '=';
@@ -64,7 +64,7 @@ static bool add_line(json_t *settings, char *line)
     bool valid = true;
     for (size_t i = 0; i < words.we_wordc; i++) {
         const char *word = words.we_wordv[i];
-        if (is_assignment(word))
+        if (mb_setting_is_assignment(word))
             assign(settings, word, strlen(word));
         else
             valid &= i == 0 && strcmp(word, "export") == 0;
@@ -95,12 +95,12 @@ static mb_status add_file(json_t *settings, const char *path)
 
 mb_status mb_settings_add(json_t *settings, const char *text)
 {
-    if (!is_assignment(text))
+    if (!mb_setting_is_assignment(text))
         return add_file(settings, text);
     while (*text != '\0') {
         const char *end = text + strcspn(text, " ");
         while (*end != '\0' && end[strspn(end, " ")] != '\0' &&
-               !is_assignment(end + strspn(end, " ")))
+               !mb_setting_is_assignment(end + strspn(end, " ")))
             end += 1 + strcspn(end + 1, " ");
         assign(settings, text, (size_t)(end - text));
         text = end + strspn(end, " ");

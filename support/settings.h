@@ -4,10 +4,14 @@
 
 #include <jansson.h>
 #include <matchbench.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 /* The length of the variable's name that text starts with, or 0. */
 size_t mb_setting_name_length(const char *text);
+
+/* Whether text starts with "NAME=". */
+bool mb_setting_is_assignment(const char *text);
 
 /* Add "NAME=VALUE", or several with spaces between; or else those of the file that text names,
  * which holds assignments as a shell would source them. MB_ERR_ARG names what is wrong. */

@@ -118,7 +118,7 @@ static void add_remedy(json_t *list, const char *settings, const char *collectiv
                                                               : tolower((unsigned char)name[i]));
     }
     json_t *remedy = json_object();
-    if (text[mb_setting_name_length(text)] == '=' && mb_settings_add(remedy, text) == MB_OK)
+    if (mb_setting_is_assignment(text) && mb_settings_add(remedy, text) == MB_OK)
         json_array_append(list, remedy);
     json_decref(remedy);
 }

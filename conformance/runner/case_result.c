@@ -126,8 +126,8 @@ void mb_failure_from_outcome(struct mb_failure *failure, const struct mb_job_out
 static bool is_in_force(const struct mb_certify_state *run, const char *workaround)
 {
     json_t *settings = json_object(), *value;
-    bool in_force = workaround[mb_setting_name_length(workaround)] == '=' &&
-                    mb_settings_add(settings, workaround) == MB_OK;
+    bool in_force =
+        mb_setting_is_assignment(workaround) && mb_settings_add(settings, workaround) == MB_OK;
     const char *name;
     json_object_foreach (settings, name, value)
         in_force &=

@@ -9,7 +9,7 @@
  * application may touch a defect that lies below MPI. With no application this does nothing. */
 void mb_touches_find(struct mb_defects *defects, const json_t *applications);
 
-/* A new text about one of them: "makes the calls of 2 of the 5 defects". */
+/* A new text about one of them: "touched by 2 of the 5 defects". */
 json_t *mb_touches_sentence(const struct mb_defects *defects, const json_t *application);
 
 /* A defect's applications, with those marked of which it cannot be told. */
