@@ -4,6 +4,7 @@
 #ifndef MB_BENCH_BENCH_H
 #define MB_BENCH_BENCH_H
 
+#include "bench/rank/block_calls.h"
 #include "harness/rank.h"
 #include "impl/util/compiler.h"
 #include "results/record/measure.h"
@@ -82,26 +83,8 @@ struct mb_block {
     json_t *params;  /* the point's */
     uint64_t aim_ns; /* how long the timed part should take; the same on every rank */
     struct mb_block_state *state;
+    json_t *site; /* for bench/mpi/load.h; NULL unless the benchmark has code for this target */
 };
-
-/* A parameter of the point: its number, or whether it is this word. */
-uint64_t mb_block_number(const struct mb_block *block, const char *name);
-bool mb_block_is(const struct mb_block *block, const char *name, const char *word);
-
-/* Zeroed, page-aligned heap memory, which is freed when the block ends. */
-void *mb_block_memory(struct mb_block *block, size_t bytes);
-
-/* The same for what is sent and received: a buffer of support/buffers.h. */
-void *mb_block_buffer(struct mb_block *block, size_t bytes);
-
-/* Write, or check, len bytes at base + offset. They depend on the seed and on the offset. A wrong
- * byte ends the block with mb_block_corrupt(). */
-void mb_block_fill(struct mb_block *block, char *base, size_t offset, size_t len, uint64_t seed);
-void mb_block_check(struct mb_block *block, const char *base, size_t offset, size_t len,
-                    uint64_t seed);
-
-/* Does count iterations. Every rank is given the same count. */
-typedef void mb_loop_fn(void *context, uint64_t count);
 
 /* Warm up, choose a count that fills aim_ns, and time the loop in slices. Every rank calls this,
  * and gets rank 0's median slice, as nanoseconds for one iteration. */
@@ -112,9 +95,6 @@ double mb_block_time_pair(struct mb_block *block, int peer, mb_loop_fn *loop, vo
 
 /* What one reading of the clock costs, in nanoseconds. */
 double mb_block_timer_cost(void);
-
-/* Say that a long set-up or loop has moved on. It fails the block if that has taken too long. */
-void mb_block_step(struct mb_block *block);
 
 /* What rank 0 gives to the calls below is recorded; on other ranks they do nothing. A value of
  * NAN is recorded as not measured. */
@@ -142,20 +122,8 @@ void mb_block_tail(struct mb_block *block, double *ns, size_t count);
 /* A field of "method" in the point's records, such as the window. Takes the reference. */
 void mb_block_method(struct mb_block *block, const char *name, json_t *value);
 
-/* The point cannot be measured on this target. Every rank must then return from run. */
-void mb_block_skip(struct mb_block *block, const char *format, ...) MB_PRINTF(2, 3);
-
-/* Which of the three calls below ended a block. */
+/* Which of mb_block_fail(), mb_block_corrupt() and mb_block_refuse() ended a block. */
 enum mb_block_failure { MB_BLOCK_SOUND, MB_BLOCK_FAILED, MB_BLOCK_CORRUPT, MB_BLOCK_REFUSED };
-
-/* From any rank: the target went wrong. The point gets no figure, and the job ends. */
-_Noreturn void mb_block_fail(struct mb_block *block, const char *format, ...) MB_PRINTF(2, 3);
-
-/* The same, because the target delivered wrong bytes. It then gets no figure for any point. */
-_Noreturn void mb_block_corrupt(struct mb_block *block, const char *format, ...) MB_PRINTF(2, 3);
-
-/* The same, but the target did no wrong: the point is past a limit of its resources. */
-_Noreturn void mb_block_refuse(struct mb_block *block, const char *format, ...) MB_PRINTF(2, 3);
 
 /* Fail the block if status is an error. */
 static inline void mb_block_must(struct mb_block *block, mb_status status)
@@ -175,6 +143,9 @@ struct mb_bench {
     /* May be NULL. Given one finished point on one target, append to findings an object for each
      * thing that its figures show, with a sentence as its "text". */
     void (*conclude)(const struct mb_measured *point, json_t *findings);
+    /* May be NULL. The file of bench/mpi/site, less ".c", that an MPI target's mpicc builds. */
+    const char *site;
+    bool only_mpi; /* other targets have no figure */
     struct mb_bench *next;
 };
 
@@ -183,6 +154,11 @@ void mb_bench_register(struct mb_bench *bench);
 /* Every benchmark in order, through next; and the one of this name, or NULL. */
 const struct mb_bench *mb_bench_first(void);
 const struct mb_bench *mb_bench_find(const char *name);
+
+/* The words that --op and --engine take. Each list ends with NULL. */
+#define MB_BENCH_OWN_ENGINE "own" /* host on the reference stack, and native on the rest */
+extern const char *const mb_bench_ops[];
+const char *const *mb_bench_engines(void);
 
 /* MB_BENCH(latency, .summary = "...", .order = 10, .plan = plan, .run = run) */
 #define MB_BENCH(id, ...)                                                                          \

@@ -1,5 +1,6 @@
-/* The list of benchmarks. */
+/* The list of benchmarks, and of the collectives and engines that they take. */
 #include "bench/bench.h"
+#include <matchbench/coll.h>
 #include <string.h>
 
 static struct mb_bench *benches;
@@ -24,4 +25,21 @@ const struct mb_bench *mb_bench_find(const char *name)
     while (bench != NULL && strcmp(bench->name, name) != 0)
         bench = bench->next;
     return bench;
+}
+
+/* clang-format off */
+const char *const mb_bench_ops[] = {
+    "barrier", "bcast", "reduce", "allreduce", "gather", "gatherv", "scatter", "scatterv",
+    "allgather", "allgatherv", "alltoall", "alltoallv", "alltoallw", "reduce_scatter",
+    "reduce_scatter_block", "scan", "exscan", "neighbor_allgather", "neighbor_allgatherv",
+    "neighbor_alltoall", "neighbor_alltoallv", "neighbor_alltoallw", NULL,
+};
+/* clang-format on */
+
+const char *const *mb_bench_engines(void)
+{
+    static const char *engines[MB_ENGINE_NATIVE + 3] = {MB_BENCH_OWN_ENGINE};
+    for (enum mb_engine engine = 0; engine <= MB_ENGINE_NATIVE; engine++)
+        engines[1 + engine] = mb_engine_name(engine);
+    return engines;
 }

@@ -13,7 +13,6 @@
 #include "support/json.h"
 #include "support/memory.h"
 #include "support/secret.h"
-#include <matchbench/coll.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -41,25 +40,17 @@ struct options {
     const char *plant;
 };
 
-/* The words that --engine and --op take. */
-static const char *engines[MB_ENGINE_NATIVE + 2];
-static const char *ops[MB_COLL_REDUCE_SCATTER + 2];
-
 static void parse(int argc, char **argv, struct options *o)
 {
-    for (enum mb_engine engine = 0; engine <= MB_ENGINE_NATIVE; engine++)
-        engines[engine] = mb_engine_name(engine);
-    for (enum mb_coll_kind kind = 0; kind <= MB_COLL_REDUCE_SCATTER; kind++)
-        ops[kind] = mb_coll_kind_name(kind);
     const struct mb_option table[] = {
         {"--bytes", "LIST", "message sizes, such as 8,4K,1M", .sizes = &o->bytes,
          .max = MOST_BYTES},
         {"--depth", "LIST", "queue depths for match and probe", .sizes = &o->depths,
          .max = MOST_DEPTH},
         {"--engine", "LIST", "engines for coll and overlap", .words = &o->engines,
-         .choices = engines},
-        {"--op", "LIST", "collective operations for coll and overlap", .words = &o->ops,
-         .choices = ops},
+         .choices = mb_bench_engines()},
+        {"--op", "LIST", "collectives for coll, overlap and mpi_coll", .words = &o->ops,
+         .choices = mb_bench_ops},
         {"--where", "NAME=VALUE,...", "only points with these parameters, such as queue=posted",
          .words = &o->where},
         {"--rounds", "N", "rounds, each on fresh ranks (default 10, or 6 with --quick)",
@@ -134,7 +125,7 @@ static void check_where_value(const char *name, const char *text, const json_t *
     if (strcmp(name, "engine") != 0 && strcmp(name, "op") != 0)
         return;
     struct mb_nearest nearest = {.typed = text};
-    if (!offer_words(&nearest, strcmp(name, "op") == 0 ? ops : engines))
+    if (!offer_words(&nearest, strcmp(name, "op") == 0 ? mb_bench_ops : mb_bench_engines()))
         refuse_word(name, &nearest);
 }
 

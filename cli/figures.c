@@ -1,7 +1,6 @@
 /* The figures that a benchmark would give, without running it. */
 #include "cli/figures.h"
 #include "bench/runner/plan.h"
-#include <matchbench/coll.h>
 #include <string.h>
 
 /* The metrics that differ from their point in unit, or in which way is better. tests/profiles.sh
@@ -69,17 +68,11 @@ static struct mb_values chosen(const json_t *params, const char *name)
 
 json_t *mb_figures_of(const char *bench, const json_t *params)
 {
-    const char *engines[MB_ENGINE_NATIVE + 2] = {NULL};
-    const char *ops[MB_COLL_REDUCE_SCATTER + 2] = {NULL};
-    for (enum mb_engine engine = 0; engine <= MB_ENGINE_NATIVE; engine++)
-        engines[engine] = mb_engine_name(engine);
-    for (enum mb_coll_kind kind = 0; kind <= MB_COLL_REDUCE_SCATTER; kind++)
-        ops[kind] = mb_coll_kind_name(kind);
     struct mb_bench_choices choices = {
         .bytes = chosen(params, "bytes"),
         .depths = chosen(params, "depth"),
-        .engines = engines,
-        .ops = ops,
+        .engines = mb_bench_engines(),
+        .ops = mb_bench_ops,
         .ranks = (int)json_integer_value(json_object_get(params, "ranks")),
     };
     json_t *wanted = json_pack("[{ss}]", "bench", bench);

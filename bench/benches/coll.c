@@ -5,16 +5,10 @@
 
 #define FEWEST_FOR_TAIL 100
 
-/* Unless the user chooses, allreduce is drawn over lengths and engines, and the others get one
- * length on two engines. */
+/* Unless the user chooses, allreduce is drawn over lengths, and the others get one. */
 static void plan_op(struct mb_plan *plan, const char *op, bool in_depth)
 {
-    static const char *const many[] = {"host", "thread", "native", NULL};
-    static const char *const few[] = {"host", "native", NULL};
-    const struct mb_bench_choices *choices = mb_plan_choices(plan);
-    const char *const *engines = choices->engines;
-    if (engines == NULL)
-        engines = in_depth && !choices->quick ? many : few;
+    const char *const *engines = mb_bench_fixture_engines(plan);
     struct mb_values lengths = mb_plan_bytes(
         plan, in_depth ? MB_VALUES(8, 4 << 10, 64 << 10, 1 << 20) : MB_VALUES(4 << 10),
         MB_VALUES(8, 1 << 20));

@@ -3,15 +3,36 @@
 #include "impl/util/random.h"
 #include "results/stats/stats.h"
 #include "support/buffers.h"
+#include "support/json.h"
 #include <matchbench/transport.h>
 #include <stdio.h>
 #include <string.h>
 
 enum { CLOCK_TRIPS = 32, NOTICE_TRIALS = 15, FEWEST_SAMPLES = 5, WARM_UPS = 3 };
 
+/* A kind past the last if the engines have no such operation. */
+static enum mb_coll_kind kind_of(const char *op)
+{
+    enum mb_coll_kind kind = 0;
+    while (kind <= MB_COLL_REDUCE_SCATTER && strcmp(op, mb_coll_kind_name(kind)) != 0)
+        kind++;
+    return kind;
+}
+
+const char *const *mb_bench_fixture_engines(const struct mb_plan *plan)
+{
+    static const char *const own[] = {MB_BENCH_OWN_ENGINE, NULL};
+    const char *const *chosen = mb_plan_choices(plan)->engines;
+    return chosen != NULL ? chosen : own;
+}
+
 void mb_bench_fixture_plan(struct mb_plan *plan, const char *op, uint64_t bytes, const char *engine,
                            json_t *more_params, const char *const *metrics)
 {
+    if (kind_of(op) > MB_COLL_REDUCE_SCATTER) {
+        json_decref(more_params);
+        return;
+    }
     int ranks = mb_plan_choices(plan)->ranks != 0 ? mb_plan_choices(plan)->ranks : 2;
     json_t *params = json_pack("{s:s, s:I, s:i, s:s}", "op", op, "bytes",
                                (json_int_t)(strcmp(op, "barrier") == 0 ? 0 : bytes), "ranks", ranks,
@@ -215,17 +236,27 @@ static bool supported(struct mb_bench_fixture *fixture, mb_status status)
     return refused == 0;
 }
 
+static enum mb_engine choose_engine(struct mb_block *block)
+{
+    enum mb_engine engine = 0;
+    if (mb_block_is(block, "engine", MB_BENCH_OWN_ENGINE)) {
+        bool is_ours = mb_ep_attr(block->ep)->family == MB_FAMILY_REFERENCE;
+        engine = is_ours ? MB_ENGINE_HOST : MB_ENGINE_NATIVE;
+        mb_block_method(block, "engine", json_string(mb_engine_name(engine)));
+        return engine;
+    }
+    while (mb_engine_name(engine) != NULL && !mb_block_is(block, "engine", mb_engine_name(engine)))
+        engine++;
+    return engine;
+}
+
 static mb_status prepare(struct mb_bench_fixture *fixture)
 {
     struct mb_block *block = fixture->block;
     struct mb_coll_desc *desc = &fixture->desc;
     struct mb_group_config config = MB_GROUP_CONFIG_INIT;
-    while (mb_engine_name(config.engine) != NULL &&
-           !mb_block_is(block, "engine", mb_engine_name(config.engine)))
-        config.engine++;
-    while (desc->kind <= MB_COLL_REDUCE_SCATTER &&
-           !mb_block_is(block, "op", mb_coll_kind_name(desc->kind)))
-        desc->kind++;
+    config.engine = choose_engine(block);
+    desc->kind = kind_of(mb_field_text(block->params, "op"));
     if (desc->kind > MB_COLL_REDUCE_SCATTER)
         return mb_fail(MB_ERR_ARG, "there is no such operation to measure");
     if (reduces(desc->kind) && desc->bytes % sizeof(float) != 0)

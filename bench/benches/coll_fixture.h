@@ -7,7 +7,11 @@
 
 #define MB_BENCH_FIXTURE_MOST_SAMPLES 2000
 
-/* Add a point, which takes the reference to more_params. A barrier has no length. */
+/* The user's engines, or else each target's own. The list ends with NULL. */
+const char *const *mb_bench_fixture_engines(const struct mb_plan *plan);
+
+/* Add a point, unless only MPI has op. Takes the reference to more_params. A barrier has no
+ * length. */
 void mb_bench_fixture_plan(struct mb_plan *plan, const char *op, uint64_t bytes, const char *engine,
                            json_t *more_params, const char *const *metrics);
 

@@ -38,16 +38,12 @@ static void plan_point(struct mb_plan *plan, const char *op, uint64_t bytes, con
 static void plan(struct mb_plan *plan)
 {
     static const char *const allreduce[] = {"allreduce", NULL};
-    static const char *const many[] = {"host", "thread", "native", NULL};
-    static const char *const few[] = {"host", "thread", NULL};
     const struct mb_bench_choices *choices = mb_plan_choices(plan);
-    const char *const *usual = choices->quick ? few : many;
     struct mb_values lengths = mb_plan_bytes(plan, MB_VALUES(1 << 20), MB_VALUES(1 << 20));
     for (const char *const *op = choices->ops != NULL ? choices->ops : allreduce; *op != NULL;
          op++) {
         size_t count = strcmp(*op, "barrier") == 0 ? 1 : lengths.count;
-        for (const char *const *at = choices->engines != NULL ? choices->engines : usual; *at;
-             at++) {
+        for (const char *const *at = mb_bench_fixture_engines(plan); *at != NULL; at++) {
             for (size_t i = 0; i < count; i++)
                 plan_point(plan, *op, lengths.at[i], *at);
         }

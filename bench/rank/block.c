@@ -1,6 +1,7 @@
 /* One block, on a rank: the floor, the benchmark, the floor again, and rank 0's reply.
  *
- * The task's arguments are "bench", "params", "aim_ns" and "limit_ns". The reply has:
+ * The task's arguments are "bench", "params", "aim_ns", "limit_ns" and perhaps "site".
+ * The reply has:
  *   "figures"    each with "params", "unit" and "value", and perhaps "p99", "better", "detail"
  *   "floors"     before and after the block, in ns
  *   "paces"      of ranks 0 and 1, in ns
@@ -167,6 +168,7 @@ MB_TASK(bench)
         .params = json_object_get(args, "params"),
         .aim_ns = (uint64_t)mb_field_number(args, "aim_ns"),
         .state = &state,
+        .site = json_object_get(args, "site"),
     };
     const struct mb_bench *bench = mb_bench_find(mb_field_text(args, "bench"));
     if (bench == NULL)

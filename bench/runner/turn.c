@@ -1,5 +1,6 @@
 /* One target's turn in a round: its blocks, and what becomes of a block that fails. */
 #include "bench/runner/turn.h"
+#include "bench/runner/site.h"
 #include "impl/util/clock.h"
 #include "results/record/round_record.h"
 #include <math.h>
@@ -94,6 +95,7 @@ static void run_block(struct mb_turn *turn, size_t index)
     json_t *args = json_pack("{s:s, s:O, s:I, s:I}", "bench", item->bench->name, "params",
                              item->point.params, "aim_ns", (json_int_t)runner->aim_ns, "limit_ns",
                              (json_int_t)(limit + 100.0 * (double)runner->aim_ns));
+    mb_bench_site_attach(args, item->bench, runner->request, turn->tested->target, turn->job);
     struct mb_job_outcome outcome = {0};
     mb_job_run(turn->job, "bench", args, on_event, turn, &outcome);
     if (mb_turn_failed(turn, &outcome))

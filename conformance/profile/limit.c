@@ -63,7 +63,7 @@ static bool is_own_collective(const json_t *measure, const json_t *measures)
 {
     const json_t *params = json_object_get(measure, "params");
     bool mpi = mb_mpi_is_target(mb_field_text(measure, "target"));
-    if (mb_field_is(params, "engine", "native"))
+    if (mb_field_is(params, "engine", "native") || mb_field_is(params, "engine", "own"))
         return mpi || has_value(measure);
     return !mpi && mb_field_is(params, "engine", "host") && !has_native_twin(measure, measures);
 }

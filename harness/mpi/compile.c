@@ -1,4 +1,4 @@
-/* Compiling the MPI adapter and the MPI cases with a library's own mpicc. Nothing short of
+/* Compiling the MPI adapter, cases and benchmarks with a library's own mpicc. Nothing short of
  * compiling shows what a wrapper will include and link, so each run compiles once, and names the
  * file by its bytes. */
 #include "harness/host/system.h"
@@ -149,37 +149,69 @@ mb_status mb_mpi_compile_adapter(const struct mb_mpi_library *mpi, const struct 
     return build_once("the MPI adapter", to, &command, adapter);
 }
 
+/* Code that calls the rank's program. Write its flags and files between begin and finish. */
+struct rank_code {
+    struct mb_path top; /* of its sources and headers */
+    FILE *to;
+    char *command;
+    size_t size;
+};
+
+static mb_status begin_rank_code(const char *target, const struct mb_site *site,
+                                 struct rank_code *code)
+{
+    struct mb_mpi_library mpi;
+    mb_status status = mb_mpi_find(target, site, &mpi);
+    if (status == MB_OK)
+        status = mb_path_data("mpi-cases", ".", &code->top);
+    if (status == MB_OK)
+        code->to = begin_command(&mpi, site, &code->top, &code->command, &code->size);
+    return status;
+}
+
+static mb_status finish_rank_code(const char *what, struct rank_code *code, struct mb_path *object)
+{
+#ifndef HAVE_JANSSON_ARCHIVE
+    /* What it calls is then in a module, which is out of sight unless it is named. */
+    struct mb_path program;
+    if (mb_path_rank_program(&program) == MB_OK) {
+        *strrchr(program.text, '/') = '\0';
+        mb_quote_word(code->to, program.text);
+        fputs("/mb_rank.so", code->to);
+    }
+#endif
+    return build_once(what, code->to, &code->command, object);
+}
+
 /* The cases spend their time in the library and in the rank program, so they are not optimised. */
 mb_status mb_mpi_compile_cases(const char *target, const struct mb_site *site, const char *folder,
                                bool with_faults, struct mb_path *object)
 {
-    struct mb_mpi_library mpi;
-    struct mb_path top;
-    mb_status status = mb_mpi_find(target, site, &mpi);
-    if (status == MB_OK)
-        status = mb_path_data("mpi-cases", ".", &top);
+    struct rank_code code;
+    mb_status status = begin_rank_code(target, site, &code);
     if (status != MB_OK)
         return status;
-    char *command;
-    size_t size;
-    FILE *to = begin_command(&mpi, site, &top, &command, &size);
-    fputs(" -O0 -w -pthread -Wl,-Bsymbolic-functions", to);
-    mb_quote_word(to, top.text);
-    fputs(SITE "/*.c", to);
-    mb_quote_word(to, top.text);
-    fprintf(to, SITE "/%s/*.c", folder);
+    fputs(" -O0 -w -pthread -Wl,-Bsymbolic-functions", code.to);
+    mb_quote_word(code.to, code.top.text);
+    fputs(SITE "/*.c", code.to);
+    mb_quote_word(code.to, code.top.text);
+    fprintf(code.to, SITE "/%s/*.c", folder);
     if (with_faults) {
-        mb_quote_word(to, top.text);
-        fprintf(to, SITE "/%s/faults/*.c", folder);
+        mb_quote_word(code.to, code.top.text);
+        fprintf(code.to, SITE "/%s/faults/*.c", folder);
     }
-#ifndef HAVE_JANSSON_ARCHIVE
-    /* What they call is then in a module, which is out of sight unless they name it. */
-    struct mb_path program;
-    if (mb_path_rank_program(&program) == MB_OK) {
-        *strrchr(program.text, '/') = '\0';
-        mb_quote_word(to, program.text);
-        fputs("/mb_rank.so", to);
-    }
-#endif
-    return build_once("the MPI cases", to, &command, object);
+    return finish_rank_code("the MPI cases", &code, object);
+}
+
+mb_status mb_mpi_compile_bench(const char *target, const struct mb_site *site, const char *name,
+                               struct mb_path *object)
+{
+    struct rank_code code;
+    mb_status status = begin_rank_code(target, site, &code);
+    if (status != MB_OK)
+        return status;
+    fputs(" -O2 -w", code.to);
+    mb_quote_word(code.to, code.top.text);
+    fprintf(code.to, "/bench/mpi/site/%s.c", name);
+    return finish_rank_code("the MPI benchmark", &code, object);
 }

@@ -32,4 +32,8 @@ mb_status mb_mpi_compile_adapter(const struct mb_mpi_library *mpi, const struct 
 mb_status mb_mpi_compile_cases(const char *target, const struct mb_site *site, const char *folder,
                                bool with_faults, struct mb_path *object);
 
+/* The same for the file NAME.c of bench/mpi/site. */
+mb_status mb_mpi_compile_bench(const char *target, const struct mb_site *site, const char *name,
+                               struct mb_path *object);
+
 #endif

@@ -32,6 +32,8 @@ struct mb_rank {
     const char *device;
     json_t *tuning;  /* rank 0's answer to MB_TUNING_QUERY */
     bool has_spoken; /* to the supervisor, since the last barrier */
+    uint64_t met_at; /* when the ranks first met in mb_open() */
+    uint64_t open_ns;
 };
 
 static struct mb_task *tasks;
@@ -55,6 +57,16 @@ int mb_rank_id(const struct mb_rank *rank)
 int mb_rank_count(const struct mb_rank *rank)
 {
     return rank->runtime.ranks;
+}
+
+bool mb_rank_is_crowded(const struct mb_rank *rank)
+{
+    return rank->heartbeat->setup.is_crowded;
+}
+
+uint64_t mb_rank_open_ns(const struct mb_rank *rank)
+{
+    return rank->open_ns;
 }
 
 const char *mb_rank_device(const struct mb_rank *rank)
@@ -210,7 +222,10 @@ void mb_rank_allgather(struct mb_rank *rank, const void *mine, size_t len, void 
 
 static mb_status runtime_allgather(void *context, const void *mine, size_t len, void *all)
 {
-    meet(context, MB_MSG_GATHER, false, mine, len, all);
+    struct mb_rank *rank = context;
+    meet(rank, MB_MSG_GATHER, false, mine, len, all);
+    if (rank->met_at == 0)
+        rank->met_at = mb_clock_ns();
     return MB_OK;
 }
 
@@ -261,6 +276,7 @@ static mb_status open_target(struct mb_rank *rank, const char *const *argv, mb_r
         return MB_OK;
     json_t *variables = mb_tuning_variables(true);
     mb_status status = open_keeping_signals(&config, &rank->ep);
+    rank->open_ns = mb_clock_ns() - rank->met_at;
     if (status == MB_OK && rank->runtime.rank == 0)
         rank->tuning = mb_tuning_describe(rank->ep, json_incref(variables));
     json_decref(variables);

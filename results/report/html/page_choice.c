@@ -264,7 +264,8 @@ static json_t *measure_of(const struct mb_column *column, const struct figure *f
             mb_field_is(measure, "unit", figure->unit) && mb_field_is(params, "op", figure->op) &&
             mb_field_number(params, "bytes") == bytes && !mb_field_is(params, "engine", "thread") &&
             !isnan(mb_field_number(measure, "median")) &&
-            (found == NULL || mb_field_is(params, "engine", "native")))
+            (found == NULL || mb_field_is(params, "engine", "native") ||
+             mb_field_is(params, "engine", "own")))
             found = measure;
     }
     return found;
