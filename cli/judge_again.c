@@ -114,7 +114,8 @@ int mb_judge_again(const struct mb_certify_setup *setup, const struct mb_report_
                    int argc, char **argv)
 {
     struct mb_stored_run stored;
-    if (mb_reader_load(request->dirs[0], &stored) != MB_OK)
+    if (mb_reader_select(request->dirs[0], &(struct mb_reader_choice){.rounds = true}, &stored) !=
+        MB_OK)
         return mb_complain(MB_EXIT_USAGE, "%s", mb_last_error());
     struct again again = {
         .setup = setup,

@@ -1,6 +1,7 @@
 /* The INI reader. */
 #include "support/ini.h"
 #include "support/json.h"
+#include "support/lines.h"
 #include <ctype.h>
 #include <matchbench/transport.h>
 #include <string.h>
@@ -78,7 +79,9 @@ static mb_status read_line(struct reader *reader)
     reader->number++;
     while (reader->next < reader->end && !take(reader, "\r\n") && !take(reader, "\n") &&
            !take(reader, "\r")) {
-        if (take(reader, "\xef\xbb\xbf"))
+        size_t mark = mb_byte_order_mark(reader->next, (size_t)(reader->end - reader->next));
+        reader->next += mark;
+        if (mark > 0)
             continue;
         if (*reader->next == '\0')
             return mb_fail(MB_ERR_ARG, "this is not UTF-8 text; save the file as UTF-8");

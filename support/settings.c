@@ -2,6 +2,7 @@
 #include "support/escape.h"
 #include "support/file.h"
 #include "support/json.h"
+#include "support/lines.h"
 #include "support/memory.h"
 #include <ctype.h>
 #include <matchbench/transport.h>
@@ -10,7 +11,6 @@
 #include <wordexp.h>
 
 #define MAX_FILE_BYTES (1 << 20)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 size_t mb_setting_name_length(const char *text)
 {
@@ -82,7 +82,7 @@ static mb_status add_file(json_t *settings, const char *path)
                        mb_last_error());
     mb_status status =
         strlen(text) == length ? MB_OK : mb_fail(MB_ERR_ARG, "%s is not text in UTF-8", path);
-    char *rest = text + (strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
+    char *rest = text + mb_byte_order_mark(text, length);
     for (int number = 1; rest != NULL && status == MB_OK; number++)
         if (!add_line(settings, strsep(&rest, "\n")))
             status = mb_fail(MB_ERR_ARG,

@@ -2,6 +2,7 @@
 #include "conformance/explorer/trace.h"
 #include "impl/util/compiler.h"
 #include "impl/util/text.h"
+#include "support/lines.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <matchbench/transport.h>
@@ -272,7 +273,7 @@ static mb_status parse_line(struct parser *parser, const char *text, size_t len)
 
 static mb_status parse_lines(struct parser *parser, const char *text, size_t len)
 {
-    size_t at = len >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    size_t at = mb_byte_order_mark(text, len);
     for (size_t number = 1; at < len; number++) {
         size_t end = at;
         while (end < len && text[end] != '\n' && text[end] != '\r')

@@ -1,12 +1,15 @@
 /* Reading a stored run. */
 #include "results/record/reader.h"
+#include "impl/util/text.h"
 #include "results/record/figure.h"
 #include "results/record/round_record.h"
 #include "results/record/writer.h"
 #include "results/verdict/verdict.h"
 #include "support/escape.h"
 #include "support/file.h"
+#include "support/lines.h"
 #include "support/memory.h"
+#include <errno.h>
 #include <libgen.h>
 #include <matchbench/transport.h>
 #include <math.h>
@@ -18,8 +21,14 @@
 struct reader {
     struct mb_stored_run *run;
     const char *origin;
+    struct mb_reader_choice choice;
+    bool head_only;
     size_t line;
-    json_t *places; /* by target and figure: its index in run->measures */
+    size_t line_bytes;
+    size_t kept_bytes;
+    bool skipped_rounds;
+    json_t *places;       /* by target and figure: its index in run->measures */
+    json_t *last_measure; /* borrowed */
 };
 
 /* The line is left out, and the reading goes on. */
@@ -110,8 +119,22 @@ static json_t *decode(const char *text, size_t length, json_error_t *error)
     return record;
 }
 
+/* The figures of one point, of which pairs has one for each two hosts, differ in few fields. */
+static void share_values(json_t *record, const json_t *previous)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach (record, name, value) {
+        json_t *earlier = json_object_get(previous, name);
+        if (json_equal(value, earlier))
+            json_object_set(record, name, earlier);
+    }
+}
+
 static void keep_measure(struct reader *reader, json_t *record)
 {
+    share_values(record, reader->last_measure);
+    reader->last_measure = record;
     json_t *measures = reader->run->measures;
     json_t *places = mb_json_table(reader->places, mb_field_text(record, "target"));
     char *key = mb_figure_key(record, json_object_get(record, "params"));
@@ -133,6 +156,20 @@ static void keep_verdict(struct mb_stored_run *run, const char *target,
         json_object_set(run->stored, target, record->json);
 }
 
+static bool is_wanted(const struct reader *reader, const json_t *measure)
+{
+    return reader->choice.wants == NULL || reader->choice.wants(measure, reader->choice.context);
+}
+
+static mb_status count_kept(struct reader *reader)
+{
+    reader->kept_bytes += reader->line_bytes;
+    if (reader->kept_bytes <= MB_READER_MAX_BYTES)
+        return MB_OK;
+    return mb_fail(MB_ERR_ARG, "%s, line %zu: the records to keep pass the limit of %s",
+                   reader->origin, reader->line, mb_text_size(MB_READER_MAX_BYTES).text);
+}
+
 static mb_status keep_about_target(struct reader *reader, const struct mb_record *record)
 {
     struct mb_stored_run *run = reader->run;
@@ -146,7 +183,12 @@ static mb_status keep_about_target(struct reader *reader, const struct mb_record
     if (json_object_size(run->targets) > MB_READER_MAX_TARGETS)
         return mb_fail(MB_ERR_ARG, "%s, line %zu: more than the limit of %d targets",
                        reader->origin, reader->line, MB_READER_MAX_TARGETS);
-    json_array_append(mb_json_group(run->records, target), json);
+    json_t *records = mb_json_group(run->records, target);
+    bool skipped = record->type == MB_RECORD_ROUND && !reader->choice.rounds;
+    reader->skipped_rounds |= skipped;
+    if (skipped || (record->type == MB_RECORD_MEASURE && !is_wanted(reader, json)))
+        return MB_OK;
+    json_array_append(records, json);
     switch (record->type) {
     case MB_RECORD_TARGET: json_object_set(run->targets, target, json); break;
     case MB_RECORD_COVERAGE: json_object_set(run->coverage, target, json); break;
@@ -156,7 +198,7 @@ static mb_status keep_about_target(struct reader *reader, const struct mb_record
     case MB_RECORD_MEASURE: keep_measure(reader, json); break;
     default: break;
     }
-    return MB_OK;
+    return count_kept(reader);
 }
 
 static mb_status keep(struct reader *reader, json_t *json)
@@ -169,7 +211,9 @@ static mb_status keep(struct reader *reader, json_t *json)
     switch (record.type) {
     case MB_RECORD_RUN: return keep_head(reader, json);
     case MB_RECORD_WARNING:
-    case MB_RECORD_FINDING: json_array_append(reader->run->remarks, json); return MB_OK;
+    case MB_RECORD_FINDING:
+        json_array_append(reader->run->remarks, json);
+        return count_kept(reader);
     case MB_RECORD_END: reader->run->end = json_incref(json); return MB_OK;
     case MB_RECORD_OTHER: return MB_OK;
     default: return keep_about_target(reader, &record);
@@ -178,7 +222,10 @@ static mb_status keep(struct reader *reader, json_t *json)
 
 static mb_status read_line(struct reader *reader, const char *line, size_t length)
 {
-    if (strspn(line, " \t\r\n") == length)
+    size_t blanks = 0;
+    while (blanks < length && line[blanks] != '\0' && strchr(" \t\r\n", line[blanks]) != NULL)
+        blanks++;
+    if (blanks == length)
         return MB_OK;
     json_error_t error;
     json_t *record = decode(line, length - (line[length - 1] == '\n'), &error);
@@ -191,19 +238,19 @@ static mb_status read_line(struct reader *reader, const char *line, size_t lengt
     return status;
 }
 
-static mb_status read_lines(struct reader *reader, const char *text, size_t size)
+static mb_status read_lines(struct reader *reader, FILE *in)
 {
-    size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    FILE *in = mb_memory_or_exit(fmemopen((char *)text + mark, size - mark, "r"));
+    struct mb_lines lines = {in, reader->origin, MB_READER_MAX_LINE};
     mb_status status = MB_OK;
-    char *line = NULL;
-    size_t room = 0;
-    for (ssize_t length; status == MB_OK && (length = getline(&line, &room, in)) > 0;) {
-        reader->line++;
-        status = read_line(reader, line, (size_t)length);
+    while (status == MB_OK && !(reader->head_only && reader->run->head != NULL)) {
+        const char *line;
+        status = mb_lines_next(&lines, &line, &reader->line_bytes);
+        if (status != MB_OK || reader->line_bytes == 0)
+            break;
+        reader->line = lines.number;
+        status = read_line(reader, line, reader->line_bytes);
     }
-    free(line);
-    fclose(in);
+    mb_lines_free(&lines);
     return status;
 }
 
@@ -222,11 +269,10 @@ static bool passed_in_part(const struct mb_verdict_record *record)
     return record->verdict == MB_VERDICT_INCOMPLETE && record->passed;
 }
 
-/* That a run was cut short later does not contradict a verdict, so it is taken as whole here. */
-static void check_stored_verdict(struct mb_stored_run *run, const char *origin, const char *target)
+static void check_stored_verdict(struct mb_stored_run *run, const char *origin, const char *target,
+                                 const json_t *earned)
 {
     const json_t *stored = json_object_get(run->stored, target);
-    json_t *earned = mb_verdict_review(target, json_object_get(run->records, target), stored, true);
     struct mb_verdict_record said = mb_record_as(MB_RECORD_VERDICT, stored).verdict;
     struct mb_verdict_record is = mb_record_as(MB_RECORD_VERDICT, earned).verdict;
     const char *reason = json_string_value(json_array_get(is.reasons, 0));
@@ -238,7 +284,6 @@ static void check_stored_verdict(struct mb_stored_run *run, const char *origin, 
                           passed_in_part(&said) ? "passed in part" : mb_verdict_words[said.verdict],
                           mb_verdict_words[is.verdict],
                           reason != NULL ? reason : "no reason is given"));
-    json_decref(earned);
 }
 
 static void judge_targets(struct mb_stored_run *run, const char *origin)
@@ -246,61 +291,114 @@ static void judge_targets(struct mb_stored_run *run, const char *origin)
     const char *target;
     json_t *records;
     json_object_foreach (run->records, target, records) {
-        check_stored_verdict(run, origin, target);
+        const json_t *stored = json_object_get(run->stored, target);
+        /* That a run was cut short later contradicts no verdict, so first it is taken as whole. */
+        json_t *earned = mb_verdict_review(target, records, stored, true);
+        check_stored_verdict(run, origin, target, earned);
         json_object_set_new(run->verdicts, target,
-                            mb_verdict_review(target, records, json_object_get(run->stored, target),
-                                              mb_stored_run_is_whole(run)));
+                            mb_stored_run_is_whole(run)
+                                ? json_incref(earned)
+                                : mb_verdict_review(target, records, stored, false));
+        json_decref(earned);
     }
 }
 
-mb_status mb_reader_parse(const char *text, size_t length, const char *origin,
-                          struct mb_stored_run *out)
+static mb_status read_once(struct reader *reader, FILE *in)
 {
-    struct mb_stored_run run = {.targets = json_object(),
-                                .verdicts = json_object(),
-                                .records = json_object(),
-                                .stored = json_object(),
-                                .coverage = json_object(),
-                                .overruled = json_array(),
-                                .cases = json_array(),
-                                .measures = json_array(),
-                                .rounds = json_array(),
-                                .remarks = json_array(),
-                                .damage = json_array()};
-    struct reader reader = {.run = &run, .origin = origin, .places = json_object()};
-    mb_status status = read_lines(&reader, text, length);
-    json_decref(reader.places);
-    mb_round_record_recover(&run);
-    if (status == MB_OK && run.head == NULL)
-        status = not_a_run(&reader);
-    if (status == MB_OK && mb_stored_run_certifies(&run))
-        judge_targets(&run, origin);
-    if (status == MB_OK)
-        *out = run;
-    else
+    *reader->run = (struct mb_stored_run){.targets = json_object(),
+                                          .verdicts = json_object(),
+                                          .records = json_object(),
+                                          .stored = json_object(),
+                                          .coverage = json_object(),
+                                          .overruled = json_array(),
+                                          .cases = json_array(),
+                                          .measures = json_array(),
+                                          .rounds = json_array(),
+                                          .remarks = json_array(),
+                                          .damage = json_array()};
+    reader->places = json_object();
+    reader->last_measure = NULL;
+    reader->kept_bytes = 0;
+    mb_status status = read_lines(reader, in);
+    json_decref(reader->places);
+    return status == MB_OK && reader->run->head == NULL ? not_a_run(reader) : status;
+}
+
+/* Only its end shows that a run's rounds are not needed. Without one the file is read again, which
+ * a pipe cannot be. */
+static mb_status read_run(struct reader reader, FILE *in, struct mb_stored_run *out)
+{
+    struct mb_stored_run run;
+    reader.run = &run;
+    reader.choice.rounds |= ftell(in) != 0;
+    mb_status status = read_once(&reader, in);
+    if (status == MB_OK && run.end == NULL && reader.skipped_rounds && !reader.head_only &&
+        fseek(in, 0, SEEK_SET) == 0) {
         mb_stored_run_free(&run);
+        reader.choice.rounds = true;
+        status = read_once(&reader, in);
+    }
+    fclose(in);
+    if (status != MB_OK) {
+        mb_stored_run_free(&run);
+        return status;
+    }
+    size_t written = json_array_size(run.measures);
+    mb_round_record_recover(&run);
+    for (size_t i = json_array_size(run.measures); i-- > written;)
+        if (!is_wanted(&reader, json_array_get(run.measures, i)))
+            json_array_remove(run.measures, i);
+    if (mb_stored_run_certifies(&run))
+        judge_targets(&run, reader.origin);
+    *out = run;
+    return MB_OK;
+}
+
+mb_status mb_reader_parse(const char *text, size_t length, const char *origin,
+                          struct mb_stored_run *run)
+{
+    FILE *in = mb_memory_or_exit(fmemopen((char *)text, length, "r"));
+    return read_run((struct reader){.origin = origin}, in, run);
+}
+
+static mb_status read_path(const char *path, struct reader reader, struct mb_stored_run *run)
+{
+    char inside[PATH_MAX];
+    mb_status status = mb_file_path(path, MB_RECORD_FILE, inside);
+    if (status != MB_OK)
+        return status;
+    struct stat about;
+    reader.origin = stat(path, &about) == 0 && !S_ISDIR(about.st_mode) ? path : inside;
+    FILE *in = fopen(reader.origin, "re");
+    if (in == NULL)
+        return mb_fail(MB_ERR_ARG, "cannot open %s: %s", reader.origin, strerror(errno));
+    status = read_run(reader, in, run);
+    if (status == MB_OK) {
+        run->file = mb_memory_or_exit(strdup(reader.origin));
+        snprintf(inside, sizeof inside, "%s", run->file);
+        run->dir = mb_memory_or_exit(strdup(dirname(inside)));
+    }
     return status;
 }
 
 mb_status mb_reader_load(const char *path, struct mb_stored_run *run)
 {
-    char inside[PATH_MAX];
-    mb_status status = mb_file_path(path, MB_RECORD_FILE, inside);
-    struct stat about;
-    const char *file = stat(path, &about) == 0 && !S_ISDIR(about.st_mode) ? path : inside;
-    char *text;
-    size_t length;
+    return read_path(path, (struct reader){0}, run);
+}
+
+mb_status mb_reader_select(const char *path, const struct mb_reader_choice *choice,
+                           struct mb_stored_run *run)
+{
+    return read_path(path, (struct reader){.choice = *choice}, run);
+}
+
+mb_status mb_reader_head(const char *path, json_t **head)
+{
+    struct mb_stored_run run = {0};
+    mb_status status = read_path(path, (struct reader){.head_only = true}, &run);
     if (status == MB_OK)
-        status = mb_file_read(file, MB_READER_MAX_BYTES, &text, &length);
-    if (status != MB_OK)
-        return status;
-    status = mb_reader_parse(text, length, file, run);
-    free(text);
-    if (status == MB_OK) {
-        run->file = mb_memory_or_exit(strdup(file));
-        snprintf(inside, sizeof inside, "%s", run->file);
-        run->dir = mb_memory_or_exit(strdup(dirname(inside)));
-    }
+        *head = json_incref(run.head);
+    mb_stored_run_free(&run);
     return status;
 }
 

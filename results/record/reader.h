@@ -5,7 +5,8 @@
 #include "support/json.h"
 #include <matchbench.h>
 
-#define MB_READER_MAX_BYTES (256 << 20)
+#define MB_READER_MAX_LINE (256 << 20)
+#define MB_READER_MAX_BYTES (1 << 30) /* of the lines that are kept */
 #define MB_READER_MAX_TARGETS 256
 
 struct mb_stored_run {
@@ -16,8 +17,8 @@ struct mb_stored_run {
     json_t *verdicts; /* by target: the one that its records earn. Empty for a run of bench */
     json_t *coverage; /* by target */
     json_t *cases;
-    json_t *measures; /* for each target and figure, the latest record */
-    json_t *rounds;
+    json_t *measures;  /* for each target and figure, the latest record */
+    json_t *rounds;    /* only if the run was cut short */
     json_t *remarks;   /* the "warning" and "finding" records */
     json_t *damage;    /* a sentence for each line that could not be read, up to a few */
     json_t *end;       /* NULL if the run was cut short */
@@ -33,8 +34,23 @@ struct mb_stored_run {
 mb_status mb_reader_parse(const char *text, size_t length, const char *origin,
                           struct mb_stored_run *run);
 
-/* The same for a result directory, or for the file of records itself. */
+/* The same for a result directory, or for the file of records itself, which is read a line at a
+ * time. The "round" records of a run that reached its end are not kept, since its measures hold
+ * the same. Records share the values that they have in common, so change only a copy. */
 mb_status mb_reader_load(const char *path, struct mb_stored_run *run);
+
+/* What a caller keeps of a run. Every line is checked all the same. */
+struct mb_reader_choice {
+    bool rounds;                                               /* all of them, in run->records */
+    bool (*wants)(const json_t *measure, const void *context); /* NULL keeps every measure */
+    const void *context;
+};
+
+mb_status mb_reader_select(const char *path, const struct mb_reader_choice *choice,
+                           struct mb_stored_run *run);
+
+/* A new reference to the "run" record, for which no more of the file is read than it takes. */
+mb_status mb_reader_head(const char *path, json_t **head);
 
 /* Also safe on a run that is all zero. */
 void mb_stored_run_free(struct mb_stored_run *run);

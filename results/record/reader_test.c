@@ -162,6 +162,36 @@ START_TEST(rounds_are_kept_and_the_latest_record_of_a_figure_counts)
 }
 END_TEST
 
+static bool is_of_t(const json_t *measure, const void *context)
+{
+    return mb_field_is(measure, "target", context);
+}
+
+/* The lines are longer than a piece of the file, and so is the whole. */
+START_TEST(a_finished_run_keeps_no_round_and_only_the_measures_asked_for)
+{
+    static const char *const lines[] = {"{\"type\":\"round\",\"target\":\"t\"}",
+                                        FIGURE("t", "8", "1"), FIGURE("u", "8", "2"),
+                                        FIGURE("t", "64", "3")};
+    for (size_t i = 0; i < MB_COUNT(lines); i++) {
+        json_t *record = json_loads(lines[i], 0, NULL);
+        json_object_set_new(record, "method", mb_json_textf("%*s", 70000, "m"));
+        ck_assert_int_eq(mb_writer_write(written, record), MB_OK);
+    }
+    ck_assert_int_eq(mb_writer_end(written), MB_OK);
+    struct mb_reader_choice choice = {.wants = is_of_t, .context = "t"};
+    ck_assert_int_eq(mb_reader_select(dir, &choice, &run), MB_OK);
+    ck_assert(mb_stored_run_is_whole(&run));
+    ck_assert_uint_eq(json_array_size(run.rounds), 0);
+    ck_assert_uint_eq(json_array_size(run.measures), 2);
+    const json_t *last = json_array_get(run.measures, 1);
+    ck_assert_double_eq(mb_field_number(last, "median"), 3);
+    ck_assert_uint_eq(strlen(mb_field_text(last, "method")), 70000);
+    ck_assert_ptr_eq(json_object_get(last, "method"),
+                     json_object_get(json_array_get(run.measures, 0), "method"));
+}
+END_TEST
+
 START_TEST(numbers_that_went_through_doubles_are_integers_again)
 {
     ck_assert_int_eq(
@@ -197,5 +227,6 @@ MB_UNIT_MAIN("records", setup, teardown, what_is_written_is_read_back,
              a_file_cut_at_any_byte_opens_and_certifies_nothing,
              a_damaged_line_is_named_and_voids_the_certificate,
              rounds_are_kept_and_the_latest_record_of_a_figure_counts,
+             a_finished_run_keeps_no_round_and_only_the_measures_asked_for,
              numbers_that_went_through_doubles_are_integers_again,
              what_is_not_one_run_of_this_format_is_refused)

@@ -31,7 +31,7 @@ static enum owner owner_of_page(const struct mb_view *view, const char *dir, con
     size_t length;
     if (mb_file_path(dir, name, path) != MB_OK || access(path, F_OK) != 0)
         return NOBODY;
-    if (mb_file_read(path, 4 * (size_t)MB_READER_MAX_BYTES, &page, &length) != MB_OK)
+    if (mb_file_read(path, MB_READER_MAX_BYTES, &page, &length) != MB_OK)
         return ANOTHER_RUN;
     bool shown = false;
     for (size_t i = 0; i < view->run_count; i++)
