@@ -22,54 +22,39 @@ struct mb_writer {
     char path[PATH_MAX];
 };
 
-static mb_status create_file(struct mb_writer *log)
-{
-    mb_status status = mb_file_path(log->dir, MB_RECORD_FILE, log->path);
-    if (status != MB_OK)
-        return status;
-    log->fd = open(log->path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
-    if (log->fd >= 0)
-        return MB_OK;
-    if (errno == EEXIST)
-        return mb_fail(MB_ERR_ARG, "%s holds a run already; name another directory with --out",
-                       log->dir);
-    return mb_fail(MB_ERR_SYSTEM, "cannot write %s: %s; name another directory with --out",
-                   log->path, strerror(errno));
-}
-
-mb_status mb_writer_open(const char *dir, const char *command, struct mb_writer **out)
-{
-    struct mb_writer *log = mb_memory_or_exit(calloc(1, sizeof *log));
-    log->records = json_array();
-    log->fd = -1;
-    if (dir != NULL)
-        snprintf(log->dir, sizeof log->dir, "%s", dir);
-    mb_status status =
-        dir != NULL ? mb_file_make_dir(dir) : mb_file_make_new_dir(command, log->dir);
-    if (status == MB_OK)
-        status = create_file(log);
-    if (status != MB_OK) {
-        mb_writer_close(log);
-        return status;
-    }
-    *out = log;
-    return MB_OK;
-}
-
-mb_status mb_writer_reopen(const char *dir, size_t length, struct mb_writer **out)
+/* Open DIR/results.jsonl with these flags too, and keep its first length bytes. */
+static mb_status open_writer(const char *dir, int flags, size_t length, struct mb_writer **out)
 {
     struct mb_writer *log = mb_memory_or_exit(calloc(1, sizeof *log));
     log->records = json_array();
     snprintf(log->dir, sizeof log->dir, "%s", dir);
     mb_status status = mb_file_path(dir, MB_RECORD_FILE, log->path);
-    log->fd = status == MB_OK ? open(log->path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
-    if (status == MB_OK && (log->fd < 0 || ftruncate(log->fd, (off_t)length) != 0))
-        status = mb_fail(MB_ERR_SYSTEM, "cannot write %s: %s", log->path, strerror(errno));
-    if (status == MB_OK)
+    log->fd = status == MB_OK ? open(log->path, O_WRONLY | O_APPEND | O_CLOEXEC | flags, 0666) : -1;
+    if (log->fd >= 0 && ftruncate(log->fd, (off_t)length) == 0) {
         *out = log;
-    else
-        mb_writer_close(log);
+        return MB_OK;
+    }
+    if (status == MB_OK && errno == EEXIST)
+        status =
+            mb_fail(MB_ERR_ARG, "%s holds a run already; name another directory with --out", dir);
+    else if (status == MB_OK)
+        status = mb_fail(MB_ERR_SYSTEM, "cannot write %s: %s%s", log->path, strerror(errno),
+                         flags != 0 ? "; name another directory with --out" : "");
+    mb_writer_close(log);
     return status;
+}
+
+mb_status mb_writer_open(const char *dir, const char *command, struct mb_writer **out)
+{
+    char made[PATH_MAX];
+    mb_status status = dir != NULL ? mb_file_make_dir(dir) : mb_file_make_new_dir(command, made);
+    return status == MB_OK ? open_writer(dir != NULL ? dir : made, O_CREAT | O_EXCL, 0, out)
+                           : status;
+}
+
+mb_status mb_writer_reopen(const char *dir, size_t length, struct mb_writer **out)
+{
+    return open_writer(dir, 0, length, out);
 }
 
 const char *mb_writer_dir(const struct mb_writer *log)
