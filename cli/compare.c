@@ -1,13 +1,16 @@
 /* matchbench compare */
 #include "results/compare/compare.h"
 #include "cli/command.h"
+#include "cli/comparing.h"
 #include "cli/options.h"
 #include "cli/terminal.h"
+#include "results/compare/pairs.h"
 #include "results/record/figure.h"
 #include "results/record/unit.h"
 #include "support/escape.h"
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static void print_cell(const char *text, size_t width)
 {
@@ -55,13 +58,16 @@ static void print_shifts(const struct mb_comparison *comparison)
     size_t width = 0;
     for (size_t i = 0; i < comparison->shift_count; i++)
         width = mb_max(width, strlen(mb_figure_name(comparison->shifts[i].new).text));
-    const char *target = "";
-    for (const struct mb_shift *shift = comparison->shifts;
-         shift < comparison->shifts + comparison->shift_count; shift++) {
-        if (!mb_field_is(shift->new, "target", target)) {
-            target = mb_field_text(shift->new, "target");
+    for (size_t i = 0; i < comparison->shift_count; i++) {
+        const struct mb_shift *shift = &comparison->shifts[i];
+        if (i == 0 || !mb_compare_same_pair(shift - 1, shift)) {
+            json_t *name = mb_compare_name(mb_field_text(shift->old, "target"),
+                                           mb_field_text(shift->new, "target"));
+            bool fits = mb_terminal_width(json_string_value(name)) <= width + 2;
             fputs(mb_terminal_style(MB_STYLE_BOLD), stdout);
-            print_cell(target, width + 2);
+            mb_terminal_cell(json_string_value(name), fits ? width + 2 : 0);
+            printf("%s%*s", fits ? "" : "\n", fits ? 2 : (int)width + 4, "");
+            json_decref(name);
             printf("%-14s%-14snew/old at like floors%s\n", "old", "new",
                    mb_terminal_style(MB_STYLE_PLAIN));
         }
@@ -71,31 +77,16 @@ static void print_shifts(const struct mb_comparison *comparison)
         putchar('\n');
 }
 
-static void print_list(const char *heading, enum mb_style style, const json_t *sentences)
-{
-    if (json_array_size(sentences) == 0)
-        return;
-    printf("%s%s%s\n", mb_terminal_style(style), heading, mb_terminal_style(MB_STYLE_PLAIN));
-    size_t index;
-    json_t *sentence;
-    json_array_foreach (sentences, index, sentence) {
-        fputs("  ", stdout);
-        mb_escape_line(stdout, json_string_value(sentence));
-        putchar('\n');
-    }
-    putchar('\n');
-}
-
 static void print_text(const struct mb_comparison *comparison, double percent)
 {
     const size_t *kinds = comparison->kinds;
     print_shifts(comparison);
-    print_list("Differences between the machines and libraries", MB_STYLE_BOLD,
-               comparison->differences);
-    print_list("Better, new or due to chance", MB_STYLE_BOLD, comparison->changed);
-    print_list("Worse", MB_STYLE_BAD, comparison->worse);
-    print_list("Lost", MB_STYLE_BAD, comparison->lost);
-    print_list("In doubt", MB_STYLE_BOLD, comparison->doubts);
+    mb_comparing_list("Differences between the machines and libraries", MB_STYLE_BOLD,
+                      comparison->differences);
+    mb_comparing_list("Better, new or due to chance", MB_STYLE_BOLD, comparison->changed);
+    mb_comparing_list("Worse", MB_STYLE_BAD, comparison->worse);
+    mb_comparing_list("Lost", MB_STYLE_BAD, comparison->lost);
+    mb_comparing_list("In doubt", MB_STYLE_BOLD, comparison->doubts);
     if (comparison->shift_count > 0)
         printf("Figures: %zu slower, %zu faster, %zu same within %g%%, %zu too noisy to tell.\n",
                kinds[MB_SHIFT_SLOWER], kinds[MB_SHIFT_FASTER], kinds[MB_SHIFT_SAME], percent,
@@ -127,7 +118,8 @@ static json_t *shift_as_json(const struct mb_shift *shift)
                            ? json_pack("[ff]", shift->ratio.low, shift->ratio.high)
                            : json_null();
     return json_pack(
-        "{ss ss sO? ss sO sO so so ss}", "target", mb_field_text(shift->new, "target"), "bench",
+        "{ss ss ss sO? ss sO sO so so ss}", "target", mb_field_text(shift->new, "target"),
+        "old_target", mb_field_text(shift->old, "target"), "bench",
         mb_field_text(shift->new, "bench"), "params", json_object_get(shift->new, "params"), "unit",
         mb_field_text(shift->new, "unit"), "old", json_object_get(shift->old, "median"), "new",
         json_object_get(shift->new, "median"), "ratio", mb_json_number(shift->ratio.value), "ci95",
@@ -148,69 +140,89 @@ static void print_json(const struct mb_comparison *comparison)
     json_decref(all);
 }
 
-static int compare_runs(const struct mb_stored_run runs[2], double percent, bool json)
+struct choices {
+    double percent;
+    struct mb_words pairs;
+    bool json;
+};
+
+static int compare_runs(const struct mb_stored_run *old, const struct mb_stored_run *new,
+                        const struct choices *choices)
 {
-    mb_stored_run_warn(&runs[0]);
-    mb_stored_run_warn(&runs[1]);
-    if (json_array_size(runs[0].damage) + json_array_size(runs[1].damage) > 0)
+    mb_stored_run_warn(old);
+    if (new != old)
+        mb_stored_run_warn(new);
+    if (json_array_size(old->damage) + json_array_size(new->damage) > 0)
         return mb_complain(MB_EXIT_USAGE, "mend or remove the damaged lines, and compare again");
+    struct mb_compare_request request = {choices->percent / 100, json_array(), new == old};
+    for (size_t i = 0; i < choices->pairs.count; i++) {
+        if (mb_pairs_read(choices->pairs.items[i], old->targets, new->targets, request.pairs) ==
+            MB_OK)
+            continue;
+        json_decref(request.pairs);
+        return mb_complain(MB_EXIT_USAGE, "%s", mb_last_error());
+    }
     struct mb_comparison comparison;
-    mb_compare(&runs[0], &runs[1], percent / 100, &comparison);
-    if (json)
+    mb_compare(old, new, &request, &comparison);
+    if (choices->json)
         print_json(&comparison);
     else
-        print_text(&comparison, percent);
+        print_text(&comparison, choices->percent);
     int status = mb_exit_of_comparison(&comparison.found);
     mb_compare_free(&comparison);
+    json_decref(request.pairs);
     return status;
 }
 
-static double read_percent(const char *text)
+static bool are_one_file(const char *a, const char *b)
 {
-    char *end;
-    double percent = strtod(text, &end);
-    end += strspn(end, " ");
-    if (end == text || (*end != '\0' && strcmp(end, "%") != 0) ||
-        !(percent >= 0 && percent <= 1000))
-        mb_usage_error("--tolerance is a percentage from 0 to 1000, such as 5 or 5%%, not '%s'",
-                       text);
-    if (percent > 0 && percent < 1 && *end == '\0')
-        mb_usage_error("--tolerance %s may be a share or a percentage: write %g%% or %g%%", text,
-                       100 * percent, percent);
-    return percent;
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
 }
 
-MB_COMMAND(compare, "tell what changed between two result directories")
+MB_COMMAND(compare, "tell what changed between two result directories, or two targets")
 {
     const char *tolerance = NULL;
-    bool json = false;
+    static struct choices choices;
     const struct mb_option options[] = {
-        {"--tolerance", "PERCENT", "a smaller change in a figure does not count (default 10)",
-         .text = &tolerance},
-        {"--json", NULL, "print one JSON object in place of the table", .flag = &json},
+        {"--pair", "OLD=NEW", "compare targets of different names; may be repeated",
+         .words = &choices.pairs, .whole = true},
+        MB_TOLERANCE_OPTION(&tolerance),
+        {"--json", NULL, "print one JSON object in place of the table", .flag = &choices.json},
         {0},
     };
     const struct mb_usage usage = {
-        .operands = "OLD NEW",
+        .operands = "OLD [NEW]",
         .description =
             "Give each figure's ratio with its 95% interval, from the rounds whose floors\n"
             "agree, and call it faster, slower, same or too noisy to tell. List the cases\n"
             "that changed, what went missing, and how the machines and libraries differ.\n"
+            "Targets pair by name, or by themselves if each run has only one. With one\n"
+            "directory, only the targets that --pair names are compared.\n"
             "The exit status is 1 if anything is slower, worse or lost, or a case fails in a\n"
             "new way. It is 3 if few figures could be compared, or the floor itself got worse.",
         .examples = "matchbench compare before after\n"
+                    "# an upgrade under a new prefix\n"
+                    "matchbench compare before after --pair mpi:/opt/mpi-4=mpi:/opt/mpi-5\n"
+                    "# two targets of one run\n"
+                    "matchbench compare both --pair mpi:mpich=mpi:openmpi\n"
                     "# only a change of more than a quarter counts\n"
                     "matchbench compare before after --tolerance 25",
         .options = options,
-        .min_operands = 2,
+        .min_operands = 1,
         .max_operands = 2,
     };
     struct mb_words dirs = mb_options_parse(argc, argv, &usage, NULL);
-    double percent = tolerance != NULL ? read_percent(tolerance) : 100 * MB_COMPARE_TOLERANCE;
+    choices.percent = mb_comparing_percent(tolerance);
+    if (dirs.count == 1 && choices.pairs.count == 0)
+        mb_usage_error("compare needs two directories, or one with --pair OLD=NEW");
+    bool one_run =
+        dirs.count == 1 || (choices.pairs.count > 0 && are_one_file(dirs.items[0], dirs.items[1]));
     struct mb_stored_run runs[2] = {0};
     int status = mb_reader_load(dirs.items[0], &runs[0]) == MB_OK &&
-                         mb_reader_load(dirs.items[1], &runs[1]) == MB_OK
-                     ? compare_runs(runs, percent, json)
+                         (one_run || mb_reader_load(dirs.items[1], &runs[1]) == MB_OK)
+                     ? compare_runs(&runs[0], &runs[!one_run], &choices)
                      : mb_complain(MB_EXIT_USAGE, "%s", mb_last_error());
     mb_stored_run_free(&runs[0]);
     mb_stored_run_free(&runs[1]);

@@ -87,3 +87,38 @@ after 3 '/"end"/d' 'incomplete'
 after 2 '4s/\}//' 'line 4 is damaged'
 after 2 's/"format":1/"format":7/' 'format 7'
 after 2 '' 'write 5% or 0.05%' --tolerance 0.05
+
+# A target of another name, which may hold = : and ;
+after 1 's/"t"/"u"/' 'the target t is missing; .* --pair'
+after 0 's/"t"/"u"/' '3 same' --pair t=u
+after 1 's/"t"/"ofi:a=b;c,d"/;/latency/s/20/25/g' 'latency, 8 B .* slower' --pair 't=ofi:a=b;c,d'
+expect_output '^ofi:a=b;c,d \(against t\)'
+after 1 's/"t"/"u"/;/sound/s/pass/fail/' 'u \(against t\) a/sound: passed -> failed' --pair t=u
+after 0 's/"t"/"u"/;2s/}$/,"label":"Ours 2"}/' '"old_target": "t"' --pair 't=Ours 2' --json
+after 2 's/"t"/"u"/' 'an old target \(t, spare\) and a new one \(u, spare\)' --pair u=t
+expect_exit 2 "$MATCHBENCH" compare old
+expect_output 'or one with --pair'
+
+grep -v spare old/results.jsonl >single.jsonl
+sed 's/"t"/"u"/' single.jsonl >renamed.jsonl
+expect_exit 0 "$MATCHBENCH" compare single.jsonl renamed.jsonl
+expect_output '3 same'
+
+# Within one run, and on floors of two kinds, which could never agree.
+{
+    sed '/"end"/d;/latency/s/}$/,"method":{"floor":"cache line"}}/' old/results.jsonl
+    sed '1d;s/"t"/"t=t"/;/latency/{s/20/40/g;s/:60/:900/;s/}$/,"method":{"floor":"socket"}}/}' single.jsonl
+} >new/results.jsonl
+expect_exit 2 "$MATCHBENCH" compare new --pair t=t=t
+expect_output 'can be split into two targets in 2 ways'
+sed -i 's/"t=t"/"u"/' new/results.jsonl
+expect_exit 1 "$MATCHBENCH" compare new --pair t=u
+expect_output 'latency, 8 B .* 1\.99 \(.* slower'
+expect_exit 0 "$MATCHBENCH" compare new ./new --pair u=t
+expect_output '0 slower, 1 faster, 2 same'
+
+# Among many hosts a change is said once, also if a scheduler chose other hosts.
+hosts() { printf '{"name":"%s","kernel":"%s"},' "$1" "$3" "$2" "$3" | sed 's/,$//'; }
+sed "1s/\[.*\]/[$(hosts n1 n2 6.1)]/" single.jsonl >old/results.jsonl
+after 0 "1s/\[.*\]/[$(hosts n2 n3 6.8)]/" 'host n2 and 1 more, kernel: 6.1 -> 6.8'
+expect_output 'hosts: n1 -> n3'

@@ -1,76 +1,9 @@
 /* What changed between two runs. */
 #include "results/compare/compare_parts.h"
-#include "results/record/figure.h"
+#include "results/compare/pairs.h"
 #include "results/verdict/verdict.h"
-#include "support/memory.h"
+#include <stdlib.h>
 #include <string.h>
-
-/* An array as an object: items go by their names, or else by their places. */
-static json_t *as_object(const json_t *value)
-{
-    if (json_is_object(value))
-        return json_incref((json_t *)value);
-    json_t *object = json_object();
-    size_t index;
-    json_t *item;
-    json_array_foreach (value, index, item) {
-        char place[32];
-        snprintf(place, sizeof place, "%zu", index);
-        json_object_set(object, mb_field_is(item, "name", "") ? place : mb_field_text(item, "name"),
-                        item);
-    }
-    return object;
-}
-
-static struct mb_label brief(const json_t *value)
-{
-    if (value == NULL || json_is_object(value) || json_is_array(value))
-        return value == NULL ? (struct mb_label){"(absent)"} : (struct mb_label){"(present)"};
-    return mb_param_text("", value);
-}
-
-static void list_differences(struct mb_pairing *pairing, const char *path, const json_t *old,
-                             const json_t *new)
-{
-    /* One of the runs may have passed through a tool whose numbers are doubles. */
-    if (old == new || json_equal((json_t *)old, (json_t *)new) ||
-        mb_json_as_number(old) == mb_json_as_number(new))
-        return;
-    if (!(json_is_object(old) && json_is_object(new)) &&
-        !(json_is_array(old) && json_is_array(new))) {
-        json_array_append_new(
-            pairing->out->differences,
-            mb_json_textf("%s: %s -> %s", path, brief(old).text, brief(new).text));
-        return;
-    }
-    json_t *sides[] = {as_object(old), as_object(new)};
-    for (int side = 0; side < 2; side++) {
-        const char *name;
-        json_t *value;
-        json_object_foreach (sides[side], name, value) {
-            struct mb_label deeper = {""};
-            mb_label_add(&deeper, "", path);
-            mb_label_add(&deeper, " ", name);
-            if (side == 0 || json_object_get(sides[0], name) == NULL)
-                list_differences(pairing, deeper.text, json_object_get(sides[0], name),
-                                 json_object_get(sides[1], name));
-        }
-    }
-    json_decref(sides[0]);
-    json_decref(sides[1]);
-}
-
-static void compare_machines(struct mb_pairing *pairing)
-{
-    const json_t *old = json_object_get(pairing->old->head, "hosts");
-    const json_t *new = json_object_get(pairing->new->head, "hosts");
-    list_differences(pairing, "matchbench", json_object_get(pairing->old->head, "version"),
-                     json_object_get(pairing->new->head, "version"));
-    if (json_array_size(old) == 1 && json_array_size(new) == 1)
-        list_differences(pairing, "host", json_array_get(old, 0), json_array_get(new, 0));
-    else
-        list_differences(pairing, "host", old, new);
-}
 
 static void list_absent(const char *target, const json_t *from, const json_t *in, json_t *list,
                         const char *verb)
@@ -97,21 +30,12 @@ static int rank_of(const struct mb_verdict_record *record)
     return record->verdict == MB_VERDICT_CERTIFIED ? 3 : 0;
 }
 
-static void compare_target(struct mb_pairing *pairing, const char *target, const json_t *old,
-                           const json_t *new)
+static void compare_capabilities(struct mb_pairing *pairing)
 {
-    static const char *const fields[] = {"library",  "path",   "device",
-                                         "settings", "limits", "planted"};
-    struct mb_comparison *out = pairing->out;
-    for (size_t i = 0; i < MB_COUNT(fields); i++) {
-        struct mb_label path = {""};
-        mb_label_add(&path, "", target);
-        mb_label_add(&path, " ", fields[i]);
-        list_differences(pairing, path.text, json_object_get(old, fields[i]),
-                         json_object_get(new, fields[i]));
-    }
-    list_absent(target, old, new, out->lost, "lost");
-    list_absent(target, new, old, out->changed, "gained");
+    const json_t *old = json_object_get(pairing->old->targets, pairing->old_target);
+    const json_t *new = json_object_get(pairing->new->targets, pairing->new_target);
+    list_absent(pairing->name, old, new, pairing->out->lost, "lost");
+    list_absent(pairing->name, new, old, pairing->out->changed, "gained");
 }
 
 /* That a run was cut short after a verdict does not make the target worse. */
@@ -121,12 +45,12 @@ static json_t *earned_verdict(const struct mb_stored_run *run, const char *targe
                              json_object_get(run->stored, target), true);
 }
 
-static void compare_verdicts(struct mb_pairing *pairing, const char *target)
+static void compare_verdicts(struct mb_pairing *pairing)
 {
-    if (json_object_get(pairing->old->stored, target) == NULL)
+    if (json_object_get(pairing->old->stored, pairing->old_target) == NULL)
         return;
-    json_t *old = earned_verdict(pairing->old, target);
-    json_t *new = earned_verdict(pairing->new, target);
+    json_t *old = earned_verdict(pairing->old, pairing->old_target);
+    json_t *new = earned_verdict(pairing->new, pairing->new_target);
     struct mb_verdict_record before = mb_record_as(MB_RECORD_VERDICT, old).verdict;
     struct mb_verdict_record after = mb_record_as(MB_RECORD_VERDICT, new).verdict;
     const char *reason = json_string_value(json_array_get(after.reasons, 0));
@@ -134,45 +58,72 @@ static void compare_verdicts(struct mb_pairing *pairing, const char *target)
     if (change != 0)
         json_array_append_new(
             change < 0 ? pairing->out->worse : pairing->out->changed,
-            mb_json_textf("%s was %s, and is %s%s%s", target, mb_verdict_words[before.verdict],
-                          mb_verdict_words[after.verdict], reason != NULL ? ": " : "",
-                          reason != NULL ? reason : ""));
-    list_differences(pairing, "profile", json_object_get(old, "profile"),
-                     json_object_get(new, "profile"));
+            mb_json_textf("%s was %s, and is %s%s%s", pairing->name,
+                          mb_verdict_words[before.verdict], mb_verdict_words[after.verdict],
+                          reason != NULL ? ": " : "", reason != NULL ? reason : ""));
     json_decref(old);
     json_decref(new);
 }
 
-static void compare_targets(struct mb_pairing *pairing)
+/* A new array of those of the records that are about a target. */
+static json_t *about(const json_t *records, const char *target)
 {
-    const struct mb_stored_run *old = pairing->old;
-    const struct mb_stored_run *new = pairing->new;
-    json_t *groups[] = {
-        mb_json_group_by(old->cases, "target"), mb_json_group_by(new->cases, "target"),
-        mb_json_group_by(old->measures, "target"), mb_json_group_by(new->measures, "target")};
-    const char *target;
+    json_t *own = json_array(), *record;
+    size_t index;
+    json_array_foreach (records, index, record)
+        if (mb_field_is(record, "target", target))
+            json_array_append(own, record);
+    return own;
+}
+
+static void compare_records(struct mb_pairing *pairing, const json_t *old, const json_t *new,
+                            void (*compare)(struct mb_pairing *, const json_t *, const json_t *))
+{
+    json_t *before = about(old, pairing->old_target), *after = about(new, pairing->new_target);
+    compare(pairing, before, after);
+    json_decref(before);
+    json_decref(after);
+}
+
+json_t *mb_compare_name(const char *old, const char *new)
+{
+    return strcmp(old, new) == 0 ? mb_json_text(new) : mb_json_textf("%s (against %s)", new, old);
+}
+
+static void compare_pair(struct mb_pairing *pairing, const json_t *pair, unsigned leave_out)
+{
+    pairing->old_target = mb_pair_name(pair, 0);
+    pairing->new_target = mb_pair_name(pair, 1);
+    json_t *name = mb_compare_name(pairing->old_target, pairing->new_target);
+    pairing->name = json_string_value(name);
+    mb_compare_libraries(pairing);
+    if ((leave_out & MB_COMPARE_VERDICTS) == 0)
+        compare_verdicts(pairing);
+    if ((leave_out & MB_COMPARE_CASES) == 0) {
+        compare_capabilities(pairing);
+        compare_records(pairing, pairing->old->cases, pairing->new->cases, mb_compare_cases);
+    }
+    if ((leave_out & MB_COMPARE_FIGURES) == 0)
+        compare_records(pairing, pairing->old->measures, pairing->new->measures,
+                        mb_compare_figures);
+    json_decref(name);
+}
+
+static void list_unpaired(struct mb_pairing *pairing, const json_t *pairs)
+{
+    const char *target, *hint = "";
     json_t *record;
-    json_object_foreach (old->targets, target, record) {
-        const json_t *later = json_object_get(new->targets, target);
-        if (later == NULL) {
-            json_array_append_new(pairing->out->lost,
-                                  mb_json_textf("the target %s is missing", target));
+    json_object_foreach (pairing->new->targets, target, record) {
+        if (mb_pairs_have(pairs, 1, target) ||
+            json_object_get(pairing->old->targets, target) != NULL)
             continue;
-        }
-        compare_target(pairing, target, record, later);
-        compare_verdicts(pairing, target);
-        mb_compare_cases(pairing, target, json_object_get(groups[0], target),
-                         json_object_get(groups[1], target));
-        mb_compare_figures(pairing, target, json_object_get(groups[2], target),
-                           json_object_get(groups[3], target));
+        json_array_append_new(pairing->out->changed, mb_json_textf("the target %s is new", target));
+        hint = "; if a new one takes its place, say so with --pair OLD=NEW";
     }
-    json_object_foreach (new->targets, target, record) {
-        if (json_object_get(old->targets, target) == NULL)
-            json_array_append_new(pairing->out->changed,
-                                  mb_json_textf("the target %s is new", target));
-    }
-    for (size_t i = 0; i < MB_COUNT(groups); i++)
-        json_decref(groups[i]);
+    json_object_foreach (pairing->old->targets, target, record)
+        if (!mb_pairs_have(pairs, 0, target))
+            json_array_append_new(pairing->out->lost,
+                                  mb_json_textf("the target %s is missing%s", target, hint));
 }
 
 static void conclude(struct mb_pairing *pairing)
@@ -191,20 +142,28 @@ static void conclude(struct mb_pairing *pairing)
         json_array_append_new(out->doubts, json_string(unfinished));
 }
 
-void mb_compare(const struct mb_stored_run *old, const struct mb_stored_run *new, double tolerance,
-                struct mb_comparison *out)
+void mb_compare(const struct mb_stored_run *old, const struct mb_stored_run *new,
+                const struct mb_compare_request *request, struct mb_comparison *out)
 {
-    *out = (struct mb_comparison){.shifts = mb_memory_or_exit(calloc(
-                                      json_array_size(old->measures) + 1, sizeof *out->shifts)),
-                                  .lost = json_array(),
+    *out = (struct mb_comparison){.lost = json_array(),
                                   .worse = json_array(),
                                   .changed = json_array(),
                                   .differences = json_array(),
-                                  .doubts = json_array()};
-    struct mb_pairing pairing = {old, new, tolerance, out};
-    compare_machines(&pairing);
-    compare_targets(&pairing);
-    mb_significance_judge(out->shifts, out->shift_count, tolerance);
+                                  .doubts = json_array(),
+                                  .held = json_array()};
+    struct mb_pairing pairing = {old, new, request->tolerance, out};
+    json_t *pairs = json_array(), *pair;
+    json_array_extend(pairs, request->pairs);
+    if (!request->only_pairs)
+        mb_pairs_complete(old->targets, new->targets, pairs);
+    mb_compare_machines(&pairing);
+    size_t index;
+    json_array_foreach (pairs, index, pair)
+        compare_pair(&pairing, pair, request->leave_out);
+    if (!request->only_pairs)
+        list_unpaired(&pairing, pairs);
+    json_decref(pairs);
+    mb_significance_judge(out->shifts, out->shift_count, request->tolerance);
     conclude(&pairing);
 }
 
@@ -216,4 +175,5 @@ void mb_compare_free(struct mb_comparison *comparison)
     json_decref(comparison->changed);
     json_decref(comparison->differences);
     json_decref(comparison->doubts);
+    json_decref(comparison->held);
 }

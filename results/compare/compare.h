@@ -8,6 +8,19 @@
 
 #define MB_COMPARE_TOLERANCE 0.10
 
+enum mb_compare_part {
+    MB_COMPARE_VERDICTS = 1,
+    MB_COMPARE_CASES = 2, /* and capabilities */
+    MB_COMPARE_FIGURES = 4,
+};
+
+struct mb_compare_request {
+    double tolerance;
+    json_t *pairs;      /* from mb_pairs_read(), or NULL */
+    bool only_pairs;    /* the other targets are neither paired nor missed */
+    unsigned leave_out; /* a set of mb_compare_part */
+};
+
 struct mb_comparison {
     struct mb_shift *shifts; /* one for each figure that both runs have */
     size_t shift_count;
@@ -20,11 +33,21 @@ struct mb_comparison {
     json_t *differences; /* between the machines, libraries and settings */
     json_t *doubts;      /* what keeps it from saying that all is well */
     struct mb_exit_comparison found; /* for mb_exit_of_comparison() */
+    json_t *held;                    /* records that shifts point to, and neither run has */
 };
 
-/* The runs must outlive the comparison. */
-void mb_compare(const struct mb_stored_run *old, const struct mb_stored_run *new, double tolerance,
-                struct mb_comparison *comparison);
+/* The runs must outlive the comparison. They may be one run. */
+void mb_compare(const struct mb_stored_run *old, const struct mb_stored_run *new,
+                const struct mb_compare_request *request, struct mb_comparison *comparison);
 void mb_compare_free(struct mb_comparison *comparison);
+
+/* A new text: what a comparison calls a pair of targets. */
+json_t *mb_compare_name(const char *old, const char *new);
+
+/* Whether two shifts are of one pair of targets. */
+bool mb_compare_same_pair(const struct mb_shift *a, const struct mb_shift *b);
+
+/* How a figure's reused buffers were laid out, or "". Another layout makes another figure. */
+const char *mb_compare_layout(const json_t *measure);
 
 #endif

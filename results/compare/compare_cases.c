@@ -7,7 +7,6 @@
 
 /* One case in both runs. A list is empty where it did not run. */
 struct pair {
-    const char *target;
     const char *name;
     const struct mb_records *old;
     const struct mb_records *new;
@@ -117,14 +116,14 @@ static void compare_failures(struct mb_pairing *pairing, const struct pair *pair
             continue;
         bool luck = is_luck(pairing, pair, record);
         json_array_append_new(luck ? out->changed : out->worse,
-                              mb_json_textf("%s %s fails in a new way (%s)%s: %s", pair->target,
+                              mb_json_textf("%s %s fails in a new way (%s)%s: %s", pairing->name,
                                             pair->name, mb_signature_label(record).text,
                                             remark_on(record, luck), record->detail));
     }
     MB_EACH_CASE (record, pair->old) {
         if (failed(record) && !is_among(record, pair->old, pair->new))
             json_array_append_new(
-                out->changed, mb_json_textf("%s %s no longer fails in one way (%s)", pair->target,
+                out->changed, mb_json_textf("%s %s no longer fails in one way (%s)", pairing->name,
                                             pair->name, mb_signature_label(record).text));
     }
 }
@@ -151,7 +150,7 @@ static void compare_outcomes(struct mb_pairing *pairing, const struct pair *pair
     json_array_append_new(after == MB_OUTCOME_SKIP ? out->lost
                           : worse                  ? out->worse
                                                    : out->changed,
-                          mb_json_textf("%s %s: %s -> %s%s%s%s", pair->target, pair->name,
+                          mb_json_textf("%s %s: %s -> %s%s%s%s", pairing->name, pair->name,
                                         pair->old->count > 0 ? mb_outcome_name(before) : "not run",
                                         pair->new->count > 0 ? mb_outcome_name(after) : "not run",
                                         remark_on(worst, luck), *detail != '\0' ? ": " : "",
@@ -174,9 +173,9 @@ static bool is_untold(const struct mb_pairing *pairing, const struct pair *pair)
     enum mb_outcome before = mb_records_worst(pair->old);
     enum mb_outcome after = mb_records_worst(pair->new);
     if (after == MB_OUTCOME_SKIP)
-        return before != after && was_cut_short(pairing->new, pair->target, pair->new);
+        return before != after && was_cut_short(pairing->new, pairing->new_target, pair->new);
     return before <= MB_OUTCOME_PASS && after > MB_OUTCOME_PASS &&
-           was_cut_short(pairing->old, pair->target, pair->old);
+           was_cut_short(pairing->old, pairing->old_target, pair->old);
 }
 
 static void compare_case(struct mb_pairing *pairing, const struct pair *pair)
@@ -187,7 +186,7 @@ static void compare_case(struct mb_pairing *pairing, const struct pair *pair)
             pairing->out->doubts,
             mb_json_textf(
                 "%s %s: %s -> %s, but one run was cut short there once the target was rejected",
-                pair->target, pair->name, mb_outcome_name(mb_records_worst(pair->old)),
+                pairing->name, pair->name, mb_outcome_name(mb_records_worst(pair->old)),
                 mb_outcome_name(mb_records_worst(pair->new))));
         return;
     }
@@ -198,8 +197,7 @@ static void compare_case(struct mb_pairing *pairing, const struct pair *pair)
         compare_failures(pairing, pair);
 }
 
-void mb_compare_cases(struct mb_pairing *pairing, const char *target, const json_t *old,
-                      const json_t *new)
+void mb_compare_cases(struct mb_pairing *pairing, const json_t *old, const json_t *new)
 {
     json_t *old_cases = mb_json_group_by(old, "case");
     json_t *new_cases = mb_json_group_by(new, "case");
@@ -213,7 +211,7 @@ void mb_compare_cases(struct mb_pairing *pairing, const char *target, const json
         struct mb_records before = {0}, after = {0};
         mb_records_read(&before, json_object_get(old_cases, name), 0);
         mb_records_read(&after, json_object_get(new_cases, name), 0);
-        compare_case(pairing, &(struct pair){target, name, &before, &after, &all_old});
+        compare_case(pairing, &(struct pair){name, &before, &after, &all_old});
         mb_records_free(&before);
         mb_records_free(&after);
     }

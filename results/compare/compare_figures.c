@@ -24,38 +24,66 @@ static bool has_value(const json_t *measure)
     return !isnan(mb_field_number(measure, "median"));
 }
 
-/* Reused buffers that are laid out in another way make another figure. */
-static bool same_buffers(const json_t *old, const json_t *new)
+const char *mb_compare_layout(const json_t *measure)
 {
-    const char *before = mb_field_text(json_object_get(old, "method"), "buffers");
-    const char *after = mb_field_text(json_object_get(new, "method"), "buffers");
-    return mb_field_is(json_object_get(old, "params"), "buffers", "rotated") || *before == '\0' ||
-           *after == '\0' || strcmp(before, after) == 0;
+    return mb_field_is(json_object_get(measure, "params"), "buffers", "rotated")
+               ? ""
+               : mb_field_text(json_object_get(measure, "method"), "buffers");
 }
 
-static void pair_figures(struct mb_pairing *pairing, const char *target, const json_t *old_records,
+static bool both_differ(const char *a, const char *b)
+{
+    return *a != '\0' && *b != '\0' && strcmp(a, b) != 0;
+}
+
+/* What a figure's floor measures, such as a cache line or a socket; "" if no record says. */
+static const char *floor_kind(const json_t *measure)
+{
+    return mb_field_text(json_object_get(measure, "method"), "floor");
+}
+
+/* Floors of two kinds never agree, so there the figures are compared as they are. */
+static void add_shift(struct mb_comparison *out, json_t *old, const json_t *new)
+{
+    if (both_differ(floor_kind(old), floor_kind(new))) {
+        old = json_copy(old);
+        json_object_del(old, "floor");
+        json_array_append_new(out->held, old);
+    }
+    out->shifts[out->shift_count++] = (struct mb_shift){.old = old, .new = new};
+}
+
+static void pair_figure(struct mb_pairing *pairing, json_t *old, const json_t *new)
+{
+    struct mb_comparison *out = pairing->out;
+    if (has_value(new) && both_differ(mb_compare_layout(old), mb_compare_layout(new)))
+        json_array_append_new(
+            out->differences,
+            mb_json_textf("%s %s is not compared: its buffers are laid out in another way",
+                          pairing->name, mb_figure_name(old).text));
+    else if (has_value(new))
+        add_shift(out, old, new);
+    else
+        json_array_append_new(new != NULL &&mb_figure_direction(old) == 0 ? out->changed
+                                                                          : out->lost,
+                              mb_json_textf("%s %s: %s", pairing->name, mb_figure_name(old).text,
+                                            mb_figure_text(new).text));
+}
+
+static void pair_figures(struct mb_pairing *pairing, const json_t *old_records,
                          const json_t *new_records)
 {
     struct mb_comparison *out = pairing->out;
+    const char *target = pairing->name;
     json_t *old = index_figures(old_records);
     json_t *new = index_figures(new_records);
+    out->shifts = mb_memory_or_exit(reallocarray(
+        out->shifts, out->shift_count + json_object_size(old) + 1, sizeof *out->shifts));
     const char *key;
     json_t *measure;
-    json_object_foreach (old, key, measure) {
-        const json_t *later = json_object_get(new, key);
-        if (has_value(measure) && has_value(later) && !same_buffers(measure, later))
-            json_array_append_new(
-                out->differences,
-                mb_json_textf("%s %s is not compared: its buffers are laid out in another way",
-                              target, mb_figure_name(measure).text));
-        else if (has_value(measure) && has_value(later))
-            out->shifts[out->shift_count++] = (struct mb_shift){.old = measure, .new = later};
-        else if (has_value(measure))
-            json_array_append_new(later != NULL && mb_figure_direction(measure) == 0 ? out->changed
-                                                                                     : out->lost,
-                                  mb_json_textf("%s %s: %s", target, mb_figure_name(measure).text,
-                                                mb_figure_text(later).text));
-    }
+    json_object_foreach (old, key, measure)
+        if (has_value(measure))
+            pair_figure(pairing, measure, json_object_get(new, key));
     size_t gained = 0;
     json_object_foreach (new, key, measure)
         gained += has_value(measure) && !has_value(json_object_get(old, key));
@@ -147,10 +175,26 @@ static bool got_worse(struct floor old, struct floor new, double tolerance)
             new.best > MB_FLOORS_AGREE *old.estimate.value);
 }
 
-/* Figures are compared at like floors and paces, so a slower network or machine shows only here. */
-static void compare_floors(struct mb_pairing *pairing, const char *target, const json_t *old,
-                           const json_t *new)
+static const char *first_floor_kind(const json_t *measures)
 {
+    const char *kind = "";
+    for (size_t i = 0; i < json_array_size(measures) && *kind == '\0'; i++)
+        kind = floor_kind(json_array_get(measures, i));
+    return kind;
+}
+
+/* Figures are compared at like floors and paces, so a slower network or machine shows only here. */
+static void compare_floors(struct mb_pairing *pairing, const json_t *old, const json_t *new)
+{
+    const char *target = pairing->name;
+    const char *kinds[] = {first_floor_kind(old), first_floor_kind(new)};
+    if (both_differ(kinds[0], kinds[1])) {
+        json_array_append_new(
+            pairing->out->differences,
+            mb_json_textf("the floor under %s: %s -> %s, so its rounds are compared at any floor",
+                          target, kinds[0], kinds[1]));
+        return;
+    }
     list_change(pairing, "the floor", target, usual(old, floor_of), usual(new, floor_of));
     list_change(pairing, "the cores' time for fixed work", target, usual(old, pace_of),
                 usual(new, pace_of));
@@ -167,23 +211,28 @@ static void compare_floors(struct mb_pairing *pairing, const char *target, const
             mb_unit_text(after.estimate.value, "ns").text));
 }
 
-void mb_compare_figures(struct mb_pairing *pairing, const char *target, const json_t *old,
-                        const json_t *new)
+void mb_compare_figures(struct mb_pairing *pairing, const json_t *old, const json_t *new)
 {
-    compare_floors(pairing, target, old, new);
-    pair_figures(pairing, target, old, new);
+    compare_floors(pairing, old, new);
+    pair_figures(pairing, old, new);
+}
+
+bool mb_compare_same_pair(const struct mb_shift *a, const struct mb_shift *b)
+{
+    return mb_field_is(a->old, "target", mb_field_text(b->old, "target")) &&
+           mb_field_is(a->new, "target", mb_field_text(b->new, "target"));
 }
 
 /* One target's figures say nothing of another's, so a target of which few were compared decides. */
 void mb_compare_count_figures(struct mb_pairing *pairing)
 {
     struct mb_comparison *out = pairing->out;
-    const struct mb_shift *shift = out->shifts;
-    const struct mb_shift *end = shift + out->shift_count;
-    while (shift < end) {
-        const char *target = mb_field_text(shift->new, "target");
+    for (size_t next = 0; next < out->shift_count;) {
+        const struct mb_shift *first = &out->shifts[next];
+        const char *target = mb_field_text(first->new, "target");
         struct mb_exit_comparison own = {0};
-        for (; shift < end && mb_field_is(shift->new, "target", target); shift++) {
+        for (; next < out->shift_count && mb_compare_same_pair(first, &out->shifts[next]); next++) {
+            const struct mb_shift *shift = &out->shifts[next];
             out->kinds[shift->kind]++;
             if (shift->kind == MB_SHIFT_UNJUDGED)
                 continue;
