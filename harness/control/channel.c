@@ -59,9 +59,37 @@ void mb_channel_buffer_append(struct mb_channel_buffer *buffer, const void *data
     buffer->end += len;
 }
 
+struct mb_channel_payload *mb_channel_payload_new(void)
+{
+    struct mb_channel_payload *payload = mb_memory_or_exit(calloc(1, sizeof *payload));
+    payload->users = 1;
+    return payload;
+}
+
+void mb_channel_payload_drop(struct mb_channel_payload *payload)
+{
+    if (payload == NULL || --payload->users > 0)
+        return;
+    free(payload->bytes.data);
+    free(payload);
+}
+
 struct mb_channel mb_channel_of(int fd)
 {
     return (struct mb_channel){.fd = fd, .limit = MB_FRAME_LIMIT};
+}
+
+static void drop_shared(struct mb_channel *channel)
+{
+    mb_channel_payload_drop(channel->shared);
+    channel->shared = NULL;
+    channel->shared_sent = 0;
+}
+
+static void drop_output(struct mb_channel *channel)
+{
+    channel->out.start = channel->out.end;
+    drop_shared(channel);
 }
 
 static void end_stream(struct mb_channel *channel)
@@ -69,7 +97,7 @@ static void end_stream(struct mb_channel *channel)
     if (channel->fd >= 0)
         close(channel->fd);
     channel->fd = -1;
-    channel->out.start = channel->out.end;
+    drop_output(channel);
 }
 
 static void release(struct mb_channel_buffer *buffer)
@@ -88,7 +116,7 @@ void mb_channel_close(struct mb_channel *channel)
 
 static bool has_output(const struct mb_channel *channel)
 {
-    return channel->out.start != channel->out.end;
+    return channel->out.start != channel->out.end || channel->shared != NULL;
 }
 
 /* After a failed send or receive. The other side is not to blame for this host's lack of memory. */
@@ -99,18 +127,31 @@ static bool is_broken(void)
     return errno != EAGAIN && errno != EINTR;
 }
 
+static struct iovec unsent(const struct mb_channel_buffer *buffer, size_t start)
+{
+    return (struct iovec){start < buffer->end ? buffer->data + start : NULL, buffer->end - start};
+}
+
 /* A failed write leaves the stream open, since the other side's last words may be unread. */
 static void write_some(struct mb_channel *channel)
 {
-    struct mb_channel_buffer *out = &channel->out;
     if (!has_output(channel))
         return;
-    ssize_t sent = send(channel->fd, out->data + out->start, out->end - out->start,
-                        MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (sent >= 0)
-        out->start += (size_t)sent;
-    else if (is_broken())
-        out->start = out->end;
+    struct iovec parts[2] = {unsent(&channel->out, channel->out.start)};
+    if (channel->shared != NULL)
+        parts[1] = unsent(&channel->shared->bytes, channel->shared_sent);
+    struct msghdr message = {.msg_iov = parts, .msg_iovlen = MB_COUNT(parts)};
+    ssize_t sent = sendmsg(channel->fd, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (sent < 0) {
+        if (is_broken())
+            drop_output(channel);
+        return;
+    }
+    size_t own = mb_min((size_t)sent, parts[0].iov_len);
+    channel->out.start += own;
+    channel->shared_sent += (size_t)sent - own;
+    if ((size_t)sent == parts[0].iov_len + parts[1].iov_len)
+        drop_shared(channel);
 }
 
 static void read_some(struct mb_channel *channel)
@@ -126,15 +167,38 @@ static void read_some(struct mb_channel *channel)
         end_stream(channel);
 }
 
-void mb_channel_send(struct mb_channel *channel, uint32_t kind, const void *data, size_t len)
+/* Queue a frame's header. False if the frame cannot be delivered. */
+static bool begin_frame(struct mb_channel *channel, uint32_t kind, size_t len)
 {
     uint32_t header[2] = {htonl((uint32_t)len), htonl(kind)};
     if (channel->fd < 0 || len > MB_FRAME_LIMIT) {
         end_stream(channel);
-        return;
+        return false;
+    }
+    if (channel->shared != NULL) {
+        struct iovec rest = unsent(&channel->shared->bytes, channel->shared_sent);
+        mb_channel_buffer_append(&channel->out, rest.iov_base, rest.iov_len);
+        drop_shared(channel);
     }
     mb_channel_buffer_append(&channel->out, header, sizeof header);
+    return true;
+}
+
+void mb_channel_send(struct mb_channel *channel, uint32_t kind, const void *data, size_t len)
+{
+    if (!begin_frame(channel, kind, len))
+        return;
     mb_channel_buffer_append(&channel->out, data, len);
+    write_some(channel);
+}
+
+void mb_channel_send_shared(struct mb_channel *channel, uint32_t kind,
+                            struct mb_channel_payload *payload)
+{
+    if (!begin_frame(channel, kind, payload->bytes.end))
+        return;
+    payload->users++;
+    channel->shared = payload;
     write_some(channel);
 }
 

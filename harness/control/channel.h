@@ -35,11 +35,23 @@ struct mb_channel_buffer {
 /* With a NULL data it adds zeros. */
 void mb_channel_buffer_append(struct mb_channel_buffer *buffer, const void *data, size_t len);
 
+/* A payload that many channels send, and that is freed when the last of them has done with it. */
+struct mb_channel_payload {
+    struct mb_channel_buffer bytes;
+    size_t users;
+};
+
+/* An empty one, with the caller as its only user. */
+struct mb_channel_payload *mb_channel_payload_new(void);
+void mb_channel_payload_drop(struct mb_channel_payload *payload);
+
 struct mb_channel {
     int fd;       /* -1 once the stream has ended or broken */
     size_t limit; /* a longer frame breaks it */
     struct mb_channel_buffer in;
     struct mb_channel_buffer out;
+    struct mb_channel_payload *shared; /* what follows out, or NULL */
+    size_t shared_sent;
 };
 
 /* The channel owns fd, which may be -1. */
@@ -48,6 +60,10 @@ void mb_channel_close(struct mb_channel *channel);
 
 /* Queue a frame and send what can go now. What cannot be delivered is dropped. */
 void mb_channel_send(struct mb_channel *channel, uint32_t kind, const void *data, size_t len);
+
+/* The same with no copy, unless another frame is queued before this one has gone. */
+void mb_channel_send_shared(struct mb_channel *channel, uint32_t kind,
+                            struct mb_channel_payload *payload);
 
 /* The same for a borrowed value. NULL is sent as an empty payload. */
 void mb_channel_send_json(struct mb_channel *channel, uint32_t kind, const json_t *value);

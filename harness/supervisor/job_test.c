@@ -123,6 +123,26 @@ MB_TASK(misbehave)
         pause();
 }
 
+/* Rank 1 gives up and holds its monitor's answer back. Rank 0 moves on meanwhile, and gives up. */
+MB_TASK(abandon_late)
+{
+    (void)args;
+    pid_t monitor = getppid(), monitors[2];
+    mb_rank_allgather(rank, &monitor, sizeof monitor, monitors);
+    if (mb_rank_id(rank) == 1) {
+        kill(monitor, SIGSTOP);
+        mb_rank_abandon(rank);
+    }
+    mb_clock_sleep(200 * MB_MS);
+    mb_rank_set_place(rank, 2, true, "a.rule", "", "");
+    if (mb_fork_bound() != 0)
+        mb_rank_abandon(rank);
+    mb_clock_sleep(300 * MB_MS);
+    kill(monitors[1], SIGCONT);
+    for (;;)
+        pause();
+}
+
 MB_TASK(dawdle)
 {
     (void)args;
@@ -248,6 +268,14 @@ START_TEST(a_crash_names_its_rank)
 }
 END_TEST
 
+START_TEST(a_rank_is_blamed_at_the_place_where_it_gave_up)
+{
+    start(NULL, 2, LONG_TIMEOUT);
+    run("abandon_late", "", MB_JOB_ABANDONED, 0);
+    ck_assert_uint_eq(outcome.place.number, 2);
+}
+END_TEST
+
 START_TEST(a_hang_names_its_rank)
 {
     expect_failure("sleep", MB_JOB_HUNG, "rank 1 made no step");
@@ -325,6 +353,7 @@ int main(int argc, char **argv)
                                   a_barrier_drives_progress_and_the_close_is_clean,
                                   settings_reach_the_ranks_and_secrets_stay_out_of_the_record,
                                   a_crash_names_its_rank,
+                                  a_rank_is_blamed_at_the_place_where_it_gave_up,
                                   a_hang_names_its_rank,
                                   a_rank_that_stays_stopped_is_no_hang,
                                   a_killed_rank_leaves_no_segment,

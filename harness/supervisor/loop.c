@@ -235,20 +235,21 @@ static bool release(struct mb_job *job)
     const struct mb_job_rank *first = job->members;
     while (mb_job_rank_is_gone(first))
         first++;
-    struct mb_channel_buffer all = {0};
+    struct mb_channel_payload *all = mb_channel_payload_new();
     bool fine = true;
     for (int i = 0; i < job->ranks && fine; i++) {
         const struct mb_job_rank *member = &job->members[i];
         bool lives = !mb_job_rank_is_gone(member);
         fine = !lives || (member->state == first->state && member->share.end == first->share.end);
         if (fine)
-            mb_channel_buffer_append(&all, lives ? member->share.data : NULL, first->share.end);
+            mb_channel_buffer_append(&all->bytes, lives ? member->share.data : NULL,
+                                     first->share.end);
     }
     for (int i = 0; i < job->ranks && fine; i++) {
         job->members[i].state = MB_JOB_RANK_WORKING;
-        mb_channel_send(&job->members[i].rank, MB_MSG_RELEASE, all.data, all.end);
+        mb_channel_send_shared(&job->members[i].rank, MB_MSG_RELEASE, all);
     }
-    free(all.data);
+    mb_channel_payload_drop(all);
     if (fine)
         note_step(job);
     return fine;
@@ -326,9 +327,23 @@ static bool is_fresh(const struct mb_job_rank *member)
     return mb_job_rank_is_gone(member) || (member->probes == 0 && !member->status.died);
 }
 
+static int count_abandoned(const struct mb_job *job)
+{
+    int count = 0;
+    for (int i = 0; i < job->ranks; i++)
+        count += job->members[i].state == MB_JOB_RANK_ABANDONED;
+    return count;
+}
+
+/* A rank that gives up after its monitor has answered may be blamed, so its place is asked again.
+ */
 void mb_loop_refresh(struct mb_job *job)
 {
-    ask_monitors(job, MB_MSG_PROBE, is_fresh);
+    int abandoned;
+    do {
+        abandoned = count_abandoned(job);
+        ask_monitors(job, MB_MSG_PROBE, is_fresh);
+    } while (count_abandoned(job) != abandoned);
 }
 
 static bool has_sent_stack(const struct mb_job_rank *member)
