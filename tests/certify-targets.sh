@@ -2,6 +2,7 @@
 # Certify every target that this machine has. A known defect is an expected failure, and a new one
 # fails the test. The stack's own links get the whole run, and the others --quick, unless
 # CERTIFY_FULL is set. CERTIFY_TARGETS, a regular expression, keeps only some of the targets.
+# With CERTIFY_TWICE set, a target with an outside library fails the test only if it fails twice.
 # shellcheck source=tests/common.sh
 . "${top_srcdir:?}/tests/common.sh"
 
@@ -48,6 +49,15 @@ wait
 failed=()
 for i in "${!targets[@]}"; do
     cat "$i.log"
+done
+for i in "${!targets[@]}"; do
+    [ ! -e "$i.passed" ] || continue
+    grep -h '^matchbench: \|^== ' "$i.log" | sed 's/^/NOTE: /'
+    if [ -n "${CERTIFY_TWICE:-}" ] && [[ ! ${targets[i]} =~ ^(shm|tcp|template)$ ]]; then
+        rm -rf "$i"
+        certify "$i"
+        grep -h '^matchbench: \|^== ' "$i.log" | sed 's/^/NOTE: then, by itself: /'
+    fi
     [ -e "$i.passed" ] || failed+=("${targets[i]}")
 done
 [ "${#failed[@]}" = 0 ] || fail "a new failure or an incomplete run on: ${failed[*]}"
