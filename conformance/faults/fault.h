@@ -12,6 +12,7 @@ struct mb_fault {
     const char *suspects; /* globs of the cases to try first, with commas; it only saves time */
     uint64_t needs;       /* the capabilities without which it cannot show */
     const char *target;   /* where selftest plants it, if not on shm */
+    const char *variants; /* with target: the only ones that selftest runs, as for --variant */
     bool blunt;           /* it fails most cases, so selftest tries it early on any */
     const char *site;     /* for PMPI wrappers: the folder in conformance/cases/mpi/site */
     struct mb_fault_when when;

@@ -51,6 +51,7 @@ static mb_status certify(const struct mb_selftest *selftest, const struct mb_fau
                                  .target = target_of(selftest, only),
                                  .layer = fault != NULL ? fault->name : NULL,
                                  .only = only,
+                                 .variants = fault != NULL ? fault->variants : selftest->variants,
                                  .seed = selftest->seed,
                                  .stop_at_failure = fault != NULL};
     if (mb_certify_run(&options, records) == MB_OK)
@@ -173,9 +174,11 @@ mb_status mb_selftest_fault(const struct mb_selftest *selftest, const struct mb_
                             struct mb_catch *result)
 {
     struct mb_selftest own = *selftest;
-    bool elsewhere = fault->target != NULL && strcmp(fault->target, selftest->target) != 0;
+    bool elsewhere = fault->target != NULL &&
+                     (strcmp(fault->target, selftest->target) != 0 || fault->variants != NULL);
     if (elsewhere) {
         own.target = fault->target;
+        own.variants = fault->variants;
         own.control = mb_memory_or_exit(calloc(mb_case_index(NULL), sizeof *own.control));
     }
     mb_status status = fault->site == NULL ? skip_if_it_cannot_show(&own, fault, result) : MB_OK;

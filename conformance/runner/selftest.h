@@ -18,6 +18,7 @@ struct mb_selftest {
     bool thorough; /* try the faults of a case's own kind on it before the blunt ones */
     /* For each case, by mb_case_index(). Only one that passed so can catch anything. */
     enum mb_control *control;
+    const char *variants; /* those of the control; NULL means all */
 };
 
 enum mb_catch_kind { MB_FAULT_ESCAPED, MB_FAULT_CAUGHT, MB_FAULT_SKIPPED };
