@@ -12,9 +12,12 @@ const char *const mb_limit_words[] = {"met", "missed", "too noisy to tell", "not
 const char *const mb_waiver_words[] = {"used",       "expired",      "not needed",
                                        "not tested", "not approved", NULL};
 const char *const mb_area_verdict_words[] = {"certified", "incomplete", "rejected", "absent", NULL};
-const char *const mb_area_words[] = {"messages",    "datatypes",     "requests",
-                                     "collectives", "communicators", "topologies",
-                                     "windows",     "threads",       NULL};
+const char *const mb_area_words[] = {
+    "messages",          "datatypes",      "requests",        "collectives",
+    "communicators",     "topologies",     "windows",         "threads",
+    "untagged-messages", "multi-receives", "active-messages", "streams",
+    "atomics",           "registrations",  "completions",     "counters",
+    "addresses",         "endpoints",      "limits",          NULL};
 const char *const mb_affects_words[] = {"correct-programs", "erroneous-programs", NULL};
 const char *const mb_effect_words[] = {"wrong-data", "crash", "hang", "wrong-status", NULL};
 static const char *const type_words[] = {

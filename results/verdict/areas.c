@@ -7,7 +7,10 @@
 enum mb_verdict mb_areas_verdict(const json_t *areas, enum mb_area area)
 {
     int found = mb_word_find(mb_area_verdict_words, mb_field_text(areas, mb_area_words[area]));
-    return found < 0 ? MB_VERDICT_INCOMPLETE : (enum mb_verdict)found;
+    if (found >= 0)
+        return (enum mb_verdict)found;
+    /* A record from before libfabric's and UCX's own areas says nothing of them. */
+    return area >= MB_AREA_UNTAGGED ? MB_VERDICT_ABSENT : MB_VERDICT_INCOMPLETE;
 }
 
 /* "messages, requests and threads" */

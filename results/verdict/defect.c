@@ -19,6 +19,8 @@ static enum mb_effect effect_of(const struct mb_case_record *failure)
 {
     if (failure->cause != MB_CAUSE_MISMATCH)
         return failure->cause == MB_CAUSE_CRASH ? MB_EFFECT_CRASH : MB_EFFECT_HANG;
+    if (mb_globs_fit("never_*", failure->check)) /* a wait that the case itself gave up */
+        return MB_EFFECT_HANG;
     bool is_result = mb_globs_fit("*_result*, *.error", failure->check);
     return mb_globs_fit(DATA_CHECKS, failure->check) ||
                    (!is_result && mb_globs_fit(DATA_RULES, failure->rule))

@@ -121,6 +121,18 @@ START_TEST(a_condition_is_what_all_variants_share)
 }
 END_TEST
 
+START_TEST(a_partial_run_has_no_areas_of_another_library)
+{
+    judge(PASSED("a/a", "order.sends") ",{'type':'coverage','cases':[],'narrowed':'--quick'}",
+          1U << MB_AREA_MESSAGES);
+    const json_t *areas = judgement.result.verdict.areas;
+    ck_assert_str_eq(mb_field_text(areas, "threads"), "incomplete");
+    ck_assert_str_eq(mb_field_text(areas, "counters"), "absent");
+    ck_assert_int_eq(mb_areas_verdict(NULL, MB_AREA_STREAMS), MB_VERDICT_ABSENT);
+    mb_judgement_free(&judgement);
+}
+END_TEST
+
 START_TEST(only_the_areas_that_are_required_reject)
 {
     const char *cases = PASSED("a/a", "order.sends") "," PASSED("b/b", "mpi_coll.moves") "," FAILED(
@@ -164,5 +176,5 @@ END_TEST
 
 MB_UNIT_MAIN("defects", NULL, NULL, wrong_data_comes_first_and_erroneous_programs_last,
              failures_with_one_root_are_one_defect, a_condition_is_what_all_variants_share,
-             only_the_areas_that_are_required_reject,
+             a_partial_run_has_no_areas_of_another_library, only_the_areas_that_are_required_reject,
              an_application_that_cannot_be_read_is_never_safe, a_long_label_ends_after_a_word)

@@ -15,6 +15,19 @@ static const struct mb_topic topics[] = {
     {"mpi_coll.*, mpi_explore.collectives, coll.*", MB_AREA_COLLECTIVES, "A collective",
      "MPI_Allreduce MPI_Reduce MPI_Iallreduce MPI_Ireduce"},
     {"trigger.*", MB_AREA_COLLECTIVES, "A deferred operation", ""},
+    {"ofi_msg.*", MB_AREA_UNTAGGED, "An untagged message", ""},
+    {"ofi_multi_recv.*", MB_AREA_MULTI_RECEIVE, "A multi-receive buffer", ""},
+    {"ucx_am.*", MB_AREA_ACTIVE_MESSAGES, "An active message", ""},
+    {"ucx_stream.*", MB_AREA_STREAMS, "A stream", ""},
+    {"ofi_rma.*, ucx_rma.*", MB_AREA_WINDOWS, "A remote read or write", ""},
+    {"ofi_atomic.*, ucx_atomic.*", MB_AREA_ATOMICS, "An atomic operation", ""},
+    {"ofi_mr.*, ucx_mem.*", MB_AREA_REGISTRATIONS, "Registered memory", ""},
+    {"ucx_request.*", MB_AREA_REQUESTS, "A request", ""},
+    {"ofi_cq.*, ucx_wakeup.*", MB_AREA_COMPLETIONS, "Waiting for a completion", ""},
+    {"ofi_cntr.*", MB_AREA_COUNTERS, "A counter", ""},
+    {"ofi_av.*", MB_AREA_ADDRESSES, "An address vector", ""},
+    {"ofi_ep.*, ucx_ep.*", MB_AREA_ENDPOINTS, "An endpoint", ""},
+    {"ofi_limit.*", MB_AREA_LIMITS, "An advertised limit", ""},
     {"truncate.*, error.*", MB_AREA_MESSAGES, "A receive that is too short", RECEIVES},
     {"cancel.*", MB_AREA_MESSAGES, "A cancel", "MPI_Cancel"},
     {"probe.*", MB_AREA_MESSAGES, "A probe", "MPI_Probe MPI_Iprobe"},
@@ -41,6 +54,20 @@ bool mb_topic_is_erroneous(const char *rule)
 bool mb_topic_counts(const char *rule, unsigned areas)
 {
     return (areas & 1U << mb_topic_of(rule)->area) != 0 || mb_globs_fit("close.*", rule);
+}
+
+bool mb_area_suits(enum mb_area area, const char *target)
+{
+    switch (area) {
+    case MB_AREA_UNTAGGED:
+    case MB_AREA_MULTI_RECEIVE:
+    case MB_AREA_COUNTERS:
+    case MB_AREA_ADDRESSES:
+    case MB_AREA_LIMITS: return mb_globs_fit("ofi:*", target);
+    case MB_AREA_ACTIVE_MESSAGES:
+    case MB_AREA_STREAMS: return mb_globs_fit("ucx, ucx:*", target);
+    default: return area < MB_AREA_UNTAGGED || mb_globs_fit("ofi:*, ucx, ucx:*", target);
+    }
 }
 
 unsigned mb_areas_named(const json_t *names)

@@ -23,6 +23,9 @@ bool mb_topic_is_erroneous(const char *rule);
  * target closes always does. */
 bool mb_topic_counts(const char *rule, unsigned areas);
 
+/* Whether a target of this kind can have cases in the area at all. */
+bool mb_area_suits(enum mb_area area, const char *target);
+
 /* The set that an array of names gives. Without an array it is all. */
 unsigned mb_areas_named(const json_t *names);
 

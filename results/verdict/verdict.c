@@ -201,6 +201,8 @@ enum mb_verdict mb_judgement_area(const struct mb_judgement *judgement, enum mb_
 {
     if (mb_defects_in_area(&judgement->defects, area) > 0)
         return MB_VERDICT_REJECTED;
+    if (!mb_area_suits(area, judgement->target))
+        return MB_VERDICT_ABSENT;
     bool ran = false,
          whole = !found(judgement, MB_GROUND_NARROWED) && !found(judgement, MB_GROUND_ABSENT) &&
                  json_array_size(judgement->findings[MB_GROUND_DOUBT]) == judgement->local_doubts;
