@@ -1,5 +1,6 @@
 /* matchbench bench: measure targets side by side. */
 #include "bench/rank/floor.h"
+#include "bench/runner/headline.h"
 #include "bench/runner/plan.h"
 #include "bench/runner/rounds.h"
 #include "cli/bench_table.h"
@@ -7,6 +8,7 @@
 #include "cli/shared.h"
 #include "cli/terminal.h"
 #include "conformance/faults/fault.h"
+#include "harness/mpi/find.h"
 #include "impl/util/clock.h"
 #include "impl/util/text.h"
 #include "results/report/report.h"
@@ -19,12 +21,13 @@
 
 #define MOST_BYTES (UINT64_C(1) << 30)
 #define MOST_DEPTH (UINT64_C(16) << 20)
-#define MOST_ROUNDS 1000
 #define DELAY "delay:" /* a --plant that is not among the faults */
 
 /* The part of a budget that is kept for ending the last job and drawing the plots. */
 #define REPORT_SHARE 0.15
 #define REPORT_SECONDS 5
+
+#define PROGRESS_PERIOD (30 * MB_SECOND) /* between lines, off a terminal */
 
 struct options {
     struct mb_shared shared;
@@ -34,15 +37,21 @@ struct options {
     struct mb_words ops;
     struct mb_words where;
     struct mb_words with;
+    bool all;
+    const char *baseline;
     int rounds;
     double block_ms;
     double budget;
     const char *plant;
+    bool headlines; /* no option chooses what to measure */
 };
 
 static void parse(int argc, char **argv, struct options *o)
 {
     const struct mb_option table[] = {
+        {"--all", NULL, "measure every figure, and not only the headline ones", .flag = &o->all},
+        {"--baseline", "TARGET", "give the other targets' figures as ratios to this one's",
+         .text = &o->baseline},
         {"--bytes", "LIST", "message sizes, such as 8,4K,1M", .sizes = &o->bytes,
          .max = MOST_BYTES},
         {"--depth", "LIST", "queue depths for match and probe", .sizes = &o->depths,
@@ -53,11 +62,11 @@ static void parse(int argc, char **argv, struct options *o)
          .choices = mb_bench_ops},
         {"--where", "NAME=VALUE,...", "only points with these parameters, such as queue=posted",
          .words = &o->where},
-        {"--rounds", "N", "rounds, each on fresh ranks (default 10, or 6 with --quick)",
-         .count = &o->rounds, .min = 1, .max = MOST_ROUNDS},
-        {"--block", "MS", "milliseconds timed for one point in one round (5; 2 with --quick)",
+        {"--rounds", "N", "give every figure this many rounds, and not as many as it needs",
+         .count = &o->rounds, .min = 1, .max = MB_BENCH_MOST_ROUNDS},
+        {"--block", "MS", "milliseconds timed for one point in one round (3; 2 with --quick)",
          .real = &o->block_ms, .min = 0.1, .max = 10000},
-        {"--budget", "SECONDS", "shorten blocks and drop rounds to end in this time",
+        {"--budget", "SECONDS", "end in this time, and use it for figures that are still wide",
          .real = &o->budget, .min = 1, .max = 1e7},
         {"--with", "'VAR=VALUE... TARGET'", "also measure a target under these variables",
          .words = &o->with, .whole = true},
@@ -69,9 +78,12 @@ static void parse(int argc, char **argv, struct options *o)
         .operands = "[[NAME=]TARGET...]",
         .description =
             "Measure targets side by side, in shuffled rounds on the same cores, and write the\n"
-            "figures, their plots and a report. With no target it takes all that info finds.",
+            "figures, their plots and a report. With no target it takes all that info finds.\n"
+            "Unless an option chooses what to measure, it takes about 40 headline figures.",
         .examples = "# A first look\n"
                     "matchbench bench --quick shm mpi:openmpi\n"
+                    "# Ratios to one target\n"
+                    "matchbench bench --baseline mpi:openmpi mpi:mpich ucx\n"
                     "# Matching in deep queues\n"
                     "matchbench bench --only match,probe --depth 0,16K shm mpi:mpich\n"
                     "# One library under two settings\n"
@@ -165,6 +177,24 @@ static json_t *wanted_benches(const struct mb_shared *shared, json_t *params)
     return wanted;
 }
 
+static bool takes_headlines(const struct options *o)
+{
+    return !o->all && o->shared.only.count + o->bytes.count + o->depths.count + o->engines.count +
+                              o->ops.count + o->where.count ==
+                          0;
+}
+
+/* They are noted as if --only had named them, since the survey of hosts depends on that. */
+static json_t *headline_benches(struct mb_shared *shared)
+{
+    json_t *wanted = mb_headline_wanted(shared->quick), *entry;
+    size_t i;
+    json_array_foreach (wanted, i, entry)
+        mb_words_add(&shared->only, mb_field_text(entry, "bench"),
+                     strlen(mb_field_text(entry, "bench")));
+    return wanted;
+}
+
 /* Read "VAR=VALUE ... TARGET". The whole text is the name in records. */
 static struct mb_bench_target target_with(const char *text, struct mb_words *env)
 {
@@ -182,6 +212,34 @@ static struct mb_bench_target target_with(const char *text, struct mb_words *env
     mb_words_add(&names, name, strlen(name));
     free(name);
     return (struct mb_bench_target){names.items[names.count - 1], at, env->items};
+}
+
+/* The target that --baseline names, by its label or as it was typed; or NULL. */
+static const struct mb_bench_target *
+find_baseline(const struct options *o, const struct mb_bench_target *targets, size_t count)
+{
+    char *name = mb_secret_filter(o->baseline);
+    size_t i = 0;
+    while (i < count && strcmp(targets[i].name, name) != 0 &&
+           !mb_field_is(o->shared.labels, targets[i].name, o->baseline))
+        i++;
+    free(name);
+    return i < count ? &targets[i] : NULL;
+}
+
+/* A baseline that is not yet among the targets becomes the first. targets has room for it. */
+static void choose_baseline(const struct options *o, struct mb_bench_target *targets,
+                            struct mb_bench_request *request)
+{
+    request->baseline = find_baseline(o, targets, request->target_count);
+    if (request->baseline == NULL) {
+        mb_shared_check_target(o->baseline);
+        memmove(targets + 1, targets, request->target_count++ * sizeof *targets);
+        targets[0] = (struct mb_bench_target){o->baseline, o->baseline, NULL};
+        request->baseline = targets;
+    }
+    if (request->target_count < 2)
+        mb_usage_error("--baseline needs another target to set beside '%s'", o->baseline);
 }
 
 /* Like the options that they come from, these last as long as the program. */
@@ -208,6 +266,8 @@ static void list_targets(struct options *o, struct mb_bench_request *request)
                                targets[i].name);
     request->targets = targets;
     request->target_count = count;
+    if (o->baseline != NULL)
+        choose_baseline(o, targets, request);
 }
 
 /* A plan keeps the points that lack a parameter, so some point has to have it, with this value. */
@@ -256,24 +316,24 @@ static void check_plan(const struct mb_bench_request *request, json_t *where, bo
 static void show_progress(void *context, int round, int rounds, const char *target,
                           const char *bench, double left)
 {
-    int *shown = context;
+    uint64_t *next_line = context;
     char estimate[48] = "";
     if (left >= 0)
         snprintf(estimate, sizeof estimate, ", about %d:%02d left", (int)left / 60, (int)left % 60);
     mb_terminal_progress("round %d of %d%s: %s on %s", round, rounds, estimate, bench, target);
-    if (!mb_terminal_is_live() && round != *shown) {
+    if (!mb_terminal_is_live() && mb_clock_ns() >= *next_line) {
         printf("round %d of %d%s\n", round, rounds, estimate);
         fflush(stdout);
+        *next_line = mb_clock_ns() + PROGRESS_PERIOD;
     }
-    *shown = round;
 }
 
 /* Print and write the figures. False if the run or its files are not whole. */
-static bool finish(struct mb_writer *log, mb_status status)
+static bool finish(struct mb_writer *log, bool brief, mb_status status)
 {
     char *cause = strdup(status != MB_OK ? mb_last_error() : "");
     mb_terminal_clear();
-    mb_bench_table_print(mb_writer_records(log));
+    mb_bench_table_print(mb_writer_records(log), brief);
     bool whole = status == MB_OK || status == MB_ERR_UNAVAILABLE || status == MB_ERR_PEER ||
                  status == MB_ERR_TRANSPORT;
     if ((whole && mb_writer_end(log) != MB_OK) || mb_report_write(mb_writer_dir(log)) != MB_OK) {
@@ -286,10 +346,25 @@ static bool finish(struct mb_writer *log, mb_status status)
     return whole;
 }
 
+/* Unless --only names them, the benchmarks for MPI are no gap in a run on other targets. */
+static void leave_out_mpi_benches(struct mb_bench_request *request)
+{
+    for (size_t i = 0; i < request->target_count; i++) {
+        if (mb_mpi_is_target(request->targets[i].target))
+            return;
+    }
+    for (size_t i = json_array_size(request->wanted); i-- > 0;) {
+        if (mb_bench_find(mb_field_text(json_array_get(request->wanted, i), "bench"))->only_mpi)
+            json_array_remove(request->wanted, i);
+    }
+}
+
 static int measure(int argc, char **argv, struct options *o, struct mb_bench_request *request)
 {
     uint64_t started = mb_clock_ns();
     list_targets(o, request);
+    if (o->shared.only.count == 0)
+        leave_out_mpi_benches(request);
     struct mb_writer *log;
     int exit_status = mb_shared_begin(&o->shared, argc, argv, &log);
     if (exit_status != MB_EXIT_OK)
@@ -299,8 +374,8 @@ static int measure(int argc, char **argv, struct options *o, struct mb_bench_req
         request->budget =
             fmax(o->budget - spent - fmin(REPORT_SHARE * o->budget, REPORT_SECONDS), 0.1);
     }
-    request->standings->named = o->shared.named || o->with.count > 0;
-    request->standings->unfinished = !finish(log, mb_bench_run(request, log));
+    request->standings->named = o->shared.named || o->with.count > 0 || o->baseline != NULL;
+    request->standings->unfinished = !finish(log, o->headlines, mb_bench_run(request, log));
     mb_writer_close(log);
     return (int)mb_exit_of_run(request->standings);
 }
@@ -310,11 +385,13 @@ MB_COMMAND(bench, "measure targets side by side, and plot the figures")
     static struct options o;
     parse(argc, argv, &o);
     json_t *where = read_where(&o.where);
-    int round_shown = 0;
+    /* --list names every benchmark, for --only to choose among. */
+    o.headlines = takes_headlines(&o) && !o.shared.list;
+    uint64_t next_line = 0;
     struct mb_exit_run standings = {0};
     struct mb_bench_request request = {
         .site = &o.shared.site,
-        .wanted = wanted_benches(&o.shared, where),
+        .wanted = o.headlines ? headline_benches(&o.shared) : wanted_benches(&o.shared, where),
         .choices = {values_of(&o.bytes, "--bytes"), values_of(&o.depths, "--depth"),
                     o.engines.count > 0 ? o.engines.items : NULL,
                     o.ops.count > 0 ? o.ops.items : NULL, o.shared.ranks, o.shared.quick},
@@ -325,7 +402,7 @@ MB_COMMAND(bench, "measure targets side by side, and plot the figures")
         .describe_targets = true,
         .standings = &standings,
         .progress = show_progress,
-        .context = &round_shown,
+        .context = &next_line,
     };
     check_plan(&request, where, o.shared.list);
     int exit_status = o.shared.list ? MB_EXIT_OK : measure(argc, argv, &o, &request);

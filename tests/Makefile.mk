@@ -1,5 +1,5 @@
 shell_tests = %D%/allocation.sh %D%/bench-device.sh %D%/bench-failures.sh %D%/bench-killed.sh \
-	%D%/bench-pairs.sh %D%/bench-standings.sh %D%/bench.sh %D%/certify-command.sh \
+	%D%/bench-pairs.sh %D%/bench-agreement.sh %D%/bench.sh %D%/certify-command.sh \
 	%D%/certify-faulty-mpi.sh %D%/certify-launches.sh %D%/certify-recovery.sh \
 	%D%/certify-targets.sh %D%/compare-failures.sh %D%/compare.sh %D%/control-ipv6.sh \
 	%D%/cramped-mounts.sh %D%/device-mpi.sh %D%/device-names.sh %D%/device.sh %D%/explorer.sh \

@@ -46,6 +46,28 @@ expect_exit 2 "$MATCHBENCH" bench --out "$scratch/$runs" shm
 bench 0 --rounds 1 --quick --only bandwidth shm
 expect_measures 1 '"buffers":"rotated"}' "$measured"
 
+# With no choice of points, one screen holds the headline figures.
+bench 0 --rounds 1 --quick shm
+expect_measures 1 '"buffers":"rotated"}' "$measured"
+bench 0 --rounds 1 shm
+expect_measures 40 "$measured" '"kernel":\[\[[1-9][0-9]*,[0-9]+,[0-9]+,[0-9]+,'
+[ "$(wc -l <"$scratch/out")" -le 55 ] || fail "the headline figures take more than a screen"
+
+# A baseline is added to the targets, or found by its name. With so few rounds, each gives a pair.
+bench 0 --rounds 3 "${small[@]}" --baseline shm tcp
+expect_measures 1 '"target":"tcp","bench"' '"baseline":\{"target":"shm","ratio":[0-9].*"pairs":3'
+expect_measures 1 '"baseline"'
+expect_output '×[0-9]'
+bench 0 --rounds 1 "${small[@]}" --baseline net shm net=tcp
+expect_measures 1 '"baseline":\{"target":"tcp"'
+expect_exit 2 "$MATCHBENCH" bench --baseline shm shm
+expect_output "needs another target"
+expect_exit 2 "$MATCHBENCH" bench --baseline smh tcp
+
+# Without --rounds a figure gets the first rounds, and however noisy it is, no more than the most.
+bench 0 --quick "${small[@]}" shm
+expect_measures 1 '"rounds":([6-9]|1[0-9]|20),'
+
 # Variables reach one target's ranks alone, and a planted delay of 2 ms shows in the figure.
 bench 0 --rounds 1 "${small[@]}" --plant delay:2000000 shm --with 'MB_BENCH_FLOOR=socket shm'
 expect_measures 1 '"target":"shm"' '"floor":"cache line"'

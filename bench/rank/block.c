@@ -1,11 +1,12 @@
 /* One block, on a rank: the floor, the benchmark, the floor again, and rank 0's reply.
  *
- * The task's arguments are "bench", "params", "aim_ns", "limit_ns" and perhaps "site".
- * The reply has:
+ * The task's arguments are "bench", "params", "aim_ns", "limit_ns", "count_calls" and perhaps
+ * "site". The reply has:
  *   "figures"    each with "params", "unit" and "value", and perhaps "p99", "better", "detail"
  *   "floors"     before and after the block, in ns
  *   "paces"      of ranks 0 and 1, in ns
  *   "disturbed"  whether other work kept a rank from its processor
+ *   "kernel"     what it did for the ranks, as in enum mb_kernel_count
  *   "method"     for the point's records
  *   "warnings"   likewise
  *   "skip"       if the point cannot be measured, why not
@@ -173,6 +174,8 @@ MB_TASK(bench)
     const struct mb_bench *bench = mb_bench_find(mb_field_text(args, "bench"));
     if (bench == NULL)
         mb_block_fail(&block, "rank %d cannot run this benchmark", block.rank);
+    if (json_is_true(json_object_get(args, "count_calls")))
+        mb_kernel_count_calls();
     measure(&block, bench);
     mb_block_free_memory(&block);
     if (block.rank == 0)

@@ -3,6 +3,7 @@
 #define MB_BENCH_RANK_BLOCK_H
 
 #include "bench/bench.h"
+#include "bench/rank/kernel.h"
 #include <pthread.h>
 
 struct mb_block_state {
@@ -13,6 +14,7 @@ struct mb_block_state {
     struct mb_block_allocation *allocations;
     uint64_t limit_ns; /* for the set-up, and again for each timing */
     uint64_t deadline;
+    struct mb_kernel_counts timed; /* during the loops that were timed after a warm-up */
     pthread_t main_thread;
 };
 

@@ -12,10 +12,10 @@
 #define PLACES_LISTED 16
 #define PACE_TURNS 4096
 #define MOST_CACHES 8
+#define REST (5 * MB_MS)
 #define ASSUMED_CACHE ((size_t)64 << 20)
 
-static const char kept_waiting[] =
-    "shared cores: other threads or programs kept a rank from running";
+static const char kept_waiting[] = MB_DISTURBED;
 
 struct place {
     int host;
@@ -24,10 +24,10 @@ struct place {
     int processors; /* that the rank may use */
     double waiting; /* the share of the block in which it was kept from running */
     double pace;
+    struct mb_kernel_counts kernel;
 };
 
-/* The number at index among the first words of a file, or fallback. */
-static uint64_t read_number(const char *path, int index, uint64_t fallback)
+uint64_t mb_conditions_read(const char *path, int index, uint64_t fallback)
 {
     char line[128];
     FILE *file = fopen(path, "re");
@@ -48,7 +48,7 @@ size_t mb_conditions_last_cache(void)
     for (int cache = 0; cache < MOST_CACHES; cache++) {
         char path[96];
         snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu0/cache/index%d/size", cache);
-        kib = mb_max(kib, read_number(path, 0, 0));
+        kib = mb_max(kib, mb_conditions_read(path, 0, 0));
     }
     return kib != 0 ? kib << 10 : ASSUMED_CACHE;
 }
@@ -74,8 +74,9 @@ static double measure_pace(void)
 
 struct mb_conditions mb_conditions_start(void)
 {
-    return (struct mb_conditions){mb_clock_ns(), read_number("/proc/thread-self/schedstat", 1, 0),
-                                  measure_pace()};
+    return (struct mb_conditions){mb_clock_ns(),
+                                  mb_conditions_read("/proc/thread-self/schedstat", 1, 0),
+                                  measure_pace(), mb_kernel_read()};
 }
 
 static struct place find_place(const struct mb_block *block, struct mb_conditions start)
@@ -85,13 +86,16 @@ static struct place find_place(const struct mb_block *block, struct mb_condition
     char path[96];
     snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list",
              place.processor);
-    place.core = (int)read_number(path, 0, (uint64_t)place.processor);
+    place.core = (int)mb_conditions_read(path, 0, (uint64_t)place.processor);
     cpu_set_t allowed;
     place.processors =
         sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
     place.waiting =
         (double)(now.kept_waiting - start.kept_waiting) / (double)(now.started - start.started);
     place.pace = (start.pace + now.pace) / 2;
+    place.kernel = block->state->timed;
+    if (place.kernel.at[MB_KERNEL_SPAN] == 0)
+        mb_kernel_add_since(start.kernel, &place.kernel);
     return place;
 }
 
@@ -124,6 +128,18 @@ static json_t *describe_places(const struct place *places, int ranks)
     return json_sprintf("%s%s", text, ranks > PLACES_LISTED ? " ..." : "");
 }
 
+static json_t *sum_kernel_counts(const struct place *places, int ranks)
+{
+    json_t *sums = json_array();
+    for (size_t k = 0; k < MB_KERNEL_COUNTS; k++) {
+        double sum = 0;
+        for (int i = 0; i < ranks; i++)
+            sum += places[i].kernel.at[k];
+        json_array_append_new(sums, isnan(sum) ? json_null() : json_integer(llround(fmax(sum, 0))));
+    }
+    return sums;
+}
+
 void mb_conditions_finish(struct mb_block *block, struct mb_conditions start)
 {
     struct place mine = find_place(block, start);
@@ -138,6 +154,7 @@ void mb_conditions_finish(struct mb_block *block, struct mb_conditions start)
     json_object_set_new(block->state->reply, "disturbed", json_boolean(trouble == kept_waiting));
     json_object_set_new(block->state->reply, "paces",
                         json_pack("[f, f]", places[0].pace, places[block->ranks > 1].pace));
+    json_object_set_new(block->state->reply, "kernel", sum_kernel_counts(places, block->ranks));
     if (trouble != NULL)
         json_array_append_new(warnings, json_string(trouble));
     struct timespec step = {0};
@@ -145,4 +162,14 @@ void mb_conditions_finish(struct mb_block *block, struct mb_conditions start)
     if (step.tv_nsec > COARSE_NS || mb_block_timer_cost() > COARSE_NS)
         json_array_append_new(warnings, json_string("coarse timer: operations that are timed "
                                                     "singly, and so tails, are not exact"));
+}
+
+/* Whether the rank uses a processor while it has no task, as a library's polling thread does. */
+MB_TASK(bench_rest)
+{
+    (void)args;
+    mb_rank_barrier_still(rank);
+    uint64_t before = mb_clock_read(CLOCK_PROCESS_CPUTIME_ID);
+    mb_clock_sleep(REST);
+    return json_boolean(mb_clock_read(CLOCK_PROCESS_CPUTIME_ID) - before > REST / 10);
 }

@@ -13,6 +13,8 @@
 #define LEAST_SHARE 0.9 /* of the aim, below which the slices are timed again */
 #define SETTLING_ITERATIONS 1024
 #define SETTLING_TIME (12 * MB_MS)
+#define LEAST_SETTLING_ITERATIONS 4
+#define LEAST_SETTLING_TIME (3 * MB_MS)
 
 struct timing {
     struct mb_block *block;
@@ -36,16 +38,33 @@ static double share(const struct timing *timing, double mine)
     return floor(mine);
 }
 
-static double median_slice(const struct timing *timing, uint64_t count, size_t slices)
+/* Adds to kernel what that did meanwhile. */
+static double median_slice(const struct timing *timing, uint64_t count, size_t slices,
+                           struct mb_kernel_counts *kernel)
 {
     double took[SLICES];
+    struct mb_kernel_counts before = mb_kernel_read();
     for (size_t i = 0; i < slices; i++) {
         uint64_t start = mb_clock_ns();
         timing->loop(timing->context, count);
         took[i] = (double)(mb_clock_ns() - start);
         mb_block_step(timing->block);
     }
+    mb_kernel_add_since(before, kernel);
     return share(timing, mb_stats_median(took, slices));
+}
+
+/* False also where only a pair takes part. */
+static bool is_zero_on_all(const struct timing *timing, double mine)
+{
+    if (timing->all == NULL)
+        return false;
+    share(timing, mine);
+    for (int rank = 0; rank < timing->block->ranks; rank++) {
+        if (timing->all[rank] != 0)
+            return false;
+    }
+    return true;
 }
 
 /* A library that cycles through many buffers takes a page fault on its first use of each, and
@@ -55,8 +74,12 @@ static uint64_t settle(const struct timing *timing)
     uint64_t done = 0;
     for (double spent = 0; done < SETTLING_ITERATIONS && spent < SETTLING_TIME;) {
         uint64_t count = done / 2 + 1;
-        spent += median_slice(timing, count, 1);
+        struct mb_kernel_counts kernel = {0};
+        spent += median_slice(timing, count, 1, &kernel);
         done += count;
+        if (spent >= LEAST_SETTLING_TIME && done >= LEAST_SETTLING_ITERATIONS &&
+            is_zero_on_all(timing, kernel.at[MB_KERNEL_FAULTS]))
+            break;
     }
     return done;
 }
@@ -68,13 +91,13 @@ static double time_loop(const struct timing *timing)
     double aim = (double)block->aim_ns / SLICES;
     uint64_t count = 1;
     uint64_t warm_up = settle(timing) + 1;
-    double took = median_slice(timing, count, 1);
+    double took = median_slice(timing, count, 1, &block->state->timed);
     for (int pass = 1;; pass++) {
         /* A rank that lost its processor makes a short slice look long, so the median decides. */
         size_t slices = took < aim / 2 ? 1 : took > 2 * aim && count == 1 ? LONG_SLICES : SLICES;
         if (took < aim)
             count = (uint64_t)ceil((double)count * fmin(MARGIN * aim / fmax(took, 1), MOST_GROWTH));
-        took = median_slice(timing, count, slices);
+        took = median_slice(timing, count, slices, &block->state->timed);
         double timed = took * (double)slices;
         if ((slices > 1 && timed >= LEAST_SHARE * (double)block->aim_ns) || pass == MOST_PASSES) {
             mb_block_method(block, "timed_ns", json_integer((json_int_t)timed));

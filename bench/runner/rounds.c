@@ -1,23 +1,22 @@
-/* The rounds of a run. Within a round, each job is started afresh on every target in turn. */
+/* The rounds of a run. Within a round, each job is started afresh on every target. */
+#include "bench/rank/conditions.h"
 #include "bench/runner/state.h"
+#include "harness/supervisor/launch.h"
+#include "harness/supervisor/scheduler.h"
 #include "impl/util/clock.h"
 #include "impl/util/random.h"
 #include "support/json.h"
 #include "support/memory.h"
 #include <matchbench/transport.h>
-#include <math.h>
 #include <stdarg.h>
 #include <string.h>
+#include <unistd.h>
 
-#define ROUNDS 10
-#define QUICK_ROUNDS 6 /* the fewest whose range holds the true median 95% of the time */
-#define AIM_NS (5 * MB_MS)
-#define QUICK_AIM_NS (2 * MB_MS)
-#define LEAST_AIM_NS (MB_MS / 2)
-
-/* With its warm-up, floors, checks and share of the job's start, a block takes about this many
- * times its timed part. */
-#define BLOCK_OVERHEAD 5
+/* What a waiting rank may hold: two rotated buffers of twice the cache, and its library's own. */
+#define CACHES_IN_A_RANK 4
+#define LIBRARY_BYTES ((size_t)64 << 20)
+#define MEMORY_SHARE 4 /* waiting jobs get one part in this many */
+#define MOST_WAITING_RANKS 64
 
 bool mb_rounds_must_stop(struct mb_rounds *runner)
 {
@@ -81,19 +80,47 @@ static bool opens_a_job(const struct mb_rounds *runner, size_t index)
     return true;
 }
 
-static void shuffle(size_t *order, size_t count, uint64_t *seed)
+static void shuffle(struct mb_target_state **order, size_t count, uint64_t *seed)
 {
     for (size_t i = 1; i < count; i++) {
         size_t other = mb_random_below(seed, i + 1);
-        size_t moved = order[i];
+        struct mb_target_state *moved = order[i];
         order[i] = order[other];
         order[other] = moved;
     }
 }
 
-static void run_round(struct mb_rounds *runner, size_t *order, uint64_t *seed)
+/* Whether the targets' jobs for this point may all be alive at once. A launcher or a scheduler may
+ * hold one job back until another ends, and the first round finds out which ranks can rest. */
+static bool may_share_host(const struct mb_rounds *runner, const struct mb_point *point)
 {
-    size_t targets = runner->request->target_count;
+    if (runner->round == 0 || point->fresh || mb_launch_is_remote(runner->request->site) ||
+        mb_allocation()->scheduler != NULL)
+        return false;
+    size_t ranks = (size_t)point->ranks * runner->request->target_count;
+    size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    return ranks <= MOST_WAITING_RANKS &&
+           ranks * (CACHES_IN_A_RANK * mb_conditions_last_cache() + LIBRARY_BYTES) <=
+               memory / MEMORY_SHARE;
+}
+
+/* order has room for the targets twice. */
+static void run_job(struct mb_rounds *runner, struct mb_target_state **order, size_t first)
+{
+    size_t targets = runner->request->target_count, count = 0;
+    struct mb_target_state **together = order + targets;
+    bool may_share = may_share_host(runner, &runner->plan.items[first].point);
+    for (size_t i = 0; i < targets; i++) {
+        if (may_share && !order[i]->restless)
+            together[count++] = order[i];
+        else
+            mb_turns_take(runner, &order[i], 1, first);
+    }
+    mb_turns_take(runner, together, count, first);
+}
+
+static void run_round(struct mb_rounds *runner, struct mb_target_state **order, uint64_t *seed)
+{
     runner->round_started = mb_clock_ns();
     runner->blocks_passed = 0;
     for (size_t first = 0; first < runner->plan.count; first++) {
@@ -101,41 +128,19 @@ static void run_round(struct mb_rounds *runner, size_t *order, uint64_t *seed)
             continue;
         /* The very first jobs write the "target" records, whose order is the user's. */
         if (runner->round > 0 || first > 0)
-            shuffle(order, targets, seed);
-        for (size_t i = 0; i < targets; i++)
-            mb_turn_take(runner, &runner->tested[order[i]], first);
+            shuffle(order, runner->request->target_count, seed);
+        run_job(runner, order, first);
     }
     /* The first round also builds adapters and waits out hangs, so later ones replace its time. */
     uint64_t took = mb_clock_ns() - runner->round_started;
     runner->round_ns = runner->round < 2 ? took : (runner->round_ns + took) / 2;
 }
 
-static void choose_effort(struct mb_rounds *runner)
-{
-    const struct mb_bench_request *request = runner->request;
-    bool quick = request->choices.quick;
-    runner->rounds = request->rounds > 0 ? request->rounds : quick ? QUICK_ROUNDS : ROUNDS;
-    runner->aim_ns = quick ? QUICK_AIM_NS : AIM_NS;
-    runner->deadline = UINT64_MAX;
-    if (request->budget > 0) {
-        double blocks =
-            (double)runner->rounds * (double)(runner->plan.count * request->target_count);
-        double fair = request->budget * MB_SECOND / (blocks * BLOCK_OVERHEAD);
-        runner->aim_ns = (uint64_t)fmax(LEAST_AIM_NS, fmin((double)runner->aim_ns, fair));
-        runner->deadline = mb_clock_ns() + (uint64_t)(request->budget * MB_SECOND);
-    }
-    if (request->block_seconds > 0)
-        runner->aim_ns = (uint64_t)(request->block_seconds * MB_SECOND);
-}
-
 /* Returns how many rounds were run to their end. */
-static int run_rounds(struct mb_rounds *runner, size_t *order)
+static int run_rounds(struct mb_rounds *runner, struct mb_target_state **order)
 {
     uint64_t seed = runner->request->seed;
-    for (; runner->round < runner->rounds; runner->round++) {
-        /* After the first, a round that cannot end in time would favour some points. */
-        if (runner->round > 1 && mb_clock_ns() + runner->round_ns > runner->deadline)
-            break;
+    for (; mb_effort_goes_on(runner); runner->round++) {
         run_round(runner, order, &seed);
         if (mb_rounds_must_stop(runner))
             break;
@@ -191,7 +196,6 @@ static mb_status blame(const struct mb_rounds *runner)
 static mb_status conclude(struct mb_rounds *runner, int finished)
 {
     const struct mb_bench_request *request = runner->request;
-    mb_status status = MB_OK;
     for (size_t i = 0; i < request->target_count; i++) {
         /* A failed start with threads rules a target out only if nothing else started either. */
         struct mb_target_state *tested = &runner->tested[i];
@@ -199,9 +203,8 @@ static mb_status conclude(struct mb_rounds *runner, int finished)
             mb_rounds_rule_out(tested, tested->points[0].why_not);
         if (request->standings != NULL)
             request->standings->targets[standing_of(runner, tested)]++;
-        if (status == MB_OK)
-            status = mb_summary_write(runner, tested);
     }
+    mb_status status = mb_summary_write(runner);
     if (status == MB_OK && finished < runner->rounds) {
         json_t *text =
             mb_json_textf("%s allowed %d of %d rounds",
@@ -224,13 +227,13 @@ static mb_status conclude(struct mb_rounds *runner, int finished)
 
 static void open_target(const struct mb_rounds *runner, struct mb_target_state *tested)
 {
-    tested->rounds = runner->rounds;
+    tested->settled = mb_memory_or_exit(calloc(runner->plan.count + 1, sizeof *tested->settled));
     tested->points = mb_memory_or_exit(calloc(runner->plan.count + 1, sizeof *tested->points));
     for (size_t i = 0; i < runner->plan.count; i++) {
         const struct mb_planned *item = &runner->plan.items[i];
         tested->points[i] =
-            (struct mb_measured){tested->target->name, item->bench->name, item->bench->summary,
-                                 item->point.unit, item->point.params};
+            (struct mb_measured){tested->target->name, item->bench->name,  item->bench->summary,
+                                 item->point.unit,     item->point.params, &runner->states};
     }
 }
 
@@ -241,6 +244,7 @@ static void close_target(const struct mb_rounds *runner, struct mb_target_state 
     for (size_t i = 0; i < tested->doubt_count; i++)
         free(tested->doubts[i]);
     free(tested->points);
+    free(tested->settled);
     free(tested->doubts);
     free(tested->ruled_out);
 }
@@ -248,17 +252,21 @@ static void close_target(const struct mb_rounds *runner, struct mb_target_state 
 static mb_status run_plan(struct mb_rounds *runner)
 {
     size_t targets = runner->request->target_count;
-    size_t *order = mb_memory_or_exit(calloc(targets + 1, sizeof *order));
+    struct mb_target_state **order =
+        mb_memory_or_exit(calloc(2 * targets + 1, sizeof(struct mb_target_state *)));
     runner->tested = mb_memory_or_exit(calloc(targets + 1, sizeof *runner->tested));
-    choose_effort(runner);
+    mb_effort_choose(runner);
     for (size_t i = 0; i < targets; i++) {
         runner->tested[i].target = &runner->request->targets[i];
         open_target(runner, &runner->tested[i]);
-        order[i] = i;
+        order[i] = &runner->tested[i];
+        if (runner->tested[i].target == runner->request->baseline)
+            runner->baseline = &runner->tested[i];
     }
     mb_status status = conclude(runner, run_rounds(runner, order));
     for (size_t i = 0; i < targets; i++)
         close_target(runner, &runner->tested[i]);
+    mb_states_free(&runner->states);
     free(runner->tested);
     free(order);
     return status;

@@ -7,13 +7,16 @@
 #include "results/record/writer.h"
 #include "results/verdict/exit_status.h"
 
+#define MB_BENCH_MOST_ROUNDS 1000
+
 struct mb_bench_target {
     const char *name;       /* as records name it */
     const char *target;     /* what the ranks open */
     const char *const *env; /* as in mb_job_spec */
 };
 
-/* Told before each block. left is the seconds still to go, or negative while that is unknown. */
+/* Told before each block. After the rounds that every point gets, rounds is the most that there can
+ * be. left is the seconds still to go until then, or negative while that is unknown. */
 typedef void mb_bench_progress_fn(void *context, int round, int rounds, const char *target,
                                   const char *bench, double left);
 
@@ -21,12 +24,13 @@ struct mb_bench_request {
     const struct mb_site *site;
     const struct mb_bench_target *targets;
     size_t target_count;
+    const struct mb_bench_target *baseline; /* among those, for the others' ratios; or NULL */
     /* What to measure: an array of {"bench": NAME, "params": {...}}. Each takes the points of that
      * benchmark that agree with its params, which may be absent. Its "bytes", "depth", "engine",
      * "op" and "ranks" replace the choices, so any size or depth can be asked for. */
     json_t *wanted;
     struct mb_bench_choices choices;
-    int rounds;                     /* 0 means the default */
+    int rounds;                     /* 0 means as many as each point needs */
     double block_seconds;           /* the timed part of one block; 0 means the default */
     double budget;                  /* seconds for the whole run; 0 means no limit */
     uint64_t seed;                  /* shuffles the targets */

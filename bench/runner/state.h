@@ -8,7 +8,9 @@
 struct mb_target_state {
     const struct mb_bench_target *target;
     struct mb_measured *points; /* one for each point of the plan */
-    int rounds;                 /* how many it takes part in */
+    bool *settled;              /* for each, whether it needs no more rounds */
+    bool retired;               /* it takes part in no more rounds */
+    bool restless;              /* its ranks use a processor while they have no task */
     bool has_started;
     bool has_threads; /* it has started with them */
     bool has_traffic; /* its "traffic" record is written */
@@ -24,10 +26,15 @@ struct mb_rounds {
     struct mb_writer *log;
     struct mb_plan plan;
     struct mb_target_state *tested;
-    int rounds;
+    struct mb_target_state *baseline; /* among those, or NULL */
+    struct mb_states states;
+    int rounds;      /* that every point gets */
+    int most_rounds; /* that one gets while it is not settled */
     int round;
     uint64_t aim_ns;
+    uint64_t started;
     uint64_t deadline;
+    uint64_t more_until; /* when the rounds for points that are not settled must end */
     uint64_t round_started;
     uint64_t round_ns;    /* how long a round takes; 0 until one has ended */
     size_t blocks_passed; /* in this round */
@@ -55,10 +62,18 @@ void mb_rounds_rule_out(struct mb_target_state *tested, const char *why);
 /* Whether two points of the plan run in the same job. */
 bool mb_rounds_same_job(const struct mb_rounds *runner, size_t a, size_t b);
 
-/* Start a job on this target, and run one block of first and of each later point in that job. */
-void mb_turn_take(struct mb_rounds *runner, struct mb_target_state *tested, size_t first);
+/* Set the rounds, the length of a block and the deadline. */
+void mb_effort_choose(struct mb_rounds *runner);
 
-/* Write the "measure", "finding" and "warning" records of one target. */
-mb_status mb_summary_write(struct mb_rounds *runner, struct mb_target_state *tested);
+/* Before each round: mark the points that are settled, and say whether the round is to be run. */
+bool mb_effort_goes_on(struct mb_rounds *runner);
+
+/* Start a job on each of these targets, and run one block of first and of each later point in that
+ * job. The targets take turns at each point, and their other jobs wait meanwhile. */
+void mb_turns_take(struct mb_rounds *runner, struct mb_target_state *const *tested, size_t count,
+                   size_t first);
+
+/* Write the run's "measure", "finding" and "warning" records. */
+mb_status mb_summary_write(struct mb_rounds *runner);
 
 #endif

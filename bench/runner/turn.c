@@ -3,11 +3,15 @@
 #include "bench/runner/site.h"
 #include "impl/util/clock.h"
 #include "results/record/round_record.h"
+#include "support/memory.h"
 #include <math.h>
 #include <string.h>
 
 /* A block that is still making steps may take this many timeouts. */
 #define BLOCK_TIMEOUTS 3
+
+/* Counting system calls slows them, so it is done in one round, which is never the only one. */
+#define COUNTING_ROUND 1
 
 /* Whether b is a with a greater size or depth, and nothing else changed. */
 static bool is_beyond(const struct mb_planned *a, const struct mb_planned *b, const char *axis)
@@ -82,9 +86,11 @@ static void on_event(void *context, int rank, json_t *event)
 static void keep_block(struct mb_turn *turn, size_t index, json_t *reply)
 {
     struct mb_measured *point = &turn->tested->points[index];
-    mb_measured_add(point, reply);
-    if (point->why_not == NULL)
-        json_array_append_new(turn->blocks, mb_round_record_block(point));
+    mb_measured_add(point, turn->runner->round, reply);
+    if (point->why_not != NULL)
+        return;
+    json_array_append_new(turn->blocks, mb_round_record_block(point));
+    mb_states_add(&turn->runner->states, json_object_get(reply, "floors"));
 }
 
 static void run_block(struct mb_turn *turn, size_t index)
@@ -95,6 +101,7 @@ static void run_block(struct mb_turn *turn, size_t index)
     json_t *args = json_pack("{s:s, s:O, s:I, s:I}", "bench", item->bench->name, "params",
                              item->point.params, "aim_ns", (json_int_t)runner->aim_ns, "limit_ns",
                              (json_int_t)(limit + 100.0 * (double)runner->aim_ns));
+    json_object_set_new(args, "count_calls", json_boolean(runner->round == COUNTING_ROUND));
     mb_bench_site_attach(args, item->bench, runner->request, turn->tested->target, turn->job);
     struct mb_job_outcome outcome = {0};
     mb_job_run(turn->job, "bench", args, on_event, turn, &outcome);
@@ -134,10 +141,12 @@ static void show_progress(const struct mb_turn *turn, size_t index)
     double round = runner->round_ns > 0 ? (double)runner->round_ns
                    : share > 0.1        ? spent / share
                                         : NAN;
-    double left = fmax(round - spent, 0) + round * (runner->rounds - runner->round - 1);
-    left = isnan(left) ? -1 : fmin(left, (double)(runner->deadline - now)) / MB_SECOND;
-    request->progress(request->context, runner->round + 1, runner->rounds,
-                      turn->tested->target->name, runner->plan.items[index].bench->name, left);
+    int rounds = runner->round < runner->rounds ? runner->rounds : runner->most_rounds;
+    double left = fmax(round - spent, 0) + round * (rounds - runner->round - 1);
+    left = isnan(left) ? -1
+                       : fmin(left, fmax((double)runner->more_until - (double)now, 0)) / MB_SECOND;
+    request->progress(request->context, runner->round + 1, rounds, turn->tested->target->name,
+                      runner->plan.items[index].bench->name, left);
 }
 
 static void turn_point(struct mb_turn *turn, size_t index)
@@ -155,16 +164,25 @@ static void turn_point(struct mb_turn *turn, size_t index)
         mb_turn_end(turn);
 }
 
-void mb_turn_take(struct mb_rounds *runner, struct mb_target_state *tested, size_t first)
+void mb_turns_take(struct mb_rounds *runner, struct mb_target_state *const *tested, size_t count,
+                   size_t first)
 {
-    struct mb_turn turn = {runner, tested, .blocks = json_array()};
-    for (size_t i = first; i < runner->plan.count && !mb_rounds_must_stop(runner); i++) {
+    struct mb_turn *turns = mb_memory_or_exit(calloc(count + 1, sizeof *turns));
+    for (size_t k = 0; k < count; k++)
+        turns[k] = (struct mb_turn){runner, tested[k], .blocks = json_array()};
+    for (size_t i = first; i < runner->plan.count; i++) {
         if (!mb_rounds_same_job(runner, first, i))
             continue;
-        if (!turn.suspended && runner->round < tested->rounds)
-            turn_point(&turn, i);
-        runner->blocks_passed++;
+        for (struct mb_turn *turn = turns; turn < turns + count && !mb_rounds_must_stop(runner);
+             turn++) {
+            if (!turn->suspended && !turn->tested->retired && !turn->tested->settled[i])
+                turn_point(turn, i);
+            runner->blocks_passed++;
+        }
     }
-    mb_turn_end(&turn);
-    json_decref(turn.blocks);
+    for (size_t k = 0; k < count; k++) {
+        mb_turn_end(&turns[k]);
+        json_decref(turns[k].blocks);
+    }
+    free(turns);
 }

@@ -100,6 +100,19 @@ bool mb_turn_check_path(struct mb_turn *turn, size_t index)
     return alive && !strayed;
 }
 
+/* Later rounds keep several targets' jobs alive at once, if their ranks rest between tasks. */
+static bool check_rest(struct mb_turn *turn, size_t index)
+{
+    const struct mb_rounds *runner = turn->runner;
+    if (runner->round > 0 || runner->most_rounds == 1 || runner->request->target_count == 1)
+        return true;
+    struct mb_job_outcome outcome = {0};
+    mb_job_run(turn->job, "bench_rest", NULL, NULL, NULL, &outcome);
+    turn->tested->restless |= mb_json_count_true(outcome.results) > 0;
+    json_decref(outcome.results);
+    return survived(turn, index, &outcome);
+}
+
 bool mb_turn_start(struct mb_turn *turn, size_t index)
 {
     const struct mb_bench_request *request = turn->runner->request;
@@ -122,11 +135,10 @@ bool mb_turn_start(struct mb_turn *turn, size_t index)
         note_first_start(turn);
     turn->tested->has_threads |= point->threads;
     /* A planted fault is to meet the benchmark's own messages. */
-    if (request->layer != NULL)
-        return true;
-    struct mb_job_outcome outcome;
-    mb_job_connect(turn->job, &outcome);
-    return survived(turn, index, &outcome);
+    struct mb_job_outcome outcome = {.state = MB_JOB_DONE};
+    if (request->layer == NULL)
+        mb_job_connect(turn->job, &outcome);
+    return survived(turn, index, &outcome) && check_rest(turn, index);
 }
 
 static void close_job(struct mb_turn *turn)
@@ -141,7 +153,7 @@ static void close_job(struct mb_turn *turn)
                             .text);
     /* Each such hang costs over half a minute. */
     if (hung)
-        turn->tested->rounds = turn->runner->round + 1;
+        turn->tested->retired = true;
     mb_job_stop(turn->job);
     turn->job = NULL;
 }

@@ -85,12 +85,36 @@ char *mb_figure_key(const json_t *measure, const json_t *params)
     return key;
 }
 
-struct mb_estimate mb_figure_estimate(const json_t *measure)
+static struct mb_estimate estimate_in(const json_t *object, const char *key)
 {
-    const json_t *interval = json_object_get(measure, "ci95");
-    return (struct mb_estimate){mb_field_number(measure, "median"),
+    const json_t *interval = json_object_get(object, "ci95");
+    return (struct mb_estimate){mb_field_number(object, key),
                                 mb_json_as_number(json_array_get(interval, 0)),
                                 mb_json_as_number(json_array_get(interval, 1))};
+}
+
+struct mb_estimate mb_figure_estimate(const json_t *measure)
+{
+    return estimate_in(measure, "median");
+}
+
+struct mb_estimate mb_figure_ratio(const json_t *measure)
+{
+    return estimate_in(json_object_get(measure, "baseline"), "ratio");
+}
+
+bool mb_figure_is_unknown(const json_t *measure)
+{
+    return json_is_true(json_object_get(measure, "unknown"));
+}
+
+struct mb_label mb_figure_value_text(const json_t *measure)
+{
+    struct mb_label label = {""};
+    struct mb_unit_text value =
+        mb_unit_text(mb_field_number(measure, "median"), mb_field_text(measure, "unit"));
+    mb_label_add(&label, "", mb_figure_is_unknown(measure) ? "unknown" : value.text);
+    return label;
 }
 
 struct mb_label mb_figure_text(const json_t *measure)

@@ -31,7 +31,16 @@ char *mb_figure_key(const json_t *measure, const json_t *params);
 /* The median with its interval, "210 ns (190 ns to 250 ns)", or why there is none. */
 struct mb_label mb_figure_text(const json_t *measure);
 
+/* The median alone, "210 ns", or "unknown". */
+struct mb_label mb_figure_value_text(const json_t *measure);
+
 struct mb_estimate mb_figure_estimate(const json_t *measure);
+
+/* Its ratio to the run's baseline; all NAN if it has none. */
+struct mb_estimate mb_figure_ratio(const json_t *measure);
+
+/* Whether the interval is so wide that the median is not to be shown. It takes a "baseline" too. */
+bool mb_figure_is_unknown(const json_t *measure);
 
 /* The share of its rounds in which other work kept a rank from its processor. */
 double mb_figure_disturbed(const json_t *measure);

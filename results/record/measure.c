@@ -1,13 +1,21 @@
 /* From the blocks of one point on one target to its "measure" records. */
 #include "results/record/measure.h"
+#include "results/stats/series.h"
 #include "support/json.h"
 #include "support/memory.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* An interval that reaches further than this share from the median cannot tell much. */
-#define NOISY 0.25
+/* A figure whose interval reaches further than this share from its median is not known. */
+#define UNKNOWN 0.25
+
+/* The standard deviation of a timing between runs, beyond what the rounds of one run show. */
+#define DRIFT 0.02
+
+/* A figure is given for a state only if at least one in so many of its rounds was in it. */
+#define STATE_ROUNDS 4
+#define FEWEST_FOR_OTHER_STATE 3
 
 size_t mb_measure_warn(struct mb_measure_warnings *warnings, const char *text)
 {
@@ -49,7 +57,8 @@ static double number_at(const json_t *reply, const char *key, size_t index)
     return mb_json_as_number(json_array_get(json_object_get(reply, key), index));
 }
 
-static void add_round(struct mb_measured *point, const json_t *reply, const json_t *given)
+static void add_round(struct mb_measured *point, int round, const json_t *reply,
+                      const json_t *given)
 {
     struct mb_measure *figure = find_figure(point, json_object_get(given, "params"));
     figure->rounds = mb_memory_or_exit(
@@ -61,6 +70,8 @@ static void add_round(struct mb_measured *point, const json_t *reply, const json
         .detail = json_string_value(json_object_get(given, "detail")),
         .paces = {number_at(reply, "paces", 0), number_at(reply, "paces", 1)},
         .disturbed = json_is_true(json_object_get(reply, "disturbed")),
+        .kernel = json_object_get(reply, "kernel"),
+        .number = round,
     };
     const char *unit = json_string_value(json_object_get(given, "unit"));
     figure->unit = unit != NULL ? unit : point->unit;
@@ -68,7 +79,7 @@ static void add_round(struct mb_measured *point, const json_t *reply, const json
     figure->method = json_object_get(reply, "method");
 }
 
-void mb_measured_add(struct mb_measured *point, json_t *reply)
+void mb_measured_add(struct mb_measured *point, int round, json_t *reply)
 {
     if (point->blocks++ == 0) {
         point->replies = json_array();
@@ -78,7 +89,7 @@ void mb_measured_add(struct mb_measured *point, json_t *reply)
     size_t i;
     json_t *item;
     json_array_foreach (json_object_get(reply, "figures"), i, item)
-        add_round(point, reply, item);
+        add_round(point, round, reply, item);
     json_array_foreach (json_object_get(reply, "warnings"), i, item) {
         if (json_is_string(item))
             mb_measure_warn(&point->warnings, json_string_value(item));
@@ -95,36 +106,90 @@ void mb_measured_drop(struct mb_measured *point, const char *why)
 
 /* ---- Summing up ---- */
 
-static bool floor_moved(const struct mb_measure *figure, size_t count, double usual)
+static bool has_value(const struct mb_measure_round *round)
+{
+    return !isnan(round->sample.value);
+}
+
+static double floor_of(const struct mb_measure_round *round)
+{
+    return (round->sample.floor_before + round->sample.floor_after) / 2;
+}
+
+/* Where the path has no floor, the undisturbed rounds are all of one state. */
+static int state_of(const struct mb_measured *point, const struct mb_measure_round *round)
+{
+    if (!has_value(round) || round->disturbed)
+        return MB_NO_STATE;
+    return isnan(floor_of(round)) ? MB_MOST_STATES : mb_states_of(point->states, round->sample);
+}
+
+/* The run's commonest state in which the figure has enough rounds, so that figures which stand side
+ * by side are of the same one. */
+static int choose_state(const struct mb_measured *point, struct mb_measure *figure)
+{
+    size_t in_state[MB_MOST_STATES + 1] = {0};
+    for (size_t i = 0; i < figure->round_count; i++) {
+        int state = figure->rounds[i].state = state_of(point, &figure->rounds[i]);
+        if (state != MB_NO_STATE)
+            in_state[state]++;
+    }
+    for (int state = 0; state <= MB_MOST_STATES; state++) {
+        if (in_state[state] >= MB_SERIES_FEWEST &&
+            STATE_ROUNDS * in_state[state] >= figure->round_count)
+            return state;
+    }
+    return MB_NO_STATE;
+}
+
+static bool is_timing(const struct mb_measure *figure)
+{
+    return strcmp(figure->unit, "ns") == 0 || strstr(figure->unit, "/s") != NULL;
+}
+
+/* What a figure's interval is measured against. That of a share is in points. */
+static double scale_of(const struct mb_measure *figure)
+{
+    return strcmp(figure->unit, "%") == 0 ? 100 : fabs(figure->median.value);
+}
+
+static bool is_unknown(const struct mb_measure *figure)
+{
+    return figure->counted >= MB_SERIES_FEWEST &&
+           mb_series_reach(figure->median) > UNKNOWN * scale_of(figure);
+}
+
+static bool floor_moved(const struct mb_measure *figure)
 {
     size_t strays = 0;
     for (size_t i = 0; i < figure->round_count; i++) {
         struct mb_sample sample = figure->rounds[i].sample;
-        double low = fmin(fmin(sample.floor_before, sample.floor_after), usual);
-        double high = fmax(fmax(sample.floor_before, sample.floor_after), usual);
-        strays += !isnan(sample.value) && high > MB_FLOORS_AGREE * low;
+        double low = fmin(fmin(sample.floor_before, sample.floor_after), figure->floor);
+        double high = fmax(fmax(sample.floor_before, sample.floor_after), figure->floor);
+        strays += figure->rounds[i].counted && high > MB_FLOORS_AGREE * low;
     }
-    return 3 * strays >= count;
+    return 3 * strays >= figure->counted;
 }
 
-/* count is how many rounds gave a value. */
-static void add_warnings(const struct mb_measured *point, struct mb_measure *figure, size_t count,
-                         double floor)
+/* What spoiled only rounds that do not count is no cause for a warning. */
+static void add_warnings(const struct mb_measured *point, struct mb_measure *figure)
 {
+    bool all_count = figure->state == MB_NO_STATE;
     /* A trouble in a few rounds leaves the median alone, so only one in a third of them is told. */
     for (size_t i = 0; i < point->warnings.count; i++) {
-        if (3 * point->warnings.times[i] >= point->blocks)
-            mb_measure_warn(&figure->warnings, point->warnings.texts[i]);
+        const char *text = point->warnings.texts[i];
+        if (3 * point->warnings.times[i] >= point->blocks &&
+            (all_count || strcmp(text, MB_DISTURBED) != 0))
+            mb_measure_warn(&figure->warnings, text);
     }
-    if (floor_moved(figure, count, floor))
+    if (all_count && floor_moved(figure))
         mb_measure_warn(&figure->warnings,
-                        "moving floor: the bare path's speed changed between blocks");
-    struct mb_estimate median = figure->median;
-    if (!(fmax(median.value - median.low, median.high - median.value) <=
-          NOISY * fabs(median.value)))
-        mb_measure_warn(&figure->warnings, count < 2 ? "one round gives no interval"
-                                                     : "too noisy to tell: the interval "
-                                                       "reaches over 25% from the median");
+                        "moving floor: too few rounds were in any one state of the machine");
+    if (figure->counted < 2)
+        mb_measure_warn(&figure->warnings, "one round gives no interval");
+    else if (mb_series_reach(figure->median) > UNKNOWN * scale_of(figure))
+        mb_measure_warn(&figure->warnings,
+                        "too noisy to tell: the interval reaches over 25% from the median");
 }
 
 /* The median of the rounds' tails. A round has none if it was too slow to time enough operations
@@ -135,34 +200,69 @@ static double median_tail(double *tails, size_t count)
     return timed > count / 2 ? (tails[(count - 1) / 2] + tails[count / 2]) / 2 : NAN;
 }
 
-static void sum_up(const struct mb_measured *point, struct mb_measure *figure)
+struct summary {
+    struct mb_estimate median;
+    size_t count;
+    double p99;
+    double floor;
+};
+
+static bool is_in(const struct mb_measure_round *round, int state)
 {
-    size_t rounds = figure->round_count;
+    return state == MB_NO_STATE ? has_value(round) : round->state == state;
+}
+
+/* Of the rounds in one state, or of all. */
+static struct summary summarise(const struct mb_measure *figure, int state)
+{
+    size_t rounds = figure->round_count, count = 0;
     double *values = mb_memory_or_exit(calloc(3 * rounds + 1, sizeof *values));
     double *tails = values + rounds;
     double *floors = tails + rounds;
-    size_t count = 0;
-    const char *detail =
-        point->why_not != NULL ? point->why_not : "the run ended before this point";
     for (const struct mb_measure_round *round = figure->rounds; rounds-- > 0; round++) {
-        if (isnan(round->sample.value)) {
-            detail = round->detail != NULL ? round->detail : "not measured";
+        if (!is_in(round, state))
             continue;
-        }
         values[count] = round->sample.value;
         tails[count] = round->p99;
-        floors[count++] = (round->sample.floor_before + round->sample.floor_after) / 2;
+        floors[count++] = floor_of(round);
+    }
+    struct summary summary = {mb_series_estimate(values, count, is_timing(figure) ? DRIFT : 0),
+                              count, median_tail(tails, count), mb_stats_median(floors, count)};
+    free(values);
+    return summary;
+}
+
+static void sum_up(const struct mb_measured *point, struct mb_measure *figure)
+{
+    const char *detail =
+        point->why_not != NULL ? point->why_not : "the run ended before this point";
+    size_t values = 0;
+    figure->state = choose_state(point, figure);
+    for (size_t i = 0; i < figure->round_count; i++) {
+        struct mb_measure_round *round = &figure->rounds[i];
+        round->counted = is_in(round, figure->state);
+        values += has_value(round);
+        if (!has_value(round))
+            detail = round->detail != NULL ? round->detail : "not measured";
     }
     /* What most rounds could not measure has no median. */
-    if (2 * count <= figure->round_count)
-        count = 0;
-    figure->median = mb_stats_estimate(values, count);
-    figure->p99 = median_tail(tails, count);
-    if (count == 0)
-        figure->detail = detail;
-    else
-        add_warnings(point, figure, count, mb_stats_median(floors, count));
-    free(values);
+    bool measured = 2 * values > figure->round_count;
+    struct summary summary = measured ? summarise(figure, figure->state)
+                                      : (struct summary){{NAN, NAN, NAN}, 0, NAN, NAN};
+    figure->median = summary.median;
+    figure->counted = summary.count;
+    figure->p99 = summary.p99;
+    figure->floor = summary.floor;
+    figure->detail = measured ? NULL : detail;
+    figure->warnings = (struct mb_measure_warnings){0};
+    if (measured)
+        add_warnings(point, figure);
+}
+
+void mb_measured_sum_up(struct mb_measured *point)
+{
+    for (size_t i = 0; i < point->count; i++)
+        sum_up(point, &point->figures[i]);
 }
 
 static void free_figures(struct mb_measured *point)
@@ -179,8 +279,7 @@ void mb_measured_finish(struct mb_measured *point)
         free_figures(point);
     if (point->count == 0)
         add_figure(point, NULL);
-    for (size_t i = 0; i < point->count; i++)
-        sum_up(point, &point->figures[i]);
+    mb_measured_sum_up(point);
 }
 
 void mb_measured_free(struct mb_measured *point)
@@ -192,29 +291,119 @@ void mb_measured_free(struct mb_measured *point)
     json_decref(point->places);
 }
 
+/* ---- Ratios, and whether more rounds are needed ---- */
+
+struct ratio {
+    struct mb_estimate estimate;
+    size_t pairs;
+};
+
+/* The same figure on another target, or NULL unless both have a positive median. */
+static const struct mb_measure *find_twin(const struct mb_measure *figure,
+                                          const struct mb_measured *other)
+{
+    for (size_t i = 0; figure->median.value > 0 && i < other->count; i++) {
+        if (json_equal(other->figures[i].params, figure->params))
+            return other->figures[i].median.value > 0 ? &other->figures[i] : NULL;
+    }
+    return NULL;
+}
+
+/* Each round that counts for both gives one ratio. What drifts between runs moves both blocks. */
+static struct ratio pair_rounds(const struct mb_measure *top, const struct mb_measure *bottom)
+{
+    double *ratios = mb_memory_or_exit(calloc(top->round_count + 1, sizeof *ratios));
+    size_t pairs = 0;
+    const struct mb_measure_round *other = bottom->rounds, *end = other + bottom->round_count;
+    for (size_t i = 0; i < top->round_count; i++) {
+        const struct mb_measure_round *own = &top->rounds[i];
+        while (other < end && other->number < own->number)
+            other++;
+        if (other < end && other->number == own->number && own->counted && other->counted &&
+            other->sample.value > 0)
+            ratios[pairs++] = own->sample.value / other->sample.value;
+    }
+    struct ratio ratio = {mb_series_estimate(ratios, pairs, 0), pairs};
+    free(ratios);
+    return ratio;
+}
+
+static bool is_worth_rounds(const struct mb_measure *figure)
+{
+    return !isnan(figure->median.value) &&
+           (figure->better == NULL || strcmp(figure->better, "none") != 0);
+}
+
+bool mb_measured_is_settled(const struct mb_measured *point, double share)
+{
+    for (size_t i = 0; i < point->count; i++) {
+        const struct mb_measure *figure = &point->figures[i];
+        if (is_worth_rounds(figure) &&
+            !mb_series_is_within(figure->median, figure->counted, share * scale_of(figure)))
+            return false;
+    }
+    return true;
+}
+
+bool mb_measured_ratios_are_settled(const struct mb_measured *point,
+                                    const struct mb_measured *baseline, double share)
+{
+    for (size_t i = 0; i < point->count; i++) {
+        const struct mb_measure *figure = &point->figures[i];
+        const struct mb_measure *twin = find_twin(figure, baseline);
+        if (twin == NULL || !is_worth_rounds(figure) || !is_timing(figure))
+            continue;
+        struct ratio ratio = pair_rounds(figure, twin);
+        if (!mb_series_is_within(ratio.estimate, ratio.pairs, share * ratio.estimate.value))
+            return false;
+    }
+    return true;
+}
+
 /* ---- Writing ---- */
 
-/* The fields with an entry for each round that counts towards the median. */
+/* The fields with an entry for each round that gave a value. */
 static void write_rounds(const struct mb_measure *figure, json_t *record)
 {
     struct mb_sample *samples = mb_memory_or_exit(calloc(figure->round_count, sizeof *samples));
     size_t count = 0;
-    json_t *disturbed = json_array();
-    json_t *paces = json_array();
+    json_t *lists = json_pack("{s:[], s:[], s:[]}", "counted", "disturbed", "paces");
     for (size_t i = 0; i < figure->round_count; i++) {
         const struct mb_measure_round *round = &figure->rounds[i];
-        if (isnan(round->sample.value))
+        if (!has_value(round))
             continue;
         samples[count++] = round->sample;
+        json_array_append_new(mb_json_group(lists, "counted"), json_boolean(round->counted));
+        if (round->kernel != NULL)
+            json_array_append(mb_json_group(lists, "kernel"), round->kernel);
         if (isnan(round->paces[0]))
             continue;
-        json_array_append_new(disturbed, json_boolean(round->disturbed));
-        json_array_append_new(paces, json_pack("[f, f]", round->paces[0], round->paces[1]));
+        json_array_append_new(mb_json_group(lists, "disturbed"), json_boolean(round->disturbed));
+        json_array_append_new(mb_json_group(lists, "paces"),
+                              mb_stats_pair(round->paces[0], round->paces[1]));
     }
     mb_stats_record(samples, count, record);
+    json_object_update_new(record, lists);
     free(samples);
-    json_object_set_new(record, "disturbed", disturbed);
-    json_object_set_new(record, "paces", paces);
+}
+
+/* A new object. */
+static json_t *describe(struct mb_estimate median, double floor)
+{
+    return json_pack("{s:o, s:o, s:o}", "median", mb_json_number(median.value), "ci95",
+                     mb_stats_pair(median.low, median.high), "floor", mb_json_number(floor));
+}
+
+static void write_other_states(const struct mb_measure *figure, json_t *record)
+{
+    for (int state = 0; figure->state != MB_NO_STATE && state < MB_MOST_STATES; state++) {
+        struct summary summary = summarise(figure, state);
+        if (state == figure->state || summary.count < FEWEST_FOR_OTHER_STATE)
+            continue;
+        json_t *other = describe(summary.median, summary.floor);
+        json_object_set_new(other, "rounds", json_integer((json_int_t)summary.count));
+        json_array_append_new(mb_json_group(record, "states"), other);
+    }
 }
 
 json_t *mb_measure_record(const struct mb_measured *point, const struct mb_measure *figure)
@@ -226,6 +415,10 @@ json_t *mb_measure_record(const struct mb_measured *point, const struct mb_measu
         mb_stats_record(NULL, 0, record);
     } else {
         write_rounds(figure, record);
+        json_object_update_new(record, describe(figure->median, figure->floor));
+        write_other_states(figure, record);
+        if (is_unknown(figure))
+            json_object_set_new(record, "unknown", json_true());
         if (!isnan(figure->p99))
             json_object_set_new(record, "p99", json_real(figure->p99));
         json_t *warnings = mb_json_group(record, "warnings");
@@ -243,4 +436,22 @@ json_t *mb_measure_record(const struct mb_measured *point, const struct mb_measu
         json_object_set_new(record, "method", method);
     }
     return record;
+}
+
+void mb_measure_record_ratio(const struct mb_measure *figure, const struct mb_measured *baseline,
+                             json_t *record)
+{
+    const struct mb_measure *twin = find_twin(figure, baseline);
+    if (twin == NULL)
+        return;
+    struct ratio ratio = pair_rounds(figure, twin);
+    struct mb_estimate estimate = ratio.estimate;
+    bool unknown =
+        ratio.pairs >= MB_SERIES_FEWEST && mb_series_reach(estimate) > UNKNOWN * estimate.value;
+    json_object_set_new(
+        record, "baseline",
+        json_pack("{s:o, s:o, s:o, s:I, s:o*}", "target", mb_json_text(baseline->target), "ratio",
+                  mb_json_number(estimate.value), "ci95",
+                  mb_stats_pair(estimate.low, estimate.high), "pairs", (json_int_t)ratio.pairs,
+                  "unknown", unknown ? json_true() : NULL));
 }

@@ -3,9 +3,12 @@
 #define MB_RESULTS_RECORD_MEASURE_H
 
 #include "impl/util/compiler.h"
-#include "results/stats/stats.h"
+#include "results/stats/states.h"
 
 #define MB_MAX_WARNINGS 16 /* more kinds than there are */
+
+/* The warning of a block that is marked as disturbed. */
+#define MB_DISTURBED "shared cores: other threads or programs kept a rank from running"
 
 /* Different sentences, in order of appearance, and how often each was added. */
 struct mb_measure_warnings {
@@ -24,6 +27,11 @@ struct mb_measure_round {
     const char *detail; /* why there is no value */
     double paces[2];    /* of ranks 0 and 1, in ns; release 1.0 stored neither these nor: */
     bool disturbed;
+    json_t *kernel;
+    int number; /* of the run's round */
+    /* Set by mb_measured_sum_up(): */
+    int state;    /* MB_NO_STATE also if it was disturbed, or has no value */
+    bool counted; /* towards the median */
 };
 
 /* One figure of a point. */
@@ -35,20 +43,24 @@ struct mb_measure {
     const char *unit;
     const char *better;
     json_t *method;
-    /* Set by mb_measured_finish(): */
+    /* Set by mb_measured_sum_up(): */
     struct mb_estimate median;
+    size_t counted; /* the rounds behind it */
+    int state;      /* that those were in, or MB_NO_STATE if they are all its rounds */
+    double floor;
     double p99;
     const char *detail;
     struct mb_measure_warnings warnings;
 };
 
-/* One point on one target. Set the first five, which are borrowed, and leave the rest zero. */
+/* One point on one target. Set the first six, which are borrowed, and leave the rest zero. */
 struct mb_measured {
     const char *target;
     const char *bench;
     const char *what; /* the benchmark's summary, or NULL */
     const char *unit; /* of each figure that names none */
     json_t *params;
+    const struct mb_states *states; /* of the whole run, or NULL */
 
     struct mb_measure *figures; /* in order of appearance */
     size_t count;
@@ -61,17 +73,32 @@ struct mb_measured {
 };
 
 /* Take in rank 0's reply to a block, as bench/rank/block.c describes it. */
-void mb_measured_add(struct mb_measured *point, json_t *reply);
+void mb_measured_add(struct mb_measured *point, int round, json_t *reply);
 
 /* Say why the point has no figure. The first reason stands. */
 void mb_measured_drop(struct mb_measured *point, const char *why);
 
-/* Sum up each figure's rounds, once. A point with no figure gets one that says why. */
+/* Sum up each figure's rounds so far. */
+void mb_measured_sum_up(struct mb_measured *point);
+
+/* The same, for the last time. A point with no figure gets one that says why. */
 void mb_measured_finish(struct mb_measured *point);
 
 void mb_measured_free(struct mb_measured *point);
 
+/* Whether a summed-up point needs no more rounds: each figure that can be better or worse is known
+ * to within this share of itself. */
+bool mb_measured_is_settled(const struct mb_measured *point, double share);
+
+/* The same, for the ratios of its figures to those of the same point on another target. */
+bool mb_measured_ratios_are_settled(const struct mb_measured *point,
+                                    const struct mb_measured *baseline, double share);
+
 /* A new "measure" record for one of a finished point's figures. */
 json_t *mb_measure_record(const struct mb_measured *point, const struct mb_measure *figure);
+
+/* Set that record's "baseline", if the same point on that target has the figure too. */
+void mb_measure_record_ratio(const struct mb_measure *figure, const struct mb_measured *baseline,
+                             json_t *record);
 
 #endif

@@ -158,13 +158,15 @@ static void add_block(json_t *point, const json_t *block, json_t *round)
     json_decref(reply);
 }
 
-static void add_round(json_t *target, json_t *round)
+static void add_round(json_t *target, json_t *round, struct mb_states *states)
 {
     json_t *points = mb_json_table(target, "points");
     size_t i;
     json_t *entry;
-    json_array_foreach (json_object_get(round, "blocks"), i, entry)
+    json_array_foreach (json_object_get(round, "blocks"), i, entry) {
         add_block(find_point(points, entry), entry, round);
+        mb_states_add(states, json_array_get(entry, FLOORS));
+    }
     json_array_foreach (json_object_get(round, "dropped"), i, entry) {
         json_t *point = find_point(points, entry);
         json_object_set(point, "unit", json_array_get(entry, UNIT));
@@ -175,13 +177,16 @@ static void add_round(json_t *target, json_t *round)
 
 /* Append the point's "measure" records to the run's. */
 static void add_measures(struct mb_stored_run *run, const char *name, const json_t *target,
-                         const json_t *point, double last_round)
+                         const json_t *point, const struct mb_states *states, double last_round)
 {
     json_t *figures = json_object_get(json_object_get(point, "more"), "figures");
     const json_t *has_unit = mb_field_is(point, "unit", "") ? json_array_get(figures, 0) : point;
-    struct mb_measured measured = {name, mb_field_text(point, "bench"), NULL,
+    struct mb_measured measured = {name,
+                                   mb_field_text(point, "bench"),
+                                   NULL,
                                    mb_field_text(has_unit, "unit"),
-                                   json_object_get(point, "params")};
+                                   json_object_get(point, "params"),
+                                   states};
     if (*measured.unit == '\0')
         return;
     if (json_object_get(target, "ruled_out") != NULL)
@@ -194,7 +199,7 @@ static void add_measures(struct mb_stored_run *run, const char *name, const json
     size_t i;
     json_t *reply;
     json_array_foreach (json_object_get(point, "replies"), i, reply)
-        mb_measured_add(&measured, reply);
+        mb_measured_add(&measured, (int)i, reply);
     mb_measured_finish(&measured);
     for (i = 0; i < measured.count; i++) {
         struct mb_measure *figure = &measured.figures[i];
@@ -235,6 +240,7 @@ void mb_round_record_recover(struct mb_stored_run *run)
         return;
     json_t *written = json_object();
     json_t *targets = json_object();
+    struct mb_states states = {0};
     double last_round = 0;
     size_t i;
     json_t *record;
@@ -245,17 +251,19 @@ void mb_round_record_recover(struct mb_stored_run *run)
         json_decref(key);
     }
     json_array_foreach (run->rounds, i, record) {
-        add_round(mb_json_table(targets, mb_field_text(record, "target")), record);
+        add_round(mb_json_table(targets, mb_field_text(record, "target")), record, &states);
         last_round = mb_field_number(record, "round");
     }
+    mb_states_find(&states);
     const char *name, *key;
     json_t *target, *point;
     json_object_foreach (targets, name, target) {
         json_object_foreach (json_object_get(target, "points"), key, point) {
             if (!was_written(written, name, point))
-                add_measures(run, name, target, point, last_round);
+                add_measures(run, name, target, point, &states, last_round);
         }
     }
+    mb_states_free(&states);
     json_decref(targets);
     json_decref(written);
 }

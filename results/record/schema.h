@@ -38,8 +38,8 @@ enum mb_record_type {
 #define MB_ROUND_FIELDS "target round blocks dropped ruled_out"
 #define MB_MEASURE_FIELDS                                                                          \
     "target bench params unit median ci95 detail samples floors paces disturbed floor p99 better " \
-    "method warnings"
-#define MB_FINDING_FIELDS "target bench text"
+    "method warnings counted states kernel unknown baseline"
+#define MB_FINDING_FIELDS "target bench text kind params"
 #define MB_WARNING_FIELDS "target text failure"
 #define MB_TRIAL_FIELDS                                                                            \
     "kind purpose adapter hosts cases loaded contended outcome stage detail latency bandwidth "    \

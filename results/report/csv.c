@@ -65,6 +65,12 @@ static void print_row(FILE *out, const struct mb_stored_run *run, const json_t *
                mb_outcome_of(record) > MB_OUTCOME_PASS ? mb_outcome_signature(record).text : "");
     print_number(out, mb_field_number(record, "planned"));
     print_number(out, mb_field_number(record, "ran"));
+    print_text(out, mb_figure_is_unknown(record) ? "yes" : "");
+    print_text(out, mb_field_text(json_object_get(record, "baseline"), "target"));
+    struct mb_estimate ratio = mb_figure_ratio(record);
+    print_number(out, ratio.value);
+    print_number(out, ratio.low);
+    print_number(out, ratio.high);
     fputc('\n', out);
 }
 
@@ -75,7 +81,7 @@ void mb_csv_print(FILE *out, const void *subject)
     for (size_t i = 0; i < MB_COUNT(param_columns); i++)
         print_text(out, param_columns[i]);
     fputs(",unit,median,ci95_low,ci95_high,p99,floor_ns,rounds,outcome,rule,required,detail,run,"
-          "signature,planned,ran\n",
+          "signature,planned,ran,unknown,baseline,ratio,ratio_low,ratio_high\n",
           out);
     for (const struct mb_stored_run *run = view->runs; run < view->runs + view->run_count; run++) {
         const char *target;

@@ -106,13 +106,19 @@ static double coin(size_t heads, size_t count)
     return exp(lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1) - n * M_LN2);
 }
 
+size_t mb_stats_bounding_rank(size_t count, double risk)
+{
+    size_t rank = 1;
+    for (double tail = coin(0, count); tail + coin(rank, count) <= risk / 2; rank++)
+        tail += coin(rank, count);
+    return rank;
+}
+
 /* The sign test's interval: the narrowest pair of samples that reaches 95%. Interpolating towards
  * the next pair would assume a smooth distribution, which rounds at two speeds do not have. */
 static void bound_many(const double *sorted, size_t count, struct mb_estimate *estimate)
 {
-    size_t rank = 1;
-    for (double tail = coin(0, count); tail + coin(rank, count) <= 0.025; rank++)
-        tail += coin(rank, count);
+    size_t rank = mb_stats_bounding_rank(count, 0.05);
     estimate->low = sorted[rank - 1];
     estimate->high = sorted[count - rank];
 }
@@ -128,7 +134,7 @@ struct mb_estimate mb_stats_estimate(double *values, size_t count)
     return estimate;
 }
 
-static json_t *pair(double first, double second)
+json_t *mb_stats_pair(double first, double second)
 {
     if (!isfinite(first) || !isfinite(second))
         return json_null();
@@ -145,11 +151,11 @@ void mb_stats_record(const struct mb_sample *blocks, size_t count, json_t *measu
         values[i] = blocks[i].value;
         middles[i] = (blocks[i].floor_before + blocks[i].floor_after) / 2;
         json_array_append_new(samples, mb_json_number(values[i]));
-        json_array_append_new(floors, pair(blocks[i].floor_before, blocks[i].floor_after));
+        json_array_append_new(floors, mb_stats_pair(blocks[i].floor_before, blocks[i].floor_after));
     }
     struct mb_estimate estimate = mb_stats_estimate(values, count);
     json_object_set_new(measure, "median", mb_json_number(estimate.value));
-    json_object_set_new(measure, "ci95", pair(estimate.low, estimate.high));
+    json_object_set_new(measure, "ci95", mb_stats_pair(estimate.low, estimate.high));
     json_object_set_new(measure, "samples", samples);
     json_object_set_new(measure, "floor", mb_json_number(mb_stats_median(middles, count)));
     json_object_set_new(measure, "floors", floors);

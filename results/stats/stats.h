@@ -26,6 +26,10 @@ double mb_stats_percentile(const double *sorted, size_t count, double share);
 double mb_stats_median(double *values, size_t count);
 struct mb_estimate mb_stats_estimate(double *values, size_t count);
 
+/* The greatest k for which the kth least and kth greatest of count independent values miss their
+ * true median with at most this probability; 1 if there is none. */
+size_t mb_stats_bounding_rank(size_t count, double risk);
+
 /* The t that Student's distribution exceeds, in either direction, with probability risk. */
 double mb_stats_student(double risk, double freedom);
 
@@ -38,6 +42,9 @@ struct mb_sample {
     double floor_before;
     double floor_after;
 };
+
+/* A new array of the two, or null if either was not measured. */
+json_t *mb_stats_pair(double first, double second);
 
 /* Set "median", "ci95", "samples", "floor" and "floors" in a "measure" record. With
  * no blocks they are null or empty. */

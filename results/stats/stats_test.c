@@ -1,6 +1,6 @@
 /* The statistics, against tables and in seeded simulations. */
-#include "impl/util/random.h"
 #include "results/compare/significance.h"
+#include "results/stats/simulation.h"
 #include "support/json.h"
 #include "tests/unit.h"
 #include <math.h>
@@ -8,19 +8,6 @@
 #define ROUNDS 15
 #define FIGURES 100
 #define TRIALS 100
-
-static uint64_t state = 1;
-
-static double uniform(void)
-{
-    return ((double)(mb_random_next(&state) >> 11) + 0.5) / 0x1p53;
-}
-
-static double normal(void)
-{
-    double radius = sqrt(-2 * log(uniform()));
-    return radius * cos(2 * M_PI * uniform());
-}
 
 /* A shared machine: the floor is near or far by turns, the figure follows it, and one round in
  * twelve is disturbed. */

@@ -288,7 +288,7 @@ static bool print_figure_row(const struct table *table, const struct figure *fig
         const json_t *measure = measure_of(table->choices[i].measured, figure, bytes);
         mb_markup(table->out, "<td class=\"%s\" title=\"%s\">%s</td>",
                   mb_page_figure_class(place, measure), mb_figure_text(measure).text,
-                  mb_unit_text(mb_field_number(measure, "median"), figure->unit).text);
+                  mb_figure_value_text(measure).text);
     }
     fputs(measured ? "</tr>\n" : "", table->out);
     json_decref(place);

@@ -64,7 +64,7 @@ static void print_row(FILE *out, const struct mb_chart *chart, json_t *series, c
         const json_t *measure = json_array_get(json_object_get(by_series, name), 0);
         struct mb_estimate figure = mb_figure_estimate(measure);
         mb_markup(out, "<td class=\"%s\">%s", mb_page_figure_class(place, measure),
-                  mb_unit_text(figure.value, unit).text);
+                  mb_figure_value_text(measure).text);
         if (!isnan(figure.low))
             mb_markup(out, "<small>%s to %s</small>", mb_unit_text(figure.low, unit).text,
                       mb_unit_text(figure.high, unit).text);

@@ -48,6 +48,36 @@ static void print_gaps(FILE *out, const struct mb_chart *chart)
     json_decref(said);
 }
 
+static void print_ratio(FILE *out, const json_t *measure)
+{
+    const json_t *baseline = json_object_get(measure, "baseline");
+    struct mb_estimate ratio = mb_figure_ratio(measure);
+    if (baseline == NULL)
+        return;
+    mb_markup(out, "<small>to %s: ", mb_field_text(baseline, "target"));
+    if (isnan(ratio.value) || mb_figure_is_unknown(baseline))
+        fputs("unknown", out);
+    else
+        fprintf(out, "×%.3g", ratio.value);
+    if (!isnan(ratio.low))
+        fprintf(out, " (%.3g to %.3g)", ratio.low, ratio.high);
+    fputs("</small>", out);
+}
+
+static void print_other_states(FILE *out, const json_t *measure)
+{
+    const char *unit = mb_field_text(measure, "unit");
+    size_t index;
+    json_t *state;
+    json_array_foreach (json_object_get(measure, "states"), index, state) {
+        struct mb_estimate figure = mb_figure_estimate(state);
+        mb_markup(out, "<small>at a floor of %s: %s (%s to %s)</small>",
+                  mb_unit_text(mb_field_number(state, "floor"), "ns").text,
+                  mb_unit_text(figure.value, unit).text, mb_unit_text(figure.low, unit).text,
+                  mb_unit_text(figure.high, unit).text);
+    }
+}
+
 static void print_row(FILE *out, const struct mb_chart *chart, const json_t *measure)
 {
     struct mb_estimate figure = mb_figure_estimate(measure);
@@ -56,10 +86,12 @@ static void print_row(FILE *out, const struct mb_chart *chart, const json_t *mea
         out,
         "<tr><td>%s</td><td>%s</td><td><b>%s</b></td><td>%s to %s</td><td>%s</td><td>%s</td><td>",
         mb_chart_place(chart, measure).text, mb_chart_series(measure).text,
-        mb_unit_text(figure.value, unit).text, mb_unit_text(figure.low, unit).text,
+        mb_figure_value_text(measure).text, mb_unit_text(figure.low, unit).text,
         mb_unit_text(figure.high, unit).text,
         mb_unit_text(mb_field_number(measure, "p99"), "ns").text,
         mb_unit_text(mb_field_number(measure, "floor"), "ns").text);
+    print_ratio(out, measure);
+    print_other_states(out, measure);
     mb_escape_markup(out, mb_field_text(measure, "detail"));
     if (json_array_size(json_object_get(measure, "warnings")) > 0)
         mb_page_value(out, json_object_get(measure, "warnings"));

@@ -1,0 +1,102 @@
+/* How long a run measures. Every point gets the first rounds, and later ones go only to the points
+ * whose intervals are still wide. */
+#include "bench/runner/state.h"
+#include "impl/util/clock.h"
+#include "results/stats/series.h"
+#include <math.h>
+
+#define LEAST_AIM_NS (MB_MS / 2)
+
+/* With its warm-up, floors, checks and share of the job's start, a block takes about this many
+ * times its timed part. */
+#define BLOCK_OVERHEAD 5
+
+/* However long the first rounds took, the whole run may take this many times as long. */
+#define LEAST_EXTENSION 1.5
+
+struct effort {
+    int rounds;
+    int most_rounds;
+    uint64_t aim_ns;
+    uint64_t target_ns; /* for each target, up to which a run with no budget takes more rounds */
+    double precision;   /* the share of a figure within which it is settled */
+};
+
+static struct effort effort_of(const struct mb_rounds *runner)
+{
+    return runner->request->choices.quick
+               ? (struct effort){MB_SERIES_FEWEST, 20, 2 * MB_MS, 5 * MB_SECOND, 0.1}
+               : (struct effort){10, 100, 3 * MB_MS, 20 * MB_SECOND, 0.06};
+}
+
+void mb_effort_choose(struct mb_rounds *runner)
+{
+    const struct mb_bench_request *request = runner->request;
+    struct effort effort = effort_of(runner);
+    runner->rounds = request->rounds > 0 ? request->rounds : effort.rounds;
+    runner->most_rounds = request->rounds > 0   ? request->rounds
+                          : request->budget > 0 ? MB_BENCH_MOST_ROUNDS
+                                                : effort.most_rounds;
+    runner->aim_ns = effort.aim_ns;
+    runner->started = mb_clock_ns();
+    runner->deadline = UINT64_MAX;
+    if (request->budget > 0) {
+        double blocks =
+            (double)runner->rounds * (double)(runner->plan.count * request->target_count);
+        double fair = request->budget * MB_SECOND / (blocks * BLOCK_OVERHEAD);
+        runner->aim_ns = (uint64_t)fmax(LEAST_AIM_NS, fmin((double)runner->aim_ns, fair));
+        runner->deadline = runner->started + (uint64_t)(request->budget * MB_SECOND);
+    }
+    runner->more_until = runner->deadline;
+    if (request->block_seconds > 0)
+        runner->aim_ns = (uint64_t)(request->block_seconds * MB_SECOND);
+}
+
+static bool can_run(const struct mb_target_state *tested, size_t index)
+{
+    return !tested->retired && tested->ruled_out == NULL && tested->points[index].why_not == NULL;
+}
+
+/* Returns whether the point is settled on every target. A ratio needs the blocks of both sides. */
+static bool settle_point(struct mb_rounds *runner, size_t index)
+{
+    double precision = effort_of(runner).precision;
+    struct mb_target_state *end = runner->tested + runner->request->target_count;
+    for (struct mb_target_state *tested = runner->tested; tested < end; tested++) {
+        mb_measured_sum_up(&tested->points[index]);
+        tested->settled[index] =
+            !can_run(tested, index) || mb_measured_is_settled(&tested->points[index], precision);
+    }
+    struct mb_target_state *baseline = runner->baseline;
+    bool all = true;
+    for (struct mb_target_state *tested = runner->tested; tested < end; tested++) {
+        if (baseline != NULL && tested != baseline && can_run(tested, index) &&
+            can_run(baseline, index) &&
+            !mb_measured_ratios_are_settled(&tested->points[index], &baseline->points[index],
+                                            precision))
+            tested->settled[index] = baseline->settled[index] = false;
+        all &= tested->settled[index];
+    }
+    return all;
+}
+
+bool mb_effort_goes_on(struct mb_rounds *runner)
+{
+    uint64_t now = mb_clock_ns();
+    if (runner->round == runner->rounds && runner->deadline == UINT64_MAX)
+        runner->more_until =
+            runner->started + mb_max(effort_of(runner).target_ns * runner->request->target_count,
+                                     (uint64_t)(LEAST_EXTENSION * (double)(now - runner->started)));
+    /* After the first, a round that cannot end in time would favour some points. */
+    if (runner->round >= runner->most_rounds ||
+        (runner->round > 1 && now + runner->round_ns > runner->more_until))
+        return false;
+    if (runner->round < runner->rounds)
+        return true;
+    /* The commonest state may have changed, so a settled point can need rounds again. */
+    mb_states_find(&runner->states);
+    bool all = true;
+    for (size_t i = 0; i < runner->plan.count; i++)
+        all &= settle_point(runner, i);
+    return !all;
+}
