@@ -136,6 +136,7 @@ include conformance/advice/Makefile.mk
 include conformance/runner/Makefile.mk
 include bench/Makefile.mk
 include bench/benches/Makefile.mk
+include bench/mpi/Makefile.mk
 include bench/rank/Makefile.mk
 include bench/runner/Makefile.mk
 include bench/tools/Makefile.mk

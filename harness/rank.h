@@ -49,9 +49,6 @@ mb_ep *mb_rank_ep(const struct mb_rank *rank);
 int mb_rank_id(const struct mb_rank *rank);
 int mb_rank_count(const struct mb_rank *rank);
 
-/* Whether the job has more ranks on this host than processors for them. */
-bool mb_rank_is_crowded(const struct mb_rank *rank);
-
 /* The nanoseconds that opening the target took, from when every rank had begun to. */
 uint64_t mb_rank_open_ns(const struct mb_rank *rank);
 

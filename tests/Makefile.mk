@@ -10,6 +10,8 @@ shell_tests = %D%/allocation.sh %D%/bench-device.sh %D%/bench-failures.sh %D%/be
 	%D%/usage.sh %D%/variant-keys.sh %D%/waivers.sh
 shell_tests += %D%/accept-slurm.sh %D%/accept.sh
 shell_tests += %D%/decisions.sh %D%/rank-program.sh %D%/stacks.sh
+shell_tests += %D%/bench-mpi.sh
+EXTRA_DIST += %D%/bench-mpi-wrong.c
 TESTS += $(shell_tests)
 EXTRA_DIST += $(shell_tests) %D%/bench-common.sh %D%/common.sh %D%/fuzz %D%/leaks.supp \
 	%D%/ofi-refusals.sh %D%/ofi-strict.sh %D%/release-1.0 %D%/unit.h %D%/bench-faulty-mpi.c \

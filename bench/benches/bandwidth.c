@@ -26,4 +26,4 @@ static void run(struct mb_block *block)
 }
 
 MB_BENCH(bandwidth, .summary = "bytes a second one way, in windows that are each acknowledged",
-         .order = 20, .plan = plan, .run = run)
+         .order = 20, .plan = plan, .run = run, .site = "flow")

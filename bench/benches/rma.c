@@ -1,4 +1,6 @@
-/* The benchmarks "put" and "get". Rank 0 accesses a window of rank 1, which waits in a receive. */
+/* The benchmarks "put" and "get". Rank 0 accesses a window of rank 1, which waits in a receive.
+ * The MPI adapter has no windows, so there they are points of mpi_rma. */
+#include "bench/mpi/run.h"
 #include "bench/rank/flow.h"
 #include <matchbench/rma.h>
 
@@ -22,7 +24,7 @@ static void plan_metric(struct mb_plan *plan, const char *metric, const char *un
             continue;
         json_t *params =
             json_pack("{s:I, s:s}", "bytes", (json_int_t)sizes.at[i], "metric", metric);
-        mb_plan_add(plan, (struct mb_point){params, unit, .needs = MB_CAP_RMA});
+        mb_plan_add(plan, (struct mb_point){params, unit});
     }
 }
 
@@ -94,6 +96,15 @@ static void run(struct mb_block *block, bool puts)
     size_t bytes = mb_block_number(block, "bytes");
     if (!mb_messages_fits(block, bytes))
         return;
+    if (block->site != NULL) {
+        mb_bench_run_on_mpi(block, puts ? "put" : "get");
+        return;
+    }
+    if ((mb_ep_attr(block->ep)->capabilities & MB_CAP_RMA) == 0) {
+        mb_block_skip(block, "the target lacks the capability '%s'",
+                      mb_capability_name(MB_CAP_RMA));
+        return;
+    }
     struct access access = {.block = block,
                             .puts = puts,
                             .bytes = bytes,
@@ -134,6 +145,6 @@ static void run_get(struct mb_block *block)
 }
 
 MB_BENCH(put, .summary = "time until one put is known to have landed, or bytes a second",
-         .order = 54, .plan = plan, .run = run_put)
+         .order = 54, .plan = plan, .run = run_put, .site = "rma")
 MB_BENCH(get, .summary = "time until one get has returned, or bytes a second", .order = 56,
-         .plan = plan, .run = run_get)
+         .plan = plan, .run = run_get, .site = "rma")

@@ -2,40 +2,14 @@
 #ifndef MB_BENCH_RANK_FLOW_H
 #define MB_BENCH_RANK_FLOW_H
 
+#include "bench/rank/flow_state.h"
 #include "bench/rank/messages.h"
-
-#define MB_MAX_WINDOW 64
 
 /* The method of a window's buffers. MPI forbids two pending receives to share one. */
 #define MB_FLOW_OWN_BUFFERS "reused: one to send, and one for each message of a window to land in"
 
-/* One direction's buffers. With a stride of 0, one buffer is reused. */
-struct mb_flow_buffers {
-    char *base;
-    size_t at;
-    size_t previous;
-    size_t stride;
-    size_t last; /* the highest offset that a message may have */
-};
-
-struct mb_flow {
-    struct mb_block *block;
-    struct mb_key data; /* the peer, and the tag of the payload */
-    struct mb_key ack;
-    size_t bytes;
-    size_t window;
-    bool leads; /* this is the lower rank, which sends first */
-    struct mb_flow_buffers out;
-    struct mb_flow_buffers in;
-    mb_request *reqs[2 * MB_MAX_WINDOW];
-};
-
-static inline char *mb_flow_next(struct mb_flow_buffers *buffers)
-{
-    buffers->previous = buffers->at;
-    buffers->at = buffers->at + buffers->stride > buffers->last ? 0 : buffers->at + buffers->stride;
-    return buffers->base + buffers->previous;
-}
+/* The method of a benchmark that calls MPI itself. */
+#define MB_FLOW_DIRECT_CALLS "MPI itself, with no adapter"
 
 /* A benchmark's own sizes, which --bytes replaces. */
 struct mb_flow_sizes {
@@ -61,7 +35,8 @@ void mb_flow_open(struct mb_block *block, int peer, size_t bytes, size_t window,
                   struct mb_flow *flow);
 
 /* Loops, whose context is a flow. One iteration is: a blocking message each way; a window of
- * messages from the leader, and an empty answer; a window each way at once. */
+ * messages from the leader, and an empty answer; a window each way at once. In a benchmark whose
+ * site code is "flow", they call an MPI library directly. */
 void mb_flow_ping_pong(void *flow, uint64_t count);
 void mb_flow_stream(void *flow, uint64_t count);
 void mb_flow_exchange(void *flow, uint64_t count);

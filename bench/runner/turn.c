@@ -57,8 +57,9 @@ static void note_failure(struct mb_turn *turn, size_t index, const struct mb_job
         turn->failure != MB_BLOCK_SOUND
             ? mb_rounds_reason("%s%s", turn->cause.text, advice)
             : mb_rounds_reason("%s (%s)%s", outcome->detail, outcome->place.activity, advice);
-    if (turn->failure == MB_BLOCK_CORRUPT) {
-        tested->corrupts = true;
+    tested->corrupts |= turn->failure == MB_BLOCK_CORRUPT;
+    /* Each of MPI's own benchmarks makes calls on which no other point depends. */
+    if (turn->failure == MB_BLOCK_CORRUPT && !item->bench->only_mpi) {
         mb_rounds_rule_out(tested, mb_rounds_reason("wrong bytes were delivered in %s: %s",
                                                     item->bench->name, why.text)
                                        .text);

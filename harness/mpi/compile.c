@@ -207,10 +207,14 @@ mb_status mb_mpi_compile_bench(const char *target, const struct mb_site *site, c
                                struct mb_path *object)
 {
     struct rank_code code;
-    mb_status status = begin_rank_code(target, site, &code);
+    struct mb_path headers;
+    mb_status status = mb_path_headers(&headers);
+    if (status == MB_OK)
+        status = begin_rank_code(target, site, &code);
     if (status != MB_OK)
         return status;
-    fputs(" -O2 -w", code.to);
+    fputs(" -O2 -w -I", code.to);
+    mb_quote_word(code.to, headers.text);
     mb_quote_word(code.to, code.top.text);
     fprintf(code.to, "/bench/mpi/site/%s.c", name);
     return finish_rank_code("the MPI benchmark", &code, object);

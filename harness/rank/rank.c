@@ -59,11 +59,6 @@ int mb_rank_count(const struct mb_rank *rank)
     return rank->runtime.ranks;
 }
 
-bool mb_rank_is_crowded(const struct mb_rank *rank)
-{
-    return rank->heartbeat->setup.is_crowded;
-}
-
 uint64_t mb_rank_open_ns(const struct mb_rank *rank)
 {
     return rank->open_ns;

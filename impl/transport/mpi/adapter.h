@@ -38,6 +38,8 @@ struct mb_mpi {
     MPI_Comm comms[MB_MPI_CONTEXTS];
     MPI_Comm own; /* for the adapter's own traffic */
     bool threads;
+    bool crowded;     /* as in mb_setup */
+    uint64_t init_ns; /* how long MPI_Init took */
     /* Never cleared: from the first cancel on, every ending is asked whether it was cancelled, so
      * that a library which marks the wrong request is caught. Until then, none pays for asking. */
     atomic_bool has_cancelled;
@@ -82,7 +84,8 @@ unsigned mb_mpi_progress(void *self);
  * strongest first, and "mpi.override_file" is the one that outranks the environment too. */
 const char *mb_mpi_describe(const char *name);
 
-/* The table of the library's own collectives, or one of those texts, or NULL. */
+/* The table of the library's own collectives, one of those texts, the field that "mpi.init_ns" or
+ * "mpi.crowded" names, or NULL. */
 const void *mb_mpi_extension(void *self, const char *name);
 
 #endif

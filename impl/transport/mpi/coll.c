@@ -166,6 +166,10 @@ const void *mb_mpi_extension(void *self, const char *name)
         .test = test,
         .run = run,
     };
-    (void)self;
+    const struct mb_mpi *mpi = self;
+    if (strcmp(name, "mpi.init_ns") == 0)
+        return &mpi->init_ns;
+    if (strcmp(name, "mpi.crowded") == 0)
+        return &mpi->crowded;
     return strcmp(name, MB_NATIVE_EXTENSION) == 0 ? (const void *)&native : mb_mpi_describe(name);
 }

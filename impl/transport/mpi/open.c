@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 /* MPI never says whether progress did anything, so callers may rest after each call. A library
  * that takes one message a poll would then crawl through a flood. */
@@ -90,15 +91,24 @@ static const char *name_level(int level)
     return level >= MPI_THREAD_FUNNELED ? "MPI_THREAD_FUNNELED" : "MPI_THREAD_SINGLE";
 }
 
-static mb_status start_library(const struct mb_setup *setup, bool threads)
+static uint64_t now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static mb_status start_library(const struct mb_setup *setup, bool threads, uint64_t *init_ns)
 {
     int started = 0;
     MPI_Initialized(&started);
     if (started)
         return mb_fail(MB_ERR_UNSUPPORTED, "mpi: a process can start its MPI library only once");
     int level = MPI_THREAD_SINGLE;
+    uint64_t began = now_ns();
     int code =
         threads ? MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level) : MPI_Init(NULL, NULL);
+    *init_ns = now_ns() - began;
     if (code != MPI_SUCCESS)
         return mb_fail(MB_ERR_UNAVAILABLE, "mpi: MPI_Init failed with code %d", code);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
@@ -134,7 +144,8 @@ static mb_status make_contexts(struct mb_mpi *mpi, int rank)
 mb_status mb_mpi_open(const struct mb_setup *setup, struct mb_attr *attr, void **self)
 {
     bool threads = (setup->flags & MB_OPEN_THREADS) != 0;
-    mb_status status = start_library(setup, threads);
+    uint64_t init_ns = 0;
+    mb_status status = start_library(setup, threads, &init_ns);
     struct mb_mpi *mpi = calloc(1, sizeof *mpi);
     if (mpi == NULL)
         return mb_setup_agree(setup, mb_fail(MB_ERR_NOMEM, "mpi: no memory for an endpoint"));
@@ -146,6 +157,8 @@ mb_status mb_mpi_open(const struct mb_setup *setup, struct mb_attr *attr, void *
         return status;
     }
     mpi->threads = threads;
+    mpi->crowded = setup->crowded;
+    mpi->init_ns = init_ns;
     pthread_mutex_init(&mpi->requests_lock, NULL);
     pthread_mutex_init(&mpi->idle_lock, NULL);
     describe(attr);
