@@ -165,6 +165,13 @@ static void tcp_watch(void *self, int rank)
         mb_tcp_dial(link, rank);
 }
 
+int mb_tcp_wait_fd(void *self)
+{
+    struct mb_tcp *link = self;
+    link->awaited = true;
+    return link->poll_fd;
+}
+
 const struct mb_link_ops mb_tcp_ops = {
     .size = sizeof mb_tcp_ops,
     .open = tcp_open,

@@ -7,4 +7,7 @@
 extern const struct mb_link_ops mb_tcp_ops;
 extern const struct mb_setting mb_tcp_settings[];
 
+/* A descriptor that is readable whenever something has come. Ask before the first progress. */
+int mb_tcp_wait_fd(void *self);
+
 #endif

@@ -169,7 +169,7 @@ static void serve(struct mb_tcp *link, struct mb_tcp_conn *conn)
         return;
     link->streak = conn == link->latest ? link->streak + 1 : 1;
     link->latest = conn;
-    if (link->streak == HOT_STREAK)
+    if (link->streak == HOT_STREAK && !link->awaited)
         mb_tcp_make_hot(link, conn);
 }
 

@@ -107,6 +107,7 @@ struct mb_tcp {
     unsigned streak;            /* how many times in a row it had, while hot had none */
     unsigned unpolled;          /* progress calls since poll_fd was asked */
     unsigned poll_gap;          /* how many of those are allowed at present */
+    bool awaited;               /* someone sleeps on poll_fd, so no connection is made hot */
     uint64_t next_check;
 
     struct mb_list strangers;
