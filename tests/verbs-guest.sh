@@ -23,6 +23,15 @@ certify_on_libfabric() (
     certify "$@"
 )
 
+# run_program PART RANKS PROGRAM
+run_program() {
+    mkdir "$1"
+    (cd "$1" && timeout 300 "$matchbench" run -n "$2" --target verbs "${matchbench%/.libs/*}/$3") \
+        >"$1.log" 2>&1
+    echo $? >"$1.status"
+    cat "$1.log"
+}
+
 for part; do
     case $part in
     link) certify link verbs --timeout 30 ;;
@@ -31,12 +40,8 @@ for part; do
         MB_PINNED=1M certify uncached verbs --timeout 30 --quick \
             --only 'memory/pages*,memory/fork*,iovec/sides*,death/ends*'
         ;;
-    windows)
-        "$matchbench" run -n 3 --target verbs "${matchbench%/.libs/*}/impl/mpi/tests/.libs/windows" \
-            >windows.log 2>&1
-        echo $? >windows.status
-        cat windows.log
-        ;;
+    first-use) run_program first-use 6 impl/transport/verbs/.libs/first_use_test ;;
+    windows) run_program windows 3 impl/mpi/tests/.libs/windows ;;
     fabric)
         certify_on_libfabric fabric 'fabric:verbs;ofi_rxm' --timeout 30 --quick --only order
         ;;

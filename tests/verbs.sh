@@ -5,7 +5,7 @@
 . "${top_srcdir:?}/tests/common.sh"
 
 [ -e "$top_builddir/mb_verbs.la" ] || fail "matchbench was configured without libibverbs"
-parts=(link uncached windows)
+parts=(first-use link uncached windows)
 [ ! -e "$top_builddir/mb_ofi.la" ] || parts+=(fabric rxm rxd)
 [ -z "${VERBS_PARTS:-}" ] || read -ra parts <<<"$VERBS_PARTS"
 
@@ -13,7 +13,7 @@ results=$top_builddir/verbs-results
 rm -rf "$results"
 "$top_srcdir/scripts/with-soft-roce" --timeout 3000 --out "$results" \
     --add "$top_builddir/impl/mpi/tests/.libs/windows" --add "$top_builddir/.libs/libmpi_abi.so.1" \
-    --add "$MATCHBENCH" \
+    --add "$top_builddir/impl/transport/verbs/.libs/first_use_test" --add "$MATCHBENCH" \
     "$top_srcdir/tests/verbs-guest.sh" "$top_builddir/.libs/matchbench" "${parts[@]}"
 
 # field PART TYPE NAME: a text field of that run's first record of this type.
@@ -25,11 +25,11 @@ echo
 for part in "${parts[@]}"; do
     [ -e "$results/$part.status" ] || fail "no run named $part"
     status=$(cat "$results/$part.status")
-    if [ "$part" = windows ]; then
-        if [ "$status" != 0 ] || ! grep -q '^ok: [1-9]' "$results/windows.log"; then
-            fail "MPI's windows fail on verbs"
+    if [ "$part" = windows ] || [ "$part" = first-use ]; then
+        if [ "$status" != 0 ] || ! grep -q '^ok: [1-9]' "$results/$part.log"; then
+            fail "$part fails on verbs"
         fi
-        echo "windows: MPI's windows on verbs (Soft-RoCE, emulated): passed"
+        echo "$part: verbs (Soft-RoCE, emulated): passed"
         continue
     fi
     verdict=$(field "$part" verdict verdict)

@@ -4,13 +4,16 @@
 #include "impl/util/clock.h"
 #include <stdlib.h>
 
-/* The only packet that a lifeline carries is a hang-up. */
+/* An empty packet is a hang-up. */
 static mb_status deliver(void *self, int rank, struct mb_header header, const void *data,
                          size_t len)
 {
     struct mb_lifeline *line = self;
-    (void)header, (void)data, (void)len;
-    line->gone(line->link, rank, "it has lost contact with this rank");
+    (void)header;
+    if (len > 0 && line->heard != NULL)
+        line->heard(line->link, rank, data, len);
+    else
+        line->gone(line->link, rank, "it has lost contact with this rank");
     return MB_OK;
 }
 
@@ -54,6 +57,19 @@ void mb_lifeline_close(struct mb_lifeline *line)
     free(line->lost);
 }
 
+void mb_lifeline_listen(struct mb_lifeline *line, mb_heard_fn *heard)
+{
+    line->heard = heard;
+    line->fd = mb_tcp_wait_fd(line->tcp);
+}
+
+bool mb_lifeline_tell(struct mb_lifeline *line, int rank, const void *note, size_t len)
+{
+    struct iovec iov = {(void *)note, len};
+    return line->lost[rank] ||
+           mb_tcp_ops.sendv(line->tcp, rank, (struct mb_header){0}, &iov, len > 0, len) == MB_OK;
+}
+
 void mb_lifeline_watch(struct mb_lifeline *line, int rank)
 {
     if (!line->lost[rank])
@@ -63,14 +79,19 @@ void mb_lifeline_watch(struct mb_lifeline *line, int rank)
 void mb_lifeline_hang_up(struct mb_lifeline *line, int rank)
 {
     /* A rank's atomics on its own windows go through the device, and can fail too. */
-    if (!line->lost[rank] && rank != line->setup.rank)
-        mb_tcp_ops.sendv(line->tcp, rank, (struct mb_header){0}, NULL, 0, 0);
+    if (rank != line->setup.rank)
+        mb_lifeline_tell(line, rank, NULL, 0);
+}
+
+void mb_lifeline_progress(struct mb_lifeline *line)
+{
+    mb_tcp_ops.progress(line->tcp);
 }
 
 void mb_lifeline_poll(struct mb_lifeline *line)
 {
     uint64_t tick = mb_clock_coarse_ns();
     if (tick != line->polled_at)
-        mb_tcp_ops.progress(line->tcp);
+        mb_lifeline_progress(line);
     line->polled_at = tick;
 }

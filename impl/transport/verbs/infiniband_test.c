@@ -8,7 +8,7 @@
 
 #undef ibv_query_port
 
-enum { DEVICES = 3, KEYS = 4, RANKS = 2 };
+enum { DEVICES = 3, KEYS = 4, RANKS = 100 };
 
 const struct mb_setting mb_verbs_settings[] = {
     [MB_VERBS_GID] = {"MB_VERBS_GID", "auto", ""},
@@ -22,6 +22,9 @@ static struct fake {
     uint64_t subnet;
     uint16_t keys[KEYS];
 } fakes[DEVICES];
+
+static size_t queue_pairs;
+static size_t largest_share; /* of one rank in a gather */
 
 /* What the latest queue pair was given. */
 static uint16_t given_key_index;
@@ -77,6 +80,7 @@ struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *qp_init
 {
     static struct ibv_qp qp;
     (void)pd, (void)qp_init_attr;
+    queue_pairs++;
     return &qp;
 }
 
@@ -105,6 +109,13 @@ struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe, void *cq_cont
     return &cq;
 }
 
+struct ibv_mr *(ibv_reg_mr)(struct ibv_pd *pd, void *addr, size_t length, int access)
+{
+    static struct ibv_mr mr;
+    (void)pd, (void)addr, (void)length, (void)access;
+    return &mr;
+}
+
 #define DOES_NOTHING(call, type, name)                                                             \
     int call(struct type *(name))                                                                  \
     {                                                                                              \
@@ -114,6 +125,7 @@ struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe, void *cq_cont
 
 DOES_NOTHING(ibv_close_device, ibv_context, context)
 DOES_NOTHING(ibv_dealloc_pd, ibv_pd, pd)
+DOES_NOTHING(ibv_dereg_mr, ibv_mr, mr)
 DOES_NOTHING(ibv_destroy_cq, ibv_cq, cq)
 DOES_NOTHING(ibv_destroy_qp, ibv_qp, qp)
 
@@ -127,9 +139,9 @@ const char *ibv_get_device_name(struct ibv_device *device)
     return device->name;
 }
 
-int mb_verbs_post_receive(struct mb_verbs *link, int rank, struct mb_fragment *fragment)
+int mb_verbs_post_receive(struct mb_verbs *link, int rank, uint32_t index)
 {
-    (void)link, (void)rank, (void)fragment;
+    (void)link, (void)rank, (void)index;
     return 0;
 }
 
@@ -156,12 +168,13 @@ static const char *port_for(const char *wanted, unsigned turn)
 static mb_status echo(void *context, const void *mine, size_t len, void *all)
 {
     (void)context;
+    largest_share = mb_max(largest_share, len);
     for (size_t rank = 0; rank < RANKS; rank++)
         memcpy((char *)all + rank * len, mine, len);
     return MB_OK;
 }
 
-/* Connect the first device to a peer that is just like it. */
+/* Connect the first device to a peer that is just like it. Starting must cost nothing for each. */
 static mb_status connect_to_a_twin(unsigned traffic_class)
 {
     static struct mb_verbs link;
@@ -169,6 +182,7 @@ static mb_status connect_to_a_twin(unsigned traffic_class)
     struct ibv_mr mail = {0};
     struct mb_runtime runtime = {sizeof runtime, 0, RANKS, NULL, echo};
     struct mb_setup setup = {.size = sizeof setup, .ranks = RANKS, .runtime = &runtime};
+    memset(peers, 0, sizeof peers);
     link = (struct mb_verbs){.setup = &setup,
                              .peers = peers,
                              .mail_mr = &mail,
@@ -176,10 +190,16 @@ static mb_status connect_to_a_twin(unsigned traffic_class)
                              .traffic_class = traffic_class};
     ck_assert_int_eq(mb_verbs_port_open("mlx5_0", 0, &link.port), MB_OK);
     ck_assert_int_eq(mb_packet_plan_make("verbs", 8 << 20, 1, 64, &link.plan), MB_OK);
-    ck_assert_int_eq(
-        mb_fragments_init(&link.fragments, &link.plan, 8 << 20, 1, link.plan.tokens + 1), MB_OK);
-    mb_status status = mb_verbs_connect(&link, MB_OK);
-    mb_fragments_fini(&link.fragments);
+    queue_pairs = largest_share = 0;
+    mb_status status = mb_verbs_swap_cards(&link, MB_OK);
+    if (status == MB_OK) {
+        ck_assert_uint_eq(queue_pairs, 1);
+        ck_assert_uint_lt(largest_share, RANKS);
+        ck_assert_int_eq(mb_verbs_prepare(&link, 1), MB_OK);
+        status = mb_verbs_join(&link, 1, 1);
+        mb_verbs_release(&link, 1);
+    }
+    free(link.cards);
     return status;
 }
 

@@ -18,8 +18,6 @@ const struct mb_setting mb_verbs_settings[] = {
     {NULL, NULL, NULL},
 };
 
-enum { MAX_RANKS = 4096 };
-
 static bool pin_buffer(void *self, struct mb_pin *pin)
 {
     struct mb_verbs *link = self;
@@ -67,6 +65,7 @@ static size_t completions_for(const struct mb_verbs *link)
     return (size_t)link->setup->ranks * (mb_verbs_queue_depth(link) + link->plan.tokens + 1);
 }
 
+/* Any rank may come to talk to all the others, so the plan leaves room for that. */
 static mb_status make_plan(struct mb_verbs *link, size_t *pinned)
 {
     const struct ibv_device_attr *device = &link->port.device;
@@ -82,8 +81,8 @@ static mb_status make_plan(struct mb_verbs *link, size_t *pinned)
     size_t fixed = mb_min(ranks * (MB_VERBS_SPARE_SLOTS + 1), (size_t)device->max_cqe);
     status = mb_packet_plan_make("verbs", *pinned, ranks - 1, (device->max_cqe - fixed) / 4,
                                  &link->plan);
-    if (status == MB_OK && (ranks > MAX_RANKS || ranks > (size_t)device->max_qp ||
-                            completions_for(link) > (size_t)device->max_cqe))
+    if (status == MB_OK &&
+        (ranks > (size_t)device->max_qp || completions_for(link) > (size_t)device->max_cqe))
         return mb_fail(MB_ERR_UNAVAILABLE, "verbs: %s: %zu ranks are too many to connect in pairs",
                        link->port.name, ranks);
     link->max_inline = MB_VERBS_MAX_INLINE;
@@ -96,16 +95,17 @@ static mb_status make_buffers(struct mb_verbs *link, size_t pinned)
     size_t ranks = (size_t)link->setup->ranks;
     size_t page = (size_t)getpagesize();
     size_t mail_bytes = mb_round_up(ranks * sizeof *link->mail, page);
-    mb_status status = mb_fragments_init(&link->fragments, &link->plan, pinned, ranks - 1,
-                                         (ranks - 1) * (link->plan.tokens + 1));
+    mb_status status = mb_fragments_init(&link->fragments, &link->plan, pinned, ranks - 1, 0);
     if (status != MB_OK)
         return status;
     link->peers = calloc(ranks, sizeof *link->peers);
     link->mail = aligned_alloc(page, mail_bytes);
     if (link->peers == NULL || link->mail == NULL)
         return mb_fail(MB_ERR_NOMEM, "verbs: no memory for %zu peers", ranks);
-    for (size_t rank = 0; rank < ranks; rank++)
+    for (size_t rank = 0; rank < ranks; rank++) {
         atomic_init(&link->mail[rank].in, 0);
+        link->peers[rank].tokens.limit = link->plan.tokens;
+    }
     link->fragments_mr = ibv_reg_mr(link->pd, link->fragments.area, link->fragments.area_bytes,
                                     IBV_ACCESS_LOCAL_WRITE);
     if (link->fragments_mr != NULL)
@@ -134,10 +134,9 @@ static mb_status make_resources(struct mb_verbs *link, size_t pinned)
 
 static void destroy(struct mb_verbs *link)
 {
-    for (int rank = 0; link->peers != NULL && rank < link->setup->ranks; rank++) {
-        if (link->peers[rank].qp != NULL)
-            ibv_destroy_qp(link->peers[rank].qp);
-    }
+    mb_verbs_handshake_stop(link);
+    for (int rank = 0; link->peers != NULL && rank < link->setup->ranks; rank++)
+        mb_verbs_release(link, rank);
     mb_pins_fini(&link->pins);
     mb_reads_fini(&link->reads);
     if (link->mail_mr != NULL)
@@ -152,6 +151,7 @@ static void destroy(struct mb_verbs *link)
         ibv_close_device(link->port.context);
     mb_fragments_fini(&link->fragments);
     mb_lifeline_close(&link->line);
+    free(link->cards);
     free(link->mail);
     free(link->peers);
     free(link);
@@ -188,10 +188,10 @@ static mb_status verbs_open(const struct mb_setup *setup, const struct mb_link_s
     if (status == MB_OK) {
         bool able = link->port.device.atomic_cap != IBV_ATOMIC_NONE;
         link->atomics = mb_setup_agree(setup, able ? MB_OK : MB_ERR_UNSUPPORTED) == MB_OK;
-        status = mb_verbs_connect(link, make_resources(link, pinned));
+        status = mb_verbs_swap_cards(link, make_resources(link, pinned));
     }
     if (status == MB_OK)
-        status = mb_lifeline_open(&link->line, setup, mb_verbs_gone, link);
+        status = mb_verbs_handshake_open(link);
     if (status != MB_OK) {
         destroy(link);
         return status;
@@ -203,7 +203,7 @@ static mb_status verbs_open(const struct mb_setup *setup, const struct mb_link_s
 
 static bool is_settled(const struct mb_verbs_peer *peer)
 {
-    return peer->qp == NULL || peer->failed || peer->finished == peer->posted;
+    return !peer->open || peer->finished == peer->posted;
 }
 
 /* The peer's device acknowledges the farewell, and so all before it, with no call from the peer. */
@@ -220,7 +220,7 @@ static void verbs_close(void *self)
     }
     for (int rank = 0; rank < link->setup->ranks; rank++) {
         while (!is_settled(&link->peers[rank]) && mb_clock_ns() < deadline) {
-            mb_lifeline_poll(&link->line);
+            mb_verbs_handshake_poll(link, mb_clock_coarse_ns());
             if (mb_verbs_poll(link) == 0)
                 mb_clock_sleep(200 * MB_US);
         }
@@ -255,7 +255,14 @@ static mb_status verbs_publish(void *self, void *base, size_t len, struct mb_reg
 static mb_status verbs_access(void *self, int rank, const struct mb_region *at,
                               const struct mb_access *access, void *cookie)
 {
-    return mb_reads_access(&((struct mb_verbs *)self)->reads, rank, at, access, cookie);
+    struct mb_verbs *link = self;
+    const struct mb_verbs_peer *peer = &link->peers[rank];
+    if (MB_UNLIKELY(!peer->open)) {
+        mb_verbs_call(link, rank);
+        if (!peer->failed)
+            return MB_ERR_AGAIN;
+    }
+    return mb_reads_access(&link->reads, rank, at, access, cookie);
 }
 
 static void discover(mb_found_fn *found, void *context)

@@ -9,16 +9,27 @@ enum { COMPLETIONS_IN_A_TURN = 32 };
 
 #define PROBE_PERIOD MB_SECOND
 
-int mb_verbs_post_receive(struct mb_verbs *link, int rank, struct mb_fragment *fragment)
+static char *buffer_of(const struct mb_verbs *link, int rank, uint32_t index)
 {
-    struct ibv_sge sge = {(uintptr_t)fragment->bytes, link->plan.bytes, link->fragments_mr->lkey};
+    return link->peers[rank].connection.buffers + (size_t)index * link->plan.bytes;
+}
+
+int mb_verbs_post_receive(struct mb_verbs *link, int rank, uint32_t index)
+{
+    const struct mb_verbs_connection *connection = &link->peers[rank].connection;
+    struct ibv_sge sge = {(uintptr_t)buffer_of(link, rank, index), link->plan.bytes,
+                          connection->buffers_mr->lkey};
     struct ibv_recv_wr wr = {
-        .wr_id = mb_verbs_id(rank, true, (uint32_t)(fragment - link->fragments.all)),
-        .sg_list = &sge,
-        .num_sge = 1,
-    };
+        .wr_id = mb_verbs_id(rank, true, index), .sg_list = &sge, .num_sge = 1};
     struct ibv_recv_wr *refused = NULL;
-    return ibv_post_recv(link->peers[rank].qp, &wr, &refused);
+    return ibv_post_recv(connection->qp, &wr, &refused);
+}
+
+void mb_verbs_report_later(struct mb_verbs *link, struct mb_verbs_peer *peer)
+{
+    if (!peer->is_failing)
+        mb_list_append(&link->failing, &peer->failing);
+    peer->is_failing = true;
 }
 
 void mb_verbs_fail(struct mb_verbs *link, struct mb_verbs_peer *peer, const char *what,
@@ -27,22 +38,16 @@ void mb_verbs_fail(struct mb_verbs *link, struct mb_verbs_peer *peer, const char
     if (peer->failed)
         return;
     peer->failed = true;
-    snprintf(peer->cause, sizeof peer->cause, "verbs: %s: %s: %s", link->port.name, what, why);
-    mb_list_append(&link->failing, &peer->failing);
+    peer->open = false;
+    snprintf(peer->cause, sizeof peer->cause, "verbs: %s: %s%s%s", link->port.name, what,
+             why != NULL ? ": " : "", why != NULL ? why : "");
+    mb_verbs_report_later(link, peer);
 }
 
 static void fail_everyone(struct mb_verbs *link, const char *what, const char *why)
 {
-    for (int rank = 0; rank < link->setup->ranks; rank++) {
-        if (link->peers[rank].qp != NULL)
-            mb_verbs_fail(link, &link->peers[rank], what, why);
-    }
-}
-
-void mb_verbs_gone(void *self, int rank, const char *cause)
-{
-    struct mb_verbs *link = self;
-    mb_verbs_fail(link, &link->peers[rank], "the peer's lifeline", cause);
+    for (int rank = 0; rank < link->setup->ranks; rank++)
+        mb_verbs_fail(link, &link->peers[rank], what, why);
 }
 
 static bool deliver(struct mb_verbs *link, int rank, const char *bytes, size_t len)
@@ -59,16 +64,17 @@ static bool deliver(struct mb_verbs *link, int rank, const char *bytes, size_t l
 static void received(struct mb_verbs *link, int rank, const struct ibv_wc *wc)
 {
     struct mb_verbs_peer *peer = &link->peers[rank];
-    struct mb_fragment *fragment = &link->fragments.all[(uint32_t)wc->wr_id];
+    uint32_t index = (uint32_t)wc->wr_id;
     if (peer->unreadable)
         return;
-    if (MB_UNLIKELY(wc->byte_len == 0 || !deliver(link, rank, fragment->bytes, wc->byte_len))) {
+    if (MB_UNLIKELY(wc->byte_len == 0 ||
+                    !deliver(link, rank, buffer_of(link, rank, index), wc->byte_len))) {
         mb_verbs_fail(link, peer, "the peer",
                       wc->byte_len == 0 ? "has closed" : "sent a corrupt packet");
         peer->unreadable = true;
         return;
     }
-    int error = mb_verbs_post_receive(link, rank, fragment);
+    int error = mb_verbs_post_receive(link, rank, index);
     if (MB_UNLIKELY(error != 0))
         mb_verbs_fail(link, peer, "ibv_post_recv", strerror(error));
     mb_tokens_return(&peer->tokens, ntohl(wc->imm_data));
@@ -92,8 +98,13 @@ static void complete(struct mb_verbs *link, const struct ibv_wc *wc)
 {
     int rank = (int)(wc->wr_id >> 33);
     struct mb_verbs_peer *peer = &link->peers[rank];
-    if (MB_UNLIKELY(peer->qp == NULL))
-        return;
+    if (MB_UNLIKELY(!peer->open)) {
+        /* A first packet can overtake the note that its sender has joined, and says as much. */
+        mb_verbs_take_news(link);
+        if (peer->qp == NULL)
+            return;
+        peer->open = !peer->failed;
+    }
     if (MB_UNLIKELY(wc->status != IBV_WC_SUCCESS))
         mb_verbs_fail(link, peer,
                       wc->status == IBV_WC_RETRY_EXC_ERR ? "the peer is dead or cut off"
@@ -119,22 +130,24 @@ unsigned mb_verbs_poll(struct mb_verbs *link)
     return 0;
 }
 
-/* Once its queue pair is destroyed, the device touches no buffer for that peer. */
+/* The stack hears of a loss only once it watches the peer. One that it reaches here for atomics
+ * alone may still have packets to deliver on another link. */
 static void report_failure(struct mb_verbs *link, struct mb_verbs_peer *peer)
 {
     int rank = (int)(peer - link->peers);
-    mb_list_remove(&peer->failing);
     /* Deliver what it sent first. The bound is more than the completion queue holds. */
     for (size_t turns = (size_t)link->setup->ranks * MB_MAX_TOKENS; turns > 0; turns--) {
         if (mb_verbs_poll(link) < COMPLETIONS_IN_A_TURN)
             break;
     }
-    ibv_destroy_qp(peer->qp);
-    peer->qp = NULL;
+    mb_list_remove(&peer->failing);
+    peer->is_failing = false;
+    mb_verbs_hang_up(link, rank);
     finish(link, peer, peer->posted, false);
     mb_reads_abandon(&link->reads, rank, peer->cause);
-    mb_lifeline_hang_up(&link->line, rank);
-    link->sink->lost(link->sink->stack, rank, peer->cause);
+    if (peer->watched && !peer->reported)
+        link->sink->lost(link->sink->stack, rank, peer->cause);
+    peer->reported = peer->watched;
 }
 
 /* After these two events no completion need ever come. Other faults show as completions. */
@@ -153,7 +166,7 @@ static void read_events(struct mb_verbs *link)
 static void probe_peers(struct mb_verbs *link)
 {
     uint64_t now = mb_clock_coarse_ns();
-    mb_lifeline_poll(&link->line);
+    mb_verbs_handshake_poll(link, now);
     if (MB_LIKELY(now < link->next_probe))
         return;
     link->next_probe = now + PROBE_PERIOD;

@@ -30,7 +30,7 @@ void mb_verbs_post_chain(struct mb_verbs *link)
 /* The last slot is kept for the farewell. */
 static bool has_slot(const struct mb_verbs *link, const struct mb_verbs_peer *peer)
 {
-    return !peer->failed && peer->posted - peer->finished < mb_verbs_queue_depth(link) - 1;
+    return peer->open && peer->posted - peer->finished < mb_verbs_queue_depth(link) - 1;
 }
 
 static struct mb_verbs_request *chain(struct mb_verbs *link, int rank, enum ibv_wr_opcode opcode,
@@ -122,6 +122,16 @@ void mb_verbs_batch(void *self, bool begin)
         mb_verbs_post_chain(link);
 }
 
+void mb_verbs_call(struct mb_verbs *link, int rank)
+{
+    struct mb_verbs_peer *peer = &link->peers[rank];
+    if (peer->failed)
+        mb_verbs_report_later(link, peer);
+    else if (!peer->called)
+        mb_verbs_handshake_begin(link, rank);
+    peer->called = true;
+}
+
 void mb_verbs_watch(void *self, int rank)
 {
     struct mb_verbs *link = self;
@@ -129,8 +139,9 @@ void mb_verbs_watch(void *self, int rank)
     if (MB_LIKELY(peer->watched))
         return;
     mb_list_append(&link->watching, &peer->watching);
-    mb_lifeline_watch(&link->line, rank);
     peer->watched = true;
+    if (!peer->open)
+        mb_verbs_call(link, rank);
 }
 
 static void aim(struct ibv_send_wr *wr, const struct mb_read_piece *piece)
@@ -177,8 +188,8 @@ void mb_verbs_post_mail(struct mb_verbs *link, int rank)
     struct mb_verbs_request *request =
         chain(link, rank, IBV_WR_RDMA_WRITE, (struct mb_verbs_slot){0});
     link->mail[rank].out = peer->tokens.told = peer->tokens.taken;
-    request->wr.wr.rdma.remote_addr = peer->mailbox + offsetof(struct mb_verbs_mail, in);
-    request->wr.wr.rdma.rkey = peer->mailbox_key;
+    request->wr.wr.rdma.remote_addr = peer->connection.mailbox + offsetof(struct mb_verbs_mail, in);
+    request->wr.wr.rdma.rkey = peer->connection.mailbox_key;
     request->wr.send_flags = link->max_inline >= sizeof link->mail->out ? IBV_SEND_INLINE : 0;
     add_entry(request, &link->mail[rank].out, sizeof link->mail->out, link->mail_mr->lkey);
     mb_verbs_post_chain(link);
