@@ -86,6 +86,16 @@ expect_output 'known defect It keeps quiet'
 expect_output 'FAIL truncate/is_an_error size=8 arrival=unexpected'
 expect_output 'a new failure of matchbench .* in truncate/is_an_error'
 
+# A quick run that expects known defects waits for each known hang once, and no other run does so.
+known 'size=0..'
+sed -i 's|truncate/|probe/|; s|mismatch|timeout|; /^check/d' defects/test.ini
+hanging=(certify --verbose shm --plant probe/consumes --quick --timeout 0.5 --only 'probe/reports_*')
+expect_exit 0 "$MATCHBENCH" "${hanging[@]}" --expect-known
+expect_output 'FAIL probe/reports_the_envelope'
+expect_output 'skip probe/reports_the_whole_length .*a known hang that has been seen'
+expect_exit 1 "$MATCHBENCH" "${hanging[@]}"
+expect_output 'FAIL probe/reports_the_whole_length'
+
 known 'size'
 expect_exit 2 "$MATCHBENCH" "${faulty[@]}"
 expect_output 'test.ini, line 7'

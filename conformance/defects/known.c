@@ -228,6 +228,11 @@ static bool library_fits(const json_t *entry, const struct mb_symptom *symptom)
     return false;
 }
 
+bool mb_known_lists_case(const json_t *entry, const char *case_name)
+{
+    return fitting_line(entry, "case", case_name, mb_globs_fit) != NULL;
+}
+
 bool mb_known_match(const json_t *entries, const struct mb_symptom *symptom, struct mb_known *known)
 {
     const struct mb_signature *signature = &symptom->signature;
@@ -237,7 +242,7 @@ bool mb_known_match(const json_t *entries, const struct mb_symptom *symptom, str
         const char *variants = fitting_line(entry, "variants", symptom->variant, pattern_fits);
         if (variants == NULL || !library_fits(entry, symptom) ||
             !fitting_line(entry, "target", symptom->target, mb_globs_fit) ||
-            !fitting_line(entry, "case", symptom->case_name, mb_globs_fit) ||
+            !mb_known_lists_case(entry, symptom->case_name) ||
             !fitting_line(entry, "cause", mb_cause_name(signature->cause), mb_globs_fit) ||
             !fitting_line(entry, "rule", signature->rule, mb_globs_fit) ||
             !fitting_line(entry, "check", signature->check, mb_globs_fit) ||
@@ -251,6 +256,7 @@ bool mb_known_match(const json_t *entries, const struct mb_symptom *symptom, str
             .workaround = first_line(entry, "workaround"),
             .variants = variants,
             .intermittent = strcasecmp(first_line(entry, "intermittent"), "yes") == 0,
+            .entry = entry,
         };
         return true;
     }

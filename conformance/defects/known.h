@@ -26,6 +26,7 @@ struct mb_known {
     const char *workaround; /* settings that are known to avoid it, or "" */
     const char *variants;   /* the pattern that the variant fitted; "" if the entry has none */
     bool intermittent;
+    json_t *entry;
 };
 
 /* Add the entries of one file to an array. origin names it in errors. After MB_ERR_ARG, which
@@ -38,5 +39,7 @@ mb_status mb_known_load(const char *dir, json_t *entries);
 /* Find the first entry that matches. entries may be NULL. */
 bool mb_known_match(const json_t *entries, const struct mb_symptom *symptom,
                     struct mb_known *known);
+
+bool mb_known_lists_case(const json_t *entry, const char *case_name);
 
 #endif

@@ -30,6 +30,35 @@ bool mb_budget_stops_enough(const struct mb_case_def *def, unsigned stops)
     return stops >= (def->site != NULL ? STOPS_IN_AN_MPI_CASE : STOPS_IN_A_CASE);
 }
 
+void mb_budget_note_hang(struct mb_certify_state *run, const struct mb_known *known)
+{
+    if (!run->options->quick || !run->options->expect_known || known->name == NULL ||
+        known->intermittent || *known->variants == '\0')
+        return;
+    json_t *hang =
+        json_pack("{sO so}", "entry", known->entry, "variants", mb_json_text(known->variants));
+    size_t i;
+    json_t *seen;
+    json_array_foreach (run->known_hangs, i, seen)
+        if (json_equal(seen, hang))
+            json_array_remove(run->known_hangs, i);
+    json_array_append_new(run->known_hangs, hang);
+}
+
+void mb_budget_omit_known_hangs(struct mb_case_result *r, struct mb_case_args *args)
+{
+    size_t i;
+    json_t *hang;
+    json_array_foreach (r->run->known_hangs, i, hang) {
+        if (r->def->proves != 0 ||
+            !mb_known_lists_case(json_object_get(hang, "entry"), r->def->name))
+            continue;
+        mb_case_args_omit(args, MB_FATE_PRESUMED, 0, mb_field_text(hang, "variants"));
+        mb_case_result_skip(r, "not run: variants of a known hang that has been seen (%s)",
+                            mb_field_text(hang, "variants"));
+    }
+}
+
 const char *mb_budget_why_abandoned(const struct mb_certify_state *run)
 {
     if (run->unreachable)

@@ -240,6 +240,8 @@ struct mb_recorded mb_case_result_record(struct mb_case_result *r, const struct 
     struct mb_case_record record = weigh_failure(r, failure, detail, &known);
     struct mb_recorded recorded = {mb_record_outcome(&record) == MB_OUTCOME_FAIL, known.variants};
     run->hangs += run->rejected && failure->signature.cause == MB_CAUSE_TIMEOUT;
+    if (failure->signature.cause == MB_CAUSE_TIMEOUT && record.waiver == NULL)
+        mb_budget_note_hang(run, &known);
     run->failed |= recorded.rejects;
     unsigned areas =
         run->options->profile != NULL ? mb_profile_areas(run->options->profile) : MB_ALL_AREAS;

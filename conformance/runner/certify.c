@@ -420,9 +420,12 @@ static void record_coverage(struct plan *plan)
 
 mb_status mb_certify_run(const struct mb_certify *options, struct mb_records *records)
 {
-    struct plan plan = {
-        .run = {.options = options, .keys = "", .job_cases = json_array(), .hosts = json_object()},
-        .planned = json_array()};
+    struct plan plan = {.run = {.options = options,
+                                .keys = "",
+                                .job_cases = json_array(),
+                                .hosts = json_object(),
+                                .known_hangs = json_array()},
+                        .planned = json_array()};
     struct mb_certify_state *run = &plan.run;
     run->asked = options->profile != NULL ? mb_profile_rules(options->profile) : NULL;
     run->records = records;
@@ -442,6 +445,7 @@ mb_status mb_certify_run(const struct mb_certify *options, struct mb_records *re
     json_decref(plan.planned);
     json_decref(run->job_cases);
     json_decref(run->hosts);
+    json_decref(run->known_hangs);
     json_decref(run->variables);
     json_decref(run->target);
     return run->status == MB_OK ? MB_OK : mb_fail(run->status, "%s", run->cause);

@@ -366,6 +366,7 @@ void mb_resume_case(struct mb_case_result *r, int ranks)
     };
     if (r->def->site != NULL && r->def->role != MB_CASE_READS_VARIABLES)
         mb_site_cases_thresholds(r->run, a.args.thresholds, MB_MAX_THRESHOLDS);
+    mb_budget_omit_known_hangs(r, &a.args);
     struct mb_path object;
     if (r->def->site != NULL && mb_site_cases_build(run, r->def->site, &object) != MB_OK)
         mb_case_result_give_up(r);

@@ -2,6 +2,8 @@
 #ifndef MB_CONFORMANCE_RUNNER_STATE_H
 #define MB_CONFORMANCE_RUNNER_STATE_H
 
+#include "conformance/case_task.h"
+#include "conformance/defects/known.h"
 #include "conformance/runner/supervisor_case.h"
 #include "support/paths.h"
 
@@ -34,6 +36,7 @@ struct mb_certify_state {
     bool rejected;          /* so that no waiver, and no --expect-known, excuses it */
     bool unreachable;       /* its ranks cannot exchange a message */
     unsigned hangs;         /* since it was rejected */
+    json_t *known_hangs;    /* that have been seen: each has its "entry" and "variants" */
     unsigned failed_starts; /* in a row */
     mb_status status;       /* why the run is incomplete, or MB_OK */
     char cause[1024];
@@ -162,6 +165,11 @@ bool mb_budget_must_finish(const struct mb_certify_state *run, const struct mb_c
 /* Whether a case has stopped its ranks so often that it should spend no more on failures that
  * decide nothing. */
 bool mb_budget_stops_enough(const struct mb_case_def *def, unsigned stops);
+
+/* A quick run under --expect-known waits for each known hang once. The first notes such a hang, and
+ * the second leaves its variants out of a later case that its entry lists. */
+void mb_budget_note_hang(struct mb_certify_state *run, const struct mb_known *known);
+void mb_budget_omit_known_hangs(struct mb_case_result *r, struct mb_case_args *args);
 
 /* Why no further case is started, or NULL. */
 const char *mb_budget_why_abandoned(const struct mb_certify_state *run);
