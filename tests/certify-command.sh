@@ -92,7 +92,7 @@ sed -i 's|truncate/|probe/|; s|mismatch|timeout|; /^check/d' defects/test.ini
 hanging=(certify --verbose shm --plant probe/consumes --quick --timeout 0.5 --only 'probe/reports_*')
 expect_exit 0 "$MATCHBENCH" "${hanging[@]}" --expect-known
 expect_output 'FAIL probe/reports_the_envelope'
-expect_output 'skip probe/reports_the_whole_length .*a known hang that has been seen'
+expect_output 'skip probe/reports_the_whole_length: .*a known hang that has been seen'
 expect_exit 1 "$MATCHBENCH" "${hanging[@]}"
 expect_output 'FAIL probe/reports_the_whole_length'
 
