@@ -145,7 +145,8 @@ struct mb_bench {
     void (*conclude)(const struct mb_measured *point, json_t *findings);
     /* May be NULL. The file of bench/mpi/site, less ".c", that an MPI target's mpicc builds. */
     const char *site;
-    bool only_mpi; /* other targets have no figure */
+    bool only_mpi;  /* other targets have no figure */
+    int most_ranks; /* a run on more is refused; 0 for no limit */
     struct mb_bench *next;
 };
 

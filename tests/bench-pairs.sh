@@ -3,6 +3,9 @@
 # shellcheck source=tests/common.sh
 . "${top_srcdir:?}/tests/common.sh"
 
+expect_exit 2 "$MATCHBENCH" bench tcp -n 401 --only pairs --out "$scratch/refused"
+expect_output "takes at most 400 ranks.*accept"
+
 hosts=$top_srcdir/scripts/with-namespaces
 slow_link='tc -n host2 qdisc add dev eth0 root handle 1: htb &&
     tc -n host2 class add dev eth0 parent 1: classid 1:1 htb rate 20mbit &&

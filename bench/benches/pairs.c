@@ -9,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#define MOST_HOSTS 400 /* the records grow with their square, and the gathers with their cube */
 #define WINDOW 8
 #define SLOW_MESSAGE (20 * MB_MS)
 
@@ -246,4 +247,4 @@ static void conclude(const struct mb_measured *point, json_t *findings)
 }
 
 MB_BENCH(pairs, .summary = "latency and bandwidth between every pair of hosts", .order = 100,
-         .plan = plan, .run = run, .conclude = conclude)
+         .plan = plan, .run = run, .conclude = conclude, .most_ranks = MOST_HOSTS)

@@ -118,12 +118,25 @@ static mb_status add_entry(struct mb_plan *plan, const json_t *entry,
     return status;
 }
 
+static mb_status check_ranks(const struct mb_planned *item)
+{
+    int most = item->bench->most_ranks;
+    if (most == 0 || item->point.ranks <= most)
+        return MB_OK;
+    return mb_fail(MB_ERR_ARG,
+                   "the benchmark '%s' takes at most %d ranks, not %d: give a lower -n, or test a "
+                   "whole cluster with 'matchbench accept'",
+                   item->bench->name, most, item->point.ranks);
+}
+
 mb_status mb_plan_make(json_t *wanted, const struct mb_bench_choices *choices, struct mb_plan *plan)
 {
     *plan = (struct mb_plan){.hosts = mb_machine_host_count()};
     mb_status status = MB_OK;
     for (size_t i = 0; i < json_array_size(wanted) && status == MB_OK; i++)
         status = add_entry(plan, json_array_get(wanted, i), choices);
+    for (size_t i = 0; i < plan->count && status == MB_OK; i++)
+        status = check_ranks(&plan->items[i]);
     return status;
 }
 
