@@ -125,6 +125,7 @@ include conformance/cases/coll/Makefile.mk
 include conformance/cases/mpi/Makefile.mk
 include conformance/cases/ofi/Makefile.mk
 include conformance/cases/portable/Makefile.mk
+include conformance/cases/ucx/Makefile.mk
 include conformance/defects/Makefile.mk
 include conformance/explorer/Makefile.mk
 include conformance/explorer/rank/Makefile.mk

@@ -47,6 +47,7 @@ void mb_case_register(struct mb_case_def *def)
         def->ranks = 2;
     if (def->only == 0)
         def->only = MB_OF_ALL;
+    def->many_calls |= def->site != NULL;
     if (def->threads)
         def->needs |= MB_CAP_THREADS;
     struct mb_case_def **place = &all_cases;

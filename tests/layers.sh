@@ -81,7 +81,7 @@ cd "$top_srcdir"
 may_include cli accept bench conformance harness results support
 may_include accept conformance harness results support
 may_include bench harness results support
-may_include conformance harness results support impl/transport/ofi
+may_include conformance harness results support impl/transport/{ofi,ucx}
 may_include harness results support impl/runtime
 may_include results support
 may_include support

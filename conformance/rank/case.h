@@ -58,6 +58,7 @@ struct mb_case_def {
     bool takes_all_ranks;   /* of -n, if that is more */
     bool one_source_mode;   /* on libfabric, run for one way of carrying the source, not for both */
     bool no_exchange_after; /* of ordinary messages, which otherwise follows each variant */
+    bool many_calls;        /* it goes on after many stops, for its other calls; .site implies it */
     /* It waits for a message behind one that has no receive: see the rule progress.passes. */
     bool waits_behind_unreceived;
 

@@ -5,7 +5,7 @@
 #include "support/json.h"
 
 #define STOPS_IN_A_CASE 2
-#define STOPS_IN_AN_MPI_CASE 24
+#define STOPS_AMONG_MANY_CALLS 24
 #define HANGS_AFTER_REJECTION 40
 #define FAILED_STARTS 3
 
@@ -27,7 +27,7 @@ bool mb_budget_may_cut(const struct mb_case_result *r)
 
 bool mb_budget_stops_enough(const struct mb_case_def *def, unsigned stops)
 {
-    return stops >= (def->site != NULL ? STOPS_IN_AN_MPI_CASE : STOPS_IN_A_CASE);
+    return stops >= (def->many_calls ? STOPS_AMONG_MANY_CALLS : STOPS_IN_A_CASE);
 }
 
 void mb_budget_note_hang(struct mb_certify_state *run, const struct mb_known *known)

@@ -194,7 +194,7 @@ static void record_stop(struct attempts *a, const struct mb_rank_place *place,
     record(a, place->number, &failure);
 }
 
-/* A case that calls MPI tries many calls and types, and one that stops the ranks must not cost the
+/* Of the many calls and types that a case may try, one that stops the ranks must not cost the
  * others their turn. So only variants that have all that the last two stops share are left out. */
 static void omit_alike(struct attempts *a, const struct mb_rank_place *place)
 {
@@ -215,7 +215,7 @@ static void plan_rest(struct attempts *a, const struct mb_rank_place *place)
     if (a->failed != (long)place->number)
         return;
     bool enough = mb_budget_stops_enough(r->def, ++a->stops);
-    if (r->def->site != NULL && a->weight.known == NULL)
+    if (r->def->many_calls && a->weight.known == NULL)
         omit_alike(a, place);
     if (a->weight.known != NULL && (a->weight.rejects || mb_budget_may_cut(r))) {
         mb_case_args_omit(&a->args, a->weight.rejects ? MB_FATE_PRESUMED : MB_FATE_CUT,

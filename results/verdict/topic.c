@@ -22,6 +22,8 @@ static const struct mb_topic topics[] = {
     {"ofi_rma.*, ucx_rma.*", MB_AREA_WINDOWS, "A remote read or write", ""},
     {"ofi_atomic.*, ucx_atomic.*", MB_AREA_ATOMICS, "An atomic operation", ""},
     {"ofi_mr.*, ucx_mem.*", MB_AREA_REGISTRATIONS, "Registered memory", ""},
+    {"ucx_datatype.*", MB_AREA_DATATYPES, "A datatype", ""},
+    {"ucx_protocol.*", MB_AREA_MESSAGES, "A call under the other UCX_PROTO_ENABLE", ""},
     {"ucx_request.*", MB_AREA_REQUESTS, "A request", ""},
     {"ofi_cq.*, ucx_wakeup.*", MB_AREA_COMPLETIONS, "Waiting for a completion", ""},
     {"ofi_cntr.*", MB_AREA_COUNTERS, "A counter", ""},

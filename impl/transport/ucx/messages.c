@@ -1,5 +1,6 @@
 /* Tagged messages. Each operation is one UCP call. */
 #include "impl/transport/ucx/ucx.h"
+#include "impl/util/compiler.h"
 #include "impl/util/cursor.h"
 #include <string.h>
 
@@ -155,7 +156,10 @@ static mb_status op_message_recvv(void *self, mb_message *message, const struct 
 
 static unsigned op_progress(void *self)
 {
-    return ucp_worker_progress(((struct mb_ucx *)self)->worker);
+    struct mb_ucx *ucx = self;
+    if (MB_UNLIKELY(ucx->other_worker != NULL))
+        return ucp_worker_progress(ucx->other_worker) + ucp_worker_progress(ucx->worker);
+    return ucp_worker_progress(ucx->worker);
 }
 
 /* A field that the library leaves unset must not look right. */
@@ -265,6 +269,7 @@ static const struct mb_matcher_ops ops = {
     .remote_close = mb_ucx_remote_close,
     .put = mb_ucx_put,
     .get = mb_ucx_get,
+    .extension = mb_ucx_extension,
 };
 
 const struct mb_transport mb_transport_entry = {

@@ -32,22 +32,31 @@ static mb_status check(const char *call, ucs_status_t result)
     return result == UCS_OK ? MB_OK : mb_ucx_fail(call, result);
 }
 
+ucs_status_t mb_ucx_read_config(const struct mb_ucx *ucx, ucp_config_t **config)
+{
+    ucs_status_t result = ucp_config_read(NULL, NULL, config);
+    if (result != UCS_OK)
+        return result;
+    if (ucx->transports[0] != '\0')
+        result = ucp_config_modify(*config, "TLS", ucx->transports);
+    if (result == UCS_OK && ucx->devices[0] != '\0')
+        result = ucp_config_modify(*config, "NET_DEVICES", ucx->devices);
+    if (result == UCS_OK && !ucx->shares_memory)
+        result = ucp_config_modify(*config, "SHM_DEVICES", "");
+    if (result != UCS_OK)
+        ucp_config_release(*config);
+    return result;
+}
+
 static mb_status start_context(struct mb_ucx *ucx, const struct mb_setup *setup, bool shares_memory)
 {
-    char devices[512];
-    mb_status status = mb_ucx_allowed_devices(setup, devices, sizeof devices);
+    mb_status status = mb_ucx_allowed_devices(setup, ucx->devices, sizeof ucx->devices);
     if (status != MB_OK)
         return status;
-    ucp_config_t *config;
-    ucs_status_t result = ucp_config_read(NULL, NULL, &config);
-    if (result != UCS_OK)
-        return mb_ucx_fail("ucp_config_read", result);
-    if (setup->argument[0] != '\0')
-        result = ucp_config_modify(config, "TLS", setup->argument);
-    if (result == UCS_OK && devices[0] != '\0')
-        result = ucp_config_modify(config, "NET_DEVICES", devices);
-    if (result == UCS_OK && !shares_memory)
-        result = ucp_config_modify(config, "SHM_DEVICES", "");
+    if (strlen(setup->argument) >= sizeof ucx->transports)
+        return mb_fail(MB_ERR_ARG, "ucx: the list of transports is too long");
+    snprintf(ucx->transports, sizeof ucx->transports, "%s", setup->argument);
+    ucx->shares_memory = shares_memory;
     ucp_params_t params = {
         .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_REQUEST_SIZE |
                       UCP_PARAM_FIELD_TAG_SENDER_MASK | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS |
@@ -58,13 +67,17 @@ static mb_status start_context(struct mb_ucx *ucx, const struct mb_setup *setup,
         .estimated_num_eps = (size_t)setup->ranks,
         .mt_workers_shared = (setup->flags & MB_OPEN_THREADS) != 0,
     };
-    if (result == UCS_OK)
+    ucp_config_t *config;
+    ucs_status_t result = mb_ucx_read_config(ucx, &config);
+    if (result == UCS_OK) {
         result = ucp_init(&params, config, &ucx->context);
-    ucp_config_release(config);
+        ucp_config_release(config);
+    }
     if (result != UCS_OK)
         return mb_fail(MB_ERR_UNAVAILABLE, "ucx: cannot start with transports '%s' on '%s': %s",
                        setup->argument[0] != '\0' ? setup->argument : "default",
-                       devices[0] != '\0' ? devices : "any device", ucs_status_string(result));
+                       ucx->devices[0] != '\0' ? ucx->devices : "any device",
+                       ucs_status_string(result));
     return MB_OK;
 }
 

@@ -21,9 +21,15 @@ struct mb_request {
 struct mb_ucx {
     ucp_context_h context;
     ucp_worker_h worker;
+    ucp_worker_h other_worker; /* a case's own, or NULL: see raw.h */
     ucp_ep_h *peers;
     int rank;
     int ranks;
+
+    /* What overrules the site's settings. An empty list does not. */
+    char transports[256];
+    char devices[512];
+    bool shares_memory;
 };
 
 /* Report the error of a UCP call, and give the status that it stands for. */
@@ -36,6 +42,11 @@ mb_status mb_ucx_allowed_devices(const struct mb_setup *setup, char *devices, si
 /* Set attr's notes to the lanes to a peer, and its device to their network devices, with commas
  * between. That is "" if any lane is shared memory. */
 void mb_ucx_describe_lanes(ucp_ep_h peer, struct mb_attr *attr);
+
+/* The site's settings, as this endpoint overrules them. The caller releases them. */
+ucs_status_t mb_ucx_read_config(const struct mb_ucx *ucx, ucp_config_t **config);
+
+const void *mb_ucx_extension(void *self, const char *name);
 
 mb_status mb_ucx_open(const struct mb_setup *setup, struct mb_attr *attr, void **self);
 void mb_ucx_close(void *self);
