@@ -12,7 +12,7 @@ void mb_backoff_give_way(bool crowded, unsigned *polls);
 
 /* An x86 left alone runs many polls ahead, and must undo them all when a message comes. A pause
  * prevents that best on AMD's, but takes up to 140 cycles on Intel's. */
-static inline void mb_backoff(bool crowded, unsigned *polls)
+static inline void mb_backoff_pause(void)
 {
 #ifdef __x86_64__
     if (__builtin_cpu_is("amd"))
@@ -20,6 +20,11 @@ static inline void mb_backoff(bool crowded, unsigned *polls)
     else
         __builtin_ia32_lfence();
 #endif
+}
+
+static inline void mb_backoff(bool crowded, unsigned *polls)
+{
+    mb_backoff_pause();
     if (MB_UNLIKELY(++*polls >= (crowded ? MB_SPIN_CROWDED : MB_SPIN_ALONE)))
         mb_backoff_give_way(crowded, polls);
 }

@@ -190,7 +190,16 @@ void mb_build_copy(struct mb_builder *b, struct mb_place out, struct mb_place in
         last->run = last->len;
         return;
     }
-    append(b, (struct mb_schedule_step){MB_STEP_COPY, -1, len, out, in, .run = len});
+    struct mb_schedule_step copy = {MB_STEP_COPY, -1, len, out, in, .run = len};
+    /* A short receive gains nothing by being posted first, and is cheapest next to its wait. */
+    last = last_step(b, MB_STEP_RECV);
+    if (last != NULL && last->len <= b->limits.long_block) {
+        struct mb_schedule_step receive = *last;
+        *last = copy;
+        append(b, receive);
+    } else {
+        append(b, copy);
+    }
 }
 
 void mb_build_spread(struct mb_builder *b, struct mb_place out, size_t run, ptrdiff_t stride,

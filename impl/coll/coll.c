@@ -25,7 +25,7 @@ static bool may_run_directly(const mb_group *group)
     return group->queued == 0 || group->engine == &mb_native_engine;
 }
 
-mb_status mb_coll_run(mb_group *group, const struct mb_coll_desc *desc)
+static MB_NOINLINE mb_status take_and_run(mb_group *group, const struct mb_coll_desc *desc)
 {
     mb_coll *coll = NULL;
     mb_status status = mb_coll_take(group, desc, &coll);
@@ -40,6 +40,14 @@ mb_status mb_coll_run(mb_group *group, const struct mb_coll_desc *desc)
     status = group->run(coll);
     mb_coll_give_back(coll);
     return status;
+}
+
+mb_status mb_coll_run(mb_group *group, const struct mb_coll_desc *desc)
+{
+    bool plain = group != NULL && desc != NULL && desc->size >= sizeof *desc &&
+                 !group->progress->shared && group->run != NULL && may_run_directly(group);
+    mb_status status = MB_LIKELY(plain) ? mb_coll_run_spare(group, desc) : MB_NO_MATCH;
+    return MB_LIKELY(status != MB_NO_MATCH) ? status : take_and_run(group, desc);
 }
 
 mb_status mb_coll_create(mb_group *group, const struct mb_coll_desc *desc, mb_coll **coll)

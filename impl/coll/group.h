@@ -95,6 +95,7 @@ struct mb_coll {
     _Atomic enum mb_coll_state state;
     mb_status result;
     struct mb_coll_desc desc; /* its lists are not valid */
+    size_t *lists;            /* room for a copy of each, if its kind has any */
     struct mb_schedule schedule;
     char *areas[MB_AREA_COUNT];
     mb_kernel_fn *kernel;
@@ -130,6 +131,10 @@ void mb_coll_end_unordered(mb_coll *coll);
 
 /* Take a collective that is built for desc and has its buffers, from the group's pool. */
 mb_status mb_coll_take(mb_group *group, const struct mb_coll_desc *desc, mb_coll **coll);
+
+/* Run desc to its end on one of the latest spares, which stays in the pool, so only one thread may
+ * be using that. MB_NO_MATCH if none suits. */
+mb_status mb_coll_run_spare(mb_group *group, const struct mb_coll_desc *desc);
 
 /* Return one that is not running. A closed group goes with its last collective. */
 void mb_coll_give_back(mb_coll *coll);

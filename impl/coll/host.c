@@ -4,9 +4,8 @@
  * After a failure the chain still runs to its end, so that no transfer is left posted, but it
  * computes nothing and sends empty messages. Those fail the ranks that depend on this one. */
 #include "impl/coll/group.h"
-#include "impl/util/compiler.h"
+#include "impl/util/copy.h"
 #include <stdio.h>
-#include <string.h>
 
 enum manner {
     BLOCKING = 1 << 0,
@@ -104,6 +103,28 @@ static MB_INLINE bool post(mb_coll *coll, const struct mb_schedule_step *step)
     return true;
 }
 
+/* Whether a receive is the only one that the next task waits for, so that the reference stack can
+ * carry it out with no request. A wait follows every receive sooner or later. */
+static MB_INLINE bool is_awaited_alone(const mb_coll *coll, const struct mb_schedule_step *step)
+{
+    const mb_ep *ep = coll->group->ep;
+    return step[1].kind == MB_STEP_WAIT && step[1].recvs > coll->recvs.started &&
+           coll->recvs.finished == coll->recvs.started && ep->ops.recv_wait != NULL &&
+           ep->attr.family == MB_FAMILY_REFERENCE && mb_ep_may_block(ep);
+}
+
+static MB_INLINE void receive_now(mb_coll *coll, const struct mb_schedule_step *step)
+{
+    const mb_group *group = coll->group;
+    struct mb_key key = mb_key_of(group->context, group->ranks[step->peer], coll->tag);
+    struct mb_envelope envelope;
+    mb_status status = group->ep->ops.recv_wait(group->ep->self, key, mb_coll_at(coll, step->out),
+                                                step->len, &envelope);
+    if (MB_UNLIKELY(status != MB_OK || envelope.length != step->len))
+        note_bad_receive(coll, step, status, &envelope);
+    coll->recvs.finished = ++coll->recvs.started;
+}
+
 static MB_INLINE void calc(const mb_coll *coll, const struct mb_schedule_step *step)
 {
     const struct mb_reduction *reduction = &coll->desc.reduction;
@@ -121,12 +142,16 @@ static void copy(const mb_coll *coll, const struct mb_schedule_step *step)
     const char *in = mb_coll_at(coll, step->in);
     ptrdiff_t offset = 0;
     for (size_t done = 0; done < step->len; done += step->run, offset += step->stride)
-        memcpy(out + offset, in + done, mb_min(step->run, step->len - done));
+        mb_copy(out + offset, in + done, mb_min(step->run, step->len - done));
 }
 
 /* False if the task is not ready. */
 static MB_INLINE bool perform(mb_coll *coll, const struct mb_schedule_step *step, unsigned manner)
 {
+    if (manner == BLOCKING && step->kind == MB_STEP_RECV && is_awaited_alone(coll, step)) {
+        receive_now(coll, step);
+        return true;
+    }
     if (step->kind < MB_STEP_WAIT)
         return post(coll, step);
     if (step->kind == MB_STEP_WAIT)

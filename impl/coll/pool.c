@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_SPARE = 8, MAX_KEPT_SCRATCH = 8 << 20 };
+enum { MAX_SPARE = 8, RECENT_SPARES = 3, MAX_KEPT_SCRATCH = 8 << 20 };
 
 static MB_INLINE bool alike(const struct mb_coll_desc *a, const struct mb_coll_desc *b)
 {
@@ -20,6 +20,40 @@ static MB_INLINE bool alike(const struct mb_coll_desc *a, const struct mb_coll_d
         return x->type == y->type;
     return x->function == y->function && x->context == y->context &&
            x->element_size == y->element_size && x->commutative == y->commutative;
+}
+
+static const void *list_of(const struct mb_coll_desc *desc, enum mb_coll_list list)
+{
+    const void *const lists[] = {desc->send_bytes, desc->send_offsets, desc->recv_bytes,
+                                 desc->recv_offsets};
+    return lists[list];
+}
+
+static MB_NOINLINE bool lists_alike(const mb_coll *coll, const struct mb_coll_desc *desc)
+{
+    size_t size = (size_t)coll->group->shape.size;
+    for (enum mb_coll_list list = 0; list < MB_LIST_COUNT; list++) {
+        const void *given = list_of(desc, list);
+        if (coll->schedule.reads[list] &&
+            (given == NULL ||
+             memcmp(coll->lists + list * size, given, size * sizeof *coll->lists) != 0))
+            return false;
+    }
+    return true;
+}
+
+/* False with no memory. */
+static bool keep_lists(mb_coll *coll, const struct mb_coll_desc *desc)
+{
+    size_t size = (size_t)coll->group->shape.size;
+    if (coll->lists == NULL &&
+        (coll->lists = reallocarray(NULL, MB_LIST_COUNT * size, sizeof *coll->lists)) == NULL)
+        return false;
+    for (enum mb_coll_list list = 0; list < MB_LIST_COUNT; list++) {
+        if (coll->schedule.reads[list])
+            memcpy(coll->lists + list * size, list_of(desc, list), size * sizeof *coll->lists);
+    }
+    return true;
 }
 
 static MB_NOINLINE mb_coll *make_or_recycle(mb_group *group)
@@ -37,12 +71,18 @@ static MB_NOINLINE mb_coll *make_or_recycle(mb_group *group)
     return coll;
 }
 
+static MB_INLINE bool suits(const mb_coll *coll, const struct mb_coll_desc *desc)
+{
+    return coll->reusable && alike(&coll->desc, desc) &&
+           (!mb_kind_has_lists(desc->kind) || lists_alike(coll, desc));
+}
+
 /* A spare that suits desc; or else one that is not reusable, to be built. */
 static MB_INLINE mb_coll *find(mb_group *group, const struct mb_coll_desc *desc)
 {
     MB_LIST_EACH (node, &group->spares) {
         mb_coll *coll = MB_CONTAINER(node, mb_coll, in_group);
-        if (coll->reusable ? alike(&coll->desc, desc) : mb_kind_has_lists(desc->kind)) {
+        if (suits(coll, desc)) {
             mb_list_remove(node);
             group->spare--;
             return coll;
@@ -89,7 +129,7 @@ static MB_NOINLINE mb_status build(mb_coll *coll, const struct mb_coll_desc *des
                        mb_coll_kind_name(desc->kind), coll->schedule.scratch);
     coll->desc = *desc;
     coll->desc.size = sizeof coll->desc; /* a newer program gives more than is kept */
-    coll->reusable = !mb_kind_has_lists(desc->kind);
+    coll->reusable = !mb_kind_has_lists(desc->kind) || keep_lists(coll, desc);
     return MB_OK;
 }
 
@@ -147,6 +187,22 @@ mb_status mb_coll_take(mb_group *group, const struct mb_coll_desc *desc, mb_coll
     return MB_OK;
 }
 
+mb_status mb_coll_run_spare(mb_group *group, const struct mb_coll_desc *desc)
+{
+    struct mb_list *node = group->spares.next;
+    for (int i = 0; i < RECENT_SPARES && node != &group->spares; i++, node = node->next) {
+        mb_coll *coll = MB_CONTAINER(node, mb_coll, in_group);
+        if (!suits(coll, desc))
+            continue;
+        mb_status status = bind(coll, desc);
+        if (MB_UNLIKELY(status != MB_OK))
+            return status;
+        mb_coll_take_turn(coll);
+        return group->run(coll);
+    }
+    return MB_NO_MATCH;
+}
+
 void mb_coll_give_back(mb_coll *coll)
 {
     mb_group *group = coll->group;
@@ -176,5 +232,6 @@ void mb_coll_destroy(mb_coll *coll)
     mb_schedule_fini(&coll->schedule);
     free(coll->areas[MB_AREA_SCRATCH]);
     free(coll->iov);
+    free(coll->lists);
     free(coll);
 }

@@ -3,14 +3,15 @@
 #include "impl/util/compiler.h"
 #include <matchbench/transport.h>
 
+static const size_t sizes[MB_TYPE_COUNT] = {1, 1, 2, 2, 4, 4, 8, 8, sizeof(float), sizeof(double)};
+
 size_t mb_type_size(enum mb_type type)
 {
-    static const size_t sizes[] = {1, 1, 2, 2, 4, 4, 8, 8, sizeof(float), sizeof(double)};
     return (size_t)type < MB_COUNT(sizes) ? sizes[type] : 0;
 }
 
-mb_status mb_reduction_resolve(const struct mb_reduction *reduction, size_t *element,
-                               mb_kernel_fn **kernel)
+static MB_INLINE mb_status resolve(const struct mb_reduction *reduction, size_t *element,
+                                   mb_kernel_fn **kernel)
 {
     if (reduction->op == MB_OP_USER) {
         if (reduction->function == NULL || reduction->element_size == 0)
@@ -19,17 +20,23 @@ mb_status mb_reduction_resolve(const struct mb_reduction *reduction, size_t *ele
         *kernel = NULL;
         return MB_OK;
     }
-    if (mb_op_name(reduction->op) == NULL)
+    if ((unsigned)reduction->op > MB_OP_USER)
         return mb_fail(MB_ERR_ARG, "there is no operator %d", (int)reduction->op);
-    if (mb_type_name(reduction->type) == NULL)
+    if ((unsigned)reduction->type >= MB_TYPE_COUNT)
         return mb_fail(MB_ERR_ARG, "there is no type %d", (int)reduction->type);
     mb_kernel_fn *found = mb_kernel_set(0)->kernels[reduction->type][reduction->op];
     if (found == NULL)
         return mb_fail(MB_ERR_ARG, "the operator %s takes integers, not %s",
                        mb_op_name(reduction->op), mb_type_name(reduction->type));
-    *element = mb_type_size(reduction->type);
+    *element = sizes[reduction->type];
     *kernel = found;
     return MB_OK;
+}
+
+mb_status mb_reduction_resolve(const struct mb_reduction *reduction, size_t *element,
+                               mb_kernel_fn **kernel)
+{
+    return resolve(reduction, element, kernel);
 }
 
 mb_status mb_reduce_local(const struct mb_reduction *reduction, const void *in, void *inout,
@@ -39,10 +46,11 @@ mb_status mb_reduce_local(const struct mb_reduction *reduction, const void *in, 
         return mb_fail(MB_ERR_ARG, "a local reduction needs an operator and two buffers");
     size_t element = 1;
     mb_kernel_fn *kernel = NULL;
-    mb_status status = mb_reduction_resolve(reduction, &element, &kernel);
+    mb_status status = resolve(reduction, &element, &kernel);
     if (status != MB_OK)
         return status;
-    if (bytes % element != 0) // NOLINT(clang-analyzer-core.DivideZero): every type has a size
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): every type has a size
+    if (bytes != element && bytes % element != 0)
         return mb_fail(MB_ERR_ARG, "%zu bytes are not a whole number of %zu-byte elements", bytes,
                        element);
     if (kernel != NULL)

@@ -78,7 +78,7 @@ static mb_status take_lists(const struct mb_builder *b, const struct call *call,
             return mb_fail(MB_ERR_ARG, "%s: the offset %td is too far", call->name, offsets[rank]);
     }
     blocks->lengths = lengths;
-    blocks->offsets = offsets;
+    blocks->offsets = packed ? NULL : offsets;
     return MB_OK;
 }
 
@@ -191,6 +191,10 @@ mb_status mb_schedule_build(const struct mb_shape *shape, const struct mb_limits
     if (status != MB_OK)
         return status;
     *schedule = (struct mb_schedule){.steps = schedule->steps, .room = schedule->room};
+    schedule->reads[MB_RECV_BYTES] = call.recv.lengths != NULL;
+    schedule->reads[MB_RECV_OFFSETS] = call.recv.offsets != NULL;
+    schedule->reads[MB_SEND_BYTES] = schedule->reads[MB_SEND_OFFSETS] =
+        call.send.lengths != NULL && call.send.base.area == MB_AREA_SEND;
     plan(&b, &call);
     return b.failed ? mb_fail(MB_ERR_NOMEM, "%s: no memory for the schedule", call.name) : MB_OK;
 }

@@ -50,15 +50,19 @@ struct mb_schedule_step {
     };
 };
 
+/* A descriptor's lists, whose entries are all of one size. */
+enum mb_coll_list { MB_SEND_BYTES, MB_SEND_OFFSETS, MB_RECV_BYTES, MB_RECV_OFFSETS, MB_LIST_COUNT };
+
 struct mb_schedule {
     struct mb_schedule_step
         *steps; /* the last is a wait for everything, unless nothing is unfinished */
     size_t count;
     size_t room;
-    size_t scratch;           /* bytes of the scratch area */
-    size_t runs;              /* iovec entries of all the gathers */
-    size_t peak;              /* the most sends and receives that are unfinished at once */
-    bool uses[MB_AREA_COUNT]; /* whether any task names the area */
+    size_t scratch;            /* bytes of the scratch area */
+    size_t runs;               /* iovec entries of all the gathers */
+    size_t peak;               /* the most sends and receives that are unfinished at once */
+    bool uses[MB_AREA_COUNT];  /* whether any task names the area */
+    bool reads[MB_LIST_COUNT]; /* whether it was built from the list */
 };
 
 /* What bounds a schedule. They are alike on all the members. */

@@ -54,3 +54,16 @@ mb_status mb_check_list(const mb_ep *ep, const struct iovec *iov, size_t count)
         return mb_fail(MB_ERR_ARG, "an iovec list has a NULL address or an impossible length");
     return total <= ep->attr.max_message ? MB_OK : mb_refuse_buffer(ep, iov, total);
 }
+
+mb_status mb_check_vector(const mb_ep *ep, const struct mb_vector *vector)
+{
+    size_t total = 0;
+    ptrdiff_t span = 0;
+    if (vector == NULL)
+        return mb_refuse_null();
+    if (__builtin_mul_overflow(vector->block, vector->count, &total) ||
+        __builtin_mul_overflow(vector->stride, vector->count, &span))
+        return mb_fail(MB_ERR_ARG, "a vector has an impossible length");
+    return mb_buffer_fits(ep, vector->base, total) ? MB_OK
+                                                   : mb_refuse_buffer(ep, vector->base, total);
+}

@@ -34,5 +34,6 @@ mb_status mb_refuse_buffer(const mb_ep *ep, const void *buf, size_t len);
 mb_status mb_refuse_null(void);
 
 mb_status mb_check_list(const mb_ep *ep, const struct iovec *iov, size_t count);
+mb_status mb_check_vector(const mb_ep *ep, const struct mb_vector *vector);
 
 #endif

@@ -45,6 +45,12 @@ static inline unsigned mb_ep_set_progress_hook(mb_ep *ep)
     return ep->progress_hook.run(ep->progress_hook.context);
 }
 
+/* A matcher's own blocking calls neither give the processor away nor run the progress hook. */
+static inline bool mb_ep_may_block(const mb_ep *ep)
+{
+    return !ep->setup.crowded && atomic_load_explicit(&ep->hook_users, memory_order_relaxed) == 0;
+}
+
 /* One turn of a waiting loop: make progress, or else relax. */
 void mb_ep_idle(mb_ep *ep, unsigned *polls);
 

@@ -21,6 +21,12 @@ static mb_status no_iovec(void *self, struct mb_key key, const struct iovec *iov
     return lacks("this call with an iovec");
 }
 
+static mb_status no_vector(void *self, struct mb_key key, const struct mb_vector *vector,
+                           mb_request **req)
+{
+    return lacks("vectors");
+}
+
 static mb_status no_cancel(void *self, mb_request *req)
 {
     return lacks("cancel");
@@ -108,6 +114,11 @@ static bool no_remote_is_direct(void *self, const mb_remote *remote)
     return false;
 }
 
+static void *no_remote_address(void *self, mb_remote *remote)
+{
+    return NULL;
+}
+
 static mb_status no_access_runs(void *self, mb_remote *remote, bool put, const struct mb_run *runs,
                                 size_t count, mb_counter *counter)
 {
@@ -166,6 +177,9 @@ mb_status mb_matcher_ops_adopt(const char *name, const struct mb_matcher_ops *th
     FILL(remote_is_direct, no_remote_is_direct);
     FILL(access_runs, no_access_runs);
     FILL(atomic, no_atomic);
+    FILL(remote_address, no_remote_address);
+    FILL(send_vector, no_vector);
+    FILL(recv_vector, no_vector);
     return MB_OK;
 }
 

@@ -53,6 +53,24 @@ mb_status mb_recvv(mb_ep *ep, struct mb_key from, const struct iovec *iov, size_
     return status == MB_OK ? ep->ops.recvv(ep->self, from, iov, count, req) : status;
 }
 
+mb_status mb_send_vector(mb_ep *ep, struct mb_key to, const struct mb_vector *vector,
+                         mb_request **req)
+{
+    if (!mb_send_fits(ep, to) || req == NULL)
+        return mb_refuse_send(ep, to, NULL, 0);
+    mb_status status = mb_check_vector(ep, vector);
+    return status == MB_OK ? ep->ops.send_vector(ep->self, to, vector, req) : status;
+}
+
+mb_status mb_recv_vector(mb_ep *ep, struct mb_key from, const struct mb_vector *vector,
+                         mb_request **req)
+{
+    if (!mb_receive_fits(ep, from) || req == NULL)
+        return mb_refuse_receive(ep, from, NULL, 0);
+    mb_status status = mb_check_vector(ep, vector);
+    return status == MB_OK ? ep->ops.recv_vector(ep->self, from, vector, req) : status;
+}
+
 static MB_NOINLINE mb_status ride_and_probe(mb_ep *ep, struct mb_key from,
                                             struct mb_envelope *envelope)
 {

@@ -81,6 +81,11 @@ int mb_remote_is_direct(mb_ep *ep, const mb_remote *remote)
     return remote != NULL && ep->ops.remote_is_direct(ep->self, remote);
 }
 
+void *mb_remote_address(mb_ep *ep, mb_remote *remote)
+{
+    return remote != NULL ? ep->ops.remote_address(ep->self, remote) : NULL;
+}
+
 mb_status mb_put(mb_ep *ep, mb_remote *remote, size_t offset, const void *buf, size_t len,
                  mb_counter *counter)
 {

@@ -2,12 +2,6 @@
 #include "impl/base/backoff.h"
 #include "impl/endpoint/check.h"
 
-/* A matcher's own blocking calls neither give the processor away nor run the progress hook. */
-static inline bool may_block(const mb_ep *ep)
-{
-    return !ep->setup.crowded && atomic_load_explicit(&ep->hook_users, memory_order_relaxed) == 0;
-}
-
 void mb_relax(const mb_ep *ep, unsigned *polls)
 {
     mb_backoff(ep->setup.crowded || (ep->setup.flags & MB_OPEN_THREADS), polls);
@@ -58,7 +52,7 @@ mb_status mb_wait(mb_ep *ep, mb_request *req, struct mb_envelope *envelope)
 {
     if (MB_UNLIKELY(req == NULL))
         return mb_refuse_null();
-    if (MB_LIKELY(ep->ops.wait != NULL && may_block(ep)))
+    if (MB_LIKELY(ep->ops.wait != NULL && mb_ep_may_block(ep)))
         return ep->ops.wait(ep->self, req, envelope);
     return wait_by_testing(ep, req, envelope);
 }
@@ -68,7 +62,7 @@ mb_status mb_wait_all(mb_ep *ep, mb_request *const *reqs, size_t count,
 {
     if (reqs == NULL && count > 0)
         return mb_refuse_null();
-    if (ep->ops.wait_all != NULL && may_block(ep))
+    if (ep->ops.wait_all != NULL && mb_ep_may_block(ep))
         return ep->ops.wait_all(ep->self, reqs, count, envelopes);
     mb_status first = MB_OK;
     for (size_t i = 0; i < count; i++) {
@@ -94,7 +88,7 @@ mb_status mb_send_wait(mb_ep *ep, struct mb_key to, const void *buf, size_t len)
 {
     if (MB_UNLIKELY(!mb_send_fits(ep, to) || !mb_buffer_fits(ep, buf, len)))
         return mb_refuse_send(ep, to, buf, len);
-    if (MB_LIKELY(ep->ops.send_wait != NULL && may_block(ep)))
+    if (MB_LIKELY(ep->ops.send_wait != NULL && mb_ep_may_block(ep)))
         return ep->ops.send_wait(ep->self, to, buf, len);
     return send_then_wait(ep, to, buf, len);
 }
@@ -119,7 +113,7 @@ mb_status mb_recv_wait(mb_ep *ep, struct mb_key from, void *buf, size_t len,
 {
     if (MB_UNLIKELY(!mb_receive_fits(ep, from) || !mb_buffer_fits(ep, buf, len)))
         return mb_refuse_receive(ep, from, buf, len);
-    if (MB_LIKELY(ep->ops.recv_wait != NULL && may_block(ep)))
+    if (MB_LIKELY(ep->ops.recv_wait != NULL && mb_ep_may_block(ep)))
         return ep->ops.recv_wait(ep->self, from, buf, len, envelope);
     return receive_then_wait(ep, from, buf, len, envelope);
 }

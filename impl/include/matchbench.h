@@ -196,6 +196,21 @@ MB_API mb_status mb_recv(mb_ep *ep, struct mb_key from, void *buf, size_t len, m
 MB_API mb_status mb_recvv(mb_ep *ep, struct mb_key from, const struct iovec *iov, size_t count,
                           mb_request **req);
 
+/* count blocks of one length, which start stride bytes apart. */
+struct mb_vector {
+    void *base;
+    size_t block;
+    ptrdiff_t stride;
+    size_t count;
+};
+
+/* As mb_sendv() and mb_recvv(), with no list to build and no limit on the blocks. *vector must stay
+ * as it is until the request completes. These two are the reference stack's alone. */
+MB_API mb_status mb_send_vector(mb_ep *ep, struct mb_key to, const struct mb_vector *vector,
+                                mb_request **req);
+MB_API mb_status mb_recv_vector(mb_ep *ep, struct mb_key from, const struct mb_vector *vector,
+                                mb_request **req);
+
 /* Send or receive, and return when it is over, with a result as from mb_wait(). */
 MB_API mb_status mb_send_wait(mb_ep *ep, struct mb_key to, const void *buf, size_t len);
 MB_API mb_status mb_recv_wait(mb_ep *ep, struct mb_key from, void *buf, size_t len,

@@ -25,6 +25,10 @@ static unsigned progress(void *self)
       (self, from, buf, len, req))                                                                 \
     X(recvv, (void *self, struct mb_key key, const struct iovec *iov, size_t n, mb_request **req), \
       (self, key, iov, n, req))                                                                    \
+    X(send_vector, (void *self, struct mb_key to, const struct mb_vector *at, mb_request **req),   \
+      (self, to, at, req))                                                                         \
+    X(recv_vector, (void *self, struct mb_key from, const struct mb_vector *at, mb_request **req), \
+      (self, from, at, req))                                                                       \
     X(test, (void *self, mb_request *req, struct mb_envelope *seen), (self, req, seen))            \
     X(inspect, (void *self, mb_request *req, struct mb_envelope *seen), (self, req, seen))         \
     X(cancel, (void *self, mb_request *req), (self, req))                                          \
@@ -101,6 +105,14 @@ static void locked_remote_close(void *self, mb_remote *remote)
     pthread_mutex_unlock(lock_of(self));
 }
 
+static void *locked_remote_address(void *self, mb_remote *remote)
+{
+    pthread_mutex_lock(lock_of(self));
+    void *address = mb_stack_remote_address(self, remote);
+    pthread_mutex_unlock(lock_of(self));
+    return address;
+}
+
 static void locked_batch(void *self, bool begin)
 {
     pthread_mutex_lock(lock_of(self));
@@ -121,6 +133,7 @@ const struct mb_matcher_ops mb_proto_ops = {.size = sizeof mb_proto_ops,
                                             .window_close = mb_stack_window_close,
                                             .remote_close = mb_stack_remote_close,
                                             .remote_is_direct = mb_stack_remote_is_direct,
+                                            .remote_address = mb_stack_remote_address,
                                             .batch = mb_stack_batch,
                                             EACH_LOCKABLE(PLAIN_ENTRY)};
 
@@ -130,5 +143,6 @@ const struct mb_matcher_ops mb_proto_locked_ops = {.size = sizeof mb_proto_locke
                                                    .window_close = locked_window_close,
                                                    .remote_close = locked_remote_close,
                                                    .remote_is_direct = mb_stack_remote_is_direct,
+                                                   .remote_address = locked_remote_address,
                                                    .batch = locked_batch,
                                                    EACH_LOCKABLE(LOCKED_ENTRY)};

@@ -60,7 +60,7 @@ bool mb_peer_send(struct mb_stack *stack, struct mb_peer *peer, struct mb_header
 static MB_NOINLINE bool send_packed(struct mb_stack *stack, mb_request *req,
                                     struct mb_header header, struct iovec prefix, size_t *len)
 {
-    char packed[MB_PACK_BYTES];
+    _Alignas(MB_CACHE_LINE) char packed[MB_PACK_BYTES];
     struct mb_cursor cursor = req->cursor;
     *len = mb_min(*len, sizeof packed - prefix.iov_len);
     mb_iov_gather(&prefix, 1, packed);
@@ -78,7 +78,10 @@ bool mb_peer_send_next(struct mb_stack *stack, mb_request *req, struct mb_header
     size_t count = 0;
     size_t wanted =
         mb_min(req->slow.end - req->slow.offset, peer->link->attr.max_packet - prefix_len);
-    size_t len = mb_cursor_peek(req->cursor, wanted, iov + first, MB_COUNT(iov) - first, &count);
+    bool fine =
+        req->cursor.vector != NULL && req->cursor.vector->block < MB_PACK_BYTES / MB_COUNT(iov);
+    size_t len =
+        fine ? 0 : mb_cursor_peek(req->cursor, wanted, iov + first, MB_COUNT(iov) - first, &count);
     bool sent = false;
     if (len < wanted && len < MB_PACK_BYTES - prefix_len) {
         len = wanted;

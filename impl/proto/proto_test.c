@@ -35,6 +35,73 @@ START_TEST(unmatched_synchronous_send_is_recalled)
 }
 END_TEST
 
+START_TEST(long_send_in_packets_waits_for_its_match_and_can_be_cancelled_midway)
+{
+    static char buf[SCRIPTED_EAGER + 1];
+    struct mb_peer *other = &peer.stack->peers[1];
+    struct mb_wire_start start;
+    mb_request *req = NULL;
+    other->link->attr.races_packets = true;
+    other->races = calloc(MB_RACES, sizeof *other->races);
+    other->races[0].packets = true;
+    peer.tokens = 1;
+    ck_assert_int_eq(mb_stack_send(peer.stack, key, buf, sizeof buf, &req), MB_PENDING);
+    ck_assert_uint_eq(peer.header.kind, MB_PACKET_FIRST);
+    memcpy(&start, peer.payload, sizeof start);
+    mb_stack_cancel(peer.stack, req);
+    peer.tokens = SIZE_MAX;
+    for (int i = 0; i < 2; i++)
+        ck_assert_int_eq(mb_stack_test(peer.stack, req, NULL), MB_PENDING);
+    ck_assert(peer.header.kind == MB_PACKET_RECALL && peer.header.word == start.send);
+    scripted_arrival((struct mb_header){start.send, MB_ENDED_RECALLED, MB_PACKET_DONE}, NULL, 0);
+    ck_assert_int_eq(mb_stack_test(peer.stack, req, NULL), MB_ERR_CANCELLED);
+    ck_assert_uint_eq(other->races[0].in_flight, 0);
+}
+END_TEST
+
+static uint64_t pretended_ns;
+
+static uint64_t pretended_clock(void)
+{
+    return pretended_ns;
+}
+
+/* The percentage of 100,000 messages that go in packets. One in a hundred windows is held up. */
+static size_t percent_in_packets(struct mb_race *race, size_t window, uint64_t packets_ns,
+                                 uint64_t read_ns)
+{
+    enum { MESSAGES = 100000 };
+    size_t in_packets = 0;
+    for (size_t round = 0; round < MESSAGES / window; round++) {
+        uint64_t ns = round % 100 == 0 ? 1000000 : 0;
+        for (size_t i = 0; i < window; i++) {
+            bool packets = mb_race_begin(race, MB_RACE_SHORTEST, pretended_clock);
+            in_packets += packets;
+            ns += packets ? packets_ns : read_ns;
+        }
+        pretended_ns += ns;
+        for (size_t i = 0; i < window; i++)
+            mb_race_end(race, MB_RACE_SHORTEST, pretended_clock);
+    }
+    return in_packets * 100 / MESSAGES;
+}
+
+START_TEST(race_follows_the_quicker_way_and_bounds_unmatched_bytes)
+{
+    for (size_t window = 1; window <= 64; window *= 8) {
+        struct mb_race race = {0};
+        ck_assert_uint_ge(percent_in_packets(&race, window, 1500, 2000), 98);
+        ck_assert_uint_le(percent_in_packets(&race, window, 4000, 2000), 20);
+        ck_assert_uint_le(percent_in_packets(&race, window, 4000, 2000), 1);
+    }
+    struct mb_race flood = {.packets = true};
+    size_t held = 0;
+    for (int i = 0; i < 1000; i++)
+        held += mb_race_begin(&flood, MB_RACE_LONGEST, pretended_clock) ? MB_RACE_LONGEST : 0;
+    ck_assert_uint_eq(held, 2 << 20);
+}
+END_TEST
+
 START_TEST(refused_read_resumes_in_packets_at_its_offset)
 {
     enum { READ = 9000, REST = 500 };
@@ -187,7 +254,10 @@ END_TEST
 
 MB_UNIT_MAIN("proto", scripted_start, scripted_stop,
              sends_with_no_token_wait_in_order_and_can_be_cancelled,
-             unmatched_synchronous_send_is_recalled, refused_read_resumes_in_packets_at_its_offset,
+             unmatched_synchronous_send_is_recalled,
+             long_send_in_packets_waits_for_its_match_and_can_be_cancelled_midway,
+             race_follows_the_quicker_way_and_bounds_unmatched_bytes,
+             refused_read_resumes_in_packets_at_its_offset,
              corrupt_packet_loses_the_peer_and_allocates_nothing,
              flood_is_paused_at_the_limit_and_resumed,
              accesses_pass_paused_sends_and_split_no_message, paused_send_fails_with_its_peer,

@@ -112,8 +112,14 @@ mb_status mb_stack_recvv(void *self, struct mb_key from, const struct iovec *iov
     return post(self, from, mb_cursor_of_list(iov, count), mb_iov_length(iov, count), req);
 }
 
-mb_status mb_stack_recv_wait(void *self, struct mb_key from, void *buf, size_t len,
-                             struct mb_envelope *envelope)
+mb_status mb_stack_recv_vector(void *self, struct mb_key from, const struct mb_vector *vector,
+                               mb_request **req)
+{
+    return post(self, from, mb_cursor_of_vector(vector), vector->block * vector->count, req);
+}
+
+static MB_NOINLINE mb_status post_and_wait(void *self, struct mb_key from, void *buf, size_t len,
+                                           struct mb_envelope *envelope)
 {
     mb_request *req = NULL;
     mb_status status = post(self, from, mb_cursor_of_buffer(buf, len), len, &req);
@@ -122,6 +128,28 @@ mb_status mb_stack_recv_wait(void *self, struct mb_key from, void *buf, size_t l
     if (envelope != NULL)
         envelope->error = status;
     return status;
+}
+
+/* With both queues empty, the source's next packet can match this receive alone. So the link may
+ * copy it straight to the buffer, with no request. */
+mb_status mb_stack_recv_wait(void *self, struct mb_key from, void *buf, size_t len,
+                             struct mb_envelope *envelope)
+{
+    struct mb_stack *stack = self;
+    if (from.rank == MB_ANY_SOURCE || from.tag == MB_ANY_TAG || stack->attention ||
+        !mb_list_empty(&stack->posted.order) || !mb_list_empty(&stack->unexpected.order))
+        return post_and_wait(stack, from, buf, len, envelope);
+    const struct mb_peer *peer = &stack->peers[from.rank];
+    const struct mb_link *link = peer->link;
+    struct mb_header wanted = {from.tag, from.context, MB_PACKET_EAGER};
+    size_t got = link->ops.take != NULL && peer->in_touch && len <= link->attr.max_packet
+                     ? link->ops.take(link->self, from.rank, wanted, buf, len)
+                     : MB_NOT_TAKEN;
+    if (got == MB_NOT_TAKEN)
+        return post_and_wait(stack, from, buf, len, envelope);
+    if (envelope != NULL)
+        *envelope = (struct mb_envelope){from.tag, got, got, from.rank, MB_OK};
+    return MB_OK;
 }
 
 static MB_INLINE mb_status look(struct mb_stack *stack, struct mb_key from,

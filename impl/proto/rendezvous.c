@@ -56,6 +56,8 @@ bool mb_rendezvous_announce(struct mb_stack *stack, mb_request *req)
     struct mb_header header = {req->posted.key.tag, req->posted.key.context, MB_PACKET_READY};
     if (!mb_peer_send(stack, peer, header, &ready, exposed ? sizeof ready : sizeof ready.start))
         return false;
+    req->slow.announced = true;
+    peer->announced++;
     mb_request_move(stack, req, MB_STEP_AWAIT_RECEIVER);
     return true;
 }
@@ -222,11 +224,22 @@ static void after_reads(struct mb_stack *stack, mb_request *req)
         mb_request_move(stack, req, MB_STEP_ASKING);
 }
 
+static void foresee(const struct mb_stack *stack, const mb_request *req)
+{
+    const struct mb_peer *peer = req->slow.peer;
+    if (peer->link->ops.foresee != NULL)
+        peer->link->ops.foresee(
+            peer->link->self,
+            (req->slow.queue.next != &stack->reading ? MB_OUTLOOK_MORE_READS : 0) |
+                (peer->announced > 0 ? MB_OUTLOOK_PEER_READS : 0));
+}
+
 bool mb_rendezvous_read(struct mb_stack *stack, mb_request *req)
 {
     struct mb_peer *peer = req->slow.peer;
     struct mb_offer *offer = req->slow.offer;
     size_t turn = 0;
+    foresee(stack, req);
     while (!offer->refused && offer->next < offer->count && left_of(req) > 0) {
         struct mb_region *region = &offer->regions[offer->next];
         struct mb_region piece = *region;

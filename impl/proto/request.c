@@ -1,6 +1,7 @@
 /* The life of a request: its queues, its end, and handing it back to the caller. */
 #include "impl/base/backoff.h"
 #include "impl/proto/stack.h"
+#include "impl/util/clock.h"
 #include <string.h>
 
 mb_request *mb_request_new(struct mb_stack *stack, struct mb_peer *peer, enum mb_role role,
@@ -122,6 +123,10 @@ void mb_request_finish(struct mb_stack *stack, mb_request *req, mb_status result
     if (req->slow.pending > 0)
         return;
     mb_request_drop_offer(stack, req);
+    if (req->slow.announced)
+        req->slow.peer->announced--;
+    if (req->slow.race != NULL)
+        mb_race_end(req->slow.race, req->length, mb_clock_ns);
 
     struct mb_envelope *envelope = &req->envelope;
     envelope->error = req->slow.failure;
@@ -209,6 +214,8 @@ mb_status mb_stack_cancel(void *self, mb_request *req)
         mb_stack_flush(stack);
         return MB_OK;
     }
+    if (req->step == MB_STEP_CONTINUING)
+        req->slow.recalled = true;
     if (req->step == MB_STEP_POSTED)
         mb_posted_remove(&stack->posted, &req->posted);
     else if (req->step != MB_STEP_QUEUED)

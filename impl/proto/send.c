@@ -1,5 +1,7 @@
 /* Starting sends, and emptying a peer's ordered queue. */
 #include "impl/proto/stack.h"
+#include "impl/util/clock.h"
+#include <stdlib.h>
 
 /* A rank that only sends makes progress after this much, so that it hears of a pause. Each message
  * counts as what it would take at a receiver that holds it. */
@@ -9,7 +11,7 @@ static bool send_first(struct mb_stack *stack, mb_request *req)
 {
     const struct mb_link_attr *attr = &req->slow.peer->link->attr;
     struct mb_header header = {req->posted.key.tag, req->posted.key.context, MB_PACKET_EAGER};
-    if (req->role == MB_ROLE_SEND && req->length <= attr->max_packet &&
+    if (req->slow.handle == 0 && req->length <= attr->max_packet &&
         (req->cursor.rest_count < MB_LINK_MAX_IOV || req->length <= MB_PACK_BYTES))
         return mb_peer_send_next(stack, req, header, NULL, 0);
     struct mb_wire_start start = {req->length, req->slow.handle};
@@ -52,16 +54,22 @@ static mb_request *next_to_send(struct mb_peer *peer)
     return first_in(&peer->ordered);
 }
 
+static void await_receiver(struct mb_stack *stack, mb_request *req)
+{
+    mb_request_move(stack, req, MB_STEP_AWAIT_RECEIVER);
+    if (req->slow.recalled)
+        mb_request_note(stack, req->slow.peer, MB_STEP_RECALLING, req->slow.handle, MB_OK);
+}
+
 /* Send its next packet. False if it has to wait. */
 static bool send_head(struct mb_stack *stack, mb_request *req)
 {
-    struct mb_peer *peer = req->slow.peer;
     bool sent = false;
     if (req->step == MB_STEP_CONTINUING)
         sent = mb_peer_send_next(stack, req, (struct mb_header){.kind = MB_PACKET_MORE}, NULL, 0);
     else if (is_access(req))
         sent = mb_rma_start(stack, req);
-    else if (req->length > peer->link->attr.eager_limit)
+    else if (req->slow.by_rendezvous)
         return mb_rendezvous_announce(stack, req);
     else
         sent = send_first(stack, req);
@@ -72,7 +80,7 @@ static bool send_head(struct mb_stack *stack, mb_request *req)
     else if (req->slow.offset < req->slow.end)
         req->step = MB_STEP_CONTINUING;
     else if (req->slow.handle != 0)
-        mb_request_move(stack, req, MB_STEP_AWAIT_RECEIVER);
+        await_receiver(stack, req);
     else
         mb_request_finish(stack, req, MB_OK);
     return true;
@@ -96,12 +104,23 @@ void mb_send_submit(struct mb_stack *stack, mb_request *req)
         mb_send_ordered(stack, peer);
 }
 
+/* Whether a send above the eager limit goes by rendezvous. */
+static bool choose_way(mb_request *req)
+{
+    struct mb_peer *peer = req->slow.peer;
+    if (!peer->link->attr.races_packets || req->length > MB_RACE_LONGEST ||
+        (peer->races == NULL && (peer->races = calloc(MB_RACES, sizeof *peer->races)) == NULL))
+        return true;
+    req->slow.race = mb_race_for(peer->races, req->length);
+    return !mb_race_begin(req->slow.race, req->length, mb_clock_ns);
+}
+
 static mb_status start(struct mb_stack *stack, struct mb_key to, enum mb_role role,
                        struct mb_cursor cursor, size_t len, mb_request **out)
 {
     struct mb_peer *peer = &stack->peers[to.rank];
-    bool rendezvous = len > peer->link->attr.eager_limit;
-    stack->until_poll -= (ptrdiff_t)((rendezvous ? 0 : len) + sizeof(mb_message));
+    bool eager = len <= peer->link->attr.eager_limit;
+    stack->until_poll -= (ptrdiff_t)((eager ? len : 0) + sizeof(mb_message));
     if (stack->until_poll < 0) {
         stack->until_poll = BYTES_BETWEEN_POLLS;
         mb_stack_progress(stack);
@@ -113,7 +132,8 @@ static mb_status start(struct mb_stack *stack, struct mb_key to, enum mb_role ro
     if (req == NULL)
         return mb_fail(MB_ERR_NOMEM, "no memory for a send");
     req->posted.key = to;
-    if ((role == MB_ROLE_SSEND || rendezvous) && !mb_request_name(stack, req))
+    req->slow.by_rendezvous = !eager && choose_way(req);
+    if ((role == MB_ROLE_SSEND || !eager) && !mb_request_name(stack, req))
         mb_request_finish(stack, req, MB_ERR_NOMEM);
     else
         mb_send_submit(stack, req);
@@ -172,5 +192,12 @@ mb_status mb_stack_ssendv(void *self, struct mb_key to, const struct iovec *iov,
                           mb_request **req)
 {
     return start(self, to, MB_ROLE_SSEND, mb_cursor_of_list(iov, count), mb_iov_length(iov, count),
+                 req);
+}
+
+mb_status mb_stack_send_vector(void *self, struct mb_key to, const struct mb_vector *vector,
+                               mb_request **req)
+{
+    return start(self, to, MB_ROLE_SEND, mb_cursor_of_vector(vector), vector->block * vector->count,
                  req);
 }

@@ -263,8 +263,10 @@ void mb_proto_destroy(struct mb_stack *stack)
         stack->links[stack->link_count].ops.close(stack->links[stack->link_count].self);
     free_messages(stack, &stack->unexpected.order);
     free_messages(stack, &stack->claimed);
-    for (int rank = 0; rank < stack->setup->ranks; rank++)
+    for (int rank = 0; rank < stack->setup->ranks; rank++) {
+        free(stack->peers[rank].races);
         free(stack->peers[rank].cause);
+    }
     mb_handles_fini(&stack->windows);
     mb_handles_fini(&stack->handles);
     mb_pool_fini(&stack->requests);

@@ -9,6 +9,7 @@
 #include "impl/match/match.h"
 #include "impl/proto/handles.h"
 #include "impl/proto/proto.h"
+#include "impl/proto/race.h"
 #include "impl/proto/wire.h"
 #include "impl/util/cursor.h"
 #include "impl/util/pool.h"
@@ -48,7 +49,9 @@ struct mb_peer {
     size_t incoming_left;
     mb_request *incoming_request;
     mb_message *incoming_message;
-    char *cause; /* why it was lost; may be NULL */
+    size_t announced;      /* sends whose READY has gone to it, and that are not over */
+    struct mb_race *races; /* MB_RACES of them, or NULL until one is needed */
+    char *cause;           /* why it was lost; may be NULL */
 };
 
 enum mb_step {
@@ -108,6 +111,7 @@ struct mb_request {
         mb_counter *counter;
         mb_window *window;       /* that a peer's put or get is using */
         const mb_remote *remote; /* that our own is using */
+        struct mb_race *race;    /* that counts this send */
         uint64_t operand;        /* of an atomic; at the owner, its answer */
         uint64_t expected;
         enum mb_access_kind access;
@@ -115,6 +119,9 @@ struct mb_request {
         mb_status failure;
         bool internal; /* no caller waits for it */
         bool by_read;
+        bool by_rendezvous; /* these three are of a send */
+        bool announced;
+        bool recalled; /* it was cancelled with MORE to send */
     } slow;
 };
 
@@ -297,6 +304,8 @@ mb_status mb_stack_sendv(void *self, struct mb_key to, const struct iovec *iov, 
                          mb_request **req);
 mb_status mb_stack_ssendv(void *self, struct mb_key to, const struct iovec *iov, size_t count,
                           mb_request **req);
+mb_status mb_stack_send_vector(void *self, struct mb_key to, const struct mb_vector *vector,
+                               mb_request **req);
 mb_status mb_stack_send_wait(void *self, struct mb_key to, const void *buf, size_t len);
 
 /* Put a request in its peer's ordered queue, and send it at once if nothing is before it. */
@@ -310,6 +319,8 @@ unsigned mb_send_ordered(struct mb_stack *stack, struct mb_peer *peer);
 mb_status mb_stack_recv(void *self, struct mb_key from, void *buf, size_t len, mb_request **req);
 mb_status mb_stack_recvv(void *self, struct mb_key from, const struct iovec *iov, size_t count,
                          mb_request **req);
+mb_status mb_stack_recv_vector(void *self, struct mb_key from, const struct mb_vector *vector,
+                               mb_request **req);
 mb_status mb_stack_recv_wait(void *self, struct mb_key from, void *buf, size_t len,
                              struct mb_envelope *envelope);
 mb_status mb_stack_probe(void *self, struct mb_key from, struct mb_envelope *envelope);
@@ -414,6 +425,7 @@ mb_status mb_stack_remote_open(void *self, int rank, const struct mb_window_key 
                                mb_remote **remote);
 void mb_stack_remote_close(void *self, mb_remote *remote);
 mb_status mb_stack_remote_map(void *self, mb_remote *remote, void **base);
+void *mb_stack_remote_address(void *self, mb_remote *remote);
 bool mb_stack_remote_is_direct(void *self, const mb_remote *remote);
 
 /* Close every window and remote, while the links are open. */

@@ -207,6 +207,13 @@ mb_status mb_stack_remote_map(void *self, mb_remote *remote, void **base)
     return MB_OK;
 }
 
+void *mb_stack_remote_address(void *self, mb_remote *remote)
+{
+    if (remote->to_map)
+        mb_stack_remote_map(self, remote, &(void *){NULL});
+    return remote->at_hand && remote->card.atomics_link == 0 ? (void *)remote->base : NULL;
+}
+
 bool mb_stack_remote_is_direct(void *self, const mb_remote *remote)
 {
     (void)self;

@@ -4,7 +4,8 @@
  * FIRST and then MORE. A longer one is announced by READY and stays with its sender until it is
  * matched. The receiver then reads what the sender has exposed, and ASKs for what is left: the
  * answer is an OFFER of more regions, or the DATA itself. So a transfer can stop at any offset,
- * and go on by either means. */
+ * and go on by either means. Where that measures quicker (race.h), a long message goes as a
+ * synchronous one does instead. */
 #ifndef MB_PROTO_WIRE_H
 #define MB_PROTO_WIRE_H
 

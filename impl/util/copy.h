@@ -3,6 +3,8 @@
 #define MB_UTIL_COPY_H
 
 #include "impl/util/compiler.h"
+#include <matchbench.h>
+#include <stdbool.h>
 #include <string.h>
 
 #define MB_COPY_SHORT 48
@@ -39,6 +41,47 @@ static MB_INLINE void mb_copy(void *into, const void *from, size_t len)
         mb_copy_short(into, from, len);
     else
         memcpy(into, from, len);
+}
+
+/* With a constant unit, each block is one or two moves. A block has one to two units. */
+static MB_INLINE void mb_copy_blocks(struct mb_vector vector, size_t block, size_t unit,
+                                     char *packed, bool pack)
+{
+    uintptr_t at = (uintptr_t)vector.base;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < vector.count; i++, at += (uintptr_t)vector.stride, packed += block) {
+        char *into = pack ? packed : (char *)at;
+        const char *from = pack ? (char *)at : packed;
+        if (block == unit)
+            memcpy(into, from, unit);
+        else
+            mb_copy_ends(into, from, block, unit);
+    }
+}
+
+/* Pack a vector's blocks end to end, or unpack them. */
+static MB_INLINE void mb_copy_vector(const struct mb_vector *vector, char *packed, bool pack)
+{
+    size_t block = vector->block;
+    switch (block) {
+    case 1: mb_copy_blocks(*vector, 1, 1, packed, pack); return;
+    case 2: mb_copy_blocks(*vector, 2, 2, packed, pack); return;
+    case 3: mb_copy_blocks(*vector, 3, 2, packed, pack); return;
+    case 4: mb_copy_blocks(*vector, 4, 4, packed, pack); return;
+    case 8: mb_copy_blocks(*vector, 8, 8, packed, pack); return;
+    case 16: mb_copy_blocks(*vector, 16, 16, packed, pack); return;
+    default: break;
+    }
+    if (block == 0 || block > 64)
+        mb_copy_blocks(*vector, block, block, packed, pack);
+    else if (block > 32)
+        mb_copy_blocks(*vector, block, 32, packed, pack);
+    else if (block > 16)
+        mb_copy_blocks(*vector, block, 16, packed, pack);
+    else if (block > 8)
+        mb_copy_blocks(*vector, block, 8, packed, pack);
+    else
+        mb_copy_blocks(*vector, block, 4, packed, pack);
 }
 
 #endif

@@ -1,7 +1,8 @@
-/* A position in an iovec list. */
+/* A position in an iovec list, or in a vector. */
 #ifndef MB_UTIL_CURSOR_H
 #define MB_UTIL_CURSOR_H
 
+#include <matchbench.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/uio.h>
@@ -11,6 +12,7 @@ struct mb_cursor {
     size_t run;               /* bytes left in its entry; 0 only at the end of the list */
     const struct iovec *rest; /* the entries after that one */
     size_t rest_count;
+    const struct mb_vector *vector; /* if not NULL, its blocks are the entries */
 };
 
 static inline struct mb_cursor mb_cursor_of_buffer(const void *buf, size_t len)
@@ -19,6 +21,7 @@ static inline struct mb_cursor mb_cursor_of_buffer(const void *buf, size_t len)
 }
 
 struct mb_cursor mb_cursor_of_list(const struct iovec *iov, size_t count);
+struct mb_cursor mb_cursor_of_vector(const struct mb_vector *vector);
 
 /* These three stop at the end of the list. */
 void mb_cursor_skip(struct mb_cursor *cursor, size_t len);

@@ -34,6 +34,41 @@ START_TEST(cursor_resumes_at_any_offset_across_empty_entries)
 }
 END_TEST
 
+/* Unpack and pack again in two parts each, which split at offset. */
+static void check_vector(size_t block, ptrdiff_t stride, size_t offset)
+{
+    enum { BLOCKS = 6, ROOM = 1024 };
+    char spread[2 * ROOM] = "";
+    char expected[2 * ROOM] = "";
+    char packed[ROOM] = "";
+    char again[ROOM] = "";
+    for (size_t i = 0; i < BLOCKS * block; i++)
+        expected[ROOM + (ptrdiff_t)(i / block) * stride + (ptrdiff_t)(i % block)] = packed[i] =
+            (char)(1 + i % 251);
+    struct mb_vector vector = {spread + ROOM, block, stride, BLOCKS};
+    struct mb_cursor cursor = mb_cursor_of_vector(&vector);
+    mb_cursor_write(&cursor, packed, offset);
+    mb_cursor_write(&cursor, packed + offset, ROOM - offset);
+    cursor = mb_cursor_of_vector(&vector);
+    mb_cursor_skip(&cursor, offset);
+    mb_cursor_read(&cursor, again + offset, ROOM - offset);
+    cursor = mb_cursor_of_vector(&vector);
+    mb_cursor_read(&cursor, again, offset);
+    ck_assert_msg(memcmp(spread, expected, sizeof spread) == 0 && memcmp(again, packed, ROOM) == 0,
+                  "block %zu, stride %td, offset %zu", block, stride, offset);
+}
+
+START_TEST(cursor_moves_a_vector_of_any_block_from_any_offset)
+{
+    for (size_t block = 0; block <= 70; block++) {
+        for (size_t offset = 0; offset <= 6 * block; offset += 1 + block / 2) {
+            check_vector(block, (ptrdiff_t)block + 3, offset);
+            check_vector(block, -(ptrdiff_t)block, offset);
+        }
+    }
+}
+END_TEST
+
 START_TEST(short_copy_writes_its_length_and_no_more)
 {
     const char from[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -62,5 +97,6 @@ END_TEST
 
 MB_UNIT_MAIN("util", NULL, NULL, pool_stops_at_its_limit_and_reuses_items,
              cursor_resumes_at_any_offset_across_empty_entries,
+             cursor_moves_a_vector_of_any_block_from_any_offset,
              short_copy_writes_its_length_and_no_more,
              sizes_are_read_as_typed_and_nonsense_is_refused)

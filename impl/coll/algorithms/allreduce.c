@@ -5,8 +5,9 @@
 #include "impl/util/compiler.h"
 
 enum {
-    DOUBLING_TO = 8, /* recursive doubling takes data of up to this many long blocks */
-    STREAMS = 2,     /* a ring reduces one segment while another is on its way */
+    DOUBLING_TO = 8,       /* recursive doubling takes data of up to this many long blocks */
+    PAIR_DOUBLING_TO = 32, /* and so many between two ranks */
+    STREAMS = 2,           /* a ring reduces one segment while another is on its way */
 };
 
 /* Recursive doubling. The lowest ranks pair up first, to leave a power of two. */
@@ -23,7 +24,9 @@ static void by_doubling(struct mb_builder *b, const struct mb_team *team, struct
         mb_build_recv(b, mb_team_at(team, team->me + 1), out, in.len);
         return;
     }
-    struct mb_span theirs = {mb_build_scratch(b, in.len), in.len};
+    /* With one exchange, the other operand can land where the result goes. */
+    bool lands_in_out = team->size == 2 && !b->user && !mb_place_equal(in.start, out);
+    struct mb_span theirs = {lands_in_out ? out : mb_build_scratch(b, in.len), in.len};
     if (paired) {
         mb_build_recv(b, mb_team_at(team, team->me - 1), theirs.start, in.len);
         mb_build_calc(b, out, theirs.start, in.start, in.len);
@@ -135,9 +138,13 @@ static void by_ring(struct mb_builder *b, const struct mb_team *team, struct mb_
 static void within_team(struct mb_builder *b, const struct mb_team *team, struct mb_span in,
                         struct mb_place out)
 {
-    if (team->size > 1 && !b->ordered && in.len / (size_t)team->size >= b->limits.long_block) {
+    /* Between two ranks a ring moves as many bytes, in twice the steps, and saves only arithmetic.
+     */
+    bool short_pair = team->size == 2 && in.len <= PAIR_DOUBLING_TO * b->limits.long_block;
+    if (team->size > 1 && !short_pair && !b->ordered &&
+        in.len / (size_t)team->size >= b->limits.long_block) {
         by_ring(b, team, in, out);
-    } else if (in.len <= DOUBLING_TO * b->limits.long_block) {
+    } else if (short_pair || in.len <= DOUBLING_TO * b->limits.long_block) {
         by_doubling(b, team, in, out);
     } else {
         struct mb_tree tree = mb_tree_of_team(team, 0, MB_TREE_BINOMIAL);

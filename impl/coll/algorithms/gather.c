@@ -90,6 +90,9 @@ void mb_plan_gather(struct mb_builder *b, int root, struct mb_span mine,
             struct mb_span block = mb_block_of(all, rank);
             mb_build_recv(b, rank, block.start, block.len);
         }
+        /* A long block holds its sender until the root has fetched it. */
+        if (mine.len > b->limits.long_block)
+            mb_build_await_recvs(b);
         mb_build_copy(b, mb_block_of(all, root).start, mine.start, mine.len);
     }
 }

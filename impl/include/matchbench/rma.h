@@ -54,6 +54,10 @@ MB_API mb_status mb_remote_map(mb_ep *ep, mb_remote *remote, void **base);
  * its owner must answer. One that the kernel or the device then refuses still goes in packets. */
 MB_API int mb_remote_is_direct(mb_ep *ep, const mb_remote *remote);
 
+/* Where the window lies in this process, if every access to it is a load, a store or a processor's
+ * atomic, which the caller may then make itself. Otherwise NULL. */
+MB_API void *mb_remote_address(mb_ep *ep, mb_remote *remote);
+
 /* Start to write or read len bytes at offset in a window. The counter rises by one when a put's
  * bytes are in the window, or a get's are in buf; leave buf alone until then. Accesses are not
  * ordered with each other or with messages. On a link, one that does not lie wholly inside the

@@ -142,6 +142,15 @@ struct mb_link_attr {
     struct mb_link_lull *lull; /* may be NULL; valid until close */
     bool maps_windows;         /* peers on this host may map allocated windows, and bypass it */
     bool atomics;              /* access takes atomics, for any rank: the caller itself too */
+    /* Up to 128 KiB, the stack times rendezvous against packets that are sent before the match, and
+     * takes the quicker. Either way, a send above eager_limit finishes only once it is matched. */
+    bool races_packets;
+};
+
+/* What else the two ranks of a read have to copy. */
+enum mb_outlook {
+    MB_OUTLOOK_MORE_READS = 1 << 0, /* this rank has further reads to begin */
+    MB_OUTLOOK_PEER_READS = 1 << 1, /* the peer has yet to fetch a long message from this rank */
 };
 
 /* Memory that a peer may read, or with publish also write. */
@@ -210,7 +219,15 @@ struct mb_link_ops {
      * are done; the stack gives the rest to access. */
     size_t (*access_runs)(void *link, int peer, const struct mb_region *region, bool put,
                           const struct mb_run *runs, size_t count);
+    /* A hint for the reads that follow, as a set of mb_outlook, to a link that copies with both
+     * ranks' processors. */
+    void (*foresee)(void *link, unsigned outlook);
+    /* Wait a few microseconds at most for peer's next packet. If it has this header and at most
+     * room bytes, copy them instead of delivering it, and return how many. Else leave it for
+     * progress, and return MB_NOT_TAKEN; also do that now and then, so that progress is called. */
+    size_t (*take)(void *link, int peer, struct mb_header wanted, void *into, size_t room);
 };
+#define MB_NOT_TAKEN SIZE_MAX
 
 /* ---- Matchers ---- */
 
@@ -283,6 +300,11 @@ struct mb_matcher_ops {
     /* mb_fetch_add() and mb_compare_swap(). */
     mb_status (*atomic)(void *self, mb_remote *remote, size_t offset,
                         const struct mb_access *access, mb_counter *counter);
+    void *(*remote_address)(void *self, mb_remote *remote);
+    mb_status (*send_vector)(void *self, struct mb_key to, const struct mb_vector *vector,
+                             mb_request **req);
+    mb_status (*recv_vector)(void *self, struct mb_key from, const struct mb_vector *vector,
+                             mb_request **req);
 };
 
 /* ---- Offering a transport ---- */

@@ -7,4 +7,4 @@ TESTS += %D%/ring_test
 %C%_ring_test_LDADD = $(STACK_TEST_LIBS)
 endif
 TESTS += tests/ring-model.sh
-EXTRA_DIST += %D%/baton.pml %D%/ring.pml tests/ring-model.sh
+EXTRA_DIST += %D%/baton.pml %D%/ring.pml %D%/run.pml tests/ring-model.sh

@@ -7,9 +7,9 @@
 
 #include "impl/transport/shm/ring.h"
 
-/* The low 15 bits of its stamp count the packets in the sender's ring before it, which gives its
+/* The low 13 bits of its stamp count the slots in the sender's ring before it, which gives its
  * place among them. The next bit tells who wrote it. */
-enum { MB_BATON_COUNT = 0x7fff, MB_BATON_FIRST_SIDE = 0x8000 };
+enum { MB_BATON_COUNT = MB_STAMP_NUMBER / 2, MB_BATON_FIRST_SIDE = MB_BATON_COUNT + 1 };
 
 struct mb_baton {
     struct mb_slot *slot;
@@ -26,7 +26,7 @@ static inline struct mb_baton mb_baton_of(struct mb_slot *slot, bool first_side)
 static inline void mb_baton_pass(struct mb_baton *baton, const struct mb_ring_tx *tx, uint32_t kind,
                                  uint32_t length)
 {
-    uint16_t number = (uint16_t)((tx->sent & MB_BATON_COUNT) | baton->side);
+    uint32_t number = (tx->sent & MB_BATON_COUNT) | baton->side;
     baton->held = false;
     /* Pairs with the acquire load in mb_baton_due(). It covers the new packet, and our reading of
      * the old one, which the peer will overwrite next. */
@@ -41,7 +41,7 @@ static inline bool mb_baton_due(const struct mb_baton *baton, const struct mb_ri
 {
     uint32_t their_side = baton->side ^ MB_BATON_FIRST_SIDE;
     *stamp = atomic_load_explicit(&baton->slot->stamp, memory_order_acquire);
-    return (uint16_t)*stamp == ((rx->taken & MB_BATON_COUNT) | their_side) && !baton->held;
+    return mb_stamp_is(*stamp, (rx->taken & MB_BATON_COUNT) | their_side) && !baton->held;
 }
 
 #endif

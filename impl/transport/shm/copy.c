@@ -2,7 +2,8 @@
  *
  * The receiver asks the sender to help, and claims chunks from the front while the sender claims
  * them from the back. So two processors copy when both are in the library, and the receiver
- * finishes alone when the sender is not. */
+ * finishes alone when the sender is not. In a stream they take whole messages in turn, which halves
+ * the system calls, and in an exchange each copies what it receives. */
 #include "impl/transport/self/self.h"
 #include "impl/transport/shm/link.h"
 #include "impl/util/clock.h"
@@ -10,16 +11,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { SHARE_FROM = 16 << 10, LONGEST_CHUNK = 512 << 10, PAGE = 4096 };
-
-struct plea {
-    uint64_t from;
-    uint64_t into;
-    uint64_t length;
-    uint32_t generation;
-    uint32_t share;
-};
-_Static_assert(sizeof(struct plea) <= MB_SLOT_BYTES, "a plea fits a slot");
+enum { SHARE_FROM = 32 << 10, OFFERS_AHEAD = 2, LONGEST_CHUNK = 512 << 10, PAGE = 4096 };
 
 static size_t chunk_size(size_t length)
 {
@@ -27,8 +19,8 @@ static size_t chunk_size(size_t length)
 }
 
 /* Copy between this process and a peer. Once the kernel refuses, *allowed is false. */
-static bool copy(const struct mb_shm_peer *peer, bool write, const struct plea *plea, size_t offset,
-                 size_t len, bool *allowed)
+static bool copy(const struct mb_shm_peer *peer, bool write, const struct mb_shm_plea *plea,
+                 size_t offset, size_t len, bool *allowed)
 {
     for (size_t end = offset + len; offset < end;) {
         struct iovec from = {(void *)(uintptr_t)(plea->from + offset), end - offset};
@@ -44,10 +36,10 @@ static bool copy(const struct mb_shm_peer *peer, bool write, const struct plea *
     return true;
 }
 
-static bool copy_chunk(const struct mb_shm_peer *peer, bool write, const struct plea *plea,
+static bool copy_chunk(const struct mb_shm_peer *peer, bool write, const struct mb_shm_plea *plea,
                        size_t chunk, bool *allowed)
 {
-    size_t size = chunk_size(plea->length);
+    size_t size = plea->chunk;
     size_t offset = chunk * size;
     return offset < plea->length &&
            copy(peer, write, plea, offset, mb_min(size, plea->length - offset), allowed);
@@ -56,7 +48,7 @@ static bool copy_chunk(const struct mb_shm_peer *peer, bool write, const struct 
 /* Claim the first or the last unclaimed chunk. False if there is none of this generation. */
 static bool claim(struct mb_shm_share *share, uint32_t generation, bool last, size_t *chunk)
 {
-    /* Acquire, so that the sender sees helped reset; it pairs with the store in share_out(). */
+    /* Acquire, so that the sender sees helped reset; it pairs with the store in ask_for_help(). */
     uint64_t seen = atomic_load_explicit(&share->unclaimed, memory_order_acquire);
     for (;;) {
         uint16_t first = (uint16_t)(seen >> 16);
@@ -73,7 +65,7 @@ static bool claim(struct mb_shm_share *share, uint32_t generation, bool last, si
 
 mb_status mb_shm_help(struct mb_shm *shm, struct mb_shm_peer *peer, const void *data, size_t len)
 {
-    struct plea plea;
+    struct mb_shm_plea plea;
     if (len != sizeof plea)
         return MB_ERR_TRANSPORT;
     memcpy(&plea, data, sizeof plea);
@@ -117,48 +109,89 @@ static bool helped_with(const struct mb_shm *shm, struct mb_shm_read *read)
     return (helped & ~MB_SHM_HELP_FAILED) == read->theirs;
 }
 
-/* Copy what the sender leaves, and note how many chunks it took. */
-static void share_out(struct mb_shm *shm, struct mb_shm_read *read, struct plea plea)
+/* The first `kept` chunks are ours from the start. */
+static void ask_for_help(struct mb_shm *shm, struct mb_shm_read *read, struct mb_shm_plea plea,
+                         uint32_t kept)
 {
     struct mb_shm_share *share = share_of(shm, read);
-    size_t size = chunk_size(plea.length);
-    uint32_t chunks = (uint32_t)((plea.length + size - 1) / size);
-    plea.generation = ++read->generation;
+    uint32_t chunks = (uint32_t)((plea.length + plea.chunk - 1) / plea.chunk);
+    plea.generation = read->plea.generation + 1;
     plea.share = (uint32_t)(read - shm->read_records);
+    read->plea = plea;
+    read->theirs = chunks - kept;
+    read->result = MB_OK;
     atomic_store_explicit(&share->helped, 0, memory_order_relaxed);
-    /* The first chunk is ours from the start. */
-    atomic_store_explicit(&share->unclaimed, (uint64_t)plea.generation << 32 | 1 << 16 | chunks,
+    atomic_store_explicit(&share->unclaimed, (uint64_t)plea.generation << 32 | kept << 16 | chunks,
                           memory_order_release);
     /* If the ring is full, no help comes. */
     mb_shm_send(shm, read->peer->rank, (struct mb_header){.kind = MB_SHM_PACKET_HELP}, &plea,
                 sizeof plea);
-    bool copied = true;
+}
+
+/* Claim what the sender has left, and copy it unless something has failed. */
+static void copy_rest(struct mb_shm *shm, struct mb_shm_read *read, bool copied)
+{
     size_t chunk = 0;
-    read->theirs = chunks;
-    do {
-        copied = copied && copy_chunk(read->peer, false, &plea, chunk, &shm->can_read);
-        read->theirs--;
-    } while (claim(share, plea.generation, false, &chunk));
+    for (; claim(share_of(shm, read), read->plea.generation, false, &chunk); read->theirs--)
+        copied = copied && copy_chunk(read->peer, false, &read->plea, chunk, &shm->can_read);
+    read->offered = false;
     read->result = result_of(read->peer, copied);
+}
+
+/* Whether the sender would soon be idle without one more message. */
+static bool sender_keeps_up(const struct mb_shm *shm, const struct mb_shm_peer *peer)
+{
+    unsigned later = 0;
+    for (struct mb_list *node = shm->reads.prev; node != &shm->reads; node = node->prev) {
+        struct mb_shm_read *read = MB_CONTAINER(node, struct mb_shm_read, list);
+        if (read->peer == peer && ++later == OFFERS_AHEAD)
+            return helped_with(shm, read);
+    }
+    return true;
+}
+
+enum division { ALONE, IN_CHUNKS, OFFERED };
+
+static enum division divide(const struct mb_shm *shm, const struct mb_shm_peer *peer, size_t length)
+{
+    if (shm->crowded || mb_list_empty(&shm->free_reads) || length / LONGEST_CHUNK >= UINT16_MAX)
+        return ALONE;
+    if (length > LONGEST_CHUNK)
+        return IN_CHUNKS;
+    if (shm->outlook & MB_OUTLOOK_PEER_READS)
+        return ALONE;
+    if (shm->outlook & MB_OUTLOOK_MORE_READS)
+        return sender_keeps_up(shm, peer) ? OFFERED : ALONE;
+    return length >= SHARE_FROM ? IN_CHUNKS : ALONE;
+}
+
+void mb_shm_foresee(void *link, unsigned outlook)
+{
+    ((struct mb_shm *)link)->outlook = outlook;
 }
 
 mb_status mb_shm_read(void *link, int rank, const struct mb_region *from, void *into, void *cookie)
 {
     struct mb_shm *shm = link;
     struct mb_shm_peer *peer = shm->by_rank[rank];
-    struct plea plea = {.from = from->address, .into = (uintptr_t)into, .length = from->length};
+    struct mb_shm_plea plea = {from->address, (uintptr_t)into, from->length};
     if (!shm->can_read || !mb_shm_peer_alive(shm, peer))
         return MB_ERR_UNSUPPORTED;
-    if (plea.length < SHARE_FROM || plea.length / LONGEST_CHUNK >= UINT16_MAX || shm->crowded ||
-        mb_list_empty(&shm->free_reads))
+    enum division division = divide(shm, peer, plea.length);
+    if (division == ALONE)
         return result_of(peer, copy(peer, false, &plea, 0, plea.length, &shm->can_read));
 
     struct mb_shm_read *read = MB_CONTAINER(shm->free_reads.prev, struct mb_shm_read, list);
     read->peer = peer;
     read->cookie = cookie;
-    share_out(shm, read, plea);
-    if (helped_with(shm, read))
-        return read->result;
+    read->offered = division == OFFERED;
+    plea.chunk = (uint32_t)(read->offered ? plea.length : chunk_size(plea.length));
+    ask_for_help(shm, read, plea, read->offered ? 0 : 1);
+    if (!read->offered) {
+        copy_rest(shm, read, copy_chunk(peer, false, &plea, 0, &shm->can_read));
+        if (helped_with(shm, read))
+            return read->result;
+    }
     mb_list_remove(&read->list);
     mb_list_append(&shm->reads, &read->list);
     mb_shm_end_lull(shm);
@@ -180,7 +213,8 @@ mb_status mb_shm_access(void *link, int rank, const struct mb_region *at,
     bool write = access->kind == MB_ACCESS_PUT;
     bool *allowed = write ? &shm->can_write : &shm->can_read;
     uintptr_t local = (uintptr_t)access->local;
-    struct plea plea = {.from = write ? local : at->address, .into = write ? at->address : local};
+    struct mb_shm_plea plea = {.from = write ? local : at->address,
+                               .into = write ? at->address : local};
     if (!*allowed || !mb_shm_peer_alive(shm, peer))
         return MB_ERR_UNSUPPORTED;
     bool copied = copy(peer, write, &plea, 0, at->length, allowed);
@@ -227,6 +261,8 @@ unsigned mb_shm_finish_reads(struct mb_shm *shm)
     unsigned events = 0;
     MB_LIST_EACH (node, &shm->reads) {
         struct mb_shm_read *read = MB_CONTAINER(node, struct mb_shm_read, list);
+        if (read->offered)
+            copy_rest(shm, read, !read->peer->lost && mb_shm_peer_alive(shm, read->peer));
         if (read->peer->lost)
             await_helper(shm, read);
         bool whole = helped_with(shm, read);
@@ -242,6 +278,9 @@ unsigned mb_shm_finish_reads(struct mb_shm *shm)
 
 void mb_shm_await_helpers(struct mb_shm *shm)
 {
-    MB_LIST_EACH (node, &shm->reads)
-        await_helper(shm, MB_CONTAINER(node, struct mb_shm_read, list));
+    MB_LIST_EACH (node, &shm->reads) {
+        struct mb_shm_read *read = MB_CONTAINER(node, struct mb_shm_read, list);
+        copy_rest(shm, read, false);
+        await_helper(shm, read);
+    }
 }

@@ -16,6 +16,8 @@ enum {
     MB_SHM_MAX_RANKS = 64 * 64,
     MB_SHM_POLLED = 8,
     MB_SHM_SHARES = 64,
+    MB_SHM_QUIET_SLOTS =
+        32, /* a peer is quiet until it has been sent this many; no ring is shorter */
     MB_SHM_PACKET_HELP = 128, /* the link's own kind of packet */
 };
 
@@ -57,6 +59,7 @@ struct mb_shm_fragment {
 struct mb_shm_pool {
     struct mb_shm_fragment *free;
     uint32_t count;
+    uint32_t reserve; /* the last of those, whose pages are left alone until the rest are too few */
 };
 
 struct mb_shm_peer {
@@ -69,6 +72,7 @@ struct mb_shm_peer {
     bool polled;
     bool watched;
     bool lost;
+    bool committed;        /* all the pages of tx */
     const char *fragments; /* that it sends from */
     struct mb_shm_fragment *lent;
     struct mb_shm_fragment **lent_end;
@@ -83,13 +87,26 @@ struct mb_shm_peer {
     uint64_t alive_until; /* it may be taken for alive until this coarse time */
 };
 
+/* The payload of MB_SHM_PACKET_HELP. */
+struct mb_shm_plea {
+    uint64_t from;
+    uint64_t into;
+    uint64_t length;
+    uint32_t chunk; /* bytes in each but the last */
+    uint32_t generation;
+    uint32_t share;
+    uint32_t unused;
+};
+_Static_assert(sizeof(struct mb_shm_plea) <= MB_SLOT_BYTES, "a plea fits a slot");
+
 /* This rank's record of one of its shares. */
 struct mb_shm_read {
     struct mb_list list;
     struct mb_shm_peer *peer;
     void *cookie;
-    uint32_t generation;
-    uint32_t theirs; /* chunks that the sender claimed */
+    uint32_t theirs; /* chunks that this rank has not claimed */
+    bool offered;    /* it is all left to the sender, unless progress finds it unclaimed */
+    struct mb_shm_plea plea;
     mb_status result;
 };
 
@@ -111,6 +128,7 @@ struct mb_shm {
     bool can_read;
     bool can_write;
     bool crowded;
+    unsigned outlook; /* for the next read */
     int fd;
     char *segment;
     size_t segment_bytes;
@@ -124,6 +142,7 @@ struct mb_shm {
 /* segment.c. Every rank maps at once. Each holds a lock on the segment for as long as it lives. */
 mb_status mb_shm_segment_map(struct mb_shm *shm, const struct mb_setup *setup);
 void mb_shm_segment_unmap(struct mb_shm *shm);
+void mb_shm_commit_ring(const struct mb_ring_tx *tx);
 bool mb_shm_peer_alive(const struct mb_shm *shm, struct mb_shm_peer *peer);
 
 /* send.c */
@@ -135,6 +154,7 @@ mb_status mb_shm_sendv(void *link, int rank, struct mb_header header, const stru
 
 /* progress.c */
 unsigned mb_shm_progress(void *link);
+size_t mb_shm_take(void *link, int rank, struct mb_header wanted, void *into, size_t room);
 
 /* Have the stack's next poll call progress. */
 static inline void mb_shm_end_lull(struct mb_shm *shm)
@@ -143,6 +163,7 @@ static inline void mb_shm_end_lull(struct mb_shm *shm)
 }
 
 /* copy.c */
+void mb_shm_foresee(void *link, unsigned outlook);
 mb_status mb_shm_read(void *link, int rank, const struct mb_region *from, void *into, void *cookie);
 mb_status mb_shm_publish(void *link, void *base, size_t len, struct mb_region *region,
                          void **handle);

@@ -8,12 +8,14 @@
 #include <unistd.h>
 
 enum { SETTING_SINGLE_COPY, SETTING_EAGER_LIMIT };
+enum { COPY_OFF, COPY_ON, COPY_ALWAYS };
 
 static const struct mb_setting settings[] = {
     [SETTING_SINGLE_COPY] = {"MB_SHM_SINGLE_COPY", "on",
-                             "on or off: copy long messages straight between the ranks' buffers"},
-    [SETTING_EAGER_LIMIT] = {"MB_SHM_EAGER_LIMIT", "32K",
-                             "the longest message that is sent before it is matched"},
+                             "copy long messages straight between the ranks' buffers: off, always, "
+                             "or on where that measures quicker"},
+    [SETTING_EAGER_LIMIT] = {"MB_SHM_EAGER_LIMIT", "8K",
+                             "the longest message whose send can finish before it is matched"},
     {NULL, NULL, NULL},
 };
 
@@ -51,8 +53,9 @@ static mb_status list_peers(struct mb_shm *shm, const struct mb_setup *setup)
 
 static mb_status configure(struct mb_shm *shm, struct mb_link_attr *attr)
 {
-    static const char *const switches[] = {"off", "on", NULL};
-    unsigned single_copy = 0;
+    static const char *const switches[] = {
+        [COPY_OFF] = "off", [COPY_ON] = "on", [COPY_ALWAYS] = "always", NULL};
+    unsigned single_copy = COPY_OFF;
     uint64_t eager_limit = 0;
     mb_status status = mb_setting_choice(&settings[SETTING_SINGLE_COPY], switches, &single_copy);
     if (status == MB_OK)
@@ -65,6 +68,8 @@ static mb_status configure(struct mb_shm *shm, struct mb_link_attr *attr)
     attr->eager_limit = eager_limit;
     attr->inline_size = MB_SLOT_BYTES;
     attr->read_from = single_copy ? 0 : SIZE_MAX;
+    /* Where ranks share processors, a time says little about the way that was taken. */
+    attr->races_packets = single_copy != COPY_ALWAYS && !shm->crowded;
     attr->free_expose = true;
     attr->maps_windows = true;
     snprintf(attr->notes, sizeof attr->notes, "single_copy=%s", switches[single_copy]);
@@ -134,6 +139,8 @@ static const struct mb_link_ops shm_ops = {
     .publish = mb_shm_publish,
     .access = mb_shm_access,
     .access_runs = mb_shm_access_runs,
+    .foresee = mb_shm_foresee,
+    .take = mb_shm_take,
 };
 
 const struct mb_transport mb_shm_transport = {

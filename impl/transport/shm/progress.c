@@ -1,4 +1,5 @@
 /* Receiving on the shm link: the polled rings, the doorbell, and the chores between polls. */
+#include "impl/base/backoff.h"
 #include "impl/transport/shm/link.h"
 #include "impl/util/clock.h"
 #include <stdio.h>
@@ -33,6 +34,17 @@ static MB_NOINLINE void lose(struct mb_shm *shm, struct mb_shm_peer *peer, const
     shm->sink.lost(shm->sink.stack, peer->rank, cause);
 }
 
+/* The payload that a slot points to, or NULL if that is corrupt. */
+static const char *fragment_of(const struct mb_shm_peer *peer, const struct mb_slot *slot,
+                               uint32_t stamp, size_t *len)
+{
+    size_t offset = slot->fragment.offset;
+    *len = slot->fragment.length;
+    bool sound = mb_stamp_length(stamp) == MB_SLOT_IN_FRAGMENT && *len <= MB_SHM_MAX_BYTES &&
+                 offset + *len <= MB_SHM_FRAGMENT_AREA;
+    return sound ? peer->fragments + offset : NULL;
+}
+
 static MB_NOINLINE mb_status deliver_unusual(struct mb_shm *shm, struct mb_shm_peer *peer,
                                              const struct mb_slot *slot, uint32_t stamp)
 {
@@ -40,18 +52,15 @@ static MB_NOINLINE mb_status deliver_unusual(struct mb_shm *shm, struct mb_shm_p
     size_t len = mb_stamp_length(stamp);
     if (header.kind == MB_SHM_PACKET_HELP)
         return mb_shm_help(shm, peer, slot->bytes, len);
-    size_t offset = slot->fragment.offset;
-    size_t length = slot->fragment.length;
-    if (len != MB_SLOT_IN_FRAGMENT || length > MB_SHM_MAX_BYTES ||
-        offset + length > MB_SHM_FRAGMENT_AREA)
-        return MB_ERR_TRANSPORT;
-    return shm->sink.deliver(shm->sink.stack, peer->rank, header, peer->fragments + offset, length);
+    const char *data = fragment_of(peer, slot, stamp, &len);
+    return data != NULL ? shm->sink.deliver(shm->sink.stack, peer->rank, header, data, len)
+                        : MB_ERR_TRANSPORT;
 }
 
-/* The packet is for the stack, and lies whole in its slot. */
+/* The packet is for the stack, and lies whole in the ring. */
 static MB_INLINE bool is_plain(uint32_t stamp)
 {
-    return mb_stamp_length(stamp) <= MB_SLOT_BYTES && mb_stamp_kind(stamp) != MB_SHM_PACKET_HELP;
+    return mb_stamp_length(stamp) <= MB_RUN_BYTES && mb_stamp_kind(stamp) != MB_SHM_PACKET_HELP;
 }
 
 static MB_INLINE mb_status deliver(struct mb_shm *shm, struct mb_shm_peer *peer,
@@ -61,7 +70,7 @@ static MB_INLINE mb_status deliver(struct mb_shm *shm, struct mb_shm_peer *peer,
     size_t len = mb_stamp_length(stamp);
     if (MB_UNLIKELY(!is_plain(stamp)))
         return deliver_unusual(shm, peer, slot, stamp);
-    return shm->sink.deliver(shm->sink.stack, peer->rank, header, slot->bytes, len);
+    return shm->sink.deliver(shm->sink.stack, peer->rank, header, mb_slot_payload(slot), len);
 }
 
 /* The slot with a peer's next packet, or NULL. stamps are those of the ring and of the baton. */
@@ -80,11 +89,13 @@ static MB_NOINLINE unsigned drain(struct mb_shm *shm, struct mb_shm_peer *peer, 
     while (packets < limit && (slot = peek(peer, stamps)) != NULL) {
         bool in_baton = slot == peer->baton.slot;
         uint32_t stamp = in_baton ? stamps[1] : stamps[0];
+        if (packets > 1)
+            mb_ring_prefetch(&peer->rx);
         mb_status status = deliver(shm, peer, slot, stamp);
         if (in_baton)
             peer->baton.held = true;
         else
-            peer->rx.taken++;
+            mb_ring_take(&peer->rx, stamp);
         packets++;
         if (MB_UNLIKELY(status != MB_OK)) {
             lose(shm, peer, CORRUPT);
@@ -247,4 +258,39 @@ unsigned mb_shm_progress(void *link)
     if (MB_UNLIKELY(deliver(shm, peer, slot, stamps[1]) != MB_OK))
         lose(shm, peer, CORRUPT);
     return 1;
+}
+
+/* Each look counts as a poll, so the other peers and the chores are never left for long. */
+size_t mb_shm_take(void *link, int rank, struct mb_header wanted, void *into, size_t room)
+{
+    struct mb_shm *shm = link;
+    struct mb_shm_peer *peer = shm->by_rank[rank];
+    uint32_t stamps[2];
+    const struct mb_slot *slot = NULL;
+    if (!peer->polled)
+        return MB_NOT_TAKEN;
+    for (;; mb_backoff_pause()) {
+        if (--shm->lull.polls <= 0 || atomic_load_explicit(&shm->home->rung, memory_order_relaxed))
+            return MB_NOT_TAKEN;
+        if ((slot = peek(peer, stamps)) != NULL)
+            break;
+    }
+    bool in_baton = slot == peer->baton.slot;
+    uint32_t stamp = in_baton ? stamps[1] : stamps[0];
+    size_t len = mb_stamp_length(stamp);
+    const char *data =
+        len <= MB_RUN_BYTES ? mb_slot_payload(slot) : fragment_of(peer, slot, stamp, &len);
+    if (MB_UNLIKELY(slot->word != wanted.word || slot->context != wanted.context ||
+                    mb_stamp_kind(stamp) != wanted.kind || data == NULL || len > room))
+        return MB_NOT_TAKEN;
+    mb_copy(into, data, len);
+    mb_shm_end_lull(shm);
+    peer->heard++;
+    if (in_baton) {
+        peer->baton.held = true;
+    } else {
+        mb_ring_take(&peer->rx, stamp);
+        mb_ring_release(&peer->rx);
+    }
+    return len;
 }

@@ -5,7 +5,7 @@
 #include <sched.h>
 #include <string.h>
 
-enum { SLOTS = 8, PACKETS = 4000 };
+enum { SLOTS = 32, PACKETS = 4000 };
 
 static struct mb_ring_tx tx;
 static struct mb_ring_rx rx;
@@ -14,7 +14,7 @@ static struct mb_ring_rx rx;
 static void make_ring(void)
 {
     const uint32_t start = UINT32_MAX - 3 * SLOTS + 1;
-    size_t bytes = sizeof(struct mb_ring) + SLOTS * sizeof(struct mb_slot);
+    size_t bytes = mb_ring_bytes(SLOTS);
     struct mb_ring *ring = memset(aligned_alloc(MB_SHM_APART, bytes), 0, bytes);
     ring->consumed = start;
     tx = (struct mb_ring_tx){.ring = ring, .sent = start, .limit = start, .mask = SLOTS - 1};
@@ -31,7 +31,7 @@ static bool push(uint64_t word)
     struct mb_slot *slot = mb_ring_reserve(&tx);
     if (slot != NULL) {
         slot->word = word;
-        mb_ring_publish(&tx, slot, 0, 0);
+        mb_ring_publish(&tx, slot, 1, 0, 0);
     }
     return slot != NULL;
 }
@@ -42,7 +42,7 @@ static bool pop(uint64_t *word)
     const struct mb_slot *slot = mb_ring_peek(&rx, &stamp);
     if (slot != NULL) {
         *word = slot->word;
-        rx.taken++;
+        mb_ring_take(&rx, stamp);
         mb_ring_release(&rx);
     }
     return slot != NULL;
@@ -58,6 +58,71 @@ START_TEST(full_ring_refuses_and_loses_nothing_across_the_wrap)
         for (uint64_t i = 0; i < SLOTS; i++)
             ck_assert(pop(&word) && word == first + i);
         ck_assert(!pop(&word));
+    }
+}
+END_TEST
+
+/* Send len bytes in a run, or else a word, and receive them. Returns whether they took a run. */
+static bool cross(const char *bytes, size_t len)
+{
+    uint32_t slots = 0;
+    uint32_t stamp = 0;
+    struct mb_slot *slot = mb_ring_fill_run(&tx, bytes, len, &slots);
+    if (slot == NULL) {
+        ck_assert(push(0) && pop(&(uint64_t){0}));
+    } else {
+        mb_ring_publish(&tx, slot, slots, 0, (uint32_t)len);
+        if (mb_ring_peek(&rx, &stamp) != slot || mb_stamp_length(stamp) != len ||
+            memcmp(mb_slot_payload(slot), bytes, len) != 0)
+            ck_abort_msg("%zu bytes did not arrive", len);
+        mb_ring_take(&rx, stamp);
+        mb_ring_release(&rx);
+    }
+    if (rx.taken != tx.sent || mb_ring_peek(&rx, &stamp) != NULL)
+        ck_abort_msg("after %zu bytes, the ring has a packet that was never sent", len);
+    return slot != NULL;
+}
+
+START_TEST(runs_of_every_length_cross_the_end_of_the_ring)
+{
+    char bytes[MB_RUN_BYTES];
+    size_t runs = 0;
+    for (size_t len = MB_SLOT_BYTES + 1; len <= MB_RUN_BYTES; len++) {
+        for (size_t i = 0; i < len; i++)
+            bytes[i] = (char)(len + 7 * i);
+        runs += cross(bytes, len);
+    }
+    ck_assert_uint_gt(runs, (MB_RUN_BYTES - MB_SLOT_BYTES) * 9 / 10);
+}
+END_TEST
+
+START_TEST(a_payload_never_passes_for_a_stamp)
+{
+    for (size_t line = 1; line < MB_RUN_SLOTS; line++) {
+        for (size_t tail = 1; tail <= 5; tail++) {
+            char bytes[MB_RUN_BYTES] = "";
+            size_t at = MB_SLOT_BYTES + (line - 1) * MB_CACHE_LINE;
+            uint32_t forged = mb_stamp_of(tx.sent + 1 + (uint32_t)line + SLOTS, 0, 0);
+            memcpy(bytes + at, &forged, sizeof forged);
+            ck_assert(!cross(bytes, at + tail));
+        }
+    }
+}
+END_TEST
+
+/* Each lap pads the same slot, until the numbers have come round to the one that it had. */
+START_TEST(a_padding_slot_is_rewritten_in_every_lap)
+{
+    const char bytes[MB_SLOT_BYTES + 4] = {[MB_SLOT_BYTES] = -1, -1, -1, -1};
+    const int laps = (MB_STAMP_NUMBER + 1) / SLOTS;
+    for (int lap = 0; lap <= laps; lap++) {
+        ck_assert(push(0) && pop(&(uint64_t){0}));
+        if (lap > 0 && lap < laps)
+            ck_assert(cross(bytes, sizeof bytes));
+        for (uint64_t word = 0; tx.sent % SLOTS != 0;) {
+            if (pop(&word) || !push(0) || !pop(&word))
+                ck_abort_msg("lap %d has a packet too many or too few", lap);
+        }
     }
 }
 END_TEST
@@ -132,4 +197,6 @@ START_TEST(the_baton_keeps_its_place_among_the_slots)
 END_TEST
 
 MB_UNIT_MAIN("ring", make_ring, free_ring, full_ring_refuses_and_loses_nothing_across_the_wrap,
-             packets_cross_between_threads_in_order, the_baton_keeps_its_place_among_the_slots)
+             runs_of_every_length_cross_the_end_of_the_ring, a_payload_never_passes_for_a_stamp,
+             a_padding_slot_is_rewritten_in_every_lap, packets_cross_between_threads_in_order,
+             the_baton_keeps_its_place_among_the_slots)

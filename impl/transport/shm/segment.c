@@ -16,7 +16,7 @@
 /* A process id cannot be handed out again this soon after its owner was seen alive. */
 #define ALIVE_FOR (20 * MB_MS)
 
-enum { MOST_SLOTS = 512, FEWEST_SLOTS = 32, SLOTS_PER_RANK = 16384, PAGE = 4096 };
+enum { MOST_SLOTS = 512, SLOTS_PER_RANK = 16384, PAGE = 4096 };
 
 struct address {
     pid_t pid;
@@ -34,9 +34,9 @@ struct layout {
 static struct layout layout_for(int count)
 {
     struct layout layout = {.slots = MOST_SLOTS};
-    while (layout.slots > FEWEST_SLOTS && layout.slots * (uint32_t)count > SLOTS_PER_RANK)
+    while (layout.slots > MB_SHM_QUIET_SLOTS && layout.slots * (uint32_t)count > SLOTS_PER_RANK)
         layout.slots /= 2;
-    layout.ring_bytes = sizeof(struct mb_ring) + layout.slots * sizeof(struct mb_slot);
+    layout.ring_bytes = mb_ring_bytes(layout.slots);
     layout.rings_at = mb_round_up(sizeof(struct mb_shm_home), PAGE);
     layout.fragments_at = mb_round_up(layout.rings_at + count * layout.ring_bytes, PAGE);
     layout.area_bytes = mb_round_up(layout.fragments_at + MB_SHM_FRAGMENT_AREA, PAGE);
@@ -101,7 +101,8 @@ static void locate(struct mb_shm *shm, const struct layout *layout, const struct
         peer->rx.ring = (void *)(mine + layout->rings_at + place * layout->ring_bytes);
         bool first = shm->place < place;
         peer->baton = mb_baton_of(&(first ? peer->tx.ring : peer->rx.ring)->baton, first);
-        peer->tx.limit = layout->slots;
+        peer->tx.limit =
+            MB_SHM_QUIET_SLOTS; /* so that the sender notices when it is no longer quiet */
         peer->tx.mask = peer->rx.mask = layout->slots - 1;
     }
 }
@@ -131,6 +132,13 @@ void mb_shm_segment_unmap(struct mb_shm *shm)
         munmap(shm->segment, shm->segment_bytes);
     if (shm->fd >= 0)
         close(shm->fd);
+}
+
+/* A read commits a page, and the receiver's first fault then maps the committed ones around it. */
+void mb_shm_commit_ring(const struct mb_ring_tx *tx)
+{
+    for (size_t slot = 0; slot <= tx->mask; slot += PAGE / sizeof(struct mb_slot))
+        (void)*(volatile const uint32_t *)&tx->ring->slots[tx->mask - slot].context;
 }
 
 bool mb_shm_peer_alive(const struct mb_shm *shm, struct mb_shm_peer *peer)

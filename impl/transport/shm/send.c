@@ -1,7 +1,9 @@
-/* Sending on the shm link: in the slot if the packet fits, and else in a fragment. */
+/* Sending on the shm link: in the ring if the packet is short, and else in a fragment. */
 #include "impl/transport/shm/link.h"
 #include "impl/util/copy.h"
 #include "impl/util/cursor.h"
+
+enum { FRAGMENT_BATCH = 8 };
 
 static void give_to_pool(struct mb_shm *shm, struct mb_shm_fragment *fragment)
 {
@@ -21,6 +23,8 @@ void mb_shm_pools_init(struct mb_shm *shm)
             (struct mb_shm_fragment){.offset = end, .pool = eager ? MB_SHM_EAGER : MB_SHM_MAX};
         give_to_pool(shm, &shm->fragment_records[i]);
     }
+    for (size_t i = 0; i < MB_SHM_POOLS; i++)
+        shm->pools[i].reserve = shm->pools[i].count;
     mb_list_init(&shm->borrowers);
 }
 
@@ -49,10 +53,18 @@ static bool may_borrow(const struct mb_shm *shm, const struct mb_shm_peer *peer,
     return peer->lent_count[pool] < shm->pools[pool].count;
 }
 
+/* Reuse comes before new pages, which each cost a fault on both sides. */
+static void draw_on_reserve(struct mb_shm_pool *pool)
+{
+    if (pool->count - pool->reserve < FRAGMENT_BATCH)
+        pool->reserve -= (uint32_t)mb_min(pool->reserve, FRAGMENT_BATCH);
+}
+
 static MB_NOINLINE bool find_fragments(struct mb_shm *shm, struct mb_shm_peer *peer,
                                        enum mb_shm_pool_kind pool)
 {
     mb_shm_take_back(shm, peer, mb_ring_consumed(&peer->tx));
+    draw_on_reserve(&shm->pools[pool]);
     if (may_borrow(shm, peer, pool))
         return true;
     MB_LIST_EACH (node, &shm->borrowers) {
@@ -67,9 +79,10 @@ static MB_NOINLINE bool find_fragments(struct mb_shm *shm, struct mb_shm_peer *p
 static struct mb_shm_fragment *lend(struct mb_shm *shm, struct mb_shm_peer *peer, size_t len)
 {
     enum mb_shm_pool_kind kind = len <= MB_SHM_EAGER_BYTES ? MB_SHM_EAGER : MB_SHM_MAX;
-    if (MB_UNLIKELY(!may_borrow(shm, peer, kind)) && !find_fragments(shm, peer, kind))
-        return NULL;
     struct mb_shm_pool *pool = &shm->pools[kind];
+    if (MB_UNLIKELY(pool->count == pool->reserve || !may_borrow(shm, peer, kind)) &&
+        !find_fragments(shm, peer, kind))
+        return NULL;
     struct mb_shm_fragment *fragment = pool->free;
     pool->free = fragment->next;
     pool->count--;
@@ -97,42 +110,38 @@ static MB_NOINLINE mb_status ring_doorbell(const struct mb_shm *shm, struct mb_s
 }
 
 static MB_INLINE mb_status publish(const struct mb_shm *shm, struct mb_shm_peer *peer,
-                                   struct mb_slot *slot, struct mb_header header, uint32_t length)
+                                   struct mb_slot *slot, uint32_t slots, struct mb_header header,
+                                   uint32_t length)
 {
     slot->word = header.word;
     slot->context = header.context;
     if (slot == peer->baton.slot)
         mb_baton_pass(&peer->baton, &peer->tx, header.kind, length);
     else
-        mb_ring_publish(&peer->tx, slot, header.kind, length);
+        mb_ring_publish(&peer->tx, slot, slots, header.kind, length);
     /* With no fence this can be stale. The receiver's sweep finds a packet that it then misses. */
     if (MB_UNLIKELY(!atomic_load_explicit(&peer->tx.ring->polled, memory_order_relaxed)))
         return ring_doorbell(shm, peer);
     return MB_OK;
 }
 
-/* A fragment comes back when its slot is consumed, so only the ring can carry one. */
-static MB_INLINE struct mb_slot *reserve(struct mb_shm_peer *peer, size_t len)
+/* A peer that is not quiet pays for its ring's pages at once, and not every few dozen packets. */
+static MB_INLINE void commit_if_busy(struct mb_shm_peer *peer)
 {
-    return peer->baton.held && len <= MB_SLOT_BYTES ? peer->baton.slot : mb_ring_reserve(&peer->tx);
+    if (MB_UNLIKELY(!peer->committed) && peer->tx.sent >= MB_SHM_QUIET_SLOTS) {
+        peer->committed = true;
+        mb_shm_commit_ring(&peer->tx);
+    }
 }
 
-mb_status mb_shm_sendv(void *link, int rank, struct mb_header header, const struct iovec *iov,
-                       size_t count, size_t len)
+/* A fragment comes back when its slot is consumed, so the baton cannot carry one. */
+static mb_status send_in_fragment(struct mb_shm *shm, struct mb_shm_peer *peer,
+                                  struct mb_header header, const struct iovec *iov, size_t count,
+                                  size_t len)
 {
-    struct mb_shm *shm = link;
-    struct mb_shm_peer *peer = shm->by_rank[rank];
-    struct mb_slot *slot = reserve(peer, len);
-    if (slot == NULL)
-        return MB_ERR_AGAIN;
-    if (len <= MB_SLOT_BYTES) {
-        /* Gathered apart, so that the slot's stores follow each other while we own its line. */
-        char bytes[MB_SLOT_BYTES];
-        mb_iov_gather(iov, count, bytes);
-        mb_copy_short(slot->bytes, bytes, len);
-        return publish(shm, peer, slot, header, (uint32_t)len);
-    }
-    const struct mb_shm_fragment *fragment = lend(shm, peer, len);
+    commit_if_busy(peer);
+    struct mb_slot *slot = mb_ring_reserve(&peer->tx);
+    const struct mb_shm_fragment *fragment = slot != NULL ? lend(shm, peer, len) : NULL;
     if (fragment == NULL)
         return MB_ERR_AGAIN;
     uint32_t offset = fragment->offset;
@@ -143,24 +152,59 @@ mb_status mb_shm_sendv(void *link, int rank, struct mb_header header, const stru
     mb_iov_gather(iov, count, shm->fragments + offset);
     slot->fragment.offset = offset;
     slot->fragment.length = (uint32_t)len;
-    return publish(shm, peer, slot, header, MB_SLOT_IN_FRAGMENT);
+    return publish(shm, peer, slot, 1, header, MB_SLOT_IN_FRAGMENT);
 }
 
-static MB_NOINLINE mb_status send_in_fragment(void *link, int rank, struct mb_header header,
-                                              const void *data, size_t len)
+static MB_NOINLINE mb_status send_long(struct mb_shm *shm, struct mb_shm_peer *peer,
+                                       struct mb_header header, const void *data, size_t len)
 {
-    return mb_shm_sendv(link, rank, header, &(struct iovec){(void *)data, len}, 1, len);
+    uint32_t slots = 0;
+    struct mb_slot *slot = NULL;
+    commit_if_busy(peer);
+    if (len <= MB_RUN_BYTES && (slot = mb_ring_fill_run(&peer->tx, data, len, &slots)) != NULL)
+        return publish(shm, peer, slot, slots, header, (uint32_t)len);
+    return send_in_fragment(shm, peer, header, &(struct iovec){(void *)data, len}, 1, len);
+}
+
+static MB_INLINE mb_status send_in_slot(const struct mb_shm *shm, struct mb_shm_peer *peer,
+                                        struct mb_slot *slot, struct mb_header header,
+                                        const void *data, size_t len)
+{
+    mb_copy_short(slot->bytes, data, len);
+    return publish(shm, peer, slot, 1, header, (uint32_t)len);
+}
+
+static MB_NOINLINE mb_status send_at_limit(const struct mb_shm *shm, struct mb_shm_peer *peer,
+                                           struct mb_header header, const void *data, size_t len)
+{
+    commit_if_busy(peer);
+    struct mb_slot *slot = mb_ring_reserve(&peer->tx);
+    return slot != NULL ? send_in_slot(shm, peer, slot, header, data, len) : MB_ERR_AGAIN;
 }
 
 mb_status mb_shm_send(void *link, int rank, struct mb_header header, const void *data, size_t len)
 {
-    if (len > MB_SLOT_BYTES)
-        return send_in_fragment(link, rank, header, data, len);
     struct mb_shm *shm = link;
     struct mb_shm_peer *peer = shm->by_rank[rank];
-    struct mb_slot *slot = reserve(peer, len);
-    if (MB_UNLIKELY(slot == NULL))
-        return MB_ERR_AGAIN;
-    mb_copy_short(slot->bytes, data, len);
-    return publish(shm, peer, slot, header, (uint32_t)len);
+    if (len > MB_SLOT_BYTES)
+        return send_long(shm, peer, header, data, len);
+    if (peer->baton.held)
+        return send_in_slot(shm, peer, peer->baton.slot, header, data, len);
+    if (MB_UNLIKELY(peer->tx.sent == peer->tx.limit))
+        return send_at_limit(shm, peer, header, data, len);
+    return send_in_slot(shm, peer, mb_ring_reserve(&peer->tx), header, data, len);
+}
+
+mb_status mb_shm_sendv(void *link, int rank, struct mb_header header, const struct iovec *iov,
+                       size_t count, size_t len)
+{
+    struct mb_shm *shm = link;
+    if (len > MB_RUN_BYTES)
+        return send_in_fragment(shm, shm->by_rank[rank], header, iov, count, len);
+    if (count == 1)
+        return mb_shm_send(link, rank, header, iov->iov_base, len);
+    /* Gathered apart, so that a slot's stores follow each other while we own its line. */
+    char bytes[MB_RUN_BYTES];
+    mb_iov_gather(iov, count, bytes);
+    return mb_shm_send(link, rank, header, bytes, len);
 }
