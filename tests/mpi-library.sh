@@ -28,6 +28,8 @@ for target in shm tcp template fabric:net; do
         run "$MATCHBENCH" run -n 3 --target "$target" "$top_builddir/impl/mpi/tests/windows"
     fi
 done
+run env ONE_THREAD=1 "$MATCHBENCH" run -n 2 "$top_builddir/impl/mpi/tests/windows"
+run env ONE_THREAD=1 "$MATCHBENCH" run -n 3 --target tcp "$top_builddir/impl/mpi/tests/windows"
 run env MB_SHM_SINGLE_COPY=off "$MATCHBENCH" run -n 2 "$top_builddir/impl/mpi/tests/windows"
 
 run "$MATCHBENCH" run -n 3 "$top_builddir/impl/mpi/tests/sessions" world-first

@@ -54,16 +54,30 @@ bool mb_mpi_table_grow(struct mb_mpi_table *table);
 /* NULL until there has been an object of that kind. */
 const struct mb_mpi_table *mb_mpi_table_of(enum mb_mpi_kind kind);
 
+/* Take from the free objects, of which there is one, or add to them. The caller has the lock. */
+static inline void *mb_mpi_object_pop(struct mb_mpi_table *table)
+{
+    struct mb_mpi_object *object = table->free;
+    table->free = object->next_free;
+    object->held = object->references = 1;
+    return object;
+}
+
+static inline void mb_mpi_object_push(struct mb_mpi_table *table, struct mb_mpi_object *object)
+{
+    object->held = 0;
+    object->handle += MB_MPI_GENERATION;
+    object->next_free = table->free;
+    table->free = object;
+}
+
 /* An object with one handle held, whose other members are as its last user left them. */
 static inline void *mb_mpi_object_reuse(struct mb_mpi_table *table)
 {
     mb_mpi_lock();
     struct mb_mpi_object *object = NULL;
-    if (MB_LIKELY(table->free != NULL) || mb_mpi_table_grow(table)) {
-        object = table->free;
-        table->free = object->next_free;
-        object->held = object->references = 1;
-    }
+    if (MB_LIKELY(table->free != NULL) || mb_mpi_table_grow(table))
+        object = mb_mpi_object_pop(table);
     mb_mpi_unlock();
     return object;
 }
@@ -74,10 +88,7 @@ void *mb_mpi_object_new(struct mb_mpi_table *table);
 static inline void mb_mpi_object_delete(struct mb_mpi_table *table, struct mb_mpi_object *object)
 {
     mb_mpi_lock();
-    object->held = 0;
-    object->handle += MB_MPI_GENERATION;
-    object->next_free = table->free;
-    table->free = object;
+    mb_mpi_object_push(table, object);
     mb_mpi_unlock();
 }
 

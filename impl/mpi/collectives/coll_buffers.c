@@ -62,15 +62,30 @@ static int open_even(const struct mb_mpi_operand *operand, int blocks,
     return mb_mpi_payload_solid(&side->whole) ? MPI_SUCCESS : make_packed(side, side->whole.bytes);
 }
 
+/* As mb_mpi_plain_bytes(), for every block. */
+static bool list_plain_blocks(const struct mb_mpi_operand *operand, int blocks,
+                              struct mb_mpi_coll_buffer *side)
+{
+    size_t size = 0;
+    if (operand->types != NULL || operand->counts == NULL || operand->displs == NULL ||
+        !mb_mpi_plain_bytes(operand->buf, 1, operand->type, &size))
+        return false;
+    for (int i = 0; i < blocks; i++) {
+        if (!mb_mpi_plain_bytes(operand->buf, mb_mpi_operand_count(operand, i), operand->type,
+                                &side->bytes[i]))
+            return false;
+        side->offsets[i] =
+            side->bytes[i] > 0 ? (ptrdiff_t)((size_t)displacement(operand, i) * size) : 0;
+    }
+    side->address = (void *)operand->buf;
+    return true;
+}
+
 static int list_blocks(const struct mb_mpi_operand *operand, int blocks,
                        struct mb_mpi_coll_buffer *side)
 {
-    side->payloads = calloc((size_t)blocks, sizeof *side->payloads);
-    side->bytes = calloc((size_t)blocks, sizeof *side->bytes);
-    side->offsets = calloc((size_t)blocks, sizeof *side->offsets);
+    side->payloads = malloc((size_t)blocks * sizeof *side->payloads);
     MB_TRY(MB_ALLOCATED(side->payloads));
-    MB_TRY(MB_ALLOCATED(side->bytes));
-    MB_TRY(MB_ALLOCATED(side->offsets));
     for (int i = 0; i < blocks; i++) {
         struct mb_mpi_transfer block;
         MB_TRY(mb_mpi_operand_block(operand, i, &block));
@@ -80,11 +95,16 @@ static int list_blocks(const struct mb_mpi_operand *operand, int blocks,
     return MPI_SUCCESS;
 }
 
-int mb_mpi_coll_buffer_open(const struct mb_mpi_operand *operand, int blocks,
-                            struct mb_mpi_coll_buffer *side)
+int mb_mpi_coll_buffer_open_in_full(const struct mb_mpi_operand *operand, int blocks,
+                                    struct mb_mpi_coll_buffer *side)
 {
     if (!operand->listed)
         return open_even(operand, blocks, side);
+    side->bytes = malloc((size_t)blocks * (sizeof *side->bytes + sizeof *side->offsets));
+    MB_TRY(MB_ALLOCATED(side->bytes));
+    side->offsets = (ptrdiff_t *)(side->bytes + blocks);
+    if (list_plain_blocks(operand, blocks, side))
+        return MPI_SUCCESS;
     MB_TRY(list_blocks(operand, blocks, side));
     bool solid = true;
     for (int i = 0; i < blocks; i++) {
@@ -95,23 +115,21 @@ int mb_mpi_coll_buffer_open(const struct mb_mpi_operand *operand, int blocks,
     size_t total = 0;
     for (int i = 0; i < blocks; total += side->bytes[i++]) {
         uintptr_t start = (uintptr_t)mb_mpi_payload_start(&side->payloads[i]);
-        if (side->bytes[i] > 0)
-            side->offsets[i] = (ptrdiff_t)(solid ? start - (uintptr_t)side->address : total);
+        size_t offset = solid ? start - (uintptr_t)side->address : total;
+        side->offsets[i] = side->bytes[i] > 0 ? (ptrdiff_t)offset : 0;
     }
     return solid ? MPI_SUCCESS : make_packed(side, total);
 }
 
-void mb_mpi_coll_buffer_close(struct mb_mpi_coll_buffer *side)
+void mb_mpi_coll_buffer_close_in_full(struct mb_mpi_coll_buffer *side)
 {
     for (int i = 0; i < side->payload_count; i++)
         mb_mpi_type_drop(side->payloads[i].type);
     if (side->packed != NULL)
         free(side->packed);
-    if (side->payloads == &side->whole)
-        return;
-    free(side->payloads);
+    if (side->payloads != NULL && side->payloads != &side->whole)
+        free(side->payloads);
     free(side->bytes);
-    free(side->offsets);
 }
 
 void mb_mpi_coll_buffer_pack(const struct mb_mpi_coll_buffer *side)

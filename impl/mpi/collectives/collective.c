@@ -1,33 +1,6 @@
 #include "impl/mpi/collectives/collective.h"
 #include <stdlib.h>
 
-const struct mb_mpi_shape mb_mpi_shapes[] = {
-    [MB_COLL_BARRIER] = {MB_MPI_UNUSED, MB_MPI_UNUSED, false, false},
-    [MB_COLL_BCAST] = {MB_MPI_UNUSED, MB_MPI_ONE, true, false},
-    [MB_COLL_REDUCE] = {MB_MPI_ONE, MB_MPI_ONE_AT_ROOT, true, true},
-    [MB_COLL_ALLREDUCE] = {MB_MPI_ONE, MB_MPI_ONE, false, true},
-    [MB_COLL_GATHER] = {MB_MPI_ONE, MB_MPI_ALL_AT_ROOT, true, false},
-    [MB_COLL_SCATTER] = {MB_MPI_ALL_AT_ROOT, MB_MPI_ONE, true, false},
-    [MB_COLL_ALLGATHER] = {MB_MPI_ONE, MB_MPI_ALL, false, false},
-    [MB_COLL_ALLTOALL] = {MB_MPI_ALL, MB_MPI_ALL, false, false},
-    [MB_COLL_REDUCE_SCATTER] = {MB_MPI_ALL, MB_MPI_ONE, false, true},
-    [MB_COLL_SCAN] = {MB_MPI_ONE, MB_MPI_ONE, false, true},
-    [MB_COLL_EXSCAN] = {MB_MPI_ONE, MB_MPI_ONE, false, true},
-    [MB_COLL_GATHERV] = {MB_MPI_ONE, MB_MPI_ALL_AT_ROOT, true, false},
-    [MB_COLL_SCATTERV] = {MB_MPI_ALL_AT_ROOT, MB_MPI_ONE, true, false},
-    [MB_COLL_ALLGATHERV] = {MB_MPI_ONE, MB_MPI_ALL, false, false},
-    [MB_COLL_ALLTOALLV] = {MB_MPI_ALL, MB_MPI_ALL, false, false},
-    [MB_COLL_REDUCE_SCATTERV] = {MB_MPI_ONE, MB_MPI_ONE, false, true},
-};
-
-static int blocks_of(enum mb_mpi_use use, const struct mb_mpi_comm *comm, int root)
-{
-    if (use == MB_MPI_UNUSED ||
-        ((use == MB_MPI_ONE_AT_ROOT || use == MB_MPI_ALL_AT_ROOT) && comm->rank != root))
-        return 0;
-    return use == MB_MPI_ONE || use == MB_MPI_ONE_AT_ROOT ? 1 : comm->size;
-}
-
 /* Turn a reduce-scatter's list of counts into two plain buffers, and its shares in bytes. */
 static int share_out(const struct mb_mpi_comm *comm, struct mb_mpi_collective_call *call,
                      struct mb_mpi_collective *collective)
@@ -35,7 +8,7 @@ static int share_out(const struct mb_mpi_comm *comm, struct mb_mpi_collective_ca
     struct mb_mpi_type *type;
     MB_TRY(mb_mpi_type_find(call->recv.type, &type));
     MB_TRY(MB_REQUIRE(call->recv.counts != NULL, MPI_ERR_ARG, "the list of counts is NULL"));
-    collective->shares = calloc((size_t)comm->group->size, sizeof *collective->shares);
+    collective->shares = malloc((size_t)comm->group->size * sizeof *collective->shares);
     MB_TRY(MB_ALLOCATED(collective->shares));
     for (int rank = 0; rank < comm->group->size; rank++) {
         MPI_Count count = mb_mpi_operand_count(&call->recv, rank);
@@ -59,8 +32,8 @@ static int open_sides(const struct mb_mpi_comm *comm, const struct mb_mpi_collec
                       struct mb_mpi_collective *collective)
 {
     const struct mb_mpi_shape *shape = &mb_mpi_shapes[call->kind];
-    int send_blocks = blocks_of(shape->send, comm, call->root);
-    int recv_blocks = blocks_of(shape->recv, comm, call->root);
+    int send_blocks = mb_mpi_blocks_of(shape->send, comm, call->root);
+    int recv_blocks = mb_mpi_blocks_of(shape->recv, comm, call->root);
     bool scatters = shape->send == MB_MPI_ALL_AT_ROOT;
     bool in_place = send_blocks > 0 && recv_blocks > 0 &&
                     (scatters ? call->recv.buf : call->send.buf) == MPI_IN_PLACE;
@@ -85,18 +58,18 @@ static int open_sides(const struct mb_mpi_comm *comm, const struct mb_mpi_collec
     MB_TRY(MB_REQUIRE(!both || sent == 0 || call->send.listed || call->recv.listed ||
                           collective->send.address != collective->recv.address,
                       MPI_ERR_BUFFER, "the two buffers are the same: use MPI_IN_PLACE"));
-    collective->desc = (struct mb_coll_desc){
-        .size = sizeof collective->desc,
-        .kind = call->kind,
-        .root = call->root,
-        .send = in_place && !scatters ? MB_IN_PLACE : collective->send.address,
-        .recv = in_place && scatters ? MB_IN_PLACE : collective->recv.address,
-        .bytes = send_blocks > 0 ? sent : wanted,
-        .send_bytes = collective->send.bytes,
-        .send_offsets = collective->send.offsets,
-        .recv_bytes = collective->shares != NULL ? collective->shares : collective->recv.bytes,
-        .recv_offsets = collective->recv.offsets,
-    };
+    struct mb_coll_desc *desc = &collective->desc;
+    desc->size = sizeof *desc;
+    desc->kind = call->kind;
+    desc->root = call->root;
+    desc->send = in_place && !scatters ? MB_IN_PLACE : collective->send.address;
+    desc->recv = in_place && scatters ? MB_IN_PLACE : collective->recv.address;
+    desc->bytes = send_blocks > 0 ? sent : wanted;
+    desc->reduction = (struct mb_reduction){0};
+    desc->send_bytes = collective->send.bytes;
+    desc->send_offsets = collective->send.offsets;
+    desc->recv_bytes = collective->shares != NULL ? collective->shares : collective->recv.bytes;
+    desc->recv_offsets = collective->recv.offsets;
     return MPI_SUCCESS;
 }
 
@@ -212,6 +185,16 @@ static int prepare_request(const struct mb_mpi_collective_call *call,
         mb_coll_init(request->comm->collectives, &collective->desc, &collective->running));
 }
 
+/* Member by member, as a compiler clears all of it with an instruction that is slow to start. */
+static void clear(struct mb_mpi_collective *collective)
+{
+    memset(&collective->send, 0, offsetof(struct mb_mpi_coll_buffer, whole));
+    memset(&collective->recv, 0, offsetof(struct mb_mpi_coll_buffer, whole));
+    collective->binding.result = MPI_SUCCESS;
+    collective->shares = collective->lists = NULL;
+    collective->operands = NULL;
+}
+
 int mb_mpi_collective(const struct mb_mpi_collective_call *call, MPI_Comm handle,
                       enum mb_mpi_form form, MPI_Request *out)
 {
@@ -220,7 +203,8 @@ int mb_mpi_collective(const struct mb_mpi_collective_call *call, MPI_Comm handle
     if (call->neighbours)
         return mb_mpi_neighbour_collective(call, comm, form, out);
     if (form == MB_MPI_BLOCKING) {
-        struct mb_mpi_collective collective = {0};
+        struct mb_mpi_collective collective;
+        clear(&collective);
         int result = prepare(comm, call, &collective);
         if (result == MPI_SUCCESS) {
             pack(&collective);

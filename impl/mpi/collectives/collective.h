@@ -36,16 +36,32 @@ struct mb_mpi_coll_buffer {
     size_t block_bytes; /* of an operand that is not listed */
     size_t *bytes;      /* these two for each block of one that is */
     ptrdiff_t *offsets;
-    struct mb_mpi_payload whole;
-    struct mb_mpi_payload *payloads; /* &whole, or one for each block */
+    struct mb_mpi_payload *payloads; /* &whole, one for each block, or NULL if they are plain */
     int payload_count;
     char *packed;
+    struct mb_mpi_payload whole;
 };
 
-/* side is zeroed, and must be closed even if this fails. */
-int mb_mpi_coll_buffer_open(const struct mb_mpi_operand *operand, int blocks,
-                            struct mb_mpi_coll_buffer *side);
-void mb_mpi_coll_buffer_close(struct mb_mpi_coll_buffer *side);
+int mb_mpi_coll_buffer_open_in_full(const struct mb_mpi_operand *operand, int blocks,
+                                    struct mb_mpi_coll_buffer *side);
+void mb_mpi_coll_buffer_close_in_full(struct mb_mpi_coll_buffer *side);
+
+/* side is zeroed up to whole, and must be closed even if this fails. */
+static inline int mb_mpi_coll_buffer_open(const struct mb_mpi_operand *operand, int blocks,
+                                          struct mb_mpi_coll_buffer *side)
+{
+    if (operand->listed ||
+        !mb_mpi_plain_bytes(operand->buf, operand->count, operand->type, &side->block_bytes))
+        return mb_mpi_coll_buffer_open_in_full(operand, blocks, side);
+    side->address = side->block_bytes > 0 ? (void *)operand->buf : NULL;
+    return MPI_SUCCESS;
+}
+
+static inline void mb_mpi_coll_buffer_close(struct mb_mpi_coll_buffer *side)
+{
+    if (side->payloads != NULL || side->bytes != NULL)
+        mb_mpi_coll_buffer_close_in_full(side);
+}
 
 /* Copy between the program's buffer and the packed one. */
 void mb_mpi_coll_buffer_pack(const struct mb_mpi_coll_buffer *side);
@@ -73,7 +89,32 @@ struct mb_mpi_shape {
 };
 
 /* For each kind of collective. */
-extern __attribute__((visibility("hidden"))) const struct mb_mpi_shape mb_mpi_shapes[];
+static const struct mb_mpi_shape mb_mpi_shapes[] = {
+    [MB_COLL_BARRIER] = {MB_MPI_UNUSED, MB_MPI_UNUSED, false, false},
+    [MB_COLL_BCAST] = {MB_MPI_UNUSED, MB_MPI_ONE, true, false},
+    [MB_COLL_REDUCE] = {MB_MPI_ONE, MB_MPI_ONE_AT_ROOT, true, true},
+    [MB_COLL_ALLREDUCE] = {MB_MPI_ONE, MB_MPI_ONE, false, true},
+    [MB_COLL_GATHER] = {MB_MPI_ONE, MB_MPI_ALL_AT_ROOT, true, false},
+    [MB_COLL_SCATTER] = {MB_MPI_ALL_AT_ROOT, MB_MPI_ONE, true, false},
+    [MB_COLL_ALLGATHER] = {MB_MPI_ONE, MB_MPI_ALL, false, false},
+    [MB_COLL_ALLTOALL] = {MB_MPI_ALL, MB_MPI_ALL, false, false},
+    [MB_COLL_REDUCE_SCATTER] = {MB_MPI_ALL, MB_MPI_ONE, false, true},
+    [MB_COLL_SCAN] = {MB_MPI_ONE, MB_MPI_ONE, false, true},
+    [MB_COLL_EXSCAN] = {MB_MPI_ONE, MB_MPI_ONE, false, true},
+    [MB_COLL_GATHERV] = {MB_MPI_ONE, MB_MPI_ALL_AT_ROOT, true, false},
+    [MB_COLL_SCATTERV] = {MB_MPI_ALL_AT_ROOT, MB_MPI_ONE, true, false},
+    [MB_COLL_ALLGATHERV] = {MB_MPI_ONE, MB_MPI_ALL, false, false},
+    [MB_COLL_ALLTOALLV] = {MB_MPI_ALL, MB_MPI_ALL, false, false},
+    [MB_COLL_REDUCE_SCATTERV] = {MB_MPI_ONE, MB_MPI_ONE, false, true},
+};
+
+static inline int mb_mpi_blocks_of(enum mb_mpi_use use, const struct mb_mpi_comm *comm, int root)
+{
+    if (use == MB_MPI_UNUSED ||
+        ((use == MB_MPI_ONE_AT_ROOT || use == MB_MPI_ALL_AT_ROOT) && comm->rank != root))
+        return 0;
+    return use == MB_MPI_ONE || use == MB_MPI_ONE_AT_ROOT ? 1 : comm->size;
+}
 
 /* What a reduction on an intercommunicator collects. */
 struct mb_mpi_operands {

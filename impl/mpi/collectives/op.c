@@ -102,9 +102,21 @@ static void apply_packed(void *context, const void *in, void *inout, size_t coun
         apply_spread(binding, in, inout, count);
 }
 
+bool mb_mpi_op_built_in(MPI_Op handle, const struct mb_mpi_type *type,
+                        struct mb_reduction *reduction)
+{
+    const struct predefined *known = find_predefined(handle);
+    if (known == NULL || !(known->families & 1U << type->family) || type->kernel != NULL)
+        return false;
+    *reduction = (struct mb_reduction){.op = known->op, .type = type->scalar};
+    return true;
+}
+
 int mb_mpi_op_bind(MPI_Op handle, struct mb_mpi_type *type, struct mb_mpi_binding *binding,
                    struct mb_reduction *reduction)
 {
+    if (mb_mpi_op_built_in(handle, type, reduction))
+        return MPI_SUCCESS;
     const struct predefined *known = find_predefined(handle);
     size_t size = mb_max((size_t)type->size, 1);
     if (known == NULL) {
@@ -117,9 +129,7 @@ int mb_mpi_op_bind(MPI_Op handle, struct mb_mpi_type *type, struct mb_mpi_bindin
     }
     MB_TRY(MB_REQUIRE(known->families & 1U << type->family, MPI_ERR_OP,
                       "the operator is not defined for this datatype"));
-    *reduction = type->kernel != NULL
-                     ? (struct mb_reduction){MB_OP_USER, 0, type->kernel, handle, size, true}
-                     : (struct mb_reduction){.op = known->op, .type = type->scalar};
+    *reduction = (struct mb_reduction){MB_OP_USER, 0, type->kernel, handle, size, true};
     return MPI_SUCCESS;
 }
 

@@ -16,6 +16,9 @@ struct mb_mpi_binding {
 int mb_mpi_op_bind(MPI_Op op, struct mb_mpi_type *type, struct mb_mpi_binding *binding,
                    struct mb_reduction *reduction);
 
+/* The same if the stack has this operator for this datatype, and else false. */
+bool mb_mpi_op_built_in(MPI_Op op, const struct mb_mpi_type *type, struct mb_reduction *reduction);
+
 int mb_mpi_reduce_local(const void *in, void *inout, MPI_Count count, MPI_Datatype type, MPI_Op op);
 
 #endif

@@ -49,16 +49,72 @@ static MB_INLINE void visit(struct walk *walk, uintptr_t address, size_t length)
     walk->run_end = address + length;
 }
 
+/* Make a vector stand for count copies of itself, stride apart. False if those are no vector. */
+static bool repeat(struct mb_vector *vector, MPI_Count count, MPI_Aint stride)
+{
+    MPI_Aint span;
+    if (count == 1)
+        return true;
+    if (vector->count == 1 && stride == (MPI_Aint)vector->block) {
+        vector->block *= (size_t)count;
+        return true;
+    }
+    if (vector->count == 1)
+        vector->stride = stride;
+    else if (__builtin_mul_overflow(vector->stride, vector->count, &span) || span != stride)
+        return false;
+    vector->count *= (size_t)count;
+    return true;
+}
+
+/* For count elements that have some bytes. */
+static bool as_vector(const struct mb_mpi_type *type, uintptr_t base, MPI_Count count,
+                      struct mb_vector *vector)
+{
+    const struct mb_mpi_part *part = type->parts;
+    if (type->solid)
+        *vector =
+            (struct mb_vector){(void *)(base + (uintptr_t)type->true_lb), (size_t)type->size, 0, 1};
+    else if (type->part_count != 1 ||
+             !as_vector(part->type, base + (uintptr_t)part->displacement, part->length, vector) ||
+             !repeat(vector, part->blocks, part->stride))
+        return false;
+    return repeat(vector, count, type->extent);
+}
+
+bool mb_mpi_payload_vector(const struct mb_mpi_payload *payload, struct mb_vector *vector)
+{
+    return payload->bytes > 0 && as_vector(payload->type, payload->base, payload->count, vector);
+}
+
+static MB_NOINLINE void visit_vector(struct walk *walk, struct mb_vector vector)
+{
+    size_t all = vector.count;
+    if (all * vector.block > walk->left)
+        vector.count = walk->left / vector.block;
+    if (walk->action == PACK)
+        mb_copy_vector(&vector, walk->packed, true);
+    else
+        mb_copy_vector(&vector, walk->packed, false);
+    walk->packed += vector.count * vector.block;
+    walk->left -= vector.count * vector.block;
+    if (vector.count < all)
+        visit(walk, (uintptr_t)vector.base + vector.count * (uintptr_t)vector.stride, vector.block);
+}
+
 static void walk_elements(struct walk *walk, const struct mb_mpi_type *type, uintptr_t base,
                           MPI_Count count);
 
 static MB_INLINE void walk_block(struct walk *walk, const struct mb_mpi_type *type, uintptr_t base,
                                  MPI_Count count)
 {
-    if (type->size == 0)
+    struct mb_vector vector;
+    if (type->size == 0 || count == 0)
         return;
     if (type->solid && (count == 1 || type->extent == type->size))
         visit(walk, base + (uintptr_t)type->true_lb, (size_t)(count * type->size));
+    else if (walk->action != LIST && as_vector(type, base, count, &vector))
+        visit_vector(walk, vector);
     else
         walk_elements(walk, type, base, count);
 }
@@ -79,8 +135,11 @@ static void walk_elements(struct walk *walk, const struct mb_mpi_type *type, uin
                           MPI_Count count)
 {
     for (MPI_Count i = 0; i < count && walk->left > 0; i++, base += (uintptr_t)type->extent) {
+        struct mb_vector vector;
         if (type->solid)
             visit(walk, base + (uintptr_t)type->true_lb, (size_t)type->size);
+        else if (walk->action != LIST && as_vector(type, base, 1, &vector))
+            visit_vector(walk, vector);
         else
             walk_parts(walk, type, base);
     }

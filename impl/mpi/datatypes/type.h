@@ -185,6 +185,9 @@ static inline char *mb_mpi_payload_start(const struct mb_mpi_payload *payload)
     return payload->bytes == 0 ? NULL : (char *)(payload->base + (uintptr_t)payload->type->true_lb);
 }
 
+/* Whether the bytes are evenly spaced runs of one length, and if so which. */
+bool mb_mpi_payload_vector(const struct mb_mpi_payload *payload, struct mb_vector *vector);
+
 void mb_mpi_payload_pack(const struct mb_mpi_payload *payload, void *packed);
 
 /* Spread the first bytes of packed, which may end inside an element. */

@@ -1,6 +1,8 @@
 /* The calls on requests: start, cancel, free, and the test and wait family. */
 #include "impl/mpi/p2p/request.h"
 
+enum { MOST_PLAIN = 256 };
+
 enum how { WAIT, TEST, LOOK };
 enum standing { IDLE, RUNNING, OVER };
 
@@ -82,23 +84,30 @@ static MB_NOINLINE int conclude_in_full(struct call *call, MPI_Request *handle,
     return result;
 }
 
+/* Report and free a plain request whose inner one has ended. With no status, envelope is unused. */
+static MB_INLINE int retire_plain(struct call *call, struct mb_mpi_request *request,
+                                  mb_status ending, const struct mb_envelope *envelope,
+                                  MPI_Status *status)
+{
+    int result = MPI_SUCCESS;
+    if (request->task == MB_MPI_SEND && ending == MB_OK)
+        mb_mpi_status_fill(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0);
+    else if (status != MPI_STATUS_IGNORE)
+        result = mb_mpi_status_from_plain(request->comm, ending, envelope, status);
+    else if (ending != MB_ERR_CANCELLED)
+        result = mb_mpi_class_of(ending);
+    blame(call, request, result);
+    mb_mpi_request_free_plain(request);
+    return result;
+}
+
 static MB_INLINE int conclude_plain(struct call *call, struct mb_mpi_request *request,
                                     MPI_Status *status)
 {
     struct mb_envelope envelope;
     mb_status ending =
         mb_wait(mb_mpi.ep, request->inner, status != MPI_STATUS_IGNORE ? &envelope : NULL);
-    int result = MPI_SUCCESS;
-    if (request->task == MB_MPI_SEND && ending == MB_OK)
-        mb_mpi_status_fill(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0);
-    else if (status != MPI_STATUS_IGNORE)
-        result = mb_mpi_status_from_plain(request->comm, ending, &envelope, status);
-    else if (ending != MB_ERR_CANCELLED)
-        result = mb_mpi_class_of(ending);
-    blame(call, request, result);
-    mb_mpi_comm_drop(request->comm);
-    mb_mpi_object_delete(&mb_mpi_requests, &request->object);
-    return result;
+    return retire_plain(call, request, ending, &envelope, status);
 }
 
 /* Wait for one request, report it, and unless the call only looks, free it or make it inactive. */
@@ -117,11 +126,10 @@ static MB_INLINE int conclude(struct call *call, int index, MPI_Status *status)
     return request != NULL ? conclude_plain(call, request, status) : MPI_SUCCESS;
 }
 
-/* Conclude one of several. MPI_ERROR is written only once one has failed, then in all. */
-static MB_INLINE int conclude_listed(struct call *call, int index, MPI_Status *statuses, int place,
-                                     int so_far)
+/* Count in the result of one of several. MPI_ERROR is written only once one has failed, then in
+ * all. */
+static MB_INLINE int add_result(int result, MPI_Status *statuses, int place, int so_far)
 {
-    int result = conclude(call, index, statuses != NULL ? &statuses[place] : NULL);
     if (MB_LIKELY(result == MPI_SUCCESS && so_far == MPI_SUCCESS))
         return MPI_SUCCESS;
     for (int i = 0; statuses != NULL && so_far == MPI_SUCCESS && i < place; i++)
@@ -129,6 +137,64 @@ static MB_INLINE int conclude_listed(struct call *call, int index, MPI_Status *s
     if (statuses != NULL)
         statuses[place].MPI_ERROR = result;
     return MPI_ERR_IN_STATUS;
+}
+
+static MB_INLINE int conclude_listed(struct call *call, int index, MPI_Status *statuses, int place,
+                                     int so_far)
+{
+    int result = conclude(call, index, statuses != NULL ? &statuses[place] : NULL);
+    return add_result(result, statuses, place, so_far);
+}
+
+/* Find the plain request of each handle, or NULL for a send that is over. Each is marked as not
+ * plain, so that one that is listed twice is noticed. False, with none marked, for any other list.
+ */
+static MB_INLINE bool list_plain(const struct call *call, struct mb_mpi_request **requests,
+                                 mb_request **inners)
+{
+    const MPI_Request *handles = call->handles;
+    for (int i = 0, count = call->count; i < count; i++) {
+        struct mb_mpi_request *request = handles[i] == MB_MPI_SENT ? NULL : lookup(handles[i]);
+        if (MB_UNLIKELY(request != NULL ? !request->plain : handles[i] != MB_MPI_SENT)) {
+            while (i-- > 0) {
+                if (requests[i] != NULL)
+                    requests[i]->plain = true;
+            }
+            return false;
+        }
+        requests[i] = request;
+        inners[i] = request != NULL ? request->inner : NULL;
+        if (request != NULL)
+            request->plain = false;
+    }
+    return true;
+}
+
+/* Wait for a list of plain requests in one call of the stack. False if it is not one. */
+static bool wait_all_plain(struct call *call, MPI_Status *statuses, int *result)
+{
+    struct mb_mpi_request *requests[MOST_PLAIN];
+    mb_request *inners[MOST_PLAIN];
+    struct mb_envelope envelopes[MOST_PLAIN];
+    int count = call->count;
+    MPI_Request *handles = call->handles;
+    if (!mb_mpi.plain || count <= 0 || count > MOST_PLAIN || handles == NULL ||
+        !list_plain(call, requests, inners))
+        return false;
+    mb_wait_all(mb_mpi.ep, inners, (size_t)count, envelopes);
+    int so_far = MPI_SUCCESS;
+    for (int i = 0; i < count; i++) {
+        MPI_Status *status = statuses != NULL ? &statuses[i] : NULL;
+        int ending = MPI_SUCCESS;
+        if (requests[i] != NULL)
+            ending = retire_plain(call, requests[i], envelopes[i].error, &envelopes[i], status);
+        else
+            mb_mpi_status_fill(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0);
+        handles[i] = MPI_REQUEST_NULL;
+        so_far = add_result(ending, statuses, i, so_far);
+    }
+    *result = so_far;
+    return true;
 }
 
 /* Whether every request is over. A call that waits finds that out by waiting. */
@@ -151,10 +217,12 @@ static MB_INLINE int one(struct call *call, int *flag, MPI_Status *status)
 
 static MB_INLINE int all(struct call *call, int *flag, MPI_Status *statuses)
 {
+    int result = MPI_SUCCESS;
+    if (call->how == WAIT && wait_all_plain(call, statuses, &result))
+        return result;
     MB_TRY(check_list(call));
     if (call->how != WAIT)
         MB_TRY(all_over(call, flag));
-    int result = MPI_SUCCESS;
     for (int i = 0; (call->how == WAIT || *flag) && i < call->count; i++)
         result = conclude_listed(call, i, statuses, i, result);
     return result;

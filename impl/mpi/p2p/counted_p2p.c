@@ -27,19 +27,6 @@ static MB_INLINE struct mb_mpi_comm *plain(const void *buf, mb_count count, MPI_
     return MB_LIKELY(fits) ? comm : NULL;
 }
 
-static MB_INLINE int issue_plain(struct mb_mpi_request *request, mb_status status,
-                                 MPI_Request *handle)
-{
-    if (MB_LIKELY(status == MB_PENDING)) {
-        request->stage = MB_MPI_ACTIVE;
-        request->plain = true;
-        *handle = MB_MPI_HANDLE(MPI_Request, request);
-        return MPI_SUCCESS;
-    }
-    mb_mpi_request_free(request);
-    return mb_mpi_class_of(status);
-}
-
 MB_MPI_COUNTED(Send, const void *buf, mb_count count, MPI_Datatype type, int dest, int tag,
                MPI_Comm comm)
 {
@@ -68,31 +55,19 @@ MB_MPI_COUNTED(Recv, void *buf, mb_count count, MPI_Datatype type, int source, i
     return MB_RAISE(comm, mb_mpi_status_from_plain(on, result, &envelope, status));
 }
 
-static MB_NOINLINE int keep_send(struct mb_mpi_comm *comm, mb_request *inner, MPI_Request *handle)
-{
-    struct mb_mpi_request *request = mb_mpi_request_new(comm, MB_MPI_SEND);
-    /* The send cannot be taken back, so with no request to give, it is seen through now. */
-    if (request == NULL)
-        return mb_mpi_class_of(mb_wait(mb_mpi.ep, inner, NULL));
-    request->inner = inner;
-    return issue_plain(request, MB_PENDING, handle);
-}
-
 MB_MPI_COUNTED(Isend, const void *buf, mb_count count, MPI_Datatype type, int dest, int tag,
                MPI_Comm comm, MPI_Request *handle)
 {
     size_t bytes = 0;
     struct mb_mpi_comm *on = plain(buf, count, type, dest, tag, comm, false, &bytes);
-    if (MB_LIKELY(on != NULL && handle != NULL)) {
+    if (MB_LIKELY(on != NULL && handle != NULL && mb_mpi_request_at_hand())) {
         mb_request *inner;
         struct mb_key to = mb_key_of(on->context, on->members[dest], (uint64_t)tag);
         mb_status status = mb_send(mb_mpi.ep, to, buf, bytes, &inner);
-        *handle = MB_MPI_SENT;
-        if (MB_LIKELY(status == MB_OK))
-            return MPI_SUCCESS;
-        if (status != MB_ERR_AGAIN)
-            return MB_RAISE(comm, status == MB_PENDING ? keep_send(on, inner, handle)
-                                                       : mb_mpi_class_of(status));
+        *handle =
+            status == MB_PENDING ? mb_mpi_request_issue_plain(on, MB_MPI_SEND, inner) : MB_MPI_SENT;
+        if (MB_LIKELY(status != MB_ERR_AGAIN))
+            return MB_RAISE(comm, mb_mpi_class_of(status));
     }
     return MB_RAISE(comm, transfer(TRANSFER(dest), MB_MPI_SEND, MB_MPI_STANDARD, MB_MPI_IMMEDIATE,
                                    NULL, handle));
@@ -103,14 +78,13 @@ MB_MPI_COUNTED(Irecv, void *buf, mb_count count, MPI_Datatype type, int source, 
 {
     size_t bytes = 0;
     struct mb_mpi_comm *on = plain(buf, count, type, source, tag, comm, true, &bytes);
-    struct mb_mpi_request *request =
-        on != NULL && handle != NULL ? mb_mpi_request_new(on, MB_MPI_RECEIVE) : NULL;
-    if (MB_LIKELY(request != NULL)) {
-        mb_status status =
-            mb_recv(mb_mpi.ep, mb_mpi_key(on, source, tag), buf, bytes, &request->inner);
-        int result = issue_plain(request, status, handle);
+    if (MB_LIKELY(on != NULL && handle != NULL && mb_mpi_request_at_hand())) {
+        mb_request *inner;
+        mb_status status = mb_recv(mb_mpi.ep, mb_mpi_key(on, source, tag), buf, bytes, &inner);
+        if (MB_LIKELY(status == MB_PENDING))
+            *handle = mb_mpi_request_issue_plain(on, MB_MPI_RECEIVE, inner);
         if (MB_LIKELY(status != MB_ERR_AGAIN))
-            return MB_RAISE(comm, result);
+            return MB_RAISE(comm, mb_mpi_class_of(status));
     }
     return MB_RAISE(comm, transfer(TRANSFER(source), MB_MPI_RECEIVE, MB_MPI_STANDARD,
                                    MB_MPI_IMMEDIATE, NULL, handle));

@@ -47,6 +47,7 @@ struct mb_mpi_request {
         mb_message *message; /* that a matched receive takes */
         char *packed;        /* with the frame, if there is one */
         struct iovec *iov;
+        struct mb_vector vector;
         uint64_t frame;
         mb_request *ack;
         struct mb_mpi_share *share; /* of an attached buffer */
@@ -127,7 +128,35 @@ static inline struct mb_mpi_request *mb_mpi_request_new(struct mb_mpi_comm *comm
     return request;
 }
 
-/* The same for one with ops, and a zeroed state. */
+/* These two are for while mb_mpi.plain holds, so they take no lock. The first needs a free request,
+ * which mb_mpi_request_at_hand() provides. */
+static inline MPI_Request mb_mpi_request_issue_plain(struct mb_mpi_comm *comm,
+                                                     enum mb_mpi_task task, mb_request *inner)
+{
+    struct mb_mpi_request *request = mb_mpi_object_pop(&mb_mpi_requests);
+    comm->object.references++;
+    request->comm = comm;
+    request->inner = inner;
+    request->task = task;
+    request->stage = MB_MPI_ACTIVE;
+    request->plain = true;
+    return MB_MPI_HANDLE(MPI_Request, request);
+}
+
+static inline void mb_mpi_request_free_plain(struct mb_mpi_request *request)
+{
+    struct mb_mpi_comm *comm = request->comm;
+    mb_mpi_object_push(&mb_mpi_requests, &request->object);
+    if (MB_UNLIKELY(--comm->object.references == 0))
+        mb_mpi_comm_destroy(comm);
+}
+
+static inline bool mb_mpi_request_at_hand(void)
+{
+    return MB_LIKELY(mb_mpi_requests.free != NULL) || mb_mpi_table_grow(&mb_mpi_requests);
+}
+
+/* An inactive request with ops and a zeroed state. NULL with no memory. */
 struct mb_mpi_request *mb_mpi_request_of(struct mb_mpi_comm *comm,
                                          const struct mb_mpi_request_ops *ops, size_t state_bytes);
 

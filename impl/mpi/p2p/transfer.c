@@ -5,12 +5,13 @@
 /* Data in shorter runs than this, on average, is packed and not listed in an iovec. */
 enum { SHORTEST_LISTED_RUN = 256 };
 
-/* What the stack is given: a list if iov is set, and else one buffer. */
+/* What the stack is given: a vector or a list if one is set, and else one buffer. */
 struct bytes {
     void *buf;
     size_t len;
     const struct iovec *iov;
     size_t count;
+    const struct mb_vector *vector;
 };
 
 static size_t frame_size(void)
@@ -88,6 +89,19 @@ static int stage_listed(struct mb_mpi_request *request, size_t runs, struct byte
     return MPI_SUCCESS;
 }
 
+/* The stack then packs one packet while the receiver unpacks another. Between hosts, a send that is
+ * packed whole takes fewer operations of the link. */
+static bool goes_as_vector(struct mb_mpi_request *request, const struct mb_attr *attr)
+{
+    mb_ep *ep = mb_mpi.ep;
+    bool suits = request->task == MB_MPI_RECEIVE
+                     ? request->full.message == NULL
+                     : request->full.mode == MB_MPI_STANDARD &&
+                           mb_ep_host(ep, request->full.key.rank) == mb_ep_host(ep, mb_ep_rank(ep));
+    return suits && attr->family == MB_FAMILY_REFERENCE &&
+           mb_mpi_payload_vector(&request->full.payload, &request->full.vector);
+}
+
 static int stage(struct mb_mpi_request *request, struct bytes *bytes)
 {
     const struct mb_mpi_payload *payload = &request->full.payload;
@@ -98,6 +112,10 @@ static int stage(struct mb_mpi_request *request, struct bytes *bytes)
         *bytes = (struct bytes){.buf = mb_mpi_payload_start(payload), .len = payload->bytes};
         if (solid && !mb_mpi.framed)
             return MPI_SUCCESS;
+        if (goes_as_vector(request, attr)) {
+            bytes->vector = &request->full.vector;
+            return MPI_SUCCESS;
+        }
         if ((attr->capabilities & MB_CAP_IOVEC) && runs < (double)attr->max_iov &&
             runs * SHORTEST_LISTED_RUN <= (double)payload->bytes)
             return stage_listed(request, (size_t)runs, bytes);
@@ -123,6 +141,9 @@ static mb_status post_once(enum mb_mpi_task task, bool synchronous, mb_message *
                            struct mb_key key, struct bytes bytes, mb_request **inner)
 {
     mb_ep *ep = mb_mpi.ep;
+    if (bytes.vector != NULL)
+        return (task == MB_MPI_RECEIVE ? mb_recv_vector : mb_send_vector)(ep, key, bytes.vector,
+                                                                          inner);
     if (message != NULL)
         return bytes.iov != NULL ? mb_message_recvv(ep, message, bytes.iov, bytes.count, inner)
                                  : mb_message_recv(ep, message, bytes.buf, bytes.len, inner);

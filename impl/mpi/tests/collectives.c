@@ -77,6 +77,12 @@ static void listed_blocks_land_where_they_are_told(void)
     MPI_Allgatherv(mine, rank + 1, MPI_INT, all, counts, displs, MPI_INT, WORLD);
     for (int i = 0; i < size; i++)
         CHECK(is_series(&all[displs[i]], i + 1, 100 * i));
+    /* The same lists, with other contents. */
+    for (int i = 0; i < size; i++)
+        displs[i] = i * MOST;
+    MPI_Allgatherv(mine, rank + 1, MPI_INT, all, counts, displs, MPI_INT, WORLD);
+    for (int i = 0; i < size; i++)
+        CHECK(is_series(&all[displs[i]], i + 1, 100 * i));
     int *input = series(MOST * MOST, 0);
     MPI_Reduce_scatter(input, mine, counts, MPI_INT, MPI_MAX, WORLD);
     CHECK(is_series(mine, rank + 1, rank * (rank + 1) / 2));

@@ -26,6 +26,19 @@ static void stale_handles_and_absent_calls_are_errors(void)
     CHECK(MPI_T_cvar_get_num(&(int){0}) == MPI_T_ERR_NOT_INITIALIZED);
 }
 
+static void a_request_that_is_listed_twice_is_completed_once(void)
+{
+    int got = -1;
+    MPI_Request requests[3];
+    MPI_Irecv(&got, 1, MPI_INT, left, 0, WORLD, &requests[0]);
+    MPI_Send(&rank, 1, MPI_INT, right, 0, WORLD);
+    requests[1] = requests[0];
+    requests[2] = (MPI_Request)&got;
+    CHECK(MPI_Waitall(3, requests, MPI_STATUSES_IGNORE) == MPI_ERR_REQUEST);
+    CHECK(MPI_Waitall(2, requests, MPI_STATUSES_IGNORE) == MPI_SUCCESS);
+    CHECK(got == left && requests[0] == MPI_REQUEST_NULL && requests[1] == MPI_REQUEST_NULL);
+}
+
 static void a_freed_handle_names_no_later_object(void)
 {
     MPI_Comm first_comm = MPI_COMM_NULL;
@@ -262,7 +275,7 @@ static void a_profiler_sees_the_programs_calls_and_no_others(void)
 }
 
 MB_UNIT_MAIN(MPI_THREAD_SINGLE, stale_handles_and_absent_calls_are_errors,
-             a_freed_handle_names_no_later_object,
+             a_request_that_is_listed_twice_is_completed_once, a_freed_handle_names_no_later_object,
              a_freed_communicators_message_reaches_no_successor,
              an_attribute_outlives_its_freed_key, a_partition_arrives_before_the_others_are_ready,
              a_flush_waits_only_for_its_own_buffers_earlier_messages,

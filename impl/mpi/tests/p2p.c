@@ -79,6 +79,32 @@ static void synchronous_send_ends_with_its_match(void)
     CHECK(rank > 1 || value == 40);
 }
 
+/* Enough of them for a library to try each of its protocols, first one way and then both. */
+static void streams_of_long_messages_arrive_whole(void)
+{
+    enum { WINDOW = 12, MOST = 5000, ROUNDS = 24 };
+    int *out = series(MOST + WINDOW + ROUNDS, 0);
+    int *in = series(WINDOW * MOST, 0);
+    for (int round = 0; round < ROUNDS; round++) {
+        MPI_Request requests[2 * WINDOW];
+        MPI_Status statuses[2 * WINDOW];
+        int count = round % 2 ? MOST : MOST / 2;
+        int from = round >= ROUNDS / 2 || rank > 0 ? left : MPI_PROC_NULL;
+        int to = round >= ROUNDS / 2 || right > 0 ? right : MPI_PROC_NULL;
+        for (int i = 0; i < WINDOW; i++) {
+            MPI_Irecv(&in[(size_t)i * MOST], MOST, MPI_INT, from, 0, WORLD, &requests[i]);
+            MPI_Isend(&out[round + i], count, MPI_INT, to, 0, WORLD, &requests[WINDOW + i]);
+        }
+        MPI_Waitall(2 * WINDOW, requests, statuses);
+        for (int i = 0; i < WINDOW && from != MPI_PROC_NULL; i++) {
+            check_status(&statuses[i], left, 0, count);
+            CHECK(is_series(&in[(size_t)i * MOST], count, round + i));
+        }
+    }
+    free(out);
+    free(in);
+}
+
 static void sendrecv_shifts(void)
 {
     int *data = series(LARGE, rank);
@@ -171,7 +197,7 @@ static void cancelled_receive_takes_nothing_and_freed_send_arrives(void)
     free(in);
 }
 
-MB_UNIT_MAIN(MPI_THREAD_SINGLE, every_mode_delivers, synchronous_send_ends_with_its_match,
-             sendrecv_shifts, any_and_some_report_each_request_once,
-             claimed_message_is_out_of_matching,
+MB_UNIT_MAIN(MPI_THREAD_SINGLE, every_mode_delivers, streams_of_long_messages_arrive_whole,
+             synchronous_send_ends_with_its_match, sendrecv_shifts,
+             any_and_some_report_each_request_once, claimed_message_is_out_of_matching,
              cancelled_receive_takes_nothing_and_freed_send_arrives)

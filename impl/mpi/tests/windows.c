@@ -21,6 +21,12 @@ static bool is_ours(void)
     return strstr(library, "matchbench") == library;
 }
 
+/* A library may take shorter paths with one thread. */
+static int thread_level(void)
+{
+    return getenv("ONE_THREAD") != NULL ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE;
+}
+
 static MPI_Aint at(int target, int index)
 {
     return starts[target] + index * (MPI_Aint)sizeof(int);
@@ -193,14 +199,36 @@ WINDOW_TEST(each_thread_of_each_rank_fetches_its_own_numbers)
     int sums[2] = {0, 0};
     int total = 2 * size * TURNS;
     pthread_t thread;
+    bool threads = thread_level() == MPI_THREAD_MULTIPLE;
     MPI_Win_lock_all(0, win);
-    CHECK(pthread_create(&thread, NULL, count_up, &sums[1]) == 0);
+    CHECK(!threads || pthread_create(&thread, NULL, count_up, &sums[1]) == 0);
     count_up(&sums[0]);
-    pthread_join(thread, NULL);
+    if (threads)
+        pthread_join(thread, NULL);
+    else
+        count_up(&sums[1]);
     MPI_Win_unlock_all(win);
     MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_INT, MPI_SUM, WORLD);
     CHECK(sums[0] + sums[1] == total * (total - 1) / 2);
     CHECK(settled(0) == (rank == 0 ? total : LENGTH * rank));
+}
+
+WINDOW_TEST(updates_of_a_word_and_of_a_vector_exclude_each_other)
+{
+    MPI_Datatype evens;
+    MPI_Type_vector(2, 1, 2, MPI_INT, &evens);
+    MPI_Type_commit(&evens);
+    MPI_Win_lock_all(0, win);
+    for (int turn = 0; turn < 10 * TURNS; turn++) {
+        static const int ones[] = {1, 1};
+        if ((turn + rank) % 2)
+            MPI_Accumulate(ones, 2, MPI_INT, 0, at(0, 0), 1, evens, MPI_SUM, win);
+        else
+            MPI_Accumulate(ones, 1, MPI_INT, 0, at(0, 0), 1, MPI_INT, MPI_SUM, win);
+    }
+    MPI_Win_unlock_all(win);
+    CHECK(settled(0) == (rank == 0 ? 10 * TURNS * size : LENGTH * rank));
+    MPI_Type_free(&evens);
 }
 
 WINDOW_TEST(one_rank_wins_a_swap)
@@ -361,12 +389,26 @@ static void wrong_calls_are_refused(void)
     MPI_Win_unlock(right, win);
     MPI_Win_free(&win);
     CHECK(word == 0);
+
+    /* The same once an access has succeeded. */
+    MPI_Win_allocate(sizeof word, sizeof word, MPI_INFO_NULL, WORLD, &memory, &win);
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    MPI_Win_lock(MPI_LOCK_SHARED, right, 0, win);
+    CHECK(MPI_Put(&size, 1, MPI_INT, right, 0, 1, MPI_INT, win) == MPI_SUCCESS);
+    CHECK(class_of(MPI_Put(&size, 1, MPI_INT, right, 1, 1, MPI_INT, win)) == MPI_ERR_RMA_RANGE);
+    CHECK(class_of(MPI_Get(&word, 1, MPI_INT, right, -1, 1, MPI_INT, win)) == MPI_ERR_DISP);
+    CHECK(class_of(MPI_Fetch_and_op(&size, &word, MPI_FLOAT, right, 0, MPI_BAND, win)) ==
+          MPI_ERR_OP);
+    MPI_Win_unlock(right, win);
+    CHECK(class_of(MPI_Put(&size, 1, MPI_INT, right, 0, 1, MPI_INT, win)) == MPI_ERR_RMA_SYNC);
+    MPI_Win_free(&win);
 }
 
-MB_UNIT_MAIN(MPI_THREAD_MULTIPLE, fences_complete_gets_and_puts,
+MB_UNIT_MAIN(thread_level(), fences_complete_gets_and_puts,
              a_put_waits_for_the_post_and_follows_both_datatypes,
              a_thousand_short_runs_go_both_ways, a_writer_has_the_window_to_itself,
-             each_thread_of_each_rank_fetches_its_own_numbers, one_rank_wins_a_swap,
+             each_thread_of_each_rank_fetches_its_own_numbers,
+             updates_of_a_word_and_of_a_vector_exclude_each_other, one_rank_wins_a_swap,
              accumulates_keep_their_order_and_skip_gaps, shared_memory_is_contiguous,
              spaced_memory_is_found_by_query, a_busy_target_is_not_needed,
              memory_comes_and_goes_within_an_epoch, wrong_calls_are_refused)

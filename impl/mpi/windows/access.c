@@ -38,6 +38,18 @@ static int locate(const struct mb_mpi_target *target, MPI_Aint displacement,
     return MPI_SUCCESS;
 }
 
+/* At the first access, so that a rank maps only the windows that it uses. */
+static void look_for_memory(struct mb_mpi_target *target)
+{
+    char *data = mb_remote_address(mb_mpi.ep, target->data);
+    char *words = data != NULL ? mb_remote_address(mb_mpi.ep, target->words) : NULL;
+    target->looked_for = true;
+    if (words == NULL)
+        return;
+    target->memory = data + target->start;
+    target->accumulate_lock = (void *)(words + MB_MPI_ACCUMULATE_LOCK);
+}
+
 int mb_mpi_access_begin(struct mb_mpi_window *win, struct mb_mpi_destination to,
                         struct mb_mpi_target **target, struct mb_mpi_payload *remote)
 {
@@ -53,6 +65,8 @@ int mb_mpi_access_begin(struct mb_mpi_window *win, struct mb_mpi_destination to,
         MB_TRY(locate(*target, to.displacement, remote));
     }
     MB_TRY(enter_epoch(win, *target));
+    if (!mb_mpi.threaded && !(*target)->looked_for)
+        look_for_memory(*target);
     return (*target)->by_list ? mb_mpi_regions_update(*target, win->comm->members[to.rank])
                               : MPI_SUCCESS;
 }
@@ -91,9 +105,9 @@ static int give_request(struct mb_mpi_window *win, struct mb_mpi_target *target,
     return mb_mpi_request_issue(request, handle);
 }
 
-/* request is NULL in the calls that give none. */
-static int move(struct mb_mpi_window *win, bool put, const void *buf, MPI_Count count,
-                MPI_Datatype type, struct mb_mpi_destination to, MPI_Request *request)
+static MB_NOINLINE int move_in_full(struct mb_mpi_window *win, bool put, const void *buf,
+                                    MPI_Count count, MPI_Datatype type,
+                                    struct mb_mpi_destination to, MPI_Request *request)
 {
     struct mb_mpi_payload local;
     struct mb_mpi_payload remote;
@@ -107,6 +121,18 @@ static int move(struct mb_mpi_window *win, bool put, const void *buf, MPI_Count 
     int result = mb_mpi_target_move(target, put, &local, &remote);
     mb_mpi_target_release(target);
     return result == MPI_SUCCESS && request != NULL ? give_request(win, target, request) : result;
+}
+
+/* request is NULL in the calls that give none. */
+static MB_INLINE int move(struct mb_mpi_window *win, bool put, const void *buf, MPI_Count count,
+                          MPI_Datatype type, struct mb_mpi_destination to, MPI_Request *request)
+{
+    size_t bytes = 0;
+    char *there = mb_mpi_access_plain(win, to, buf, count, type, &bytes);
+    if (there == NULL)
+        return move_in_full(win, put, buf, count, type, to, request);
+    memmove(put ? there : (void *)buf, put ? buf : there, bytes);
+    return request != NULL ? mb_mpi_give_finished(request) : MPI_SUCCESS;
 }
 
 #define CALLS(name, requesting_name, put, buffer_t, count_t)                                       \

@@ -3,7 +3,10 @@
  * and datatype atomic with every other, over any mix of links, and keeps an origin's in order. */
 #include "impl/mpi/collectives/op.h"
 #include "impl/mpi/windows/window.h"
+#include "impl/util/copy.h"
 #include <stdlib.h>
+
+enum { UPDATES_PER_POLL = 16 };
 
 struct buffer {
     const void *buf;
@@ -115,9 +118,9 @@ static int apply(struct mb_mpi_target *target, const struct update *update)
     return result;
 }
 
-/* result and compare may be NULL. */
-static int accumulate(struct mb_mpi_window *win, struct buffer origin, const struct buffer *result,
-                      struct mb_mpi_destination to, MPI_Op op, const void *compare)
+static MB_NOINLINE int accumulate_in_full(struct mb_mpi_window *win, struct buffer origin,
+                                          const struct buffer *result, struct mb_mpi_destination to,
+                                          MPI_Op op, const void *compare)
 {
     struct update update = {.op = op, .compare = compare};
     struct mb_mpi_target *target;
@@ -138,6 +141,58 @@ static int accumulate(struct mb_mpi_window *win, struct buffer origin, const str
     if (combines(op))
         MB_TRY(bind_operator(&update));
     return apply(target, &update);
+}
+
+static bool overlap(const void *first, const void *second, size_t bytes)
+{
+    return (uintptr_t)first - (uintptr_t)second + bytes < 2 * bytes;
+}
+
+/* The same steps as apply(), on a target whose memory and lock are in this process. */
+static MB_INLINE int apply_in_place(struct mb_mpi_target *target, char *there, size_t bytes,
+                                    const void *in, void *result,
+                                    const struct mb_reduction *reduction, const void *compare)
+{
+    bool locks = target->lock != MPI_LOCK_EXCLUSIVE;
+    if (++target->updates % UPDATES_PER_POLL == 0)
+        mb_mpi_window_poll();
+    /* The acquire pairs with the release below, or with the atomic in mb_mpi_target_readmit(). */
+    for (unsigned polls = 0;
+         locks && atomic_exchange_explicit(target->accumulate_lock, 1, memory_order_acquire) != 0;)
+        mb_mpi_idle(&polls);
+    mb_status status = MB_OK;
+    bool differs = compare != NULL && memcmp(compare, there, bytes) != 0;
+    if (result != NULL)
+        mb_copy(result, there, bytes);
+    if (reduction != NULL)
+        status = mb_reduce_local(reduction, in, there, bytes);
+    else if (in != NULL && !differs)
+        mb_copy(there, in, bytes);
+    if (locks)
+        atomic_store_explicit(target->accumulate_lock, 0, memory_order_release);
+    return mb_mpi_class_of(status);
+}
+
+/* result and compare may be NULL. */
+static MB_INLINE int accumulate(struct mb_mpi_window *win, struct buffer origin,
+                                const struct buffer *result, struct mb_mpi_destination to,
+                                MPI_Op op, const void *compare)
+{
+    size_t bytes = 0;
+    const struct buffer *given = op == MPI_NO_OP && result != NULL ? result : &origin;
+    const void *in = given == &origin ? origin.buf : NULL;
+    void *out = result != NULL ? (void *)result->buf : NULL;
+    char *there = mb_mpi_access_plain(win, to, given->buf, given->count, given->type, &bytes);
+    struct mb_reduction reduction;
+    bool reduces = in != NULL && op != MPI_REPLACE;
+    if (there == NULL || overlap(in, there, bytes) ||
+        (result != NULL && (result->count != to.count || result->type != to.type ||
+                            !mb_mpi_plain_bytes(out, to.count, to.type, &bytes) ||
+                            overlap(in, out, bytes) || overlap(out, there, bytes))) ||
+        (reduces && !mb_mpi_op_built_in(op, mb_mpi_type_lookup(to.type), &reduction)))
+        return accumulate_in_full(win, origin, result, to, op, compare);
+    return apply_in_place(&win->targets[to.rank], there, bytes, in, out,
+                          reduces ? &reduction : NULL, compare);
 }
 
 /* Do work, if there is a place for the request that stands for it. */

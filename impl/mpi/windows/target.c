@@ -35,6 +35,8 @@ int mb_mpi_target_await(struct mb_mpi_target *target, uint64_t count)
 int mb_mpi_target_drain(struct mb_mpi_target *target)
 {
     uint64_t issued = target->issued;
+    if (atomic_load_explicit(&target->drained, memory_order_relaxed) == issued)
+        return MPI_SUCCESS;
     int result = mb_mpi_target_await(target, issued);
     atomic_store_explicit(&target->drained, issued, memory_order_release);
     return result;

@@ -33,6 +33,11 @@ struct mb_mpi_target {
     size_t start; /* of its memory in data: the ranks of a shared window have one allocation */
     MPI_Aint size;
     MPI_Aint unit;
+    /* Its memory and its accumulate lock, where a lone thread has found them in this process. */
+    bool looked_for;
+    char *memory;
+    _Atomic uint64_t *accumulate_lock;
+    unsigned updates; /* of that memory */
     /* Held to start accesses or wait for them. They finish in any order, so a count says that
      * some have finished only when all have. */
     pthread_mutex_t mutex;
@@ -174,6 +179,28 @@ struct mb_mpi_destination {
  * to do. */
 int mb_mpi_access_begin(struct mb_mpi_window *win, struct mb_mpi_destination to,
                         struct mb_mpi_target **target, struct mb_mpi_payload *remote);
+
+/* The common case, with no call: an open epoch, one plain datatype and count on both sides, and
+ * memory in this process. Returns where the bytes are, or NULL for any other case. */
+static MB_INLINE char *mb_mpi_access_plain(const struct mb_mpi_window *win,
+                                           struct mb_mpi_destination to, const void *buf,
+                                           MPI_Count count, MPI_Datatype type, size_t *bytes)
+{
+    if ((unsigned)to.rank >= (unsigned)win->comm->size || count != to.count || type != to.type ||
+        !mb_mpi_plain_bytes(buf, count, type, bytes))
+        return NULL;
+    const struct mb_mpi_target *target = &win->targets[to.rank];
+    if (target->memory == NULL)
+        return NULL;
+    MPI_Aint offset;
+    bool open = target->lock != 0 || (target->started ? target->posted == MPI_REQUEST_NULL
+                                                      : atomic_load_explicit(&win->used_the_fence,
+                                                                             memory_order_relaxed));
+    if (!open || __builtin_mul_overflow(to.displacement, target->unit, &offset) || offset < 0 ||
+        offset > target->size - (MPI_Aint)*bytes || *bytes == 0)
+        return NULL;
+    return target->memory + offset;
+}
 
 static inline int mb_mpi_give_finished(MPI_Request *request)
 {
