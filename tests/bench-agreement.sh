@@ -12,12 +12,14 @@ measure() {
         '"method": {"floor": "cache line"}}'
 }
 
-for figure in '0 1000 agrees' '1 1200 DIFFERS'; do
-    read -r status ours word <<<"$figure"
+# A cost of 6% counts at 8 B alone, and a gain of 6% nowhere.
+for figure in '0 8 10000 agrees' '1 64 12000 DIFFERS' '0 64 10600 agrees' '1 8 10600 DIFFERS' \
+    '0 8 9400 agrees'; do
+    read -r status bytes ours word <<<"$figure"
     {
         echo '{"type": "run", "format": 1}'
-        measure plain latency '"bytes": 8' 80 1000
-        measure mpi latency '"bytes": 8' 80 "$ours"
+        measure plain latency "\"bytes\": $bytes" 80 10000
+        measure mpi latency "\"bytes\": $bytes" 80 "$ours"
     } >"$scratch/loops"
     expect_exit "$status" "$top_builddir/bench/tools/agreement" "$scratch/loops"
     expect_output "$word"

@@ -29,7 +29,7 @@ expect_output "nothing to measure"
 # Every point-to-point benchmark gives its figures, with floors and a method.
 bench 0 --rounds 2 --bytes 1000 --depth 0,300 -n 4 \
     --only latency,bandwidth,bibandwidth,rate,iovec,put,get,match,probe,unexpected,incast,pairs,loggp shm
-for name in latency:2 bandwidth:2 bibandwidth:2 rate:3 iovec:4 put:2 get:2 match:16 probe:16 \
+for name in latency:2 bandwidth:3 bibandwidth:2 rate:3 iovec:4 put:2 get:2 match:16 probe:16 \
     incast:3 pairs:12; do
     expect_measures "${name#*:}" "\"bench\":\"${name%:*}\"" "$measured" '"samples":\[[^],]+,[^],]+\]' \
         '"floors":\[\[[0-9]' '"placement":'

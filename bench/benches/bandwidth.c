@@ -7,6 +7,7 @@ static void plan(struct mb_plan *plan)
         .reused = MB_VALUES(8, 64, 256, 1 << 10, 4 << 10, 16 << 10, 64 << 10, 256 << 10, 1 << 20,
                             4 << 20),
         .rotated = MB_VALUES(4 << 10, 64 << 10, 4 << 20),
+        .separate = MB_VALUES(4 << 10, 64 << 10, 1 << 20),
         .quick = MB_VALUES(256, 4 << 10, 64 << 10, 1 << 20, 4 << 20),
         .quick_rotated = 4 << 20,
     };

@@ -35,6 +35,9 @@ void mb_flow_plan(struct mb_plan *plan, const char *unit, const struct mb_flow_s
     plan_sizes(plan, unit, "reused", mb_plan_bytes(plan, sizes->reused, sizes->quick));
     plan_sizes(plan, unit, "rotated",
                mb_plan_bytes(plan, sizes->rotated, MB_VALUES(sizes->quick_rotated)));
+    if (sizes->separate.count > 0)
+        plan_sizes(plan, unit, "separate",
+                   mb_plan_bytes(plan, sizes->separate, (struct mb_values){0}));
 }
 
 size_t mb_flow_window(size_t bytes)
@@ -108,10 +111,17 @@ void mb_flow_open(struct mb_block *block, int peer, size_t bytes, size_t window,
         open_rotated(flow);
         return;
     }
-    flow->out.base = mb_block_buffer(block, bytes);
     size_t stride = mb_flow_stride(bytes);
     flow->in = (struct mb_flow_buffers){mb_block_buffer(block, window * stride), .stride = stride,
                                         .last = (window - 1) * stride};
+    if (mb_block_is(block, "buffers", "separate")) {
+        flow->out = flow->in;
+        flow->out.base = mb_block_buffer(block, window * stride);
+        mb_block_fill(block, flow->out.base, 0, window * stride, (uint64_t)block->rank);
+        mb_block_method(block, "buffers", json_string("one at each end for each of a window"));
+        return;
+    }
+    flow->out.base = mb_block_buffer(block, bytes);
     mb_block_fill(block, flow->out.base, 0, bytes, (uint64_t)block->rank);
     mb_block_method(
         block, "buffers",
@@ -204,14 +214,15 @@ void mb_flow_exchange(void *context, uint64_t count)
     }
 }
 
-static bool is_rotated(const struct mb_flow *flow)
+/* Whether the messages of a window are sent from different places. */
+static bool sources_differ(const struct mb_flow *flow)
 {
     return flow->out.stride != 0;
 }
 
 static void fill_next(struct mb_flow *flow, struct mb_flow_buffers buffers, uint64_t seed)
 {
-    for (size_t i = 0; i < (is_rotated(flow) ? flow->window : 1); i++) {
+    for (size_t i = 0; i < (sources_differ(flow) ? flow->window : 1); i++) {
         mb_flow_next(&buffers);
         mb_block_fill(flow->block, buffers.base, buffers.previous, flow->bytes, seed);
     }
@@ -221,7 +232,7 @@ static void fill_next(struct mb_flow *flow, struct mb_flow_buffers buffers, uint
 static void check_previous(const struct mb_flow *flow, const struct mb_flow_buffers *in,
                            uint64_t seed)
 {
-    size_t sent_from = is_rotated(flow) ? in->previous : 0;
+    size_t sent_from = sources_differ(flow) ? in->previous : 0;
     mb_block_check(flow->block, in->base + (in->previous - sent_from), sent_from, flow->bytes,
                    seed);
 }
@@ -240,7 +251,7 @@ void mb_flow_check(struct mb_flow *flow, bool receives, mb_loop_fn *loop, void *
         mb_flow_next(&in);
         check_previous(flow, &in, FRESH_SEED + peer);
     }
-    if (is_rotated(flow)) {
+    if (out.base == arena.out) {
         fill_next(flow, out, own);
         arena.at = flow->out.at;
     }

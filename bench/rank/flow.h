@@ -15,8 +15,9 @@
 struct mb_flow_sizes {
     struct mb_values reused;
     struct mb_values rotated;
-    struct mb_values quick; /* a quick run has these with buffers reused, */
-    uint64_t quick_rotated; /* and this one rotated */
+    struct mb_values separate; /* if empty, it has no such points */
+    struct mb_values quick;    /* a quick run has these with buffers reused, */
+    uint64_t quick_rotated;    /* and this one rotated */
 };
 
 /* Plan a point for each size. */

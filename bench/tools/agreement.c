@@ -1,5 +1,5 @@
-/* agreement RUN...: whether a target's figures are within 10% of the target "plain".
- * The runs are rounds of the two, taken in turn. Exits 1 if a figure is not. */
+/* agreement RUN...: whether a target's figures are within 10% of the target "plain", and at 8 B
+ * are not shown to be 3% worse. The runs are rounds of the two, taken in turn. Exits 1 if not. */
 #include "results/record/figure.h"
 #include "results/record/reader.h"
 #include "results/record/unit.h"
@@ -7,6 +7,8 @@
 #include <stdio.h>
 
 #define TOLERANCE 0.10
+#define SMALL_BYTES 8
+#define SMALL_COST 0.03
 
 /* Add a record's blocks to the first record of the same figure. */
 static void pool(json_t *figures, json_t *measure)
@@ -17,9 +19,9 @@ static void pool(json_t *figures, json_t *measure)
         json_object_set(figures, name.text, measure);
         return;
     }
-    json_array_extend(json_object_get(first, "samples"), json_object_get(measure, "samples"));
-    json_array_extend(json_object_get(first, "floors"), json_object_get(measure, "floors"));
-    json_array_extend(json_object_get(first, "disturbed"), json_object_get(measure, "disturbed"));
+    static const char *const lists[] = {"samples", "floors", "paces", "disturbed"};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        json_array_extend(json_object_get(first, lists[i]), json_object_get(measure, lists[i]));
 }
 
 static struct mb_unit_text median_text(const json_t *measure)
@@ -34,13 +36,22 @@ static struct mb_unit_text median_text(const json_t *measure)
     return mb_unit_text(median, mb_field_text(measure, "unit"));
 }
 
+/* Launches differ by more than this cost, so the whole interval must lie beyond it. */
+static bool costs_a_small_message(const json_t *plain, struct mb_estimate ratio)
+{
+    if (mb_field_number(json_object_get(plain, "params"), "bytes") > SMALL_BYTES)
+        return false;
+    return mb_figure_direction(plain) < 0 ? ratio.low > 1 + SMALL_COST
+                                          : ratio.high < 1 - SMALL_COST;
+}
+
 static bool judge(const char *name, const json_t *ours, const json_t *plain)
 {
     struct mb_estimate ratio = mb_stats_ratio(ours, plain, 0.05);
-    bool agrees = fabs(ratio.value - 1) <= TOLERANCE;
+    bool agrees = fabs(ratio.value - 1) <= TOLERANCE && !costs_a_small_message(plain, ratio);
     printf("%-36s %12s %12s  ", name, median_text(ours).text, median_text(plain).text);
     if (isnan(ratio.value))
-        puts("TOO FEW undisturbed blocks with like floors");
+        puts("TOO FEW undisturbed blocks with like floors and paces");
     else
         printf("%.3f (%.3f to %.3f)  %s\n", ratio.value, ratio.low, ratio.high,
                agrees ? "agrees" : "DIFFERS");
@@ -70,7 +81,7 @@ int main(int argc, char **argv)
     }
     if (status == 0) {
         printf("%-36s %12s %12s  %s\n", "figure", "matchbench", "plain loop",
-               "ratio at like floors");
+               "ratio at like floors and paces");
         const char *name;
         json_t *measure;
         json_object_foreach (plain, name, measure)

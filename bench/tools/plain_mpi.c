@@ -1,7 +1,7 @@
 /* Latency and bandwidth from plain MPI loops, to show that matchbench costs a library nothing.
  * It shares no code with matchbench. It prints one round of records for two ranks on one host.
  *
- *   mpicc -O2 loop.c -o loop
+ *   mpicc -O2 plain_mpi.c -o loop
  *   mpiexec -n 2 -bind-to core ./loop 8 4096 1048576 */
 #include <mpi.h>
 #include <stdatomic.h>
@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum { SLICES = 5, MOST_WINDOW = 64, WINDOW_BYTES = 16 << 20 };
-enum { LINE = 64, LINES = 31, LINE_SPACING = 4288, TRIPS = 31 };
+enum { LINE = 64, LINES = 31, LINE_SPACING = 4288, TRIPS = 31, PACE_TURNS = 4096 };
 #define SLICE_SECONDS 0.001
 #define WARM_SECONDS 0.012
 
@@ -65,6 +65,24 @@ static double measure_floor(void)
     return median(times, LINES);
 }
 
+/* Nanoseconds on this rank for the work of matchbench's pace, which shows a busy core. */
+static double measure_pace(void)
+{
+    double times[SLICES];
+    for (size_t i = 0; i < SLICES; i++) {
+        unsigned long a = 0, b = 0, c = 0, d = 0;
+        double start = MPI_Wtime();
+        for (unsigned long turn = 0; turn < PACE_TURNS; turn++) {
+            a += turn, b += turn, c += turn, d += turn;
+            __asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d));
+            a ^= turn, b ^= turn, c ^= turn, d ^= turn;
+            __asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d));
+        }
+        times[i] = 1e9 * (MPI_Wtime() - start);
+    }
+    return median(times, SLICES);
+}
+
 static void ping_pong(const struct test *test, long count)
 {
     for (long i = 0; i < count; i++) {
@@ -79,7 +97,8 @@ static void ping_pong(const struct test *test, long count)
 static void stream(const struct test *test, long count)
 {
     MPI_Request requests[MOST_WINDOW];
-    MPI_Status statuses[MOST_WINDOW];
+    /* Through a variable, since GCC takes MPICH's constant for an array with no room. */
+    MPI_Status *volatile statuses = MPI_STATUSES_IGNORE;
     for (long i = 0; i < count; i++) {
         for (int k = 0; k < test->window; k++) {
             if (rank == 0)
@@ -141,15 +160,20 @@ static void measure(int bytes, int streams)
     struct test test = {new_buffer(stride), new_buffer(streams ? (size_t)window * stride : stride),
                         stride, bytes, window};
     double before = measure_floor();
+    double pace = measure_pace();
     double seconds = time_loop(streams ? stream : ping_pong, &test);
+    pace = (pace + measure_pace()) / 2;
     double after = measure_floor();
+    double paces[2];
+    MPI_Gather(&pace, 1, MPI_DOUBLE, paces, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
     double value = streams ? (double)bytes * window / seconds : 1e9 * seconds / 2;
     if (rank == 0)
         printf("{\"type\": \"measure\", \"target\": \"plain\", \"bench\": \"%s\", \"params\": "
                "{\"bytes\": %d, \"buffers\": \"reused\"}, \"unit\": \"%s\", \"median\": %f, "
-               "\"samples\": [%f], \"floor\": %f, \"floors\": [[%f, %f]]}\n",
+               "\"samples\": [%f], \"floor\": %f, \"floors\": [[%f, %f]], "
+               "\"paces\": [[%f, %f]]}\n",
                streams ? "bandwidth" : "latency", bytes, streams ? "B/s" : "ns", value, value,
-               (before + after) / 2, before, after);
+               (before + after) / 2, before, after, paces[0], paces[1]);
     free(test.out);
     free(test.in);
 }

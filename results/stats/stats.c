@@ -164,7 +164,7 @@ void mb_stats_record(const struct mb_sample *blocks, size_t count, json_t *measu
 
 struct mb_estimate mb_stats_ratio(const json_t *top, const json_t *bottom, double risk)
 {
-    struct mb_difference difference = mb_difference_of(top, bottom, false);
+    struct mb_difference difference = mb_difference_of(top, bottom, true);
     double centre = difference.centre;
     double reach = mb_stats_student(risk, difference.freedom) * mb_difference_error(difference);
     return (struct mb_estimate){exp(centre), exp(centre - reach), exp(centre + reach)};

@@ -50,9 +50,9 @@ json_t *mb_stats_pair(double first, double second);
  * no blocks they are null or empty. */
 void mb_stats_record(const struct mb_sample *blocks, size_t count, json_t *measure);
 
-/* The ratio of two "measure" records, top over bottom, from the blocks whose floors agree and that
- * are not marked in "disturbed". The interval misses the true ratio with probability risk: 0.05 for
- * a 95% interval. All is NAN if no floors agree, and the interval is NAN if too few do. */
+/* The ratio of two "measure" records, top over bottom, from the blocks whose floors and paces agree
+ * and that are not marked in "disturbed". The interval misses the true ratio with probability risk:
+ * 0.05 for a 95% interval. All is NAN if no floors agree, and the interval is NAN if too few do. */
 struct mb_estimate mb_stats_ratio(const json_t *top, const json_t *bottom, double risk);
 
 #endif

@@ -180,7 +180,7 @@ static MPI_Datatype join_faces(const struct halo *h, int peer, bool ghosts)
 
 static void make_graph(struct halo *h)
 {
-    int peers[SIDES];
+    int peers[SIDES] = {0};
     for (int side = 0; side < SIDES; side++) {
         int peer = h->neighbours[side];
         int at = 0;
