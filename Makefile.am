@@ -112,6 +112,7 @@ include results/report/Makefile.mk
 include results/report/html/Makefile.mk
 include results/report/plot/Makefile.mk
 include results/stats/Makefile.mk
+include results/trend/Makefile.mk
 include results/verdict/Makefile.mk
 include harness/Makefile.mk
 include harness/control/Makefile.mk

@@ -6,7 +6,7 @@ matchbench_SOURCES += %D%/accept.c %D%/accept_print.c %D%/accept_print.h \
 	%D%/terminal.c %D%/terminal.h %D%/advise.c %D%/advise_cost.c %D%/advise_cost.h \
 	%D%/certify_setup.c %D%/certify_setup.h %D%/certify_summary.c %D%/certify_summary.h \
 	%D%/certify_target.c %D%/certify_target.h %D%/judge_again.c %D%/judge_again.h
-matchbench_SOURCES += %D%/comparing.c %D%/comparing.h
+matchbench_SOURCES += %D%/comparing.c %D%/comparing.h %D%/trend.c
 
 completiondir = $(datadir)/bash-completion/completions
 completion_DATA = %D%/completion/matchbench

@@ -82,11 +82,11 @@ static void print_text(const struct mb_comparison *comparison, double percent)
     const size_t *kinds = comparison->kinds;
     print_shifts(comparison);
     mb_comparing_list("Differences between the machines and libraries", MB_STYLE_BOLD,
-                      comparison->differences);
-    mb_comparing_list("Better, new or due to chance", MB_STYLE_BOLD, comparison->changed);
-    mb_comparing_list("Worse", MB_STYLE_BAD, comparison->worse);
-    mb_comparing_list("Lost", MB_STYLE_BAD, comparison->lost);
-    mb_comparing_list("In doubt", MB_STYLE_BOLD, comparison->doubts);
+                      comparison->differences, SIZE_MAX);
+    mb_comparing_list("Better, new or due to chance", MB_STYLE_BOLD, comparison->changed, SIZE_MAX);
+    mb_comparing_list("Worse", MB_STYLE_BAD, comparison->worse, SIZE_MAX);
+    mb_comparing_list("Lost", MB_STYLE_BAD, comparison->lost, SIZE_MAX);
+    mb_comparing_list("In doubt", MB_STYLE_BOLD, comparison->doubts, SIZE_MAX);
     if (comparison->shift_count > 0)
         printf("Figures: %zu slower, %zu faster, %zu same within %g%%, %zu too noisy to tell.\n",
                kinds[MB_SHIFT_SLOWER], kinds[MB_SHIFT_FASTER], kinds[MB_SHIFT_SAME], percent,

@@ -23,17 +23,29 @@ double mb_comparing_percent(const char *text)
     return percent;
 }
 
-void mb_comparing_list(const char *heading, enum mb_style style, const json_t *sentences)
+void mb_comparing_items(const char *start, const json_t *items, size_t most)
+{
+    size_t count = json_array_size(items), shown = mb_min(count, most);
+    for (size_t i = 0; i < shown; i++) {
+        const json_t *item = json_array_get(items, i);
+        fputs(start, stdout);
+        if (json_is_object(item))
+            printf("%-8s", mb_field_text(item, "result"));
+        mb_escape_line(stdout, json_is_object(item) ? mb_field_text(item, "text")
+                                                    : json_string_value(item));
+        putchar('\n');
+    }
+    if (shown < count)
+        printf("%sand %zu more\n", start, count - shown);
+}
+
+void mb_comparing_list(const char *heading, enum mb_style style, const json_t *sentences,
+                       size_t most)
 {
     if (json_array_size(sentences) == 0)
         return;
-    printf("%s%s%s\n", mb_terminal_style(style), heading, mb_terminal_style(MB_STYLE_PLAIN));
-    size_t index;
-    json_t *sentence;
-    json_array_foreach (sentences, index, sentence) {
-        fputs("  ", stdout);
-        mb_escape_line(stdout, json_string_value(sentence));
-        putchar('\n');
-    }
+    mb_terminal_styled(style, heading);
+    putchar('\n');
+    mb_comparing_items("  ", sentences, most);
     putchar('\n');
 }

@@ -95,6 +95,7 @@ completes 'certify --profile st' strict
 completes 'bench --quick s' shm
 completes 'certify --only ord' order
 completes 'bench --only latency,ban' latency,bandwidth
+completes 'trend --only lat' latency
 completes 'report --format p' pdf
 completes 'help rep' report
 completes 'run --target t' tcp

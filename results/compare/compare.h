@@ -41,6 +41,13 @@ void mb_compare(const struct mb_stored_run *old, const struct mb_stored_run *new
                 const struct mb_compare_request *request, struct mb_comparison *comparison);
 void mb_compare_free(struct mb_comparison *comparison);
 
+/* A new array of sentences: how the hosts of two runs differ, and a target's library and settings.
+ */
+json_t *mb_compare_conditions(const struct mb_stored_run *old, const char *old_target,
+                              const struct mb_stored_run *new, const char *new_target);
+
+bool mb_compare_same_but_for_numbers(const char *a, const char *b);
+
 /* A new text: what a comparison calls a pair of targets. */
 json_t *mb_compare_name(const char *old, const char *new);
 

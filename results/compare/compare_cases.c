@@ -33,7 +33,7 @@ static size_t count_signature(const struct mb_records *records,
     return count;
 }
 
-static bool same_but_for_numbers(const char *a, const char *b)
+bool mb_compare_same_but_for_numbers(const char *a, const char *b)
 {
     for (;; a++, b++) {
         while (isdigit((unsigned char)*a))
@@ -62,7 +62,7 @@ static bool is_among(const struct mb_case_record *record, const struct mb_record
         bool both_checked = *signature.check != '\0' && *other->check != '\0';
         if (has_signature(other, &signature) &&
             (both_checked || !needs_wording ||
-             same_but_for_numbers(record->expected, other->expected)))
+             mb_compare_same_but_for_numbers(record->expected, other->expected)))
             return true;
     }
     return false;

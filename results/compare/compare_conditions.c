@@ -151,7 +151,17 @@ void mb_compare_libraries(struct mb_pairing *pairing)
     }
     old = json_object_get(pairing->old->stored, pairing->old_target);
     new = json_object_get(pairing->new->stored, pairing->new_target);
-    if (old != NULL)
+    if (old != NULL && new != NULL)
         list_differences(sentences, "profile", json_object_get(old, "profile"),
                          json_object_get(new, "profile"));
+}
+
+json_t *mb_compare_conditions(const struct mb_stored_run *old, const char *old_target,
+                              const struct mb_stored_run *new, const char *new_target)
+{
+    struct mb_comparison out = {.differences = json_array()};
+    struct mb_pairing pairing = {old, new, 0, &out, old_target, new_target, ""};
+    mb_compare_libraries(&pairing);
+    mb_compare_machines(&pairing);
+    return out.differences;
 }
