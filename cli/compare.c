@@ -6,7 +6,6 @@
 #include "cli/terminal.h"
 #include "results/compare/pairs.h"
 #include "results/record/figure.h"
-#include "results/record/unit.h"
 #include "support/escape.h"
 #include <math.h>
 #include <string.h>
@@ -33,7 +32,6 @@ static void print_shift(const struct mb_shift *shift, size_t name_width)
 {
     static const enum mb_style styles[MB_SHIFT_KINDS] = {
         [MB_SHIFT_SLOWER] = MB_STYLE_BAD, [MB_SHIFT_FASTER] = MB_STYLE_GOOD};
-    const char *unit = mb_field_text(shift->new, "unit");
     char ratio[64] = "no like rounds";
     if (!isnan(shift->ratio.low))
         snprintf(ratio, sizeof ratio, "%#.3g (%#.3g to %#.3g)", shift->ratio.value,
@@ -44,8 +42,8 @@ static void print_shift(const struct mb_shift *shift, size_t name_width)
         snprintf(ratio, sizeof ratio, "-");
     fputs("  ", stdout);
     print_cell(mb_figure_name(shift->new).text, name_width);
-    print_cell(mb_unit_text(mb_field_number(shift->old, "median"), unit).text, 12);
-    print_cell(mb_unit_text(mb_field_number(shift->new, "median"), unit).text, 12);
+    print_cell(mb_figure_value_text(shift->old).text, 12);
+    print_cell(mb_figure_value_text(shift->new).text, 12);
     print_cell(ratio, 22);
     printf("%s%s%s\n", mb_terminal_style(styles[shift->kind]), mb_shift_name(shift->kind),
            mb_terminal_style(MB_STYLE_PLAIN));

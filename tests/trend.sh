@@ -87,12 +87,22 @@ shows 1 'since 2030-01-02'
 
 # A figure is held against runs with a like floor, and a floor that stays worse is a doubt.
 steady
-for day in 2 3 6 9 13; do floor=200 measured $day 500; done
+floor=200 measured 13 500
 shows 3 'only 0 of the 1 figures'
-floor=200 measured 14 505
+for day in 2 3 6 9 14; do floor=200 measured $day 500; done
 shows 0 '0 changes'
 floor=200 measured 15 700
 shows 1 '500 ns -> 700 ns'
+measured 16 280 280
+floor=200 measured 18 700
+shows 1 ' 1 change\.'
+steady
+floor=200 measured 3 500 500 500
+measured 13 260 260 260
+floor=200 measured 16 540
+shows 1 '20. ns -> 260 ns .* since 2030-01-13'
+floor=200 measured 16 500
+shows 0 'No regression'
 steady
 floor=200 measured 13 500 500
 shows 3 'floor: 60 ns -> 200 ns .* machine itself is slower'

@@ -111,9 +111,30 @@ static struct mb_label describe_move(const struct mb_trend_figure *figure, doubl
     return label;
 }
 
+/* Whether a state that was judged before shows the same change, between the same runs. */
+static bool was_noted(const struct mb_trend_figure *figure, const struct mb_trend_point *before,
+                      const struct mb_trend_point *after)
+{
+    for (uint16_t state = 0; state < after->state; state++) {
+        const struct mb_trend_point *last = NULL;
+        for (const struct mb_trend_point *point = figure->points;
+             point < figure->points + figure->count; point++) {
+            if (point->state != state)
+                continue;
+            if (last != NULL && last->run < after->run && point->run > before->run &&
+                (point->level - last->level) * (after->level - before->level) > 0)
+                return true;
+            last = point;
+        }
+    }
+    return false;
+}
+
 static void note_change(const struct history *history, size_t at)
 {
     const struct mb_trend_point *before = history->points[at - 1], *after = history->points[at];
+    if (was_noted(history->figure, before, after))
+        return;
     bool worse = scaled(history, after->level) > scaled(history, before->level);
     json_t *change = mb_trend_note(
         history->trend, history->target, before->run, after->run, worse ? "worse" : "better",
@@ -143,7 +164,7 @@ static void take_result(const struct history *history, struct mb_levels_result r
 {
     struct mb_trend *trend = history->trend;
     struct mb_trend_figure *figure = history->figure;
-    const struct mb_trend_point *last = &figure->points[figure->count - 1];
+    const struct mb_trend_point *last = history->points[history->series.count - 1];
     figure->regressed = result.outcome == MB_LEVELS_REGRESSED;
     figure->standing = result.outcome == MB_LEVELS_NOISY ? MB_TREND_NOISY : MB_TREND_JUDGED;
     if (result.outcome == MB_LEVELS_WELL)
@@ -164,6 +185,30 @@ static void take_result(const struct history *history, struct mb_levels_result r
                           name, move.text, since.text));
 }
 
+/* A regression that is proven in another state stands, unless the last point's state shows that it
+ * is gone. Where that state has no run from before it, it is in doubt. */
+static void take_other_state(const struct history *history, struct mb_levels_result result)
+{
+    const struct mb_trend_figure *figure = history->figure;
+    const struct mb_trend_point *last = &figure->points[figure->count - 1];
+    uint32_t since = history->points[result.since]->run;
+    size_t before = 0;
+    for (const struct mb_trend_point *point = figure->points; point < last; point++) {
+        if (point->state != 0)
+            continue;
+        if (point->run < since)
+            history->scratch[before++] = point->value;
+        else if (scaled(history, point->level) > scaled(history, last->level))
+            return;
+    }
+    double rise =
+        scaled(history, last->value) - scaled(history, mb_stats_median(history->scratch, before));
+    if (before == 0)
+        result.outcome = MB_LEVELS_DOUBTFUL;
+    if (before == 0 || rise > history->series.margins[1] / 2)
+        take_result(history, result);
+}
+
 static void judge_figure(struct history *history, const struct mb_levels_outliers *outliers)
 {
     struct mb_trend_figure *figure = history->figure;
@@ -171,10 +216,14 @@ static void judge_figure(struct history *history, const struct mb_levels_outlier
     for (uint16_t state = 0; state < NO_STATE && select_state(history, state); state++) {
         struct mb_levels_result result = mb_levels_find(&history->series, outliers);
         take_levels(history);
+        if (state > 0 && is_newest && result.outcome == MB_LEVELS_REGRESSED && !figure->regressed)
+            take_other_state(history, result);
         if (state > 0 || !is_newest || figure->count == 1)
             continue;
         if (history->series.count < ENOUGH_RUNS && result.outcome <= MB_LEVELS_NOISY)
-            figure->standing = MB_TREND_SHORT;
+            figure->standing = result.outcome == MB_LEVELS_WELL && history->series.count > 2
+                                   ? MB_TREND_COMPARED
+                                   : MB_TREND_SHORT;
         else
             take_result(history, result);
     }

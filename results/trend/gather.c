@@ -84,7 +84,7 @@ static bool add_figures(struct mb_trend *trend, struct mb_trend_target *target, 
     json_t *measure;
     json_array_foreach (measures, index, measure) {
         struct mb_trend_point point = point_of(mb_figure_estimate(measure), run);
-        if (!isfinite(point.value) || json_is_true(json_object_get(measure, "unknown")))
+        if (!isfinite(point.value) || mb_figure_is_unknown(measure))
             continue;
         const char *layout = mb_compare_layout(measure);
         if (json_object_get(trend->layouts, layout) == NULL)

@@ -19,6 +19,7 @@
 #define LASTING 0.4       /* the share of the noise that does not average out */
 #define TRIMMED 4.0       /* deviations, past which a move is a step or an outlier and not noise */
 #define AS_FAR 0.7        /* the share of a step from which an outlier could pass for it */
+#define WIDER 1.5         /* times the usual interval, up to which a run is as good as any */
 #define BINS_AN_OCTAVE 6
 
 struct finder {
@@ -151,7 +152,7 @@ static double chance_of_outliers(const struct finder *finder, struct span span, 
 static double variance_of(const struct finder *finder, struct span span)
 {
     double count = (double)(span.end - span.first);
-    double wider = fmax(median_of(finder, span, error_of) / finder->usual_error, 1);
+    double wider = fmax(median_of(finder, span, error_of) / (WIDER * finder->usual_error), 1);
     return wider * wider * (count > 2 ? M_PI / 2 : 1) / count;
 }
 

@@ -1,11 +1,13 @@
 /* A figure or a verdict over time, as SVG inside the page. Runs are evenly spaced, in their order.
- * Where there are more than columns, a mark stands for the range of several. */
+ * Where there are more than columns, two dots stand for the range of several. */
 #include "results/record/unit.h"
 #include "results/trend/trend_parts.h"
 #include "support/escape.h"
 #include <math.h>
 
-enum { WIDTH = 390, HEIGHT = 132, LEFT = 72, RIGHT = 382, TOP = 8, BOTTOM = 112, COLUMNS = 100 };
+enum { WIDTH = 390, HEIGHT = 132, LEFT = 84, RIGHT = 382, TOP = 8, BOTTOM = 112, COLUMNS = 100 };
+
+#define MOST_STATES 8 /* whose levels are drawn */
 
 struct plot {
     FILE *out;
@@ -82,20 +84,28 @@ static void draw_marks(const struct plot *plot, const struct mb_trend_figure *fi
             high = fmax(high, intervals ? points[end].high : points[end].value);
             run = points[end].run;
         }
-        if (!isnan(low) && !isnan(high))
-            fprintf(plot->out, "M%.0f %.1fV%.1f", x_of(plot->trend, run), y_of(plot, low),
-                    y_of(plot, high));
+        if (isnan(low) || isnan(high))
+            continue;
+        double x = x_of(plot->trend, run);
+        fprintf(plot->out, "M%.0f %.1f", x, y_of(plot, low));
+        if (intervals)
+            fprintf(plot->out, "V%.1f", y_of(plot, high));
+        else if (high > low)
+            fprintf(plot->out, "v0M%.0f %.1fv0", x, y_of(plot, high));
+        else
+            fputs("v0", plot->out);
     }
     fputs("\"/>", plot->out);
 }
 
-/* The levels of the last point's state, and a line at each change in it. */
-static void draw_levels(const struct plot *plot, const struct mb_trend_figure *figure)
+/* The levels of one state, and a line at each change in it. */
+static void draw_levels(const struct plot *plot, const struct mb_trend_figure *figure,
+                        uint16_t state)
 {
     const struct mb_trend_point *first = NULL, *last = NULL;
     for (size_t i = 0; i <= figure->count; i++) {
         const struct mb_trend_point *point = i < figure->count ? &figure->points[i] : NULL;
-        if (point != NULL && (point->state != 0 || isnan(point->level)))
+        if (point != NULL && (point->state != state || isnan(point->level)))
             continue;
         if (last != NULL && (point == NULL || point->level != last->level)) {
             fprintf(plot->out, "<path class=\"level\" d=\"M%.1f %.1fH%.1f\"/>",
@@ -127,7 +137,8 @@ void mb_trend_plot_figure(FILE *out, const struct mb_trend *trend,
             draw_marks(&plot, figure, is_like, true);
         draw_marks(&plot, figure, is_like, false);
     }
-    draw_levels(&plot, figure);
+    for (uint16_t state = 0; state < MOST_STATES; state++)
+        draw_levels(&plot, figure, state);
     fputs("</svg>", out);
 }
 

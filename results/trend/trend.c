@@ -71,7 +71,10 @@ const char *mb_trend_conclusion(const struct mb_trend *trend)
                "with --since.";
     case MB_EXIT_USAGE: return "Cannot tell: a run that could not be read may be the newest.";
     case MB_EXIT_INCOMPLETE: return "Cannot tell whether the newest run has regressed.";
-    default: return "No regression found in the newest run.";
+    default:
+        return json_array_size(trend->noisy) > 0 ? "No regression found in the newest run, but "
+                                                   "noise may hide one: further runs will tell."
+                                                 : "No regression found in the newest run.";
     }
 }
 

@@ -45,7 +45,7 @@ enum mb_trend_standing {
     MB_TREND_UNJUDGED,
     MB_TREND_SHORT, /* too few runs are like it for its history to find a small change */
     MB_TREND_NOISY,
-    MB_TREND_COMPARED, /* it is short, and its rounds were compared instead */
+    MB_TREND_COMPARED, /* it is short, and it or its rounds agree with the earlier runs */
     MB_TREND_JUDGED,
 };
 

@@ -111,7 +111,9 @@ static void judge_failures(struct mb_trend *trend, const struct mb_trend_target 
             note_failure(trend, target, previous, entry, json_string_value(name));
         json_object_set(seen, json_string_value(name), json_true());
     }
-    json_array_foreach (previous != NULL ? previous->failures : NULL, index, name)
+    if (previous == NULL)
+        return;
+    json_array_foreach (previous->failures, index, name)
         note_cure(trend, target, previous, entry, json_string_value(name));
 }
 
