@@ -1,5 +1,6 @@
 /* The records at the end of a run: its figures, what they show, and warnings. */
 #include "bench/runner/state.h"
+#include "results/compare/anomaly.h"
 #include "results/record/figure.h"
 #include "results/stats/kernel_cause.h"
 #include "support/json.h"
@@ -71,7 +72,8 @@ static mb_status write_each(struct mb_writer *log, json_t *records)
 /* The findings that need several figures. */
 static mb_status write_causes(struct mb_writer *log, const json_t *measures)
 {
-    return write_each(log, mb_kernel_causes(measures));
+    mb_status status = write_each(log, mb_kernel_causes(measures));
+    return status == MB_OK ? write_each(log, mb_anomalies(measures)) : status;
 }
 
 /* A new array with one record for each kind of warning that the figures have. */
