@@ -29,6 +29,11 @@ refused 3 'no figure with 0 B' 'bench = bandwidth' 'bytes = 0' 'at least = 1 GB/
 refused 3 'is in ns, not in B/s' 'bench = latency' 'at least = 1 GB/s'
 refused 4 'is in %, not in ns' 'bench = overlap' 'metric = overlap' "$fast"
 refused 3 "did you mean 'at_most'" 'bench = latency' 'at mots = 2 us'
+refused 3 "ends before it starts" 'bench = latency' 'bytes = 4K..8' "$fast"
+refused 3 "or a range such as 8..4K, not '8-4K'" 'bench = latency' 'bytes = 8-4K' "$fast"
+refused 3 "no parameter 'bytes'" 'bench = probe' 'bytes = 8..4K' "$fast"
+refused 4 "did you mean 'allreduce'" 'bench = coll' 'bytes = 8..4K' 'op = bcast, alreduce' "$fast"
+listed 0 '[limit]' 'bench = bandwidth' 'bytes = 0 .. 4 KiB, 1M..' 'at least = 1 MB/s'
 
 # A limit may be for any real target, in this run or not.
 "$MATCHBENCH" info | awk '$2 == "found" { print "target = " $1 }' >targets
@@ -53,14 +58,19 @@ listed 0 '[limit]' 'bench = rate' 'pairs = 4' 'at least = 5 M/s' \
 
 command -v jq >/dev/null || skip "the rest needs jq"
 
-# A narrowed run measures its limits, each value of a list, and no helper thread.
-printf '%s\n' '[limit]' 'bench = latency' 'size = 8,4K' 'at most = 10 s' \
+# A narrowed run measures its limits, each value of a list or range, and no helper thread.
+printf '%s\n' '[limit]' 'bench = latency' 'size = ..8, 48..300, 4K' 'at most = 10 s' \
     '[limit]' 'bench = coll' 'op = barrier' 'at most = 10 s' >site.ini
 narrow=(certify shm --quick --only order/equal_sends_keep_order --variant size=8)
 expect_exit 0 "$MATCHBENCH" "${narrow[@]}" --profile site.ini --out met
 jq -r 'select(.type == "verdict") | .limits[] | "\(.outcome): \(.figure)"' met/results.jsonl >seen
 diff - seen <<'END' || fail "other figures were bound"
+met: latency, 0 B, buffers reused
 met: latency, 8 B, buffers reused
+met: latency, 48 B, buffers reused
+met: latency, 64 B, buffers reused
+met: latency, 256 B, buffers reused
+met: latency, 300 B, buffers reused
 met: latency, 4 KiB, buffers reused
 met: coll, barrier, 0 B, ranks 2, engine host
 END

@@ -49,6 +49,25 @@ static bool may_group_thousands(const char *text)
     }
 }
 
+/* Whether typed is a range, such as 8..4K, ..4K or 1M.., and its ends. An open end is 0 or
+ * UINT64_MAX. */
+static bool read_range(const char *typed, uint64_t ends[2])
+{
+    const char *dots = strstr(typed, "..");
+    if (dots == NULL)
+        return false;
+    struct mb_name first;
+    size_t length = (size_t)(dots - typed);
+    while (length > 0 && typed[length - 1] == ' ')
+        length--;
+    snprintf(first.text, sizeof first.text, "%.*s", (int)length, typed);
+    const char *last = dots + 2 + strspn(dots + 2, " ");
+    ends[0] = 0;
+    ends[1] = UINT64_MAX;
+    return (length == 0 || (mb_text_parse_size(first.text, &ends[0]) && ends[0] <= INT64_MAX)) &&
+           (*last == '\0' || (mb_text_parse_size(last, &ends[1]) && ends[1] <= INT64_MAX));
+}
+
 /* A benchmark takes any number for these, so its figures would not show a wrong one. */
 static mb_status check_number(const char *name, const char *typed)
 {
@@ -61,13 +80,19 @@ static mb_status check_number(const char *name, const char *typed)
         {"ranks", 2, MB_JOB_MAX_RANKS},
         {"pairs", 1, MB_JOB_MAX_RANKS / 2},
     };
+    uint64_t ends[2];
+    bool is_size = strcmp(name, "bytes") == 0;
+    if (is_size && read_range(typed, ends))
+        return ends[0] <= ends[1]
+                   ? MB_OK
+                   : mb_fail(MB_ERR_ARG, "the range '%.60s' ends before it starts", typed);
     for (size_t i = 0; i < MB_COUNT(numbers); i++) {
         uint64_t number;
         if (strcmp(name, numbers[i].name) != 0)
             continue;
         if (!mb_text_parse_size(typed, &number))
-            return mb_fail(MB_ERR_ARG, "%s takes whole numbers, such as 8 or 4K, not '%.60s'", name,
-                           typed);
+            return mb_fail(MB_ERR_ARG, "%s takes whole numbers, such as 8 or 4K, %snot '%.60s'",
+                           name, is_size ? "or a range such as 8..4K, " : "", typed);
         if (number < numbers[i].least || number > numbers[i].most)
             return mb_fail(MB_ERR_ARG, "%s is from %" PRIu64 " to %" PRIu64 ", not %.60s", name,
                            numbers[i].least, numbers[i].most, typed);
@@ -288,7 +313,8 @@ static const char *chosen_value(const json_t *params, size_t index, size_t combi
     return json_string_value(json_array_get(values, combination % json_array_size(values)));
 }
 
-static mb_status fill_limit(struct mb_parser *parser, json_t *limit, size_t combination)
+/* chosen has the value of each of the item's parameters, as typed. */
+static mb_status fill_limit(struct mb_parser *parser, json_t *limit, const json_t *chosen)
 {
     const json_t *params = json_object_get(parser->item, "params");
     json_t *wishes = json_object();
@@ -296,7 +322,7 @@ static mb_status fill_limit(struct mb_parser *parser, json_t *limit, size_t comb
     json_t *param;
     json_array_foreach (params, index, param)
         json_object_set_new(wishes, mb_field_text(param, "name"),
-                            as_typed(chosen_value(params, index, combination)));
+                            as_typed(json_string_value(json_array_get(chosen, index))));
     mb_limit_size_job(wishes);
     json_t *figures = parser->words->figures(mb_field_text(limit, "bench"), wishes);
     mb_status status = MB_OK;
@@ -312,7 +338,7 @@ static mb_status fill_limit(struct mb_parser *parser, json_t *limit, size_t comb
         param = json_array_get(params, index);
         parser->line = (int)mb_field_number(param, "line");
         status = narrow(limit, figures, mb_field_text(param, "name"),
-                        chosen_value(params, index, combination));
+                        json_string_value(json_array_get(chosen, index)));
     }
     if (status == MB_OK)
         status = assume_plain_form(limit, figures);
@@ -321,6 +347,69 @@ static mb_status fill_limit(struct mb_parser *parser, json_t *limit, size_t comb
         status = check_bound(parser, limit, figures);
     }
     json_decref(figures);
+    return status;
+}
+
+static mb_status add_limit(struct mb_parser *parser, json_t *bench, const json_t *chosen)
+{
+    json_t *limit = json_copy(parser->item);
+    json_object_set(limit, "bench", bench);
+    json_object_set_new(limit, "params", json_object());
+    mb_status status = fill_limit(parser, limit, chosen);
+    if (status == MB_OK)
+        json_array_append(parser->profile->limits, limit);
+    json_decref(limit);
+    return status;
+}
+
+/* The least size from this one on that is an end of the range, or one that a figure has. */
+static uint64_t next_size(const json_t *figures, const uint64_t ends[2], uint64_t from)
+{
+    uint64_t next = from == ends[0] && from > 0 ? from : ends[1];
+    for (size_t i = 0; i < json_array_size(figures); i++) {
+        json_int_t own =
+            mb_field_integer(json_object_get(json_array_get(figures, i), "params"), "bytes");
+        if (own >= 0 && (uint64_t)own >= from)
+            next = mb_min(next, (uint64_t)own);
+    }
+    return next;
+}
+
+/* One limit for each size in the range that is chosen[index]. A size that the other parameters rule
+ * out is passed over, as long as one remains. */
+static mb_status add_range(struct mb_parser *parser, json_t *bench, json_t *chosen, size_t index,
+                           const uint64_t ends[2])
+{
+    json_t *figures = parser->words->figures(json_string_value(bench), NULL);
+    const json_t *param = json_array_get(json_object_get(parser->item, "params"), index);
+    parser->line = (int)mb_field_number(param, "line");
+    mb_fail(MB_ERR_ARG, "%s has no size of its own in this range", json_string_value(bench));
+    bool any = false;
+    for (uint64_t size = ends[0];
+         size <= ends[1] && (size = next_size(figures, ends, size)) != UINT64_MAX; size++) {
+        json_array_set_new(chosen, index, mb_json_textf("%" PRIu64, size));
+        any |= add_limit(parser, bench, chosen) == MB_OK;
+    }
+    json_decref(figures);
+    return any ? MB_OK : MB_ERR_ARG;
+}
+
+/* Only a size can be a range. */
+static mb_status add_combination(struct mb_parser *parser, json_t *bench, size_t combination)
+{
+    const json_t *params = json_object_get(parser->item, "params");
+    json_t *chosen = json_array(), *param;
+    uint64_t ends[2];
+    size_t index, range = SIZE_MAX;
+    json_array_foreach (params, index, param) {
+        const char *typed = chosen_value(params, index, combination);
+        json_array_append_new(chosen, json_string(typed));
+        if (mb_field_is(param, "name", "bytes") && read_range(typed, ends))
+            range = index;
+    }
+    mb_status status = range != SIZE_MAX ? add_range(parser, bench, chosen, range, ends)
+                                         : add_limit(parser, bench, chosen);
+    json_decref(chosen);
     return status;
 }
 
@@ -337,13 +426,9 @@ static mb_status add_limits(struct mb_parser *parser)
                            MOST_COMBINATIONS);
     }
     mb_status status = MB_OK;
-    for (size_t i = 0; status == MB_OK && i < count; i++) {
-        json_t *limit = json_copy(parser->item);
-        json_array_append_new(parser->profile->limits, limit);
-        json_object_set(limit, "bench", json_array_get(benches, i % json_array_size(benches)));
-        json_object_set_new(limit, "params", json_object());
-        status = fill_limit(parser, limit, i / json_array_size(benches));
-    }
+    for (size_t i = 0; status == MB_OK && i < count; i++)
+        status = add_combination(parser, json_array_get(benches, i % json_array_size(benches)),
+                                 i / json_array_size(benches));
     return status;
 }
 

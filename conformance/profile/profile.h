@@ -17,8 +17,8 @@ struct mb_profile_words {
     const char *const *benches;
     const char *const *defects;
     /* A new array of the figures that a benchmark gives, on every engine and operation, at the
-     * "bytes", "depth" and "ranks" of params. Each is as much of a "measure" record as "params",
-     * "unit" and "better". A parameter that is null may have any value. */
+     * "bytes", "depth" and "ranks" of params, which may be NULL. Each is as much of a "measure"
+     * record as "params", "unit" and "better". A parameter that is null may have any value. */
     json_t *(*figures)(const char *bench, const json_t *params);
 };
 
