@@ -120,10 +120,24 @@ static enum outcome run_trial(const struct mb_search *search, const struct mb_de
     return outcome == PASSES && !finished ? UNCLEAR : outcome;
 }
 
+/* A new array of what tells a defect from those of other runs. Its name does not: one that no list
+ * has is named after its rule and effect alone. */
+static json_t *identity_of(const struct mb_defect *defect)
+{
+    json_t *failures = json_array();
+    for (size_t i = 0; i < defect->count; i++) {
+        const struct mb_case_record *failure = defect->failures[i];
+        json_array_append_new(failures,
+                              json_pack("[sssisO?]", failure->defect, failure->name, failure->rule,
+                                        (int)failure->cause, failure->check, failure->variant));
+    }
+    return failures;
+}
+
 static enum outcome try_change(struct mb_search *search, const struct mb_defect *defect,
                                const json_t *change, bool whole)
 {
-    json_t *trial = json_pack("[sOb]", defect->record.name, change, whole);
+    json_t *trial = json_pack("[oOb]", identity_of(defect), change, whole);
     char *key = json_dumps(trial, JSON_SORT_KEYS);
     json_int_t outcome = mb_field_integer(search->outcomes, key);
     if (outcome < 0 && !mb_interrupted()) {
