@@ -83,6 +83,17 @@ bool mb_glob_selects(const char *glob, const char *name)
     return fnmatch(glob, name, FNM_LEADING_DIR | FNM_CASEFOLD) == 0;
 }
 
+enum mb_family mb_target_family(const char *target)
+{
+    static const char *const kinds[] = {
+        [MB_FAMILY_MPI] = "mpi", [MB_FAMILY_LIBFABRIC] = "ofi", [MB_FAMILY_UCX] = "ucx"};
+    size_t length = strcspn(target, ":");
+    for (enum mb_family family = MB_FAMILY_MPI; family <= MB_FAMILY_UCX; family++)
+        if (length == strlen(kinds[family]) && strncmp(target, kinds[family], length) == 0)
+            return family;
+    return MB_FAMILY_OTHER;
+}
+
 static bool names_path(const char *target)
 {
     return starts_with(target, "plugin:") || (starts_with(target, "mpi:") && strchr(target, '/'));

@@ -28,6 +28,10 @@ bool mb_globs_fit(const char *globs, const char *text);
 /* Whether a glob fits a name or its group: "order" selects "order/first". */
 bool mb_glob_selects(const char *glob, const char *name);
 
+/* The family that a target's name shows. It is MB_FAMILY_OTHER for our own links and for plug-ins,
+ * which a name does not tell apart. */
+enum mb_family mb_target_family(const char *target);
+
 /* MB_ERR_ARG if an item of a list of targets and globs can fit no target on any machine. */
 mb_status mb_target_list_check(const char *list);
 

@@ -4,24 +4,17 @@
 #include "support/globs.h"
 #include "support/json.h"
 
-/* 0 for our own links and for plug-ins, which the name does not tell apart. */
-static unsigned family_of(const char *target)
-{
-    return mb_globs_fit("mpi, mpi:*", target)   ? MB_OF_MPI
-           : mb_globs_fit("ofi:*", target)      ? MB_OF_LIBFABRIC
-           : mb_globs_fit("ucx, ucx:*", target) ? MB_OF_UCX
-                                                : 0;
-}
-
 /* Where today's rules cannot tell, what was required stays so. */
 static bool requires(const struct mb_profile *profile, const struct mb_case_record *record,
                      const char *rule, bool stored)
 {
-    unsigned family = family_of(record->target);
+    enum mb_family family = mb_target_family(record->target);
     if (*rule == '\0')
         return false;
     return mb_profile_requires_rule(profile, rule) ||
-           (family != 0 && mb_rule_find(rule) != NULL ? mb_rule_promised(rule, family) : stored);
+           (family != MB_FAMILY_OTHER && mb_rule_find(rule) != NULL
+                ? mb_rule_promised(rule, 1U << family)
+                : stored);
 }
 
 static void reweigh_case(const struct mb_profile *profile, const json_t *target, json_t *json)

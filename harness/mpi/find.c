@@ -2,6 +2,7 @@
 #include "harness/mpi/find.h"
 #include "harness/host/system.h"
 #include "impl/util/text.h"
+#include "support/globs.h"
 #include <matchbench/transport.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,7 @@
 
 bool mb_mpi_is_target(const char *target)
 {
-    return strcmp(target, "mpi") == 0 || strncmp(target, "mpi:", 4) == 0;
+    return mb_target_family(target) == MB_FAMILY_MPI;
 }
 
 /* The name of the target's mpicc, to be found on the PATH unless it has a slash. */

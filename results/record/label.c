@@ -6,19 +6,18 @@
 struct mb_label mb_target_label(const char *target, const json_t *record)
 {
     const json_t *library = json_object_get(record, "library");
-    bool is_mpi = mb_globs_fit("mpi, mpi:*", target);
+    enum mb_family family = mb_target_family(target);
     struct mb_label label = {""};
     mb_label_add(&label, "", mb_field_text(record, "label"));
     if (*label.text != '\0')
         return label;
-    if (mb_field_is(library, "name", "") ||
-        !(is_mpi || mb_globs_fit("ofi:*, ucx, ucx:*", target))) {
+    if (mb_field_is(library, "name", "") || family == MB_FAMILY_OTHER) {
         mb_label_add(&label, "", target);
         return label;
     }
     mb_label_add(&label, "", mb_field_text(library, "name"));
     mb_label_add(&label, " ", mb_field_text(library, "version"));
-    if (!is_mpi && strchr(target, ':') != NULL)
+    if (family != MB_FAMILY_MPI && strchr(target, ':') != NULL)
         mb_label_add(&label, " ", strchr(target, ':') + 1);
     return label;
 }

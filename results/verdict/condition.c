@@ -81,7 +81,7 @@ static void add_collective(json_t *calls, const char *op)
 json_t *mb_condition_calls(const struct mb_case_record *failure)
 {
     json_t *calls = json_array();
-    if (!mb_globs_fit("mpi, mpi:*", failure->target))
+    if (mb_target_family(failure->target) != MB_FAMILY_MPI)
         return calls;
     const struct mb_topic *topic = mb_topic_of(failure->rule);
     json_t *variants = variants_of(failure), *variant;
