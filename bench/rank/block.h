@@ -6,6 +6,13 @@
 #include "bench/rank/kernel.h"
 #include <pthread.h>
 
+/* Sums over slices of a loop. */
+struct mb_block_timed {
+    struct mb_kernel_counts kernel;
+    double paces;
+    double slices;
+};
+
 struct mb_block_state {
     json_t *reply;
     json_t *figures; /* in reply */
@@ -14,7 +21,7 @@ struct mb_block_state {
     struct mb_block_allocation *allocations;
     uint64_t limit_ns; /* for the set-up, and again for each timing */
     uint64_t deadline;
-    struct mb_kernel_counts timed; /* during the loops that were timed after a warm-up */
+    struct mb_block_timed timed; /* after the warm-ups */
     pthread_t main_thread;
 };
 

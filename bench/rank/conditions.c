@@ -53,22 +53,24 @@ size_t mb_conditions_last_cache(void)
     return kib != 0 ? kib << 10 : ASSUMED_CACHE;
 }
 
-/* Nanoseconds for a fixed piece of work that fills the core's arithmetic units. It shows a change
- * of clock speed, and a busy hardware thread on the same core, even one in another guest. */
+double mb_conditions_pace(void)
+{
+    uint64_t a = 0, b = 0, c = 0, d = 0;
+    uint64_t start = mb_clock_ns();
+    for (uint64_t turn = 0; turn < PACE_TURNS; turn++) {
+        a += turn, b += turn, c += turn, d += turn;
+        __asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d));
+        a ^= turn, b ^= turn, c ^= turn, d ^= turn;
+        __asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d));
+    }
+    return (double)(mb_clock_ns() - start);
+}
+
 static double measure_pace(void)
 {
     double tries[5];
-    for (size_t i = 0; i < MB_COUNT(tries); i++) {
-        uint64_t a = 0, b = 0, c = 0, d = 0;
-        uint64_t start = mb_clock_ns();
-        for (uint64_t turn = 0; turn < PACE_TURNS; turn++) {
-            a += turn, b += turn, c += turn, d += turn;
-            __asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d));
-            a ^= turn, b ^= turn, c ^= turn, d ^= turn;
-            __asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d));
-        }
-        tries[i] = (double)(mb_clock_ns() - start);
-    }
+    for (size_t i = 0; i < MB_COUNT(tries); i++)
+        tries[i] = mb_conditions_pace();
     return mb_stats_median(tries, MB_COUNT(tries));
 }
 
@@ -92,9 +94,10 @@ static struct place find_place(const struct mb_block *block, struct mb_condition
         sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
     place.waiting =
         (double)(now.kept_waiting - start.kept_waiting) / (double)(now.started - start.started);
-    place.pace = (start.pace + now.pace) / 2;
-    place.kernel = block->state->timed;
-    if (place.kernel.at[MB_KERNEL_SPAN] == 0)
+    const struct mb_block_timed *timed = &block->state->timed;
+    place.pace = timed->slices > 0 ? timed->paces / timed->slices : (start.pace + now.pace) / 2;
+    place.kernel = timed->kernel;
+    if (timed->slices == 0)
         mb_kernel_add_since(start.kernel, &place.kernel);
     return place;
 }

@@ -19,6 +19,10 @@ uint64_t mb_conditions_read(const char *path, int index, uint64_t fallback);
 /* The size of the largest cache that one core can use. */
 size_t mb_conditions_last_cache(void);
 
+/* Nanoseconds for a fixed piece of work that fills the core's arithmetic units. It shows a change
+ * of clock speed, and a busy hardware thread on the same core, even one in another guest. */
+double mb_conditions_pace(void);
+
 struct mb_conditions mb_conditions_start(void);
 
 /* Every rank calls this after the block, and it is a barrier. Rank 0 adds "placement" and

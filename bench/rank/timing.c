@@ -1,5 +1,6 @@
 /* Timing a loop: a warm-up that also finds the count, then slices, of which the median is kept. */
 #include "bench/rank/block.h"
+#include "bench/rank/conditions.h"
 #include "bench/rank/messages.h"
 #include "impl/util/clock.h"
 #include "results/stats/stats.h"
@@ -38,9 +39,8 @@ static double share(const struct timing *timing, double mine)
     return floor(mine);
 }
 
-/* Adds to kernel what that did meanwhile. */
 static double median_slice(const struct timing *timing, uint64_t count, size_t slices,
-                           struct mb_kernel_counts *kernel)
+                           struct mb_block_timed *sums)
 {
     double took[SLICES];
     struct mb_kernel_counts before = mb_kernel_read();
@@ -48,9 +48,11 @@ static double median_slice(const struct timing *timing, uint64_t count, size_t s
         uint64_t start = mb_clock_ns();
         timing->loop(timing->context, count);
         took[i] = (double)(mb_clock_ns() - start);
+        sums->paces += mb_conditions_pace();
+        sums->slices++;
         mb_block_step(timing->block);
     }
-    mb_kernel_add_since(before, kernel);
+    mb_kernel_add_since(before, &sums->kernel);
     return share(timing, mb_stats_median(took, slices));
 }
 
@@ -74,11 +76,11 @@ static uint64_t settle(const struct timing *timing)
     uint64_t done = 0;
     for (double spent = 0; done < SETTLING_ITERATIONS && spent < SETTLING_TIME;) {
         uint64_t count = done / 2 + 1;
-        struct mb_kernel_counts kernel = {0};
-        spent += median_slice(timing, count, 1, &kernel);
+        struct mb_block_timed sums = {0};
+        spent += median_slice(timing, count, 1, &sums);
         done += count;
         if (spent >= LEAST_SETTLING_TIME && done >= LEAST_SETTLING_ITERATIONS &&
-            is_zero_on_all(timing, kernel.at[MB_KERNEL_FAULTS]))
+            is_zero_on_all(timing, sums.kernel.at[MB_KERNEL_FAULTS]))
             break;
     }
     return done;

@@ -91,7 +91,7 @@ static void keep_block(struct mb_turn *turn, size_t index, json_t *reply)
     if (point->why_not != NULL)
         return;
     json_array_append_new(turn->blocks, mb_round_record_block(point));
-    mb_states_add(&turn->runner->states, json_object_get(reply, "floors"));
+    mb_states_add(&turn->runner->states, reply);
 }
 
 static void run_block(struct mb_turn *turn, size_t index)

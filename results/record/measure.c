@@ -117,20 +117,22 @@ static double floor_of(const struct mb_measure_round *round)
 }
 
 /* Where the path has no floor, the undisturbed rounds are all of one state. */
-static int state_of(const struct mb_measured *point, const struct mb_measure_round *round)
+static int state_of(const struct mb_measured *point, const struct mb_measure_round *round,
+                    bool by_pace)
 {
-    if (!has_value(round) || round->disturbed)
+    if (!has_value(round) || round->disturbed ||
+        (by_pace && mb_states_is_slowed(point->states, round->paces)))
         return MB_NO_STATE;
     return isnan(floor_of(round)) ? MB_MOST_STATES : mb_states_of(point->states, round->sample);
 }
 
 /* The run's commonest state in which the figure has enough rounds, so that figures which stand side
  * by side are of the same one. */
-static int choose_state(const struct mb_measured *point, struct mb_measure *figure)
+static int choose_state(const struct mb_measured *point, struct mb_measure *figure, bool by_pace)
 {
     size_t in_state[MB_MOST_STATES + 1] = {0};
     for (size_t i = 0; i < figure->round_count; i++) {
-        int state = figure->rounds[i].state = state_of(point, &figure->rounds[i]);
+        int state = figure->rounds[i].state = state_of(point, &figure->rounds[i], by_pace);
         if (state != MB_NO_STATE)
             in_state[state]++;
     }
@@ -237,7 +239,9 @@ static void sum_up(const struct mb_measured *point, struct mb_measure *figure)
     const char *detail =
         point->why_not != NULL ? point->why_not : "the run ended before this point";
     size_t values = 0;
-    figure->state = choose_state(point, figure);
+    figure->state = choose_state(point, figure, true);
+    if (figure->state == MB_NO_STATE)
+        figure->state = choose_state(point, figure, false);
     for (size_t i = 0; i < figure->round_count; i++) {
         struct mb_measure_round *round = &figure->rounds[i];
         round->counted = is_in(round, figure->state);

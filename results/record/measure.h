@@ -30,7 +30,7 @@ struct mb_measure_round {
     json_t *kernel;
     int number; /* of the run's round */
     /* Set by mb_measured_sum_up(): */
-    int state;    /* MB_NO_STATE also if it was disturbed, or has no value */
+    int state;    /* MB_NO_STATE also if it was disturbed or slowed, or has no value */
     bool counted; /* towards the median */
 };
 

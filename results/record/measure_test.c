@@ -40,6 +40,7 @@ START_TEST(a_round_too_slow_for_a_tail_counts_as_the_slowest)
 END_TEST
 
 static struct mb_states states;
+static double pace = 1;
 
 static struct mb_measured new_point(const char *target)
 {
@@ -49,10 +50,10 @@ static struct mb_measured new_point(const char *target)
 static void add(struct mb_measured *point, int round, double value, double floor, bool disturbed)
 {
     json_t *reply = json_pack("{s:[{s:n, s:f}], s:[f, f], s:[f, f], s:b, s:[s*]}", "figures",
-                              "params", "value", value, "floors", floor, floor, "paces", 1.0, 1.0,
+                              "params", "value", value, "floors", floor, floor, "paces", 1.0, pace,
                               "disturbed", disturbed, "warnings", disturbed ? MB_DISTURBED : NULL);
     mb_measured_add(point, round, reply);
-    mb_states_add(&states, json_object_get(reply, "floors"));
+    mb_states_add(&states, reply);
     json_decref(reply);
 }
 
@@ -113,6 +114,19 @@ START_TEST(disturbed_rounds_count_only_if_too_few_others_are_left)
 }
 END_TEST
 
+START_TEST(rounds_on_a_slowed_core_do_not_count)
+{
+    struct mb_measured point = new_point("a");
+    for (int round = 0; round < 15; round++) {
+        pace = round < 7 ? 1 : 1.5;
+        add(&point, round, 100 * pace, 60, false);
+    }
+    json_t *record = record_of(&point);
+    ck_assert_double_eq(mb_field_number(record, "median"), 100);
+    release(&point, record);
+}
+END_TEST
+
 START_TEST(a_figure_that_stays_wide_is_shown_with_no_number)
 {
     struct mb_measured point = new_point("a");
@@ -151,5 +165,5 @@ MB_UNIT_MAIN("measure", NULL, NULL, the_tail_is_the_median_of_the_rounds_tails,
              a_round_too_slow_for_a_tail_counts_as_the_slowest,
              figures_are_for_the_runs_commonest_state_and_give_the_other,
              disturbed_rounds_count_only_if_too_few_others_are_left,
-             a_figure_that_stays_wide_is_shown_with_no_number,
+             rounds_on_a_slowed_core_do_not_count, a_figure_that_stays_wide_is_shown_with_no_number,
              a_ratio_is_of_blocks_from_the_same_round)

@@ -137,7 +137,7 @@ static json_t *find_point(json_t *points, const json_t *entry)
     return point;
 }
 
-static void add_block(json_t *point, const json_t *block, json_t *round)
+static void add_block(json_t *point, const json_t *block, json_t *round, struct mb_states *states)
 {
     if (point == NULL)
         return;
@@ -149,6 +149,7 @@ static void add_block(json_t *point, const json_t *block, json_t *round)
     json_object_update(mb_json_table(point, "more"), more);
     json_t *reply = json_deep_copy(json_object_get(point, "more"));
     json_object_set(reply, "floors", json_array_get(block, FLOORS));
+    mb_states_add(states, reply);
     size_t i;
     json_t *figure;
     json_array_foreach (json_object_get(reply, "figures"), i, figure)
@@ -163,10 +164,8 @@ static void add_round(json_t *target, json_t *round, struct mb_states *states)
     json_t *points = mb_json_table(target, "points");
     size_t i;
     json_t *entry;
-    json_array_foreach (json_object_get(round, "blocks"), i, entry) {
-        add_block(find_point(points, entry), entry, round);
-        mb_states_add(states, json_array_get(entry, FLOORS));
-    }
+    json_array_foreach (json_object_get(round, "blocks"), i, entry)
+        add_block(find_point(points, entry), entry, round, states);
     json_array_foreach (json_object_get(round, "dropped"), i, entry) {
         json_t *point = find_point(points, entry);
         json_object_set(point, "unit", json_array_get(entry, UNIT));

@@ -58,11 +58,23 @@ static double share_of(const struct cause *cause, const json_t *measure)
                                                      : 0;
 }
 
+/* In these, one rank only waits, and what it does meanwhile is no part of the figure. */
+static bool has_idle_rank(const json_t *measure)
+{
+    static const char *const benches[] = {"probe", "put", "get", "mpi_rma"};
+    for (size_t i = 0; i < MB_COUNT(benches); i++) {
+        if (mb_field_is(measure, "bench", benches[i]))
+            return true;
+    }
+    return false;
+}
+
 /* Other benchmarks have their set-up in the counts, and a warning already names another cause. */
 static bool can_be_explained(const json_t *measure)
 {
     return mb_field_number(json_object_get(measure, "method"), "timed_ns") > 0 &&
-           mb_field_number(measure, "median") > 0 && mb_figure_direction(measure) != 0 &&
+           !has_idle_rank(measure) && mb_field_number(measure, "median") > 0 &&
+           mb_figure_direction(measure) != 0 &&
            json_array_size(json_object_get(measure, "warnings")) == 0;
 }
 

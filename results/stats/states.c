@@ -3,20 +3,33 @@
 #include <math.h>
 #include <string.h>
 
+#define USUAL_PACE 0.25 /* the percentile: other work only ever slows a core */
+#define SLOWED 1.15     /* times that */
+
 static bool agree(double a, double b)
 {
     return a <= MB_FLOORS_AGREE * b && b <= MB_FLOORS_AGREE * a;
 }
 
-void mb_states_add(struct mb_states *states, const json_t *floors)
+static void keep(struct mb_state_readings *readings, double value)
 {
-    double floor_before = json_number_value(json_array_get(floors, 0));
-    double floor_after = json_number_value(json_array_get(floors, 1));
-    if (!(floor_before > 0) || !agree(floor_before, floor_after))
+    if (!(value > 0))
         return;
-    states->floors =
-        mb_memory_or_exit(reallocarray(states->floors, states->blocks + 1, sizeof *states->floors));
-    states->floors[states->blocks++] = (floor_before + floor_after) / 2;
+    readings->at =
+        mb_memory_or_exit(reallocarray(readings->at, readings->count + 1, sizeof *readings->at));
+    readings->at[readings->count++] = value;
+}
+
+void mb_states_add(struct mb_states *states, const json_t *reply)
+{
+    const json_t *floors = json_object_get(reply, "floors");
+    double before = json_number_value(json_array_get(floors, 0));
+    double after = json_number_value(json_array_get(floors, 1));
+    if (agree(before, after))
+        keep(&states->floors, (before + after) / 2);
+    for (size_t rank = 0; rank < 2; rank++)
+        keep(&states->all_paces[rank],
+             json_number_value(json_array_get(json_object_get(reply, "paces"), rank)));
 }
 
 /* The median of the longest stretch in which all floors agree. */
@@ -34,10 +47,15 @@ static double commonest(const double *sorted, size_t count)
 
 void mb_states_find(struct mb_states *states)
 {
-    size_t count = mb_stats_sort(states->floors, states->blocks);
+    for (size_t rank = 0; rank < 2; rank++) {
+        struct mb_state_readings paces = states->all_paces[rank];
+        states->paces[rank] =
+            mb_stats_percentile(paces.at, mb_stats_sort(paces.at, paces.count), USUAL_PACE);
+    }
+    size_t count = mb_stats_sort(states->floors.at, states->floors.count);
     double *left = mb_memory_or_exit(calloc(count + 1, sizeof *left));
     if (count > 0)
-        memcpy(left, states->floors, count * sizeof *left);
+        memcpy(left, states->floors.at, count * sizeof *left);
     for (states->count = 0; count > 0 && states->count < MB_MOST_STATES;) {
         double usual = states->usual[states->count++] = commonest(left, count);
         size_t kept = 0;
@@ -60,8 +78,16 @@ int mb_states_of(const struct mb_states *states, struct mb_sample block)
     return MB_NO_STATE;
 }
 
+bool mb_states_is_slowed(const struct mb_states *states, const double paces[2])
+{
+    return states != NULL &&
+           (paces[0] > SLOWED * states->paces[0] || paces[1] > SLOWED * states->paces[1]);
+}
+
 void mb_states_free(struct mb_states *states)
 {
-    free(states->floors);
+    free(states->floors.at);
+    free(states->all_paces[0].at);
+    free(states->all_paces[1].at);
     *states = (struct mb_states){0};
 }

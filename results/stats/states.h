@@ -1,5 +1,6 @@
 /* The states of a machine during a run, told apart by their floors. A host may move a guest's two
- * cores near each other or far apart, and every figure moves with them. */
+ * cores near each other or far apart, and every figure moves with them. It may also run
+ * another guest on the same core for a while, which shows in the ranks' paces. */
 #ifndef MB_RESULTS_STATS_STATES_H
 #define MB_RESULTS_STATS_STATES_H
 
@@ -12,18 +13,24 @@
 struct mb_states {
     double usual[MB_MOST_STATES]; /* each state's floor, with the commonest state first */
     int count;
-    double *floors; /* of every block so far */
-    size_t blocks;
+    double paces[2]; /* the usual ones of ranks 0 and 1 */
+    struct mb_state_readings {
+        double *at;
+        size_t count;
+    } floors, all_paces[2];
 };
 
-/* Take in a block of any figure and target, by its floors as records have them: [before, after]. */
-void mb_states_add(struct mb_states *states, const json_t *floors);
+/* Take in a block of any figure and target, by the "floors" and "paces" of its reply. */
+void mb_states_add(struct mb_states *states, const json_t *reply);
 
 /* Find the states among the blocks so far. */
 void mb_states_find(struct mb_states *states);
 
 /* The state in which a block began and ended, or MB_NO_STATE. states may be NULL. */
 int mb_states_of(const struct mb_states *states, struct mb_sample block);
+
+/* Whether a core was slower than usual during a block with these paces. states may be NULL. */
+bool mb_states_is_slowed(const struct mb_states *states, const double paces[2]);
 
 void mb_states_free(struct mb_states *states);
 
