@@ -66,7 +66,7 @@ expect_exit 2 "$MATCHBENCH" bench --baseline smh tcp
 
 # Without --rounds a figure gets the first rounds, and however noisy it is, no more than the most.
 bench 0 --quick "${small[@]}" shm
-expect_measures 1 '"rounds":([6-9]|1[0-9]|20),'
+expect_measures 1 '"rounds":(6|10|14|18|22|26|30),'
 
 # Variables reach one target's ranks alone, and a planted delay of 2 ms shows in the figure.
 bench 0 --rounds 1 "${small[@]}" --plant delay:2000000 shm --with 'MB_BENCH_FLOOR=socket shm'

@@ -25,8 +25,8 @@ struct effort {
 static struct effort effort_of(const struct mb_rounds *runner)
 {
     return runner->request->choices.quick
-               ? (struct effort){MB_SERIES_FEWEST, 20, 2 * MB_MS, 5 * MB_SECOND, 0.1}
-               : (struct effort){10, 100, 3 * MB_MS, 20 * MB_SECOND, 0.08};
+               ? (struct effort){MB_SERIES_FEWEST, 12, 2 * MB_MS, 5 * MB_SECOND, 0.1}
+               : (struct effort){10, 40, 3 * MB_MS, 25 * MB_SECOND, 0.08};
 }
 
 void mb_effort_choose(struct mb_rounds *runner)

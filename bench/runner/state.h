@@ -68,7 +68,7 @@ void mb_effort_choose(struct mb_rounds *runner);
 /* Before each round: mark the points that are settled, and say whether the round is to be run. */
 bool mb_effort_goes_on(struct mb_rounds *runner);
 
-/* Start a job on each of these targets, and run one block of first and of each later point in that
+/* Start a job on each of these targets, and run the blocks of first and of each later point in that
  * job. The targets take turns at each point, and their other jobs wait meanwhile. */
 void mb_turns_take(struct mb_rounds *runner, struct mb_target_state *const *tested, size_t count,
                    size_t first);

@@ -13,6 +13,10 @@
 /* Counting system calls slows them, so it is done in one round, which is never the only one. */
 #define COUNTING_ROUND 1
 
+/* A job's start costs more than the blocks of the few points that are still wide, so later rounds
+ * pass over those this many times. */
+#define LATER_PASSES 4
+
 /* Whether b is a with a greater size or depth, and nothing else changed. */
 static bool is_beyond(const struct mb_planned *a, const struct mb_planned *b, const char *axis)
 {
@@ -87,7 +91,7 @@ static void on_event(void *context, int rank, json_t *event)
 static void keep_block(struct mb_turn *turn, size_t index, json_t *reply)
 {
     struct mb_measured *point = &turn->tested->points[index];
-    mb_measured_add(point, turn->runner->round, reply);
+    mb_measured_add(point, (struct mb_measure_turn){turn->runner->round, turn->pass}, reply);
     if (point->why_not != NULL)
         return;
     json_array_append_new(turn->blocks, mb_round_record_block(point));
@@ -165,12 +169,8 @@ static void turn_point(struct mb_turn *turn, size_t index)
         mb_turn_end(turn);
 }
 
-void mb_turns_take(struct mb_rounds *runner, struct mb_target_state *const *tested, size_t count,
-                   size_t first)
+static void take_pass(struct mb_rounds *runner, struct mb_turn *turns, size_t count, size_t first)
 {
-    struct mb_turn *turns = mb_memory_or_exit(calloc(count + 1, sizeof *turns));
-    for (size_t k = 0; k < count; k++)
-        turns[k] = (struct mb_turn){runner, tested[k], .blocks = json_array()};
     for (size_t i = first; i < runner->plan.count; i++) {
         if (!mb_rounds_same_job(runner, first, i))
             continue;
@@ -181,6 +181,19 @@ void mb_turns_take(struct mb_rounds *runner, struct mb_target_state *const *test
             runner->blocks_passed++;
         }
     }
+    for (size_t k = 0; k < count; k++)
+        turns[k].pass++;
+}
+
+void mb_turns_take(struct mb_rounds *runner, struct mb_target_state *const *tested, size_t count,
+                   size_t first)
+{
+    struct mb_turn *turns = mb_memory_or_exit(calloc(count + 1, sizeof *turns));
+    for (size_t k = 0; k < count; k++)
+        turns[k] = (struct mb_turn){runner, tested[k], .blocks = json_array()};
+    bool repeats = runner->round >= runner->rounds && !runner->plan.items[first].point.fresh;
+    for (int passes = repeats ? LATER_PASSES : 1; passes > 0; passes--)
+        take_pass(runner, turns, count, first);
     for (size_t k = 0; k < count; k++) {
         mb_turn_end(&turns[k]);
         json_decref(turns[k].blocks);

@@ -9,6 +9,7 @@ struct mb_turn {
     struct mb_rounds *runner;
     struct mb_target_state *tested;
     struct mb_job *job;            /* NULL between jobs */
+    int pass;                      /* over the job's points */
     bool suspended;                /* a job was, so the rest of the turn is left out */
     enum mb_block_failure failure; /* that a rank reported during the latest block, and: */
     struct mb_rounds_reason cause;

@@ -57,7 +57,7 @@ static double number_at(const json_t *reply, const char *key, size_t index)
     return mb_json_as_number(json_array_get(json_object_get(reply, key), index));
 }
 
-static void add_round(struct mb_measured *point, int round, const json_t *reply,
+static void add_round(struct mb_measured *point, struct mb_measure_turn turn, const json_t *reply,
                       const json_t *given)
 {
     struct mb_measure *figure = find_figure(point, json_object_get(given, "params"));
@@ -71,7 +71,7 @@ static void add_round(struct mb_measured *point, int round, const json_t *reply,
         .paces = {number_at(reply, "paces", 0), number_at(reply, "paces", 1)},
         .disturbed = json_is_true(json_object_get(reply, "disturbed")),
         .kernel = json_object_get(reply, "kernel"),
-        .number = round,
+        .turn = turn,
     };
     const char *unit = json_string_value(json_object_get(given, "unit"));
     figure->unit = unit != NULL ? unit : point->unit;
@@ -79,7 +79,7 @@ static void add_round(struct mb_measured *point, int round, const json_t *reply,
     figure->method = json_object_get(reply, "method");
 }
 
-void mb_measured_add(struct mb_measured *point, int round, json_t *reply)
+void mb_measured_add(struct mb_measured *point, struct mb_measure_turn turn, json_t *reply)
 {
     if (point->blocks++ == 0) {
         point->replies = json_array();
@@ -89,7 +89,7 @@ void mb_measured_add(struct mb_measured *point, int round, json_t *reply)
     size_t i;
     json_t *item;
     json_array_foreach (json_object_get(reply, "figures"), i, item)
-        add_round(point, round, reply, item);
+        add_round(point, turn, reply, item);
     json_array_foreach (json_object_get(reply, "warnings"), i, item) {
         if (json_is_string(item))
             mb_measure_warn(&point->warnings, json_string_value(item));
@@ -218,19 +218,20 @@ static bool is_in(const struct mb_measure_round *round, int state)
 static struct summary summarise(const struct mb_measure *figure, int state)
 {
     size_t rounds = figure->round_count, count = 0;
-    double *values = mb_memory_or_exit(calloc(3 * rounds + 1, sizeof *values));
-    double *tails = values + rounds;
+    struct mb_series_value *values = mb_memory_or_exit(calloc(rounds + 1, sizeof *values));
+    double *tails = mb_memory_or_exit(calloc(2 * rounds + 1, sizeof *tails));
     double *floors = tails + rounds;
     for (const struct mb_measure_round *round = figure->rounds; rounds-- > 0; round++) {
         if (!is_in(round, state))
             continue;
-        values[count] = round->sample.value;
+        values[count] = (struct mb_series_value){round->sample.value, round->turn.round};
         tails[count] = round->p99;
         floors[count++] = floor_of(round);
     }
     struct summary summary = {mb_series_estimate(values, count, is_timing(figure) ? DRIFT : 0),
                               count, median_tail(tails, count), mb_stats_median(floors, count)};
     free(values);
+    free(tails);
     return summary;
 }
 
@@ -313,19 +314,26 @@ static const struct mb_measure *find_twin(const struct mb_measure *figure,
     return NULL;
 }
 
-/* Each round that counts for both gives one ratio. What drifts between runs moves both blocks. */
+static bool is_before(struct mb_measure_turn a, struct mb_measure_turn b)
+{
+    return a.round != b.round ? a.round < b.round : a.pass < b.pass;
+}
+
+/* Each turn that counts for both gives one ratio. What drifts between runs moves both blocks. */
 static struct ratio pair_rounds(const struct mb_measure *top, const struct mb_measure *bottom)
 {
-    double *ratios = mb_memory_or_exit(calloc(top->round_count + 1, sizeof *ratios));
+    struct mb_series_value *ratios =
+        mb_memory_or_exit(calloc(top->round_count + 1, sizeof *ratios));
     size_t pairs = 0;
     const struct mb_measure_round *other = bottom->rounds, *end = other + bottom->round_count;
     for (size_t i = 0; i < top->round_count; i++) {
         const struct mb_measure_round *own = &top->rounds[i];
-        while (other < end && other->number < own->number)
+        while (other < end && is_before(other->turn, own->turn))
             other++;
-        if (other < end && other->number == own->number && own->counted && other->counted &&
+        if (other < end && !is_before(own->turn, other->turn) && own->counted && other->counted &&
             other->sample.value > 0)
-            ratios[pairs++] = own->sample.value / other->sample.value;
+            ratios[pairs++] =
+                (struct mb_series_value){own->sample.value / other->sample.value, own->turn.round};
     }
     struct ratio ratio = {mb_series_estimate(ratios, pairs, 0), pairs};
     free(ratios);

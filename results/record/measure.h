@@ -20,6 +20,12 @@ struct mb_measure_warnings {
 /* Borrows text, and returns its times so far. */
 size_t mb_measure_warn(struct mb_measure_warnings *warnings, const char *text);
 
+/* When a block was run. Targets that take turns give their blocks the same. */
+struct mb_measure_turn {
+    int round; /* each is a launch of its own */
+    int pass;
+};
+
 /* What one block gave for one figure. A number that it lacks is NAN, and a pointer NULL. */
 struct mb_measure_round {
     struct mb_sample sample;
@@ -28,7 +34,7 @@ struct mb_measure_round {
     double paces[2];    /* of ranks 0 and 1, in ns; release 1.0 stored neither these nor: */
     bool disturbed;
     json_t *kernel;
-    int number; /* of the run's round */
+    struct mb_measure_turn turn;
     /* Set by mb_measured_sum_up(): */
     int state;    /* MB_NO_STATE also if it was disturbed or slowed, or has no value */
     bool counted; /* towards the median */
@@ -73,7 +79,7 @@ struct mb_measured {
 };
 
 /* Take in rank 0's reply to a block, as bench/rank/block.c describes it. */
-void mb_measured_add(struct mb_measured *point, int round, json_t *reply);
+void mb_measured_add(struct mb_measured *point, struct mb_measure_turn turn, json_t *reply);
 
 /* Say why the point has no figure. The first reason stands. */
 void mb_measured_drop(struct mb_measured *point, const char *why);

@@ -12,7 +12,7 @@ static double tail_of(const double *tails, size_t rounds)
     for (size_t i = 0; i < rounds; i++) {
         json_t *reply = json_pack("{s:[{s:n, s:f, s:o}]}", "figures", "params", "value", 1.0, "p99",
                                   mb_json_number(tails[i]));
-        mb_measured_add(&point, (int)i, reply);
+        mb_measured_add(&point, (struct mb_measure_turn){(int)i}, reply);
         json_decref(reply);
     }
     mb_measured_finish(&point);
@@ -52,7 +52,7 @@ static void add(struct mb_measured *point, int round, double value, double floor
     json_t *reply = json_pack("{s:[{s:n, s:f}], s:[f, f], s:[f, f], s:b, s:[s*]}", "figures",
                               "params", "value", value, "floors", floor, floor, "paces", 1.0, pace,
                               "disturbed", disturbed, "warnings", disturbed ? MB_DISTURBED : NULL);
-    mb_measured_add(point, round, reply);
+    mb_measured_add(point, (struct mb_measure_turn){round}, reply);
     mb_states_add(&states, reply);
     json_decref(reply);
 }

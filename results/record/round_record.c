@@ -149,6 +149,7 @@ static void add_block(json_t *point, const json_t *block, json_t *round, struct 
     json_object_update(mb_json_table(point, "more"), more);
     json_t *reply = json_deep_copy(json_object_get(point, "more"));
     json_object_set(reply, "floors", json_array_get(block, FLOORS));
+    json_object_set(reply, "round", json_object_get(round, "round"));
     mb_states_add(states, reply);
     size_t i;
     json_t *figure;
@@ -198,7 +199,8 @@ static void add_measures(struct mb_stored_run *run, const char *name, const json
     size_t i;
     json_t *reply;
     json_array_foreach (json_object_get(point, "replies"), i, reply)
-        mb_measured_add(&measured, (int)i, reply);
+        mb_measured_add(&measured, (struct mb_measure_turn){(int)mb_field_integer(reply, "round")},
+                        reply);
     mb_measured_finish(&measured);
     for (i = 0; i < measured.count; i++) {
         struct mb_measure *figure = &measured.figures[i];

@@ -5,14 +5,16 @@
 #include "tests/unit.h"
 
 #define TRIALS 1000
-#define MOST_ROUNDS 60
+#define MOST_ROUNDS 70
+#define LATER_PASSES 4 /* the samples that each launch gives after the first ones */
 
-/* Rounds whose true median is 1. The first three are deviations of the logarithm. */
+/* Rounds whose true median is 1. The first four are deviations of the logarithm. */
 struct machine {
     const char *name;
     double noise;
     double lasting; /* of noise that fades over some rounds */
     double drift;   /* between runs */
+    double launch;  /* between launches */
     double stalls;  /* the share of rounds that are far slower; as many are a little quicker */
 };
 
@@ -35,16 +37,20 @@ static struct outcome simulate(const struct machine *machine, size_t fewest, dou
 {
     struct outcome outcome = {0};
     for (int trial = 0; trial < TRIALS; trial++) {
-        double values[MOST_ROUNDS], lasting = normal(), level = exp(machine->drift * normal());
+        struct mb_series_value values[MOST_ROUNDS];
+        double lasting = normal(), level = exp(machine->drift * normal());
         struct mb_estimate estimate = {0};
         size_t count = 0;
         do {
-            values[count++] = level * draw(machine, &lasting);
+            int first = (int)count;
+            double launch = level * exp(machine->launch * normal());
+            for (int passes = count < fewest ? 1 : LATER_PASSES; passes > 0; passes--)
+                values[count++] = (struct mb_series_value){launch * draw(machine, &lasting), first};
             if (count >= fewest)
                 estimate = mb_series_estimate(values, count, machine->drift);
-        } while (count < fewest ||
-                 (count < MOST_ROUNDS &&
-                  !mb_series_is_within(estimate, count, precision * estimate.value)));
+        } while (
+            count < MOST_ROUNDS &&
+            (count < fewest || !mb_series_is_within(estimate, count, precision * estimate.value)));
         outcome.held += estimate.low <= 1 && 1 <= estimate.high;
         outcome.rounds += (double)count / TRIALS;
     }
@@ -62,11 +68,12 @@ START_TEST(the_interval_holds_95_times_in_100_under_the_stopping_rule)
         {"stalling", 0.05, .stalls = 0.15},
         {"drifting", 0.05, .drift = 0.02},
         {"with lasting noise", 0.05, 0.03, 0.02},
+        {"whose launches differ", 0.07, .launch = 0.07},
     };
     for (size_t i = 0; i < MB_COUNT(machines); i++) {
         struct outcome full = simulate(&machines[i], 10, 0.08);
         struct outcome quick = simulate(&machines[i], MB_SERIES_FEWEST, 0.1);
-        ck_assert_msg(full.held >= 936 && full.held <= 995, "%s: %d", machines[i].name, full.held);
+        ck_assert_msg(full.held >= 936 && full.held <= 997, "%s: %d", machines[i].name, full.held);
         ck_assert_msg(quick.held >= 936, "%s, quick: %d", machines[i].name, quick.held);
     }
 }
@@ -75,15 +82,15 @@ END_TEST
 START_TEST(rounds_go_to_the_noisy)
 {
     ck_assert_double_lt(simulate(&(struct machine){"", 0.01}, 10, 0.08).rounds, 10.1);
-    ck_assert_double_gt(simulate(&(struct machine){"", 0.15}, 10, 0.08).rounds, 30);
+    ck_assert_double_gt(simulate(&(struct machine){"", 0.2}, 10, 0.08).rounds, 30);
 }
 END_TEST
 
 START_TEST(rounds_that_move_together_tell_less)
 {
-    double rising[40], mixed[40];
-    for (size_t i = 0; i < 40; i++)
-        rising[i] = mixed[i % 20 * 2 + i / 20] = 100 + (double)i;
+    struct mb_series_value rising[40], mixed[40];
+    for (int i = 0; i < 40; i++)
+        rising[i] = mixed[i % 20 * 2 + i / 20] = (struct mb_series_value){100 + i, i};
     ck_assert_double_gt(mb_series_reach(mb_series_estimate(rising, 40, 0)),
                         2 * mb_series_reach(mb_series_estimate(mixed, 40, 0)));
 }
@@ -91,7 +98,7 @@ END_TEST
 
 START_TEST(five_rounds_settle_nothing)
 {
-    static const double same[] = {1, 1, 1, 1, 1, 1};
+    static const struct mb_series_value same[] = {{1, 0}, {1, 1}, {1, 2}, {1, 3}, {1, 4}, {1, 5}};
     ck_assert(!mb_series_is_within(mb_series_estimate(same, 5, 0), 5, 0.1));
     ck_assert(mb_series_is_within(mb_series_estimate(same, 6, 0), 6, 0.1));
 }
