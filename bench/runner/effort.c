@@ -14,19 +14,25 @@
 /* However long the first rounds took, the whole run may take this many times as long. */
 #define LEAST_EXTENSION 1.5
 
+/* A run is patient while one point in this many is not within this share. */
+#define WIDE_POINTS 20
+#define WIDE 0.1
+
 struct effort {
     int rounds;
     int most_rounds;
     uint64_t aim_ns;
-    uint64_t target_ns; /* for each target, up to which a run with no budget takes more rounds */
-    double precision;   /* the share of a figure within which it is settled */
+    double precision; /* the share of a figure within which it is settled */
+    /* For each target, the time up to which a run with no budget takes more rounds. */
+    uint64_t usual_ns;
+    uint64_t patient_ns;
 };
 
 static struct effort effort_of(const struct mb_rounds *runner)
 {
     return runner->request->choices.quick
-               ? (struct effort){MB_SERIES_FEWEST, 12, 2 * MB_MS, 5 * MB_SECOND, 0.1}
-               : (struct effort){10, 40, 3 * MB_MS, 25 * MB_SECOND, 0.08};
+               ? (struct effort){MB_SERIES_FEWEST, 12, 2 * MB_MS, 0.1, 5 * MB_SECOND, 5 * MB_SECOND}
+               : (struct effort){10, 50, 3 * MB_MS, 0.08, 20 * MB_SECOND, 55 * MB_SECOND};
 }
 
 void mb_effort_choose(struct mb_rounds *runner)
@@ -80,23 +86,44 @@ static bool settle_point(struct mb_rounds *runner, size_t index)
     return all;
 }
 
-bool mb_effort_goes_on(struct mb_rounds *runner)
+static bool many_are_wide(const struct mb_rounds *runner)
 {
-    uint64_t now = mb_clock_ns();
-    if (runner->round == runner->rounds && runner->deadline == UINT64_MAX)
-        runner->more_until =
-            runner->started + mb_max(effort_of(runner).target_ns * runner->request->target_count,
-                                     (uint64_t)(LEAST_EXTENSION * (double)(now - runner->started)));
-    /* After the first, a round that cannot end in time would favour some points. */
-    if (runner->round >= runner->most_rounds ||
-        (runner->round > 1 && now + runner->round_ns > runner->more_until))
-        return false;
-    if (runner->round < runner->rounds)
-        return true;
+    size_t points = 0, wide = 0;
+    for (size_t k = 0; k < runner->request->target_count; k++) {
+        for (size_t i = 0; i < runner->plan.count; i++) {
+            if (!can_run(&runner->tested[k], i))
+                continue;
+            points++;
+            wide += !mb_measured_is_settled(&runner->tested[k].points[i], WIDE);
+        }
+    }
+    return WIDE_POINTS * wide >= points;
+}
+
+/* Returns whether any point needs a later round, and sets until when it may have one. */
+static bool plan_later_round(struct mb_rounds *runner)
+{
+    if (runner->round == runner->rounds)
+        runner->first_rounds_ns = mb_clock_ns() - runner->started;
     /* The commonest state may have changed, so a settled point can need rounds again. */
     mb_states_find(&runner->states);
     bool all = true;
     for (size_t i = 0; i < runner->plan.count; i++)
         all &= settle_point(runner, i);
+    struct effort effort = effort_of(runner);
+    uint64_t each = many_are_wide(runner) ? effort.patient_ns : effort.usual_ns;
+    if (runner->deadline == UINT64_MAX)
+        runner->more_until =
+            runner->started + mb_max(each * runner->request->target_count,
+                                     (uint64_t)(LEAST_EXTENSION * (double)runner->first_rounds_ns));
     return !all;
+}
+
+bool mb_effort_goes_on(struct mb_rounds *runner)
+{
+    if (runner->round >= runner->most_rounds ||
+        (runner->round >= runner->rounds && !plan_later_round(runner)))
+        return false;
+    /* After the first, a round that cannot end in time would favour some points. */
+    return runner->round <= 1 || mb_clock_ns() + runner->round_ns <= runner->more_until;
 }

@@ -33,6 +33,7 @@ struct mb_rounds {
     int round;
     uint64_t aim_ns;
     uint64_t started;
+    uint64_t first_rounds_ns;
     uint64_t deadline;
     uint64_t more_until; /* when the rounds for points that are not settled must end */
     uint64_t round_started;

@@ -13,7 +13,7 @@
 /* The standard deviation of a timing between runs, beyond what the rounds of one run show. */
 #define DRIFT 0.02
 
-/* A figure is given for a state only if at least one in so many of its rounds was in it. */
+/* A figure is given for a state only if that has one in so many of its rounds in any state. */
 #define STATE_ROUNDS 4
 #define FEWEST_FOR_OTHER_STATE 3
 
@@ -130,15 +130,14 @@ static int state_of(const struct mb_measured *point, const struct mb_measure_rou
  * by side are of the same one. */
 static int choose_state(const struct mb_measured *point, struct mb_measure *figure, bool by_pace)
 {
-    size_t in_state[MB_MOST_STATES + 1] = {0};
+    size_t in_state[MB_MOST_STATES + 1] = {0}, in_any = 0;
     for (size_t i = 0; i < figure->round_count; i++) {
         int state = figure->rounds[i].state = state_of(point, &figure->rounds[i], by_pace);
         if (state != MB_NO_STATE)
-            in_state[state]++;
+            in_state[state]++, in_any++;
     }
     for (int state = 0; state <= MB_MOST_STATES; state++) {
-        if (in_state[state] >= MB_SERIES_FEWEST &&
-            STATE_ROUNDS * in_state[state] >= figure->round_count)
+        if (in_state[state] >= MB_SERIES_FEWEST && STATE_ROUNDS * in_state[state] >= in_any)
             return state;
     }
     return MB_NO_STATE;
@@ -184,6 +183,8 @@ static void add_warnings(const struct mb_measured *point, struct mb_measure *fig
             (all_count || strcmp(text, MB_DISTURBED) != 0))
             mb_measure_warn(&figure->warnings, text);
     }
+    if (figure->slowed)
+        mb_measure_warn(&figure->warnings, "slowed cores: too few rounds were at the usual pace");
     if (all_count && floor_moved(figure))
         mb_measure_warn(&figure->warnings,
                         "moving floor: too few rounds were in any one state of the machine");
@@ -241,8 +242,11 @@ static void sum_up(const struct mb_measured *point, struct mb_measure *figure)
         point->why_not != NULL ? point->why_not : "the run ended before this point";
     size_t values = 0;
     figure->state = choose_state(point, figure, true);
-    if (figure->state == MB_NO_STATE)
+    figure->slowed = false;
+    if (figure->state == MB_NO_STATE) {
         figure->state = choose_state(point, figure, false);
+        figure->slowed = figure->state != MB_NO_STATE;
+    }
     for (size_t i = 0; i < figure->round_count; i++) {
         struct mb_measure_round *round = &figure->rounds[i];
         round->counted = is_in(round, figure->state);
@@ -346,12 +350,19 @@ static bool is_worth_rounds(const struct mb_measure *figure)
            (figure->better == NULL || strcmp(figure->better, "none") != 0);
 }
 
+/* Rounds that are all slow can agree well. */
+static bool is_of_spoiled_rounds(const struct mb_measure *figure)
+{
+    return is_timing(figure) && (figure->slowed || figure->state == MB_NO_STATE);
+}
+
 bool mb_measured_is_settled(const struct mb_measured *point, double share)
 {
     for (size_t i = 0; i < point->count; i++) {
         const struct mb_measure *figure = &point->figures[i];
         if (is_worth_rounds(figure) &&
-            !mb_series_is_within(figure->median, figure->counted, share * scale_of(figure)))
+            (is_of_spoiled_rounds(figure) ||
+             !mb_series_is_within(figure->median, figure->counted, share * scale_of(figure))))
             return false;
     }
     return true;

@@ -53,6 +53,7 @@ struct mb_measure {
     struct mb_estimate median;
     size_t counted; /* the rounds behind it */
     int state;      /* that those were in, or MB_NO_STATE if they are all its rounds */
+    bool slowed;    /* too few of its rounds were at the usual pace, so the others count too */
     double floor;
     double p99;
     const char *detail;

@@ -116,13 +116,19 @@ END_TEST
 
 START_TEST(rounds_on_a_slowed_core_do_not_count)
 {
-    struct mb_measured point = new_point("a");
-    for (int round = 0; round < 15; round++) {
-        pace = round < 7 ? 1 : 1.5;
+    struct mb_measured other = new_point("a"), point = new_point("b");
+    for (int round = 0; round < 30; round++) {
+        pace = 1;
+        add(&other, round, 100, 60, false);
+        pace = round < 24 ? 1.5 : 1;
         add(&point, round, 100 * pace, 60, false);
+        mb_states_find(&states);
+        mb_measured_sum_up(&point);
+        ck_assert_int_eq(mb_measured_is_settled(&point, 0.1), round == 29);
     }
     json_t *record = record_of(&point);
     ck_assert_double_eq(mb_field_number(record, "median"), 100);
+    release(&other, NULL);
     release(&point, record);
 }
 END_TEST
