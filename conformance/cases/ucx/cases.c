@@ -24,6 +24,7 @@ CASE(request, cancel, cancel, 0, .ranks = 2)
 CASE(request, freed_early, free, 0, .ranks = 2)
 CASE(datatype, pairs, pairs, 0, .ranks = 2)
 CASE(datatype, edges, pairs, 0, .ranks = 2)
+CASE(datatype, to_self, pairs, 0, .ranks = 2)
 CASE(datatype, failed_unpack, unpack_error, 0, .ranks = 2)
 CASE(am, send_flags, flags, 0, .ranks = 2)
 CASE(am, receive_flags, flags, 0, .ranks = 2)
@@ -76,6 +77,8 @@ static struct mb_fault faults[] = {
           "ucp_tag_send_nbx sends 64 entries of a longer list"),
     FAULT(datatype, one_size_short, edges, "call=ucp_tag_send_nbx type=bytes size=8180..8200",
           "ucp_tag_send_nbx of 8,190 bytes leaves out the last"),
+    FAULT(datatype, lost_element, to_self, "call=ucp_tag_send_nbx type=words",
+          "ucp_tag_send_nbx of 250 elements leaves out the last"),
     FAULT(datatype, silent_unpack_error, failed_unpack, "size=8",
           "a receive's request reports success though its unpack routine failed"),
     FAULT(am, hint_loses_byte, send_flags, "flags=multi type=bytes",

@@ -37,6 +37,39 @@ MB_UCP_BODY(datatype, pairs)
             cross(p, mb_ucp_message(sends[call], sizes[size]));
 }
 
+static void pass_to_self(struct mb_ucp_pair *p, const struct mb_ucp_message *m)
+{
+    struct mb_ucp_op *receive = m->unexpected ? NULL : mb_ucp_receive(p, m, m->size);
+    struct mb_ucp_op *send = mb_ucp_send(p, m);
+    receive = m->unexpected ? mb_ucp_receive(p, m, m->size) : receive;
+    if (receive != NULL)
+        mb_ucp_finish_with(receive, mb_case_payload(p->c, m->number, m->size));
+    mb_ucp_finish(send);
+}
+
+/* A worker's messages to itself have a transport of their own, which delivers inside the send. */
+MB_UCP_BODY(datatype, to_self)
+{
+    mb_ucp_set_handler(p, 0, UCP_AM_FLAG_PERSISTENT_DATA);
+    p->peer_address = p->own_address;
+    if ((p->ep = mb_ucp_connect(p, false, NULL)) == NULL)
+        return;
+    for (size_t i = 0; i < MB_COUNT(sends) * MB_UCP_SIZE_COUNT; i++) {
+        struct mb_ucp_message m =
+            mb_ucp_message(sends[i % MB_COUNT(sends)], mb_ucp_sizes[i / MB_COUNT(sends)]);
+        m.send.flags = MB_UCP_CALLBACK;
+        for (size_t way = m.unexpected * MB_UCP_TYPES; way < 2 * MB_UCP_TYPES; way++) {
+            m.send.type = m.receive.type = way % MB_UCP_TYPES;
+            m.unexpected = way >= MB_UCP_TYPES;
+            if ((m.size > 0 || m.send.call != MB_UCP_STREAM_SEND) && mb_ucp_sample(p, 3) &&
+                mb_ucp_variant(p, "call=%s type=%s size=%zu arrival=%s",
+                               mb_ucp_call_name(m.send.call), mb_ucp_type_names[m.send.type],
+                               m.size, mb_ucp_arrival_name(m.unexpected)))
+                pass_to_self(p, &m);
+        }
+    }
+}
+
 /* UCP does not tell its thresholds. Its transports' fragments are a power of two, or that and 64
  * bytes, less the headers. */
 static bool may_be_an_edge(size_t size)

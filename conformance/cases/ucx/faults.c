@@ -31,7 +31,7 @@ static ucs_status_ptr_t tag_send(ucp_ep_h ep, const void *buffer, size_t count, 
         changed.op_attr_mask &= ~(uint32_t)UCP_OP_ATTR_FIELD_REQUEST;
     if (PLANTED(sixty_four_entries) && is_iov)
         count = mb_min(count, 64);
-    count -= PLANTED(one_size_short) && count == 8190;
+    count -= (PLANTED(one_size_short) && count == 8190) || (PLANTED(lost_element) && count == 250);
     return sound.tag_send_nbx(ep, buffer, count, tag, &changed);
 }
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define ANY_CALL (MB_UCP_OWN_REQUEST | MB_UCP_CALLBACK | MB_UCP_NO_IMM)
+#define ANY_CALL (MB_UCP_OWN_REQUEST | MB_UCP_CALLBACK | MB_UCP_NO_IMM | MB_UCP_FREES)
 #define ANY_DATA (ANY_CALL | MB_UCP_MEMORY_TYPE | MB_UCP_MEMH)
 #define HINTS (MB_UCP_FAST | MB_UCP_MULTI)
 #define ANY_SEND (ANY_DATA | HINTS | MB_UCP_FORCE_IMM)
@@ -50,6 +50,7 @@ static const struct {
 #else
     {"memh"},
 #endif
+    {"frees", UCP_OP_ATTR_FIELD_CALLBACK},
     {"recv_info", UCP_OP_ATTR_FIELD_RECV_INFO},
 };
 
@@ -83,6 +84,10 @@ bool mb_ucp_flags_due(struct mb_ucp_pair *p, enum mb_ucp_call call, enum mb_ucp_
     if (!has_all(allowed, flags) || has_all(flags, HINTS) ||
         has_all(flags, MB_UCP_NO_IMM | MB_UCP_FORCE_IMM))
         return false;
+    /* Freeing is tried only with the flags that change when the callback comes. */
+    if (has_all(flags, MB_UCP_FREES))
+        return (flags & ~(unsigned)(MB_UCP_FREES | MB_UCP_NO_IMM)) == MB_UCP_CALLBACK &&
+               mb_ucp_sample(p, 2);
     return (flags & (flags - 1)) == 0 || mb_ucp_sample(p, 16);
 }
 
@@ -94,6 +99,8 @@ static void sent(void *request, ucs_status_t status, void *user_data)
     op->callbacks++;
     op->callback_request = request;
     op->callback_status = status;
+    if (has_all(op->args.flags, MB_UCP_FREES))
+        mb_ucp.request_free(request);
 }
 
 static void received(void *request, ucs_status_t status, size_t length, void *user_data)
@@ -107,9 +114,10 @@ static void received_tagged(void *request, ucs_status_t status, const ucp_tag_re
                             void *user_data)
 {
     struct mb_ucp_op *op = user_data;
+    /* info lies in the request, which may now be freed. */
+    ucp_tag_recv_info_t copy = status == UCS_OK ? *info : (ucp_tag_recv_info_t){0};
     received(request, status, 0, op);
-    if (status == UCS_OK)
-        op->by_callback.info = *info;
+    op->by_callback.info = copy;
 }
 
 static bool is_tagged_receive(const struct mb_ucp_op *op)
@@ -235,6 +243,12 @@ static bool has_own_request(const struct mb_ucp_op *op)
     return has_all(op->args.flags, MB_UCP_OWN_REQUEST) && op->returned == op->param.request;
 }
 
+static bool must_free(const struct mb_ucp_op *op)
+{
+    return UCS_PTR_IS_PTR(op->returned) && !has_own_request(op) &&
+           !has_all(op->args.flags, MB_UCP_FREES);
+}
+
 struct mb_ucp_op *mb_ucp_start(struct mb_ucp_pair *p, struct mb_ucp_args args)
 {
     struct mb_ucp_op *op = mb_case_scratch(p->c, sizeof *op);
@@ -246,7 +260,7 @@ struct mb_ucp_op *mb_ucp_start(struct mb_ucp_pair *p, struct mb_ucp_args args)
     if (has_all(args.flags, MB_UCP_FORCE_IMM) && UCS_PTR_IS_ERR(op->returned))
         try_without_force(op);
     op->status = UCS_PTR_STATUS(op->returned);
-    if (UCS_PTR_IS_PTR(op->returned) && !has_own_request(op))
+    if (must_free(op))
         op->unmarked = *(uint64_t *)op->returned != MB_UCP_REQUEST_MARK;
     if (op->returned == NULL && args.call == MB_UCP_STREAM_RECV)
         op->at_once = (struct mb_ucp_report){"immediate_length", "*length", op->at_once.info};
@@ -263,7 +277,9 @@ bool mb_ucp_test(struct mb_ucp_op *op)
         return true;
     struct mb_ucp_report report = {"request_info", "its request"};
     memset(&report.info, MB_POISON, sizeof report.info);
-    if (is_tagged_receive(op)) {
+    if (has_all(op->args.flags, MB_UCP_FREES)) {
+        op->status = op->callbacks > 0 ? op->callback_status : UCS_INPROGRESS;
+    } else if (is_tagged_receive(op)) {
         op->status = mb_ucp.tag_recv_request_test(op->returned, &report.info);
         op->by_test = report;
     } else if (op->args.call == MB_UCP_STREAM_RECV) {
@@ -353,7 +369,7 @@ void mb_ucp_end(struct mb_ucp_op *op)
     if (has_all(flags, MB_UCP_FORCE_IMM))
         mb_case_expect(c, "force_immediate", op->refused || !has_request,
                        "completion or failure at once, since that is forced", "a request");
-    if (has_request && !has_own_request(op))
+    if (must_free(op))
         mb_ucp.request_free(op->returned);
     if (op->memh != NULL)
         mb_ucp_must(op->p, "ucp_mem_unmap", mb_ucp.mem_unmap(op->p->context, op->memh));

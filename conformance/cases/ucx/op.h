@@ -34,8 +34,9 @@ enum mb_ucp_flag {
     MB_UCP_MULTI = 1 << 5,
     MB_UCP_MEMORY_TYPE = 1 << 6,
     MB_UCP_MEMH = 1 << 7,
-    MB_UCP_RECV_INFO = 1 << 8,
-    MB_UCP_FLAG_SETS = 1 << 9,
+    MB_UCP_FREES = 1 << 8, /* the callback frees the library's request */
+    MB_UCP_RECV_INFO = 1 << 9,
+    MB_UCP_FLAG_SETS = 1 << 10,
 };
 
 /* "callback+no_imm", or "none". */
@@ -50,6 +51,7 @@ bool mb_ucp_flags_due(struct mb_ucp_pair *p, enum mb_ucp_call call, enum mb_ucp_
                       unsigned flags);
 
 #define MB_UCP_EACH_FLAGS(flags, p, call, type)                                                    \
+    /* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name */                         \
     for (unsigned flags = 0; (flags) < MB_UCP_FLAG_SETS; (flags)++)                                \
         if (mb_ucp_flags_due(p, call, type, flags))
 

@@ -210,6 +210,8 @@ static bool open_worker(struct mb_ucp_pair *p)
                                             UCP_WORKER_ATTR_FIELD_MAX_AM_HEADER};
     mb_ucp_must(p, "ucp_worker_query", mb_ucp.worker_query(p->worker, &attr));
     p->max_header = mb_case_least(p->c, attr.max_am_header);
+    p->own_address =
+        memcpy(mb_case_scratch(p->c, attr.address_length), attr.address, attr.address_length);
     p->peer_address = mb_ucp_swap(p, attr.address, attr.address_length);
     mb_ucp.worker_release_address(p->worker, attr.address);
     return true;

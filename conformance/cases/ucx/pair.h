@@ -63,6 +63,7 @@ struct mb_ucp_pair {
     ucp_context_h context;
     ucp_worker_h worker;
     ucp_ep_h ep;
+    const ucp_address_t *own_address;
     const ucp_address_t *peer_address;
     size_t request_size;
     size_t max_header;
