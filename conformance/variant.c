@@ -17,6 +17,7 @@ static const struct key {
     bool number;
     const char *const *words; /* all its values, where they are fixed */
 } keys[] = {
+    {"access"},
     {"actions", .number = true},
     {"algorithm"},
     {"arrival", .words = WORDS("expected", "unexpected")},
@@ -25,21 +26,25 @@ static const struct key {
     {"comm"},
     {"commutative", .words = WORDS("yes", "no")},
     {"count", .number = true},
+    {"endpoint"},
     {"errors", .words = WORDS("none", "peer")},
     {"flags"},
     {"flavor"},
     {"form", .words = WORDS("blocking", "nonblocking", "persistent", "partitioned", "request")},
+    {"format"},
     {"handler"},
     {"header", .number = true},
     {"in_place", .words = WORDS("yes", "no")},
     {"into"},
     {"layout"},
     {"level"},
+    {"limit"},
     {"memory"},
     {"mode", .words = WORDS("standard", "synchronous")},
     {"neighbours", .words = WORDS("distinct", "repeated")},
     {"op"},
     {"operator"},
+    {"order"},
     {"polls", .number = true},
     {"protocol", .words = WORDS("1", "2")},
     {"ranks", .number = true},
@@ -58,6 +63,7 @@ static const struct key {
     {"type"},
     {"uses"},
     {"via"},
+    {"wait"},
     {"wildcard", .words = WORDS("none", "source", "tag", "both")},
 };
 

@@ -201,6 +201,9 @@ void mb_case_label_wait(struct mb_case *c, const char *check, const char *doing)
 typedef void mb_site_fn(struct mb_case *c);
 mb_site_fn *mb_case_site_function(struct mb_case *c, const char *name);
 
+/* Leave the variants that have not begun to new ranks. Every rank makes the call. */
+void mb_case_renew_ranks(struct mb_case *c);
+
 /* Close the target in mid-case. Barriers still work. The case must have .fresh_ranks. */
 void mb_case_close(struct mb_case *c);
 

@@ -103,6 +103,12 @@ static enum mb_fate fate_of(const struct mb_case *c)
     return MB_FATE_REACHED;
 }
 
+void mb_case_renew_ranks(struct mb_case *c)
+{
+    if (c->counts.left_at == 0)
+        c->counts.left_at = c->number + 1;
+}
+
 bool mb_case_variant(struct mb_case *c, const char *format, ...)
 {
     bool used = c->number > 0 && c->open;

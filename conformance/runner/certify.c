@@ -357,6 +357,14 @@ static void skip_pass(struct plan *plan, const struct source_mode *source_mode, 
     announce(&plan->run);
 }
 
+static bool lists_any(const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        if (listed(plan, plan->cases[i]))
+            return true;
+    return false;
+}
+
 /* A provider need offer only one of the ways. Returns an error if it refuses both. */
 static mb_status run_source_modes(struct plan *plan)
 {
@@ -364,6 +372,8 @@ static mb_status run_source_modes(struct plan *plan)
     const struct source_mode *lacking = NULL;
     char cause[sizeof run->cause];
     for (size_t i = 0; i < MB_COUNT(source_modes) && !mb_budget_over(run); i++) {
+        if (plan->passes_run > 0 && !lists_any(plan))
+            break;
         run->keys = source_modes[i].keys;
         run->setting = source_modes[i].setting;
         run->passing_tried = false;

@@ -328,6 +328,8 @@ static bool attempt(struct attempts *a, int ranks)
     }
     bool more = !r->unfinished &&
                 (again || (done ? take_results(a, outcome.results) : take_stop(a, &outcome)));
+    if (more && done) /* the next variant is for new ranks */
+        mb_jobs_kill(r->run);
     json_decref(outcome.results);
     return more;
 }

@@ -403,7 +403,7 @@ static inline int run(int argc, char **argv, struct needs needs, void (*scenario
     }
     if (verdict == PASSED)
         verdict = supervise(pids);
-    for (int i = 0; i < ranks; i++) {
+    for (int i = 0; i < MAX_RANKS; i++) {
         if (pids[i] > 0 && kill(pids[i], SIGKILL) == 0)
             waitpid(pids[i], NULL, 0);
         /* The shm provider names its segment after its address. */

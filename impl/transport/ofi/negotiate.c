@@ -51,7 +51,7 @@ static mb_status read_settings(struct mb_ofi *ofi, struct fi_info *hints)
         status = mb_setting_number(&mb_ofi_settings[ANSWER_TIMEOUT], 1, 86400, &seconds);
     ofi->source_in_data = source == 1;
     ofi->answer_ns = seconds * MB_SECOND;
-    hints->domain_attr->data_progress = models[progress];
+    hints->domain_attr->data_progress = ofi->progress = models[progress];
     return status;
 }
 

@@ -98,6 +98,8 @@ static const void *ofi_extension(void *self, const char *name)
         return &mb_ofi_native_ops;
     if (strcmp(name, MB_TRIGGER_EXTENSION) == 0)
         return &mb_ofi_trigger_ops;
+    if (strcmp(name, MB_OFI_DIRECT) == 0)
+        return &mb_ofi_direct_ops;
     return strcmp(name, MB_OFI_RAW) == 0 ? &mb_ofi_raw_ops : NULL;
 }
 

@@ -3,6 +3,7 @@
 #ifndef MB_OFI_H
 #define MB_OFI_H
 
+#include "impl/transport/ofi/direct.h"
 #include "impl/transport/ofi/layout.h"
 #include "impl/transport/ofi/port.h"
 #include "impl/transport/ofi/raw.h"
@@ -52,22 +53,24 @@ struct mb_ofi {
     struct mb_ofi_layout layout;
     struct mb_ofi_claims claims;
     const struct mb_setup *setup;
-    uint64_t own_source;  /* this rank in the match bits */
-    uint64_t answer_ns;   /* how long a peek or discard may go unanswered */
-    bool source_in_data;  /* directed receives and CQ data carry the source */
-    bool registers_local; /* FI_MR_LOCAL */
-    bool offers_threads;  /* FI_THREAD_SAFE */
-    bool offers_self;     /* FI_LOCAL_COMM */
-    bool threads;         /* whether lock is used */
-    char spare;           /* registered under FI_MR_LOCAL, for the descriptor below */
-    void *no_bytes;       /* the descriptor of every empty entry */
-    atomic_uint strays;   /* completions and errors that belong to no request */
+    enum fi_progress progress; /* as asked for */
+    uint64_t own_source;       /* this rank in the match bits */
+    uint64_t answer_ns;        /* how long a peek or discard may go unanswered */
+    bool source_in_data;       /* directed receives and CQ data carry the source */
+    bool registers_local;      /* FI_MR_LOCAL */
+    bool offers_threads;       /* FI_THREAD_SAFE */
+    bool offers_self;          /* FI_LOCAL_COMM */
+    bool threads;              /* whether lock is used */
+    char spare;                /* registered under FI_MR_LOCAL, for the descriptor below */
+    void *no_bytes;            /* the descriptor of every empty entry */
+    atomic_uint strays;        /* completions and errors that belong to no request */
     pthread_mutex_t lock; /* guards the two below, and is never held across a provider's call */
     struct mb_pool requests;
     struct mb_list pinned;
 };
 
 extern const struct mb_setting mb_ofi_settings[];
+extern const struct mb_ofi_direct_ops mb_ofi_direct_ops;
 extern const struct mb_ofi_raw_ops mb_ofi_raw_ops;
 
 static inline void mb_ofi_lock(struct mb_ofi *ofi)
