@@ -6,7 +6,10 @@
 cd "$scratch"
 
 "$MATCHBENCH" certify --rules >rules.md
-diff -u "$top_srcdir/docs/rules.md" rules.md || fail "docs/rules.md is stale: run make update-rules"
+# A build without libfabric or UCX lacks the rules of the cases that call it.
+if [ -e "$top_builddir/mb_ofi.la" ] && [ -e "$top_builddir/mb_ucx.la" ]; then
+    diff -u "$top_srcdir/docs/rules.md" rules.md || fail "docs/rules.md is stale: run make update-rules"
+fi
 
 "$MATCHBENCH" certify --list --thorough >list
 [ "$(wc -l <list)" -ge 60 ] || fail "fewer than 60 cases"

@@ -220,6 +220,10 @@ MB_FI_CASE(ofi_rma, order, .keeps_pair = true,
                    : reads(sequence->first)        ? attr->max_order_war_size
                    : reads(sequence->second)       ? attr->max_order_raw_size
                                                    : attr->max_order_waw_size;
+    if (!t->has_traffic) /* first_contact has the rule on that */
+        mb_fi_expect_transfer(mb_fi_transfer(
+            t, (struct mb_fi_args){(t->needs.caps & FI_RMA) != 0 ? "fi_write" : "fi_atomic",
+                                   .len = 1}));
     if (limit <= 1)
         mb_fi_skip(t, "for some orders, the provider's ordered size is 0");
     for (int round = 0; round < ROUNDS; round++)
@@ -242,7 +246,11 @@ MB_FI_CASE(ofi_rma, first_contact,
     const char *call = mb_fi_value(t, "call");
     mb_fi_pair(t, (struct mb_fi_needs){mb_fi_call(call)->cap});
     struct mb_fi_region *window = mb_fi_window(t->b, 8);
-    struct mb_fi_op *op = prepare_access(t, call, window, 0, 8);
+    static const char zeros[8]; /* which leave the window as it is */
+    struct mb_fi_op *op = mb_fi_prepare(
+        t->a, (struct mb_fi_args){call, t->b, 8, .region = window, .type = FI_UINT8, .unit = 1,
+                                  .op = reads(call) ? FI_BOR : FI_ATOMIC_WRITE,
+                                  .operand = reads(call) ? zeros : NULL});
     if (reads(call))
         mb_buffer_list_fill(window->list, op->payload);
     mb_fi_finish(mb_fi_start(op));
