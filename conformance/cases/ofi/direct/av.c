@@ -209,7 +209,9 @@ MB_FI_CASE(ofi_av, unknown_sender,
                      "FI_EADDRNOTAVAIL with an address", "'%s'", mb_fi_error(t, entry->err));
         mb_fi_expect_bytes(t, in->result, out->payload);
         mb_fi_finish(out);
-        memcpy(sender->name, entry->err_data, mb_min(entry->err_data_size, sizeof sender->name));
+        if (entry->err_data != NULL)
+            memcpy(sender->name, entry->err_data,
+                   mb_min(entry->err_data_size, sizeof sender->name));
     } else {
         mb_fi_deliver(in, out);
         expect_source(in, FI_ADDR_NOTAVAIL);

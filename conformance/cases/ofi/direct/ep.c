@@ -250,10 +250,11 @@ static void open_scalable(struct mb_fi *t, size_t count, struct mb_fi_ep **conte
         MB_FI_MUST(t, fi_enable(e->rx));
     }
     MB_FI_MUST(t, fi_enable(scalable));
-    contexts[0]->name_len = sizeof contexts[0]->name;
-    MB_FI_MUST(t, fi_getname(&scalable->fid, contexts[0]->name, &contexts[0]->name_len));
-    for (size_t i = 0; i < count; i++)
+    MB_FI_MUST(t, fi_getname(&scalable->fid, home->name, &(size_t){sizeof home->name}));
+    for (size_t i = 0; i < count; i++) {
+        memcpy(contexts[i]->name, home->name, sizeof home->name);
         contexts[i]->driven = MB_FI_READ;
+    }
 }
 
 MB_FI_CASE(ofi_ep, scalable, .axes = {"shape: two / most"})

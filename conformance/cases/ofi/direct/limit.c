@@ -102,7 +102,7 @@ MB_FI_CASE(ofi_limit, queue_size,
         out[i] = mb_fi_prepare(
             t->a, (struct mb_fi_args){transmit, t->b, 8, .region = window, .offset = 8 * i});
         in[i] = messages ? mb_fi_prepare(t->b, (struct mb_fi_args){"fi_recv", .len = 8}) : NULL;
-        if (call->verb == MB_FI_READS)
+        if (window != NULL && call->verb == MB_FI_READS)
             mb_buffer_fill(window->start + 8 * i, out[i]->payload);
         mb_case_step(t->c);
     }

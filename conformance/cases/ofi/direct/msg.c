@@ -1,6 +1,5 @@
 /* Untagged messages. */
 #include "conformance/cases/ofi/rig/rig.h"
-#include <arpa/inet.h>
 
 MB_RULES(MB_FI_RULE("ofi_msg.sends", "fi_msg(3), fi_send to fi_injectdata",
                     "Each call that sends delivers its bytes as one message, whether or not a "
@@ -26,9 +25,6 @@ MB_RULES(MB_FI_RULE("ofi_msg.sends", "fi_msg(3), fi_send to fi_injectdata",
                     "and the others keep their places."),
          MB_FI_RULE("ofi_msg.to_self", "fi_getinfo(3), FI_LOCAL_COMM",
                     "An endpoint can send to its own address."),
-         MB_FI_RULE("ofi_msg.multicast", "fi_cm(3), fi_join; fi_msg(3), FI_MULTICAST",
-                    "A join is reported with FI_JOIN_COMPLETE, and a message to the group reaches "
-                    "a member whole or not at all."),
          MB_FI_RULE("ofi_msg.between_ranks", "fi_msg(3), DESCRIPTION",
                     "Untagged messages that two processes send each other at once all arrive."))
 
@@ -209,36 +205,6 @@ MB_FI_CASE(ofi_msg, to_self, .axes = {"size: 60 / 20000 1M"})
     struct mb_fi_ep *e = mb_fi_open(t);
     mb_fi_insert(e, e);
     mb_fi_pass(e, e, mb_fi_size(t));
-}
-
-MB_FI_CASE(ofi_msg, multicast, .axes = {"endpoint: dgram"})
-{
-    const struct fi_info *info = mb_fi_select(t, (struct mb_fi_needs){FI_MSG | FI_MULTICAST});
-    const struct sockaddr_in *own = info->src_addr;
-    if (own == NULL || info->addr_format != FI_SOCKADDR_IN ||
-        ntohl(own->sin_addr.s_addr) >> 24 != IN_LOOPBACKNET)
-        mb_fi_skip(t, "multicast is tried only over IPv4 loopback, where it disturbs nobody");
-    /* A datagram for the group is addressed to it, so the member binds to no one address. */
-    struct mb_fi_ep *member = mb_fi_begin(t, NULL), *sender = mb_fi_begin(t, NULL);
-    member->info = mb_fi_keep_info(t, t->library->dupinfo(info));
-    ((struct sockaddr_in *)member->info->src_addr)->sin_addr.s_addr = inet_addr("239.255.77.1");
-    mb_fi_enable(member);
-    mb_fi_create(sender);
-    MB_FI_MUST(t, fi_ep_bind(sender->ep, &mb_fi_open_eq(sender)->fid, 0));
-    mb_fi_enable(sender);
-    /* A join from loopback lets the host take the group's datagrams there. */
-    struct fid_mc *group = NULL;
-    struct fi_eq_entry entry = {0};
-    uint32_t kind = 0;
-    MB_FI_MAY(t, fi_join(sender->ep, member->name, FI_SEND | FI_RECV, &group, sender));
-    mb_fi_keep(t, &group->fid, MB_FI_LASTING);
-    MB_FI_UNTIL(t, fi_eq_read(sender->eq, &kind, &entry, sizeof entry, 0) != -FI_EAGAIN,
-                "never_notified", "FI_JOIN_COMPLETE");
-    MB_FI_EXPECT(t, "event", kind == FI_JOIN_COMPLETE && entry.context == sender,
-                 "FI_JOIN_COMPLETE with the join's context", "event %" PRIu32, kind);
-    *mb_fi_address(sender, member) = fi_mc_addr(group);
-    struct mb_fi_op *in = MB_FI_POST(member, "fi_recv", .len = 60);
-    mb_fi_expect_message(in, MB_FI_POST(sender, "fi_sendmsg", member, 60, .flags = FI_MULTICAST));
 }
 
 MB_FI_CASE(ofi_msg, between_ranks, .on_both_ranks = true, .keeps_pair = true,

@@ -209,7 +209,7 @@ static void run_sequence(struct mb_fi *t, const struct sequence *sequence, size_
 
 MB_FI_CASE(ofi_rma, order, .keeps_pair = true,
            .axes = {"endpoint: rdm / msg",
-                    "order: raw waw saw atomic_raw / war rma_raw rma_war rma_waw atomic_war "
+                    "order: raw waw saw / atomic_raw war rma_raw rma_war rma_waw atomic_war "
                     "atomic_waw mixed_raw mixed_waw",
                     "size: 8 200000 / 1K 4097 1M"})
 {

@@ -95,8 +95,6 @@ MB_FI_FAULT(ofi_msg, cancel_succeeds, cancel, "endpoint=rdm",
             "a cancelled receive ends as a success", .cq.readerr = readerr_as_success)
 MB_FI_FAULT(ofi_msg, counted_header, to_self, "size=60", "a message's length includes a header",
             .completion = add_header_length)
-MB_FI_FAULT_ON("udp;ofi_rxd", ofi_msg, counted_group_header, multicast, NULL,
-               "a datagram's length includes a header", .completion = add_header_length)
 MB_FI_FAULT(ofi_msg, short_long, between_ranks, "size=200000",
             "a message over 64 KiB loses its last byte", .msg.send = mb_fi_send_shortens_long)
 

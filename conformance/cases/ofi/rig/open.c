@@ -70,7 +70,7 @@ static int turn_to_close(const struct mb_fi *t, const struct fid *fid)
 {
     switch (fid != NULL ? fid->fclass : FI_CLASS_UNSPEC) {
     case FI_CLASS_MR: return (t->info->domain_attr->mr_mode & FI_MR_ENDPOINT) != 0 ? 0 : 2;
-    case FI_CLASS_MC:
+
     case FI_CLASS_EP:
     case FI_CLASS_TX_CTX:
     case FI_CLASS_RX_CTX: return 1;
@@ -89,6 +89,7 @@ int mb_fi_close_all(struct mb_fi *t, enum mb_fi_life life)
     for (int turn = 0; turn <= 3; turn++) {
         for (struct mb_list *link = t->objects.prev, *before; link != &t->objects; link = before) {
             struct object *object = MB_CONTAINER(link, struct object, link);
+            // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a freed object has left the list
             before = link->prev;
             if (object->life < life || turn_to_close(t, object->fid) != turn)
                 continue;

@@ -135,8 +135,9 @@ static struct local local_of(struct mb_fi_op *op, struct mb_buffer_list list, ui
 {
     struct mb_fi *t = op->e->t;
     size_t n = list.count;
+    static void *no_descriptor;
     if (n == 0)
-        return (struct local){0};
+        return (struct local){.desc = &no_descriptor};
     struct local local = {.count = n, .buf = list.iov[0].iov_base};
     local.iov = mb_case_scratch(t->c, n * (sizeof *local.iov + sizeof *local.ioc + sizeof(void *)));
     local.ioc = (struct fi_ioc *)(local.iov + n);
