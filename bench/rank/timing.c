@@ -14,7 +14,7 @@
 #define LEAST_SHARE 0.9 /* of the aim, below which the slices are timed again */
 #define SETTLING_ITERATIONS 1024
 #define SETTLING_TIME (12 * MB_MS)
-#define LEAST_SETTLING_ITERATIONS 4
+#define LEAST_SETTLING_ITERATIONS 16 /* a window of some MiB is slow for its first passes */
 #define LEAST_SETTLING_TIME (3 * MB_MS)
 
 struct timing {
