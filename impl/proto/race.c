@@ -1,10 +1,11 @@
 #include "impl/proto/race.h"
 
 enum {
-    SHORTEST_REST = 16,
-    REST_FOR_EACH_TIMED = 128, /* so a rival that takes twice as long costs under 1% */
+    SHORTEST_REST = 256,
+    REST_FOR_EACH_TIMED = 64, /* so a rival that takes twice as long costs under 2% */
+    WARM_UP = 16, /* the rival's first messages find the caches as the holder left them */
     SAMPLES = 4,
-    LONG_PHASE = 128,         /* messages, after which two samples are enough */
+    LONG_PHASE = 128,         /* messages, after which one sample is enough */
     LONGEST_SAMPLE = 256,     /* messages, in a stream that never runs dry */
     MOST_UNMATCHED = 2 << 20, /* bytes that the receiver may have to hold */
 };
@@ -32,7 +33,7 @@ static bool phase_is_over(const struct mb_race *race)
 {
     if (race->phase == MB_RACE_RESTING)
         return race->messages >= SHORTEST_REST + race->rest;
-    return race->samples >= (race->messages >= LONG_PHASE ? 2 : SAMPLES);
+    return race->samples >= (race->messages >= LONG_PHASE ? 1 : SAMPLES);
 }
 
 static void next_phase(struct mb_race *race)
@@ -58,9 +59,11 @@ void mb_race_end(struct mb_race *race, size_t len, uint64_t (*clock)(void))
 {
     race->messages++;
     race->sample.bytes += len;
-    if (--race->in_flight > 0 && ++race->sample.messages < LONGEST_SAMPLE)
+    race->sample.messages++;
+    if (--race->in_flight > 0 && race->sample.messages < LONGEST_SAMPLE)
         return;
-    if (race->phase != MB_RACE_RESTING)
+    if (race->phase == MB_RACE_TIMING_HOLDER ||
+        (race->phase == MB_RACE_TIMING_RIVAL && race->messages - race->sample.messages >= WARM_UP))
         note_sample(race, clock());
     if (phase_is_over(race))
         next_phase(race);

@@ -30,10 +30,14 @@ struct inbox {
     struct mb_place start;
     size_t slot;
     size_t children;
+    int last; /* the child whose copy lands where the result goes, or -1 */
+    struct mb_place out;
 };
 
 static struct mb_place inbox_slot(const struct inbox *inbox, size_t fragment, int child)
 {
+    if (child == inbox->last)
+        return mb_place_plus(inbox->out, fragment * inbox->slot);
     return mb_place_plus(inbox->start,
                          (fragment % STAGES * inbox->children + (size_t)child) * inbox->slot);
 }
@@ -50,6 +54,8 @@ void mb_plan_tree_up(struct mb_builder *b, const struct mb_tree *tree, struct mb
                      struct mb_place out)
 {
     struct inbox inbox = {.slot = mb_min(in.len, b->limits.fragment), .children = tree->count};
+    inbox.last = tree->parent < 0 && !b->user && in.start.area != out.area ? tree->count - 1 : -1;
+    inbox.out = out;
     size_t stages = in.len > inbox.slot ? STAGES : 1;
     inbox.start = mb_build_scratch(b, stages * inbox.children * inbox.slot);
     expect_children(b, tree, &inbox, in, 0);

@@ -6,8 +6,6 @@
 #include "impl/util/copy.h"
 #include <stdlib.h>
 
-enum { UPDATES_PER_POLL = 16 };
-
 struct buffer {
     const void *buf;
     MPI_Count count;
@@ -148,14 +146,37 @@ static bool overlap(const void *first, const void *second, size_t bytes)
     return (uintptr_t)first - (uintptr_t)second + bytes < 2 * bytes;
 }
 
+#define ADD(type, in, inout)                                                                       \
+    do {                                                                                           \
+        type terms[2];                                                                             \
+        memcpy(&terms[0], in, sizeof(type));                                                       \
+        memcpy(&terms[1], inout, sizeof(type));                                                    \
+        terms[0] += terms[1];                                                                      \
+        memcpy(inout, &terms[0], sizeof(type));                                                    \
+    } while (0)
+
+/* Most atomics add to a counter, which takes less time than finding the loop for it. */
+static MB_INLINE mb_status combine(const struct mb_reduction *reduction, const void *in,
+                                   void *inout, size_t bytes)
+{
+    enum mb_type type = reduction->type;
+    bool sum = reduction->op == MB_OP_SUM;
+    if (sum && bytes == sizeof(uint64_t) && (type == MB_TYPE_INT64 || type == MB_TYPE_UINT64))
+        ADD(uint64_t, in, inout);
+    else if (sum && bytes == sizeof(uint32_t) && (type == MB_TYPE_INT32 || type == MB_TYPE_UINT32))
+        ADD(uint32_t, in, inout);
+    else
+        return mb_reduce_local(reduction, in, inout, bytes);
+    return MB_OK;
+}
+
 /* The same steps as apply(), on a target whose memory and lock are in this process. */
 static MB_INLINE int apply_in_place(struct mb_mpi_target *target, char *there, size_t bytes,
                                     const void *in, void *result,
                                     const struct mb_reduction *reduction, const void *compare)
 {
     bool locks = target->lock != MPI_LOCK_EXCLUSIVE;
-    if (++target->updates % UPDATES_PER_POLL == 0)
-        mb_mpi_window_poll();
+    mb_mpi_target_poll(target);
     /* The acquire pairs with the release below, or with the atomic in mb_mpi_target_readmit(). */
     for (unsigned polls = 0;
          locks && atomic_exchange_explicit(target->accumulate_lock, 1, memory_order_acquire) != 0;)
@@ -165,7 +186,7 @@ static MB_INLINE int apply_in_place(struct mb_mpi_target *target, char *there, s
     if (result != NULL)
         mb_copy(result, there, bytes);
     if (reduction != NULL)
-        status = mb_reduce_local(reduction, in, there, bytes);
+        status = combine(reduction, in, there, bytes);
     else if (in != NULL && !differs)
         mb_copy(there, in, bytes);
     if (locks)
@@ -232,8 +253,8 @@ static MB_INLINE int accumulate(struct mb_mpi_window *win, struct buffer origin,
 CALLS(, int)
 CALLS(_c, MPI_Count)
 
-static int on_one_element(struct mb_mpi_window *win, const void *buf, void *result,
-                          struct mb_mpi_destination to, MPI_Op op, const void *compare)
+static MB_INLINE int on_one_element(struct mb_mpi_window *win, const void *buf, void *result,
+                                    struct mb_mpi_destination to, MPI_Op op, const void *compare)
 {
     struct mb_mpi_type *type;
     MB_TRY(mb_mpi_type_find(to.type, &type));

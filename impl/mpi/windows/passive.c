@@ -157,7 +157,7 @@ MB_MPI_CALL(Win_lock_all, int assertions, MPI_Win handle)
     MB_ON_WINDOW(handle, lock_all(win, assertions));
 }
 
-static int flush(struct mb_mpi_window *win, int rank)
+static MB_NOINLINE int flush_in_full(struct mb_mpi_window *win, int rank)
 {
     struct mb_mpi_target *target;
     if (rank == MPI_PROC_NULL)
@@ -165,6 +165,18 @@ static int flush(struct mb_mpi_window *win, int rank)
     MB_TRY(find_locked(win, rank, &target));
     mb_mpi_window_poll();
     return mb_mpi_targets_flush(target, 1);
+}
+
+static MB_INLINE int flush(struct mb_mpi_window *win, int rank)
+{
+    struct mb_mpi_target *target =
+        (unsigned)rank < (unsigned)win->comm->size ? &win->targets[rank] : NULL;
+    if (target == NULL || target->memory == NULL || target->lock == 0 ||
+        target->drained != target->issued)
+        return flush_in_full(win, rank);
+    mb_mpi_target_poll(target);
+    atomic_thread_fence(memory_order_seq_cst);
+    return MPI_SUCCESS;
 }
 
 static int flush_all(struct mb_mpi_window *win)

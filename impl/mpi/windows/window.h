@@ -37,7 +37,7 @@ struct mb_mpi_target {
     bool looked_for;
     char *memory;
     _Atomic uint64_t *accumulate_lock;
-    unsigned updates; /* of that memory */
+    unsigned short_calls;
     /* Held to start accesses or wait for them. They finish in any order, so a count says that
      * some have finished only when all have. */
     pthread_mutex_t mutex;
@@ -148,6 +148,13 @@ int mb_mpi_targets_flush(struct mb_mpi_target *targets, int count);
 
 /* Make progress in a call that need not wait, but with which a program may poll. */
 void mb_mpi_window_poll(void);
+
+/* The same, now and then, for a call that takes less time than a poll. */
+static inline void mb_mpi_target_poll(struct mb_mpi_target *target)
+{
+    if (++target->short_calls % 8 == 0)
+        mb_mpi_window_poll();
+}
 
 /* ---- dynamic.c ---- */
 

@@ -149,6 +149,9 @@ static mb_status send_in_fragment(struct mb_shm *shm, struct mb_shm_peer *peer,
     if (fragment->pool == MB_SHM_MAX)
         offset +=
             ((uintptr_t)iov[count - 1].iov_base + iov[count - 1].iov_len - len) % MB_CACHE_LINE;
+    /* The copy's own stores would ask the receiver for fewer lines at a time. */
+    for (size_t at = 0; at < len; at += MB_CACHE_LINE)
+        mb_prefetch_to_write(shm->fragments + offset + at);
     mb_iov_gather(iov, count, shm->fragments + offset);
     slot->fragment.offset = offset;
     slot->fragment.length = (uint32_t)len;
