@@ -1,5 +1,4 @@
 /* Receiving on the shm link: the polled rings, the doorbell, and the chores between polls. */
-#include "impl/base/backoff.h"
 #include "impl/transport/shm/link.h"
 #include "impl/util/clock.h"
 #include <stdio.h>
@@ -269,7 +268,7 @@ size_t mb_shm_take(void *link, int rank, struct mb_header wanted, void *into, si
     const struct mb_slot *slot = NULL;
     if (!peer->polled)
         return MB_NOT_TAKEN;
-    for (;; mb_backoff_pause()) {
+    for (;; mb_poll_pause()) {
         if (--shm->lull.polls <= 0 || atomic_load_explicit(&shm->home->rung, memory_order_relaxed))
             return MB_NOT_TAKEN;
         if ((slot = peek(peer, stamps)) != NULL)
