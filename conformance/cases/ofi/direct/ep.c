@@ -263,6 +263,8 @@ MB_FI_CASE(ofi_ep, scalable, .axes = {"shape: two / most"})
                                 .mr_modes_refused = FI_MR_ENDPOINT};
     const struct fi_domain_attr *domain = mb_fi_select(t, needs)->domain_attr;
     size_t count = mb_min(mb_min(domain->max_ep_tx_ctx, domain->max_ep_rx_ctx), MOST_CONTEXTS);
+    if (count < 2)
+        mb_fi_skip(t, "the provider advertises fewer than two contexts");
     needs.tx_contexts = needs.rx_contexts = count = mb_fi_is(t, "shape=two") ? 2 : count;
     mb_fi_select(t, needs);
     struct mb_fi_ep *from[MOST_CONTEXTS] = {0}, *to[MOST_CONTEXTS] = {0};

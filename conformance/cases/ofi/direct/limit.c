@@ -116,7 +116,7 @@ MB_FI_CASE(ofi_limit, queue_size,
         if (messages)
             mb_fi_expect_message(in[i], out[i]);
     }
-    for (size_t i = 0; !messages && i < count; i++) {
+    for (size_t i = 0; window != NULL && i < count; i++) {
         mb_fi_finish(out[i]);
         mb_fi_expect_landing(t,
                              (struct mb_buffer_list){&(struct iovec){window->start + 8 * i, 8}, 1},
