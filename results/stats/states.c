@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#define USUAL_PACE 0.25 /* the percentile: other work only ever slows a core */
-#define SLOWED 1.15     /* times that */
+#define USUAL_PACE 0.1 /* the percentile: other work only ever slows a core */
+#define SLOWED 1.15    /* times that */
 
 static bool agree(double a, double b)
 {
