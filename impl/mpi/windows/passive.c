@@ -169,10 +169,10 @@ static MB_NOINLINE int flush_in_full(struct mb_mpi_window *win, int rank)
 
 static MB_INLINE int flush(struct mb_mpi_window *win, int rank)
 {
-    struct mb_mpi_target *target =
-        (unsigned)rank < (unsigned)win->comm->size ? &win->targets[rank] : NULL;
-    if (target == NULL || target->memory == NULL || target->lock == 0 ||
-        target->drained != target->issued)
+    if ((unsigned)rank >= (unsigned)win->comm->size)
+        return flush_in_full(win, rank);
+    struct mb_mpi_target *target = &win->targets[rank];
+    if (target->memory == NULL || target->lock == 0 || target->drained != target->issued)
         return flush_in_full(win, rank);
     mb_mpi_target_poll(target);
     atomic_thread_fence(memory_order_seq_cst);
