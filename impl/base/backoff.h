@@ -3,7 +3,6 @@
 #define MB_BASE_BACKOFF_H
 
 #include "impl/util/compiler.h"
-#include "impl/util/pause.h"
 #include <stdbool.h>
 
 /* Polls before the first yield, with a processor of one's own and without. */

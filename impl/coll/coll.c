@@ -31,13 +31,13 @@ static MB_NOINLINE mb_status take_and_run(mb_group *group, const struct mb_coll_
     mb_status status = mb_coll_take(group, desc, &coll);
     if (MB_UNLIKELY(status != MB_OK))
         return status;
-    if (MB_UNLIKELY(group->run == NULL || !may_run_directly(group))) {
+    if (MB_UNLIKELY(coll->group->run == NULL || !may_run_directly(coll->group))) {
         coll->persistent = false;
         mb_progress_queue_submit(coll);
         return mb_coll_wait(coll);
     }
     mb_coll_take_turn(coll);
-    status = group->run(coll);
+    status = coll->group->run(coll);
     mb_coll_give_back(coll);
     return status;
 }

@@ -1,7 +1,7 @@
 libutil_la_SOURCES += %D%/netdev.c %D%/netdev.h
 libutil_la_SOURCES += %D%/clock.h %D%/compiler.h %D%/copy.h %D%/cursor.c %D%/cursor.h \
 	%D%/host.c %D%/host.h \
-	%D%/list.h %D%/pause.h %D%/pool.c %D%/pool.h %D%/random.h %D%/siphash.c %D%/siphash.h \
+	%D%/list.h %D%/pool.c %D%/pool.h %D%/random.h %D%/siphash.c %D%/siphash.h \
 	%D%/subnet.c %D%/subnet.h %D%/text.c %D%/text.h
 
 if HAVE_CHECK

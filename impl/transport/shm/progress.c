@@ -1,7 +1,6 @@
 /* Receiving on the shm link: the polled rings, the doorbell, and the chores between polls. */
 #include "impl/transport/shm/link.h"
 #include "impl/util/clock.h"
-#include "impl/util/pause.h"
 #include <stdio.h>
 
 #define ROLL_CALL_EVERY (50 * MB_MS)
