@@ -184,17 +184,17 @@ static int lookup_whole(struct fid_av *av, fi_addr_t address, void *name, size_t
     return SOUND(av->ops)->lookup(av, address, name, len);
 }
 
-static fi_addr_t lost_address = FI_ADDR_NOTAVAIL;
+static bool has_removed;
 
-static int remove_next_too(struct fid_av *av, fi_addr_t *addresses, size_t count, uint64_t flags)
+static int remove_remembered(struct fid_av *av, fi_addr_t *addresses, size_t count, uint64_t flags)
 {
-    lost_address = *addresses + 1;
+    has_removed = true;
     return SOUND(av->ops)->remove(av, addresses, count, flags);
 }
 
-static ssize_t sendmsg_unless_lost(struct fid_ep *ep, const struct fi_msg *msg, uint64_t flags)
+static ssize_t sendmsg_until_removal(struct fid_ep *ep, const struct fi_msg *msg, uint64_t flags)
 {
-    return msg->addr == lost_address ? -FI_EINVAL : SOUND(ep->msg)->sendmsg(ep, msg, flags);
+    return has_removed ? -FI_EINVAL : SOUND(ep->msg)->sendmsg(ep, msg, flags);
 }
 
 static ssize_t readfrom_first(struct fid_cq *cq, void *buf, size_t count, fi_addr_t *sources)
@@ -218,8 +218,8 @@ MB_FI_FAULT(ofi_av, lookup_overruns, lookup, "call=fi_av_lookup",
 MB_FI_FAULT(ofi_av, short_insert, inserts, "shape=array",
             "an insertion leaves out its last address", .av.insert = insert_drops_last)
 MB_FI_FAULT(ofi_av, wide_removal, reuse, "endpoint=rdm shape=same by=sender",
-            "a removal takes the next address too", .av.remove = remove_next_too,
-            .msg.sendmsg = sendmsg_unless_lost)
+            "a removal takes the other addresses too", .av.remove = remove_remembered,
+            .msg.sendmsg = sendmsg_until_removal)
 MB_FI_FAULT(ofi_av, first_source, source, "endpoint=rdm call=fi_send",
             "every message comes from address 0", .cq.readfrom = readfrom_first)
 MB_FI_FAULT(ofi_av, unknown_as_first, unknown_sender, "flags=source size=8",
@@ -291,8 +291,8 @@ static int endpoint_ignores_handle(struct fid_domain *domain, struct fi_info *in
 }
 
 MB_FI_FAULT(ofi_ep, removal_spreads, reopen, "shape=idle by=sender",
-            "removing a closed peer takes the next address too", .av.remove = remove_next_too,
-            .msg.sendmsg = sendmsg_unless_lost)
+            "removing a closed peer takes the other addresses too", .av.remove = remove_remembered,
+            .msg.sendmsg = sendmsg_until_removal)
 MB_FI_FAULT(ofi_ep, close_cancels, close_discards, "call=fi_recv",
             "closing an endpoint cancels its last receive", .msg.recv = recv_remembered,
             .fid.close = close_cancels)
