@@ -66,6 +66,7 @@ static void lay_over(struct fid *fid)
     switch (fid->fclass) {
     case FI_CLASS_FABRIC: LAY(fid_fabric, ops, fabric); break;
     case FI_CLASS_DOMAIN:
+        LAY(fid, ops, domain_fid);
         LAY(fid_domain, ops, domain);
         LAY(fid_domain, mr, mr);
         break;
@@ -76,6 +77,8 @@ static void lay_over(struct fid *fid)
         break;
     case FI_CLASS_EQ: LAY(fid_eq, ops, eq); break;
     case FI_CLASS_CNTR: LAY(fid_cntr, ops, cntr); break;
+    case FI_CLASS_POLL: LAY(fid_poll, ops, poll); break;
+    case FI_CLASS_WAIT: LAY(fid_wait, ops, wait); break;
     case FI_CLASS_PEP: LAY(fid_pep, cm, cm); break;
     case FI_CLASS_EP:
     case FI_CLASS_TX_CTX: lay_over_endpoint(fid); break;

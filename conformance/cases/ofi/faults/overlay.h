@@ -8,6 +8,7 @@
 
 struct mb_fi_overlay {
     struct fi_ops fid; /* of endpoints and completion queues */
+    struct fi_ops domain_fid;
     struct fi_ops_fabric fabric;
     struct fi_ops_domain domain;
     struct fi_ops_mr mr;
@@ -15,6 +16,8 @@ struct mb_fi_overlay {
     struct fi_ops_cq cq;
     struct fi_ops_eq eq;
     struct fi_ops_cntr cntr;
+    struct fi_ops_poll poll;
+    struct fi_ops_wait wait;
     struct fi_ops_ep ep;
     struct fi_ops_cm cm;
     struct fi_ops_msg msg;
