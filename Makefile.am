@@ -78,10 +78,9 @@ CLEAN_FOLDERS =
 ALL_LOCAL =
 INSTALL_HOOKS =
 UNINSTALL_HOOKS =
-TESTS =
+TESTS = $(first_tests)
 TEST_EXTENSIONS = .sh
-# Tests take turns even under make -j, since their ranks need the cores.
-LOG_COMPILER = flock -o config.log
+LOG_COMPILER = bash $(srcdir)/tests/take-turn.sh
 SH_LOG_COMPILER = $(LOG_COMPILER) bash
 AM_TESTS_ENVIRONMENT = export MATCHBENCH='$(abs_top_builddir)/matchbench' \
 	top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)' CC='$(CC)';

@@ -1,17 +1,17 @@
-shell_tests = %D%/allocation.sh %D%/bench-device.sh %D%/bench-failures.sh %D%/bench-killed.sh \
-	%D%/bench-pairs.sh %D%/bench-agreement.sh %D%/bench.sh %D%/certify-command.sh \
+# Those that run alone, and then the longest, so that under make -j none waits for another.
+first_tests = %D%/run.sh %D%/accept.sh %D%/accept-slurm.sh %D%/bench-pairs.sh %D%/compare.sh \
+	%D%/plugin.sh %D%/certify-targets.sh %D%/selftest.sh
+shell_tests = %D%/allocation.sh %D%/bench.sh %D%/bench-agreement.sh %D%/bench-device.sh \
+	%D%/bench-failures.sh %D%/bench-killed.sh %D%/bench-mpi.sh %D%/certify-command.sh \
 	%D%/certify-faulty-mpi.sh %D%/certify-launches.sh %D%/certify-recovery.sh \
-	%D%/certify-targets.sh %D%/compare-failures.sh %D%/compare.sh %D%/control-ipv6.sh \
-	%D%/cramped-mounts.sh %D%/device-mpi.sh %D%/device-names.sh %D%/device.sh %D%/explorer.sh \
-	%D%/hosts.sh %D%/identity.sh %D%/kills.sh %D%/layers.sh %D%/many-ranks.sh \
-	%D%/mpi-identity.sh %D%/profiles.sh %D%/promises.sh %D%/release-interfaces.sh \
-	%D%/release-results.sh %D%/report-directories.sh %D%/report-verdicts.sh %D%/report.sh \
-	%D%/reproducers.sh %D%/restricted-host.sh %D%/run.sh %D%/selftest.sh %D%/slurm.sh \
-	%D%/usage.sh %D%/variant-keys.sh %D%/waivers.sh
-shell_tests += %D%/accept-slurm.sh %D%/accept.sh
-shell_tests += %D%/decisions.sh %D%/rank-program.sh %D%/stacks.sh
-shell_tests += %D%/bench-mpi.sh
-EXTRA_DIST += %D%/bench-mpi-wrong.c
+	%D%/compare-failures.sh %D%/control-ipv6.sh %D%/cramped-mounts.sh %D%/decisions.sh \
+	%D%/device.sh %D%/device-mpi.sh %D%/device-names.sh %D%/explorer.sh %D%/hosts.sh \
+	%D%/identity.sh %D%/kills.sh %D%/layers.sh %D%/many-ranks.sh %D%/mpi-identity.sh \
+	%D%/profiles.sh %D%/promises.sh %D%/rank-program.sh %D%/release-interfaces.sh \
+	%D%/release-results.sh %D%/report.sh %D%/report-directories.sh %D%/report-verdicts.sh \
+	%D%/reproducers.sh %D%/restricted-host.sh %D%/slurm.sh %D%/stacks.sh %D%/usage.sh \
+	%D%/variant-keys.sh %D%/waivers.sh
+EXTRA_DIST += %D%/bench-mpi-wrong.c %D%/take-turn.sh $(first_tests)
 TESTS += $(shell_tests)
 EXTRA_DIST += $(shell_tests) %D%/bench-common.sh %D%/common.sh %D%/fuzz %D%/leaks.supp \
 	%D%/ofi-refusals.sh %D%/ofi-strict.sh %D%/release-1.0 %D%/unit.h %D%/bench-faulty-mpi.c \

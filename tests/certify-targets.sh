@@ -22,6 +22,12 @@ certify() {
     shm | tcp | template) options=() ;;
     # Not every provider has what MPI needs, and their many known hangs each take a timeout.
     ofi:*) options=(--expect-known --profile basic --timeout 1) ;;
+    # The stack's collectives and threads are the same over every provider, so one is enough.
+    fabric:tcp*) options=(--expect-known) ;;
+    fabric:*)
+        options=(--expect-known)
+        [ -n "${CERTIFY_FULL:-}" ] || options+=(--only '[!ct]*,c[!o]*,complete,context,truncate')
+        ;;
     mpi:*) options=(--expect-known --profile strict) ;;
     *) options=(--expect-known) ;;
     esac

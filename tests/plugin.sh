@@ -4,9 +4,8 @@
 . "${top_srcdir:?}/tests/common.sh"
 command -v pkg-config >/dev/null || skip "pkg-config is missing"
 
-# Libtool relinks in the build tree when it installs, so tests that install take turns.
 stage=$scratch/stage
-expect_exit 0 flock "$top_builddir/Makefile" make -C "$top_builddir" install DESTDIR="$stage"
+expect_exit 0 make -C "$top_builddir" install DESTDIR="$stage"
 matchbench=$(find "$stage" -path '*/bin/matchbench')
 PKG_CONFIG_PATH=$(dirname "$(find "$stage" -name matchbench.pc)")
 export PKG_CONFIG_PATH PKG_CONFIG_SYSROOT_DIR=$stage LD_LIBRARY_PATH=${PKG_CONFIG_PATH%/*}

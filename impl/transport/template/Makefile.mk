@@ -4,5 +4,3 @@ mb_template_la_LDFLAGS = $(MODULE_LDFLAGS)
 mb_template_la_LIBADD = libmatchbench.la
 dist_pkgdata_DATA += %D%/template.c
 
-TESTS += tests/plugin.sh
-EXTRA_DIST += tests/plugin.sh
