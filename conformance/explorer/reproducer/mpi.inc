@@ -9,6 +9,7 @@ static MPI_Message messages[ACTIONS];
 
 static void quit(int status)
 {
+    poll(NULL, 0, 300); /* an abort can make the launcher drop what was just printed */
     MPI_Abort(MPI_COMM_WORLD, status);
     _exit(status);
 }

@@ -6,6 +6,7 @@
 #include "support/memory.h"
 #include <fcntl.h>
 #include <mpi.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdarg.h>
@@ -44,8 +45,10 @@ static _Noreturn void quit(const struct mb_case *c, int status, const char *why)
 {
     printf("%s: rank %d: %s\n", status == FAILED ? "FAIL" : "SKIP", c->view.rank, why);
     fflush(stdout);
-    if (!c->is_closed)
+    if (!c->is_closed) {
+        poll(NULL, 0, 300); /* an abort can make the launcher drop what was just printed */
         PMPI_Abort(MPI_COMM_WORLD, status);
+    }
     _exit(status);
 }
 

@@ -1,5 +1,6 @@
 /* Rank 1 sends one message, and rank 0 receives it. */
 #include <mpi.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,6 +28,7 @@ static void expect(int holds, enum symptom symptom, const char *seen)
         return;
     printf("FAIL: a message of %d bytes into %d: %s\n", message.size, message.room, seen);
     fflush(stdout);
+    poll(NULL, 0, 300); /* an abort can make the launcher drop what was just printed */
     MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
