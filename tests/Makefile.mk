@@ -47,5 +47,5 @@ check_LTLIBRARIES += %D%/picky-provider/libpicky-fi.la
 %C%_picky_provider_libpicky_fi_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS)
 %C%_picky_provider_libpicky_fi_la_LDFLAGS = -module -avoid-version -rpath $(moduledir)
 %C%_picky_provider_libpicky_fi_la_LIBADD = $(LIBFABRIC_LIBS)
-TESTS += %D%/ofi-strict.sh %D%/ofi-refusals.sh
+first_tests += %D%/ofi-strict.sh %D%/ofi-refusals.sh
 endif

@@ -38,14 +38,14 @@ certify() {
     [ "$status" != 0 ] || touch "$1.passed"
 }
 
-# The providers mostly wait out their known hangs, so they run beside the other targets.
+# The providers and MPI libraries mostly wait for hangs and launches, so they run beside the rest.
 lanes=3
 for ((lane = 0; lane <= lanes; lane++)); do
     (
-        providers=0
+        dealt=0
         for i in "${!targets[@]}"; do
             own=$lanes
-            [[ ${targets[i]} != ofi:* ]] || own=$((providers++ % lanes))
+            [[ ! ${targets[i]} =~ ^(ofi|mpi): ]] || own=$((dealt++ % lanes))
             [ "$own" != "$lane" ] || certify "$i"
         done
     ) &
