@@ -89,7 +89,7 @@ expect_output 'known defect It keeps quiet'
 expect_output 'FAIL truncate/is_an_error size=8 arrival=unexpected'
 expect_output 'a new failure of matchbench .* in truncate/is_an_error'
 
-# A quick run that expects known defects waits for each known hang once, and no other run does so.
+# Each known hang is waited for once, unless a waiver could let the target be certified.
 known 'size=0..'
 sed -i 's|truncate/|probe/|; s|mismatch|timeout|; /^check/d' defects/test.ini
 hanging=(certify --verbose shm --plant probe/consumes --quick --timeout 0.5 --only 'probe/reports_*')
@@ -97,7 +97,11 @@ expect_exit 0 "$MATCHBENCH" "${hanging[@]}" --expect-known
 expect_output 'FAIL probe/reports_the_envelope'
 expect_output 'skip probe/reports_the_whole_length: .*a known hang that has been seen'
 expect_exit 1 "$MATCHBENCH" "${hanging[@]}"
-expect_output 'FAIL probe/reports_the_whole_length'
+expect_output 'skip probe/reports_the_whole_length: .*a known hang that has been seen'
+printf '%s\n' '[waiver]' 'defect = silent' 'reason = A test.' 'approved by = The site' \
+    'expires = 2999-01-01' >hang.ini
+expect_exit '[03]' "$MATCHBENCH" "${hanging[@]}" --profile hang.ini
+expect_output 'waived probe/reports_the_whole_length'
 
 known 'size'
 expect_exit 2 "$MATCHBENCH" "${faulty[@]}"

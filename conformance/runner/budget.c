@@ -32,8 +32,7 @@ bool mb_budget_stops_enough(const struct mb_case_def *def, unsigned stops)
 
 void mb_budget_note_hang(struct mb_certify_state *run, const struct mb_known *known)
 {
-    if (!run->options->quick || !run->options->expect_known || known->name == NULL ||
-        known->intermittent || *known->variants == '\0')
+    if (known->name == NULL || known->intermittent || *known->variants == '\0')
         return;
     json_t *hang =
         json_pack("{sO so}", "entry", known->entry, "variants", mb_json_text(known->variants));
@@ -47,13 +46,19 @@ void mb_budget_note_hang(struct mb_certify_state *run, const struct mb_known *kn
 
 void mb_budget_omit_known_hangs(struct mb_case_result *r, struct mb_case_args *args)
 {
+    /* What is cut leaves the run incomplete if its defects are waived later. The entries of MPI
+     * libraries name calls, in which one hang may hide other defects. */
+    bool cut = r->run->rejected && r->def->site == NULL;
+    if (!cut && !(r->run->options->quick && r->run->options->expect_known))
+        return;
     size_t i;
     json_t *hang;
     json_array_foreach (r->run->known_hangs, i, hang) {
         if (r->def->proves != 0 ||
             !mb_known_lists_case(json_object_get(hang, "entry"), r->def->name))
             continue;
-        mb_case_args_omit(args, MB_FATE_PRESUMED, 0, mb_field_text(hang, "variants"));
+        mb_case_args_omit(args, cut ? MB_FATE_CUT : MB_FATE_PRESUMED, 0,
+                          mb_field_text(hang, "variants"));
         mb_case_result_skip(r, "not run: variants of a known hang that has been seen (%s)",
                             mb_field_text(hang, "variants"));
     }

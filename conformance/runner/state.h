@@ -166,8 +166,9 @@ bool mb_budget_must_finish(const struct mb_certify_state *run, const struct mb_c
  * decide nothing. */
 bool mb_budget_stops_enough(const struct mb_case_def *def, unsigned stops);
 
-/* A quick run under --expect-known waits for each known hang once. The first notes such a hang, and
- * the second leaves its variants out of a later case that its entry lists. */
+/* A rejected target, and a quick run under --expect-known, wait for each known hang once. The first
+ * notes such a hang, and the second leaves its variants out of a later case that its entry lists.
+ */
 void mb_budget_note_hang(struct mb_certify_state *run, const struct mb_known *known);
 void mb_budget_omit_known_hangs(struct mb_case_result *r, struct mb_case_args *args);
 
