@@ -33,7 +33,8 @@ bench 1 "${once[@]}" --only latency --where buffers=reused --plant framing/every
 
 # Wrong data in one of these calls costs its point alone. The object is not linked with MPI, so that
 # the launcher and the supervisor load no library for it.
-"$top_builddir/mpi/bin/mpicc" -fPIC -c -o "$scratch/wrong.o" "$top_srcdir/tests/bench-mpi-wrong.c"
+MB_CC=cc "$top_builddir/mpi/bin/mpicc" -fPIC -c -o "$scratch/wrong.o" \
+    "$top_srcdir/tests/bench-mpi-wrong.c"
 cc -shared -Wl,-z,lazy -o "$scratch/wrong.so" "$scratch/wrong.o"
 under=(env "LD_PRELOAD=$scratch/wrong.so" ASAN_OPTIONS="${ASAN_OPTIONS-}:verify_asan_link_order=0")
 bench 1 "${once[@]}" --quick --only 'mpi_*' --op gather,scan,bcast "$ours"
