@@ -317,9 +317,12 @@ static void find_links(struct mb_blame *blame)
 
 void mb_blame_find(struct mb_blame *blame, const struct mb_cluster *cluster, int adapter)
 {
+    bool on_host = mb_adapter_memory(mb_cluster_adapter(cluster, adapter)) == MB_MEMORY_HOST;
     *blame = (struct mb_blame){
         .cluster = cluster,
         .adapter = adapter,
+        .min_bandwidth = on_host ? cluster->terms.min_bandwidth : 0,
+        .max_latency = on_host ? cluster->terms.max_latency : 0,
         .grades = mb_cluster_alloc(cluster->trial_count, sizeof *blame->grades),
         .hosts = mb_cluster_alloc((size_t)cluster->host_count, sizeof *blame->hosts),
         .switches = mb_cluster_alloc((size_t)cluster->switch_count, sizeof *blame->switches),

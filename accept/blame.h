@@ -61,9 +61,10 @@ struct mb_blame {
     const struct mb_cluster *cluster;
     int adapter;
     struct mb_usual usual[MB_MAX_DISTANCE + 1];
-    double least_contended; /* as least, where pairs share uplinks */
-    double line_rate;       /* B/s of most hosts' ports, or NAN */
-    enum mb_grade *grades;  /* for each of the cluster's trials */
+    double least_contended;            /* as least, where pairs share uplinks */
+    double min_bandwidth, max_latency; /* the profile's limits, which bind host memory; or 0 */
+    double line_rate;                  /* B/s of most hosts' ports, or NAN */
+    enum mb_grade *grades;             /* for each of the cluster's trials */
     struct mb_host_evidence *hosts;
     struct mb_switch_evidence *switches;
     struct mb_link_evidence *links;

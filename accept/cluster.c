@@ -1,6 +1,7 @@
 /* The cluster, and its trials to and from records. */
 #include "accept/cluster.h"
 #include "accept/hostlist.h"
+#include "impl/util/gpu/gpu.h"
 #include "results/record/schema.h"
 #include "support/json.h"
 #include "support/memory.h"
@@ -75,6 +76,23 @@ void mb_cluster_free(struct mb_cluster *cluster)
     json_decref(cluster->own_names);
     json_decref(cluster->machines);
     *cluster = (struct mb_cluster){0};
+}
+
+json_t *mb_adapter_name(const char *device, enum mb_memory_kind kind)
+{
+    return kind == MB_MEMORY_HOST
+               ? mb_json_text(device)
+               : mb_json_textf("%s%s(%s)", device, *device ? " " : "", mb_memory_kind_words[kind]);
+}
+
+enum mb_memory_kind mb_adapter_memory(const char *name)
+{
+    char word[32] = "";
+    const char *bracket = strrchr(name, '(');
+    if (bracket != NULL)
+        snprintf(word, sizeof word, "%.*s", (int)strcspn(bracket + 1, ")"), bracket + 1);
+    int kind = mb_word_find(mb_memory_kind_words, word);
+    return kind > 0 ? (enum mb_memory_kind)kind : MB_MEMORY_HOST;
 }
 
 const char *mb_cluster_adapter(const struct mb_cluster *cluster, int adapter)

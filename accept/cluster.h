@@ -110,6 +110,11 @@ int mb_cluster_distance(const struct mb_cluster *cluster, int a, int b);
 
 const char *mb_cluster_adapter(const struct mb_cluster *cluster, int adapter);
 
+/* An adapter is tested once more for each kind of device memory, as "mlx5_0 (cuda)". The first
+ * gives such a name as a new text, and the second the kind in one. */
+json_t *mb_adapter_name(const char *device, enum mb_memory_kind kind);
+enum mb_memory_kind mb_adapter_memory(const char *name);
+
 /* A new text with some hosts as a list in Slurm's notation. */
 json_t *mb_cluster_list(const struct mb_cluster *cluster, const int *hosts, size_t count);
 

@@ -85,7 +85,7 @@ static double find_line_rate(const struct mb_blame *blame)
 double mb_blame_required_bandwidth(const struct mb_blame *blame)
 {
     const struct mb_accept_terms *terms = &blame->cluster->terms;
-    return fmax(terms->min_bandwidth,
+    return fmax(blame->min_bandwidth,
                 blame->line_rate * mb_field_number(terms->required, "line_rate") / 100);
 }
 
@@ -105,8 +105,8 @@ static void set_bounds(struct mb_blame *blame)
         usual->least =
             fmax(bandwidth * (1 - terms->tolerance), bandwidth >= required ? required : 0);
         usual->most = latency * factor;
-        if (latency <= terms->max_latency)
-            usual->most = fmin(usual->most, terms->max_latency);
+        if (latency <= blame->max_latency)
+            usual->most = fmin(usual->most, blame->max_latency);
         /* Hosts on the same processors would be timing one another's turns there. */
         if (cluster->share_machine)
             usual->most = INFINITY;

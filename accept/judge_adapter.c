@@ -232,13 +232,13 @@ static void judge_figures(struct judge *j)
     }
     if (bandwidth < mb_blame_required_bandwidth(&j->blame))
         miss(j, "bandwidth", bandwidth, mb_blame_required_bandwidth(&j->blame), "B/s");
-    if (terms->max_latency > 0 && j->cluster->share_machine)
+    if (j->blame.max_latency > 0 && j->cluster->share_machine)
         json_array_append_new(j->acceptance->doubts,
                               mb_json_textf("%sthe profile's limit on latency cannot be judged on "
                                             "hosts that share processors",
                                             j->lead.text));
-    else if (terms->max_latency > 0 && latency > terms->max_latency)
-        miss(j, "latency", latency, terms->max_latency, "ns");
+    else if (j->blame.max_latency > 0 && latency > j->blame.max_latency)
+        miss(j, "latency", latency, j->blame.max_latency, "ns");
     if (json_object_get(terms->required, "line_rate") != NULL && isnan(j->blame.line_rate))
         json_array_append_new(j->acceptance->doubts,
                               mb_json_textf("%sthe profile requires a share of the line rate, and "

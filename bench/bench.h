@@ -8,6 +8,7 @@
 #include "harness/rank.h"
 #include "impl/util/compiler.h"
 #include "results/record/measure.h"
+#include "support/pairing.h"
 
 /* ---- Planning, in the supervisor ---- */
 
@@ -30,9 +31,10 @@ struct mb_bench_choices {
     const char *const *ops;
     int ranks;
     bool quick;
+    unsigned memory; /* a set of kinds */
 };
 
-/* One thing to measure. Points with the same ranks and threads share a job. */
+/* One thing to measure. Points with the same ranks, threads and memory share a job. */
 struct mb_point {
     json_t *params;             /* an object of integers and strings */
     const char *unit;           /* "ns", "B/s", "msg/s", "%" or "B" */
@@ -41,6 +43,7 @@ struct mb_point {
     bool fresh;                 /* it needs a job to itself */
     uint64_t needs;             /* without one of these capabilities the figure is null */
     const char *const *metrics; /* all that run adds to params as "metric", then NULL; or NULL */
+    struct mb_pairing memory;   /* mb_plan_add() sets it. The even ranks are the senders */
 };
 
 struct mb_planned {
@@ -68,7 +71,7 @@ struct mb_values mb_plan_depths(const struct mb_plan *plan, struct mb_values ful
 /* The size of a job that needs more than a pair: the user's, or else 4. */
 int mb_plan_group(const struct mb_plan *plan);
 
-/* Takes the reference to point.params. */
+/* Add the point for each pairing of the kinds of memory. Takes the reference to point.params. */
 void mb_plan_add(struct mb_plan *plan, struct mb_point point);
 
 /* ---- Measuring, on every rank ---- */
@@ -145,6 +148,7 @@ struct mb_bench {
     void (*conclude)(const struct mb_measured *point, json_t *findings);
     /* May be NULL. The file of bench/mpi/site, less ".c", that an MPI target's mpicc builds. */
     const char *site;
+    bool on_device; /* its buffers may be in device memory */
     bool only_mpi;  /* other targets have no figure */
     int most_ranks; /* a run on more is refused; 0 for no limit */
     struct mb_bench *next;

@@ -234,6 +234,12 @@ static json_t *describe_run(const struct command *c)
             json_array_append_new(adapters, mb_json_text(name.text));
     if (json_array_size(adapters) == 0)
         json_array_append_new(adapters, json_string(""));
+    for (size_t i = 0, count = json_array_size(adapters); i < count; i++)
+        for (enum mb_memory_kind kind = MB_MEMORY_CUDA; kind <= MB_MEMORY_ROCM; kind++)
+            if ((c->runner.site.memory & MB_KIND(kind)) != 0)
+                json_array_append_new(
+                    adapters,
+                    mb_adapter_name(json_string_value(json_array_get(adapters, i)), kind));
     json_t *accepts = json_pack(
         "{sf so so sI so so so}", "soak", c->runner.soak, "target",
         mb_json_text(c->runner.cases.target), "adapters", adapters, "bytes",

@@ -186,6 +186,9 @@ int mb_certify_setup_load(struct mb_certify_setup *s)
     s->options.profile = s->profile;
     if (s->shared.site.device == NULL)
         s->shared.site.device = mb_profile_device(s->profile);
+    s->shared.site.memory |= mb_profile_memory(s->profile);
+    if (mb_memory_kinds_check(s->shared.site.memory) != MB_OK)
+        return mb_complain(MB_EXIT_USAGE, "--memory and the profile: %s", mb_last_error());
     return MB_EXIT_OK;
 }
 

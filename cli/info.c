@@ -74,6 +74,19 @@ static void print_host(json_t *host)
         print_device(device);
 }
 
+static void print_gpus(const json_t *vendor)
+{
+    const char *memory = mb_field_text(vendor, "memory");
+    if (json_object_get(vendor, "why_not") != NULL)
+        printf("  %-10s absent: %s\n", memory, mb_field_text(vendor, "why_not"));
+    size_t index;
+    json_t *gpu;
+    json_array_foreach (json_object_get(vendor, "devices"), index, gpu)
+        printf("  %-10s %s at %s, %.1f GiB, %s\n", memory, mb_field_text(gpu, "name"),
+               mb_field_text(gpu, "bus"), mb_field_number(gpu, "bytes") / GIB,
+               mb_field_text(vendor, "driver"));
+}
+
 static int widest(json_t *rows, const char *key)
 {
     size_t width = 0;
@@ -95,6 +108,9 @@ static void print_targets(json_t *targets)
         printf("  %-*s  %s%s%s%s\n", width, mb_field_text(target, "target"),
                mb_terminal_style(*why_not ? MB_STYLE_WARN : MB_STYLE_GOOD),
                *why_not ? "absent: " : "found", mb_terminal_style(MB_STYLE_PLAIN), why_not);
+        const json_t *support = json_object_get(target, "gpu_support");
+        for (size_t i = 0; i < json_array_size(support); i++)
+            printf("  %-*s  %s\n", width, "", json_string_value(json_array_get(support, i)));
     }
 }
 
@@ -123,8 +139,9 @@ static json_t *gather_info(bool settings)
         return json_pack("{so}", "settings", mb_environment_settings());
     json_t *targets = mb_discover_targets(NULL);
     return targets == NULL ? NULL
-                           : json_pack("{ss so so}", "version", PACKAGE_VERSION, "host",
-                                       mb_machine_describe(), "targets", targets);
+                           : json_pack("{ss so so so}", "version", PACKAGE_VERSION, "host",
+                                       mb_machine_describe(), "gpus", mb_discover_gpus(targets),
+                                       "targets", targets);
 }
 
 MB_COMMAND(info, "show the machine, and the targets found or why not")
@@ -156,6 +173,9 @@ MB_COMMAND(info, "show the machine, and the targets found or why not")
     } else {
         printf("matchbench %s\n\n", PACKAGE_VERSION);
         print_host(json_object_get(info, "host"));
+        const json_t *vendors = json_object_get(info, "gpus");
+        for (size_t i = 0; i < json_array_size(vendors); i++)
+            print_gpus(json_array_get(vendors, i));
         putchar('\n');
         print_targets(json_object_get(info, "targets"));
     }

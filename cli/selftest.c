@@ -214,6 +214,7 @@ MB_COMMAND(selftest, "plant faults in a target, and show that certify catches ea
     static struct selftest test;
     uint64_t seed = mb_shared_draw_seed();
     bool thorough = false;
+    struct mb_words memory = {0};
     const struct mb_option options[] = {
         {"--only", "NAME,...", "plant only these faults, or kinds of fault (globs)",
          .words = &test.shared.only},
@@ -222,6 +223,7 @@ MB_COMMAND(selftest, "plant faults in a target, and show that certify catches ea
          .max = MB_LARGEST_SEED},
         {"--timeout", "SECONDS", "time with no step forward that counts as a hang",
          .real = &test.shared.site.timeout, .min = 0.1, .max = 86400},
+        MB_MEMORY_OPTION(&memory),
         {"--thorough", NULL,
          "show a fault that fails each case, of its own kind where there is one",
          .flag = &thorough},
@@ -243,6 +245,7 @@ MB_COMMAND(selftest, "plant faults in a target, and show that certify catches ea
         .max_operands = 1,
     };
     test.shared.targets = mb_options_parse(argc, argv, &usage, NULL);
+    test.shared.site.memory = mb_shared_memory_kinds(&memory);
     struct mb_words names = {0};
     for (const struct mb_fault *fault = mb_fault_first(); fault != NULL; fault = fault->next)
         mb_words_add(&names, fault->name, strlen(fault->name));

@@ -34,6 +34,16 @@ void mb_shared_check_device(const char *device)
         mb_usage_error("%s", mb_last_error());
 }
 
+unsigned mb_shared_memory_kinds(const struct mb_words *words)
+{
+    unsigned kinds = 0;
+    for (unsigned kind = 0; mb_memory_kind_words[kind] != NULL; kind++)
+        kinds |= mb_words_have(words, mb_memory_kind_words[kind]) ? MB_KIND(kind) : 0;
+    if (mb_memory_kinds_check(kinds) != MB_OK)
+        mb_usage_error("--memory: %s", mb_last_error());
+    return kinds;
+}
+
 static void add_target(struct mb_shared *shared, const char *target)
 {
     if (!mb_words_have(&shared->targets, target))
@@ -65,6 +75,7 @@ void mb_shared_parse(int argc, char **argv, const struct mb_usage *usage, struct
 {
     *shared = (struct mb_shared){.seed = mb_shared_draw_seed(), .labels = json_object()};
     struct mb_site *site = &shared->site;
+    struct mb_words memory = {0};
     const struct mb_option options[] = {
         {"--out", "DIR", "where the results go; it must not hold a run", .text = &shared->out},
         {"--only", "NAME,...", "run only these; * and ? are wildcards", .words = &shared->only},
@@ -73,6 +84,7 @@ void mb_shared_parse(int argc, char **argv, const struct mb_usage *usage, struct
         {"-n", "RANKS", "how many ranks to start", .count = &shared->ranks, .min = 2,
          .max = MB_JOB_MAX_RANKS},
         {"--device", "NAME", "the network interface or RDMA device to use", .text = &site->device},
+        MB_MEMORY_OPTION(&memory),
         {"--launcher", "COMMAND", "how to start {n} ranks, as in 'srun -N2 -n {n}'",
          .text = &site->launcher},
         {"--mpicc", "COMMAND", "what compiles the adapter of an mpi target", .text = &site->mpicc},
@@ -88,6 +100,7 @@ void mb_shared_parse(int argc, char **argv, const struct mb_usage *usage, struct
     if (site->launcher != NULL && strstr(site->launcher, "{n}") == NULL)
         mb_usage_error("--launcher needs {n} for the number of ranks, as in 'srun -N2 -n {n}'");
     mb_shared_check_device(site->device);
+    site->memory = mb_shared_memory_kinds(&memory);
     mb_environment_check();
     for (size_t i = 0; i < named.count; i++)
         add_operand(shared, named.items[i]);

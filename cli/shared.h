@@ -16,7 +16,7 @@ struct mb_shared {
     bool quick;           /* --quick */
     int ranks;            /* -n, or 0 */
     uint64_t seed;        /* --seed, or a random one; it fits a JSON integer */
-    struct mb_site site;  /* --launcher, --mpicc, --device, --timeout */
+    struct mb_site site;  /* --launcher, --mpicc, --device, --memory, --timeout */
     struct mb_words targets;
     bool named;     /* the user named the targets */
     json_t *labels; /* by target, the NAME of each NAME=TARGET */
@@ -35,6 +35,15 @@ void mb_shared_check_target(const char *target);
 
 /* So is a --device that could name nothing on any machine. device may be NULL. */
 void mb_shared_check_device(const char *device);
+
+#define MB_MEMORY_OPTION(list)                                                                     \
+    {                                                                                              \
+        "--memory", "KIND,...", "where the buffers are (host)", .words = (list),                   \
+                                                                .choices = mb_memory_kind_words    \
+    }
+
+/* The set that the words of that option name. */
+unsigned mb_shared_memory_kinds(const struct mb_words *words);
 
 /* The seed of a run that is given none. */
 uint64_t mb_shared_draw_seed(void);

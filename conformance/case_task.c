@@ -113,13 +113,15 @@ json_t *mb_case_counts_pack(const struct mb_case_counts *counts)
     json_t *fates = json_array();
     for (size_t fate = 0; fate < MB_FATE_COUNT; fate++)
         json_array_append_new(fates, json_integer((json_int_t)counts->fates[fate]));
-    return json_pack("{sI so sI}", "checks", (json_int_t)counts->checks, "fates", fates, "left_at",
+    return json_pack("{sI sI so sI}", "checks", (json_int_t)counts->checks, "gpu_buffers",
+                     (json_int_t)counts->gpu_buffers, "fates", fates, "left_at",
                      (json_int_t)counts->left_at);
 }
 
 struct mb_case_counts mb_case_counts_unpack(const json_t *value)
 {
     struct mb_case_counts counts = {.checks = integer(value, "checks"),
+                                    .gpu_buffers = integer(value, "gpu_buffers"),
                                     .left_at = integer(value, "left_at")};
     const json_t *fates = json_object_get(value, "fates");
     for (size_t fate = 0; fate < MB_FATE_COUNT; fate++)

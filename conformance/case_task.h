@@ -75,6 +75,7 @@ struct mb_case_event {
 /* What a rank returns. */
 struct mb_case_counts {
     uint64_t checks;
+    uint64_t gpu_buffers;        /* that the body made */
     size_t fates[MB_FATE_COUNT]; /* how many variants met each */
     size_t left_at;              /* with .fresh_ranks, the variant for the next ranks; or 0 */
 };

@@ -1,5 +1,6 @@
 /* The lists of rules and cases, which fill themselves at start-up. */
 #include "conformance/rank/case.h"
+#include "support/globs.h"
 #include <matchbench.h>
 #include <string.h>
 
@@ -35,8 +36,17 @@ const struct mb_rule *mb_rule_find(const char *id)
     return rule;
 }
 
-bool mb_rule_promised(const char *id, unsigned family)
+/* No standard says what a claim to take device memory covers. The manuals of MPI libraries and of
+ * UCX agree on messages, and each leaves out some of these. */
+#define UNCLAIMED_ON_DEVICE                                                                        \
+    "coll.*, mpi_coll.*, mpi_topology.*, mpi_window.*, mpi_thread.*, rma.*, iovec.*, "             \
+    "mpi_datatype.*pack*, mpi_datatype.external*, mpi_request.partition*, mpi_explore.*"
+
+bool mb_rule_promised(const char *id, unsigned family, bool on_device)
 {
+    if (on_device && (family & (MB_OF_MPI | MB_OF_UCX)) != 0 &&
+        mb_globs_fit(UNCLAIMED_ON_DEVICE, id))
+        return false;
     const struct mb_rule *rule = mb_rule_find(id);
     return rule == NULL || (rule->required & family) != 0;
 }

@@ -43,7 +43,8 @@ const struct mb_rule *mb_rules(void);
 const struct mb_rule *mb_rule_find(const char *id);
 
 /* Whether the specification of a family, one of mb_families, promises the rule with this id. A
- * profile may require other rules too. The rest are advisory. */
-bool mb_rule_promised(const char *id, unsigned family);
+ * profile may require other rules too. The rest are advisory. Some promises do not extend to
+ * buffers in device memory. */
+bool mb_rule_promised(const char *id, unsigned family, bool on_device);
 
 #endif

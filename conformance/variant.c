@@ -1,5 +1,6 @@
 /* The names of variants, and patterns for them. */
 #include "conformance/variant.h"
+#include "impl/util/gpu/gpu.h"
 #include "impl/util/text.h"
 #include "results/record/figure.h"
 #include "support/json.h"
@@ -48,12 +49,14 @@ static const struct key {
     {"polls", .number = true},
     {"protocol", .words = WORDS("1", "2")},
     {"ranks", .number = true},
+    {"recv_memory", .words = mb_memory_kind_words},
     {"refused"},
     {"reorder", .words = WORDS("yes", "no")},
     {"rise"},
     {"room", .words = WORDS("all_but_one", "part", "none")},
     {"root", .number = true},
     {"route"},
+    {"send_memory", .words = mb_memory_kind_words},
     {"shape"},
     {"size", .number = true},
     {"source", .words = WORDS("tag", "data")},
@@ -187,6 +190,20 @@ bool mb_variant_object_fits(const json_t *variant, const char *pattern)
             return false;
     }
     return true;
+}
+
+#define DEVICE_KINDS "cuda|cuda-managed|rocm"
+
+bool mb_variant_is_on_device(const char *variant)
+{
+    return mb_variant_fits(variant, "send_memory=" DEVICE_KINDS) ||
+           mb_variant_fits(variant, "recv_memory=" DEVICE_KINDS);
+}
+
+bool mb_variant_object_is_on_device(const json_t *variant)
+{
+    return mb_variant_object_fits(variant, "send_memory=" DEVICE_KINDS) ||
+           mb_variant_object_fits(variant, "recv_memory=" DEVICE_KINDS);
 }
 
 static mb_status check_alternative(const struct key *key, const char *one)

@@ -27,6 +27,10 @@ bool mb_variant_fits(const char *variant, const char *pattern);
 /* The same for the "variant" of a record. */
 bool mb_variant_object_fits(const json_t *variant, const char *pattern);
 
+/* Whether a variant has buffers that are not in the host's memory, pinned or not. */
+bool mb_variant_is_on_device(const char *variant);
+bool mb_variant_object_is_on_device(const json_t *variant);
+
 /* MB_ERR_ARG if a pattern is not valid, or has a key or value that no variant has. */
 mb_status mb_variant_pattern_check(const char *pattern);
 

@@ -5,6 +5,7 @@
 
 #include "harness/place.h"
 #include "harness/rank/crash.h"
+#include "support/pairing.h"
 #include <jansson.h>
 #include <matchbench.h>
 #include <stdbool.h>
@@ -19,6 +20,7 @@ struct mb_site {
     const char *launcher; /* --launcher */
     const char *mpicc;    /* --mpicc */
     const char *device;   /* --device */
+    unsigned memory;      /* --memory, as a set of kinds */
     double timeout;       /* --timeout: seconds with no step on any rank that count as a hang */
     json_t *settings;     /* --with: the variables that launchers and ranks get, by name */
 
@@ -41,6 +43,9 @@ struct mb_job_spec {
     bool unconnected;       /* its tasks make its connections, so they get as long as opening */
     const char *const *env; /* extra NAME=VALUE for the ranks, ending with NULL; may be NULL */
     const char *layer;      /* handed to the rank program's wrap function; may be NULL */
+    /* The kinds of the test buffers of even and of odd ranks. Unless both are the host's, each rank
+     * takes a GPU. A target that does not claim both kinds counts as having refused to open. */
+    enum mb_memory_kind memory[2];
 };
 
 enum mb_job_state {
@@ -101,6 +106,10 @@ json_t *mb_job_host_names(const struct mb_job *job);
 /* A new "target" record for this job. Beyond the record format's fields it has "notes",
  * "limits", "hosts" (a count) and "ranks": each rank's host, device and processor. */
 json_t *mb_target_record(const struct mb_job *job);
+
+/* For a job that has GPUs, a new object: the "driver", whether that is a "stand_in", the library's
+ * words on its "support", and each rank's "host", "name" and "bus" in "gpus". */
+json_t *mb_job_gpus(const struct mb_job *job);
 
 /* A file of the MPI cache as a new value, for mb_mpi_cache_unpack(). NULL if path is, or if every
  * rank is sure to see the file. */

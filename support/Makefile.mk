@@ -1,6 +1,7 @@
 libsuite_la_SOURCES += %D%/buffers.c %D%/buffers.h %D%/escape.c %D%/escape.h %D%/file.c %D%/file.h \
 	%D%/globs.c %D%/globs.h %D%/ini.c %D%/ini.h %D%/json.c %D%/json.h %D%/lines.c \
-	%D%/lines.h %D%/memory.c %D%/memory.h %D%/secret.c %D%/secret.h %D%/settings.c %D%/settings.h
+	%D%/lines.h %D%/memory.c %D%/memory.h %D%/pairing.c %D%/pairing.h \
+	%D%/secret.c %D%/secret.h %D%/settings.c %D%/settings.h
 
 # Only this file knows the configured folders.
 noinst_LTLIBRARIES += libpaths.la

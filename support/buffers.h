@@ -23,13 +23,25 @@ struct mb_payload {
     size_t len;
 };
 
+/* Another kind of memory than malloc()'s. */
+struct mb_buffer_memory {
+    void *(*allocate)(size_t len); /* aligned to 256 bytes at least; NULL with no memory */
+    void (*release)(void *start);
+    bool (*holds)(const void *buf); /* whether only copy may touch it */
+    void (*copy)(void *to, const void *from, size_t len);
+};
+
+/* Make every test buffer of that memory. Call this before the first is made. */
+void mb_buffer_use(const struct mb_buffer_memory *memory);
+
 /* len poisoned bytes between guard bytes, skew (0 to 63) bytes past an aligned address. NULL with
  * no memory, which may be freed too. */
 void *mb_buffer_alloc(size_t len, unsigned skew);
 bool mb_buffer_guards_intact(const void *buf, size_t len);
 void mb_buffer_free(void *buf);
 
-/* The same for whole pages that nothing has touched yet, with no guards. */
+/* The same for an allocation that nothing has touched yet, of whole pages on the host,
+ * with no guards. */
 void *mb_buffer_alloc_pages(size_t len);
 void mb_buffer_free_pages(void *buf);
 

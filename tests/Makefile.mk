@@ -17,6 +17,8 @@ EXTRA_DIST += $(shell_tests) %D%/bench-common.sh %D%/common.sh %D%/fuzz %D%/leak
 	%D%/ofi-refusals.sh %D%/ofi-strict.sh %D%/release-1.0 %D%/unit.h %D%/bench-faulty-mpi.c \
 	%D%/limited_mpi.c %D%/mpi_faults.c
 
+include %D%/stand-in-gpu/Makefile.mk
+
 check_PROGRAMS += %D%/all_to_all %D%/application
 %C%_all_to_all_LDADD = libmatchbench.la
 %C%_application_LDADD = libmatchbench.la

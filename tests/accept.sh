@@ -33,6 +33,18 @@ refused 'has none of the hosts' tcp --hosts a,b --topology /dev/null
 printf '[hosts]\nline rate = 90\n' >site.ini
 refused 'line 2.*such as 90%' tcp --hosts a,b --profile site.ini
 
+# On a host with no GPU, only the trials in device memory fail.
+cat >one-gpu-short <<'END'
+#!/bin/bash
+[ "$(hostname)" != host3 ] || export STAND_IN_GPUS=0
+exec "$@"
+END
+chmod +x one-gpu-short
+LD_LIBRARY_PATH=$top_builddir/tests/stand-in-gpu/.libs expect_exit 1 "${accept[@]}" --hosts 'host[1-4]' \
+    --launcher "ns-launch -w {hosts} {n} $PWD/one-gpu-short" --memory cuda --quick --tolerance 90 --out gpus
+holds gpus/drain.hostlist host3
+expect_output 'host3 .*on eth0 \(cuda\), .*cuda memory is absent'
+
 # There is no host7. host6 only differs, and the profile forbids that.
 for i in 1 2 3 4 5 6; do
     ns-slow host$i 100mbit

@@ -1,5 +1,6 @@
 /* The task that describes a host as facts that can be compared. A rank with no target runs it, and
  * so stays in the program of the supervisor, which has hwloc. */
+#include "harness/host/gpus.h"
 #include "harness/host/machine.h"
 #include "harness/host/ports.h"
 #include "harness/host/system.h"
@@ -32,6 +33,22 @@ static void add_ports(json_t *facts, const json_t *ports)
     }
 }
 
+static void add_gpus(json_t *facts)
+{
+    json_t *vendors = mb_gpus_describe(), *vendor;
+    size_t index;
+    json_object_set_new(facts, "gpu", json_string("none"));
+    json_array_foreach (vendors, index, vendor) {
+        const json_t *devices = json_object_get(vendor, "devices");
+        if (devices != NULL)
+            json_object_set_new(facts, "gpu",
+                                mb_json_textf("%zu x %s, %s", json_array_size(devices),
+                                              mb_field_text(json_array_get(devices, 0), "name"),
+                                              mb_field_text(vendor, "driver")));
+    }
+    json_decref(vendors);
+}
+
 static json_t *locked_memory(void)
 {
     struct rlimit limit;
@@ -42,7 +59,7 @@ static json_t *locked_memory(void)
 
 MB_TASK(accept_survey)
 {
-    (void)rank, (void)args;
+    (void)rank;
     json_t *host = mb_machine_describe(), *facts = json_object();
     add_fact(facts, "kernel", json_object_get(host, "kernel"));
     add_fact(facts, "system", json_object_get(host, "system"));
@@ -57,6 +74,8 @@ MB_TASK(accept_survey)
                         json_sprintf("%.0f GiB", ceil(mb_field_number(host, "memory") / GIB)));
     json_object_set_new(facts, "memlock", locked_memory());
     add_ports(facts, json_object_get(host, "devices"));
+    if (json_is_true(json_object_get(args, "gpus")))
+        add_gpus(facts);
     json_t *result =
         json_pack("{sO so s[o] so}", "name", json_object_get(host, "name"), "machine",
                   mb_json_text(mb_machine_id().text), "facts", facts, "errors", mb_ports_errors());

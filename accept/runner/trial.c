@@ -15,6 +15,7 @@ struct attempt {
     const struct mb_cluster *cluster;
     const struct mb_trial *trial;
     struct mb_site site;
+    enum mb_memory_kind memory;
     json_t *names;  /* that the hosts give themselves */
     json_t *result; /* of the latest event from a rank, or NULL */
 };
@@ -85,6 +86,7 @@ static json_t *run_job(struct attempt *a, struct mb_job_spec spec, const char *t
     struct mb_job *job = NULL;
     struct mb_job_outcome outcome = {.state = MB_JOB_DONE};
     spec.site = &a->site;
+    spec.memory[0] = spec.memory[1] = a->memory;
     mb_status status = mb_job_start(&spec, &job);
     const char *unused = status == MB_OK ? find_unused_host(a, job) : NULL;
     a->result = status != MB_OK ? failed_start(status) : unused != NULL ? misplaced(unused) : NULL;
@@ -115,7 +117,9 @@ static json_t *survey(struct attempt *a)
         return mb_trial_result(MB_TRIAL_VOID,
                                "it has no agent, but the launcher did not deal one to each host");
     json_t *results;
-    json_t *result = run_job(a, (struct mb_job_spec){.ranks = 1}, "accept_survey", NULL, &results);
+    json_t *result =
+        run_job(a, (struct mb_job_spec){.ranks = 1}, "accept_survey",
+                json_pack("{sb}", "gpus", (a->site.memory & MB_GPU_KINDS) != 0), &results);
     result = result ?: done(json_incref(json_array_get(results, 0)));
     json_decref(results);
     return result;
@@ -239,8 +243,8 @@ static json_t *run_pair(struct attempt *a)
 json_t *mb_accept_run_trial(const struct mb_accept_runner *runner, const struct mb_cluster *cluster,
                             const struct mb_trial *trial)
 {
-    struct attempt a = {runner, cluster, trial, runner->site, json_array()};
-    char *hosts = join_hosts(cluster, trial);
+    struct attempt a = {runner, cluster, trial, runner->site, .names = json_array()};
+    char *hosts = join_hosts(cluster, trial), device[256];
     a.site.hosts = hosts;
     a.site.host_count = trial->count;
     a.site.device = NULL;
@@ -249,7 +253,11 @@ json_t *mb_accept_run_trial(const struct mb_accept_runner *runner, const struct 
         result = survey(&a);
     } else {
         const char *adapter = mb_cluster_adapter(cluster, trial->adapter);
-        a.site.device = *adapter != '\0' ? adapter : NULL;
+        a.memory = mb_adapter_memory(adapter);
+        snprintf(device, sizeof device, "%.*s", (int)strcspn(adapter, a.memory ? " (" : ""),
+                 adapter);
+        a.site.device = *device != '\0' ? device : NULL;
+        a.site.memory = a.memory != MB_MEMORY_HOST ? a.site.memory : 0;
         for (int i = 0; i < trial->count; i++)
             json_array_append(a.names, cluster->hosts[trial->hosts[i]].own_name);
         result = trial->kind == MB_TRIAL_PAIR ? run_pair(&a) : run_load(&a, runner->soak);

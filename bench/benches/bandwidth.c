@@ -27,4 +27,4 @@ static void run(struct mb_block *block)
 }
 
 MB_BENCH(bandwidth, .summary = "bytes a second one way, in windows that are each acknowledged",
-         .order = 20, .plan = plan, .run = run, .site = "flow")
+         .order = 20, .plan = plan, .run = run, .on_device = true, .site = "flow")

@@ -25,4 +25,4 @@ static void run(struct mb_block *block)
 }
 
 MB_BENCH(bibandwidth, .summary = "bytes a second in both directions at once, added together",
-         .order = 30, .plan = plan, .run = run, .site = "flow")
+         .order = 30, .plan = plan, .run = run, .on_device = true, .site = "flow")

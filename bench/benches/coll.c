@@ -69,4 +69,4 @@ MB_BENCH(coll,
          .summary =
              "a blocking collective on its slowest rank, from a synchronised start, less one "
              "reading of the clock",
-         .order = 200, .plan = plan, .run = run)
+         .order = 200, .plan = plan, .run = run, .on_device = true)

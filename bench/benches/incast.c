@@ -244,4 +244,4 @@ static void run(struct mb_block *block)
 MB_BENCH(incast,
          .summary = "many senders to one: throughput and fairness, and 8 B latency on a quiet pair "
                     "beside them",
-         .order = 90, .plan = plan, .run = run)
+         .order = 90, .plan = plan, .run = run, .on_device = true)

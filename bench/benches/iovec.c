@@ -102,4 +102,4 @@ static void run(struct mb_block *block)
 }
 
 MB_BENCH(iovec, .summary = "half the round trip of a message that is gathered and scattered",
-         .order = 50, .plan = plan, .run = run)
+         .order = 50, .plan = plan, .run = run, .on_device = true)

@@ -38,4 +38,4 @@ static void run(struct mb_block *block)
 }
 
 MB_BENCH(latency, .summary = "half the round trip of blocking sends and receives", .order = 10,
-         .plan = plan, .run = run, .site = "flow")
+         .plan = plan, .run = run, .on_device = true, .site = "flow")

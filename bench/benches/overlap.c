@@ -168,4 +168,4 @@ MB_BENCH(overlap,
          .summary =
              "the share of a non-blocking collective that work between its post and its wait "
              "hides, and what it costs",
-         .order = 210, .plan = plan, .run = run, .conclude = conclude)
+         .order = 210, .plan = plan, .run = run, .on_device = true, .conclude = conclude)

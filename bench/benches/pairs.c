@@ -247,4 +247,5 @@ static void conclude(const struct mb_measured *point, json_t *findings)
 }
 
 MB_BENCH(pairs, .summary = "latency and bandwidth between every pair of hosts", .order = 100,
-         .plan = plan, .run = run, .conclude = conclude, .most_ranks = MOST_HOSTS)
+         .plan = plan, .run = run, .on_device = true, .conclude = conclude,
+         .most_ranks = MOST_HOSTS)

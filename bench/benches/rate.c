@@ -89,4 +89,4 @@ static void run(struct mb_block *block)
 }
 
 MB_BENCH(rate, .summary = "messages a second over all pairs and threads, in acknowledged windows",
-         .order = 40, .plan = plan, .run = run, .site = "flow")
+         .order = 40, .plan = plan, .run = run, .on_device = true, .site = "flow")

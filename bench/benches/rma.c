@@ -2,6 +2,7 @@
  * The MPI adapter has no windows, so there they are points of mpi_rma. */
 #include "bench/mpi/run.h"
 #include "bench/rank/flow.h"
+#include "harness/rank/gpu.h"
 #include <matchbench/rma.h>
 
 struct access {
@@ -96,6 +97,10 @@ static void run(struct mb_block *block, bool puts)
     size_t bytes = mb_block_number(block, "bytes");
     if (!mb_messages_fits(block, bytes))
         return;
+    if (block->site != NULL && mb_rank_gpu() != NULL) {
+        mb_block_skip(block, "MPI's windows are measured in host memory only");
+        return;
+    }
     if (block->site != NULL) {
         mb_bench_run_on_mpi(block, puts ? "put" : "get");
         return;
@@ -145,6 +150,6 @@ static void run_get(struct mb_block *block)
 }
 
 MB_BENCH(put, .summary = "time until one put is known to have landed, or bytes a second",
-         .order = 54, .plan = plan, .run = run_put, .site = "rma")
+         .order = 54, .plan = plan, .run = run_put, .site = "rma", .on_device = true)
 MB_BENCH(get, .summary = "time until one get has returned, or bytes a second", .order = 56,
-         .plan = plan, .run = run_get, .site = "rma")
+         .plan = plan, .run = run_get, .site = "rma", .on_device = true)

@@ -178,13 +178,15 @@ static void plan_halo(struct mb_plan *plan)
     }                                                                                              \
     MB_BENCH(id, .run = run_##id, .only_mpi = true, __VA_ARGS__)
 
-MPI_BENCH(mpi_coll, .site = "coll", .order = 300, .plan = plan_coll,
+MPI_BENCH(mpi_coll, .site = "coll", .on_device = true, .order = 300, .plan = plan_coll,
           .summary = "an MPI collective after a barrier, on the rank whose mean time is longest")
 MPI_BENCH(mpi_rma, .site = "rma", .order = 310, .plan = plan_rma,
           .summary = "one access to an MPI window with its synchronisation, or bytes a second")
-MPI_BENCH(mpi_persistent, .site = "requests", .order = 320, .plan = plan_persistent,
+MPI_BENCH(mpi_persistent, .site = "requests", .on_device = true, .order = 320,
+          .plan = plan_persistent,
           .summary = "half the round trip, or bytes a second, with persistent or new requests")
-MPI_BENCH(mpi_partitioned, .site = "requests", .order = 330, .plan = plan_partitioned,
+MPI_BENCH(mpi_partitioned, .site = "requests", .on_device = true, .order = 330,
+          .plan = plan_partitioned,
           .summary = "half the round trip of a message whose partitions are marked ready in turn")
 MPI_BENCH(mpi_datatype, .site = "datatype", .order = 340, .plan = plan_datatype,
           .summary = "half the round trip of scattered data, with its packing and unpacking")

@@ -1,7 +1,7 @@
 /* One block, on a rank: the floor, the benchmark, the floor again, and rank 0's reply.
  *
- * The task's arguments are "bench", "params", "aim_ns", "limit_ns", "count_calls" and perhaps
- * "site". The reply has:
+ * The task's arguments are "bench", "params", "unit", "aim_ns", "limit_ns", "count_calls" and
+ * perhaps "site". The reply has:
  *   "figures"    each with "params", "unit" and "value", and perhaps "p99", "better", "detail"
  *   "floors"     before and after the block, in ns
  *   "paces"      of ranks 0 and 1, in ns
@@ -13,6 +13,7 @@
  * A rank that fails gives no reply. It emits an mb_block_failure as "failure", and its "cause". */
 #include "bench/rank/block.h"
 #include "bench/rank/conditions.h"
+#include "bench/rank/copy_floor.h"
 #include "bench/rank/floor.h"
 #include "impl/util/clock.h"
 #include "results/stats/stats.h"
@@ -177,6 +178,7 @@ MB_TASK(bench)
     if (json_is_true(json_object_get(args, "count_calls")))
         mb_kernel_count_calls();
     measure(&block, bench);
+    mb_copy_floor_measure(&block, mb_field_text(args, "unit"));
     mb_block_free_memory(&block);
     if (block.rank == 0)
         return reply;

@@ -99,6 +99,9 @@ static mb_status add_entry(struct mb_plan *plan, const json_t *entry,
     const char *engine[] = {json_string_value(json_object_get(filter, "engine")), NULL};
     const char *op[] = {json_string_value(json_object_get(filter, "op")), NULL};
     plan->choices = *choices;
+    if (choices->memory != 0 && (choices->memory & MB_KIND(MB_MEMORY_HOST)) == 0 &&
+        (!plan->bench->on_device || mb_field_integer(filter, "bytes") == 0))
+        return MB_OK;
     choose_number(filter, "bytes", &plan->choices.bytes);
     choose_number(filter, "depth", &plan->choices.depths);
     if (engine[0] != NULL)

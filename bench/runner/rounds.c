@@ -67,8 +67,10 @@ bool mb_rounds_same_job(const struct mb_rounds *runner, size_t a, size_t b)
 {
     const struct mb_point *first = &runner->plan.items[a].point;
     const struct mb_point *second = &runner->plan.items[b].point;
-    return a == b || (!first->fresh && !second->fresh && first->ranks == second->ranks &&
-                      first->threads == second->threads);
+    return a == b ||
+           (!first->fresh && !second->fresh && first->ranks == second->ranks &&
+            first->threads == second->threads && first->memory.sender == second->memory.sender &&
+            first->memory.receiver == second->memory.receiver);
 }
 
 static bool opens_a_job(const struct mb_rounds *runner, size_t index)

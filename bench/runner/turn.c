@@ -106,6 +106,7 @@ static void run_block(struct mb_turn *turn, size_t index)
     json_t *args = json_pack("{s:s, s:O, s:I, s:I}", "bench", item->bench->name, "params",
                              item->point.params, "aim_ns", (json_int_t)runner->aim_ns, "limit_ns",
                              (json_int_t)(limit + 100.0 * (double)runner->aim_ns));
+    json_object_set_new(args, "unit", json_string(item->point.unit));
     json_object_set_new(args, "count_calls", json_boolean(runner->round == COUNTING_ROUND));
     mb_bench_site_attach(args, item->bench, runner->request, turn->tested->target, turn->job);
     struct mb_job_outcome outcome = {0};

@@ -34,14 +34,18 @@ static void drop_job(struct mb_turn *turn, size_t first, const char *why)
 static void note_failed_start(struct mb_turn *turn, size_t index, mb_status status)
 {
     struct mb_target_state *tested = turn->tested;
-    bool threads = turn->runner->plan.items[index].point.threads;
+    const struct mb_point *point = &turn->runner->plan.items[index].point;
+    bool threads = point->threads, has_gpu = mb_pairing_kinds(point->memory) != 0;
     struct mb_rounds_reason why = mb_rounds_reason("could not start: %s", mb_last_error());
-    /* A target may refuse threads, or refuse to open here at all, but not change its answer. */
-    bool lawful =
-        mb_job_was_refused(status) && !(threads ? tested->has_threads : tested->has_started);
+    /* A target may refuse threads or device memory, or to open at all, but not change its answer.
+     */
+    bool has_opened = has_gpu   ? tested->points[index].blocks > 0
+                      : threads ? tested->has_threads
+                                : tested->has_started;
+    bool lawful = mb_job_was_refused(status) && !has_opened;
     if (!lawful)
         mb_rounds_doubt(turn->runner, tested, why.text);
-    if (!tested->has_started && !threads)
+    if (!tested->has_started && !threads && !has_gpu)
         mb_rounds_rule_out(tested, why.text);
     drop_job(turn, index, why.text);
 }
@@ -124,6 +128,7 @@ bool mb_turn_start(struct mb_turn *turn, size_t index)
         .threads = point->threads,
         .env = turn->tested->target->env,
         .layer = request->layer,
+        .memory = {point->memory.sender, point->memory.receiver},
     };
     mb_status status = mb_job_start(&spec, &turn->job);
     if (status != MB_OK) {

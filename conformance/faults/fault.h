@@ -14,6 +14,7 @@ struct mb_fault {
     const char *target;   /* where selftest plants it, if not on shm */
     const char *variants; /* with target: the only ones that selftest runs, as for --variant */
     bool blunt;           /* it fails most cases, so selftest tries it early on any */
+    bool on_device;       /* it shows only with device memory */
     const char *site;     /* for PMPI wrappers: the folder in conformance/cases/mpi/site */
     struct mb_fault_when when;
     struct mb_fault_hooks hooks;

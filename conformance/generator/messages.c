@@ -53,6 +53,7 @@ static void attach(struct mb_script_writer *w)
     w->attacher = w->step;
     w->attached = mb_write_var(w, MB_VAR_MEMORY);
     w->script->vars[w->attached.var].len = ATTACHED;
+    w->script->vars[w->attached.var].on_host = true;
     CALL(w->everyone, MPI_Buffer_attach, w->attached, NUMBER(ATTACHED));
 }
 

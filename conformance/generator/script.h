@@ -26,7 +26,8 @@ enum mb_var_kind {
 
 struct mb_script_var {
     enum mb_var_kind kind;
-    int64_t len; /* of memory */
+    int64_t len;  /* of memory */
+    bool on_host; /* it is lent to the library, and so is no test buffer */
 };
 
 enum mb_arg_kind {
@@ -112,6 +113,8 @@ struct mb_script_host {
     int rank;
     const char *planted; /* the name of the planted fault, or "" */
     void *(*allocate)(struct mb_script_host *host, size_t len); /* aligned to 16 bytes */
+    void *(*allocate_buffer)(struct mb_script_host *host,
+                             size_t len); /* the same, of test memory */
     void (*(*find)(struct mb_script_host *host, const char *function))(void);
     void (*enter)(struct mb_script_host *host, const struct mb_script_line *line);
     void (*relax)(struct mb_script_host *host);

@@ -3,12 +3,13 @@
 #define MB_CONFORMANCE_PROFILE_FIELDS_H
 
 #include "conformance/profile/profile.h"
+#include "support/pairing.h"
 
 struct mb_profile {
     uint64_t capabilities;
     int hosts;
-    json_t
-        *about; /* "name", "origin", and if given "description", "device", "areas" and "settings" */
+    /* "name", "origin", and if given "description", "device", "memory", "areas" and "settings" */
+    json_t *about;
     json_t *of_hosts; /* the keys of [hosts] */
     json_t *rules;    /* names */
     /* Each "bench", "params", "unit", "at_most" or "at_least", and "line". Perhaps "target", and

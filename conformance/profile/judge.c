@@ -93,6 +93,21 @@ static void judge_device(struct judge *judge)
                          "it ran on the device %s, and the profile requires %s", used, wanted);
 }
 
+static void judge_memory(struct judge *judge)
+{
+    const json_t *memory = judge->judgement->coverage.memory;
+    unsigned untested = mb_profile_memory(judge->profile) & MB_GPU_KINDS &
+                        ~mb_memory_kinds_named(json_object_get(memory, "tested"));
+    for (unsigned kind = 0; untested >> kind != 0; kind++) {
+        const char *name = mb_memory_kind_words[kind];
+        bool unclaimed = json_object_get(json_object_get(memory, "unclaimed"), name) != NULL;
+        if ((untested & MB_KIND(kind)) != 0)
+            mb_judgement_add(judge->judgement, unclaimed ? MB_GROUND_FAULT : MB_GROUND_DOUBT,
+                             "the profile requires %s memory, which %s", name,
+                             unclaimed ? "it does not claim to take" : "was not tested");
+    }
+}
+
 static void judge_hosts(struct judge *judge)
 {
     struct mb_judgement *judgement = judge->judgement;
@@ -337,6 +352,7 @@ static void judge_all(struct judge *judge)
     judge_settings(judge);
     judge_capabilities(judge);
     judge_device(judge);
+    judge_memory(judge);
     judge_hosts(judge);
     json_array_foreach (judge->profile->rules, index, item)
         judge_rule(judge, json_string_value(item));

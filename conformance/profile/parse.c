@@ -65,6 +65,13 @@ static mb_status read_areas(struct mb_parser *parser, const char *key, const cha
     return mb_parser_choose("area", value, mb_area_words, mb_json_group(parser->item, "areas"));
 }
 
+static mb_status read_memory(struct mb_parser *parser, const char *key, const char *value)
+{
+    json_t *kinds = mb_json_group(parser->item, key);
+    mb_status status = mb_parser_choose("kind of memory", value, mb_memory_kind_words, kinds);
+    return status == MB_OK ? mb_memory_kinds_check(mb_memory_kinds_named(kinds)) : status;
+}
+
 static mb_status read_device(struct mb_parser *parser, const char *key, const char *value)
 {
     mb_status status = mb_device_name_check(key, value);
@@ -93,6 +100,7 @@ static const struct mb_profile_key require_keys[] = {
     {"rules", read_rules, "rule"},
     {"areas", read_areas, "area"},
     {"device", read_device},
+    {"memory", read_memory},
     {"hosts", read_hosts},
     {NULL},
 };
@@ -102,7 +110,7 @@ static mb_status read_alike(struct mb_parser *parser, const char *key, const cha
     return mb_parser_choose("property", value,
                             MB_WORDS("kernel", "system", "bios", "cpu", "memory", "memlock",
                                      "library", "settings", "state", "rate", "mtu", "driver",
-                                     "firmware"),
+                                     "firmware", "gpu"),
                             mb_json_group(parser->item, key));
 }
 

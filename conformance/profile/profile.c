@@ -95,6 +95,11 @@ json_t *mb_profile_settings(const struct mb_profile *profile)
     return json_object_get(profile->about, "settings");
 }
 
+unsigned mb_profile_memory(const struct mb_profile *profile)
+{
+    return mb_memory_kinds_named(json_object_get(profile->about, "memory"));
+}
+
 const char *mb_profile_device(const struct mb_profile *profile)
 {
     return json_string_value(json_object_get(profile->about, "device"));

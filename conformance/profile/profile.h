@@ -53,6 +53,9 @@ json_t *mb_profile_settings(const struct mb_profile *profile);
 /* The device that it requires, or NULL. */
 const char *mb_profile_device(const struct mb_profile *profile);
 
+/* The set of kinds of memory that it requires. */
+unsigned mb_profile_memory(const struct mb_profile *profile);
+
 /* The fewest hosts that it accepts: 1 or more. */
 int mb_profile_hosts(const struct mb_profile *profile);
 

@@ -1,6 +1,7 @@
 /* Stored records, as a run under another profile would have written them. */
 #include "conformance/profile/fields.h"
 #include "conformance/rule.h"
+#include "conformance/variant.h"
 #include "support/globs.h"
 #include "support/json.h"
 
@@ -13,7 +14,8 @@ static bool requires(const struct mb_profile *profile, const struct mb_case_reco
         return false;
     return mb_profile_requires_rule(profile, rule) ||
            (family != MB_FAMILY_OTHER && mb_rule_find(rule) != NULL
-                ? mb_rule_promised(rule, 1U << family)
+                ? mb_rule_promised(rule, 1U << family,
+                                   mb_variant_object_is_on_device(record->variant))
                 : stored);
 }
 

@@ -47,7 +47,9 @@ bool mb_case_has(const struct mb_case *c, uint64_t capabilities)
 
 bool mb_case_owes(const struct mb_case *c, const char *rule)
 {
-    return mb_rule_promised(rule, 1U << c->view.attr->family) || mb_json_lists(c->args.asked, rule);
+    return mb_rule_promised(rule, 1U << c->view.attr->family,
+                            mb_variant_is_on_device(c->args.keys)) ||
+           mb_json_lists(c->args.asked, rule);
 }
 
 uint64_t mb_case_random(struct mb_case *c)

@@ -49,10 +49,11 @@ struct mb_case_def {
     size_t min_size;  /* smaller sizes are left out */
     bool unexpected;  /* the arrival and the mode of every variant, where they are not varied */
     bool synchronous;
-    bool threads;  /* needs MB_CAP_THREADS, and gets an endpoint with MB_OPEN_THREADS */
-    bool thorough; /* listed only with --thorough */
-    bool soak;     /* listed only with --thorough or --soak */
-    bool slow;     /* left out by --quick */
+    bool threads;   /* needs MB_CAP_THREADS, and gets an endpoint with MB_OPEN_THREADS */
+    bool thorough;  /* listed only with --thorough */
+    bool soak;      /* listed only with --thorough or --soak */
+    bool slow;      /* left out by --quick */
+    bool on_device; /* listed only where a rank has device memory */
 
     bool fresh_ranks;       /* every variant gets ranks that have sent nothing yet, and ends them */
     bool takes_all_ranks;   /* of -n, if that is more */

@@ -1,5 +1,6 @@
 /* The task that runs a case on a rank: beginning and finishing its variants. */
 #include "conformance/rank/task.h"
+#include "harness/rank/gpu.h"
 #include "impl/util/random.h"
 #include <stdarg.h>
 #include <string.h>
@@ -86,7 +87,9 @@ static void finish(struct mb_case *c)
     c->worst = mb_case_greatest(c, c->worst);
     c->stopped = c->args.stop_at_failure && c->worst == MB_WORST_REQUIRED;
     if (!c->def->no_exchange_after && !c->skipped) {
+        uint64_t before = mb_rank_gpu_buffers();
         exchange(c);
+        c->other_gpu_buffers += mb_rank_gpu_buffers() - before;
         mb_case_barrier(c);
     }
     mb_case_free_buffers(c, &c->buffers);
@@ -167,6 +170,7 @@ MB_TASK(run_case)
     mb_list_init(&c.buffers);
     mb_list_init(&c.lasting);
     snprintf(c.variant, sizeof c.variant, "%s", c.args.keys);
+    c.other_gpu_buffers = mb_rank_gpu_buffers();
     begin(&c);
     if (c.def->vary != 0)
         mb_case_run_axes(&c);
@@ -176,5 +180,6 @@ MB_TASK(run_case)
     mb_case_free_buffers(&c, &c.lasting);
     mb_case_args_free(&c.args);
     c.counts.fates[MB_FATE_REACHED] += c.number == 0; /* a case with no variants is one */
+    c.counts.gpu_buffers = mb_rank_gpu_buffers() - c.other_gpu_buffers;
     return mb_case_counts_pack(&c.counts);
 }

@@ -17,6 +17,7 @@ struct mb_case {
     uint64_t seed;
     bool stopped; /* by args.stop_at_failure */
     unsigned vain_awaits;
+    uint64_t other_gpu_buffers; /* of mb_rank_gpu_buffers(), those that the body did not make */
 
     size_t number;
     char variant[MB_VARIANT_MAX];

@@ -11,7 +11,8 @@
 
 bool mb_budget_requires(const struct mb_certify_state *run, const char *rule)
 {
-    return mb_rule_promised(rule, 1U << run->attr.family) || mb_json_lists(run->asked, rule);
+    return mb_rule_promised(rule, 1U << run->attr.family, mb_variant_is_on_device(run->keys)) ||
+           mb_json_lists(run->asked, rule);
 }
 
 bool mb_budget_must_finish(const struct mb_certify_state *run, const struct mb_case_def *def)

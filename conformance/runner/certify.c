@@ -22,6 +22,7 @@ struct plan {
     const struct mb_case_def **cases;
     size_t count;
     size_t passes_run;
+    const struct source_mode *source_mode; /* the first that opened, or NULL */
     size_t done;
     size_t total;
     json_t *planned;    /* the names of the cases that are due */
@@ -69,8 +70,8 @@ static bool is_due(const struct mb_certify *options, const struct mb_case_def *d
 
 static bool listed(const struct plan *plan, const struct mb_case_def *def)
 {
-    return is_due(plan->run.options, def, &plan->run.attr) &&
-           (!def->one_source_mode || plan->passes_run == 0);
+    return is_due(plan->run.options, def, &plan->run.attr) && mb_memory_suits(&plan->run, def) &&
+           (!def->one_source_mode || plan->passes_run == 0 || mb_pairing_kinds(plan->run.pairing));
 }
 
 /* The cases that try a capability come first. Then cases that can share ranks run together, the
@@ -323,6 +324,7 @@ static mb_status run_pass(struct plan *plan, size_t passes_left)
         run->target = mb_target_record(run->job);
         mb_records_add(run->records, &(struct mb_record){MB_RECORD_TARGET, run->target});
     }
+    mb_memory_note_job(run);
     qsort_r(plan->cases, plan->count, sizeof *plan->cases, compare_cases, run);
     count_cases(plan, passes_left);
     struct mb_case_result closing;
@@ -342,16 +344,16 @@ static mb_status run_pass(struct plan *plan, size_t passes_left)
     return MB_OK;
 }
 
-static void skip_pass(struct plan *plan, const struct source_mode *source_mode, const char *cause)
+static void skip_pass(struct plan *plan, const char *keys, const char *cause)
 {
-    plan->run.keys = source_mode->keys;
+    plan->run.keys = keys;
     for (size_t i = 0; i < plan->count; i++) {
         if (!listed(plan, plan->cases[i]))
             continue;
         struct mb_case_result r;
         mb_case_result_begin(&r, &plan->run, plan->cases[i]);
         mb_case_result_progress(&r, 0, 0);
-        mb_case_result_skip(&r, "with %s: %s", source_mode->keys, cause);
+        mb_case_result_skip(&r, "with %s: %s", keys, cause);
         mb_case_result_end(&r);
     }
     announce(&plan->run);
@@ -385,11 +387,41 @@ static mb_status run_source_modes(struct plan *plan)
             snprintf(cause, sizeof cause, "%s", mb_last_error());
         } else if (status != MB_OK) {
             mb_certify_spoil(run, status);
+        } else if (plan->source_mode == NULL) {
+            plan->source_mode = &source_modes[i];
         }
     }
     if (lacking != NULL && plan->passes_run > 0)
-        skip_pass(plan, lacking, cause);
+        skip_pass(plan, lacking->keys, cause);
     return MB_OK;
+}
+
+/* After the host's memory, every pairing of the kinds that were asked for. */
+static void run_pairings(struct plan *plan)
+{
+    struct mb_certify_state *run = &plan->run;
+    const struct source_mode *mode = plan->source_mode;
+    char keys[MB_VARIANT_MAX], cause[sizeof run->cause];
+    mb_status status = MB_OK;
+    run->setting = mode != NULL ? mode->setting : NULL;
+    while (status == MB_OK && !mb_budget_over(run) && mb_budget_why_abandoned(run) == NULL &&
+           mb_pairing_next(run->options->site->memory, &run->pairing)) {
+        snprintf(keys, sizeof keys, "%s%ssend_memory=%s recv_memory=%s", mode ? mode->keys : "",
+                 mode ? " " : "", mb_memory_kind_words[run->pairing.sender],
+                 mb_memory_kind_words[run->pairing.receiver]);
+        run->keys = keys;
+        run->passing_tried = false;
+        status = run_pass(plan, 1);
+        if (!mb_job_was_refused(status))
+            continue;
+        snprintf(cause, sizeof cause, "%s", mb_last_error());
+        mb_memory_note_refusal(run, cause);
+        skip_pass(plan, keys, cause);
+        status = MB_OK;
+    }
+    if (status != MB_OK)
+        mb_certify_spoil(run, status);
+    run->keys = "";
 }
 
 /* The option by which the user left checks out or changed the target, or NULL. */
@@ -418,6 +450,7 @@ static void record_coverage(struct plan *plan)
         .unfinished = run->status != MB_OK ? run->cause : NULL,
         .cases = plan->planned,
         .hosts = hosts,
+        .memory = run->memory,
         .thorough = run->options->thorough,
         .absent = plan->absent,
         .cut_short = run->rejected,
@@ -443,6 +476,11 @@ mb_status mb_certify_run(const struct mb_certify *options, struct mb_records *re
     if (status == MB_OK)
         status = mb_globs_fit(SOURCE_MODE_TARGETS, options->target) ? run_source_modes(&plan)
                                                                     : run_pass(&plan, 1);
+    if ((options->site->memory & MB_GPU_KINDS) != 0)
+        run->memory =
+            json_pack("{so s[]}", "asked", mb_memory_kind_names(options->site->memory), "tested");
+    if (status == MB_OK && plan.passes_run > 0)
+        run_pairings(&plan);
     plan.absent = mb_job_was_refused(status);
     if (status != MB_OK)
         mb_certify_spoil(run, status);
@@ -457,6 +495,7 @@ mb_status mb_certify_run(const struct mb_certify *options, struct mb_records *re
     json_decref(run->hosts);
     json_decref(run->known_hangs);
     json_decref(run->variables);
+    json_decref(run->memory);
     json_decref(run->target);
     return run->status == MB_OK ? MB_OK : mb_fail(run->status, "%s", run->cause);
 }

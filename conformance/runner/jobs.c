@@ -26,6 +26,7 @@ static struct mb_job_spec spec_for(const struct mb_case_result *r, int ranks)
                        r->run->options->layer == NULL,
         .env = r->env,
         .layer = r->run->options->layer,
+        .memory = {r->run->pairing.receiver, r->run->pairing.sender},
     };
 }
 

@@ -62,6 +62,12 @@ static int tries_for(const struct mb_case_record *failure)
     return failure->intermittent == MB_ANSWER_NO ? 1 : TRIES;
 }
 
+/* A program in C would have its buffers in the host's memory. */
+static bool needs_gpu(const struct mb_case_record *failure)
+{
+    return json_object_get(failure->variant, "send_memory") != NULL;
+}
+
 /* A known defect's file, or what the explorer or the generator wrote. */
 static void offer_given(struct mb_reproduction r, const struct mb_defect *defect,
                         struct candidate *best)
@@ -70,8 +76,8 @@ static void offer_given(struct mb_reproduction r, const struct mb_defect *defect
     for (size_t i = 0; i < defect->count && json_array_size(tried) < MOST_GIVEN; i++) {
         r.failure = defect->failures[i];
         const char *name = r.failure->reproducer;
-        if (is_settled(r.options, best) || *name == '\0' || strchr(name, '/') != NULL ||
-            mb_json_lists(tried, name))
+        if (is_settled(r.options, best) || needs_gpu(r.failure) || *name == '\0' ||
+            strchr(name, '/') != NULL || mb_json_lists(tried, name))
             continue;
         json_array_append_new(tried, mb_json_text(name));
         struct candidate given = {.name = mb_memory_or_exit(strdup(name))};
@@ -98,7 +104,7 @@ static bool offer_written(const struct mb_reproduction *r, const struct kind *ki
 {
     /* That one message is only a guess at what the case does, until it is seen to fail. */
     bool is_guess = kind->write == mb_reproduce_write_message;
-    if (is_guess && !may_run(r->options))
+    if ((is_guess && !may_run(r->options)) || (!kind->is_script && needs_gpu(r->failure)))
         return false;
     char *text;
     size_t len;

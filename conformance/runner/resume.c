@@ -27,6 +27,7 @@ struct attempts {
     unsigned stops;
     unsigned pauses;
     bool has_variants;
+    bool made_gpu_buffer;
     char last_stop[MB_VARIANT_MAX]; /* the variant that stopped the ranks last */
 
     long failed;               /* the variant of this attempt's latest failure, or -1 */
@@ -277,6 +278,7 @@ static bool take_results(struct attempts *a, json_t *results)
     json_array_foreach (results, i, result) {
         struct mb_case_counts counts = mb_case_counts_unpack(result);
         mb_case_result_count(r, counts.checks);
+        a->made_gpu_buffer |= counts.gpu_buffers > 0;
         left_at = mb_max(left_at, counts.left_at);
         for (size_t fate = 0; fate < MB_FATE_COUNT; fate++)
             fates[fate] = mb_max(fates[fate], counts.fates[fate]);
@@ -377,6 +379,11 @@ void mb_resume_case(struct mb_case_result *r, int ranks)
     while (!r->unfinished && !mb_budget_over(run) && attempt(&a, ranks))
         continue;
     r->unfinished |= mb_interrupted();
+    if (mb_pairing_kinds(run->pairing) != 0 && !a.made_gpu_buffer && r->failures.count == 0 &&
+        r->ran > 0 && r->ran == r->planned && r->def->proves == 0) {
+        mb_case_result_progress(r, 0, 0);
+        mb_case_result_skip(r, "it has no buffer in that memory");
+    }
     if (r->failures.count > 0)
         note_thresholds(r, a.args.thresholds);
     mb_case_args_free(&a.args);

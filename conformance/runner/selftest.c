@@ -14,6 +14,8 @@ static bool chooses(const char *only, const struct mb_case_def *def)
 /* A fault in MPI calls shows only in the cases of its own folder, and no other fault does there. */
 static bool can_show(const struct mb_fault *fault, const struct mb_case_def *def)
 {
+    if (fault->on_device != def->on_device)
+        return false;
     return fault->site == NULL || def->site == NULL ? fault->site == def->site
                                                     : strcmp(fault->site, def->site) == 0;
 }
@@ -24,6 +26,17 @@ static const char *target_of(const struct mb_selftest *selftest, const char *onl
         if (def->site != NULL && chooses(only, def))
             return selftest->mpi_target;
     return selftest->target;
+}
+
+/* The other faults touch buffers as host memory. */
+static struct mb_site site_of(const struct mb_selftest *selftest, const char *only)
+{
+    struct mb_site site = *selftest->site;
+    for (const struct mb_case_def *def = mb_cases(); def != NULL; def = def->next)
+        if (def->on_device && chooses(only, def))
+            return site;
+    site.memory = 0;
+    return site;
 }
 
 mb_status mb_selftest_prepare(const struct mb_selftest *selftest, const struct mb_fault *fault)
@@ -47,7 +60,8 @@ mb_status mb_selftest_prepare(const struct mb_selftest *selftest, const struct m
 static mb_status certify(const struct mb_selftest *selftest, const struct mb_fault *fault,
                          const char *only, struct mb_records *records)
 {
-    struct mb_certify options = {.site = selftest->site,
+    struct mb_site site = site_of(selftest, only);
+    struct mb_certify options = {.site = &site,
                                  .target = target_of(selftest, only),
                                  .layer = fault != NULL ? fault->name : NULL,
                                  .only = only,
@@ -173,6 +187,10 @@ static mb_status skip_if_it_cannot_show(const struct mb_selftest *selftest,
 mb_status mb_selftest_fault(const struct mb_selftest *selftest, const struct mb_fault *fault,
                             struct mb_catch *result)
 {
+    if (fault->on_device && (selftest->site->memory & MB_GPU_KINDS) == 0) {
+        skip(result, "it needs --memory with a kind of device memory", "", "");
+        return MB_OK;
+    }
     struct mb_selftest own = *selftest;
     bool elsewhere = fault->target != NULL &&
                      (strcmp(fault->target, selftest->target) != 0 || fault->variants != NULL);

@@ -11,13 +11,15 @@
 
 struct mb_certify_state {
     const struct mb_certify *options;
-    const json_t *asked;  /* the rules that the profile requires, or NULL */
-    struct mb_attr attr;  /* with the capabilities that have passed their trial */
-    const char *keys;     /* "source=tag", or "" */
-    const char *setting;  /* the variable that goes with keys, or NULL */
-    bool passing_tried;   /* progress.passes has been tried with these keys */
-    bool holds_up;        /* and it was broken */
-    char no_threads[512]; /* the target's words, if it has refused threads */
+    const json_t *asked;       /* the rules that the profile requires, or NULL */
+    struct mb_attr attr;       /* with the capabilities that have passed their trial */
+    const char *keys;          /* of the pass, such as "source=tag"; or "" */
+    const char *setting;       /* the variable that goes with keys, or NULL */
+    struct mb_pairing pairing; /* the memory that goes with them */
+    json_t *memory;            /* for the "coverage" record; NULL if only the host's is asked for */
+    bool passing_tried;        /* progress.passes has been tried with these keys */
+    bool holds_up;             /* and it was broken */
+    char no_threads[512];      /* the target's words, if it has refused threads */
 
     json_t *variables; /* the notes of MB_CASE_READS_VARIABLES, once it has run */
 
@@ -114,6 +116,15 @@ void mb_site_cases_thresholds(struct mb_certify_state *run, size_t *thresholds, 
 /* Run a case in ranks of its own, with no effect on the verdict. The caller drops the result. */
 void mb_site_cases_try(struct mb_case_result *trial, struct mb_certify_state *run,
                        const struct mb_case_def *def);
+
+/* ---- memory.c ---- */
+
+/* Whether a case runs with the memory of this pass. */
+bool mb_memory_suits(const struct mb_certify_state *run, const struct mb_case_def *def);
+
+/* Note that run->job has opened with that memory, or why the target would not. */
+void mb_memory_note_job(struct mb_certify_state *run);
+void mb_memory_note_refusal(struct mb_certify_state *run, const char *cause);
 
 /* ---- evidence.c ---- */
 

@@ -12,6 +12,7 @@
 
 #include "harness/place.h"
 #include "harness/rank/crash.h"
+#include "harness/rank/gpu.h"
 #include <matchbench.h>
 #include <stdbool.h>
 
@@ -74,6 +75,7 @@ struct mb_rank_opened {
     char error[1024];
     char processors[128]; /* where it is bound, as in "0,4-5" */
     struct mb_attr attr;
+    struct mb_rank_gpu gpu;
 };
 
 #endif

@@ -1,6 +1,7 @@
 /* The questions that only loading the transports' libraries can answer. */
 #include "harness/rank/inquiry.h"
 #include "harness/control/channel.h"
+#include "harness/host/gpus.h"
 #include "support/json.h"
 #include <fcntl.h>
 #include <string.h>
@@ -28,6 +29,8 @@ void mb_inquiry_answer(const char *question, const char *argument, int fd)
         mb_targets_list(mb_inquiry_add_target, answer = json_array());
     else if (strcmp(question, MB_INQUIRY_SETTINGS) == 0)
         mb_settings_list(mb_inquiry_add_setting, answer = json_object());
+    else if (strcmp(question, MB_INQUIRY_GPUS) == 0)
+        answer = mb_gpus_describe();
     else if (mb_target_check(argument) == MB_ERR_ARG)
         answer = mb_json_text_or_null(mb_last_error());
     struct mb_channel parent = mb_channel_of(fd);

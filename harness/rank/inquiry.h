@@ -8,6 +8,7 @@
 
 #define MB_INQUIRY_TARGETS "targets"   /* an array of {"target", "why_not"} */
 #define MB_INQUIRY_SETTINGS "settings" /* {"name", "default", "help"} under each name */
+#define MB_INQUIRY_GPUS "gpus"         /* as from mb_gpus_describe() */
 #define MB_INQUIRY_CHECK "check"       /* what is wrong with the target in argument, or null */
 
 /* Send the answer as one frame on the socket fd, and exit. */

@@ -85,6 +85,9 @@ static struct mb_rank_setup make_setup(const struct monitor *monitor)
         .ranks = ranks,
         .hosts = (int)mb_field_integer(monitor->welcome, "hosts"),
         .channel = monitor->rank_channel.fd,
+        .place = (unsigned)mb_field_integer(monitor->welcome, "place"),
+        .memory = {mb_field_integer(monitor->welcome, "even_memory"),
+                   mb_field_integer(monitor->welcome, "odd_memory")},
         .threads = json_is_true(json_object_get(monitor->welcome, "threads")),
         .is_crowded =
             sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) < ranks,

@@ -12,7 +12,9 @@ struct mb_rank_setup {
     int rank;
     int ranks;
     int hosts;
-    int channel; /* the descriptor of its connection to the supervisor */
+    int channel;                   /* the descriptor of its connection to the supervisor */
+    unsigned place;                /* among the ranks of its machine */
+    enum mb_memory_kind memory[2]; /* as in mb_job_spec */
     bool threads;
     bool is_crowded; /* the job has more ranks than this process had processors */
 };

@@ -259,6 +259,26 @@ static mb_status open_keeping_signals(const struct mb_config *config, mb_ep **ep
     return status;
 }
 
+/* A missing GPU is the site's lack, so its status is not that of a target which refuses. */
+static mb_status take_gpu(const struct mb_rank_setup *setup, unsigned kinds)
+{
+    if (kinds == 0 ||
+        mb_rank_gpu_take(kinds, setup->memory[setup->rank % 2], setup->place) == MB_OK)
+        return MB_OK;
+    return mb_fail(MB_ERR_SYSTEM, "%s memory is absent: %s",
+                   mb_memory_kind_words[ffs((int)kinds) - 1], mb_last_error());
+}
+
+static mb_status check_claim(const struct mb_attr *attr, unsigned kinds)
+{
+    unsigned unclaimed = kinds & ~attr->memory_kinds;
+    if (unclaimed == 0)
+        return MB_OK;
+    return mb_fail(MB_ERR_UNSUPPORTED, "the target does not claim to take %s memory%s%s",
+                   mb_memory_kind_words[ffs((int)unclaimed) - 1], *attr->gpu_support ? ": " : "",
+                   attr->gpu_support);
+}
+
 static mb_status open_target(struct mb_rank *rank, const char *const *argv, mb_rank_wrap_fn *wrap)
 {
     const char *layer = argv[MB_RANK_LAYER];
@@ -269,9 +289,16 @@ static mb_status open_target(struct mb_rank *rank, const char *const *argv, mb_r
     config.flags = rank->heartbeat->setup.threads ? MB_OPEN_THREADS : 0;
     if (config.target[0] == '\0')
         return MB_OK;
+    const struct mb_rank_setup *setup = &rank->heartbeat->setup;
+    unsigned kinds = (MB_KIND(setup->memory[0]) | MB_KIND(setup->memory[1])) & MB_GPU_KINDS;
+    mb_status status = take_gpu(setup, kinds);
+    if (status != MB_OK)
+        return status;
     json_t *variables = mb_tuning_variables(true);
-    mb_status status = open_keeping_signals(&config, &rank->ep);
+    status = open_keeping_signals(&config, &rank->ep);
     rank->open_ns = mb_clock_ns() - rank->met_at;
+    if (status == MB_OK)
+        status = check_claim(mb_ep_attr(rank->ep), kinds);
     if (status == MB_OK && rank->runtime.rank == 0)
         rank->tuning = mb_tuning_describe(rank->ep, json_incref(variables));
     json_decref(variables);
@@ -295,6 +322,7 @@ static void start(struct mb_rank *rank, const char *const *argv, mb_rank_wrap_fn
     /* A send that a library began while it opened may need this rank's progress to end. */
     if (opened.status == MB_OK && rank->ep != NULL)
         mb_rank_barrier(rank);
+    opened.gpu = *mb_rank_gpu_info();
     mb_processors_describe(opened.processors, sizeof opened.processors);
     mb_rank_step(rank);
     tell(rank, MB_MSG_OPENED, &opened, sizeof opened);

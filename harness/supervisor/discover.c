@@ -133,6 +133,36 @@ json_t *mb_discover_targets(const struct mb_site *site)
     return list;
 }
 
+/* Only an open target can tell. */
+static json_t *ask_for_support(const char *target, enum mb_memory_kind kind)
+{
+    struct mb_job_spec spec = {&(struct mb_site){0}, target, 2, .memory = {kind, kind}};
+    struct mb_job *job = NULL;
+    json_t *words = mb_job_start(&spec, &job) == MB_OK
+                        ? mb_json_textf("the target takes %s memory: %s",
+                                        mb_memory_kind_words[kind], mb_job_attr(job)->gpu_support)
+                        : mb_json_text(mb_last_error());
+    mb_job_stop(job);
+    return words;
+}
+
+json_t *mb_discover_gpus(json_t *targets)
+{
+    json_t *vendors = ask_in_child(MB_INQUIRY_GPUS, ""), *vendor, *target;
+    size_t i, k;
+    json_array_foreach (vendors, i, vendor) {
+        enum mb_memory_kind kind =
+            mb_field_is(vendor, "memory", "rocm") ? MB_MEMORY_ROCM : MB_MEMORY_CUDA;
+        json_array_foreach (json_object_get(vendor, "devices") != NULL ? targets : NULL, k, target)
+            if (json_is_null(json_object_get(target, "why_not")))
+                json_array_append_new(mb_json_group(target, "gpu_support"),
+                                      ask_for_support(mb_field_text(target, "target"), kind));
+    }
+    return vendors
+               ?: json_pack("[{ss so}]", "memory", "device", "why_not",
+                            mb_json_text(mb_last_error()));
+}
+
 /* The library, which suggests the nearest of its own targets, does not know the MPI ones. */
 static const char *mistyped_mpi(const char *target)
 {

@@ -19,4 +19,8 @@ mb_status mb_discover_check_target(const char *target);
  * with a NULL name. */
 json_t *mb_discover_settings(const struct mb_setting *more);
 
+/* This host's GPUs, as from mb_gpus_describe(). If it has any, each of the targets that is found
+ * gains the sentences "gpu_support". */
+json_t *mb_discover_gpus(json_t *targets);
+
 #endif

@@ -29,7 +29,13 @@ void mb_quote_site(FILE *to, const struct mb_site *site)
     mb_quote_option(to, "--launcher", site->launcher);
     mb_quote_option(to, "--mpicc", site->mpicc);
     mb_quote_option(to, "--device", site->device);
-    const char *name;
+    const char *name = " --memory ";
+    for (unsigned kind = 0; mb_memory_kind_words[kind] != NULL; kind++) {
+        if ((site->memory & MB_KIND(kind)) == 0)
+            continue;
+        fprintf(to, "%s%s", name, mb_memory_kind_words[kind]);
+        name = ",";
+    }
     json_t *value;
     json_object_foreach (site->settings, name, value) {
         json_t *setting = mb_json_textf("%s=%s", name, json_string_value(value));

@@ -213,12 +213,12 @@ static mb_status welcome(struct mb_job *job, const struct mb_job_spec *spec)
     for (int i = 0; i < job->ranks; i++) {
         struct mb_job_rank *member = &job->members[i];
         json_t *message = json_pack(
-            "{si si si si si sb sb ss? ss? ss? sO sO? sb}", "rank", i, "ranks", job->ranks, "hosts",
-            job->hosts, "place", count_sharing(job, member, i, MACHINE), "places",
+            "{si si si si si sb sb ss? ss? ss? sO sO? sb si si}", "rank", i, "ranks", job->ranks,
+            "hosts", job->hosts, "place", count_sharing(job, member, i, MACHINE), "places",
             count_sharing(job, member, job->ranks, MACHINE), "bind", job->settings.bind, "threads",
             spec->threads, "target", job->launch.target, "device", spec->site->device, "layer",
             spec->layer, "environment", job->environment, "mpi", job->launch.parameters, "shortcut",
-            shortcut);
+            shortcut, "even_memory", spec->memory[0], "odd_memory", spec->memory[1]);
         if (message == NULL)
             return mb_fail(MB_ERR_ARG, "the target's or the device's name is not UTF-8");
         if (job->launch.is_mpi && job->launch.may_leave_host)

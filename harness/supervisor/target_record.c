@@ -94,6 +94,23 @@ static json_t *describe_ranks(const struct mb_job *job)
     return ranks;
 }
 
+json_t *mb_job_gpus(const struct mb_job *job)
+{
+    json_t *gpus = json_array();
+    bool is_stand_in = false;
+    for (int i = 0; i < job->ranks; i++) {
+        const struct mb_job_rank *member = &job->members[i];
+        const struct mb_rank_gpu *gpu = &member->opened.gpu;
+        is_stand_in |= gpu->driver.is_stand_in;
+        json_array_append_new(gpus, json_pack("{ss so so}", "host", member->who.name.text, "name",
+                                              mb_json_text(gpu->device.name), "bus",
+                                              mb_json_text(gpu->device.bus)));
+    }
+    return json_pack("{so sb so so}", "driver",
+                     mb_json_text(job->members[0].opened.gpu.driver.name), "stand_in", is_stand_in,
+                     "support", mb_json_text(mb_job_attr(job)->gpu_support), "gpus", gpus);
+}
+
 json_t *mb_target_record(const struct mb_job *job)
 {
     const struct mb_attr *attr = mb_job_attr(job);

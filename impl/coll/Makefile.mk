@@ -1,7 +1,7 @@
 pkginclude_HEADERS += impl/include/matchbench/coll.h impl/include/matchbench/coll_offload.h
 libstack_la_SOURCES += %D%/algorithms/algorithm.h %D%/algorithms/allgather.c \
 	%D%/algorithms/allreduce.c %D%/algorithms/alltoall.c %D%/algorithms/gather.c \
-	%D%/algorithms/tree.c %D%/builder.c %D%/builder.h %D%/coll.c %D%/group.c %D%/group.h \
+	%D%/algorithms/tree.c %D%/builder.c %D%/builder.h %D%/coll.c %D%/device.c %D%/group.c %D%/group.h \
 	%D%/helper.c %D%/helper.h %D%/host.c %D%/kernel.c %D%/kernel.h %D%/names.c %D%/native.c \
 	%D%/pool.c %D%/progress.c %D%/progress.h %D%/reduction.c %D%/schedule.c %D%/schedule.h \
 	%D%/settings.c %D%/settings.h %D%/shape.c %D%/shape.h %D%/spare.c %D%/spare.h \

@@ -119,6 +119,21 @@ static inline char *mb_coll_at(const mb_coll *coll, struct mb_place place)
     return coll->areas[place.area] + place.offset;
 }
 
+/* The work of MB_STEP_CALC, in host memory. */
+static inline void mb_coll_calc(const mb_coll *coll, char *out, const char *in, const char *right,
+                                size_t len)
+{
+    const struct mb_reduction *reduction = &coll->desc.reduction;
+    if (coll->kernel != NULL)
+        coll->kernel(out, in, right, len);
+    else
+        reduction->function(reduction->context, in, out, len / reduction->element_size);
+}
+
+/* For a copy or a calculation. A failure becomes the collective's result. */
+bool mb_coll_touches_device(const mb_coll *coll, const struct mb_schedule_step *step);
+void mb_coll_perform_with_gpu(mb_coll *coll, const struct mb_schedule_step *step);
+
 /* Give a collective the next place in its group's order. */
 static inline void mb_coll_take_turn(mb_coll *coll)
 {

@@ -125,17 +125,6 @@ static MB_INLINE void receive_now(mb_coll *coll, const struct mb_schedule_step *
     coll->recvs.finished = ++coll->recvs.started;
 }
 
-static MB_INLINE void calc(const mb_coll *coll, const struct mb_schedule_step *step)
-{
-    const struct mb_reduction *reduction = &coll->desc.reduction;
-    char *out = mb_coll_at(coll, step->out);
-    const char *in = mb_coll_at(coll, step->in);
-    if (coll->kernel != NULL)
-        coll->kernel(out, in, mb_coll_at(coll, step->right), step->len);
-    else
-        reduction->function(reduction->context, in, out, step->len / reduction->element_size);
-}
-
 static void copy(const mb_coll *coll, const struct mb_schedule_step *step)
 {
     char *out = mb_coll_at(coll, step->out);
@@ -159,8 +148,11 @@ static MB_INLINE bool perform(mb_coll *coll, const struct mb_schedule_step *step
                count_up(coll, &coll->sends, step->sends, manner);
     if (MB_UNLIKELY(coll->result != MB_OK))
         return true;
-    if (step->kind == MB_STEP_CALC)
-        calc(coll, step);
+    if (MB_UNLIKELY(coll->group->ep->gpu != NULL) && mb_coll_touches_device(coll, step))
+        mb_coll_perform_with_gpu(coll, step);
+    else if (step->kind == MB_STEP_CALC)
+        mb_coll_calc(coll, mb_coll_at(coll, step->out), mb_coll_at(coll, step->in),
+                     mb_coll_at(coll, step->right), step->len);
     else
         copy(coll, step);
     return true;

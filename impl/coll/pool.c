@@ -133,6 +133,17 @@ static MB_NOINLINE mb_status build(mb_coll *coll, const struct mb_coll_desc *des
     return MB_OK;
 }
 
+/* Of the targets that carry collectives out themselves, only MPI says that it takes device memory.
+ */
+static mb_status prepare(mb_coll *coll)
+{
+    mb_ep *ep = coll->group->ep;
+    if (ep->attr.family != MB_FAMILY_MPI &&
+        (mb_gpu_holds(ep->gpu, coll->desc.send) || mb_gpu_holds(ep->gpu, coll->desc.recv)))
+        return mb_fail(MB_ERR_UNSUPPORTED, "this engine takes no device memory");
+    return coll->group->engine->prepare(coll);
+}
+
 static MB_INLINE mb_status bind(mb_coll *coll, const struct mb_coll_desc *desc)
 {
     const bool *uses = coll->schedule.uses;
@@ -150,8 +161,7 @@ static MB_INLINE mb_status bind(mb_coll *coll, const struct mb_coll_desc *desc)
     coll->desc.recv = desc->recv;
     coll->areas[MB_AREA_SEND] = (char *)desc->send;
     coll->areas[MB_AREA_RECV] = desc->recv;
-    const struct mb_engine_ops *engine = coll->group->engine;
-    return engine->prepare != NULL ? engine->prepare(coll) : MB_OK;
+    return coll->group->engine->prepare != NULL ? prepare(coll) : MB_OK;
 }
 
 static MB_NOINLINE mb_status take_shorter(mb_group *group, const struct mb_coll_desc *desc,

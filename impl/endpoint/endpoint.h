@@ -3,6 +3,7 @@
 #define MB_ENDPOINT_ENDPOINT_H
 
 #include "impl/base/sized.h"
+#include "impl/util/gpu/gpu.h"
 #include <matchbench/transport.h>
 #include <stdatomic.h>
 
@@ -20,6 +21,7 @@ struct mb_wrapped;
 struct mb_ep {
     void *self;
     atomic_uint hook_users; /* while above 0, progress and every wait also run the progress hook */
+    struct mb_gpu *gpu;     /* for collectives; NULL unless the program may pass device memory */
     struct mb_setup setup;
     struct mb_matcher_ops ops;
     struct mb_progress_hook progress_hook;

@@ -11,11 +11,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SETTING_TARGET, SETTING_DEVICE };
+enum { SETTING_TARGET, SETTING_DEVICE, SETTING_GPU };
 
 const struct mb_setting mb_ep_settings[] = {
     [SETTING_TARGET] = {"MB_TARGET", "auto", "the target that an application opens"},
     [SETTING_DEVICE] = {"MB_DEVICE", "", "the interface or RDMA device that an application uses"},
+    [SETTING_GPU] = {"MB_GPU", "auto",
+                     "whose device memory an application passes: cuda, rocm, none, or auto for "
+                     "the driver that it has loaded by then"},
     {NULL, NULL, NULL},
 };
 
@@ -58,9 +61,8 @@ static mb_status open_stack(mb_ep *ep, const struct mb_transport *link)
     }
     mb_proto_describe(stack, &ep->attr);
     ep->self = stack;
-    return mb_matcher_ops_adopt(
-        ep->target, ep->setup.flags & MB_OPEN_THREADS ? &mb_proto_locked_ops : &mb_proto_ops,
-        &ep->ops);
+    struct mb_matcher_ops ops = mb_proto_ops_for(&ep->setup);
+    return mb_matcher_ops_adopt(ep->target, &ops, &ep->ops);
 }
 
 static mb_status open_matcher(mb_ep *ep, const struct mb_transport *transport)
@@ -117,8 +119,19 @@ static mb_status join_job(mb_ep *ep, const struct mb_runtime *runtime)
     return mb_setup_meet(&ep->setup, &ep->host);
 }
 
+static mb_status find_gpu(mb_ep *ep, unsigned in_use)
+{
+    static const char *const words[] = {"auto", "none", "cuda", "rocm", NULL};
+    const unsigned kinds[] = {in_use, 0, MB_CUDA_KINDS, MB_ROCM_KINDS};
+    unsigned chosen = 0;
+    mb_status status = mb_setting_choice(&mb_ep_settings[SETTING_GPU], words, &chosen);
+    ep->setup.memory_kinds = kinds[chosen];
+    return status == MB_OK && kinds[chosen] != 0 ? mb_gpu_open(kinds[chosen], &ep->gpu) : status;
+}
+
 static void free_endpoint(mb_ep *ep)
 {
+    mb_gpu_close(ep->gpu);
     while (ep->wrapped != NULL) {
         struct mb_wrapped *layer = ep->wrapped;
         ep->wrapped = layer->next;
@@ -145,7 +158,10 @@ static mb_status start(mb_ep *ep, const struct mb_config *config)
                                   .device = ep->device,
                                   .flags = config->flags,
                                   .attr_room = MB_ATTR_ROOM};
+    unsigned in_use = mb_gpu_kinds_in_use(); /* before PMIx or a target can load a driver */
     mb_status status = join_job(ep, config->runtime);
+    if (status == MB_OK)
+        status = mb_setup_agree(&ep->setup, find_gpu(ep, in_use));
     return status == MB_OK ? open_target(ep) : status;
 }
 
@@ -167,6 +183,7 @@ mb_status mb_open(const struct mb_config *config, mb_ep **out)
     }
     ep->attr.max_context = (ep->attr.max_context - 1) / 2;
     ep->attr.max_tag = mb_min(ep->attr.max_tag, MB_ANY_TAG - 1);
+    ep->attr.memory_kinds |= MB_KIND(MB_MEMORY_HOST) | MB_KIND(MB_MEMORY_CUDA_PINNED);
     *out = ep;
     return MB_OK;
 }

@@ -90,6 +90,15 @@ enum mb_family {
     MB_FAMILY_OTHER,
 };
 
+/* Where a buffer lies. To hand over device memory, take a GPU before mb_open(), or set MB_GPU. */
+enum mb_memory_kind {
+    MB_MEMORY_HOST,
+    MB_MEMORY_CUDA,
+    MB_MEMORY_CUDA_MANAGED,
+    MB_MEMORY_CUDA_PINNED, /* host memory, which every target takes */
+    MB_MEMORY_ROCM,
+};
+
 #define MB_MAX_EDGES 8
 
 /* What an open endpoint is and can do. Later releases add fields at the end only, and one that
@@ -107,6 +116,8 @@ struct mb_attr {
     char file[512];             /* the library file as loaded */
     char device[128];           /* the interface or "DEVICE:PORT" that is used; "" if none */
     char notes[512];            /* choices made at start-up, as "name=value name=value" */
+    uint64_t memory_kinds;      /* that it takes for data: 1 << each mb_memory_kind */
+    char gpu_support[256];      /* what the library says of device memory */
 };
 
 /* Who the ranks are, for a caller that starts them itself. */

@@ -13,7 +13,8 @@ libmpi_abi_la_SOURCES = %D%/absent.c %D%/collectives/across.c %D%/collectives/co
 	%D%/collectives/op.c %D%/collectives/op.h %D%/communicators/attribute.c \
 	%D%/communicators/comm.c %D%/communicators/comm.h %D%/communicators/comm_create.c \
 	%D%/communicators/comm_dup.c %D%/communicators/context.c %D%/communicators/group.c \
-	%D%/communicators/intercomm.c %D%/counted.h %D%/datatypes/external.c %D%/datatypes/fortran.c \
+	%D%/communicators/intercomm.c %D%/counted.h %D%/datatypes/device.c %D%/datatypes/device.h \
+	%D%/datatypes/external.c %D%/datatypes/fortran.c \
 	%D%/datatypes/payload.c %D%/datatypes/predefined.c %D%/datatypes/type.c %D%/datatypes/type.h \
 	%D%/datatypes/type_build.c %D%/environment/error.c %D%/environment/handler.c \
 	%D%/environment/info.c %D%/environment/session.c %D%/environment/session.h \
@@ -23,7 +24,7 @@ libmpi_abi_la_SOURCES = %D%/absent.c %D%/collectives/across.c %D%/collectives/co
 	%D%/p2p/transfer.c %D%/topologies/cart.c %D%/topologies/graph.c %D%/topologies/topology.c \
 	%D%/topologies/topology.h $(mpi_counted_sources)
 include %D%/windows/Makefile.mk
-libmpi_abi_la_LIBADD = libmpilarge.la libmatchbench.la
+libmpi_abi_la_LIBADD = libmpilarge.la libutil.la libmatchbench.la
 libmpi_abi_la_LDFLAGS = -version-info 1:0:0 -Wl,--version-script=$(srcdir)/%D%/libmpi_abi.map
 noinst_LTLIBRARIES += libmpilarge.la
 libmpilarge_la_SOURCES = $(mpi_counted_sources)

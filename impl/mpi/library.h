@@ -16,6 +16,7 @@ struct mb_mpi_state {
     bool plain;
     bool threaded;
     bool framed; /* the target has no synchronous send, so each message starts with a frame */
+    struct mb_gpu *gpu; /* NULL unless the program may pass device memory */
     int tag_ub;
     int last_error_code;
     pthread_mutex_t lock; /* recursive */

@@ -1,5 +1,5 @@
 /* What the stack does with each packet that arrives. Nothing in a packet is trusted. */
-#include "impl/proto/stack.h"
+#include "impl/proto/staging.h"
 #include "impl/util/copy.h"
 
 static MB_INLINE mb_request *take_posted(struct mb_stack *stack, struct mb_key key)
@@ -17,7 +17,7 @@ static MB_NOINLINE mb_status begin_eager(struct mb_stack *stack, mb_request *req
 {
     if (req != NULL) {
         mb_assemble_begin(stack, req, key, start);
-        mb_assemble_add(req, data, len);
+        mb_assemble_add(stack, req, data, len);
         mb_assemble_continue(stack, req, start.length - len);
         return MB_OK;
     }
@@ -62,7 +62,7 @@ static mb_status on_more(struct mb_stack *stack, struct mb_peer *peer, const voi
     peer->incoming_left -= len;
     if (req != NULL) {
         peer->incoming_request = NULL;
-        mb_assemble_add(req, data, len);
+        mb_assemble_add(stack, req, data, len);
         mb_assemble_continue(stack, req, peer->incoming_left);
         return MB_OK;
     }
@@ -148,6 +148,7 @@ static MB_NOINLINE mb_status deliver_other(struct mb_stack *stack, int rank,
     case MB_PACKET_ASK: return mb_rendezvous_on_ask(stack, peer, header, data, len);
     case MB_PACKET_OFFER: return mb_rendezvous_on_offer(stack, peer, header, data, len);
     case MB_PACKET_DATA: return mb_rendezvous_on_data(stack, peer, header, data, len);
+    case MB_PACKET_SLOT: return mb_ipc_on_slot(stack, peer, header, data, len);
     case MB_PACKET_DONE: return on_done(stack, peer, header);
     case MB_PACKET_RECALL: return on_recall(stack, peer, header.word);
     case MB_PACKET_PUT:

@@ -1,5 +1,6 @@
 /* The stack's two tables: plain, and with a lock round each call. The second has no blocking
- * operation, so a thread that waits holds the lock for one poll at a time. */
+ * operation, so a thread that waits holds the lock for one poll at a time. With a GPU, receives
+ * have entries of their own, so that a program without one never asks where a buffer lies. */
 #include "impl/proto/stack.h"
 
 static void close_stack(void *self)
@@ -123,26 +124,68 @@ static void locked_batch(void *self, bool begin)
 #define PLAIN_ENTRY(op, parameters, arguments) .op = mb_stack_##op,
 #define LOCKED_ENTRY(op, parameters, arguments) .op = locked_##op,
 
-const struct mb_matcher_ops mb_proto_ops = {.size = sizeof mb_proto_ops,
-                                            .close = close_stack,
-                                            .progress = progress,
-                                            .wait = mb_stack_wait,
-                                            .wait_all = mb_stack_wait_all,
-                                            .send_wait = mb_stack_send_wait,
-                                            .recv_wait = mb_stack_recv_wait,
-                                            .window_close = mb_stack_window_close,
-                                            .remote_close = mb_stack_remote_close,
-                                            .remote_is_direct = mb_stack_remote_is_direct,
-                                            .remote_address = mb_stack_remote_address,
-                                            .batch = mb_stack_batch,
-                                            EACH_LOCKABLE(PLAIN_ENTRY)};
+static const struct mb_matcher_ops plain_ops = {.size = sizeof plain_ops,
+                                                .close = close_stack,
+                                                .progress = progress,
+                                                .wait = mb_stack_wait,
+                                                .wait_all = mb_stack_wait_all,
+                                                .send_wait = mb_stack_send_wait,
+                                                .recv_wait = mb_stack_recv_wait,
+                                                .window_close = mb_stack_window_close,
+                                                .remote_close = mb_stack_remote_close,
+                                                .remote_is_direct = mb_stack_remote_is_direct,
+                                                .remote_address = mb_stack_remote_address,
+                                                .batch = mb_stack_batch,
+                                                EACH_LOCKABLE(PLAIN_ENTRY)};
 
-const struct mb_matcher_ops mb_proto_locked_ops = {.size = sizeof mb_proto_locked_ops,
-                                                   .close = close_stack,
-                                                   .progress = locked_progress,
-                                                   .window_close = locked_window_close,
-                                                   .remote_close = locked_remote_close,
-                                                   .remote_is_direct = mb_stack_remote_is_direct,
-                                                   .remote_address = locked_remote_address,
-                                                   .batch = locked_batch,
-                                                   EACH_LOCKABLE(LOCKED_ENTRY)};
+static const struct mb_matcher_ops locked_ops = {.size = sizeof locked_ops,
+                                                 .close = close_stack,
+                                                 .progress = locked_progress,
+                                                 .window_close = locked_window_close,
+                                                 .remote_close = locked_remote_close,
+                                                 .remote_is_direct = mb_stack_remote_is_direct,
+                                                 .remote_address = locked_remote_address,
+                                                 .batch = locked_batch,
+                                                 EACH_LOCKABLE(LOCKED_ENTRY)};
+
+static mb_status recv_anywhere(struct mb_stack *stack, struct mb_key from, struct mb_cursor cursor,
+                               size_t len, mb_request **req)
+{
+    bool threads = stack->setup->flags & MB_OPEN_THREADS;
+    if (threads)
+        pthread_mutex_lock(&stack->lock);
+    mb_status status = mb_stack_recv_anywhere(stack, from, cursor, len, req);
+    if (threads)
+        pthread_mutex_unlock(&stack->lock);
+    return status;
+}
+
+static mb_status gpu_recv(void *self, struct mb_key from, void *buf, size_t len, mb_request **req)
+{
+    return recv_anywhere(self, from, mb_cursor_of_buffer(buf, len), len, req);
+}
+
+static mb_status gpu_recvv(void *self, struct mb_key from, const struct iovec *iov, size_t count,
+                           mb_request **req)
+{
+    return recv_anywhere(self, from, mb_cursor_of_list(iov, count), mb_iov_length(iov, count), req);
+}
+
+static mb_status gpu_recv_vector(void *self, struct mb_key from, const struct mb_vector *vector,
+                                 mb_request **req)
+{
+    return recv_anywhere(self, from, mb_cursor_of_vector(vector), vector->block * vector->count,
+                         req);
+}
+
+struct mb_matcher_ops mb_proto_ops_for(const struct mb_setup *setup)
+{
+    struct mb_matcher_ops ops = setup->flags & MB_OPEN_THREADS ? locked_ops : plain_ops;
+    if (setup->memory_kinds != 0) {
+        ops.recv = gpu_recv;
+        ops.recvv = gpu_recvv;
+        ops.recv_vector = gpu_recv_vector;
+        ops.recv_wait = NULL;
+    }
+    return ops;
+}

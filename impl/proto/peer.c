@@ -1,5 +1,5 @@
 /* One peer: putting packets on its link, and what happens when it is lost. */
-#include "impl/proto/stack.h"
+#include "impl/proto/staging.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -12,7 +12,8 @@ mb_status mb_peer_explain(const struct mb_peer *peer)
 void mb_peer_review(struct mb_peer *peer)
 {
     const struct mb_link_attr *attr = &peer->link->attr;
-    bool open = peer->in_touch && !peer->paused && !mb_peer_has_queued(peer);
+    bool open =
+        peer->in_touch && !peer->paused && !mb_peer_has_queued(peer) && !peer->link->beside_gpu;
     peer->direct_below = open ? mb_min(attr->max_packet, attr->eager_limit) + 1 : 0;
 }
 
@@ -68,9 +69,24 @@ static MB_NOINLINE bool send_packed(struct mb_stack *stack, mb_request *req,
     return mb_peer_send(stack, req->slow.peer, header, packed, prefix.iov_len + *len);
 }
 
+static MB_NOINLINE bool send_staged(struct mb_stack *stack, mb_request *req,
+                                    struct mb_header header, struct iovec prefix)
+{
+    struct mb_peer *peer = req->slow.peer;
+    struct iovec iov[] = {prefix, mb_staging_next(stack, req)};
+    size_t first = prefix.iov_len == 0;
+    iov[1].iov_len = mb_min(iov[1].iov_len, peer->link->attr.max_packet - prefix.iov_len);
+    if (!send_list(stack, peer, header, iov + first, 2 - first, prefix.iov_len + iov[1].iov_len))
+        return false;
+    req->slow.offset += iov[1].iov_len;
+    return true;
+}
+
 bool mb_peer_send_next(struct mb_stack *stack, mb_request *req, struct mb_header header,
                        const void *prefix, size_t prefix_len)
 {
+    if (MB_UNLIKELY(req->slow.staging != NULL))
+        return send_staged(stack, req, header, (struct iovec){(void *)prefix, prefix_len});
     struct mb_peer *peer = req->slow.peer;
     struct iovec iov[MB_LINK_MAX_IOV];
     iov[0] = (struct iovec){(void *)prefix, prefix_len};

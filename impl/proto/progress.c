@@ -1,5 +1,5 @@
 /* The slow half of progress: the other links, and the work that has been queued. */
-#include "impl/proto/stack.h"
+#include "impl/proto/staging.h"
 
 static void batch_links(const struct mb_stack *stack, bool begin)
 {
@@ -48,6 +48,7 @@ static bool send_reply(struct mb_stack *stack, mb_request *req)
     case MB_STEP_ASKING: return mb_rendezvous_ask(stack, req);
     case MB_STEP_OFFERING: return mb_rendezvous_offer(stack, req);
     case MB_STEP_STREAMING: return mb_rendezvous_stream(stack, req);
+    case MB_STEP_FILLING_SLOT: return mb_ipc_fill_slot(stack, req);
     case MB_STEP_ACCESSING: return mb_rma_hand_to_link(stack, req);
     default: return send_note(stack, req);
     }

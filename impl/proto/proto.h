@@ -9,9 +9,8 @@ struct mb_stack;
 /* Which peers a link serves. A rank always reaches itself. */
 enum mb_reach { MB_REACH_ALL, MB_REACH_THIS_HOST, MB_REACH_OTHER_HOSTS };
 
-/* Their self is a struct mb_stack. The second takes a lock round each call. */
-extern const struct mb_matcher_ops mb_proto_ops;
-extern const struct mb_matcher_ops mb_proto_locked_ops;
+/* The table for a stack that was made with this setup, which is its self. */
+struct mb_matcher_ops mb_proto_ops_for(const struct mb_setup *setup);
 
 extern const struct mb_setting mb_proto_settings[];
 

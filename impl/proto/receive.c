@@ -27,7 +27,7 @@ static MB_NOINLINE void take_in_steps(struct mb_stack *stack, mb_request *req,
     } else if (storage == MB_STORED_AT_SENDER) {
         mb_rendezvous_fetch(stack, req, &body->region);
     } else {
-        mb_assemble_add(req, body != NULL ? body->bytes : message->bytes, arrived);
+        mb_assemble_add(stack, req, body != NULL ? body->bytes : message->bytes, arrived);
         mb_assemble_continue(stack, req, message->length - arrived);
     }
 }
@@ -98,6 +98,28 @@ static MB_INLINE mb_status post(struct mb_stack *stack, struct mb_key from, stru
         mb_posted_add(&stack->posted, &req->posted);
     else
         match_or_post(stack, req, from);
+    return MB_PENDING;
+}
+
+/* No path that copies with the processor takes a receive whose run is empty. */
+static void hide_if_on_device(const struct mb_stack *stack, mb_request *req)
+{
+    if (stack->gpu == NULL || !mb_gpu_holds_any(stack->gpu, &req->cursor))
+        return;
+    req->role = MB_ROLE_DEVICE_RECEIVE;
+    req->envelope.length = req->cursor.run;
+    req->cursor.run = 0;
+}
+
+mb_status mb_stack_recv_anywhere(struct mb_stack *stack, struct mb_key from,
+                                 struct mb_cursor cursor, size_t len, mb_request **out)
+{
+    mb_request *req = *out = new_receive(stack, cursor, len);
+    if (req == NULL)
+        return no_memory();
+    req->posted.key = from;
+    hide_if_on_device(stack, req);
+    match_or_post(stack, req, from);
     return MB_PENDING;
 }
 
@@ -217,6 +239,7 @@ static mb_status take_claimed(struct mb_stack *stack, mb_message *message, struc
     if (req == NULL)
         return no_memory();
     req->slow.internal = out == NULL;
+    hide_if_on_device(stack, req);
     if (out != NULL)
         *out = req;
     mb_list_remove(&message->item.order);

@@ -1,6 +1,6 @@
 /* Moving a long message once it is matched: by the receiver's reads where the link has them, and
  * in DATA packets from wherever those stop. */
-#include "impl/proto/stack.h"
+#include "impl/proto/staging.h"
 #include <string.h>
 
 enum {
@@ -16,7 +16,8 @@ static size_t left_of(const mb_request *req)
 static bool is_coarse(const mb_request *req)
 {
     return req->cursor.run >= left_of(req) ||
-           left_of(req) / (req->cursor.rest_count + 1) >= SHORTEST_READ;
+           (req->slow.staging == NULL &&
+            left_of(req) / (req->cursor.rest_count + 1) >= SHORTEST_READ);
 }
 
 static void advance(mb_request *req, size_t len)
@@ -70,13 +71,19 @@ mb_status mb_rendezvous_on_ask(struct mb_stack *stack, struct mb_peer *peer,
     if (req == NULL || len != sizeof ask)
         return mb_peer_corrupt(stack, peer, "ASK");
     memcpy(&ask, data, sizeof ask);
-    if (ask.offset < req->slow.offset || ask.offset >= ask.end || ask.end > req->length)
+    if (ask.offset < req->slow.offset || ask.offset >= ask.end || ask.end > req->length ||
+        header.context >= MB_IN_FIRST_SLOT + MB_IPC_SLOTS)
         return mb_peer_corrupt(stack, peer, "ASK");
     mb_request_drop_offer(stack, req);
     advance(req, ask.offset - req->slow.offset);
     req->slow.end = ask.end;
     req->slow.theirs = ask.receive;
-    bool offer = header.context != 0 && peer->link->ops.expose != NULL && is_coarse(req);
+    if (header.context >= MB_IN_FIRST_SLOT && mb_ipc_can_send(stack, req)) {
+        req->slow.staging->slot = header.context - MB_IN_FIRST_SLOT + 1;
+        mb_request_move(stack, req, MB_STEP_FILLING_SLOT);
+        return MB_OK;
+    }
+    bool offer = header.context == MB_BY_READS && peer->link->ops.expose != NULL && is_coarse(req);
     mb_request_move(stack, req, offer ? MB_STEP_OFFERING : MB_STEP_STREAMING);
     return MB_OK;
 }
@@ -178,6 +185,9 @@ void mb_rendezvous_fetch(struct mb_stack *stack, mb_request *req, const struct m
         mb_request_finish(stack, req, MB_ERR_NOMEM);
         return;
     }
+    /* A sender that has exposed its buffer has it in host memory. */
+    if (MB_UNLIKELY(req->slow.staging != NULL) && region->length == 0 && mb_ipc_fetch(stack, req))
+        return;
     req->slow.by_read =
         link->ops.read != NULL && left_of(req) >= link->attr.read_from && is_coarse(req);
     if (!req->slow.by_read || region->length == 0 || !accept_regions(stack, req, region, 1))
@@ -187,7 +197,11 @@ void mb_rendezvous_fetch(struct mb_stack *stack, mb_request *req, const struct m
 bool mb_rendezvous_ask(struct mb_stack *stack, mb_request *req)
 {
     struct mb_wire_ask ask = {req->slow.handle, req->slow.offset, req->slow.end};
-    struct mb_header header = {req->slow.theirs, req->slow.by_read, MB_PACKET_ASK};
+    unsigned slot = req->slow.staging != NULL ? req->slow.staging->slot : 0;
+    unsigned way = slot != 0           ? MB_IN_FIRST_SLOT + slot - 1
+                   : req->slow.by_read ? MB_BY_READS
+                                       : MB_IN_PACKETS;
+    struct mb_header header = {req->slow.theirs, way, MB_PACKET_ASK};
     if (!mb_peer_send(stack, req->slow.peer, header, &ask, sizeof ask))
         return false;
     mb_request_move(stack, req, MB_STEP_AWAIT_SENDER);
@@ -290,7 +304,7 @@ mb_status mb_rendezvous_on_data(struct mb_stack *stack, struct mb_peer *peer,
     if (data == req->cursor.at)
         advance(req, len);
     else
-        mb_assemble_add(req, data, len);
+        mb_assemble_add(stack, req, data, len);
     if (left_of(req) == 0)
         mb_request_finish(stack, req, MB_OK);
     return MB_OK;

@@ -1,6 +1,6 @@
 /* The life of a request: its queues, its end, and handing it back to the caller. */
 #include "impl/base/backoff.h"
-#include "impl/proto/stack.h"
+#include "impl/proto/staging.h"
 #include "impl/util/clock.h"
 #include <string.h>
 
@@ -49,6 +49,7 @@ void mb_request_move(struct mb_stack *stack, mb_request *req, enum mb_step step)
         break;
     case MB_STEP_OFFERING:
     case MB_STEP_STREAMING:
+    case MB_STEP_FILLING_SLOT:
     case MB_STEP_ASKING:
     case MB_STEP_ANSWERING:
     case MB_STEP_RECALLING:
@@ -123,6 +124,8 @@ void mb_request_finish(struct mb_stack *stack, mb_request *req, mb_status result
     if (req->slow.pending > 0)
         return;
     mb_request_drop_offer(stack, req);
+    if (MB_UNLIKELY(req->slow.staging != NULL))
+        mb_staging_end(stack, req);
     if (req->slow.announced)
         req->slow.peer->announced--;
     if (req->slow.race != NULL)

@@ -1,7 +1,7 @@
 /* Put, get and atomics. An access to a direct window is a load or store where the window is mapped,
  * and else the link's own operation where it has one. The rest travel as packets, and the window's
  * owner checks each. */
-#include "impl/proto/stack.h"
+#include "impl/proto/staging.h"
 #include <string.h>
 
 static bool is_atomic(enum mb_access_kind kind)
@@ -27,6 +27,24 @@ static void carry_out(const struct mb_access *access, uintptr_t address)
     case MB_ACCESS_COMPARE_SWAP: atomic_compare_exchange_strong(word, &before, access->operand);
     }
     memcpy(access->local, &before, sizeof before);
+}
+
+static mb_status copy_with_gpu(struct mb_gpu *gpu, const struct mb_access *access, void *address)
+{
+    return access->kind == MB_ACCESS_PUT ? mb_gpu_copy(gpu, address, access->local, access->length)
+                                         : mb_gpu_copy(gpu, access->local, address, access->length);
+}
+
+/* No peer reaches a window in device memory but through its owner, so nothing comes between. */
+static mb_status carry_out_on_device(struct mb_gpu *gpu, const struct mb_access *access,
+                                     void *address)
+{
+    _Atomic uint64_t word = 0;
+    mb_status status = mb_gpu_copy(gpu, (void *)&word, address, sizeof word);
+    if (status != MB_OK)
+        return status;
+    carry_out(access, (uintptr_t)&word);
+    return mb_gpu_copy(gpu, address, (void *)&word, sizeof word);
 }
 
 /* ---- The origin ---- */
@@ -55,7 +73,10 @@ static mb_status queue(struct mb_stack *stack, const mb_remote *remote, size_t o
     req->slow.access = access->kind;
     req->slow.operand = access->operand;
     req->slow.expected = access->expected;
-    if (!(is_atomic(access->kind) ? remote->card.atomics_link != 0 : remote->by_link)) {
+    bool staged = access->length > 0 && mb_gpu_holds(stack->gpu, access->local);
+    if (staged)
+        mb_staging_begin(stack, req);
+    if (staged || !(is_atomic(access->kind) ? remote->card.atomics_link != 0 : remote->by_link)) {
         mb_send_submit(stack, req);
     } else if (!mb_list_empty(&peer->replies) || !mb_rma_hand_to_link(stack, req)) {
         mb_request_move(stack, req, MB_STEP_ACCESSING);
@@ -78,12 +99,16 @@ static mb_status start(struct mb_stack *stack, mb_remote *remote, size_t offset,
     /* A window that cannot be mapped is still reached in the other ways. */
     if (MB_UNLIKELY(remote->to_map))
         mb_stack_remote_map(stack, remote, &(void *){NULL});
+    mb_status result = MB_OK;
     if (access->length > 0) {
         if (!remote->at_hand || (card->atomics_link != 0 && is_atomic(access->kind)))
             return queue(stack, remote, offset, access, counter);
-        carry_out(access, remote->base + offset);
+        if (MB_UNLIKELY(mb_gpu_holds(stack->gpu, access->local)))
+            result = copy_with_gpu(stack->gpu, access, (void *)(remote->base + offset));
+        else
+            carry_out(access, remote->base + offset);
     }
-    mb_counter_add(counter, MB_OK);
+    mb_counter_add(counter, result);
     return MB_OK;
 }
 
@@ -109,7 +134,7 @@ static size_t offer_runs(const struct mb_stack *stack, const mb_remote *remote, 
     const struct mb_peer *peer = &stack->peers[card->owner];
     const struct mb_link *link = peer->link;
     if (!remote->by_link || remote->at_hand || remote->to_map || peer->lost ||
-        link->ops.access_runs == NULL)
+        link->ops.access_runs == NULL || stack->gpu != NULL)
         return 0;
     size_t inside = 0;
     while (inside < count &&
@@ -187,8 +212,10 @@ void mb_rma_done(struct mb_stack *stack, mb_request *req, mb_status result)
 
 /* ---- The owner ---- */
 
-static void refuse(mb_request *req)
+static void refuse(struct mb_stack *stack, mb_request *req)
 {
+    if (req->slow.staging != NULL)
+        mb_staging_end(stack, req);
     req->slow.window = NULL;
     req->slow.end = req->slow.offset;
     req->slow.failure = MB_ERR_RANGE;
@@ -201,11 +228,11 @@ void mb_rma_refuse_all(struct mb_stack *stack, const mb_window *window)
     for (int rank = 0; rank < stack->setup->ranks; rank++) {
         struct mb_peer *peer = &stack->peers[rank];
         if (peer->incoming_request != NULL && peer->incoming_request->slow.window == window)
-            refuse(peer->incoming_request);
+            refuse(stack, peer->incoming_request);
         MB_LIST_EACH (node, &peer->replies) {
             mb_request *req = MB_CONTAINER(node, mb_request, slow.queue);
             if (req->slow.window == window)
-                refuse(req);
+                refuse(stack, req);
         }
     }
 }
@@ -230,7 +257,9 @@ static mb_request *admit(struct mb_stack *stack, struct mb_peer *peer, uint64_t 
     req->slow.theirs = access.origin;
     req->slow.window = window;
     if (!inside)
-        refuse(req);
+        refuse(stack, req);
+    else if (!is_atomic(kind) && mb_gpu_holds(stack->gpu, cursor.at))
+        mb_staging_begin(stack, req);
     return req;
 }
 
@@ -249,7 +278,7 @@ mb_status mb_rma_on_access(struct mb_stack *stack, struct mb_peer *peer, struct 
     if (req == NULL)
         return mb_peer_starved(stack, peer);
     if (put) {
-        mb_assemble_add(req, (const char *)data + sizeof access, len);
+        mb_assemble_add(stack, req, (const char *)data + sizeof access, len);
         mb_assemble_continue(stack, req, access.length - len);
     } else {
         mb_request_move(stack, req, req->length > 0 ? MB_STEP_STREAMING : MB_STEP_ANSWERING);
@@ -272,7 +301,10 @@ mb_status mb_rma_on_atomic(struct mb_stack *stack, struct mb_peer *peer, struct 
     if (req->length > 0) {
         struct mb_access access = {header.context, &req->slow.operand, req->length, wire.operand,
                                    wire.expected};
-        carry_out(&access, (uintptr_t)req->cursor.at);
+        if (mb_gpu_holds(stack->gpu, req->cursor.at))
+            mb_staging_check(stack, req, carry_out_on_device(stack->gpu, &access, req->cursor.at));
+        else
+            carry_out(&access, (uintptr_t)req->cursor.at);
         /* It has taken effect, so closing the window no longer refuses it. */
         req->slow.window = NULL;
         req->cursor = mb_cursor_of_buffer(access.local, access.length);

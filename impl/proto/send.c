@@ -1,5 +1,5 @@
 /* Starting sends, and emptying a peer's ordered queue. */
-#include "impl/proto/stack.h"
+#include "impl/proto/staging.h"
 #include "impl/util/clock.h"
 #include <stdlib.h>
 
@@ -11,7 +11,7 @@ static bool send_first(struct mb_stack *stack, mb_request *req)
 {
     const struct mb_link_attr *attr = &req->slow.peer->link->attr;
     struct mb_header header = {req->posted.key.tag, req->posted.key.context, MB_PACKET_EAGER};
-    if (req->slow.handle == 0 && req->length <= attr->max_packet &&
+    if (req->slow.handle == 0 && req->length <= mb_min(attr->max_packet, MB_CHUNK_BYTES) &&
         (req->cursor.rest_count < MB_LINK_MAX_IOV || req->length <= MB_PACK_BYTES))
         return mb_peer_send_next(stack, req, header, NULL, 0);
     struct mb_wire_start start = {req->length, req->slow.handle};
@@ -132,7 +132,9 @@ static mb_status start(struct mb_stack *stack, struct mb_key to, enum mb_role ro
     if (req == NULL)
         return mb_fail(MB_ERR_NOMEM, "no memory for a send");
     req->posted.key = to;
-    req->slow.by_rendezvous = !eager && choose_way(req);
+    if (MB_UNLIKELY(stack->gpu != NULL) && mb_gpu_holds_any(stack->gpu, &cursor))
+        mb_staging_begin(stack, req);
+    req->slow.by_rendezvous = !eager && (req->slow.staging != NULL || choose_way(req));
     if ((role == MB_ROLE_SSEND || !eager) && !mb_request_name(stack, req))
         mb_request_finish(stack, req, MB_ERR_NOMEM);
     else

@@ -2,6 +2,7 @@
 #include "impl/proto/stack.h"
 #include "impl/base/backoff.h"
 #include "impl/base/sized.h"
+#include "impl/proto/staging.h"
 #include "impl/transport/self/self.h"
 #include "impl/util/clock.h"
 #include <stdio.h>
@@ -65,7 +66,8 @@ static mb_status check_link(const struct mb_link *link)
 static mb_status open_link(struct mb_stack *stack, const struct mb_transport *transport,
                            struct mb_link *link)
 {
-    *link = (struct mb_link){.name = transport->name, .origin = transport->link};
+    *link = (struct mb_link){
+        .name = transport->name, .origin = transport->link, .beside_gpu = stack->gpu != NULL};
     mb_sized_copy(transport->link, sizeof link->ops, &link->ops);
     if (!link->ops.open || !link->ops.close || !link->ops.sendv || !link->ops.progress)
         return mb_fail(MB_ERR_ARG, "%s: a link needs open, close, sendv and progress", link->name);
@@ -122,6 +124,7 @@ static void init(struct mb_stack *stack, const struct mb_setup *setup)
     mb_pool_init(&stack->messages, sizeof(mb_message), MB_POOL_UNLIMITED);
     mb_pool_init(&stack->bodies, MB_SMALL_BODY, MB_POOL_UNLIMITED);
     mb_pool_init(&stack->offers, sizeof(struct mb_offer), MB_POOL_UNLIMITED);
+    mb_pool_init(&stack->stagings, sizeof(struct mb_staging), MB_POOL_UNLIMITED);
     pthread_mutex_init(&stack->lock, NULL);
     for (int rank = 0; rank < setup->ranks; rank++) {
         stack->peers[rank].rank = rank;
@@ -142,9 +145,12 @@ mb_status mb_proto_create(const struct mb_setup *setup, struct mb_stack **out)
         return mb_fail(MB_ERR_NOMEM, "no memory for the state of %d peers", setup->ranks);
     init(stack, setup);
     stack->held_limit = limit;
-    status = mb_pool_grow(&stack->requests) && mb_pool_grow(&stack->messages)
-                 ? open_link(stack, &mb_self_transport, &stack->links[0])
-                 : mb_fail(MB_ERR_NOMEM, "no memory for the first requests");
+    if (setup->memory_kinds != 0)
+        status = mb_gpu_open((unsigned)setup->memory_kinds, &stack->gpu);
+    if (status == MB_OK)
+        status = mb_pool_grow(&stack->requests) && mb_pool_grow(&stack->messages)
+                     ? open_link(stack, &mb_self_transport, &stack->links[0])
+                     : mb_fail(MB_ERR_NOMEM, "no memory for the first requests");
     if (status != MB_OK) {
         mb_proto_destroy(stack);
         return status;
@@ -200,6 +206,8 @@ void mb_proto_describe(const struct mb_stack *stack, struct mb_attr *attr)
         .max_iov = MAX_IOV,
         .library = "matchbench",
         .version = PACKAGE_VERSION,
+        .memory_kinds = stack->setup->memory_kinds,
+        .gpu_support = "it stages device memory through pinned memory, or by IPC over shm",
     };
     for (size_t i = 1; i < stack->link_count; i++)
         describe_link(&stack->links[i], attr);
@@ -259,6 +267,7 @@ void mb_proto_destroy(struct mb_stack *stack)
     if (stack->link_count > 1)
         linger(stack);
     mb_windows_close_all(stack);
+    mb_staging_close(stack);
     while (stack->link_count-- > 0)
         stack->links[stack->link_count].ops.close(stack->links[stack->link_count].self);
     free_messages(stack, &stack->unexpected.order);

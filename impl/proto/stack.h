@@ -12,6 +12,7 @@
 #include "impl/proto/race.h"
 #include "impl/proto/wire.h"
 #include "impl/util/cursor.h"
+#include "impl/util/gpu/gpu.h"
 #include "impl/util/pool.h"
 #include <pthread.h>
 #include <stdatomic.h>
@@ -23,6 +24,7 @@ struct mb_link {
         char attr_room[MB_ATTR_ROOM];
         struct mb_link_attr attr;
     };
+    bool beside_gpu; /* any buffer may be device memory, which it cannot be handed */
     const char *name;
     const void *origin; /* an address in the file that holds it */
 };
@@ -51,6 +53,7 @@ struct mb_peer {
     mb_message *incoming_message;
     size_t announced;      /* sends whose READY has gone to it, and that are not over */
     struct mb_race *races; /* MB_RACES of them, or NULL until one is needed */
+    struct mb_ipc *ipc;    /* or NULL until that is */
     char *cause;           /* why it was lost; may be NULL */
 };
 
@@ -62,6 +65,8 @@ enum mb_step {
     MB_STEP_AWAIT_RECEIVER, /* for ASK or DONE */
     MB_STEP_OFFERING,       /* in replies, to send OFFER */
     MB_STEP_STREAMING,      /* in replies, to send DATA */
+    MB_STEP_FILLING_SLOT,   /* in replies, to send SLOT */
+    MB_STEP_AWAIT_SLOT,     /* in the waiting list of the peer's mb_ipc */
     MB_STEP_ASSEMBLING,     /* the peer's incoming_request */
     MB_STEP_ASKING,         /* in replies, to send ASK */
     MB_STEP_AWAIT_SENDER,   /* for OFFER or DATA */
@@ -75,7 +80,14 @@ enum mb_step {
 };
 
 /* An atomic is a get of what its word held. */
-enum mb_role { MB_ROLE_RECEIVE, MB_ROLE_SEND, MB_ROLE_SSEND, MB_ROLE_PUT, MB_ROLE_GET };
+enum mb_role {
+    MB_ROLE_RECEIVE,
+    MB_ROLE_SEND,
+    MB_ROLE_SSEND,
+    MB_ROLE_PUT,
+    MB_ROLE_GET,
+    MB_ROLE_DEVICE_RECEIVE, /* until it matches. Its cursor's run is 0, and is in envelope.length */
+};
 
 /* Regions that a send has exposed, or that a receive is reading. */
 struct mb_offer {
@@ -108,6 +120,7 @@ struct mb_request {
         size_t end;      /* bytes to move */
         size_t window_offset;
         struct mb_offer *offer;
+        struct mb_staging *staging; /* if the buffer is in device memory */
         mb_counter *counter;
         mb_window *window;       /* that a peer's put or get is using */
         const mb_remote *remote; /* that our own is using */
@@ -188,6 +201,9 @@ struct mb_stack {
     struct mb_list claimed;
     struct mb_pool bodies;
     struct mb_pool offers;
+    struct mb_gpu *gpu; /* NULL unless the program may pass device memory */
+    struct mb_pool stagings;
+    void *spare_chunks; /* each starts with a pointer to the next */
     struct mb_list remotes;
     struct mb_handles handles; /* of requests */
     struct mb_handles windows;
@@ -197,7 +213,7 @@ struct mb_stack {
     struct mb_link_sink sink;
     struct mb_link_lull no_lull;
     const struct mb_setup *setup;
-    pthread_mutex_t lock; /* for mb_proto_locked_ops alone */
+    pthread_mutex_t lock; /* used only with MB_OPEN_THREADS */
     struct mb_peer peers[];
 };
 
@@ -321,6 +337,8 @@ mb_status mb_stack_recvv(void *self, struct mb_key from, const struct iovec *iov
                          mb_request **req);
 mb_status mb_stack_recv_vector(void *self, struct mb_key from, const struct mb_vector *vector,
                                mb_request **req);
+mb_status mb_stack_recv_anywhere(struct mb_stack *stack, struct mb_key from,
+                                 struct mb_cursor cursor, size_t len, mb_request **req);
 mb_status mb_stack_recv_wait(void *self, struct mb_key from, void *buf, size_t len,
                              struct mb_envelope *envelope);
 mb_status mb_stack_probe(void *self, struct mb_key from, struct mb_envelope *envelope);
@@ -339,7 +357,7 @@ void mb_assemble_begin(struct mb_stack *stack, mb_request *req, struct mb_key me
                        struct mb_wire_start start);
 
 /* Copy the message's next bytes in, as far as they fit. */
-void mb_assemble_add(mb_request *req, const void *data, size_t len);
+void mb_assemble_add(struct mb_stack *stack, mb_request *req, const void *data, size_t len);
 
 /* With left bytes still to come, wait for MORE. With none, answer the sender and finish. */
 void mb_assemble_continue(struct mb_stack *stack, mb_request *req, size_t left);

@@ -93,7 +93,10 @@ mb_status mb_stack_window_open(void *self, void *base, size_t len, struct mb_win
 mb_status mb_stack_window_open_direct(void *self, void *base, size_t len, unsigned flags,
                                       struct mb_window_key *key, mb_window **out)
 {
-    return add(self, (mb_window){.base = base, .length = len}, true, flags, key, out);
+    /* Only its owner can reach device memory, of which the whole address space may hold some. */
+    struct mb_gpu *gpu = ((struct mb_stack *)self)->gpu;
+    bool direct = gpu == NULL || (base != NULL && !mb_gpu_holds(gpu, base));
+    return add(self, (mb_window){.base = base, .length = len}, direct, flags, key, out);
 }
 
 /* The file never reuses an offset, and gives the pages of a closed window back as a hole. */

@@ -17,7 +17,7 @@ enum mb_packet_kind {
     MB_PACKET_FIRST,  /* tag         context        mb_wire_start, and the first bytes */
     MB_PACKET_MORE,   /*                            the next bytes of the latest FIRST or PUT */
     MB_PACKET_READY,  /* tag         context        mb_wire_start, and perhaps one mb_region */
-    MB_PACKET_ASK,    /* send        1 if it reads  mb_wire_ask */
+    MB_PACKET_ASK,    /* send        an mb_wire_way  mb_wire_ask */
     MB_PACKET_OFFER,  /* receive                    mb_regions, from the offset that was asked */
     MB_PACKET_DATA,   /* receive/get                the next bytes */
     MB_PACKET_DONE,   /* send/access an mb_wire_ending */
@@ -26,7 +26,11 @@ enum mb_packet_kind {
     MB_PACKET_PAUSE,  /*             1, or 0 to let new messages come again */
     MB_PACKET_RECALL, /* send                       (answered only if it is still unmatched) */
     MB_PACKET_ATOMIC, /* window      its kind       mb_wire_atomic; answered as a GET is */
+    MB_PACKET_SLOT,   /* receive     memory kinds   the mb_gpu_handle of the sender's slots */
 };
+
+/* How a receiver would have the rest. The values after the last name further slots. */
+enum mb_wire_way { MB_IN_PACKETS, MB_BY_READS, MB_IN_FIRST_SLOT };
 
 enum mb_wire_ending { MB_ENDED_WELL, MB_ENDED_REFUSED, MB_ENDED_RECALLED };
 

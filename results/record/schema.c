@@ -72,7 +72,7 @@ static const struct field *const tables[MB_RECORD_END + 1] = {
         {COVERAGE(target), TEXT}, {COVERAGE(cases), VALUE}, {COVERAGE(hosts), VALUE},
         {COVERAGE(narrowed), TEXT, NULLABLE}, {COVERAGE(thorough), FLAG},
         {COVERAGE(unfinished), TEXT, NULLABLE}, {COVERAGE(absent), FLAG},
-        {COVERAGE(cut_short), FLAG}, {NULL}},
+        {COVERAGE(cut_short), FLAG}, {COVERAGE(memory), VALUE, SPARSE}, {NULL}},
     [MB_RECORD_DEFECT] = (const struct field[]){
         {DEFECT(target), TEXT}, {DEFECT(name), TEXT}, {DEFECT(summary), TEXT},
         {DEFECT(area), WORD, ALWAYS, mb_area_words}, {DEFECT(calls), VALUE},

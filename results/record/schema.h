@@ -154,6 +154,7 @@ struct mb_traffic_record {
 struct mb_coverage_record {
     const char *target, *narrowed, *unfinished;
     json_t *cases, *hosts; /* arrays of names */
+    json_t *memory; /* the kinds "asked", "tested" and "unclaimed", and what mb_job_gpus() gives */
     bool thorough, absent, cut_short;
 };
 

@@ -120,6 +120,19 @@ static void judge_traffic(struct mb_judgement *judgement, const struct mb_traffi
                          traffic->detail);
 }
 
+static void judge_memory(struct mb_judgement *judgement)
+{
+    const json_t *memory = judgement->coverage.memory;
+    const char *kind;
+    json_t *cause;
+    json_object_foreach (json_object_get(memory, "unclaimed"), kind, cause)
+        mb_judgement_add(judgement, MB_GROUND_NOTE, "%s memory was not tested: %s", kind,
+                         json_string_value(cause) ?: "no reason is given");
+    if (json_is_true(json_object_get(memory, "stand_in")))
+        mb_judgement_add(judgement, MB_GROUND_NARROWED,
+                         "the GPU's driver was a stand-in, so the run cannot certify");
+}
+
 void mb_judgement_begin(struct mb_judgement *judgement)
 {
     struct mb_coverage_record *coverage = &judgement->coverage;
@@ -150,6 +163,7 @@ void mb_judgement_begin(struct mb_judgement *judgement)
     judge_shortfalls(judgement);
     MB_EACH_RECORD (record, MB_RECORD_TRAFFIC, &judgement->records)
         judge_traffic(judgement, &record->traffic);
+    judge_memory(judgement);
     if (*coverage->narrowed != '\0')
         mb_judgement_add(judgement, MB_GROUND_NARROWED,
                          "the run was narrowed by %s, so it cannot certify", coverage->narrowed);

@@ -1,8 +1,10 @@
 /* The strict provider's registrations: local ones are needed, and each must be bound to the
  * endpoint and enabled before it has a key or a descriptor that works. */
 #include "impl/util/compiler.h"
+#include "impl/util/gpu/cuda_api.h"
 #include "impl/util/list.h"
 #include "tests/strict-provider/strict.h"
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -83,11 +85,43 @@ static int register_region(struct fid *domain, const void *buf, size_t len, uint
     return 0;
 }
 
+bool strict_is_on_device(const void *buf)
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    __typeof__(cuPointerGetAttributes) *ask =
+        driver ? dlsym(driver, "cuPointerGetAttributes") : NULL;
+    unsigned type = 0;
+    if (ask != NULL)
+        ask(1, &(CUpointer_attribute){CU_POINTER_ATTRIBUTE_MEMORY_TYPE}, &(void *){&type},
+            (uintptr_t)buf);
+    return type == CU_MEMORYTYPE_DEVICE;
+}
+
+static int register_host(struct fid *domain, const void *buf, size_t len, uint64_t access,
+                         uint64_t offset, uint64_t key, uint64_t flags, struct fid_mr **mr,
+                         void *context)
+{
+    strict_demand(!strict_is_on_device(buf), "device memory is registered with its interface");
+    return register_region(domain, buf, len, access, offset, key, flags, mr, context);
+}
+
+/* The inner provider knows no GPU, so it can move only managed memory. */
+static int register_device(struct fid *domain, const struct fi_mr_attr *attr, uint64_t flags,
+                           struct fid_mr **mr)
+{
+    if (attr->iface != FI_HMEM_CUDA)
+        return -FI_ENOSYS;
+    strict_demand(strict_is_on_device(attr->mr_iov->iov_base), "only device memory is called so");
+    return register_region(domain, attr->mr_iov->iov_base, attr->mr_iov->iov_len, attr->access,
+                           attr->offset, attr->requested_key, flags, mr, attr->context);
+}
+
 void strict_guard_memory(struct fid_domain *domain)
 {
     static struct fi_ops_mr guarded;
     guarded = inner_ops = *domain->mr;
-    guarded.reg = register_region;
+    guarded.reg = register_host;
+    guarded.regattr = register_device;
     domain->mr = &guarded;
 }
 

@@ -11,7 +11,7 @@
 #define INNER_QUEUE_SIZE 1024
 #define CAPS                                                                                       \
     (FI_TAGGED | FI_MSG | FI_RMA | FI_SEND | FI_RECV | FI_READ | FI_REMOTE_READ |                  \
-     FI_DIRECTED_RECV | FI_LOCAL_COMM)
+     FI_DIRECTED_RECV | FI_LOCAL_COMM | FI_HMEM)
 
 static struct fi_ops_fabric inner_fabric;
 static struct fi_ops_domain inner_domain;
@@ -32,7 +32,8 @@ static struct fi_info *inward(const struct fi_info *info)
         return NULL;
     free(copy->fabric_attr->prov_name);
     copy->fabric_attr->prov_name = strdup(INNER_NAME);
-    copy->domain_attr->mr_mode &= ~STRICT_MR_MODE;
+    copy->domain_attr->mr_mode &= ~(STRICT_MR_MODE | FI_MR_HMEM);
+    copy->caps &= ~FI_HMEM;
     copy->tx_attr->size = INNER_QUEUE_SIZE;
     copy->rx_attr->size = INNER_QUEUE_SIZE;
     return copy;
@@ -59,6 +60,7 @@ static bool acceptable(const struct fi_info *hints)
     const char *name = hints != NULL ? hints->fabric_attr->prov_name : NULL;
     return name != NULL && strcmp(name, NAME) == 0 && hints->ep_attr->type == FI_EP_RDM &&
            (hints->caps & ~CAPS) == 0 && (hints->mode & FI_CONTEXT2) != 0 &&
+           ((hints->caps & FI_HMEM) == 0 || (hints->domain_attr->mr_mode & FI_MR_HMEM) != 0) &&
            (hints->domain_attr->mr_mode & STRICT_MR_MODE) == STRICT_MR_MODE;
 }
 

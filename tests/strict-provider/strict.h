@@ -24,6 +24,9 @@
 /* Abort with a message unless the demand is met. */
 void strict_demand(bool met, const char *demand);
 
+/* Whether CUDA's driver is loaded, and has that memory on a device. */
+bool strict_is_on_device(const void *buf);
+
 /* Each of these puts checks over the operations of an object that the inner provider made. */
 void strict_guard_memory(struct fid_domain *domain);
 void strict_guard_endpoint(struct fid_ep *ep);

@@ -103,6 +103,8 @@ static void check_inject(const struct fi_msg_tagged *message)
 {
     strict_demand(message->iov_count == 0 || message->msg_iov->iov_len <= STRICT_INJECT_SIZE,
                   "an inject is at most inject_size");
+    strict_demand(message->iov_count == 0 || !strict_is_on_device(message->msg_iov->iov_base),
+                  "an inject is of host memory");
 }
 
 static ssize_t send_message(struct fid_ep *ep, const struct fi_msg_tagged *message, uint64_t flags)

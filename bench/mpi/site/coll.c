@@ -1,6 +1,7 @@
 /* mpi_coll. Rank 0 is the root, reductions are sums of floats, and neighbours form a ring. */
 #include "bench/mpi/site/site.h"
 #include "impl/util/clock.h"
+#include "support/buffers.h"
 #include <limits.h>
 
 enum form { BLOCKING, NONBLOCKING, PERSISTENT };
@@ -38,6 +39,7 @@ struct coll {
     int *places;
     MPI_Aint *wide_places;
     MPI_Datatype *types;
+    float *terms; /* room on the host for the elements of a sum */
     uint64_t timed_ns;
 };
 
@@ -156,7 +158,9 @@ static void fill(void *self, uint64_t pass)
     struct coll *c = self;
     const struct mb_bench_trial *trial = c->trial;
     for (size_t i = 0; has(c, SUMS) && i < c->blocks_out * (size_t)c->count; i++)
-        ((float *)(void *)c->out)[i] = (float)(weight(trial->rank) * factor(pass, i));
+        c->terms[i] = (float)(weight(trial->rank) * factor(pass, i));
+    if (has(c, SUMS))
+        mb_buffer_write(c->out, c->terms, c->blocks_out * trial->bytes);
     for (size_t i = 0; !has(c, SUMS) && i < c->blocks_out; i++)
         mb_block_fill(trial->block, c->out + i * trial->bytes, 0, trial->bytes,
                       seed_of(c, pass, trial->rank, c->peers[i]));
@@ -170,8 +174,9 @@ static void check_sums(const struct coll *c, uint64_t pass)
     for (int rank = 0; rank < terms; rank++)
         weights += weight(rank);
     size_t first = has(c, SENDS_EACH) ? (size_t)trial->rank * (size_t)c->count : 0;
+    mb_buffer_read(c->in, c->terms, c->blocks_in * trial->bytes);
     for (size_t i = 0; terms > 0 && i < c->blocks_in * (size_t)c->count; i++) {
-        if (((float *)(void *)c->in)[i] != (float)(weights * factor(pass, first + i)))
+        if (c->terms[i] != (float)(weights * factor(pass, first + i)))
             mb_block_corrupt(trial->block, "rank %d got a wrong sum in element %zu of %d",
                              trial->rank, i, c->count);
     }
@@ -216,8 +221,10 @@ static void lay_out(struct coll *c)
         c->blocks_out = has(c, SENDS_EACH) ? peers : 1;
     if (receives)
         c->blocks_in = has(c, RECEIVES_EACH) ? peers : 1;
-    c->out = mb_block_memory(block, c->blocks_out * bytes);
-    c->in = mb_block_memory(block, c->blocks_in * bytes);
+    c->out = mb_block_buffer(block, c->blocks_out * bytes);
+    c->in = mb_block_buffer(block, c->blocks_in * bytes);
+    c->terms =
+        mb_block_memory(block, has(c, SUMS) ? mb_max(c->blocks_out, c->blocks_in) * bytes : 0);
     c->type = has(c, SUMS) ? MPI_FLOAT : MPI_BYTE;
     c->count = (int)(has(c, SUMS) ? bytes / sizeof(float) : bytes);
     c->counts = mb_block_memory(block, peers * sizeof *c->counts);

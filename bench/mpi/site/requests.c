@@ -141,11 +141,11 @@ static bool open_channel(struct mb_bench_trial *trial)
         .peer = 1 - trial->rank,
         .sends = !streams || trial->rank == 0,
         .receives = !streams || trial->rank == 1,
-        .out = mb_block_memory(block, trial->bytes),
+        .out = mb_block_buffer(block, trial->bytes),
         .sending = mb_block_memory(block, trial->window * sizeof(MPI_Request)),
         .receiving = mb_block_memory(block, trial->window * sizeof(MPI_Request)),
     };
-    c->in = mb_block_memory(block, c->receives ? trial->window * trial->stride : 0);
+    c->in = mb_block_buffer(block, c->receives ? trial->window * trial->stride : 0);
     if (c->form == PERSISTENT)
         make_persistent(c);
     else if (c->form == PARTITIONED)

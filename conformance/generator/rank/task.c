@@ -23,6 +23,8 @@ struct run {
     uint64_t patience;
     void **memory;
     size_t memory_count;
+    void **buffers;
+    size_t buffer_count;
     unsigned polls;
     json_int_t checks;
     bool complained;
@@ -61,6 +63,12 @@ static void *allocate(struct mb_script_host *host, size_t len)
     struct run *run = (struct run *)host;
     void *bytes = mb_memory_or_exit(aligned_alloc(16, len / 16 * 16 + 16));
     return run->memory[run->memory_count++] = bytes;
+}
+
+static void *allocate_buffer(struct mb_script_host *host, size_t len)
+{
+    struct run *run = (struct run *)host;
+    return run->buffers[run->buffer_count++] = mb_memory_or_exit(mb_buffer_alloc(len, 0));
 }
 
 static void (*find(struct mb_script_host *host, const char *function))(void)
@@ -156,14 +164,22 @@ static void act(struct mb_script_host *host, const struct mb_script_line *line, 
                 intptr_t second)
 {
     struct run *run = (struct run *)host;
-    unsigned char *bytes = (unsigned char *)first; /* NOLINT(performance-no-int-to-ptr) */
     run->checks += line->kind == MB_LINE_EXPECT || line->kind == MB_LINE_CHECK;
-    if (line->kind == MB_LINE_EXPECT)
+    if (line->kind == MB_LINE_EXPECT) {
         check_number(run, line, first, second);
-    else if (line->kind == MB_LINE_CHECK)
-        check_bytes(run, line, bytes, (size_t)second);
-    else
+        return;
+    }
+    void *buf = (void *)first; /* NOLINT(performance-no-int-to-ptr) */
+    size_t len = (size_t)second;
+    unsigned char *bytes = mb_memory_or_exit(malloc(len + 1));
+    if (line->kind == MB_LINE_CHECK) {
+        mb_buffer_read(buf, bytes, len);
+        check_bytes(run, line, bytes, len);
+    } else {
         mb_script_fill(line, host->rank, bytes);
+        mb_buffer_write(buf, bytes, len);
+    }
+    free(bytes);
 }
 
 MB_TASK(generator_program)
@@ -171,12 +187,14 @@ MB_TASK(generator_program)
     struct mb_mpi_order order;
     if (object == NULL || !mb_bytes_decode(json_object_get(args, "order"), &order, sizeof order))
         mb_rank_abandon(rank);
-    struct run run = {{mb_rank_id(rank), planted, allocate, find, enter, relax, act, refused},
-                      rank,
-                      mb_script_of(&order.program, true),
-                      order.patience};
+    struct run run = {
+        {mb_rank_id(rank), planted, allocate, allocate_buffer, find, enter, relax, act, refused},
+        rank,
+        mb_script_of(&order.program, true),
+        order.patience};
     run.memory = mb_memory_or_exit(calloc(
         run.script->var_count + MB_SCRIPT_ARGS * run.script->line_count + 1, sizeof(void *)));
+    run.buffers = mb_memory_or_exit(calloc(run.script->var_count + 1, sizeof(void *)));
     ((mb_script_interpret_fn *)dlsym(object, "mb_mpi_interpret"))(run.script, &run.host);
     if (order.patience != 0)
         set_alarm(0);
@@ -185,6 +203,9 @@ MB_TASK(generator_program)
     for (size_t i = 0; i < run.memory_count; i++)
         free(run.memory[i]);
     free(run.memory);
+    for (size_t i = 0; i < run.buffer_count; i++)
+        mb_buffer_free(run.buffers[i]);
+    free(run.buffers);
     mb_script_free(run.script);
     return json_integer(run.checks);
 }

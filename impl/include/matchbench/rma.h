@@ -85,8 +85,9 @@ MB_API mb_status mb_get_runs(mb_ep *ep, mb_remote *remote, const struct mb_run *
                              mb_counter *counter);
 
 /* Start to add to an aligned 64-bit word, or to replace it if it is as expected. These are atomic
- * with each other only, so the owner uses them too. *before gets what the word held. The rest is
- * as for mb_get(), and a word that is not aligned counts as outside the window. */
+ * with each other only, so the owner uses them too. *before, in host memory, gets what the word
+ * held. The rest is as for mb_get(), and a word that is not aligned counts as outside the window.
+ */
 MB_API mb_status mb_fetch_add(mb_ep *ep, mb_remote *remote, size_t offset, uint64_t addend,
                               uint64_t *before, mb_counter *counter);
 MB_API mb_status mb_compare_swap(mb_ep *ep, mb_remote *remote, size_t offset, uint64_t expected,

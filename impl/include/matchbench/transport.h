@@ -54,6 +54,7 @@ struct mb_setup {
     unsigned char secret[MB_SECRET_BYTES]; /* random, and the same on every rank */
     const struct mb_runtime *runtime;      /* use it through mb_setup_allgather() */
     size_t attr_room;                      /* use it through MB_ATTR_HAS() */
+    uint64_t memory_kinds; /* as in mb_attr: those that the program may have, beside the host's */
 };
 
 /* Whether open may write this field of its mb_attr or mb_link_attr. Ask before writing one that

@@ -1,6 +1,7 @@
 /* Collectives on an intercommunicator. Each is one alltoallv over both groups, with empty blocks
  * within a group. For a reduction, a rank collects the other group's operands and combines them. */
 #include "impl/mpi/collectives/collective.h"
+#include "impl/mpi/datatypes/device.h"
 #include <stdlib.h>
 
 /* The blocks for one direction of the alltoallv. */
@@ -94,14 +95,14 @@ int mb_mpi_open_across(const struct mb_mpi_comm *comm, const struct mb_mpi_colle
 int mb_mpi_combine_across(const struct mb_mpi_collective *collective)
 {
     size_t bytes = collective->recv.block_bytes;
-    const struct mb_mpi_operands *operands = collective->operands;
-    for (int rank = operands->count - 1; rank >= 0 && bytes > 0; rank--) {
-        const char *operand = operands->data + (size_t)rank * operands->bytes + operands->offset;
-        if (rank == operands->count - 1)
-            memcpy(collective->recv.address, operand, bytes);
-        else
-            MB_TRY(mb_mpi_class_of(mb_reduce_local(&collective->desc.reduction, operand,
-                                                   collective->recv.address, bytes)));
-    }
+    struct mb_mpi_operands *operands = collective->operands;
+    char *last =
+        operands->data + (size_t)(operands->count - 1) * operands->bytes + operands->offset;
+    if (bytes == 0)
+        return MPI_SUCCESS;
+    for (int before = 1; before < operands->count; before++)
+        MB_TRY(mb_mpi_class_of(mb_reduce_local(
+            &collective->desc.reduction, last - (size_t)before * operands->bytes, last, bytes)));
+    mb_mpi_copy(collective->recv.address, last, bytes);
     return MPI_SUCCESS;
 }

@@ -1,4 +1,5 @@
 #include "impl/mpi/collectives/op.h"
+#include "impl/mpi/datatypes/device.h"
 #include <limits.h>
 #include <stdlib.h>
 
@@ -136,12 +137,13 @@ int mb_mpi_op_bind(MPI_Op handle, struct mb_mpi_type *type, struct mb_mpi_bindin
 static int reduce_packed(const struct mb_reduction *reduction, const struct mb_mpi_payload *in,
                          const struct mb_mpi_payload *inout)
 {
-    char *packed = malloc(2 * in->bytes);
+    size_t half = mb_round_up(in->bytes, sizeof(max_align_t));
+    char *packed = malloc(2 * half);
     MB_TRY(MB_ALLOCATED(packed));
     mb_mpi_payload_pack(in, packed);
-    mb_mpi_payload_pack(inout, packed + in->bytes);
-    mb_status status = mb_reduce_local(reduction, packed, packed + in->bytes, in->bytes);
-    mb_mpi_payload_unpack(inout, packed + in->bytes, in->bytes);
+    mb_mpi_payload_pack(inout, packed + half);
+    mb_status status = mb_reduce_local(reduction, packed, packed + half, in->bytes);
+    mb_mpi_payload_unpack(inout, packed + half, in->bytes);
     free(packed);
     return mb_mpi_class_of(status);
 }
@@ -158,6 +160,10 @@ int mb_mpi_reduce_local(const void *in, void *inout, MPI_Count count, MPI_Dataty
     if (first.bytes == 0)
         return MPI_SUCCESS;
     MB_TRY(MB_REQUIRE(in != inout, MPI_ERR_BUFFER, "the two buffers are the same"));
+    if (mb_mpi_payload_on_device(&first) || mb_mpi_payload_on_device(&second)) {
+        MB_TRY(reduce_packed(&reduction, &first, &second));
+        return MB_REQUIRE(binding.result == MPI_SUCCESS, binding.result, "malloc failed");
+    }
     if (binding.type != NULL) {
         apply(&binding, first.base, second.base, count);
         return MPI_SUCCESS;

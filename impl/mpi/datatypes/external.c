@@ -1,5 +1,5 @@
 /* The external32 representation: big-endian numbers of fixed sizes, with no gaps. */
-#include "impl/mpi/datatypes/type.h"
+#include "impl/mpi/datatypes/device.h"
 #include <string.h>
 
 enum { WIDEST = 16 };
@@ -18,27 +18,29 @@ static void convert(const struct mb_mpi_type *type, unsigned char *native, unsig
     size_t size = (size_t)type->size / numbers;
     size_t outer = (size_t)type->external_size / numbers;
     for (size_t n = 0; n < numbers; n++, native += size, external += outer) {
-        unsigned char bytes[WIDEST];
+        unsigned char bytes[WIDEST], outside[WIDEST];
         size_t width = type->extended ? sizeof(mb_mpi_quad) : size;
         long double extended = 0;
         mb_mpi_quad quad;
         if (pack) {
-            memcpy(type->extended ? (void *)&extended : bytes, native, size);
+            mb_mpi_copy(type->extended ? (void *)&extended : bytes, native, size);
             if (type->extended)
                 memcpy(bytes, &(mb_mpi_quad){extended}, width);
             for (size_t i = 0; i < outer; i++)
-                external[outer - 1 - i] = bytes[byte_at(i, width)];
+                outside[outer - 1 - i] = bytes[byte_at(i, width)];
+            mb_mpi_copy(external, outside, outer);
             continue;
         }
+        mb_mpi_copy(outside, external, outer);
         bool negative =
-            type->family == MB_MPI_INTEGER && type->scalar == MB_TYPE_INT64 && external[0] > 127;
+            type->family == MB_MPI_INTEGER && type->scalar == MB_TYPE_INT64 && outside[0] > 127;
         for (size_t i = 0; i < width; i++)
-            bytes[byte_at(i, width)] = i < outer ? external[outer - 1 - i] : negative ? 255 : 0;
+            bytes[byte_at(i, width)] = i < outer ? outside[outer - 1 - i] : negative ? 255 : 0;
         if (type->extended) {
             memcpy(&quad, bytes, width);
             extended = (long double)quad;
         }
-        memcpy(native, type->extended ? (void *)&extended : bytes, size);
+        mb_mpi_copy(native, type->extended ? (void *)&extended : bytes, size);
     }
 }
 

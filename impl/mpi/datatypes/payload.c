@@ -1,8 +1,6 @@
 /* Walking the bytes that a buffer, a count and a datatype describe. */
-#include "impl/mpi/datatypes/type.h"
+#include "impl/mpi/datatypes/device.h"
 #include "impl/util/copy.h"
-
-enum { LOWEST_ADDRESS = 4096 }; /* that a program can have data at */
 
 struct walk {
     enum { PACK, UNPACK, LIST } action;
@@ -11,6 +9,7 @@ struct walk {
     struct iovec *iov;
     size_t listed;
     uintptr_t run_end;
+    bool by_gpu;
 };
 
 int mb_mpi_payload_of(const void *buf, MPI_Count count, MPI_Datatype handle,
@@ -24,7 +23,7 @@ int mb_mpi_payload_of(const void *buf, MPI_Count count, MPI_Datatype handle,
     MB_TRY(MB_REQUIRE(!__builtin_mul_overflow(count, type->size, &bytes), MPI_ERR_COUNT,
                       "the count is too large for this datatype"));
     /* A block of a collective that lies one byte past MPI_BOTTOM looks like MPI_IN_PLACE. */
-    bool absolute = (uintptr_t)type->true_lb >= LOWEST_ADDRESS;
+    bool absolute = mb_mpi_type_is_absolute(type);
     MB_TRY(MB_REQUIRE(bytes == 0 || absolute || (buf != MPI_IN_PLACE && buf != NULL),
                       MPI_ERR_BUFFER,
                       "the buffer is NULL, or MPI_IN_PLACE where that is no option"));
@@ -39,7 +38,10 @@ static MB_INLINE void visit(struct walk *walk, uintptr_t address, size_t length)
     walk->left -= length;
     if (walk->action != LIST) {
         bool pack = walk->action == PACK;
-        mb_copy(pack ? walk->packed : run, pack ? run : walk->packed, length);
+        if (MB_UNLIKELY(walk->by_gpu))
+            mb_mpi_device_begin(&(struct mb_vector){run, length, 0, 1}, walk->packed, pack);
+        else
+            mb_copy(pack ? walk->packed : run, pack ? run : walk->packed, length);
         walk->packed += length;
         return;
     }
@@ -92,7 +94,9 @@ static MB_NOINLINE void visit_vector(struct walk *walk, struct mb_vector vector)
     size_t all = vector.count;
     if (all * vector.block > walk->left)
         vector.count = walk->left / vector.block;
-    if (walk->action == PACK)
+    if (MB_UNLIKELY(walk->by_gpu))
+        mb_mpi_device_begin(&vector, walk->packed, walk->action == PACK);
+    else if (walk->action == PACK)
         mb_copy_vector(&vector, walk->packed, true);
     else
         mb_copy_vector(&vector, walk->packed, false);
@@ -147,8 +151,13 @@ static void walk_elements(struct walk *walk, const struct mb_mpi_type *type, uin
 
 static size_t walk_payload(struct walk walk, const struct mb_mpi_payload *payload)
 {
-    if (walk.left > 0)
-        walk_block(&walk, payload->type, payload->base, payload->count);
+    if (walk.left == 0)
+        return 0;
+    walk.by_gpu = MB_UNLIKELY(mb_mpi.gpu != NULL) && walk.action != LIST &&
+                  (mb_mpi_payload_on_device(payload) || mb_gpu_holds(mb_mpi.gpu, walk.packed));
+    walk_block(&walk, payload->type, payload->base, payload->count);
+    if (walk.by_gpu)
+        mb_mpi_device_finish();
     return walk.listed;
 }
 

@@ -113,6 +113,12 @@ static inline void mb_mpi_type_hold(struct mb_mpi_type *type)
 
 void mb_mpi_type_drop(struct mb_mpi_type *type);
 
+/* Whether its displacements are addresses. No program has data in the first page. */
+static inline bool mb_mpi_type_is_absolute(const struct mb_mpi_type *type)
+{
+    return (uintptr_t)type->true_lb >= 4096;
+}
+
 /* ---- Building a type. An error sticks, and mb_mpi_build_end() returns it. ---- */
 
 struct mb_mpi_builder {

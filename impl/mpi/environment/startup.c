@@ -2,6 +2,7 @@
 #include "impl/mpi/environment/session.h"
 #include "impl/mpi/p2p/request.h"
 #include "impl/util/clock.h"
+#include "impl/util/gpu/gpu.h"
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -67,6 +68,9 @@ static int open_endpoint(int *level)
     }
     MB_TRY(mb_mpi_class_of(status));
     const struct mb_attr *attr = mb_ep_attr(mb_mpi.ep);
+    unsigned on_device = attr->memory_kinds & MB_GPU_KINDS & ~MB_KIND(MB_MEMORY_CUDA_PINNED);
+    if (on_device != 0)
+        MB_TRY(mb_mpi_class_of(mb_gpu_open(on_device, &mb_mpi.gpu)));
     mb_mpi.tag_ub = (int)mb_min(attr->max_tag, INT_MAX);
     mb_mpi.threaded = *level == MPI_THREAD_MULTIPLE;
     mb_mpi.framed = !(attr->capabilities & MB_CAP_SSEND);
@@ -86,6 +90,8 @@ static void close_endpoint(void)
             mb_mpi_idle(&polls);
     }
     mb_close(mb_mpi.ep);
+    mb_gpu_close(mb_mpi.gpu);
+    mb_mpi.gpu = NULL;
     mb_mpi.ep = NULL;
     mb_mpi.plain = false;
 }

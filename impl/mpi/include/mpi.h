@@ -93,6 +93,10 @@ typedef void MPI_T_event_dropped_cb_function(MPI_Count count, MPI_T_event_regist
     result PMPI_##name parameters;
 #include "mpi_declare.h"
 
+/* Whether buffers may be in such device memory; 0 before MPI_Init. Neither is in the standard ABI. */
+int MPIX_Query_cuda_support(void);
+int MPIX_Query_rocm_support(void);
+
 #if defined(__GNUC__)
 #pragma GCC visibility pop
 #endif

@@ -65,7 +65,7 @@ int mb_mpi_access_begin(struct mb_mpi_window *win, struct mb_mpi_destination to,
         MB_TRY(locate(*target, to.displacement, remote));
     }
     MB_TRY(enter_epoch(win, *target));
-    if (!mb_mpi.threaded && !(*target)->looked_for)
+    if (!mb_mpi.threaded && mb_mpi.gpu == NULL && !(*target)->looked_for)
         look_for_memory(*target);
     return (*target)->by_list ? mb_mpi_regions_update(*target, win->comm->members[to.rank])
                               : MPI_SUCCESS;

@@ -2,6 +2,7 @@
  * combines them and puts them back, and is over when its call returns. That makes every operator
  * and datatype atomic with every other, over any mix of links, and keeps an origin's in order. */
 #include "impl/mpi/collectives/op.h"
+#include "impl/mpi/datatypes/device.h"
 #include "impl/mpi/windows/window.h"
 #include "impl/util/copy.h"
 #include <stdlib.h>
@@ -74,7 +75,10 @@ static int modify(struct mb_mpi_target *target, const struct update *update, cha
     size_t bytes = update->origin.bytes;
     if (update->result.type != NULL || combines(update->op))
         MB_TRY(move_now(target, false, as_bytes(old, update->remote.bytes), &update->remote));
-    bool differs = update->compare != NULL && memcmp(update->compare, old, bytes) != 0;
+    max_align_t expected;
+    if (update->compare != NULL)
+        mb_mpi_copy(&expected, update->compare, bytes);
+    bool differs = update->compare != NULL && memcmp(&expected, old, bytes) != 0;
     if (update->result.type != NULL)
         mb_mpi_payload_unpack(&update->result, old, update->remote.bytes);
     if (bytes == 0 || differs)
@@ -103,7 +107,7 @@ static int apply(struct mb_mpi_target *target, const struct update *update)
     /* Packing also aligns the elements, and copies a source that the result may overwrite. */
     char *in = room + half;
     if (update->result.type == NULL && update->origin.type->predefined &&
-        mb_mpi_payload_solid(&update->origin))
+        mb_mpi_payload_solid(&update->origin) && !mb_mpi_payload_on_device(&update->origin))
         in = mb_mpi_payload_start(&update->origin);
     else
         mb_mpi_payload_pack(&update->origin, in);

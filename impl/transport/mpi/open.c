@@ -54,6 +54,31 @@ static void name_library(const char *text, struct mb_attr *attr)
     snprintf(attr->version, sizeof attr->version, "%.*s", (int)strcspn(version, " ,\t\n"), version);
 }
 
+/* Extensions that Open MPI, MPICH and those derived from them have, some without declaring them. */
+extern int MPIX_Query_cuda_support(void) __attribute__((weak));
+extern int MPIX_Query_rocm_support(void) __attribute__((weak));
+extern int MPIX_Query_hip_support(void) __attribute__((weak));
+
+static void describe_gpu_support(const struct mb_setup *setup, struct mb_attr *attr)
+{
+    uint64_t cuda = 1U << MB_MEMORY_CUDA | 1U << MB_MEMORY_CUDA_MANAGED,
+             rocm = 1U << MB_MEMORY_ROCM;
+    if (setup->memory_kinds == 0)
+        return;
+    int (*query)(void) = MPIX_Query_cuda_support;
+    const char *name = "MPIX_Query_cuda_support";
+    if (setup->memory_kinds & rocm) {
+        query = MPIX_Query_hip_support ? MPIX_Query_hip_support : MPIX_Query_rocm_support;
+        name = MPIX_Query_hip_support ? "MPIX_Query_hip_support" : "MPIX_Query_rocm_support";
+    }
+    int answer = query != NULL ? query() : 0;
+    if (query != NULL)
+        snprintf(attr->gpu_support, sizeof attr->gpu_support, "%s() gives %d", name, answer);
+    else
+        snprintf(attr->gpu_support, sizeof attr->gpu_support, "it has no %s()", name);
+    attr->memory_kinds = answer != 0 ? setup->memory_kinds & (cuda | rocm) : 0;
+}
+
 static void describe(struct mb_attr *attr)
 {
     char text[MPI_MAX_LIBRARY_VERSION_STRING] = "";
@@ -162,6 +187,7 @@ mb_status mb_mpi_open(const struct mb_setup *setup, struct mb_attr *attr, void *
     pthread_mutex_init(&mpi->requests_lock, NULL);
     pthread_mutex_init(&mpi->idle_lock, NULL);
     describe(attr);
+    describe_gpu_support(setup, attr);
     *self = mpi;
     return MB_OK;
 }

@@ -9,7 +9,7 @@ libofiport_la_LIBADD = libdevice.la $(LIBFABRIC_LIBS)
 module_LTLIBRARIES += mb_ofi.la
 mb_ofi_la_SOURCES = %reldir%/ofi.h %reldir%/ofi.c %reldir%/coll.h %reldir%/coll_group.c \
 	%reldir%/coll_native.c %reldir%/coll_trigger.c %reldir%/direct.h %reldir%/direct.c \
-	%reldir%/layout.h %reldir%/layout.c \
+	%reldir%/hmem.c %reldir%/layout.h %reldir%/layout.c \
 	%reldir%/negotiate.c %reldir%/peek.c %reldir%/progress.c %reldir%/raw.h %reldir%/raw.c \
 	%reldir%/request.c %reldir%/rma.c %reldir%/tagged.c
 mb_ofi_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBFABRIC_CFLAGS)

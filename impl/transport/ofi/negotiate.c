@@ -103,6 +103,17 @@ static mb_status wish_for(struct mb_ofi *ofi, struct fi_info *hints, uint64_t ca
     return status;
 }
 
+static mb_status wish_for_hmem(struct mb_ofi *ofi, struct fi_info *hints)
+{
+    bool met = false;
+    hints->domain_attr->mr_mode |= FI_MR_HMEM;
+    mb_status status = wish_for(ofi, hints, FI_HMEM, &met);
+    if (!met)
+        hints->domain_attr->mr_mode &= ~FI_MR_HMEM;
+    return status == MB_OK && met ? mb_gpu_open((unsigned)ofi->setup->memory_kinds, &ofi->gpu)
+                                  : status;
+}
+
 /* A provider advertises a completion level by accepting it as an endpoint's default. */
 static mb_status learn_levels(struct mb_ofi *ofi, struct fi_info *hints)
 {
@@ -123,6 +134,8 @@ static mb_status learn_extras(struct mb_ofi *ofi, struct fi_info *hints)
     ofi->offers_self = true;
     mb_status status =
         ofi->setup->hosts == 1 ? MB_OK : wish_for(ofi, hints, FI_LOCAL_COMM, &ofi->offers_self);
+    if (status == MB_OK && ofi->setup->memory_kinds != 0)
+        status = wish_for_hmem(ofi, hints);
     if (status == MB_OK)
         status = wish_for(ofi, hints, FI_RMA, &has_rma);
     if (status == MB_OK)

@@ -65,6 +65,7 @@ static void ofi_close(void *self)
     MB_LIST_EACH (link, &ofi->pinned)
         mb_ofi_unpin(ofi, MB_CONTAINER(link, struct mb_ofi_pins, link));
     mb_ofi_port_close(&ofi->port);
+    mb_gpu_close(ofi->gpu);
     mb_pool_fini(&ofi->requests);
     pthread_mutex_destroy(&ofi->lock);
     free(ofi);
@@ -87,6 +88,7 @@ static mb_status ofi_open(const struct mb_setup *setup, struct mb_attr *attr, vo
         return status;
     }
     describe(ofi, attr);
+    mb_ofi_describe_hmem(ofi, attr);
     *self = ofi;
     return MB_OK;
 }

@@ -7,6 +7,7 @@
 #include "impl/transport/ofi/layout.h"
 #include "impl/transport/ofi/port.h"
 #include "impl/transport/ofi/raw.h"
+#include "impl/util/gpu/gpu.h"
 #include "impl/util/list.h"
 #include "impl/util/pool.h"
 #include <pthread.h>
@@ -43,7 +44,7 @@ struct mb_ofi_request {
     int provider_error;
     enum mb_ofi_kind kind;
     atomic_bool done;
-    struct mb_ofi_pins *pins;    /* NULL unless the provider has FI_MR_LOCAL */
+    struct mb_ofi_pins *pins;    /* NULL unless mb_ofi_must_pin() */
     mb_counter *counter;         /* for an access */
     struct mb_ofi_peeked peeked; /* for a claim */
 };
@@ -53,6 +54,7 @@ struct mb_ofi {
     struct mb_ofi_layout layout;
     struct mb_ofi_claims claims;
     const struct mb_setup *setup;
+    struct mb_gpu *gpu;        /* NULL unless FI_HMEM was wanted and is offered */
     enum fi_progress progress; /* as asked for */
     uint64_t own_source;       /* this rank in the match bits */
     uint64_t answer_ns;        /* how long a peek or discard may go unanswered */
@@ -97,7 +99,25 @@ mb_status mb_ofi_negotiate(struct mb_ofi *ofi);
 /* The operation flag that asks for a completion level. */
 uint64_t mb_ofi_level_flag(enum mb_ofi_level level);
 
+/* ---- hmem.c ---- */
+
+/* Fill in what attr says of device memory, once the port is open. */
+void mb_ofi_describe_hmem(struct mb_ofi *ofi, struct mb_attr *attr);
+
+bool mb_ofi_any_on_device(struct mb_ofi *ofi, const struct iovec *iov, size_t count);
+
+/* Set the interface and the device of a registration of one entry. */
+void mb_ofi_name_memory(struct mb_ofi *ofi, struct fi_mr_attr *attr);
+
 /* ---- request.c ---- */
+
+/* Device memory is registered even without FI_MR_HMEM: its descriptor tells the provider its kind.
+ */
+static inline bool mb_ofi_must_pin(struct mb_ofi *ofi, const struct iovec *iov, size_t count)
+{
+    return count > 0 && (ofi->registers_local ||
+                         (MB_UNLIKELY(ofi->gpu != NULL) && mb_ofi_any_on_device(ofi, iov, count)));
+}
 
 /* Set no_bytes, once the port is open. FI_MR_LOCAL excuses no entry from having a descriptor. */
 mb_status mb_ofi_pin_spare(struct mb_ofi *ofi);

@@ -108,7 +108,7 @@ mb_status mb_ofi_message_recvv(void *self, mb_message *message, const struct iov
 {
     struct mb_ofi *ofi = self;
     struct mb_ofi_request *request = (struct mb_ofi_request *)message;
-    if (ofi->registers_local && count > 0) {
+    if (mb_ofi_must_pin(ofi, iov, count)) {
         mb_status status = mb_ofi_pin(ofi, iov, count, FI_RECV, &request->pins);
         if (status != MB_OK)
             return status;

@@ -190,10 +190,21 @@ static uint64_t next_key(struct mb_ofi_port *port)
 mb_status mb_ofi_register(struct mb_ofi_port *port, const void *base, size_t len, uint64_t access,
                           struct fid_mr **mr)
 {
+    struct iovec memory = {(void *)base, len};
+    return mb_ofi_register_as(
+        port, (struct fi_mr_attr){.mr_iov = &memory, .iov_count = 1, .access = access}, mr);
+}
+
+mb_status mb_ofi_register_as(struct mb_ofi_port *port, struct fi_mr_attr attr, struct fid_mr **mr)
+{
     struct fid_mr *made = NULL;
-    int error = fi_mr_reg(port->domain, base, len, access, 0, next_key(port), 0, &made, NULL);
+    bool plain = attr.iface == FI_HMEM_SYSTEM;
+    attr.requested_key = next_key(port);
+    int error = plain ? fi_mr_reg(port->domain, attr.mr_iov->iov_base, attr.mr_iov->iov_len,
+                                  attr.access, 0, attr.requested_key, 0, &made, NULL)
+                      : fi_mr_regattr(port->domain, &attr, 0, &made);
     if (error != 0)
-        return mb_ofi_fail(port, "fi_mr_reg", error);
+        return mb_ofi_fail(port, plain ? "fi_mr_reg" : "fi_mr_regattr", error);
     if ((port->info->domain_attr->mr_mode & FI_MR_ENDPOINT) != 0) {
         error = fi_mr_bind(made, &port->ep->fid, 0);
         if (error == 0)

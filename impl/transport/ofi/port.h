@@ -67,6 +67,9 @@ void mb_ofi_port_close(struct mb_ofi_port *port);
 mb_status mb_ofi_register(struct mb_ofi_port *port, const void *base, size_t len, uint64_t access,
                           struct fid_mr **mr);
 
+/* The same for one entry that may be in device memory. It chooses the key. */
+mb_status mb_ofi_register_as(struct mb_ofi_port *port, struct fi_mr_attr attr, struct fid_mr **mr);
+
 /* Whether local buffers need registering too. */
 static inline bool mb_ofi_registers_local(const struct mb_ofi_port *port)
 {

@@ -19,8 +19,9 @@ mb_status mb_ofi_pin(struct mb_ofi *ofi, const struct iovec *iov, size_t count, 
         made->descriptors[i] = ofi->no_bytes;
         if (iov[i].iov_len == 0)
             continue;
-        mb_status status =
-            mb_ofi_register(&ofi->port, iov[i].iov_base, iov[i].iov_len, access, &made->regions[i]);
+        struct fi_mr_attr attr = {.mr_iov = &iov[i], .iov_count = 1, .access = access};
+        mb_ofi_name_memory(ofi, &attr);
+        mb_status status = mb_ofi_register_as(&ofi->port, attr, &made->regions[i]);
         if (status != MB_OK) {
             mb_ofi_unpin(ofi, made);
             return status;
@@ -67,7 +68,7 @@ mb_status mb_ofi_request_new(struct mb_ofi *ofi, enum mb_ofi_kind kind, const st
     made->kind = kind;
     made->pins = NULL;
     atomic_store_explicit(&made->done, false, memory_order_relaxed);
-    if (ofi->registers_local && count > 0) {
+    if (mb_ofi_must_pin(ofi, iov, count)) {
         mb_status status = mb_ofi_pin(ofi, iov, count, access, &made->pins);
         if (status != MB_OK) {
             mb_ofi_request_free(ofi, made);

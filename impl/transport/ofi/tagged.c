@@ -76,7 +76,8 @@ mb_status mb_ofi_send(void *self, struct mb_key to, const void *buf, size_t len,
 {
     struct mb_ofi *ofi = self;
     struct mb_ofi_send send = send_of(ofi, to, MB_OFI_SEND, MB_OFI_DEFAULT_COMPLETE);
-    if (len <= ofi->claims.inject_size && ofi->claims.inject_size > 0)
+    if (len <= ofi->claims.inject_size && ofi->claims.inject_size > 0 &&
+        !mb_gpu_holds(ofi->gpu, buf))
         return inject(ofi, &send, buf, len);
     return mb_ofi_post_send(ofi, &send, buf, len, req);
 }

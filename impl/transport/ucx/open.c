@@ -2,6 +2,7 @@
 #include "impl/transport/ucx/ucx.h"
 #include "impl/util/clock.h"
 #include "impl/util/compiler.h"
+#include "impl/util/gpu/gpu.h"
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -225,6 +226,27 @@ static void describe(struct mb_attr *attr)
     mb_attr_set_file(attr, (const void *)ucp_get_version_string);
 }
 
+static void describe_memory_types(const struct mb_ucx *ucx, struct mb_attr *attr)
+{
+    static const struct {
+        ucs_memory_type_t type;
+        enum mb_memory_kind kind;
+    } types[] = {{UCS_MEMORY_TYPE_CUDA, MB_MEMORY_CUDA},
+                 {UCS_MEMORY_TYPE_CUDA_MANAGED, MB_MEMORY_CUDA_MANAGED},
+                 {UCS_MEMORY_TYPE_ROCM, MB_MEMORY_ROCM}};
+    ucp_context_attr_t context = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
+    if (ucp_context_query(ucx->context, &context) != UCS_OK)
+        return;
+    char *text = attr->gpu_support;
+    int used = sprintf(text, "ucp_context_query() gives the memory types host");
+    for (size_t i = 0; i < MB_COUNT(types); i++) {
+        if ((context.memory_types >> types[i].type & 1) == 0)
+            continue;
+        attr->memory_kinds |= MB_KIND(types[i].kind);
+        used += sprintf(text + used, ", %s", mb_memory_kind_words[types[i].kind]);
+    }
+}
+
 mb_status mb_ucx_open(const struct mb_setup *setup, struct mb_attr *attr, void **self)
 {
     struct mb_ucx *ucx = calloc(1, sizeof *ucx);
@@ -249,6 +271,7 @@ mb_status mb_ucx_open(const struct mb_setup *setup, struct mb_attr *attr, void *
         return status;
     }
     describe(attr);
+    describe_memory_types(ucx, attr);
     *self = ucx;
     return MB_OK;
 }

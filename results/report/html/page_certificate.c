@@ -71,6 +71,10 @@ static bool sent_huge_messages(const struct mb_column *column)
 static void print_not_covered(FILE *out, const struct mb_column *column,
                               const struct mb_judgement *judgement, size_t hosts)
 {
+    if (judgement->coverage.memory != NULL) {
+        fputs("<h3>Device memory</h3>\n", out);
+        mb_page_value(out, judgement->coverage.memory);
+    }
     fputs("<h3>What this does not cover</h3>\n<ul>\n", out);
     if (!mb_field_is(column->verdict, "narrowed", ""))
         mb_markup(out, "<li>All that %s left out. This is not a full run.</li>\n",
@@ -83,7 +87,12 @@ static void print_not_covered(FILE *out, const struct mb_column *column,
         fputs("<li>The network, for certain: the ports' counters do not show that all the traffic "
               "crossed it.</li>\n",
               out);
-    fputs("<li>GPU memory: every buffer was in host memory.</li>\n", out);
+    if (json_array_size(json_object_get(judgement->coverage.memory, "tested")) == 0)
+        fputs("<li>GPU memory: every buffer was in host memory.</li>\n", out);
+    else
+        fputs("<li>Other kinds of GPU memory than those tested, and kernels that run beside a "
+              "transfer.</li>\n",
+              out);
     if (json_array_size(json_object_get(column->verdict, "limits")) == 0)
         fputs("<li>Speed: no limit on a figure was judged.</li>\n", out);
     if (!sent_huge_messages(column))

@@ -161,7 +161,8 @@ void mb_mpi_interpret(const struct mb_script *script, struct mb_script_host *hos
     memset(s.slots, 0, script->var_count * sizeof *s.slots); /* as a reproducer's variables are */
     for (size_t i = 0; i < script->var_count; i++)
         if (script->vars[i].kind == MB_VAR_MEMORY)
-            s.slots[i].memory = host->allocate(host, (size_t)script->vars[i].len);
+            s.slots[i].memory = (script->vars[i].on_host ? host->allocate : host->allocate_buffer)(
+                host, (size_t)script->vars[i].len);
     for (const struct mb_script_line *line = script->lines;
          line < script->lines + script->line_count; line++) {
         if (!(line->ranks >> host->rank & 1))

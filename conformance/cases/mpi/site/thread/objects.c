@@ -30,11 +30,14 @@ static void run_collectives(struct worker *w)
 {
     int call = *(int *)w->shared / 2, waits = *(int *)w->shared % 2 == 0;
     int *out = buffer_of(w, 2 * MOST * sizeof(int)), *in = buffer_of(w, 2 * MOST * sizeof(int));
+    int values[2 * MOST];
     for (int round = 0; round < rounds_of(w, waits ? 6 : 24); round++) {
         int n = (round + w->index) % 4 == 0 ? MOST : 1 + round % 50, root = round % 2, wrong = 0;
         MPI_Request request = MPI_REQUEST_NULL;
         for (int i = 0; i < 2 * n; i++)
-            in[i] = out[i] = given(w, w->rank, round, i);
+            values[i] = given(w, w->rank, round, i);
+        mb_buffer_write(out, values, 2 * n * sizeof(int));
+        mb_buffer_write(in, values, 2 * n * sizeof(int));
         switch (call) {
         case ALLREDUCE:
             COLLECTIVE(MPI_Allreduce, MPI_Iallreduce, out, in, n, MPI_INT, MPI_SUM);
@@ -48,8 +51,9 @@ static void run_collectives(struct worker *w)
         default: COLLECTIVE(MPI_Alltoall, MPI_Ialltoall, out, n, MPI_INT, in, n, MPI_INT); break;
         }
         await(w, &request, MPI_STATUS_IGNORE);
+        mb_buffer_read(in, values, 2 * n * sizeof(int));
         for (int i = 0; i < (call >= ALLGATHER ? 2 * n : n); i++)
-            wrong += in[i] != due(w, call, round, n, i);
+            wrong += values[i] != due(w, call, round, n, i);
         if (call != REDUCE || w->rank == root)
             expect(w, "data", "wrong elements:", wrong, 0);
     }

@@ -93,10 +93,13 @@ static void add_to_counter(struct worker *w)
         if (i % 10 == 9 || i == adds - 1)
             DO(MPI_Win_flush, 0, win);
     }
-    for (int i = 0; i < adds && a->call != ACCUMULATE; i++)
-        if (expect(w, "data.fetched", "a value that the counter had:",
-                   fetched[i] >= 0 && fetched[i] < 2L * THREADS * adds, 1))
-            __atomic_fetch_add(&a->tickets[fetched[i]], 1, __ATOMIC_RELAXED);
+    for (int i = 0; i < adds && a->call != ACCUMULATE; i++) {
+        long value;
+        mb_buffer_read(&fetched[i], &value, sizeof value);
+        if (expect(w, "data.fetched",
+                   "a value that the counter had:", value >= 0 && value < 2L * THREADS * adds, 1))
+            __atomic_fetch_add(&a->tickets[value], 1, __ATOMIC_RELAXED);
+    }
 }
 
 static void judge_counter(struct mb_case *c, const struct access *a, int total)
