@@ -43,7 +43,7 @@ struct mb_point {
     bool fresh;                 /* it needs a job to itself */
     uint64_t needs;             /* without one of these capabilities the figure is null */
     const char *const *metrics; /* all that run adds to params as "metric", then NULL; or NULL */
-    struct mb_pairing memory;   /* mb_plan_add() sets it. The even ranks are the senders */
+    struct mb_memory_pairing memory; /* mb_plan_add() sets it. The even ranks are the senders */
 };
 
 struct mb_planned {

@@ -2,6 +2,7 @@
 #include "impl/transport/tcp/link.h"
 #include "impl/util/compiler.h"
 #include <arpa/inet.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <ifaddrs.h>
 #include <net/if.h>
@@ -122,7 +123,8 @@ WRAP(void *, mmap, (void *at, size_t n, int access, int flags, int fd, off_t fro
 /* Only a real failure sets dlerror(), whose text then holds the file's name. */
 DEFINE(void *, dlopen, (const char *path, int flags))
 {
-    (void)path;
+    if (flags & RTLD_NOLOAD)
+        return __real_dlopen(path, flags);
     return __real_dlopen(fails("dlopen") ? "/no memory" : NULL, flags);
 }
 

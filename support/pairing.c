@@ -4,10 +4,10 @@
 
 enum { KINDS = MB_MEMORY_ROCM + 1 };
 
-bool mb_pairing_next(unsigned kinds, struct mb_pairing *pairing)
+bool mb_pairing_next(unsigned kinds, struct mb_memory_pairing *pairing)
 {
     for (unsigned at = pairing->sender * KINDS + pairing->receiver + 1; at < KINDS * KINDS; at++) {
-        *pairing = (struct mb_pairing){at / KINDS, at % KINDS};
+        *pairing = (struct mb_memory_pairing){at / KINDS, at % KINDS};
         if ((kinds & MB_KIND(pairing->sender)) != 0 && (kinds & MB_KIND(pairing->receiver)) != 0)
             return true;
     }

@@ -1,5 +1,6 @@
 /* What the body of a case can ask for: its place, seeded values, buffers, and waiting. */
 #include "conformance/rank/task.h"
+#include "harness/rank/gpu.h"
 #include "impl/util/clock.h"
 #include "impl/util/random.h"
 #include "support/json.h"
@@ -33,6 +34,20 @@ int mb_case_ranks(const struct mb_case *c)
 mb_ep *mb_case_ep(const struct mb_case *c)
 {
     return mb_rank_ep(c->harness);
+}
+
+enum mb_memory_kind mb_case_memory(const struct mb_case *c)
+{
+    (void)c;
+    return mb_rank_memory();
+}
+
+size_t mb_case_device_unused(struct mb_case *c)
+{
+    size_t unused = 0;
+    if (mb_gpu_unused(mb_rank_gpu(), &unused) != MB_OK)
+        mb_case_give_up(c);
+    return unused;
 }
 
 size_t mb_case_size(const struct mb_case *c)

@@ -16,6 +16,12 @@
 /* The rank's endpoint; NULL after mb_case_close(). */
 mb_ep *mb_case_ep(const struct mb_case *c);
 
+/* The kind of this rank's test buffers. */
+enum mb_memory_kind mb_case_memory(const struct mb_case *c);
+
+/* What all processes have left of the memory of this rank's GPU, in a case with .on_device. */
+size_t mb_case_device_unused(struct mb_case *c);
+
 /* As mb_case_expect_equal(), for a status. The one that was seen becomes part of the id, as in
  * "receive_result.success". */
 bool mb_case_expect_status(struct mb_case *c, const char *check, const char *what, mb_status seen,

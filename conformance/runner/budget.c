@@ -39,10 +39,12 @@ void mb_budget_note_hang(struct mb_certify_state *run, const struct mb_known *kn
         json_pack("{sO so}", "entry", known->entry, "variants", mb_json_text(known->variants));
     size_t i;
     json_t *seen;
+    bool is_new = true;
     json_array_foreach (run->known_hangs, i, seen)
-        if (json_equal(seen, hang))
-            json_array_remove(run->known_hangs, i);
-    json_array_append_new(run->known_hangs, hang);
+        is_new &= !json_equal(seen, hang);
+    if (is_new)
+        json_array_append(run->known_hangs, hang);
+    json_decref(hang);
 }
 
 void mb_budget_omit_known_hangs(struct mb_case_result *r, struct mb_case_args *args)

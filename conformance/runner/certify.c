@@ -406,9 +406,11 @@ static void run_pairings(struct plan *plan)
     run->setting = mode != NULL ? mode->setting : NULL;
     while (status == MB_OK && !mb_budget_over(run) && mb_budget_why_abandoned(run) == NULL &&
            mb_pairing_next(run->options->site->memory, &run->pairing)) {
-        snprintf(keys, sizeof keys, "%s%ssend_memory=%s recv_memory=%s", mode ? mode->keys : "",
-                 mode ? " " : "", mb_memory_kind_words[run->pairing.sender],
+        snprintf(keys, sizeof keys, "send_memory=%s recv_memory=%s",
+                 mb_memory_kind_words[run->pairing.sender],
                  mb_memory_kind_words[run->pairing.receiver]);
+        if (mode != NULL)
+            snprintf(keys + strlen(keys), sizeof keys - strlen(keys), " %s", mode->keys);
         run->keys = keys;
         run->passing_tried = false;
         status = run_pass(plan, 1);

@@ -11,15 +11,15 @@
 
 struct mb_certify_state {
     const struct mb_certify *options;
-    const json_t *asked;       /* the rules that the profile requires, or NULL */
-    struct mb_attr attr;       /* with the capabilities that have passed their trial */
-    const char *keys;          /* of the pass, such as "source=tag"; or "" */
-    const char *setting;       /* the variable that goes with keys, or NULL */
-    struct mb_pairing pairing; /* the memory that goes with them */
-    json_t *memory;            /* for the "coverage" record; NULL if only the host's is asked for */
-    bool passing_tried;        /* progress.passes has been tried with these keys */
-    bool holds_up;             /* and it was broken */
-    char no_threads[512];      /* the target's words, if it has refused threads */
+    const json_t *asked;              /* the rules that the profile requires, or NULL */
+    struct mb_attr attr;              /* with the capabilities that have passed their trial */
+    const char *keys;                 /* of the pass, such as "source=tag"; or "" */
+    const char *setting;              /* the variable that goes with keys, or NULL */
+    struct mb_memory_pairing pairing; /* the memory that goes with them */
+    json_t *memory;       /* for the "coverage" record; NULL if only the host's is asked for */
+    bool passing_tried;   /* progress.passes has been tried with these keys */
+    bool holds_up;        /* and it was broken */
+    char no_threads[512]; /* the target's words, if it has refused threads */
 
     json_t *variables; /* the notes of MB_CASE_READS_VARIABLES, once it has run */
 

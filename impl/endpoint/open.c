@@ -125,8 +125,11 @@ static mb_status find_gpu(mb_ep *ep, unsigned in_use)
     const unsigned kinds[] = {in_use, 0, MB_CUDA_KINDS, MB_ROCM_KINDS};
     unsigned chosen = 0;
     mb_status status = mb_setting_choice(&mb_ep_settings[SETTING_GPU], words, &chosen);
-    ep->setup.memory_kinds = kinds[chosen];
-    return status == MB_OK && kinds[chosen] != 0 ? mb_gpu_open(kinds[chosen], &ep->gpu) : status;
+    if (status == MB_OK && kinds[chosen] != 0)
+        status = mb_gpu_open(kinds[chosen], &ep->gpu);
+    ep->setup.memory_kinds = ep->gpu != NULL ? kinds[chosen] : 0;
+    /* A program may have a driver that is too old for us, and pass none of its memory. */
+    return status == MB_ERR_UNAVAILABLE && chosen == 0 ? MB_OK : status;
 }
 
 static void free_endpoint(mb_ep *ep)

@@ -1,5 +1,4 @@
 /* What goes wrong only where buffers are in a GPU's memory. */
-#include "harness/rank/gpu.h"
 #include "conformance/rank/scene.h"
 #include <matchbench/coll.h>
 #include <stdlib.h>
@@ -59,10 +58,8 @@ MB_CASE(gpu, freed_and_allocated_again, .rule = "gpu.reallocated", .on_device = 
 
 static size_t unused_after_barrier(struct mb_case *c)
 {
-    size_t unused = 0;
     mb_case_barrier(c);
-    if (mb_gpu_unused(mb_rank_gpu(), &unused) != MB_OK)
-        mb_case_out_of_memory(c, 0);
+    size_t unused = mb_case_device_unused(c);
     mb_case_barrier(c);
     return unused;
 }
@@ -216,7 +213,7 @@ MB_CASE(gpu, reductions, .rule = "gpu.reduce", .also = "gpu.mixed_collective", .
         .on_device = true)
 {
     mb_group *group = open_group(c);
-    bool differ = mb_case_least(c, mb_rank_memory()) != mb_case_greatest(c, mb_rank_memory());
+    bool differ = mb_case_least(c, mb_case_memory(c)) != mb_case_greatest(c, mb_case_memory(c));
     for (size_t count = 1; count <= MB_MIB / 4; count *= 64)
         for (int in_place = 0; in_place <= 1; in_place++) {
             size_t len = count * sizeof(int32_t);
