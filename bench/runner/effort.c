@@ -32,7 +32,7 @@ static struct effort effort_of(const struct mb_rounds *runner)
 {
     return runner->request->choices.quick
                ? (struct effort){MB_SERIES_FEWEST, 12, 2 * MB_MS, 0.1, 5 * MB_SECOND, 5 * MB_SECOND}
-               : (struct effort){10, 50, 3 * MB_MS, 0.08, 20 * MB_SECOND, 55 * MB_SECOND};
+               : (struct effort){10, 50, 3 * MB_MS, 0.09, 20 * MB_SECOND, 55 * MB_SECOND};
 }
 
 void mb_effort_choose(struct mb_rounds *runner)

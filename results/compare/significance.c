@@ -64,7 +64,9 @@ static double judge_by_ratio(struct mb_shift *shift, struct mb_difference differ
 {
     /* Two runs do not take turns, so noise that lasts for many rounds does not average out. */
     double lasting = LASTING * difference.deviation / pow(difference.weight, 0.25);
-    double error = hypot(mb_difference_error(difference), hypot(lasting, DRIFT));
+    /* What wanders within each of the two runs does so between them too. */
+    double drift = fmax(hypot(lasting, DRIFT), M_SQRT2 * difference.wander);
+    double error = hypot(mb_difference_error(difference), drift);
     double centre = difference.centre;
     double reach = mb_stats_student(0.05, difference.freedom) * error;
     shift->ratio = (struct mb_estimate){exp(centre), exp(centre - reach), exp(centre + reach)};

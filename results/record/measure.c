@@ -11,7 +11,7 @@
 #define UNKNOWN 0.25
 
 /* The standard deviation of a timing between runs, beyond what the rounds of one run show. */
-#define DRIFT 0.02
+#define DRIFT 0.03
 
 /* A figure is given for a state only if that has one in so many of its rounds in any state. */
 #define STATE_ROUNDS 4

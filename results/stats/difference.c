@@ -2,7 +2,8 @@
  *
  * Blocks are sorted into bands of like floors, and on request of like paces too. A fit by medians
  * finds stray blocks, which are often several times too slow, and they are left out. Each band then
- * gives a difference of mean logarithms, and the bands are pooled by their sizes. */
+ * gives a difference of mean logarithms, and the bands are pooled by their sizes. What is left of a
+ * gap between the floors is taken out by an analysis of covariance. */
 #include "results/stats/difference.h"
 #include "results/record/figure.h"
 #include "support/json.h"
@@ -13,6 +14,9 @@
 #define STRAY 4.0       /* standard deviations from the fit */
 #define LEAST_STRAY 0.3 /* as a logarithm: less than this is ordinary noise */
 #define BEST_SHARE 0.1
+#define USUAL_SLOPE 0.5  /* how far a figure follows its floor, as a standard deviation */
+#define SLOPE_DRIFT 0.25 /* by which that differs between runs from what one run shows */
+#define BATCHES 4        /* of neighbouring blocks, whose means show how a figure wanders */
 #define MAD_TO_DEVIATION 1.4826
 
 enum side { TOP, BOTTOM };
@@ -26,6 +30,7 @@ struct point {
     double value;
     double residual;
     enum side side;
+    size_t batch;
 };
 
 struct band {
@@ -68,7 +73,8 @@ static size_t collect(const json_t *measure, enum side side, bool use_floors, bo
         if (value > 0 && floor > 0 && first > 0 && second > 0 && !disturbed)
             points[count++] = (struct point){.conditions = {log(floor), log(first), log(second)},
                                              .value = log(value),
-                                             .side = side};
+                                             .side = side,
+                                             .batch = i * BATCHES / json_array_size(samples)};
     }
     return count;
 }
@@ -174,9 +180,16 @@ struct pool {
     double difference; /* these three are sums over bands, times their weights */
     double squared_difference;
     double floor_gap;
-    double squares;
+    double squares; /* these three are about the mean of each side of each band */
+    double floor_squares;
+    double products;
     double counts[2];
     double bands;
+    struct batch {
+        double values; /* these two are sums, also about those means */
+        double floors;
+        double count;
+    } batches[2][BATCHES];
 };
 
 static void pool_band(const struct band *band, double limit, struct pool *pool)
@@ -184,7 +197,7 @@ static void pool_band(const struct band *band, double limit, struct pool *pool)
     double counts[2] = {0, 0};
     double means[2] = {0, 0};
     double floors[2] = {0, 0};
-    double squares = 0;
+    double squares = 0, floor_squares = 0, products = 0;
     for (const struct point *point = band->points; point < band->points + band->count; point++) {
         if (fabs(point->residual) > limit)
             continue;
@@ -192,19 +205,49 @@ static void pool_band(const struct band *band, double limit, struct pool *pool)
         double step = point->value - means[side];
         means[side] += step / ++counts[side];
         squares += step * (point->value - means[side]);
-        floors[side] += (point->conditions[FLOOR] - floors[side]) / counts[side];
+        double floor_step = point->conditions[FLOOR] - floors[side];
+        floors[side] += floor_step / counts[side];
+        floor_squares += floor_step * (point->conditions[FLOOR] - floors[side]);
+        products += floor_step * (point->value - means[side]);
     }
     double weight = weight_of(counts[TOP], counts[BOTTOM]);
     if (weight == 0)
         return;
+    for (const struct point *point = band->points; point < band->points + band->count; point++) {
+        if (fabs(point->residual) > limit)
+            continue;
+        struct batch *batch = &pool->batches[point->side][point->batch];
+        batch->values += point->value - means[point->side];
+        batch->floors += point->conditions[FLOOR] - floors[point->side];
+        batch->count++;
+    }
     pool->weight += weight;
     pool->difference += weight * (means[TOP] - means[BOTTOM]);
     pool->squared_difference += weight * pow(means[TOP] - means[BOTTOM], 2);
     pool->floor_gap += weight * (floors[TOP] - floors[BOTTOM]);
     pool->squares += squares;
+    pool->floor_squares += floor_squares;
+    pool->products += products;
     pool->counts[TOP] += counts[TOP];
     pool->counts[BOTTOM] += counts[BOTTOM];
     pool->bands++;
+}
+
+/* The variance between batches, beyond what their floors and that of single blocks give them. */
+static double batch_variance(const struct pool *pool, double deviation, double slope)
+{
+    double excess = 2 * pow(deviation, 2); /* each side's mean took one degree of freedom */
+    double weight = pool->counts[TOP] + pool->counts[BOTTOM];
+    for (enum side side = TOP; side <= BOTTOM; side++) {
+        for (size_t i = 0; i < BATCHES; i++) {
+            struct batch batch = pool->batches[side][i];
+            if (batch.count == 0)
+                continue;
+            excess += pow(batch.values - slope * batch.floors, 2) / batch.count - pow(deviation, 2);
+            weight -= pow(batch.count, 2) / pool->counts[side];
+        }
+    }
+    return excess > 0 && weight > 0 ? excess / weight : 0;
 }
 
 static struct mb_difference conclude(const struct pool *pool, double at_best)
@@ -214,13 +257,23 @@ static struct mb_difference conclude(const struct pool *pool, double at_best)
     if (pool->weight == 0)
         return difference;
     difference.centre = pool->difference / pool->weight;
-    difference.floor_gap = pool->floor_gap / pool->weight;
+    double floor_gap = pool->floor_gap / pool->weight;
+    difference.floor_error = floor_gap * USUAL_SLOPE;
     /* One or two blocks cannot show whether they were disturbed. */
     if (fmin(pool->counts[TOP], pool->counts[BOTTOM]) < 3)
         return difference;
     double between = fmax(pool->squared_difference - difference.centre * pool->difference, 0);
     difference.freedom = pool->counts[TOP] + pool->counts[BOTTOM] - pool->bands - 1;
     difference.deviation = sqrt((pool->squares + between) / difference.freedom);
+    if (difference.deviation == 0)
+        return difference;
+    /* The slope is drawn towards 0 where the floors of a run vary too little to show it. */
+    double spread = pool->floor_squares + pow(difference.deviation / USUAL_SLOPE, 2);
+    double slope = pool->products / spread;
+    difference.centre -= slope * floor_gap;
+    difference.at_best -= slope * floor_gap;
+    difference.floor_error = floor_gap * hypot(difference.deviation / sqrt(spread), SLOPE_DRIFT);
+    difference.wander = sqrt(batch_variance(pool, difference.deviation, slope));
     return difference;
 }
 
@@ -251,6 +304,5 @@ struct mb_difference mb_difference_of(const json_t *top, const json_t *bottom, b
 
 double mb_difference_error(struct mb_difference difference)
 {
-    /* The figure may follow, in part, what is left of a gap between the floors. */
-    return hypot(difference.deviation / sqrt(difference.weight), difference.floor_gap / 2);
+    return hypot(difference.deviation / sqrt(difference.weight), difference.floor_error);
 }

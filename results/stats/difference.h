@@ -6,11 +6,12 @@
 
 struct mb_difference {
     double centre;
-    double at_best;   /* the same, among the best few blocks of each */
-    double deviation; /* of one block */
-    double freedom;   /* the degrees of freedom behind that deviation */
-    double weight;    /* n1 * n2 / (n1 + n2) for the blocks that were used */
-    double floor_gap; /* between those of the two figures */
+    double at_best;     /* the same, among the best few blocks of each */
+    double deviation;   /* of one block */
+    double wander;      /* the deviation of a figure's level between the quarters of a run */
+    double freedom;     /* the degrees of freedom behind the deviation of one block */
+    double weight;      /* n1 * n2 / (n1 + n2) for the blocks that were used */
+    double floor_error; /* the part of the centre's standard error that unlike floors cause */
 };
 
 /* Figures that were not measured in turns need by_pace: the cores' "paces" must then agree too. */

@@ -66,12 +66,12 @@ START_TEST(the_interval_holds_95_times_in_100_under_the_stopping_rule)
         {"noisier", 0.12},
         {"too noisy to settle", 0.4},
         {"stalling", 0.05, .stalls = 0.15},
-        {"drifting", 0.05, .drift = 0.02},
+        {"drifting", 0.05, .drift = 0.03},
         {"with lasting noise", 0.05, 0.03, 0.02},
         {"whose launches differ", 0.07, .launch = 0.07},
     };
     for (size_t i = 0; i < MB_COUNT(machines); i++) {
-        struct outcome full = simulate(&machines[i], 10, 0.08);
+        struct outcome full = simulate(&machines[i], 10, 0.09);
         struct outcome quick = simulate(&machines[i], MB_SERIES_FEWEST, 0.1);
         ck_assert_msg(full.held >= 936 && full.held <= 997, "%s: %d", machines[i].name, full.held);
         ck_assert_msg(quick.held >= 936, "%s, quick: %d", machines[i].name, quick.held);
@@ -81,8 +81,8 @@ END_TEST
 
 START_TEST(rounds_go_to_the_noisy)
 {
-    ck_assert_double_lt(simulate(&(struct machine){"", 0.01}, 10, 0.08).rounds, 10.1);
-    ck_assert_double_gt(simulate(&(struct machine){"", 0.2}, 10, 0.08).rounds, 30);
+    ck_assert_double_lt(simulate(&(struct machine){"", 0.01}, 10, 0.09).rounds, 10.1);
+    ck_assert_double_gt(simulate(&(struct machine){"", 0.2}, 10, 0.09).rounds, 30);
 }
 END_TEST
 

@@ -132,6 +132,45 @@ START_TEST(the_ratio_is_true_although_the_floors_moved)
 }
 END_TEST
 
+/* A figure that follows its floor, and whose level is higher by `step` in the second half. */
+static json_t *simulate_long(double usual_floor, double cost, double step)
+{
+    struct mb_sample rounds[100] = {0};
+    for (size_t i = 0; i < MB_COUNT(rounds); i++) {
+        double floor = usual_floor * exp(0.04 * normal());
+        double level = 2 * i < MB_COUNT(rounds) ? cost : cost * step;
+        rounds[i] = (struct mb_sample){level * floor * exp(0.02 * normal()), floor, floor};
+    }
+    json_t *measure = json_pack("{ss}", "unit", "ns");
+    mb_stats_record(rounds, MB_COUNT(rounds), measure);
+    return measure;
+}
+
+static struct mb_shift judge(json_t *old, json_t *new)
+{
+    struct mb_shift shift = {.old = old, .new = new};
+    mb_significance_judge(&shift, 1, 0.05);
+    json_decref(old);
+    json_decref(new);
+    return shift;
+}
+
+START_TEST(a_small_gap_between_floors_is_no_change)
+{
+    struct mb_shift shift = judge(simulate_long(60, 1, 1), simulate_long(66, 1, 1));
+    ck_assert_double_eq_tol(shift.ratio.value, 1, 0.02);
+}
+END_TEST
+
+START_TEST(a_figure_that_wanders_needs_a_larger_change)
+{
+    ck_assert_int_eq(judge(simulate_long(60, 1, 1), simulate_long(60, 1.12, 1)).kind,
+                     MB_SHIFT_SLOWER);
+    ck_assert_int_eq(judge(simulate_long(60, 1, 1.15), simulate_long(60, 1.12, 1.15)).kind,
+                     MB_SHIFT_NOISY);
+}
+END_TEST
+
 START_TEST(floors_that_never_agree_give_no_ratio)
 {
     json_t *far = simulate(1, 1);
@@ -172,5 +211,6 @@ MB_UNIT_MAIN("statistics", NULL, NULL, student_agrees_with_the_tables,
              what_was_not_measured_is_left_out, the_interval_holds_the_true_median_95_times_in_100,
              the_interval_holds_where_rounds_have_two_speeds,
              the_ratio_is_true_although_the_floors_moved, floors_that_never_agree_give_no_ratio,
+             a_small_gap_between_floors_is_no_change, a_figure_that_wanders_needs_a_larger_change,
              a_hundred_unchanged_figures_seldom_raise_an_alarm, a_slowdown_of_a_fifth_is_caught,
              the_tolerance_and_the_direction_decide_the_word)
