@@ -33,7 +33,8 @@ done
 
 if "$MATCHBENCH" certify 'ofi:tcp;ofi_rxm' "${one[@]}" --out "$scratch/inner" >/dev/null; then
     export FI_PROVIDER_PATH=$top_builddir/tests/strict-provider/.libs
-    run 0 certify ofi:strict --quick --memory cuda-managed \
+    # With this seed, the stream fills the provider's queue of sends.
+    run 0 certify ofi:strict --quick --memory cuda-managed --seed 5 \
         --only 'gpu/mixed_stream,gpu/inside*,claim/gives*,rma/get_reads_from*'
     expect_pass gpu/mixed_stream cuda-managed cuda-managed
     expect_pass claim/gives_the_message cuda-managed cuda-managed

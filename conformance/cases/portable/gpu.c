@@ -112,8 +112,16 @@ static void *buffer_in(struct mb_case *c, bool host, size_t len)
     return buf;
 }
 
-/* Each side sends or receives a stream of one tag, all in flight at once. With mixed, a rank has
- * host memory for a seeded half of the messages. */
+static void let_peer_begin(struct mb_case *c)
+{
+    if (mb_case_sends(c))
+        mb_case_after_sends(c);
+    else
+        mb_case_after_recvs(c);
+}
+
+/* Each side sends or receives a stream of one tag, with as many in flight as the target takes. With
+ * mixed, a rank has host memory for a seeded half of the messages. */
 static void stream(struct mb_case *c, size_t count, size_t longest, bool mixed)
 {
     struct mb_case_op **ops = mb_case_scratch(c, count * sizeof(struct mb_case_op *));
@@ -123,6 +131,7 @@ static void stream(struct mb_case *c, size_t count, size_t longest, bool mixed)
         mb_case_before_sends(c);
     else
         mb_case_before_recvs(c, key);
+    bool pushed_back = false;
     for (size_t i = 0; i < count; i++) {
         struct mb_case_op_spec spec = {.key = key, .sends = sends, .borrow = true};
         spec.payload = mb_case_payload(c, i, mb_case_spread(c, 1, mb_case_fit(c, longest)));
@@ -130,12 +139,17 @@ static void stream(struct mb_case *c, size_t count, size_t longest, bool mixed)
         spec.buf = buffer_in(c, host, spec.payload.len);
         if (sends)
             mb_buffer_fill(spec.buf, spec.payload);
+        /* A full queue may empty only once the peer has begun. */
+        spec.try_once = i > 0 && !pushed_back;
+        if ((ops[i] = mb_case_op_start(c, &spec)) != NULL)
+            continue;
+        pushed_back = true;
+        let_peer_begin(c);
+        spec.try_once = false;
         ops[i] = mb_case_op_start(c, &spec);
     }
-    if (sends)
-        mb_case_after_sends(c);
-    else
-        mb_case_after_recvs(c);
+    if (!pushed_back)
+        let_peer_begin(c);
     for (size_t i = 0; !sends && i < count; i++)
         mb_expect_message(c, ops[i], mb_given(c, 0, i, ops[i]->len));
 }
