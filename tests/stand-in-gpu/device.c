@@ -53,20 +53,16 @@ static struct {
 static struct stream *streams;
 static size_t allocated;
 
-static void *reserve(size_t len, int access)
-{
-    void *start = mmap(NULL, len, access, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (start == MAP_FAILED)
-        abort();
-    return start;
-}
-
+/* The slots are on the heap, where a leak checker follows their pointers. */
 __attribute__((constructor)) static void reserve_addresses(void)
 {
-    space = reserve(CLASSES * CLASS_BYTES, PROT_NONE);
-    for (int size_class = 0; size_class < CLASSES; size_class++)
-        classes[size_class].slots =
-            reserve(MOST_SLOTS * sizeof(struct slot), PROT_READ | PROT_WRITE);
+    space = mmap(NULL, CLASSES * CLASS_BYTES, PROT_NONE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    for (int size_class = 0; size_class < CLASSES; size_class++) {
+        classes[size_class].slots = calloc(MOST_SLOTS, sizeof(struct slot));
+        if (space == MAP_FAILED || classes[size_class].slots == NULL)
+            abort();
+    }
 }
 
 static enum result unlock(enum result result)
