@@ -3,18 +3,19 @@
 # shellcheck source=tests/common.sh
 . "${top_srcdir:?}/tests/common.sh"
 checked=0
+read -ra cc <<<"$CC"
 
 # compare HEADER OUR-HEADER CONSTANTS LAYOUT FLAG...: declaring a function again our way is an error
 # if its type differs. The values and the layout are printed with the vendor's header and without.
 compare() {
     local header=$1 ours=$2 constants=$3 layout=$4 include
     shift 4
-    if ! "$CC" "$@" -E -x c - <<<"#include <$header>" >/dev/null 2>&1; then
+    if ! "${cc[@]}" "$@" -E -x c - <<<"#include <$header>" >/dev/null 2>&1; then
         echo "not compared: there is no <$header>"
         return
     fi
     for include in "$header" stddef.h; do
-        "$CC" "$@" -I"$top_srcdir" -Werror -Wno-deprecated-declarations -o "$scratch/print" -x c - <<END
+        "${cc[@]}" "$@" -I"$top_srcdir" -Werror -Wno-deprecated-declarations -o "$scratch/print" -x c - <<END
 #include <$include>
 #include "impl/util/gpu/$ours"
 #include <stdio.h>
