@@ -6,6 +6,7 @@
 #include "harness/rank/shm_barrier.h"
 #include "impl/util/clock.h"
 #include "results/verdict/exit_status.h"
+#include "support/pairing.h"
 #include <fcntl.h>
 #include <matchbench/transport.h>
 #include <signal.h>
@@ -290,7 +291,8 @@ static mb_status open_target(struct mb_rank *rank, const char *const *argv, mb_r
     if (config.target[0] == '\0')
         return MB_OK;
     const struct mb_rank_setup *setup = &rank->heartbeat->setup;
-    unsigned kinds = (MB_KIND(setup->memory[0]) | MB_KIND(setup->memory[1])) & MB_GPU_KINDS;
+    unsigned kinds =
+        mb_pairing_kinds((struct mb_memory_pairing){setup->memory[0], setup->memory[1]});
     mb_status status = take_gpu(setup, kinds);
     if (status != MB_OK)
         return status;

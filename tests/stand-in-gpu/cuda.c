@@ -16,11 +16,6 @@ static atomic_bool started;
 #define IN_CONTEXT(result)                                                                         \
     STARTED(current != NULL ? (CUresult)(result) : CUDA_ERROR_INVALID_CONTEXT)
 
-static enum result check_device(int device)
-{
-    return device >= 0 && device < device_count() ? OK : BAD_DEVICE;
-}
-
 CUresult cuInit(unsigned flags)
 {
     started = flags == 0 && device_count() > 0;
@@ -48,7 +43,7 @@ CUresult cuDeviceGetCount(int *count)
 CUresult cuDeviceGet(CUdevice *device, int ordinal)
 {
     *device = ordinal;
-    return STARTED(check_device(ordinal));
+    return STARTED(device_check(ordinal));
 }
 
 CUresult cuDeviceGetName(char *name, int room, CUdevice device)
@@ -64,18 +59,18 @@ CUresult cuDeviceGetPCIBusId(char *id, int room, CUdevice device)
 CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice device)
 {
     *bytes = DEVICE_BYTES;
-    return STARTED(check_device(device));
+    return STARTED(device_check(device));
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 {
     *context = POINTER(device + 1);
-    return STARTED(check_device(device));
+    return STARTED(device_check(device));
 }
 
 CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
 {
-    return STARTED(check_device(device));
+    return STARTED(device_check(device));
 }
 
 CUresult cuCtxGetCurrent(CUcontext *context)

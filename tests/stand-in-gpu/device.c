@@ -77,16 +77,21 @@ int device_count(void)
     return count != NULL ? (int)strtol(count, NULL, 10) : 2;
 }
 
+enum result device_check(int device)
+{
+    return device >= 0 && device < device_count() ? OK : BAD_DEVICE;
+}
+
 enum result device_name(int device, char *name, int room)
 {
     snprintf(name, (size_t)room, "Stand-in GPU");
-    return device >= 0 && device < device_count() ? OK : BAD_DEVICE;
+    return device_check(device);
 }
 
 enum result device_bus(int device, char *id, int room)
 {
     snprintf(id, (size_t)room, "FFFF:%02X:00.0", (unsigned)device);
-    return device >= 0 && device < device_count() ? OK : BAD_DEVICE;
+    return device_check(device);
 }
 
 const char *device_explain(int result)

@@ -26,6 +26,7 @@ enum place { ELSEWHERE, ON_DEVICE, MANAGED, PINNED };
 #define DEVICE_BYTES ((size_t)16 << 30)
 
 int device_count(void);
+enum result device_check(int device);
 enum result device_name(int device, char *name, int room);
 enum result device_bus(int device, char *id, int room);
 const char *device_explain(int result);

@@ -42,7 +42,7 @@ hipError_t hipDeviceGetPCIBusId(char *id, int room, int device)
 hipError_t hipDeviceTotalMem(size_t *bytes, hipDevice_t device)
 {
     *bytes = DEVICE_BYTES;
-    return device >= 0 && device < device_count() ? OK : BAD_DEVICE;
+    return device_check(device);
 }
 
 hipError_t hipGetDevice(int *device)
@@ -53,7 +53,7 @@ hipError_t hipGetDevice(int *device)
 
 hipError_t hipSetDevice(int device)
 {
-    if (device < 0 || device >= device_count())
+    if (device_check(device) != OK)
         return BAD_DEVICE;
     current = device;
     return OK;
