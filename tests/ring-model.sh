@@ -20,6 +20,7 @@ search 'invalid end state' -DNO_SWEEP ring.pml
 search 'errors: 0' baton.pml
 search 'assertion violated' -DNO_RELEASE baton.pml
 search 'assertion violated' -DBATON_FIRST baton.pml
+search 'assertion violated' -DNO_PARITY baton.pml
 search 'errors: 0' run.pml
 search 'assertion violated' -DNO_CHECK run.pml
 search 'assertion violated' -DNO_PADDING run.pml

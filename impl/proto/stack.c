@@ -99,6 +99,8 @@ mb_status mb_proto_add_link(struct mb_stack *stack, const struct mb_transport *t
     }
     if (stack->links[1].attr.lull != NULL)
         stack->lull = stack->links[1].attr.lull;
+    if (stack->links[1].attr.lull_also != NULL)
+        stack->lull_also = stack->links[1].attr.lull_also;
     stack->poll = stack->links[1].ops.progress;
     stack->poll_self = stack->links[1].self;
     stack->attention = ++stack->link_count > 2;
@@ -109,6 +111,9 @@ static void init(struct mb_stack *stack, const struct mb_setup *setup)
 {
     stack->no_lull.seen[0] = MB_LULL_NEVER;
     stack->lull = &stack->no_lull;
+    static const _Atomic uint32_t zero;
+    stack->no_lull_also = (struct mb_link_word){&zero, 0};
+    stack->lull_also = &stack->no_lull_also;
     stack->setup = setup;
     stack->sink = (struct mb_link_sink){sizeof stack->sink, stack,         mb_stack_deliver,
                                         mb_stack_place,     mb_stack_done, on_lost};

@@ -179,8 +179,9 @@ struct mb_window_file {
 };
 
 struct mb_stack {
-    struct mb_link_lull *lull;    /* the first link's, or no_lull */
-    unsigned (*poll)(void *link); /* the first link's progress */
+    struct mb_link_lull *lull;      /* the first link's, or no_lull */
+    struct mb_link_word *lull_also; /* likewise */
+    unsigned (*poll)(void *link);   /* the first link's progress */
     void *poll_self;
     bool attention; /* there is more to do than poll that link */
     bool self_used; /* the self link may hold packets */
@@ -212,6 +213,7 @@ struct mb_stack {
     size_t link_count;
     struct mb_link_sink sink;
     struct mb_link_lull no_lull;
+    struct mb_link_word no_lull_also;
     const struct mb_setup *setup;
     pthread_mutex_t lock; /* used only with MB_OPEN_THREADS */
     struct mb_peer peers[];
@@ -230,10 +232,12 @@ static inline bool mb_stack_lulled(const struct mb_stack *stack)
     struct mb_link_lull *lull = stack->lull;
     const _Atomic uint32_t *first = lull->words[0];
     const _Atomic uint32_t *second = lull->words[1];
+    const _Atomic uint32_t *third = stack->lull_also->word;
     const _Atomic uint64_t *bell = lull->bell;
     return lull->seen[0] != MB_LULL_NEVER &&
            atomic_load_explicit(first, memory_order_relaxed) == lull->seen[0] &&
            atomic_load_explicit(second, memory_order_relaxed) == lull->seen[1] &&
+           atomic_load_explicit(third, memory_order_relaxed) == stack->lull_also->seen &&
            atomic_load_explicit(bell, memory_order_relaxed) == 0 && --lull->polls > 0;
 }
 
@@ -266,7 +270,7 @@ bool mb_peer_send(struct mb_stack *stack, struct mb_peer *peer, struct mb_header
                   const void *data, size_t len);
 
 /* Send a packet with prefix and as many of the request's next bytes as fit, and move past those.
- * Bytes in more pieces than a link takes are packed, up to MB_PACK_BYTES in a packet. */
+ * Bytes in more pieces than a link takes are packed; MB_PACK_BYTES always fit a packet. */
 enum { MB_PACK_BYTES = 4096 };
 bool mb_peer_send_next(struct mb_stack *stack, mb_request *req, struct mb_header header,
                        const void *prefix, size_t prefix_len);

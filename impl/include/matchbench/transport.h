@@ -130,6 +130,12 @@ struct mb_link_lull {
 };
 #define MB_LULL_NEVER UINT64_MAX
 
+/* A third word for a lull to watch, likewise. */
+struct mb_link_word {
+    const void *word;
+    uint64_t seen;
+};
+
 /* What a link declares when it opens. The stack zeroes it first. It grows only at its end. */
 struct mb_link_attr {
     size_t max_packet;  /* the largest payload of one send; at least 1024 */
@@ -146,6 +152,7 @@ struct mb_link_attr {
     /* Up to 128 KiB, the stack times rendezvous against packets that are sent before the match, and
      * takes the quicker. Either way, a send above eager_limit finishes only once it is matched. */
     bool races_packets;
+    struct mb_link_word *lull_also; /* may be NULL; valid until close */
 };
 
 /* What else the two ranks of a read have to copy. */

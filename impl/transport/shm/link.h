@@ -65,7 +65,7 @@ struct mb_shm_pool {
 struct mb_shm_peer {
     struct mb_ring_tx tx;
     struct mb_ring_rx rx;
-    struct mb_baton baton;
+    struct mb_batons batons;
     uint32_t heard; /* packets from it, by either way */
     int rank;
     bool streaming; /* the last poll of its ring found something */
@@ -112,6 +112,7 @@ struct mb_shm_read {
 
 struct mb_shm {
     struct mb_link_lull lull; /* its polls are those until the next chores */
+    struct mb_link_word lull_also;
     struct mb_shm_home *home;
     unsigned polled_count;
     struct mb_shm_peer *polled[MB_SHM_POLLED];

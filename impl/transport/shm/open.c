@@ -105,7 +105,9 @@ static mb_status shm_link_open(const struct mb_setup *setup, const struct mb_lin
         return status;
     }
     shm->lull = (struct mb_link_lull){.seen = {MB_LULL_NEVER}, .bell = &shm->home->rung};
+    shm->lull_also.word = &shm->home->closed;
     attr->lull = &shm->lull;
+    attr->lull_also = &shm->lull_also;
     *link = shm;
     return MB_OK;
 }

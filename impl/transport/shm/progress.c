@@ -72,36 +72,82 @@ static MB_INLINE mb_status deliver(struct mb_shm *shm, struct mb_shm_peer *peer,
     return shm->sink.deliver(shm->sink.stack, peer->rank, header, mb_slot_payload(slot), len);
 }
 
-/* The slot with a peer's next packet, or NULL. stamps are those of the ring and of the baton. */
-static MB_INLINE const struct mb_slot *peek(const struct mb_shm_peer *peer, uint32_t stamps[2])
+enum source { FIRST_BATON, SECOND_BATON, RING };
+
+/* What a look at a peer found. */
+struct look {
+    const struct mb_slot *slot; /* these three are of its next packet */
+    uint32_t stamp;
+    enum source source;
+    uint32_t stamps[3]; /* with no packet, that of each source */
+};
+
+static MB_INLINE bool peek(const struct mb_shm_peer *peer, struct look *look)
 {
-    const struct mb_slot *slot = mb_ring_peek(&peer->rx, &stamps[0]);
-    return mb_baton_due(&peer->baton, &peer->rx, &stamps[1]) ? peer->baton.slot : slot;
+    look->slot = mb_ring_peek(&peer->rx, &look->stamps[RING]);
+    look->stamp = look->stamps[RING];
+    look->source = RING;
+#pragma GCC unroll 2
+    for (enum source baton = FIRST_BATON; baton < RING; baton++) {
+        if (mb_baton_due(&peer->batons, baton, &peer->rx, &look->stamps[baton])) {
+            look->slot = peer->batons.slots[baton];
+            look->stamp = look->stamps[baton];
+            look->source = baton;
+            return true;
+        }
+    }
+    return look->slot != NULL;
+}
+
+static MB_INLINE void move_past(struct mb_shm_peer *peer, const struct look *look)
+{
+    if (look->source == RING)
+        mb_ring_take(&peer->rx, look->stamp);
+    else
+        mb_baton_take(&peer->batons, look->source);
+}
+
+/* Deliver plain packets from the ring, while the peer has no baton in which one could come between
+ * them. Returns how many. */
+static MB_NOINLINE unsigned drain_stream(struct mb_shm *shm, struct mb_shm_peer *peer,
+                                         unsigned limit)
+{
+    struct mb_ring_rx rx = peer->rx;
+    unsigned left = limit;
+    mb_status status = MB_OK;
+    const struct mb_slot *slot;
+    for (uint32_t stamp;
+         left > 0 && (slot = mb_ring_peek(&rx, &stamp)) != NULL && is_plain(stamp);) {
+        mb_ring_prefetch(&rx);
+        mb_ring_take(&rx, stamp);
+        left--;
+        if (MB_UNLIKELY((status = deliver(shm, peer, slot, stamp)) != MB_OK))
+            break;
+    }
+    peer->rx.taken = rx.taken;
+    if (MB_UNLIKELY(status != MB_OK))
+        lose(shm, peer, CORRUPT);
+    return limit - left;
 }
 
 /* Deliver at most limit packets from a peer. */
 static MB_NOINLINE unsigned drain(struct mb_shm *shm, struct mb_shm_peer *peer, unsigned limit)
 {
     unsigned packets = 0;
-    uint32_t stamps[2];
-    const struct mb_slot *slot;
-    while (packets < limit && (slot = peek(peer, stamps)) != NULL) {
-        bool in_baton = slot == peer->baton.slot;
-        uint32_t stamp = in_baton ? stamps[1] : stamps[0];
+    for (struct look look; packets < limit && !peer->lost && peek(peer, &look);) {
+        if (packets > 1 && peer->batons.older != NULL && is_plain(look.stamp)) {
+            packets += drain_stream(shm, peer, limit - packets);
+            continue;
+        }
         if (packets > 1)
             mb_ring_prefetch(&peer->rx);
-        mb_status status = deliver(shm, peer, slot, stamp);
-        if (in_baton)
-            peer->baton.held = true;
-        else
-            mb_ring_take(&peer->rx, stamp);
+        mb_status status = deliver(shm, peer, look.slot, look.stamp);
+        move_past(peer, &look);
         packets++;
-        if (MB_UNLIKELY(status != MB_OK)) {
+        if (MB_UNLIKELY(status != MB_OK))
             lose(shm, peer, CORRUPT);
-            break;
-        }
         /* The sender has few fragments, so they go back at once. */
-        if (mb_stamp_length(stamp) == MB_SLOT_IN_FRAGMENT)
+        if (mb_stamp_length(look.stamp) == MB_SLOT_IN_FRAGMENT)
             mb_ring_release(&peer->rx);
     }
     peer->heard += packets;
@@ -112,7 +158,7 @@ static MB_NOINLINE unsigned drain(struct mb_shm *shm, struct mb_shm_peer *peer, 
 
 static unsigned drain_all(struct mb_shm *shm, struct mb_shm_peer *peer)
 {
-    return peer->lost ? 0 : drain(shm, peer, peer->rx.mask + 1);
+    return drain(shm, peer, peer->rx.mask + 1);
 }
 
 static unsigned hear_from(struct mb_shm *shm, struct mb_shm_peer *peer)
@@ -204,23 +250,26 @@ static MB_NOINLINE unsigned do_chores(struct mb_shm *shm)
 }
 
 /* Let the stack watch the stamps of the one polled peer, or with none a word that stays 0. */
-static void begin_lull(struct mb_shm *shm, const uint32_t stamps[2])
+static void begin_lull(struct mb_shm *shm, const struct look *look)
 {
     const struct mb_shm_peer *peer = shm->polled_count > 0 ? shm->polled[0] : NULL;
-    shm->lull.words[0] = peer != NULL ? &mb_ring_slot(&peer->rx)->stamp : &shm->home->closed;
-    shm->lull.words[1] = peer != NULL ? &peer->baton.slot->stamp : &shm->home->closed;
-    shm->lull.seen[0] = stamps[0];
-    shm->lull.seen[1] = stamps[1];
+    const _Atomic uint32_t *zero = &shm->home->closed;
+    shm->lull.words[0] = peer != NULL ? &mb_ring_slot(&peer->rx)->stamp : zero;
+    shm->lull.words[1] = peer != NULL ? &peer->batons.slots[0]->stamp : zero;
+    shm->lull_also.word = peer != NULL ? &peer->batons.slots[1]->stamp : zero;
+    shm->lull.seen[0] = look->stamps[RING];
+    shm->lull.seen[1] = look->stamps[FIRST_BATON];
+    shm->lull_also.seen = look->stamps[SECOND_BATON];
 }
 
 static MB_NOINLINE unsigned poll_all(struct mb_shm *shm)
 {
     unsigned events = 0;
-    uint32_t stamps[2] = {0, 0};
+    struct look look = {0};
     mb_shm_end_lull(shm);
     for (unsigned i = 0; i < shm->polled_count; i++) {
         struct mb_shm_peer *peer = shm->polled[i];
-        bool found = peek(peer, stamps) != NULL;
+        bool found = peek(peer, &look);
         /* A lone packet is handed up without a look at the next slot, which may be a miss. */
         if (found)
             events += drain(shm, peer, peer->streaming ? BURST : 1);
@@ -229,7 +278,7 @@ static MB_NOINLINE unsigned poll_all(struct mb_shm *shm)
     if (MB_UNLIKELY(atomic_load_explicit(&shm->home->rung, memory_order_relaxed) != 0))
         events += answer_doorbell(shm);
     else if (events == 0 && shm->polled_count <= 1 && mb_list_empty(&shm->reads))
-        begin_lull(shm, stamps);
+        begin_lull(shm, &look);
     if (MB_UNLIKELY(!mb_list_empty(&shm->reads)))
         events += mb_shm_finish_reads(shm);
     if (MB_UNLIKELY(--shm->lull.polls <= 0))
@@ -242,19 +291,17 @@ unsigned mb_shm_progress(void *link)
 {
     struct mb_shm *shm = link;
     struct mb_shm_peer *peer = shm->polled[0];
-    uint32_t stamps[2];
-    const struct mb_slot *slot;
-    if (shm->lull.seen[0] == MB_LULL_NEVER || shm->polled_count == 0 ||
-        (slot = peek(peer, stamps)) == NULL)
+    struct look look;
+    if (shm->lull.seen[0] == MB_LULL_NEVER || shm->polled_count == 0 || !peek(peer, &look))
         return poll_all(shm);
     mb_shm_end_lull(shm);
     peer->streaming = true;
-    if (slot != peer->baton.slot)
+    if (look.source == RING)
         return drain(shm, peer, 1);
-    /* Unlike drain(), this stores nothing in the ring, which the baton does not use. */
-    peer->baton.held = true;
+    /* Unlike drain(), this stores nothing in the ring, which a baton does not use. */
+    move_past(peer, &look);
     peer->heard++;
-    if (MB_UNLIKELY(deliver(shm, peer, slot, stamps[1]) != MB_OK))
+    if (MB_UNLIKELY(deliver(shm, peer, look.slot, look.stamp) != MB_OK))
         lose(shm, peer, CORRUPT);
     return 1;
 }
@@ -264,18 +311,17 @@ size_t mb_shm_take(void *link, int rank, struct mb_header wanted, void *into, si
 {
     struct mb_shm *shm = link;
     struct mb_shm_peer *peer = shm->by_rank[rank];
-    uint32_t stamps[2];
-    const struct mb_slot *slot = NULL;
+    struct look look;
     if (!peer->polled)
         return MB_NOT_TAKEN;
     for (;; mb_poll_pause()) {
         if (--shm->lull.polls <= 0 || atomic_load_explicit(&shm->home->rung, memory_order_relaxed))
             return MB_NOT_TAKEN;
-        if ((slot = peek(peer, stamps)) != NULL)
+        if (peek(peer, &look))
             break;
     }
-    bool in_baton = slot == peer->baton.slot;
-    uint32_t stamp = in_baton ? stamps[1] : stamps[0];
+    const struct mb_slot *slot = look.slot;
+    uint32_t stamp = look.stamp;
     size_t len = mb_stamp_length(stamp);
     const char *data =
         len <= MB_RUN_BYTES ? mb_slot_payload(slot) : fragment_of(peer, slot, stamp, &len);
@@ -285,11 +331,8 @@ size_t mb_shm_take(void *link, int rank, struct mb_header wanted, void *into, si
     mb_copy(into, data, len);
     mb_shm_end_lull(shm);
     peer->heard++;
-    if (in_baton) {
-        peer->baton.held = true;
-    } else {
-        mb_ring_take(&peer->rx, stamp);
+    move_past(peer, &look);
+    if (look.source == RING)
         mb_ring_release(&peer->rx);
-    }
     return len;
 }

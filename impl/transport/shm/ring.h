@@ -44,7 +44,9 @@ _Static_assert(sizeof(struct mb_slot) == MB_CACHE_LINE, "a slot is one cache lin
 struct mb_ring {
     alignas(MB_SHM_APART) _Atomic uint32_t consumed;
     alignas(MB_SHM_APART) _Atomic uint32_t polled; /* 0: the sender must ring the doorbell */
-    alignas(MB_SHM_APART) struct mb_slot baton;    /* one of a pair's two rings lends this */
+    struct {
+        alignas(MB_SHM_APART) struct mb_slot slot;
+    } batons[2]; /* one of a pair's two rings lends these */
     alignas(MB_SHM_APART) struct mb_slot slots[];
 };
 

@@ -1,4 +1,4 @@
-/* The ring and the baton alone, on counters that are about to wrap, and between two threads. */
+/* The ring and the batons alone, on counters that are about to wrap, and between two threads. */
 #include "impl/transport/shm/baton.h"
 #include "tests/unit.h"
 #include <pthread.h>
@@ -151,39 +151,58 @@ START_TEST(packets_cross_between_threads_in_order)
 }
 END_TEST
 
-/* The baton goes back empty, after each packet that it has carried. */
-static void *produce_with_baton(void *unused)
+/* Take the baton that has the next packet. NULL if neither has. */
+static const struct mb_slot *take_baton(struct mb_batons *batons, const struct mb_ring_rx *at)
 {
-    struct mb_baton baton = mb_baton_of(&tx.ring->baton, true);
-    for (uint64_t word = 0; word < PACKETS;) {
-        uint32_t stamp;
-        baton.held |= mb_baton_due(&baton, &(struct mb_ring_rx){0}, &stamp);
-        if (baton.held) {
-            baton.slot->word = word++;
-            mb_baton_pass(&baton, &tx, 0, 0);
-        } else if (push(word)) {
-            word++;
-        } else {
-            sched_yield();
+    uint32_t stamp;
+    for (int which = 0; which < 2; which++) {
+        if (mb_baton_due(batons, which, at, &stamp)) {
+            mb_baton_take(batons, which);
+            return batons->newer;
         }
+    }
+    return NULL;
+}
+
+static void pass_baton(struct mb_batons *batons, const struct mb_ring_tx *at, uint64_t word)
+{
+    batons->newer->word = word;
+    mb_baton_pass(batons, at, 0, 0);
+}
+
+/* Each baton goes back empty, after each packet that it has carried. */
+static void *produce_with_batons(void *unused)
+{
+    struct mb_batons batons = mb_batons_of(tx.ring, 0);
+    for (uint64_t word = 0; word < PACKETS;) {
+        while (take_baton(&batons, &(struct mb_ring_rx){0}) != NULL)
+            continue;
+        if (batons.newer != NULL)
+            pass_baton(&batons, &tx, word++);
+        else if (push(word))
+            word++;
+        else
+            sched_yield();
     }
     return unused;
 }
 
-START_TEST(the_baton_keeps_its_place_among_the_slots)
+START_TEST(the_batons_keep_their_places_among_the_slots)
 {
     pthread_t producer;
-    struct mb_baton baton = mb_baton_of(&tx.ring->baton, false);
+    struct mb_batons batons = mb_batons_of(tx.ring, 1);
     uint64_t in_order = 0;
     uint64_t in_baton = 0;
-    ck_assert_int_eq(pthread_create(&producer, NULL, produce_with_baton, NULL), 0);
+    ck_assert_int_eq(pthread_create(&producer, NULL, produce_with_batons, NULL), 0);
     for (uint64_t expected = 0, word = 0; expected < PACKETS;) {
+        while (batons.newer != NULL)
+            pass_baton(&batons, &(struct mb_ring_tx){0}, 0);
         uint32_t stamp;
         bool in_ring = mb_ring_peek(&rx, &stamp) != NULL;
-        if (mb_baton_due(&baton, &rx, &stamp)) {
-            word = baton.slot->word;
+        const struct mb_slot *baton = take_baton(&batons, &rx);
+        if (baton != NULL) {
+            word = baton->word;
             in_baton++;
-            mb_baton_pass(&baton, &(struct mb_ring_tx){0}, 0, 0);
         } else if (!in_ring || !pop(&word)) {
             sched_yield();
             continue;
@@ -196,7 +215,33 @@ START_TEST(the_baton_keeps_its_place_among_the_slots)
 }
 END_TEST
 
+/* Every order of sends and receives, up to a length. Two that send at once never need the ring. */
+START_TEST(batons_arrive_in_order_and_only_once)
+{
+    enum { MOVES = 8 };
+    for (unsigned moves = 0; moves < 1U << 2 * MOVES; moves++) {
+        memset(tx.ring->batons, 0, sizeof tx.ring->batons);
+        struct mb_batons sides[] = {mb_batons_of(tx.ring, 0), mb_batons_of(tx.ring, 1)};
+        uint64_t sent[2] = {0};
+        uint64_t heard[2] = {0};
+        for (int i = 0; i < MOVES; i++) {
+            unsigned me = moves >> 2 * i & 1;
+            if (moves >> 2 * i & 2) {
+                if ((sides[me].newer != NULL) != (sent[me] <= heard[me]))
+                    ck_abort_msg("in order %u, a baton was lost or gained at move %d", moves, i);
+                if (sides[me].newer != NULL)
+                    pass_baton(&sides[me], &(struct mb_ring_tx){0}, ++sent[me]);
+                continue;
+            }
+            const struct mb_slot *baton = take_baton(&sides[me], &(struct mb_ring_rx){0});
+            if (baton != NULL ? baton->word != ++heard[me] : heard[me] != sent[!me])
+                ck_abort_msg("in order %u, move %d took the wrong packet", moves, i);
+        }
+    }
+}
+END_TEST
+
 MB_UNIT_MAIN("ring", make_ring, free_ring, full_ring_refuses_and_loses_nothing_across_the_wrap,
              runs_of_every_length_cross_the_end_of_the_ring, a_payload_never_passes_for_a_stamp,
              a_padding_slot_is_rewritten_in_every_lap, packets_cross_between_threads_in_order,
-             the_baton_keeps_its_place_among_the_slots)
+             the_batons_keep_their_places_among_the_slots, batons_arrive_in_order_and_only_once)

@@ -100,7 +100,7 @@ static void locate(struct mb_shm *shm, const struct layout *layout, const struct
         peer->tx.ring = (void *)(theirs + layout->rings_at + shm->place * layout->ring_bytes);
         peer->rx.ring = (void *)(mine + layout->rings_at + place * layout->ring_bytes);
         bool first = shm->place < place;
-        peer->baton = mb_baton_of(&(first ? peer->tx.ring : peer->rx.ring)->baton, first);
+        peer->batons = mb_batons_of(first ? peer->tx.ring : peer->rx.ring, first);
         peer->tx.limit =
             MB_SHM_QUIET_SLOTS; /* so that the sender notices when it is no longer quiet */
         peer->tx.mask = peer->rx.mask = layout->slots - 1;

@@ -75,19 +75,24 @@ static MB_NOINLINE bool find_fragments(struct mb_shm *shm, struct mb_shm_peer *p
     return may_borrow(shm, peer, pool);
 }
 
+static bool has_fragment_for(struct mb_shm *shm, struct mb_shm_peer *peer,
+                             enum mb_shm_pool_kind kind)
+{
+    const struct mb_shm_pool *pool = &shm->pools[kind];
+    return MB_LIKELY(pool->count != pool->reserve && may_borrow(shm, peer, kind)) ||
+           find_fragments(shm, peer, kind);
+}
+
 /* Lend the peer a fragment for the next packet. */
 static struct mb_shm_fragment *lend(struct mb_shm *shm, struct mb_shm_peer *peer, size_t len)
 {
     enum mb_shm_pool_kind kind = len <= MB_SHM_EAGER_BYTES ? MB_SHM_EAGER : MB_SHM_MAX;
     struct mb_shm_pool *pool = &shm->pools[kind];
-    if (MB_UNLIKELY(pool->count == pool->reserve || !may_borrow(shm, peer, kind)) &&
-        !find_fragments(shm, peer, kind))
+    if (!has_fragment_for(shm, peer, kind))
         return NULL;
     struct mb_shm_fragment *fragment = pool->free;
     pool->free = fragment->next;
     pool->count--;
-    if (pool->count > 1)
-        mb_prefetch_to_write(shm->fragments + pool->free->next->offset);
     fragment->next = NULL;
     fragment->packet = peer->tx.sent + 1;
     if (peer->lent == NULL)
@@ -109,20 +114,24 @@ static MB_NOINLINE mb_status ring_doorbell(const struct mb_shm *shm, struct mb_s
     return MB_OK;
 }
 
+/* With no fence the flag can be stale. The receiver's sweep finds a packet that it then misses. */
+static MB_INLINE mb_status alert(const struct mb_shm *shm, struct mb_shm_peer *peer,
+                                 const struct mb_ring *ring)
+{
+    if (MB_UNLIKELY(!atomic_load_explicit(&ring->polled, memory_order_relaxed)))
+        return ring_doorbell(shm, peer);
+    return MB_OK;
+}
+
 static MB_INLINE mb_status publish(const struct mb_shm *shm, struct mb_shm_peer *peer,
                                    struct mb_slot *slot, uint32_t slots, struct mb_header header,
                                    uint32_t length)
 {
+    const struct mb_ring *ring = peer->tx.ring;
     slot->word = header.word;
     slot->context = header.context;
-    if (slot == peer->baton.slot)
-        mb_baton_pass(&peer->baton, &peer->tx, header.kind, length);
-    else
-        mb_ring_publish(&peer->tx, slot, slots, header.kind, length);
-    /* With no fence this can be stale. The receiver's sweep finds a packet that it then misses. */
-    if (MB_UNLIKELY(!atomic_load_explicit(&peer->tx.ring->polled, memory_order_relaxed)))
-        return ring_doorbell(shm, peer);
-    return MB_OK;
+    mb_ring_publish(&peer->tx, slot, slots, header.kind, length);
+    return alert(shm, peer, ring);
 }
 
 /* A peer that is not quiet pays for its ring's pages at once, and not every few dozen packets. */
@@ -134,7 +143,20 @@ static MB_INLINE void commit_if_busy(struct mb_shm_peer *peer)
     }
 }
 
-/* A fragment comes back when its slot is consumed, so the baton cannot carry one. */
+/* Take the next fragment's lines back from whoever read them last, while this packet is on its way.
+ * The next copy then waits for none of them. */
+static void prepare_next(struct mb_shm *shm, struct mb_shm_peer *peer, enum mb_shm_pool_kind kind,
+                         size_t len)
+{
+    const struct mb_shm_pool *pool = &shm->pools[kind];
+    if (!has_fragment_for(shm, peer, kind))
+        return;
+    const char *next = shm->fragments + pool->free->offset;
+    for (size_t at = 0; at < len + MB_CACHE_LINE; at += MB_CACHE_LINE)
+        mb_prefetch_to_write(next + at);
+}
+
+/* A fragment comes back when its slot is consumed, so a baton cannot carry one. */
 static mb_status send_in_fragment(struct mb_shm *shm, struct mb_shm_peer *peer,
                                   struct mb_header header, const struct iovec *iov, size_t count,
                                   size_t len)
@@ -149,13 +171,12 @@ static mb_status send_in_fragment(struct mb_shm *shm, struct mb_shm_peer *peer,
     if (fragment->pool == MB_SHM_MAX)
         offset +=
             ((uintptr_t)iov[count - 1].iov_base + iov[count - 1].iov_len - len) % MB_CACHE_LINE;
-    /* The copy's own stores would ask the receiver for fewer lines at a time. */
-    for (size_t at = 0; at < len; at += MB_CACHE_LINE)
-        mb_prefetch_to_write(shm->fragments + offset + at);
     mb_iov_gather(iov, count, shm->fragments + offset);
     slot->fragment.offset = offset;
     slot->fragment.length = (uint32_t)len;
-    return publish(shm, peer, slot, 1, header, MB_SLOT_IN_FRAGMENT);
+    publish(shm, peer, slot, 1, header, MB_SLOT_IN_FRAGMENT);
+    prepare_next(shm, peer, fragment->pool, len);
+    return MB_OK;
 }
 
 static MB_NOINLINE mb_status send_long(struct mb_shm *shm, struct mb_shm_peer *peer,
@@ -167,6 +188,17 @@ static MB_NOINLINE mb_status send_long(struct mb_shm *shm, struct mb_shm_peer *p
     if (len <= MB_RUN_BYTES && (slot = mb_ring_fill_run(&peer->tx, data, len, &slots)) != NULL)
         return publish(shm, peer, slot, slots, header, (uint32_t)len);
     return send_in_fragment(shm, peer, header, &(struct iovec){(void *)data, len}, 1, len);
+}
+
+static MB_NOINLINE mb_status send_in_baton(const struct mb_shm *shm, struct mb_shm_peer *peer,
+                                           struct mb_header header, const void *data, size_t len)
+{
+    struct mb_slot *slot = peer->batons.newer;
+    slot->word = header.word;
+    slot->context = header.context;
+    mb_copy_short(slot->bytes, data, len);
+    mb_baton_pass(&peer->batons, &peer->tx, header.kind, (uint32_t)len);
+    return alert(shm, peer, peer->tx.ring);
 }
 
 static MB_INLINE mb_status send_in_slot(const struct mb_shm *shm, struct mb_shm_peer *peer,
@@ -189,10 +221,10 @@ mb_status mb_shm_send(void *link, int rank, struct mb_header header, const void 
 {
     struct mb_shm *shm = link;
     struct mb_shm_peer *peer = shm->by_rank[rank];
-    if (len > MB_SLOT_BYTES)
+    if (MB_UNLIKELY(len > MB_SLOT_BYTES))
         return send_long(shm, peer, header, data, len);
-    if (peer->baton.held)
-        return send_in_slot(shm, peer, peer->baton.slot, header, data, len);
+    if (peer->batons.newer != NULL)
+        return send_in_baton(shm, peer, header, data, len);
     if (MB_UNLIKELY(peer->tx.sent == peer->tx.limit))
         return send_at_limit(shm, peer, header, data, len);
     return send_in_slot(shm, peer, mb_ring_reserve(&peer->tx), header, data, len);
