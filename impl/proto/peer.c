@@ -57,13 +57,15 @@ bool mb_peer_send(struct mb_stack *stack, struct mb_peer *peer, struct mb_header
     return send_list(stack, peer, header, &iov, len > 0, len);
 }
 
-/* A packet whose bytes lie in too many pieces for the link is packed here first. */
+/* A packet whose bytes lie in too many pieces for the link is packed here first. A short message
+ * gains more when the receiver can start early, and a long one from fewer packets. */
 static MB_NOINLINE bool send_packed(struct mb_stack *stack, mb_request *req,
                                     struct mb_header header, struct iovec prefix, size_t *len)
 {
-    _Alignas(MB_CACHE_LINE) char packed[MB_PACK_BYTES];
+    _Alignas(MB_CACHE_LINE) char packed[2 * MB_PACK_BYTES];
     struct mb_cursor cursor = req->cursor;
-    *len = mb_min(*len, sizeof packed - prefix.iov_len);
+    size_t room = req->length > 2 * sizeof packed ? sizeof packed : MB_PACK_BYTES;
+    *len = mb_min(*len, room - prefix.iov_len);
     mb_iov_gather(&prefix, 1, packed);
     mb_cursor_read(&cursor, packed + prefix.iov_len, *len);
     return mb_peer_send(stack, req->slow.peer, header, packed, prefix.iov_len + *len);

@@ -54,7 +54,13 @@ static MB_INLINE mb_request *new_receive(struct mb_stack *stack, struct mb_curso
     mb_request *req = mb_pool_get(&stack->requests);
     if (MB_LIKELY(req != NULL)) {
         req->envelope.error = MB_PENDING;
-        req->cursor = cursor;
+        /* Member by member: a compiler would build the struct on the stack, and stall to load it.
+         */
+        req->cursor.at = cursor.at;
+        req->cursor.run = cursor.run;
+        req->cursor.rest = cursor.rest;
+        req->cursor.rest_count = cursor.rest_count;
+        req->cursor.vector = cursor.vector;
         req->length = len;
         req->step = MB_STEP_POSTED;
         req->role = MB_ROLE_RECEIVE;
@@ -123,9 +129,24 @@ mb_status mb_stack_recv_anywhere(struct mb_stack *stack, struct mb_key from,
     return MB_PENDING;
 }
 
-mb_status mb_stack_recv(void *self, struct mb_key from, void *buf, size_t len, mb_request **req)
+static MB_NOINLINE mb_status post_buffer(struct mb_stack *stack, struct mb_key from, void *buf,
+                                         size_t len, mb_request **req)
 {
-    return post(self, from, mb_cursor_of_buffer(buf, len), len, req);
+    return post(stack, from, mb_cursor_of_buffer(buf, len), len, req);
+}
+
+/* What would need a call is ruled out first, so that the common case has no stack frame. */
+mb_status mb_stack_recv(void *self, struct mb_key from, void *buf, size_t len, mb_request **out)
+{
+    struct mb_stack *stack = self;
+    if (MB_UNLIKELY(stack->requests.free == NULL || !mb_list_empty(&stack->unexpected.order) ||
+                    needs_touch(stack, from)))
+        return post_buffer(stack, from, buf, len, out);
+    mb_request *req = new_receive(stack, mb_cursor_of_buffer(buf, len), len);
+    req->posted.key = from;
+    mb_posted_add(&stack->posted, &req->posted);
+    *out = req;
+    return MB_PENDING;
 }
 
 mb_status mb_stack_recvv(void *self, struct mb_key from, const struct iovec *iov, size_t count,

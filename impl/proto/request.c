@@ -196,14 +196,31 @@ mb_status mb_stack_wait(void *self, mb_request *req, struct mb_envelope *envelop
     return wait_for(self, req, envelope);
 }
 
+/* Hand back the requests from the ith on that have ended well. Returns where it stopped. */
+static size_t hand_back_run(struct mb_stack *stack, mb_request *const *reqs, size_t i, size_t count,
+                            struct mb_envelope *envelopes)
+{
+    struct mb_pool pool = {.free = stack->requests.free};
+    for (; i < count; i++) {
+        mb_request *req = reqs[i];
+        if (req == NULL)
+            continue;
+        if (req->envelope.error != MB_OK)
+            break;
+        if (envelopes != NULL)
+            envelopes[i] = req->envelope;
+        mb_pool_put(&pool, req);
+    }
+    stack->requests.free = pool.free;
+    return i;
+}
+
 mb_status mb_stack_wait_all(void *self, mb_request *const *reqs, size_t count,
                             struct mb_envelope *envelopes)
 {
     mb_status first = MB_OK;
-    for (size_t i = 0; i < count; i++) {
-        if (reqs[i] == NULL)
-            continue;
-        mb_status status = wait_for(self, reqs[i], envelopes != NULL ? &envelopes[i] : NULL);
+    for (size_t i = 0; (i = hand_back_run(self, reqs, i, count, envelopes)) < count; i++) {
+        mb_status status = mb_stack_wait(self, reqs[i], envelopes != NULL ? &envelopes[i] : NULL);
         first = first == MB_OK ? status : first;
     }
     return first;

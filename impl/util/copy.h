@@ -21,12 +21,12 @@ static MB_INLINE void mb_copy_short(void *into, const void *from, size_t len)
 {
     char *to = into;
     const char *source = from;
-    if (len > 16) {
+    if (MB_LIKELY(len >= 8 && len <= 16)) {
+        mb_copy_ends(to, source, len, 8);
+    } else if (len > 16) {
         mb_copy_ends(to, source, len, 16);
         if (len > 32)
             memcpy(to + 16, source + 16, 16);
-    } else if (len >= 8) {
-        mb_copy_ends(to, source, len, 8);
     } else if (len >= 4) {
         mb_copy_ends(to, source, len, 4);
     } else if (len > 0) {
