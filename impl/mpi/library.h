@@ -16,6 +16,9 @@ struct mb_mpi_state {
     bool plain;
     bool threaded;
     bool framed; /* the target has no synchronous send, so each message starts with a frame */
+    /* mb_send() and mb_recv(), which wait for room where those would answer MB_ERR_AGAIN. */
+    __typeof__(mb_send) *send;
+    __typeof__(mb_recv) *recv;
     struct mb_gpu *gpu; /* NULL unless the program may pass device memory */
     int tag_ub;
     int last_error_code;

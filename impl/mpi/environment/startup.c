@@ -75,6 +75,7 @@ static int open_endpoint(int *level)
     mb_mpi.threaded = *level == MPI_THREAD_MULTIPLE;
     mb_mpi.framed = !(attr->capabilities & MB_CAP_SSEND);
     mb_mpi.plain = !mb_mpi.threaded && !mb_mpi.framed;
+    mb_mpi_transfers_open();
     mb_mpi_types_open();
     main_thread = pthread_self();
     thread_level = *level;

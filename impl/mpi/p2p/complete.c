@@ -170,6 +170,26 @@ static MB_INLINE bool list_plain(const struct call *call, struct mb_mpi_request 
     return true;
 }
 
+static MB_INLINE int retire_listed(struct call *call, struct mb_mpi_request *const *requests,
+                                   const struct mb_envelope *envelopes, MPI_Status *statuses,
+                                   bool ended_well)
+{
+    MPI_Request *handles = call->handles;
+    int so_far = MPI_SUCCESS;
+    for (int i = 0, count = call->count; i < count; i++) {
+        MPI_Status *status = statuses != NULL ? &statuses[i] : NULL;
+        int ending = MPI_SUCCESS;
+        if (requests[i] != NULL)
+            ending = retire_plain(call, requests[i], ended_well ? MB_OK : envelopes[i].error,
+                                  &envelopes[i], status);
+        else
+            mb_mpi_status_fill(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0);
+        handles[i] = MPI_REQUEST_NULL;
+        so_far = add_result(ending, statuses, i, so_far);
+    }
+    return so_far;
+}
+
 /* Wait for a list of plain requests in one call of the stack. False if it is not one. */
 static bool wait_all_plain(struct call *call, MPI_Status *statuses, int *result)
 {
@@ -177,23 +197,16 @@ static bool wait_all_plain(struct call *call, MPI_Status *statuses, int *result)
     mb_request *inners[MOST_PLAIN];
     struct mb_envelope envelopes[MOST_PLAIN];
     int count = call->count;
-    MPI_Request *handles = call->handles;
-    if (!mb_mpi.plain || count <= 0 || count > MOST_PLAIN || handles == NULL ||
+    if (!mb_mpi.plain || count <= 0 || count > MOST_PLAIN || call->handles == NULL ||
         !list_plain(call, requests, inners))
         return false;
-    mb_wait_all(mb_mpi.ep, inners, (size_t)count, envelopes);
-    int so_far = MPI_SUCCESS;
-    for (int i = 0; i < count; i++) {
-        MPI_Status *status = statuses != NULL ? &statuses[i] : NULL;
-        int ending = MPI_SUCCESS;
-        if (requests[i] != NULL)
-            ending = retire_plain(call, requests[i], envelopes[i].error, &envelopes[i], status);
-        else
-            mb_mpi_status_fill(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0);
-        handles[i] = MPI_REQUEST_NULL;
-        so_far = add_result(ending, statuses, i, so_far);
-    }
-    *result = so_far;
+    /* Each call is a loop of its own, with no test of what is constant in it. */
+    if (MB_UNLIKELY(mb_wait_all(mb_mpi.ep, inners, (size_t)count, envelopes) != MB_OK))
+        *result = retire_listed(call, requests, envelopes, statuses, false);
+    else if (statuses != NULL)
+        *result = retire_listed(call, requests, envelopes, statuses, true);
+    else
+        *result = retire_listed(call, requests, envelopes, NULL, true);
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* The calls that send and receive. The four commonest have a short path for plain arguments. */
+/* The calls that send and receive. The five commonest have a short path for plain arguments. */
 #include "impl/mpi/counted.h"
 #include "impl/mpi/p2p/request.h"
 
@@ -60,17 +60,21 @@ MB_MPI_COUNTED(Isend, const void *buf, mb_count count, MPI_Datatype type, int de
 {
     size_t bytes = 0;
     struct mb_mpi_comm *on = plain(buf, count, type, dest, tag, comm, false, &bytes);
-    if (MB_LIKELY(on != NULL && handle != NULL && mb_mpi_request_at_hand())) {
-        mb_request *inner;
-        struct mb_key to = mb_key_of(on->context, on->members[dest], (uint64_t)tag);
-        mb_status status = mb_send(mb_mpi.ep, to, buf, bytes, &inner);
-        *handle =
-            status == MB_PENDING ? mb_mpi_request_issue_plain(on, MB_MPI_SEND, inner) : MB_MPI_SENT;
-        if (MB_LIKELY(status != MB_ERR_AGAIN))
-            return MB_RAISE(comm, mb_mpi_class_of(status));
-    }
-    return MB_RAISE(comm, transfer(TRANSFER(dest), MB_MPI_SEND, MB_MPI_STANDARD, MB_MPI_IMMEDIATE,
-                                   NULL, handle));
+    if (MB_UNLIKELY(on == NULL || handle == NULL || mb_mpi_requests.free == NULL))
+        return MB_RAISE(comm, transfer(TRANSFER(dest), MB_MPI_SEND, MB_MPI_STANDARD,
+                                       MB_MPI_IMMEDIATE, NULL, handle));
+    mb_request *inner;
+    struct mb_key to = mb_key_of(on->context, on->members[dest], (uint64_t)tag);
+    *handle = MB_MPI_SENT;
+    mb_status status = mb_mpi.send(mb_mpi.ep, to, buf, bytes, &inner);
+    if (MB_LIKELY(status == MB_OK))
+        return MPI_SUCCESS;
+    if (status != MB_PENDING)
+        return MB_RAISE(mb_mpi_comm_handle(on), mb_mpi_class_of(status));
+    struct mb_mpi_request *request = mb_mpi_request_new_plain(on, MB_MPI_SEND);
+    request->inner = inner;
+    *handle = MB_MPI_HANDLE(MPI_Request, request);
+    return MPI_SUCCESS;
 }
 
 MB_MPI_COUNTED(Irecv, void *buf, mb_count count, MPI_Datatype type, int source, int tag,
@@ -78,16 +82,19 @@ MB_MPI_COUNTED(Irecv, void *buf, mb_count count, MPI_Datatype type, int source, 
 {
     size_t bytes = 0;
     struct mb_mpi_comm *on = plain(buf, count, type, source, tag, comm, true, &bytes);
-    if (MB_LIKELY(on != NULL && handle != NULL && mb_mpi_request_at_hand())) {
-        mb_request *inner;
-        mb_status status = mb_recv(mb_mpi.ep, mb_mpi_key(on, source, tag), buf, bytes, &inner);
-        if (MB_LIKELY(status == MB_PENDING))
-            *handle = mb_mpi_request_issue_plain(on, MB_MPI_RECEIVE, inner);
-        if (MB_LIKELY(status != MB_ERR_AGAIN))
-            return MB_RAISE(comm, mb_mpi_class_of(status));
+    if (MB_UNLIKELY(on == NULL || handle == NULL || mb_mpi_requests.free == NULL))
+        return MB_RAISE(comm, transfer(TRANSFER(source), MB_MPI_RECEIVE, MB_MPI_STANDARD,
+                                       MB_MPI_IMMEDIATE, NULL, handle));
+    struct mb_key from = mb_mpi_key(on, source, tag);
+    struct mb_mpi_request *request = mb_mpi_request_new_plain(on, MB_MPI_RECEIVE);
+    mb_status status = mb_mpi.recv(mb_mpi.ep, from, buf, bytes, &request->inner);
+    if (MB_LIKELY(status == MB_PENDING)) {
+        *handle = MB_MPI_HANDLE(MPI_Request, request);
+        return MPI_SUCCESS;
     }
-    return MB_RAISE(comm, transfer(TRANSFER(source), MB_MPI_RECEIVE, MB_MPI_STANDARD,
-                                   MB_MPI_IMMEDIATE, NULL, handle));
+    MPI_Comm owner = mb_mpi_comm_handle(request->comm);
+    mb_mpi_request_free_plain(request);
+    return MB_RAISE(owner, mb_mpi_class_of(status));
 }
 
 MB_MPI_COUNTED(Recv_init, void *buf, mb_count count, MPI_Datatype type, int source, int tag,
@@ -167,6 +174,37 @@ static int send_and_receive(const struct mb_mpi_transfer *send, const struct mb_
                                    : mb_mpi_request_issue(both, handle);
 }
 
+/* False unless both halves are plain. The send only starts, so two ranks may wait for each other.
+ */
+static MB_INLINE bool exchange_plain(const struct mb_mpi_transfer *send,
+                                     const struct mb_mpi_transfer *recv, MPI_Status *status,
+                                     int *result)
+{
+    size_t sent = 0;
+    size_t room = 0;
+    const struct mb_mpi_comm *on = plain(send->buf, (mb_count)send->count, send->type, send->peer,
+                                         send->tag, send->comm, false, &sent);
+    if (on == NULL || send->buf == recv->buf ||
+        plain(recv->buf, (mb_count)recv->count, recv->type, recv->peer, recv->tag, recv->comm, true,
+              &room) == NULL)
+        return false;
+    mb_request *sending = NULL;
+    mb_status sends =
+        mb_mpi.send(mb_mpi.ep, mb_mpi_key(on, send->peer, send->tag), send->buf, sent, &sending);
+    *result = MPI_SUCCESS;
+    if (MB_LIKELY(sends >= MB_OK)) {
+        struct mb_envelope envelope;
+        mb_status ending = mb_recv_wait(mb_mpi.ep, mb_mpi_key(on, recv->peer, recv->tag),
+                                        (void *)recv->buf, room, &envelope);
+        *result = mb_mpi_status_from_plain(on, ending, &envelope, status);
+    }
+    if (sends == MB_PENDING)
+        sends = mb_wait(mb_mpi.ep, sending, NULL);
+    if (*result == MPI_SUCCESS)
+        *result = mb_mpi_class_of(sends);
+    return true;
+}
+
 #define SENDRECV(name, form, last, status, handle)                                                 \
     MB_MPI_COUNTED(name, const void *send, mb_count send_count, MPI_Datatype send_type, int dest,  \
                    int send_tag, void *recv, mb_count recv_count, MPI_Datatype recv_type,          \
@@ -174,7 +212,10 @@ static int send_and_receive(const struct mb_mpi_transfer *send, const struct mb_
     {                                                                                              \
         struct mb_mpi_transfer out = {send, send_count, send_type, dest, send_tag, comm};          \
         struct mb_mpi_transfer in = {recv, recv_count, recv_type, source, recv_tag, comm};         \
-        return MB_RAISE(comm, send_and_receive(&out, &in, form, status, handle));                  \
+        int result;                                                                                \
+        if ((form) != MB_MPI_BLOCKING || !exchange_plain(&out, &in, status, &result))              \
+            result = send_and_receive(&out, &in, form, status, handle);                            \
+        return MB_RAISE(comm, result);                                                             \
     }                                                                                              \
     MB_MPI_COUNTED(name##_replace, void *buf, mb_count count, MPI_Datatype type, int dest,         \
                    int send_tag, int source, int recv_tag, MPI_Comm comm, last)                    \

@@ -129,18 +129,17 @@ static inline struct mb_mpi_request *mb_mpi_request_new(struct mb_mpi_comm *comm
 }
 
 /* These two are for while mb_mpi.plain holds, so they take no lock. The first needs a free request,
- * which mb_mpi_request_at_hand() provides. */
-static inline MPI_Request mb_mpi_request_issue_plain(struct mb_mpi_comm *comm,
-                                                     enum mb_mpi_task task, mb_request *inner)
+ * and leaves inner to its caller. */
+static inline struct mb_mpi_request *mb_mpi_request_new_plain(struct mb_mpi_comm *comm,
+                                                              enum mb_mpi_task task)
 {
     struct mb_mpi_request *request = mb_mpi_object_pop(&mb_mpi_requests);
     comm->object.references++;
     request->comm = comm;
-    request->inner = inner;
     request->task = task;
     request->stage = MB_MPI_ACTIVE;
     request->plain = true;
-    return MB_MPI_HANDLE(MPI_Request, request);
+    return request;
 }
 
 static inline void mb_mpi_request_free_plain(struct mb_mpi_request *request)
@@ -149,11 +148,6 @@ static inline void mb_mpi_request_free_plain(struct mb_mpi_request *request)
     mb_mpi_object_push(&mb_mpi_requests, &request->object);
     if (MB_UNLIKELY(--comm->object.references == 0))
         mb_mpi_comm_destroy(comm);
-}
-
-static inline bool mb_mpi_request_at_hand(void)
-{
-    return MB_LIKELY(mb_mpi_requests.free != NULL) || mb_mpi_table_grow(&mb_mpi_requests);
 }
 
 /* An inactive request with ops and a zeroed state. NULL with no memory. */
@@ -212,6 +206,9 @@ struct mb_mpi_transfer {
     int tag;
     MPI_Comm comm;
 };
+
+/* Choose mb_mpi.send and mb_mpi.recv for the target. */
+void mb_mpi_transfers_open(void);
 
 int mb_mpi_check_envelope(const struct mb_mpi_comm *comm, int peer, int tag, bool wildcards);
 

@@ -155,9 +155,8 @@ static mb_status post_once(enum mb_mpi_task task, bool synchronous, mb_message *
                : (synchronous ? mb_ssend : mb_send)(ep, key, bytes.buf, bytes.len, inner);
 }
 
-/* *inner stays NULL if a send is over at once. */
-static int post(enum mb_mpi_task task, bool synchronous, mb_message *message, struct mb_key key,
-                struct bytes bytes, mb_request **inner)
+static mb_status post_when_room(enum mb_mpi_task task, bool synchronous, mb_message *message,
+                                struct mb_key key, struct bytes bytes, mb_request **inner)
 {
     mb_status status;
     unsigned polls = 0;
@@ -165,7 +164,40 @@ static int post(enum mb_mpi_task task, bool synchronous, mb_message *message, st
         mb_progress(mb_mpi.ep);
         mb_relax(mb_mpi.ep, &polls);
     }
-    return mb_mpi_class_of(status);
+    return status;
+}
+
+/* *inner stays NULL if a send is over at once. */
+static int post(enum mb_mpi_task task, bool synchronous, mb_message *message, struct mb_key key,
+                struct bytes bytes, mb_request **inner)
+{
+    return mb_mpi_class_of(post_when_room(task, synchronous, message, key, bytes, inner));
+}
+
+static mb_status send_when_room(mb_ep *ep, struct mb_key to, const void *buf, size_t len,
+                                mb_request **inner)
+{
+    mb_status status = mb_send(ep, to, buf, len, inner);
+    return status != MB_ERR_AGAIN ? status
+                                  : post_when_room(MB_MPI_SEND, false, NULL, to,
+                                                   (struct bytes){(void *)buf, len}, inner);
+}
+
+static mb_status receive_when_room(mb_ep *ep, struct mb_key from, void *buf, size_t len,
+                                   mb_request **inner)
+{
+    mb_status status = mb_recv(ep, from, buf, len, inner);
+    return status != MB_ERR_AGAIN
+               ? status
+               : post_when_room(MB_MPI_RECEIVE, false, NULL, from, (struct bytes){buf, len}, inner);
+}
+
+/* The reference stack queues whatever it cannot send yet. */
+void mb_mpi_transfers_open(void)
+{
+    bool has_room = mb_ep_attr(mb_mpi.ep)->family == MB_FAMILY_REFERENCE;
+    mb_mpi.send = has_room ? mb_send : send_when_room;
+    mb_mpi.recv = has_room ? mb_recv : receive_when_room;
 }
 
 int mb_mpi_exchange(struct mb_key key, void *buf, size_t len, bool send)

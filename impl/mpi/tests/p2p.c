@@ -120,6 +120,31 @@ static void sendrecv_shifts(void)
     free(data);
 }
 
+/* Both neighbours send first, so a long send that waited for its receive would never end. */
+static void sendrecv_exchanges_any_length_and_reports_truncation(void)
+{
+    int *out = series(LARGE, rank);
+    MPI_Status status;
+    for (int count = 0; count <= LARGE; count = 3 * count + 1) {
+        int *in = series(LARGE, -LARGE);
+        MPI_Sendrecv(out, count, MPI_INT, right, 4, in, LARGE, MPI_INT,
+                     count % 2 ? left : MPI_ANY_SOURCE, 4, WORLD, &status);
+        check_status(&status, left, 4, count);
+        CHECK(is_series(in, count, left) && in[count] == count - LARGE);
+        free(in);
+    }
+    int in[2] = {-1, -1};
+    int class = MPI_SUCCESS;
+    MPI_Comm comm;
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+    MPI_Error_class(MPI_Sendrecv(out, 2, MPI_INT, right, 4, in, 1, MPI_INT, left, 4, comm, &status),
+                    &class);
+    CHECK(class == MPI_ERR_TRUNCATE && in[1] == -1);
+    MPI_Comm_free(&comm);
+    free(out);
+}
+
 static void any_and_some_report_each_request_once(void)
 {
     int in[4] = {0};
@@ -199,5 +224,6 @@ static void cancelled_receive_takes_nothing_and_freed_send_arrives(void)
 
 MB_UNIT_MAIN(MPI_THREAD_SINGLE, every_mode_delivers, streams_of_long_messages_arrive_whole,
              synchronous_send_ends_with_its_match, sendrecv_shifts,
+             sendrecv_exchanges_any_length_and_reports_truncation,
              any_and_some_report_each_request_once, claimed_message_is_out_of_matching,
              cancelled_receive_takes_nothing_and_freed_send_arrives)
