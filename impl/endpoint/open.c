@@ -119,12 +119,17 @@ static mb_status join_job(mb_ep *ep, const struct mb_runtime *runtime)
     return mb_setup_meet(&ep->setup, &ep->host);
 }
 
-static mb_status find_gpu(mb_ep *ep, unsigned in_use)
+static mb_status read_gpu_setting(unsigned *chosen)
 {
     static const char *const words[] = {"auto", "none", "cuda", "rocm", NULL};
+    return mb_setting_choice(&mb_ep_settings[SETTING_GPU], words, chosen);
+}
+
+static mb_status find_gpu(mb_ep *ep, unsigned in_use)
+{
     const unsigned kinds[] = {in_use, 0, MB_CUDA_KINDS, MB_ROCM_KINDS};
     unsigned chosen = 0;
-    mb_status status = mb_setting_choice(&mb_ep_settings[SETTING_GPU], words, &chosen);
+    mb_status status = read_gpu_setting(&chosen);
     if (status == MB_OK && kinds[chosen] != 0)
         status = mb_gpu_open(kinds[chosen], &ep->gpu);
     ep->setup.memory_kinds = ep->gpu != NULL ? kinds[chosen] : 0;
@@ -161,7 +166,9 @@ static mb_status start(mb_ep *ep, const struct mb_config *config)
                                   .device = ep->device,
                                   .flags = config->flags,
                                   .attr_room = MB_ATTR_ROOM};
-    unsigned in_use = mb_gpu_kinds_in_use(); /* before PMIx or a target can load a driver */
+    /* Before PMIx or a target can load a driver. */
+    unsigned chosen = 0;
+    unsigned in_use = read_gpu_setting(&chosen) == MB_OK && chosen == 0 ? mb_gpu_kinds_in_use() : 0;
     mb_status status = join_job(ep, config->runtime);
     if (status == MB_OK)
         status = mb_setup_agree(&ep->setup, find_gpu(ep, in_use));

@@ -40,7 +40,7 @@ static int move(const void *buf, MPI_Count count, MPI_Datatype type, struct pack
         return MPI_SUCCESS;
     char *at = (char *)how.packed + *position;
     if (how.external)
-        mb_mpi_payload_convert(&payload, at, how.pack);
+        MB_TRY(mb_mpi_payload_convert(&payload, at, how.pack));
     else if (how.pack)
         mb_mpi_payload_pack(&payload, at);
     else

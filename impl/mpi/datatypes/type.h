@@ -200,7 +200,7 @@ void mb_mpi_payload_pack(const struct mb_mpi_payload *payload, void *packed);
 void mb_mpi_payload_unpack(const struct mb_mpi_payload *payload, const void *packed, size_t bytes);
 
 /* Pack to external32, or unpack from it. */
-void mb_mpi_payload_convert(const struct mb_mpi_payload *payload, void *external, bool pack);
+int mb_mpi_payload_convert(const struct mb_mpi_payload *payload, void *external, bool pack);
 
 /* List the runs, which are at most count * type->runs. Returns how many there are. */
 size_t mb_mpi_payload_list(const struct mb_mpi_payload *payload, struct iovec *iov);

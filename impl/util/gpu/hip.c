@@ -9,6 +9,7 @@ struct hip {
     MB_HIP_FUNCTIONS(POINTER)
     POINTER(hipGetErrorString, )
     hipStream_t stream;
+    _Atomic int version; /* 0 until it has been asked for */
 };
 
 _Static_assert(sizeof(hipIpcMemHandle_t) == sizeof(struct mb_gpu_handle), "a handle fits");
@@ -24,8 +25,11 @@ static const char *explain(void *self, int error)
 
 static int version_of(void *self)
 {
-    int version = 0;
-    return CALL(hipRuntimeGetVersion, &version) == 0 ? version : 0;
+    struct hip *hip = self;
+    int version = hip->version;
+    if (version == 0 && CALL(hipRuntimeGetVersion, &version) == 0)
+        hip->version = version;
+    return version;
 }
 
 static int start(void *self, struct mb_gpu_driver_info *info)
