@@ -178,6 +178,14 @@ static mb_status load_settings(struct mb_certify_setup *s)
     return MB_OK;
 }
 
+static bool chooses_a_host_case(const struct mb_certify *options)
+{
+    for (const struct mb_case_def *def = mb_cases(); def != NULL; def = def->next)
+        if (!def->on_device && mb_certify_chooses(options, def, MB_OF_ALL))
+            return true;
+    return false;
+}
+
 int mb_certify_setup_load(struct mb_certify_setup *s)
 {
     if (load_defects(s) != MB_OK || load_profile(s, all_names()) != MB_OK ||
@@ -189,6 +197,11 @@ int mb_certify_setup_load(struct mb_certify_setup *s)
     s->shared.site.memory |= mb_profile_memory(s->profile);
     if (mb_memory_kinds_check(s->shared.site.memory) != MB_OK)
         return mb_complain(MB_EXIT_USAGE, "--memory and the profile: %s", mb_last_error());
+    if (!s->shared.list && (s->shared.site.memory & MB_GPU_KINDS) == 0 &&
+        !chooses_a_host_case(&s->options))
+        return mb_complain(
+            MB_EXIT_USAGE,
+            "the cases that --only names need a GPU's memory, such as --memory cuda");
     return MB_EXIT_OK;
 }
 

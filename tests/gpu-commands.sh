@@ -6,6 +6,8 @@ one=(--quick --only message/arrives_whole)
 
 expect_exit 2 "$MATCHBENCH" certify shm --memory cdua
 expect_output "did you mean 'cuda'"
+expect_exit 2 "$MATCHBENCH" certify shm --only gpu
+expect_output "such as --memory cuda"
 expect_exit 2 "$MATCHBENCH" bench shm --memory cuda,rocm
 expect_output "not both"
 
