@@ -11,7 +11,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { SHARE_FROM = 32 << 10, OFFERS_AHEAD = 2, LONGEST_CHUNK = 512 << 10, PAGE = 4096 };
+enum { SHARE_FROM = 24 << 10, OFFERS_AHEAD = 2, LONGEST_CHUNK = 512 << 10, PAGE = 4096 };
 
 static size_t chunk_size(size_t length)
 {
