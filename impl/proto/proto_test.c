@@ -66,13 +66,11 @@ static uint64_t pretended_clock(void)
     return pretended_ns;
 }
 
-/* The percentage of 100,000 messages that go in packets. */
-static size_t percent_in_packets(struct mb_race *race, size_t window, uint64_t packets_ns,
-                                 uint64_t read_ns)
+static size_t percent_in_packets(struct mb_race *race, size_t window, size_t messages,
+                                 uint64_t packets_ns, uint64_t read_ns)
 {
-    enum { MESSAGES = 100000 };
     size_t in_packets = 0;
-    for (size_t round = 0; round < MESSAGES / window; round++) {
+    for (size_t round = 0; round < messages / window; round++) {
         uint64_t ns = 0;
         for (size_t i = 0; i < window; i++) {
             bool packets = mb_race_begin(race, MB_RACE_SHORTEST, pretended_clock);
@@ -83,17 +81,19 @@ static size_t percent_in_packets(struct mb_race *race, size_t window, uint64_t p
         for (size_t i = 0; i < window; i++)
             mb_race_end(race, MB_RACE_SHORTEST, pretended_clock);
     }
-    return in_packets * 100 / MESSAGES;
+    return in_packets * 100 / messages;
 }
 
 START_TEST(race_follows_the_quicker_way_and_bounds_unmatched_bytes)
 {
     for (size_t window = 1; window <= 64; window *= 8) {
         struct mb_race race = {0};
-        ck_assert_uint_ge(percent_in_packets(&race, window, 1500, 2000), 97);
-        ck_assert_uint_le(percent_in_packets(&race, window, 4000, 2000), 20);
-        ck_assert_uint_le(percent_in_packets(&race, window, 4000, 2000), 2);
+        ck_assert_uint_ge(percent_in_packets(&race, window, 100000, 1500, 2000), 97);
+        ck_assert_uint_le(percent_in_packets(&race, window, 100000, 4000, 2000), 20);
+        ck_assert_uint_le(percent_in_packets(&race, window, 100000, 4000, 2000), 2);
     }
+    struct mb_race young = {0};
+    ck_assert_uint_ge(percent_in_packets(&young, 1, 100, 1500, 2000), 75);
     struct mb_race flood = {.packets = true};
     size_t held = 0;
     for (int i = 0; i < 1000; i++)

@@ -1,6 +1,7 @@
 #include "impl/proto/race.h"
 
 enum {
+    FIRST_REST = 16,
     SHORTEST_REST = 256,
     REST_FOR_EACH_TIMED = 64, /* so a rival that takes twice as long costs under 2% */
     WARM_UP = 16, /* the rival's first messages find the caches as the holder left them */
@@ -32,7 +33,7 @@ static void note_sample(struct mb_race *race, uint64_t now)
 static bool phase_is_over(const struct mb_race *race)
 {
     if (race->phase == MB_RACE_RESTING)
-        return race->messages >= SHORTEST_REST + race->rest;
+        return race->messages >= (race->rest > 0 ? race->rest : FIRST_REST);
     return race->samples >= (race->messages >= LONG_PHASE ? 1 : SAMPLES);
 }
 
@@ -47,7 +48,7 @@ static void next_phase(struct mb_race *race)
         break;
     case MB_RACE_TIMING_RIVAL:
         race->phase = MB_RACE_RESTING;
-        race->rest = REST_FOR_EACH_TIMED * race->messages;
+        race->rest = SHORTEST_REST + REST_FOR_EACH_TIMED * race->messages;
         if (race->cost >= race->holders_cost)
             race->packets = !race->packets;
         break;

@@ -24,7 +24,7 @@ struct mb_race {
     enum mb_race_phase phase;
     bool packets; /* the way that is in use */
     size_t in_flight;
-    size_t rest;     /* messages between races, beyond the fewest */
+    size_t rest;     /* messages until the next race, or 0 before the first */
     size_t messages; /* in this phase */
     unsigned samples;
     double cost; /* the least of them, in nanoseconds for each byte */
