@@ -63,6 +63,24 @@ static bool claim(struct mb_shm_share *share, uint32_t generation, bool last, si
     }
 }
 
+static void help(struct mb_shm *shm, struct mb_shm_peer *peer, const struct mb_shm_plea *plea)
+{
+    struct mb_shm_share *share = &peer->home->shares[plea->share];
+    size_t chunk = 0;
+    while (shm->can_write && mb_shm_peer_alive(shm, peer) &&
+           claim(share, plea->generation, true, &chunk)) {
+        bool copied = copy_chunk(peer, true, plea, chunk, &shm->can_write);
+        if (!copied)
+            atomic_fetch_or_explicit(&share->helped, MB_SHM_HELP_FAILED, memory_order_relaxed);
+        /* Pairs with the acquire load in helped_with(), which then sees the chunk's bytes. */
+        atomic_fetch_add_explicit(&share->helped, 1, memory_order_release);
+        if (!copied)
+            break;
+    }
+}
+
+/* Help with a long message waits for the next poll, so that this rank's own reads come first. In an
+ * exchange each rank then fills its own buffer, whose lines stay in its cache. */
 mb_status mb_shm_help(struct mb_shm *shm, struct mb_shm_peer *peer, const void *data, size_t len)
 {
     struct mb_shm_plea plea;
@@ -71,19 +89,24 @@ mb_status mb_shm_help(struct mb_shm *shm, struct mb_shm_peer *peer, const void *
     memcpy(&plea, data, sizeof plea);
     if (plea.share >= MB_SHM_SHARES)
         return MB_ERR_TRANSPORT;
-    struct mb_shm_share *share = &peer->home->shares[plea.share];
-    size_t chunk = 0;
-    while (shm->can_write && mb_shm_peer_alive(shm, peer) &&
-           claim(share, plea.generation, true, &chunk)) {
-        bool copied = copy_chunk(peer, true, &plea, chunk, &shm->can_write);
-        if (!copied)
-            atomic_fetch_or_explicit(&share->helped, MB_SHM_HELP_FAILED, memory_order_relaxed);
-        /* Pairs with the acquire load in helped_with(), which then sees the chunk's bytes. */
-        atomic_fetch_add_explicit(&share->helped, 1, memory_order_release);
-        if (!copied)
-            break;
+    if (plea.length <= LONGEST_CHUNK ||
+        (shm->deferred.peer != NULL && shm->deferred.peer != peer)) {
+        help(shm, peer, &plea);
+        return MB_OK;
     }
+    /* The peer has claimed all that was left of any earlier long message. */
+    shm->deferred.peer = peer;
+    shm->deferred.plea = plea;
+    mb_shm_end_lull(shm);
     return MB_OK;
+}
+
+void mb_shm_help_deferred(struct mb_shm *shm)
+{
+    struct mb_shm_peer *peer = shm->deferred.peer;
+    shm->deferred.peer = NULL;
+    if (!peer->lost)
+        help(shm, peer, &shm->deferred.plea);
 }
 
 /* A sender that has closed may have reused the buffer that was just copied. */

@@ -118,6 +118,10 @@ struct mb_shm {
     struct mb_shm_peer *polled[MB_SHM_POLLED];
     struct mb_link_sink sink;
     struct mb_list reads; /* that wait for the sender's chunks */
+    struct {
+        struct mb_shm_peer *peer; /* that the next poll helps, or NULL */
+        struct mb_shm_plea plea;
+    } deferred;
     char *fragments;
     struct mb_shm_pool pools[MB_SHM_POOLS];
     struct mb_list borrowers; /* peers that hold fragments */
@@ -173,6 +177,7 @@ mb_status mb_shm_access(void *link, int rank, const struct mb_region *at,
 size_t mb_shm_access_runs(void *link, int rank, const struct mb_region *region, bool put,
                           const struct mb_run *runs, size_t count);
 mb_status mb_shm_help(struct mb_shm *shm, struct mb_shm_peer *peer, const void *data, size_t len);
+void mb_shm_help_deferred(struct mb_shm *shm);
 
 /* End the reads whose senders have finished their chunks, or are lost. */
 unsigned mb_shm_finish_reads(struct mb_shm *shm);

@@ -267,6 +267,8 @@ static MB_NOINLINE unsigned poll_all(struct mb_shm *shm)
     unsigned events = 0;
     struct look look = {0};
     mb_shm_end_lull(shm);
+    if (MB_UNLIKELY(shm->deferred.peer != NULL))
+        mb_shm_help_deferred(shm);
     for (unsigned i = 0; i < shm->polled_count; i++) {
         struct mb_shm_peer *peer = shm->polled[i];
         bool found = peek(peer, &look);
@@ -317,6 +319,8 @@ size_t mb_shm_take(void *link, int rank, struct mb_header wanted, void *into, si
     for (;; mb_poll_pause()) {
         if (--shm->lull.polls <= 0 || atomic_load_explicit(&shm->home->rung, memory_order_relaxed))
             return MB_NOT_TAKEN;
+        if (room > MB_SLOT_BYTES)
+            mb_ring_await_run(&peer->rx, room);
         if (peek(peer, &look))
             break;
     }

@@ -20,7 +20,9 @@ enum {
     MB_RUN_BYTES = MB_SLOT_BYTES + (MB_RUN_SLOTS - 1) * MB_CACHE_LINE,
     MB_SLOT_IN_FRAGMENT = 1023,
     MB_STAMP_NUMBER = 0x3fff,
-    MB_RING_AHEAD = 4,
+    MB_RING_WRITE_AHEAD = 4,
+    MB_RING_READ_AHEAD = 2, /* any further takes lines that the sender has yet to write */
+    MB_RING_AWAITED_LINES = 3,
 };
 
 struct mb_slot {
@@ -173,8 +175,9 @@ static inline void mb_ring_publish(struct mb_ring_tx *tx, struct mb_slot *slot, 
                           memory_order_release);
     tx->sent += slots;
     /* Stores leave in order, so a stream would otherwise wait for each slot's line in turn. */
-    for (uint32_t i = 0; i < slots && tx->limit - tx->sent > MB_RING_AHEAD + i; i++)
-        mb_prefetch_to_write(&tx->ring->slots[(tx->sent + MB_RING_AHEAD + i) & tx->mask]);
+    uint32_t ahead = (uint32_t)mb_max(MB_RING_WRITE_AHEAD, slots + 1);
+    for (uint32_t i = 0; i < slots && tx->limit - tx->sent > ahead + i; i++)
+        mb_prefetch_to_write(&tx->ring->slots[(tx->sent + ahead + i) & tx->mask]);
 }
 
 static inline const struct mb_slot *mb_ring_slot(const struct mb_ring_rx *rx)
@@ -185,7 +188,16 @@ static inline const struct mb_slot *mb_ring_slot(const struct mb_ring_rx *rx)
 /* In a stream, fetch a slot that is most likely written. */
 static inline void mb_ring_prefetch(const struct mb_ring_rx *rx)
 {
-    __builtin_prefetch(&rx->ring->slots[(rx->taken + MB_RING_AHEAD) & rx->mask]);
+    __builtin_prefetch(&rx->ring->slots[(rx->taken + MB_RING_READ_AHEAD) & rx->mask]);
+}
+
+/* While waiting for a payload of len bytes, ask for its later lines at each poll, so that they
+ * arrive with the first and not after it. For a longer one, that delays the sender's stores. */
+static inline void mb_ring_await_run(const struct mb_ring_rx *rx, size_t len)
+{
+    uint32_t lines = mb_run_lines(len);
+    for (uint32_t i = 1; i < lines && lines <= MB_RING_AWAITED_LINES; i++)
+        __builtin_prefetch(mb_ring_slot(rx) + i);
 }
 
 /* The next slot, or NULL if it has not been published. */
