@@ -4,6 +4,7 @@
 #include "results/record/figure.h"
 #include "results/record/unit.h"
 #include "results/stats/series.h"
+#include "results/stats/states.h"
 #include "support/json.h"
 #include "support/memory.h"
 #include <math.h>
@@ -106,7 +107,7 @@ static struct mb_label median_cell(struct table *table, const json_t *measure)
     const json_t *usual = json_object_get(table->run->floors, mb_field_text(measure, "target"));
     if (json_array_size(json_object_get(measure, "warnings")) > 0)
         mb_label_add(&cell, " ", "*");
-    else if (floors_differ(mb_field_number(measure, "floor"), mb_field_number(usual, "floor")))
+    if (floors_differ(mb_field_number(measure, "floor"), mb_field_number(usual, "floor")))
         add_footnote(table, &cell, "at another floor than the rest: the report gives it");
     return cell;
 }
@@ -265,8 +266,8 @@ static void print_table(const struct run *run, const struct mb_bench *bench)
     json_decref(table.reasons);
 }
 
-/* A new object with the median floor of these records, its kind, and the median floor of the other
- * states that they have; or NULL if none has a floor. */
+/* A new object with the floor of most of these records, its kind, and the commonest other floor at
+ * which they have a figure; or NULL if none has a floor. */
 static json_t *usual_floor(const json_t *records)
 {
     size_t count = json_array_size(records);
@@ -280,11 +281,14 @@ static json_t *usual_floor(const json_t *records)
         if (floors[i] > 0)
             kind = mb_field_text(json_object_get(record, "method"), "floor");
     }
-    json_t *usual =
-        kind == NULL
-            ? NULL
-            : json_pack("{s:f, s:s, s:o}", "floor", mb_stats_median(floors, count), "kind", kind,
-                        "other", mb_json_number(mb_stats_median(floors + count, count)));
+    double floor = mb_states_usual_floor(floors, count);
+    double *others = floors + count;
+    for (size_t i = 0; i < count; i++)
+        others[i] = floors_differ(others[i], floor) ? others[i] : NAN;
+    json_t *usual = kind == NULL
+                        ? NULL
+                        : json_pack("{s:f, s:s, s:o}", "floor", floor, "kind", kind, "other",
+                                    mb_json_number(mb_states_usual_floor(others, count)));
     free(floors);
     return usual;
 }

@@ -63,6 +63,34 @@ static bool can_run(const struct mb_target_state *tested, size_t index)
     return !tested->retired && tested->ruled_out == NULL && tested->points[index].why_not == NULL;
 }
 
+static void count_states(const struct mb_rounds *runner, const struct mb_target_state *tested,
+                         int from_round, size_t blocks[MB_MOST_STATES])
+{
+    for (size_t i = 0; i < runner->plan.count; i++)
+        mb_measured_count_states(&tested->points[i], from_round, blocks);
+}
+
+void mb_effort_find_states(struct mb_rounds *runner)
+{
+    struct mb_target_state *end = runner->tested + runner->request->target_count;
+    mb_states_find(&runner->states);
+    for (struct mb_target_state *tested = runner->tested; tested < end; tested++) {
+        for (size_t i = 0; tested->ruled_out == NULL && i < runner->plan.count; i++)
+            mb_measured_vote(&tested->points[i], &runner->states);
+    }
+    for (struct mb_target_state *tested = runner->tested; tested < end; tested++) {
+        size_t blocks[MB_MOST_STATES] = {0};
+        count_states(runner, tested, 0, blocks);
+        tested->prevailing = mb_states_prevailing(&runner->states, blocks, 1);
+    }
+}
+
+static bool is_settled(const struct mb_target_state *tested, size_t index, double share)
+{
+    return mb_measured_is_settled(&tested->points[index], share) &&
+           mb_measured_is_settled_in(&tested->points[index], tested->prevailing, share);
+}
+
 /* Returns whether the point is settled on every target. A ratio needs the blocks of both sides. */
 static bool settle_point(struct mb_rounds *runner, size_t index)
 {
@@ -70,8 +98,7 @@ static bool settle_point(struct mb_rounds *runner, size_t index)
     struct mb_target_state *end = runner->tested + runner->request->target_count;
     for (struct mb_target_state *tested = runner->tested; tested < end; tested++) {
         mb_measured_sum_up(&tested->points[index]);
-        tested->settled[index] =
-            !can_run(tested, index) || mb_measured_is_settled(&tested->points[index], precision);
+        tested->settled[index] = !can_run(tested, index) || is_settled(tested, index, precision);
     }
     struct mb_target_state *baseline = runner->baseline;
     bool all = true;
@@ -94,10 +121,39 @@ static bool many_are_wide(const struct mb_rounds *runner)
             if (!can_run(&runner->tested[k], i))
                 continue;
             points++;
-            wide += !mb_measured_is_settled(&runner->tested[k].points[i], WIDE);
+            wide += !is_settled(&runner->tested[k], i, WIDE);
         }
     }
     return WIDE_POINTS * wide >= points;
+}
+
+/* The state of most of the last round's blocks, on the targets for which this one prevails. */
+static int latest_state(const struct mb_rounds *runner, int prevailing)
+{
+    size_t blocks[MB_MOST_STATES] = {0};
+    for (size_t k = 0; k < runner->request->target_count; k++) {
+        if (runner->tested[k].prevailing == prevailing)
+            count_states(runner, &runner->tested[k], runner->round - 1, blocks);
+    }
+    int most = 0;
+    for (int state = 1; state < MB_MOST_STATES; state++)
+        most = blocks[state] > blocks[most] ? state : most;
+    return blocks[most] > 0 ? most : MB_NO_STATE;
+}
+
+/* A state can last for minutes, and its blocks narrow no figure of another. So once the machine has
+ * moved, every point is measured in the new state too, which may then come to prevail. */
+static void follow_machine(struct mb_rounds *runner)
+{
+    for (size_t k = 0; k < runner->request->target_count; k++) {
+        struct mb_target_state *tested = &runner->tested[k];
+        int state = latest_state(runner, tested->prevailing);
+        for (size_t i = 0; i < runner->plan.count; i++) {
+            if (can_run(tested, i) &&
+                !mb_measured_is_settled_in(&tested->points[i], state, effort_of(runner).precision))
+                tested->settled[i] = false;
+        }
+    }
 }
 
 /* Returns whether any point needs a later round, and sets until when it may have one. */
@@ -105,13 +161,16 @@ static bool plan_later_round(struct mb_rounds *runner)
 {
     if (runner->round == runner->rounds)
         runner->first_rounds_ns = mb_clock_ns() - runner->started;
-    /* The commonest state may have changed, so a settled point can need rounds again. */
-    mb_states_find(&runner->states);
+    /* Another state may now prevail, so a settled point can need rounds again. */
+    mb_effort_find_states(runner);
     bool all = true;
     for (size_t i = 0; i < runner->plan.count; i++)
         all &= settle_point(runner, i);
     struct effort effort = effort_of(runner);
-    uint64_t each = many_are_wide(runner) ? effort.patient_ns : effort.usual_ns;
+    bool patient = many_are_wide(runner);
+    if (patient)
+        follow_machine(runner);
+    uint64_t each = patient ? effort.patient_ns : effort.usual_ns;
     if (runner->deadline == UINT64_MAX)
         runner->more_until =
             runner->started + mb_max(each * runner->request->target_count,

@@ -9,6 +9,7 @@ struct mb_target_state {
     const struct mb_bench_target *target;
     struct mb_measured *points; /* one for each point of the plan */
     bool *settled;              /* for each, whether it needs no more rounds */
+    int prevailing;             /* the state that its figures are for, or MB_NO_STATE */
     bool retired;               /* it takes part in no more rounds */
     bool restless;              /* its ranks use a processor while they have no task */
     bool has_started;
@@ -65,6 +66,9 @@ bool mb_rounds_same_job(const struct mb_rounds *runner, size_t a, size_t b);
 
 /* Set the rounds, the length of a block and the deadline. */
 void mb_effort_choose(struct mb_rounds *runner);
+
+/* Find the machine's states so far, and the one that prevails for each target. */
+void mb_effort_find_states(struct mb_rounds *runner);
 
 /* Before each round: mark the points that are settled, and say whether the round is to be run. */
 bool mb_effort_goes_on(struct mb_rounds *runner);

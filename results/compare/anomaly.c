@@ -68,12 +68,6 @@ static struct mb_estimate time_of(const json_t *measure)
                    : (struct mb_estimate){work / seen.value, work / seen.high, work / seen.low};
 }
 
-static bool floors_agree(const json_t *a, const json_t *b)
-{
-    double ratio = mb_field_number(a, "floor") / mb_field_number(b, "floor");
-    return !(ratio > MB_FLOORS_AGREE) && !(1 / ratio > MB_FLOORS_AGREE);
-}
-
 /* Returns whether the intervals are apart. how names what is quick. */
 static bool weigh(struct worst *worst, const json_t *slow, struct mb_estimate quick, double margin,
                   const char *how)
@@ -111,7 +105,7 @@ static bool has_quicker_larger(struct worst *worst, const json_t *small, const j
     json_array_foreach (sizes, index, large)
         if (mb_json_as_number(param_of(large, "bytes")) >
                 mb_json_as_number(param_of(small, "bytes")) &&
-            floors_agree(small, large))
+            mb_figure_floors_agree(small, large))
             found |= weigh(worst, small, time_of(large), SIZE_MARGIN,
                            mb_param_text("bytes", param_of(large, "bytes")).text);
     return found;
@@ -152,7 +146,7 @@ static bool is_quicker(struct worst *worst, const json_t *measure,
         char *key = key_with(measure, form != NULL ? "form" : "op", json_string(parts[i]));
         const json_t *part = json_object_get(by_key, key);
         free(key);
-        if (part == NULL || !floors_agree(measure, part))
+        if (part == NULL || !mb_figure_floors_agree(measure, part))
             return false;
         struct mb_estimate time = time_of(part);
         sum =

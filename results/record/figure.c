@@ -136,6 +136,12 @@ struct mb_label mb_figure_text(const json_t *measure)
     return label;
 }
 
+bool mb_figure_floors_agree(const json_t *a, const json_t *b)
+{
+    double ratio = mb_field_number(a, "floor") / mb_field_number(b, "floor");
+    return !(ratio > MB_FLOORS_AGREE) && !(1 / ratio > MB_FLOORS_AGREE);
+}
+
 double mb_figure_disturbed(const json_t *measure)
 {
     const json_t *flags = json_object_get(measure, "disturbed");

@@ -42,6 +42,9 @@ struct mb_estimate mb_figure_ratio(const json_t *measure);
 /* Whether the interval is so wide that the median is not to be shown. It takes a "baseline" too. */
 bool mb_figure_is_unknown(const json_t *measure);
 
+/* Whether two figures are for the same state of the machine, or one has no floor. */
+bool mb_figure_floors_agree(const json_t *a, const json_t *b);
+
 /* The share of its rounds in which other work kept a rank from its processor. */
 double mb_figure_disturbed(const json_t *measure);
 

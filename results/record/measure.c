@@ -13,8 +13,11 @@
 /* The standard deviation of a timing between runs, beyond what the rounds of one run show. */
 #define DRIFT 0.03
 
-/* A figure is given for a state only if that has one in so many of its rounds in any state. */
-#define STATE_ROUNDS 4
+/* A point votes for each state that gives it a figure, and once more if that is within this share.
+ */
+#define FIGURE_VOTES 3
+#define NARROW 0.1
+
 #define FEWEST_FOR_OTHER_STATE 3
 
 size_t mb_measure_warn(struct mb_measure_warnings *warnings, const char *text)
@@ -126,21 +129,19 @@ static int state_of(const struct mb_measured *point, const struct mb_measure_rou
     return isnan(floor_of(round)) ? MB_MOST_STATES : mb_states_of(point->states, round->sample);
 }
 
-/* The run's commonest state in which the figure has enough rounds, so that figures which stand side
- * by side are of the same one. */
+/* The run's prevailing state, if the figure has enough rounds in it, so that figures which stand
+ * side by side are of the same one. */
 static int choose_state(const struct mb_measured *point, struct mb_measure *figure, bool by_pace)
 {
-    size_t in_state[MB_MOST_STATES + 1] = {0}, in_any = 0;
+    size_t in_state[MB_MOST_STATES + 1] = {0};
     for (size_t i = 0; i < figure->round_count; i++) {
         int state = figure->rounds[i].state = state_of(point, &figure->rounds[i], by_pace);
         if (state != MB_NO_STATE)
-            in_state[state]++, in_any++;
+            in_state[state]++;
     }
-    for (int state = 0; state <= MB_MOST_STATES; state++) {
-        if (in_state[state] >= MB_SERIES_FEWEST && STATE_ROUNDS * in_state[state] >= in_any)
-            return state;
-    }
-    return MB_NO_STATE;
+    return in_state[MB_MOST_STATES] >= MB_SERIES_FEWEST
+               ? MB_MOST_STATES
+               : mb_states_prevailing(point->states, in_state, MB_SERIES_FEWEST);
 }
 
 static bool is_timing(const struct mb_measure *figure)
@@ -366,6 +367,39 @@ bool mb_measured_is_settled(const struct mb_measured *point, double share)
             return false;
     }
     return true;
+}
+
+bool mb_measured_is_settled_in(const struct mb_measured *point, int state, double share)
+{
+    for (size_t i = 0; state != MB_NO_STATE && i < point->count; i++) {
+        const struct mb_measure *figure = &point->figures[i];
+        if (!is_worth_rounds(figure) || !is_timing(figure) || isnan(figure->floor))
+            continue;
+        struct summary summary = summarise(figure, state);
+        if (!mb_series_is_within(summary.median, summary.count, share * summary.median.value))
+            return false;
+    }
+    return true;
+}
+
+void mb_measured_vote(struct mb_measured *point, struct mb_states *states)
+{
+    mb_measured_sum_up(point);
+    for (int state = 0; point->why_not == NULL && state < states->count; state++) {
+        if (mb_measured_is_settled_in(point, state, INFINITY))
+            states->votes[state] += FIGURE_VOTES + mb_measured_is_settled_in(point, state, NARROW);
+    }
+}
+
+void mb_measured_count_states(const struct mb_measured *point, int from_round,
+                              size_t blocks[MB_MOST_STATES])
+{
+    for (size_t i = 0; point->count > 0 && i < point->figures[0].round_count; i++) {
+        const struct mb_measure_round *round = &point->figures[0].rounds[i];
+        int state = mb_states_of(point->states, round->sample);
+        if (round->turn.round >= from_round && state != MB_NO_STATE)
+            blocks[state]++;
+    }
 }
 
 bool mb_measured_ratios_are_settled(const struct mb_measured *point,

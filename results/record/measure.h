@@ -85,6 +85,14 @@ void mb_measured_add(struct mb_measured *point, struct mb_measure_turn turn, jso
 /* Say why the point has no figure. The first reason stands. */
 void mb_measured_drop(struct mb_measured *point, const char *why);
 
+/* Add its votes for the states in which it has figures. Between mb_states_find() and summing up,
+ * every point of the run votes, so that the state which prevails is the one that tells most. */
+void mb_measured_vote(struct mb_measured *point, struct mb_states *states);
+
+/* Add its blocks of this round and later ones to the count of each state. */
+void mb_measured_count_states(const struct mb_measured *point, int from_round,
+                              size_t blocks[MB_MOST_STATES]);
+
 /* Sum up each figure's rounds so far. */
 void mb_measured_sum_up(struct mb_measured *point);
 
@@ -96,6 +104,9 @@ void mb_measured_free(struct mb_measured *point);
 /* Whether a summed-up point needs no more rounds: each figure that can be better or worse is known
  * to within this share of itself. */
 bool mb_measured_is_settled(const struct mb_measured *point, double share);
+
+/* The same, for its timings in one state. Every point is settled in MB_NO_STATE. */
+bool mb_measured_is_settled_in(const struct mb_measured *point, int state, double share);
 
 /* The same, for the ratios of its figures to those of the same point on another target. */
 bool mb_measured_ratios_are_settled(const struct mb_measured *point,

@@ -175,9 +175,8 @@ static void add_round(json_t *target, json_t *round, struct mb_states *states)
     json_object_set(target, "ruled_out", json_object_get(round, "ruled_out"));
 }
 
-/* Append the point's "measure" records to the run's. */
-static void add_measures(struct mb_stored_run *run, const char *name, const json_t *target,
-                         const json_t *point, const struct mb_states *states, double last_round)
+static struct mb_measured replay(const char *name, const json_t *target, const json_t *point,
+                                 const struct mb_states *states, double last_round)
 {
     json_t *figures = json_object_get(json_object_get(point, "more"), "figures");
     const json_t *has_unit = mb_field_is(point, "unit", "") ? json_array_get(figures, 0) : point;
@@ -187,8 +186,6 @@ static void add_measures(struct mb_stored_run *run, const char *name, const json
                                    mb_field_text(has_unit, "unit"),
                                    json_object_get(point, "params"),
                                    states};
-    if (*measured.unit == '\0')
-        return;
     if (json_object_get(target, "ruled_out") != NULL)
         mb_measured_drop(&measured, mb_field_text(target, "ruled_out"));
     if (json_object_get(point, "why_not") != NULL)
@@ -201,16 +198,21 @@ static void add_measures(struct mb_stored_run *run, const char *name, const json
     json_array_foreach (json_object_get(point, "replies"), i, reply)
         mb_measured_add(&measured, (struct mb_measure_turn){(int)mb_field_integer(reply, "round")},
                         reply);
-    mb_measured_finish(&measured);
-    for (i = 0; i < measured.count; i++) {
-        struct mb_measure *figure = &measured.figures[i];
+    return measured;
+}
+
+/* Append the point's "measure" records to the run's. */
+static void add_measures(struct mb_stored_run *run, struct mb_measured *measured)
+{
+    mb_measured_finish(measured);
+    for (size_t i = 0; i < measured->count; i++) {
+        struct mb_measure *figure = &measured->figures[i];
         if (!isnan(figure->median.value)) {
             mb_measure_warn(&figure->warnings, CUT_SHORT);
             figure->detail = CUT_SHORT;
         }
-        json_array_append_new(run->measures, mb_measure_record(&measured, figure));
+        json_array_append_new(run->measures, mb_measure_record(measured, figure));
     }
-    mb_measured_free(&measured);
 }
 
 /* A new text that is the same for all the figures of one benchmark on one target. */
@@ -258,10 +260,16 @@ void mb_round_record_recover(struct mb_stored_run *run)
     mb_states_find(&states);
     const char *name, *key;
     json_t *target, *point;
-    json_object_foreach (targets, name, target) {
-        json_object_foreach (json_object_get(target, "points"), key, point) {
-            if (!was_written(written, name, point))
-                add_measures(run, name, target, point, &states, last_round);
+    for (int voted = 0; voted <= 1; voted++) {
+        json_object_foreach (targets, name, target) {
+            json_object_foreach (json_object_get(target, "points"), key, point) {
+                struct mb_measured measured = replay(name, target, point, &states, last_round);
+                if (!voted)
+                    mb_measured_vote(&measured, &states);
+                else if (*measured.unit != '\0' && !was_written(written, name, point))
+                    add_measures(run, &measured);
+                mb_measured_free(&measured);
+            }
         }
     }
     mb_states_free(&states);

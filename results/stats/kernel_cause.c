@@ -98,6 +98,7 @@ static const json_t *find_rival(const struct cause *cause, const json_t *measure
     json_t *other;
     json_array_foreach (kin, i, other) {
         if (mb_field_is(json_object_get(other, "method"), "floor", floor_kind(measure)) &&
+            mb_figure_floors_agree(measure, other) &&
             times_as_slow(measure, other) >=
                 (rival != NULL ? times_as_slow(measure, rival) : BEHIND) &&
             share_of(cause, other) < cause->share / 2)

@@ -10,6 +10,7 @@ struct figure {
     double median;
     int system_ms, switches, faults, calls; /* in 100 ms */
     const char *floor;
+    double floor_ns;
 };
 
 /* The findings for these figures, which end with no target, as one text. */
@@ -20,13 +21,14 @@ static const char *explain(const struct figure *figure)
     for (; figure->target != NULL; figure++)
         json_array_append_new(
             measures,
-            json_pack("{s:s, s:s, s:{s:i}, s:s, s:f, s:{s:i, s:s}, s:[[i, i, i, i, n, n], "
+            json_pack("{s:s, s:s, s:{s:i}, s:s, s:f, s:f, s:{s:i, s:s}, s:[[i, i, i, i, n, n], "
                       "[i, i, i, i, i, i]]}",
                       "target", figure->target, "bench", "latency", "params", "bytes",
-                      figure->bytes, "unit", "ns", "median", figure->median, "method", "timed_ns",
-                      1, "floor", figure->floor != NULL ? figure->floor : "cache line", "kernel",
-                      90000000, figure->system_ms * 1000000, figure->switches, figure->faults,
-                      10000000, 0, 0, 0, figure->calls / 10, figure->calls / 10));
+                      figure->bytes, "unit", "ns", "median", figure->median, "floor",
+                      figure->floor_ns, "method", "timed_ns", 1, "floor",
+                      figure->floor != NULL ? figure->floor : "cache line", "kernel", 90000000,
+                      figure->system_ms * 1000000, figure->switches, figure->faults, 10000000, 0, 0,
+                      0, figure->calls / 10, figure->calls / 10));
     json_t *findings = mb_kernel_causes(measures);
     size_t i, used = 0;
     text[0] = '\0';
@@ -67,6 +69,10 @@ START_TEST(a_large_message_is_odd_beside_a_target_that_needs_no_kernel)
     ck_assert_str_eq(explain((struct figure[]){{"a", 16384, 1000}, {"b", 16384, 2000, 80}, {0}}),
                      "b system_time: in latency, 16 KiB (2.0 times as slow as a), about 80% of the "
                      "time goes to the kernel\n");
+    ck_assert_str_eq(explain((struct figure[]){{"a", 16384, 1000, .floor_ns = 60},
+                                               {"b", 16384, 2000, 80, .floor_ns = 240},
+                                               {0}}),
+                     "");
 }
 END_TEST
 

@@ -45,8 +45,14 @@ static double commonest(const double *sorted, size_t count)
     return mb_stats_percentile(sorted + best, most, 0.5);
 }
 
+double mb_states_usual_floor(double *floors, size_t count)
+{
+    return commonest(floors, mb_stats_sort(floors, count));
+}
+
 void mb_states_find(struct mb_states *states)
 {
+    memset(states->votes, 0, sizeof states->votes);
     for (size_t rank = 0; rank < 2; rank++) {
         struct mb_state_readings paces = states->all_paces[rank];
         states->paces[rank] =
@@ -66,6 +72,17 @@ void mb_states_find(struct mb_states *states)
         count = kept;
     }
     free(left);
+}
+
+int mb_states_prevailing(const struct mb_states *states, const size_t blocks[MB_MOST_STATES],
+                         size_t fewest)
+{
+    int best = MB_NO_STATE;
+    for (int i = 0; states != NULL && i < states->count; i++) {
+        if (blocks[i] >= fewest && (best == MB_NO_STATE || states->votes[i] > states->votes[best]))
+            best = i;
+    }
+    return best;
 }
 
 int mb_states_of(const struct mb_states *states, struct mb_sample block)

@@ -12,6 +12,7 @@
 /* It starts all zero. */
 struct mb_states {
     double usual[MB_MOST_STATES]; /* each state's floor, with the commonest state first */
+    size_t votes[MB_MOST_STATES]; /* the figures are for the one with most: mb_measured_vote() */
     int count;
     double paces[2]; /* the usual ones of ranks 0 and 1 */
     struct mb_state_readings {
@@ -23,8 +24,16 @@ struct mb_states {
 /* Take in a block of any figure and target, by the "floors" and "paces" of its reply. */
 void mb_states_add(struct mb_states *states, const json_t *reply);
 
-/* Find the states among the blocks so far. */
+/* Find the states among the blocks so far, and clear their votes. */
 void mb_states_find(struct mb_states *states);
+
+/* Of the states with at least `fewest` blocks, the one with most votes, and of equals the
+ * commonest. MB_NO_STATE if there is none. states may be NULL. */
+int mb_states_prevailing(const struct mb_states *states, const size_t blocks[MB_MOST_STATES],
+                         size_t fewest);
+
+/* The floor of the commonest state among these, or NAN if none is a number. It sorts them. */
+double mb_states_usual_floor(double *floors, size_t count);
 
 /* The state in which a block began and ended, or MB_NO_STATE. states may be NULL. */
 int mb_states_of(const struct mb_states *states, struct mb_sample block);
