@@ -14,7 +14,8 @@
 #define STRAY 4.0       /* standard deviations from the fit */
 #define LEAST_STRAY 0.3 /* as a logarithm: less than this is ordinary noise */
 #define BEST_SHARE 0.1
-#define USUAL_SLOPE 0.5  /* how far a figure follows its floor, as a standard deviation */
+#define LEAST_SHARE 0.25 /* of the shorter run's blocks, that must have a like in the other */
+#define USUAL_SLOPE 0.5  /* how far a figure follows a floor or a pace, as a standard deviation */
 #define SLOPE_DRIFT 0.25 /* by which that differs between runs from what one run shows */
 #define BATCHES 4        /* of neighbouring blocks, whose means show how a figure wanders */
 #define MAD_TO_DEVIATION 1.4826
@@ -177,13 +178,15 @@ static double fit_roughly(const struct fit *fit, double *sizes)
 
 struct pool {
     double weight;
-    double difference; /* these three are sums over bands, times their weights */
+    double difference; /* these four are sums over bands, times their weights */
     double squared_difference;
     double floor_gap;
+    double pace_gaps[2];
     double squares; /* these three are about the mean of each side of each band */
     double floor_squares;
     double products;
     double counts[2];
+    double shorter; /* the blocks of the side that has fewer, in a band or not */
     double bands;
     struct batch {
         double values; /* these two are sums, also about those means */
@@ -220,6 +223,9 @@ static void pool_band(const struct band *band, double limit, struct pool *pool)
         batch->values += point->value - means[point->side];
         batch->floors += point->conditions[FLOOR] - floors[point->side];
         batch->count++;
+        double share = (point->side == TOP ? weight : -weight) / counts[point->side];
+        for (int rank = 0; rank < 2; rank++)
+            pool->pace_gaps[rank] += share * point->conditions[FIRST_PACE + rank];
     }
     pool->weight += weight;
     pool->difference += weight * (means[TOP] - means[BOTTOM]);
@@ -259,8 +265,11 @@ static struct mb_difference conclude(const struct pool *pool, double at_best)
     difference.centre = pool->difference / pool->weight;
     double floor_gap = pool->floor_gap / pool->weight;
     difference.floor_error = floor_gap * USUAL_SLOPE;
-    /* One or two blocks cannot show whether they were disturbed. */
-    if (fmin(pool->counts[TOP], pool->counts[BOTTOM]) < 3)
+    difference.pace_error =
+        USUAL_SLOPE * fmax(fabs(pool->pace_gaps[0]), fabs(pool->pace_gaps[1])) / pool->weight;
+    /* One or two blocks cannot show whether they were disturbed. Nor can the few of a long run that
+     * met another state, since those are of one moment. */
+    if (fmin(pool->counts[TOP], pool->counts[BOTTOM]) < fmax(3, LEAST_SHARE * pool->shorter))
         return difference;
     double between = fmax(pool->squared_difference - difference.centre * pool->difference, 0);
     difference.freedom = pool->counts[TOP] + pool->counts[BOTTOM] - pool->bands - 1;
@@ -288,8 +297,9 @@ struct mb_difference mb_difference_of(const json_t *top, const json_t *bottom, b
     bool use_floors = mb_field_number(top, "floor") > 0 && mb_field_number(bottom, "floor") > 0;
     bool use_paces = by_pace && json_object_get(top, "paces") != NULL &&
                      json_object_get(bottom, "paces") != NULL;
-    size_t count = collect(top, TOP, use_floors, use_paces, points);
-    count += collect(bottom, BOTTOM, use_floors, use_paces, points + count);
+    size_t tops = collect(top, TOP, use_floors, use_paces, points);
+    size_t count = tops + collect(bottom, BOTTOM, use_floors, use_paces, points + tops);
+    pool.shorter = (double)mb_min(tops, count - tops);
     find_bands(&fit, points, count, FLOOR);
     double at_best = rough_difference(
         &fit, mb_figure_direction(top) > 0 ? 1 - BEST_SHARE : BEST_SHARE, fit.scratch + room);
@@ -304,5 +314,6 @@ struct mb_difference mb_difference_of(const json_t *top, const json_t *bottom, b
 
 double mb_difference_error(struct mb_difference difference)
 {
-    return hypot(difference.deviation / sqrt(difference.weight), difference.floor_error);
+    return hypot(difference.deviation / sqrt(difference.weight),
+                 hypot(difference.floor_error, difference.pace_error));
 }

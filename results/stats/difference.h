@@ -12,6 +12,7 @@ struct mb_difference {
     double freedom;     /* the degrees of freedom behind the deviation of one block */
     double weight;      /* n1 * n2 / (n1 + n2) for the blocks that were used */
     double floor_error; /* the part of the centre's standard error that unlike floors cause */
+    double pace_error;  /* and the part that unlike paces cause */
 };
 
 /* Figures that were not measured in turns need by_pace: the cores' "paces" must then agree too. */

@@ -171,6 +171,40 @@ START_TEST(a_figure_that_wanders_needs_a_larger_change)
 }
 END_TEST
 
+static json_t *at_pace(json_t *measure, double pace)
+{
+    for (size_t i = 0; i < json_array_size(json_object_get(measure, "samples")); i++)
+        json_array_append_new(mb_json_group(measure, "paces"), mb_stats_pair(1, pace));
+    return measure;
+}
+
+START_TEST(a_change_that_the_paces_explain_is_not_slower)
+{
+    ck_assert_int_eq(
+        judge(at_pace(simulate_long(60, 1, 1), 1), at_pace(simulate_long(60, 1.12, 1), 1)).kind,
+        MB_SHIFT_SLOWER);
+    ck_assert_int_eq(
+        judge(at_pace(simulate_long(60, 1, 1), 1), at_pace(simulate_long(60, 1.12, 1), 1.15)).kind,
+        MB_SHIFT_NOISY);
+}
+END_TEST
+
+START_TEST(a_moment_in_another_state_does_not_speak_for_a_long_run)
+{
+    for (size_t near = 15; near <= 30; near += 15) {
+        struct mb_sample rounds[100];
+        for (size_t i = 0; i < MB_COUNT(rounds); i++) {
+            double floor = i < near ? 60 : 240;
+            rounds[i] = (struct mb_sample){1.5 * floor * exp(0.02 * normal()), floor, floor};
+        }
+        json_t *new = json_pack("{ss}", "unit", "ns");
+        mb_stats_record(rounds, MB_COUNT(rounds), new);
+        ck_assert_int_eq(judge(simulate_long(60, 1, 1), new).kind,
+                         near == 15 ? MB_SHIFT_NOISY : MB_SHIFT_SLOWER);
+    }
+}
+END_TEST
+
 START_TEST(floors_that_never_agree_give_no_ratio)
 {
     json_t *far = simulate(1, 1);
@@ -212,5 +246,7 @@ MB_UNIT_MAIN("statistics", NULL, NULL, student_agrees_with_the_tables,
              the_interval_holds_where_rounds_have_two_speeds,
              the_ratio_is_true_although_the_floors_moved, floors_that_never_agree_give_no_ratio,
              a_small_gap_between_floors_is_no_change, a_figure_that_wanders_needs_a_larger_change,
+             a_change_that_the_paces_explain_is_not_slower,
+             a_moment_in_another_state_does_not_speak_for_a_long_run,
              a_hundred_unchanged_figures_seldom_raise_an_alarm, a_slowdown_of_a_fifth_is_caught,
              the_tolerance_and_the_direction_decide_the_word)
