@@ -85,11 +85,6 @@ static void add_ratio(struct mb_label *cell, const json_t *measure)
     add_reach(cell, ratio, "");
 }
 
-static bool floors_differ(double a, double b)
-{
-    return a > MB_FLOORS_AGREE * b || b > MB_FLOORS_AGREE * a;
-}
-
 static struct mb_label median_cell(struct table *table, const json_t *measure)
 {
     struct mb_label cell = {"-"};
@@ -107,7 +102,7 @@ static struct mb_label median_cell(struct table *table, const json_t *measure)
     const json_t *usual = json_object_get(table->run->floors, mb_field_text(measure, "target"));
     if (json_array_size(json_object_get(measure, "warnings")) > 0)
         mb_label_add(&cell, " ", "*");
-    if (floors_differ(mb_field_number(measure, "floor"), mb_field_number(usual, "floor")))
+    if (!mb_figure_floors_agree(measure, usual))
         add_footnote(table, &cell, "at another floor than the rest: the report gives it");
     return cell;
 }
@@ -284,7 +279,7 @@ static json_t *usual_floor(const json_t *records)
     double floor = mb_states_usual_floor(floors, count);
     double *others = floors + count;
     for (size_t i = 0; i < count; i++)
-        others[i] = floors_differ(others[i], floor) ? others[i] : NAN;
+        others[i] = mb_floors_differ(others[i], floor) ? others[i] : NAN;
     json_t *usual = kind == NULL
                         ? NULL
                         : json_pack("{s:f, s:s, s:o}", "floor", floor, "kind", kind, "other",
@@ -317,7 +312,7 @@ static void print_floors(const struct run *run)
         json_t *usual;
         json_object_foreach (run->floors, target, usual) {
             if (mb_field_is(usual, "kind", mb_field_text(first, "kind")) &&
-                !floors_differ(floor, mb_field_number(usual, "floor")) &&
+                !mb_floors_differ(floor, mb_field_number(usual, "floor")) &&
                 json_object_del(left, target) == 0) {
                 mb_label_add(&names, ", ", heading_of(run, target));
                 other = fmax(other, mb_field_number(usual, "other"));

@@ -120,7 +120,7 @@ static double usual(const json_t *measures, double (*of)(const json_t *))
 static void list_change(struct mb_pairing *pairing, const char *what, const char *target,
                         double before, double after)
 {
-    if (before > MB_FLOORS_AGREE * after || after > MB_FLOORS_AGREE * before)
+    if (mb_floors_differ(before, after))
         json_array_append_new(pairing->out->differences,
                               mb_json_textf("%s under %s: %s -> %s", what, target,
                                             mb_unit_text(before, "ns").text,

@@ -138,8 +138,7 @@ struct mb_label mb_figure_text(const json_t *measure)
 
 bool mb_figure_floors_agree(const json_t *a, const json_t *b)
 {
-    double ratio = mb_field_number(a, "floor") / mb_field_number(b, "floor");
-    return !(ratio > MB_FLOORS_AGREE) && !(1 / ratio > MB_FLOORS_AGREE);
+    return !mb_floors_differ(mb_field_number(a, "floor"), mb_field_number(b, "floor"));
 }
 
 double mb_figure_disturbed(const json_t *measure)

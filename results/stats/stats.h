@@ -9,6 +9,12 @@
 /* Two floors agree if the larger is at most this many times the smaller. */
 #define MB_FLOORS_AGREE 1.25
 
+/* A NAN differs from nothing. */
+static inline bool mb_floors_differ(double a, double b)
+{
+    return a > MB_FLOORS_AGREE * b || b > MB_FLOORS_AGREE * a;
+}
+
 struct mb_estimate {
     double value;
     double low; /* the interval; NAN with fewer than two samples */

@@ -23,7 +23,7 @@ static bool is_alike(const struct mb_trend_point *point, double floor, uint16_t 
 {
     if (point->state != NO_STATE || point->layout != layout || (point->floor > 0) != (floor > 0))
         return false;
-    return !(point->floor > MB_FLOORS_AGREE * floor) && !(floor > MB_FLOORS_AGREE * point->floor);
+    return !mb_floors_differ(point->floor, floor);
 }
 
 /* Each state is centred on the usual floor among those like that of the latest point left. */
