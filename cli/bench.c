@@ -1,5 +1,6 @@
 /* matchbench bench: measure targets side by side. */
 #include "bench/rank/floor.h"
+#include "bench/runner/against.h"
 #include "bench/runner/headline.h"
 #include "bench/runner/plan.h"
 #include "bench/runner/rounds.h"
@@ -39,6 +40,7 @@ struct options {
     struct mb_words with;
     bool all;
     const char *baseline;
+    const char *against;
     int rounds;
     double block_ms;
     double budget;
@@ -52,6 +54,8 @@ static void parse(int argc, char **argv, struct options *o)
         {"--all", NULL, "measure every figure, and not only the headline ones", .flag = &o->all},
         {"--baseline", "TARGET", "give the other targets' figures as ratios to this one's",
          .text = &o->baseline},
+        {"--against", "OLD", "add the rounds that comparing with this stored run needs",
+         .text = &o->against},
         {"--bytes", "LIST", "message sizes, such as 8,4K,1M", .sizes = &o->bytes,
          .max = MOST_BYTES},
         {"--depth", "LIST", "queue depths for match and probe", .sizes = &o->depths,
@@ -359,12 +363,26 @@ static void leave_out_mpi_benches(struct mb_bench_request *request)
     }
 }
 
+static void load_against(const char *path, struct mb_bench_request *request)
+{
+    static struct mb_stored_run run;
+    if (mb_reader_load(path, &run) != MB_OK)
+        mb_usage_error("--against: %s", mb_last_error());
+    if (json_array_size(run.damage) > 0)
+        mb_usage_error("--against: %s", json_string_value(json_array_get(run.damage, 0)));
+    request->against = &run;
+    if (!mb_against_has_figures(request))
+        mb_usage_error("--against: %s has no figure of these targets and benchmarks", path);
+}
+
 static int measure(int argc, char **argv, struct options *o, struct mb_bench_request *request)
 {
     uint64_t started = mb_clock_ns();
     list_targets(o, request);
     if (o->shared.only.count == 0)
         leave_out_mpi_benches(request);
+    if (o->against != NULL)
+        load_against(o->against, request);
     struct mb_writer *log;
     int exit_status = mb_shared_begin(&o->shared, argc, argv, &log);
     if (exit_status != MB_EXIT_OK)

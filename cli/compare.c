@@ -199,7 +199,8 @@ MB_COMMAND(compare, "tell what changed between two result directories, or two ta
             "Targets pair by name, or by themselves if each run has only one. With one\n"
             "directory, only the targets that --pair names are compared.\n"
             "The exit status is 1 if anything is slower, worse or lost, or a case fails in a\n"
-            "new way. It is 3 if few figures could be compared, or the floor itself got worse.",
+            "new way. It is 3 if few figures could be compared, one may be slower only by\n"
+            "disturbance, or the floor itself got worse. Then try bench --against OLD.",
         .examples = "matchbench compare before after\n"
                     "# an upgrade under a new prefix\n"
                     "matchbench compare before after --pair mpi:/opt/mpi-4=mpi:/opt/mpi-5\n"

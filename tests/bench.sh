@@ -64,6 +64,21 @@ expect_exit 2 "$MATCHBENCH" bench --baseline shm shm
 expect_output "needs another target"
 expect_exit 2 "$MATCHBENCH" bench --baseline smh tcp
 
+# Against a stored run, a figure that looks slower gets more rounds, here until the budget ends.
+bench 0 --rounds 6 "${small[@]}" shm
+stored=$scratch/$runs
+bench 0 --rounds 6 --budget 8 "${small[@]}" --plant delay:100000 --against "$stored" shm
+expect_measures 1 '"rounds":[1-9][0-9],'
+expect_exit 2 "$MATCHBENCH" bench --only probe --against "$stored" shm
+expect_output 'no figure of these targets and benchmarks'
+expect_exit 2 "$MATCHBENCH" bench --against "$stored" tcp auto
+expect_output 'no figure of these targets and benchmarks'
+expect_exit 2 "$MATCHBENCH" bench --against "$scratch/absent" shm
+expect_output 'against: .*absent'
+sed '2s/}$//' "$stored/results.jsonl" >"$scratch/damaged.jsonl"
+expect_exit 2 "$MATCHBENCH" bench --against "$scratch/damaged.jsonl" shm
+expect_output 'line 2 is damaged'
+
 # Without --rounds a figure gets the first rounds, and however noisy it is, no more than the most.
 bench 0 --quick "${small[@]}" shm
 expect_measures 1 '"rounds":(6|10|14|18|22|26|30),'

@@ -52,6 +52,11 @@ expect_output 'Cannot tell'
 after 3 '/latency|rate/s/}$/,"disturbed":[true,true,true,true,true,true]}/' '"only 1 of' --json
 after 3 '/latency/s/202,"samples":[^]]*/900,"samples":[900/;/rate/s/502,"samples":[^]]*/90,"samples":[90/' \
     'only 1 of the 3'
+# One or two like rounds do not show that a figure is the same, however well they agree.
+after 3 '/latency|rate/s/}$/,"disturbed":[true,true,true,true]}/' 'only 1 of the 3'
+# Slower in all rounds but one is neither a regression nor a clean result.
+after 3 '/latency/{s/20/30/g;s/305/200/}' 't latency, 8 B was worse in most rounds'
+after 3 '/rate/{s/50/30/g;s/300/505/}' 't rate, 8 B was worse in most rounds'
 
 # floors OLD NEW: give the latency these floors, round by round.
 floors() {

@@ -4,6 +4,7 @@
 
 #include "bench/bench.h"
 #include "harness/job.h"
+#include "results/record/reader.h"
 #include "results/record/writer.h"
 #include "results/verdict/exit_status.h"
 
@@ -25,6 +26,7 @@ struct mb_bench_request {
     const struct mb_bench_target *targets;
     size_t target_count;
     const struct mb_bench_target *baseline; /* among those, for the others' ratios; or NULL */
+    const struct mb_stored_run *against;    /* that the figures will be compared with, or NULL */
     /* What to measure: an array of {"bench": NAME, "params": {...}}. Each takes the points of that
      * benchmark that agree with its params, which may be absent. Its "bytes", "depth", "engine",
      * "op" and "ranks" replace the choices, so any size or depth can be asked for. */

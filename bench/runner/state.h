@@ -2,6 +2,7 @@
 #ifndef MB_BENCH_RUNNER_STATE_H
 #define MB_BENCH_RUNNER_STATE_H
 
+#include "bench/runner/against.h"
 #include "bench/runner/plan.h"
 #include "bench/runner/rounds.h"
 
@@ -29,6 +30,7 @@ struct mb_rounds {
     struct mb_target_state *tested;
     struct mb_target_state *baseline; /* among those, or NULL */
     struct mb_states states;
+    struct mb_against against;
     int rounds;      /* that every point gets */
     int most_rounds; /* that one gets while it is not settled */
     int round;
@@ -42,6 +44,12 @@ struct mb_rounds {
     size_t blocks_passed; /* in this round */
     mb_status stopped;    /* why the run cannot go on, or MB_OK */
 };
+
+/* Whether a point can have more rounds on a target. */
+static inline bool mb_rounds_can_run(const struct mb_target_state *tested, size_t index)
+{
+    return !tested->retired && tested->ruled_out == NULL && tested->points[index].why_not == NULL;
+}
 
 /* Whether the run must end now: the budget is spent, the user has asked, or the log has failed. */
 bool mb_rounds_must_stop(struct mb_rounds *runner);

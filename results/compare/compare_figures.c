@@ -223,6 +223,15 @@ bool mb_compare_same_pair(const struct mb_shift *a, const struct mb_shift *b)
            mb_field_is(a->new, "target", mb_field_text(b->new, "target"));
 }
 
+static void doubt_figure(struct mb_comparison *out, const struct mb_shift *shift)
+{
+    out->found.unconfirmed = true;
+    json_array_append_new(
+        out->doubts,
+        mb_json_textf("%s %s was worse in most rounds, but a busy machine could do that",
+                      mb_field_text(shift->new, "target"), mb_figure_name(shift->new).text));
+}
+
 /* One target's figures say nothing of another's, so a target of which few were compared decides. */
 void mb_compare_count_figures(struct mb_pairing *pairing)
 {
@@ -238,12 +247,14 @@ void mb_compare_count_figures(struct mb_pairing *pairing)
                 continue;
             own.figures++;
             own.compared += mb_shift_was_compared(shift, pairing->tolerance);
+            if (mb_shift_is_unconfirmed(shift, pairing->tolerance))
+                doubt_figure(out, shift);
         }
         if (mb_exit_compared_few(&own))
             json_array_append_new(
                 out->doubts,
                 mb_json_textf("only %zu of the %zu figures of %s could be compared: the others "
-                              "have no like rounds, or look worse and are too noisy to tell",
+                              "have too few like rounds, or look worse and are too noisy to tell",
                               own.compared, own.figures, target));
         if (!mb_exit_compared_few(&out->found)) {
             out->found.figures = own.figures;

@@ -14,7 +14,7 @@
 #define DRIFT 0.02  /* between runs, by causes that last a whole run and so show in no round */
 #define LASTING 0.4 /* how much of the noise between rounds lasts for many of them */
 #define BORROWED 6  /* the rounds that a benchmark's usual deviation counts for */
-#define AT_BEST 0.5 /* the share of a change that must show among the best rounds */
+#define AT_BEST 0.5 /* the share of a change that must show in the best round */
 
 const char *mb_shift_name(enum mb_shift_kind kind)
 {
@@ -73,7 +73,7 @@ static double judge_by_ratio(struct mb_shift *shift, struct mb_difference differ
     shift->kind = is_within(shift->ratio.low, tolerance) && is_within(shift->ratio.high, tolerance)
                       ? MB_SHIFT_SAME
                       : MB_SHIFT_NOISY;
-    /* Disturbance only ever slows a round. A true change moves the best rounds too. */
+    /* Disturbance only ever slows a round. A true change moves the best round too. */
     if (copysign(1, centre) * difference.at_best < fabs(centre) * AT_BEST)
         return isnan(error) ? NAN : 0.5;
     return mb_stats_student_tail(-mb_figure_direction(shift->new) * centre / error,
@@ -148,11 +148,20 @@ bool mb_shift_was_compared(const struct mb_shift *shift, double tolerance)
 {
     if (shift->kind != MB_SHIFT_NOISY)
         return true;
+    if (has_ratio(shift) && isnan(shift->ratio.low))
+        return false;
     double old = mb_field_number(shift->old, "median");
     double change =
         has_ratio(shift) ? shift->ratio.value - 1 : mb_field_number(shift->new, "median") - old;
     double margin = has_ratio(shift) ? tolerance : gap_margin(shift, tolerance);
     return -mb_figure_direction(shift->new) * change <= margin;
+}
+
+bool mb_shift_is_unconfirmed(const struct mb_shift *shift, double tolerance)
+{
+    return shift->kind == MB_SHIFT_NOISY &&
+           (mb_figure_direction(shift->new) > 0 ? shift->ratio.high < 1 - tolerance
+                                                : shift->ratio.low > 1 + tolerance);
 }
 
 void mb_significance_judge(struct mb_shift *shifts, size_t count, double tolerance)

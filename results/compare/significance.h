@@ -24,9 +24,13 @@ struct mb_shift {
 /* Set ratio and kind in each. tolerance is the share, such as 0.05, that counts as no change. */
 void mb_significance_judge(struct mb_shift *shifts, size_t count, double tolerance);
 
-/* False for a figure that is too noisy to tell, and either has no like rounds or looks worse by
- * more than the tolerance. */
+/* False for a figure that is too noisy to tell, and either has too few like rounds or looks worse
+ * by more than the tolerance. */
 bool mb_shift_was_compared(const struct mb_shift *shift, double tolerance);
+
+/* Whether its whole interval is worse than the tolerance allows, and yet it is not called slower.
+ */
+bool mb_shift_is_unconfirmed(const struct mb_shift *shift, double tolerance);
 
 /* Runs drift apart, so no number of rounds shows a ratio to be the same within less than this. */
 double mb_shift_least_tolerance(void);

@@ -10,10 +10,9 @@
 #include "support/memory.h"
 #include <math.h>
 
-#define STRAY_FLOOR 8.0 /* times the other floor of its block: the rank lost its core */
-#define STRAY 4.0       /* standard deviations from the fit */
-#define LEAST_STRAY 0.3 /* as a logarithm: less than this is ordinary noise */
-#define BEST_SHARE 0.1
+#define STRAY_FLOOR 8.0  /* times the other floor of its block: the rank lost its core */
+#define STRAY 4.0        /* standard deviations from the fit */
+#define LEAST_STRAY 0.3  /* as a logarithm: less than this is ordinary noise */
 #define LEAST_SHARE 0.25 /* of the shorter run's blocks, that must have a like in the other */
 #define USUAL_SLOPE 0.5  /* how far a figure follows a floor or a pace, as a standard deviation */
 #define SLOPE_DRIFT 0.25 /* by which that differs between runs from what one run shows */
@@ -295,14 +294,14 @@ struct mb_difference mb_difference_of(const json_t *top, const json_t *bottom, b
                       .scratch = mb_memory_or_exit(calloc(2 * room, sizeof *fit.scratch))};
     struct pool pool = {0};
     bool use_floors = mb_field_number(top, "floor") > 0 && mb_field_number(bottom, "floor") > 0;
-    bool use_paces = by_pace && json_object_get(top, "paces") != NULL &&
-                     json_object_get(bottom, "paces") != NULL;
+    bool use_paces = by_pace && json_array_size(json_object_get(top, "paces")) > 0 &&
+                     json_array_size(json_object_get(bottom, "paces")) > 0;
     size_t tops = collect(top, TOP, use_floors, use_paces, points);
     size_t count = tops + collect(bottom, BOTTOM, use_floors, use_paces, points + tops);
     pool.shorter = (double)mb_min(tops, count - tops);
     find_bands(&fit, points, count, FLOOR);
-    double at_best = rough_difference(
-        &fit, mb_figure_direction(top) > 0 ? 1 - BEST_SHARE : BEST_SHARE, fit.scratch + room);
+    double at_best =
+        rough_difference(&fit, mb_figure_direction(top) > 0 ? 1 : 0, fit.scratch + room);
     double limit = fit_roughly(&fit, fit.scratch + room);
     for (size_t i = 0; i < fit.band_count; i++)
         pool_band(&fit.bands[i], limit, &pool);

@@ -205,6 +205,20 @@ START_TEST(a_moment_in_another_state_does_not_speak_for_a_long_run)
 }
 END_TEST
 
+START_TEST(a_run_that_once_reaches_the_old_speed_is_in_doubt_and_not_slower)
+{
+    json_t *new = simulate_long(60, 1.6, 1);
+    json_array_set_new(json_object_get(new, "samples"), 50, json_real(58));
+    struct mb_shift shift = {.old = simulate_long(60, 1, 1), .new = new};
+    mb_significance_judge(&shift, 1, 0.1);
+    ck_assert_int_eq(shift.kind, MB_SHIFT_NOISY);
+    ck_assert(mb_shift_is_unconfirmed(&shift, 0.1));
+    ck_assert(!mb_shift_is_unconfirmed(&shift, 0.7));
+    json_decref((json_t *)shift.old);
+    json_decref(new);
+}
+END_TEST
+
 START_TEST(floors_that_never_agree_give_no_ratio)
 {
     json_t *far = simulate(1, 1);
@@ -248,5 +262,6 @@ MB_UNIT_MAIN("statistics", NULL, NULL, student_agrees_with_the_tables,
              a_small_gap_between_floors_is_no_change, a_figure_that_wanders_needs_a_larger_change,
              a_change_that_the_paces_explain_is_not_slower,
              a_moment_in_another_state_does_not_speak_for_a_long_run,
+             a_run_that_once_reaches_the_old_speed_is_in_doubt_and_not_slower,
              a_hundred_unchanged_figures_seldom_raise_an_alarm, a_slowdown_of_a_fifth_is_caught,
              the_tolerance_and_the_direction_decide_the_word)

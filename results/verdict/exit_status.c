@@ -23,7 +23,8 @@ enum mb_exit mb_exit_of_comparison(const struct mb_exit_comparison *comparison)
 {
     if (comparison->worse > 0)
         return MB_EXIT_REJECTED;
-    return comparison->unfinished || comparison->floor_worse || mb_exit_compared_few(comparison)
+    return comparison->unfinished || comparison->floor_worse || comparison->unconfirmed ||
+                   mb_exit_compared_few(comparison)
                ? MB_EXIT_INCOMPLETE
                : MB_EXIT_OK;
 }

@@ -39,6 +39,7 @@ struct mb_exit_comparison {
     size_t figures;   /* that both runs have */
     size_t compared;  /* those of them that could be compared */
     bool floor_worse; /* the machine or network under the figures got slower */
+    bool unconfirmed; /* a figure is clearly worse, but perhaps only by disturbance */
     bool unfinished;  /* a run is not whole */
 };
 

@@ -169,6 +169,7 @@ START_TEST(a_comparison_that_cannot_tell_says_so)
         {{.figures = 10, .compared = 5}, MB_EXIT_OK},
         {{.figures = 10, .compared = 4}, MB_EXIT_INCOMPLETE},
         {{.figures = 10, .compared = 10, .floor_worse = true}, MB_EXIT_INCOMPLETE},
+        {{.figures = 10, .compared = 9, .unconfirmed = true}, MB_EXIT_INCOMPLETE},
         {{.unfinished = true}, MB_EXIT_INCOMPLETE},
         {{.worse = 1, .figures = 10, .compared = 1}, MB_EXIT_REJECTED},
     };
