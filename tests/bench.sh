@@ -68,7 +68,7 @@ expect_exit 2 "$MATCHBENCH" bench --baseline smh tcp
 bench 0 --rounds 6 "${small[@]}" shm
 stored=$scratch/$runs
 bench 0 --rounds 6 --budget 8 "${small[@]}" --plant delay:100000 --against "$stored" shm
-expect_measures 1 '"rounds":[1-9][0-9],'
+expect_measures 1 '"rounds":([7-9]|[0-9]{2,}),'
 expect_exit 2 "$MATCHBENCH" bench --only probe --against "$stored" shm
 expect_output 'no figure of these targets and benchmarks'
 expect_exit 2 "$MATCHBENCH" bench --against "$stored" tcp auto

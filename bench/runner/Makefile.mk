@@ -5,7 +5,7 @@ matchbench_SOURCES += %D%/against.c %D%/against.h %D%/effort.c %D%/headline.c %D
 if HAVE_CHECK
 check_PROGRAMS += %D%/against_test %D%/effort_test
 TESTS += %D%/against_test %D%/effort_test
-%C%_against_test_SOURCES = %D%/against_test.c %D%/against.c
+%C%_against_test_SOURCES = %D%/against_test.c %D%/against.c %D%/effort.c
 %C%_against_test_LDADD = $(SUITE_TEST_LIBS)
 %C%_effort_test_SOURCES = %D%/effort_test.c %D%/against.c %D%/effort.c
 %C%_effort_test_LDADD = $(SUITE_TEST_LIBS)

@@ -7,11 +7,14 @@
 #include "impl/util/clock.h"
 #include "results/compare/compare.h"
 #include "results/compare/pairs.h"
+#include "results/stats/series.h"
 #include "support/json.h"
-#include "support/memory.h"
+#include <math.h>
 
 #define USUAL_WAIT (300 * MB_SECOND) /* or as long again as the first rounds took */
 #define CONFIRMING_TIME (40 * MB_SECOND)
+#define COMPARING_PERIOD (2 * MB_SECOND)
+#define LIKE_SHARE 3 /* one in this many of the first rounds must have a like in the old run */
 
 /* A figure's estimate wanders, so it gets rounds until that is well within the tolerance. */
 #define SUSPECT (MB_COMPARE_TOLERANCE / 2)
@@ -45,129 +48,118 @@ bool mb_against_has_figures(const struct mb_bench_request *request)
     return found;
 }
 
-/* A new array with the records so far of the points that can still run. Each also has the indices
- * of its target and point, as "tested" and "point". */
-static json_t *list_figures(const struct mb_rounds *runner)
+/* A new array with the "measure" records that the run would have if it ended now. */
+static json_t *list_figures(struct mb_rounds *runner)
 {
     json_t *measures = json_array();
+    mb_effort_find_states(runner);
     for (size_t k = 0; k < runner->request->target_count; k++) {
         for (size_t i = 0; i < runner->plan.count; i++) {
-            const struct mb_measured *point = &runner->tested[k].points[i];
-            for (size_t n = 0; mb_rounds_can_run(&runner->tested[k], i) && n < point->count; n++) {
-                json_t *record = mb_measure_record(point, &point->figures[n]);
-                json_object_set_new(record, "tested", json_integer((json_int_t)k));
-                json_object_set_new(record, "point", json_integer((json_int_t)i));
-                json_array_append_new(measures, record);
-            }
+            if (!mb_effort_can_run(&runner->tested[k], i))
+                continue;
+            struct mb_measured *point = &runner->tested[k].points[i];
+            mb_measured_sum_up(point);
+            for (size_t n = 0; n < point->count; n++)
+                json_array_append_new(measures, mb_measure_record(point, &point->figures[n]));
         }
     }
     return measures;
 }
 
-/* Of the old figures of one pair of targets. */
-static double usual_floor(const struct mb_shift *shifts, size_t count)
+/* Count a record's rounds in each state. Returns the state of the last. */
+static int count_states(const struct mb_states *states, const json_t *measure,
+                        size_t rounds[MB_MOST_STATES])
 {
-    double *floors = mb_memory_or_exit(calloc(count, sizeof *floors));
-    for (size_t i = 0; i < count; i++)
-        floors[i] = mb_field_number(shifts[i].old, "floor");
-    double usual = mb_states_usual_floor(floors, count);
-    free(floors);
-    return usual;
-}
-
-/* True also where there is no floor. */
-static bool is_at(const json_t *measure, size_t round, double floor)
-{
-    const json_t *ends = json_array_get(json_object_get(measure, "floors"), round);
-    return !mb_floors_differ(mb_json_as_number(json_array_get(ends, 0)), floor) &&
-           !mb_floors_differ(mb_json_as_number(json_array_get(ends, 1)), floor);
-}
-
-static size_t rounds_of(const json_t *measure)
-{
-    return json_array_size(json_object_get(measure, "samples"));
-}
-
-static size_t rounds_at(const json_t *measure, double floor)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < rounds_of(measure); i++)
-        count += is_at(measure, i, floor);
-    return count;
-}
-
-static bool lacks_like_rounds(const struct mb_shift *shift, double floor)
-{
-    size_t like = rounds_at(shift->new, floor);
-    return like < rounds_of(shift->new) && 2 * like < rounds_at(shift->old, floor);
-}
-
-static bool looks_worse(const struct mb_shift *shift)
-{
-    return shift->kind == MB_SHIFT_SLOWER || !mb_shift_was_compared(shift, SUSPECT);
+    int state = MB_NO_STATE;
+    size_t i;
+    json_t *ends;
+    json_array_foreach (json_object_get(measure, "floors"), i, ends) {
+        state =
+            mb_states_of(states, (struct mb_sample){NAN, json_number_value(json_array_get(ends, 0)),
+                                                    json_number_value(json_array_get(ends, 1))});
+        if (state != MB_NO_STATE)
+            rounds[state]++;
+    }
+    return state;
 }
 
 /* Counts of figures. */
 struct needs {
-    size_t unlike;   /* that lack rounds at the old floor */
-    size_t suspect;  /* of the others, that look worse */
-    size_t at_floor; /* of both kinds, whose latest round was at the old floor */
+    size_t unlike;  /* that have too few rounds at the old run's floors */
+    size_t suspect; /* of the others, that look worse */
+    size_t away;    /* of those, whose last round has few likes in the old run */
 };
 
-static void unsettle_target(struct mb_rounds *runner, const struct mb_shift *shifts, size_t count,
-                            struct needs *needs)
+static void add_needs(const struct mb_rounds *runner, const struct mb_shift *shift,
+                      const struct mb_states *old_states, struct needs *needs)
 {
-    double floor = usual_floor(shifts, count);
-    for (const struct mb_shift *shift = shifts; shift < shifts + count; shift++) {
-        if (lacks_like_rounds(shift, floor))
-            needs->unlike++;
-        else if (runner->against.confirmed_ns < CONFIRMING_TIME && looks_worse(shift))
-            needs->suspect++;
-        else
-            continue;
-        needs->at_floor += is_at(shift->new, rounds_of(shift->new) - 1, floor);
-        runner->tested[mb_field_integer(shift->new, "tested")]
-            .settled[mb_field_integer(shift->new, "point")] = false;
+    size_t old[MB_MOST_STATES] = {0}, new[MB_MOST_STATES] = {0}, like = 0, most = 0;
+    int state = count_states(old_states, shift->new, new);
+    if (mb_field_number(shift->old, "floor") > 0 && mb_field_number(shift->new, "floor") > 0)
+        count_states(old_states, shift->old, old);
+    for (int i = 0; i < MB_MOST_STATES; i++) {
+        like += mb_min(old[i], new[i]);
+        most = mb_max(most, old[i]);
+    }
+    size_t wanted =
+        mb_min(most, mb_max(MB_SERIES_FEWEST, (size_t)runner->against.first_rounds / LIKE_SHARE));
+    if (like < wanted) {
+        needs->unlike++;
+    } else if (shift->kind == MB_SHIFT_SLOWER || !mb_shift_was_compared(shift, SUSPECT)) {
+        needs->suspect++;
+        needs->away += (state == MB_NO_STATE ? 0 : old[state]) < wanted;
     }
 }
 
-static struct needs unsettle(struct mb_rounds *runner)
+static struct mb_states find_states(const json_t *measures)
 {
-    struct mb_stored_run run = {.targets = name_targets(runner->request),
+    struct mb_states states = {0};
+    size_t i, k;
+    json_t *measure, *ends;
+    json_array_foreach (measures, i, measure) {
+        json_array_foreach (json_object_get(measure, "floors"), k, ends) {
+            json_t *block = json_pack("{s:O}", "floors", ends);
+            mb_states_add(&states, block);
+            json_decref(block);
+        }
+    }
+    mb_states_find(&states);
+    return states;
+}
+
+static struct needs find_needs(struct mb_rounds *runner)
+{
+    const struct mb_stored_run *old = runner->request->against;
+    struct mb_stored_run new = {.targets = name_targets(runner->request),
                                 .measures = list_figures(runner)};
     struct mb_compare_request request = {MB_COMPARE_TOLERANCE,
                                          .leave_out = ~(unsigned)MB_COMPARE_FIGURES};
     struct mb_comparison comparison;
-    mb_compare(runner->request->against, &run, &request, &comparison);
+    mb_compare(old, &new, &request, &comparison);
+    struct mb_states old_states = find_states(old->measures);
     struct needs needs = {0};
-    const struct mb_shift *shifts = comparison.shifts;
-    for (size_t first = 0, end = 0; first < comparison.shift_count; first = end) {
-        while (end < comparison.shift_count && mb_compare_same_pair(&shifts[first], &shifts[end]))
-            end++;
-        unsettle_target(runner, shifts + first, end - first, &needs);
-    }
+    for (size_t i = 0; i < comparison.shift_count; i++)
+        add_needs(runner, &comparison.shifts[i], &old_states, &needs);
+    mb_states_free(&old_states);
     mb_compare_free(&comparison);
-    mb_stored_run_free(&run);
+    mb_stored_run_free(&new);
     return needs;
 }
 
-uint64_t mb_against_unsettle(struct mb_rounds *runner, uint64_t now)
+bool mb_against_needs_round(struct mb_rounds *runner, uint64_t now)
 {
     struct mb_against *against = &runner->against;
-    if (against->until == 0)
-        against->until = runner->deadline != UINT64_MAX
-                             ? runner->deadline
-                             : now + mb_max(USUAL_WAIT, now - runner->started);
-    if (now + runner->round_ns > against->until)
-        return 0;
-    struct needs needs = unsettle(runner);
-    size_t open = needs.unlike + needs.suspect;
-    bool is_back = 2 * needs.at_floor > open;
-    if (is_back && needs.suspect > 0 && against->asked_at != 0)
-        against->confirmed_ns += now - against->asked_at;
-    against->asked_at = open > 0 ? now : 0;
-    if (open == 0)
-        return 0;
-    uint64_t left = CONFIRMING_TIME - mb_min(against->confirmed_ns, CONFIRMING_TIME);
-    return is_back ? mb_min(now + left, against->until) : against->until;
+    if (against->first_rounds == 0) {
+        uint64_t wait = mb_max(USUAL_WAIT, now - runner->started);
+        *against = (struct mb_against){
+            runner->round, runner->deadline != UINT64_MAX ? runner->deadline : now + wait, now};
+    } else if (now < against->compared_at + COMPARING_PERIOD) {
+        return now + runner->round_ns <= against->until;
+    }
+    struct needs needs = find_needs(runner);
+    if (2 * needs.away < needs.suspect)
+        against->confirmed_ns += now - against->compared_at;
+    against->compared_at = now;
+    return now + runner->round_ns <= against->until &&
+           (needs.unlike > 0 || (needs.suspect > 0 && against->confirmed_ns < CONFIRMING_TIME));
 }

@@ -15,7 +15,6 @@ struct machine {
 
 struct outcome {
     int rounds;
-    size_t last_points_blocks;
     size_t kinds[MB_SHIFT_KINDS];
 };
 
@@ -31,26 +30,20 @@ static void run_block(struct mb_rounds *runner, struct machine machine, int inde
     mb_measured_add(&runner->tested->points[index], (struct mb_measure_turn){round}, reply);
     mb_states_add(&runner->states, reply);
     json_decref(reply);
-    mb_states_find(&runner->states);
-    mb_measured_sum_up(&runner->tested->points[index]);
 }
 
 static bool goes_on(struct mb_rounds *runner)
 {
-    if (runner->round < FIRST_ROUNDS)
-        return true;
-    for (int i = 0; i < POINTS; i++)
-        runner->tested->settled[i] = true;
-    return runner->request->against != NULL &&
-           mb_against_unsettle(runner, (uint64_t)runner->round * MB_SECOND) != 0;
+    return runner->round < FIRST_ROUNDS ||
+           (runner->request->against != NULL &&
+            mb_against_needs_round(runner, (uint64_t)runner->round * MB_SECOND));
 }
 
 static struct mb_stored_run run(struct machine machine, const struct mb_stored_run *against,
                                 struct outcome *outcome)
 {
     struct mb_measured points[POINTS];
-    bool settled[POINTS] = {0};
-    struct mb_target_state tested = {.points = points, .settled = settled};
+    struct mb_target_state tested = {.points = points};
     struct mb_bench_request request = {
         .targets = &(struct mb_bench_target){"t"}, .target_count = 1, .against = against};
     struct mb_rounds runner = {&request, .plan.count = POINTS, .tested = &tested};
@@ -60,14 +53,14 @@ static struct mb_stored_run run(struct machine machine, const struct mb_stored_r
         points[i] = (struct mb_measured){"t", "latency", .unit = "ns",
                                          json_pack("{s:i}", "bytes", i), &runner.states};
     for (; goes_on(&runner); runner.round++) {
-        for (int i = 0; i < POINTS; i++) {
-            if (!settled[i])
-                run_block(&runner, machine, i);
-        }
+        for (int i = 0; i < POINTS; i++)
+            run_block(&runner, machine, i);
     }
-    *outcome = (struct outcome){runner.round, points[POINTS - 1].blocks};
+    *outcome = (struct outcome){runner.round};
+    mb_effort_find_states(&runner);
     struct mb_stored_run stored = {.targets = json_pack("{s:n}", "t"), .measures = json_array()};
     for (struct mb_measured *point = points; point < points + POINTS; point++) {
+        mb_measured_finish(point);
         json_array_append_new(stored.measures, mb_measure_record(point, point->figures));
         json_decref(point->params);
         mb_measured_free(point);
@@ -76,11 +69,10 @@ static struct mb_stored_run run(struct machine machine, const struct mb_stored_r
     return stored;
 }
 
-/* Against a quiet run with near cores. */
-static struct outcome run_against(struct machine machine)
+static struct outcome run_both(struct machine before, struct machine machine)
 {
     struct outcome outcome;
-    struct mb_stored_run old = run((struct machine){0}, NULL, &outcome);
+    struct mb_stored_run old = run(before, NULL, &outcome);
     struct mb_stored_run new = run(machine, &old, &outcome);
     struct mb_comparison comparison;
     mb_compare(&old, &new, &(struct mb_compare_request){MB_COMPARE_TOLERANCE}, &comparison);
@@ -89,6 +81,12 @@ static struct outcome run_against(struct machine machine)
     mb_stored_run_free(&old);
     mb_stored_run_free(&new);
     return outcome;
+}
+
+/* Against a quiet run with near cores. */
+static struct outcome run_against(struct machine machine)
+{
+    return run_both((struct machine){0}, machine);
 }
 
 START_TEST(a_run_that_agrees_takes_no_more_rounds)
@@ -102,8 +100,16 @@ END_TEST
 START_TEST(a_run_waits_for_the_old_floor)
 {
     struct outcome outcome = run_against((struct machine){.far_until = 100});
-    ck_assert_int_eq(outcome.rounds, 100 + FIRST_ROUNDS / 2);
+    ck_assert_int_eq(outcome.rounds, 100 + 6);
     ck_assert_uint_eq(outcome.kinds[MB_SHIFT_SAME], POINTS);
+}
+END_TEST
+
+START_TEST(any_state_in_which_the_old_run_has_enough_rounds_will_do)
+{
+    struct machine near = {.budget = 50};
+    ck_assert_int_eq(run_both((struct machine){7, NEVER}, near).rounds, FIRST_ROUNDS);
+    ck_assert_int_eq(run_both((struct machine){2, NEVER}, near).rounds, 50);
 }
 END_TEST
 
@@ -122,12 +128,11 @@ START_TEST(a_slowdown_that_passes_is_no_regression)
 }
 END_TEST
 
-START_TEST(a_slowdown_that_lasts_is_confirmed_and_alone_gets_rounds)
+START_TEST(a_slowdown_that_lasts_is_confirmed)
 {
     struct outcome outcome = run_against((struct machine){.slow_until = NEVER});
     ck_assert_uint_eq(outcome.kinds[MB_SHIFT_SLOWER], 1);
-    ck_assert_int_eq(outcome.rounds, FIRST_ROUNDS + 41);
-    ck_assert_uint_eq(outcome.last_points_blocks, FIRST_ROUNDS);
+    ck_assert_int_eq(outcome.rounds, FIRST_ROUNDS + 40);
 }
 END_TEST
 
@@ -139,7 +144,8 @@ START_TEST(time_at_another_floor_confirms_nothing)
 END_TEST
 
 MB_UNIT_MAIN("against", NULL, NULL, a_run_that_agrees_takes_no_more_rounds,
-             a_run_waits_for_the_old_floor, the_wait_ends_after_five_minutes_or_with_the_budget,
-             a_slowdown_that_passes_is_no_regression,
-             a_slowdown_that_lasts_is_confirmed_and_alone_gets_rounds,
+             a_run_waits_for_the_old_floor,
+             any_state_in_which_the_old_run_has_enough_rounds_will_do,
+             the_wait_ends_after_five_minutes_or_with_the_budget,
+             a_slowdown_that_passes_is_no_regression, a_slowdown_that_lasts_is_confirmed,
              time_at_another_floor_confirms_nothing)

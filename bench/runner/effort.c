@@ -18,9 +18,6 @@
 #define WIDE_POINTS 20
 #define WIDE 0.1
 
-/* Rounds that only a stored run asks for are there to span time, so they start this far apart. */
-#define AGAINST_PERIOD (500 * MB_MS)
-
 struct effort {
     int rounds;
     int most_rounds;
@@ -61,6 +58,11 @@ void mb_effort_choose(struct mb_rounds *runner)
         runner->aim_ns = (uint64_t)(request->block_seconds * MB_SECOND);
 }
 
+bool mb_effort_can_run(const struct mb_target_state *tested, size_t index)
+{
+    return !tested->retired && tested->ruled_out == NULL && tested->points[index].why_not == NULL;
+}
+
 static void count_states(const struct mb_rounds *runner, const struct mb_target_state *tested,
                          int from_round, size_t blocks[MB_MOST_STATES])
 {
@@ -97,13 +99,13 @@ static bool settle_point(struct mb_rounds *runner, size_t index)
     for (struct mb_target_state *tested = runner->tested; tested < end; tested++) {
         mb_measured_sum_up(&tested->points[index]);
         tested->settled[index] =
-            !mb_rounds_can_run(tested, index) || is_settled(tested, index, precision);
+            !mb_effort_can_run(tested, index) || is_settled(tested, index, precision);
     }
     struct mb_target_state *baseline = runner->baseline;
     bool all = true;
     for (struct mb_target_state *tested = runner->tested; tested < end; tested++) {
-        if (baseline != NULL && tested != baseline && mb_rounds_can_run(tested, index) &&
-            mb_rounds_can_run(baseline, index) &&
+        if (baseline != NULL && tested != baseline && mb_effort_can_run(tested, index) &&
+            mb_effort_can_run(baseline, index) &&
             !mb_measured_ratios_are_settled(&tested->points[index], &baseline->points[index],
                                             precision))
             tested->settled[index] = baseline->settled[index] = false;
@@ -117,7 +119,7 @@ static bool many_are_wide(const struct mb_rounds *runner)
     size_t points = 0, wide = 0;
     for (size_t k = 0; k < runner->request->target_count; k++) {
         for (size_t i = 0; i < runner->plan.count; i++) {
-            if (!mb_rounds_can_run(&runner->tested[k], i))
+            if (!mb_effort_can_run(&runner->tested[k], i))
                 continue;
             points++;
             wide += !is_settled(&runner->tested[k], i, WIDE);
@@ -148,7 +150,7 @@ static void follow_machine(struct mb_rounds *runner)
         struct mb_target_state *tested = &runner->tested[k];
         int state = latest_state(runner, tested->prevailing);
         for (size_t i = 0; i < runner->plan.count; i++) {
-            if (mb_rounds_can_run(tested, i) &&
+            if (mb_effort_can_run(tested, i) &&
                 !mb_measured_is_settled_in(&tested->points[i], state, effort_of(runner).precision))
                 tested->settled[i] = false;
         }
@@ -177,38 +179,17 @@ static bool plan_later_round(struct mb_rounds *runner)
     return !all;
 }
 
-static bool goes_on_for_itself(struct mb_rounds *runner)
+bool mb_effort_goes_on(struct mb_rounds *runner)
 {
+    if (runner->request->against != NULL && runner->round == runner->rounds &&
+        mb_against_needs_round(runner, mb_clock_ns())) {
+        runner->rounds++;
+        runner->most_rounds++;
+        return true;
+    }
     if (runner->round >= runner->most_rounds ||
         (runner->round >= runner->rounds && !plan_later_round(runner)))
         return false;
     /* After the first, a round that cannot end in time would favour some points. */
     return runner->round <= 1 || mb_clock_ns() + runner->round_ns <= runner->more_until;
-}
-
-static void settle_all(struct mb_rounds *runner)
-{
-    mb_effort_find_states(runner);
-    for (size_t k = 0; k < runner->request->target_count; k++) {
-        for (size_t i = 0; i < runner->plan.count; i++) {
-            mb_measured_sum_up(&runner->tested[k].points[i]);
-            runner->tested[k].settled[i] = true;
-        }
-    }
-}
-
-bool mb_effort_goes_on(struct mb_rounds *runner)
-{
-    bool goes_on = goes_on_for_itself(runner);
-    if (runner->request->against == NULL || runner->round < runner->rounds)
-        return goes_on;
-    if (!goes_on)
-        settle_all(runner);
-    uint64_t now = mb_clock_ns(), until = mb_against_unsettle(runner, now);
-    if (goes_on || until == 0)
-        return goes_on;
-    runner->more_until = until;
-    if (now < runner->round_started + AGAINST_PERIOD)
-        mb_clock_sleep(runner->round_started + AGAINST_PERIOD - now);
-    return true;
 }

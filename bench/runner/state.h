@@ -45,12 +45,6 @@ struct mb_rounds {
     mb_status stopped;    /* why the run cannot go on, or MB_OK */
 };
 
-/* Whether a point can have more rounds on a target. */
-static inline bool mb_rounds_can_run(const struct mb_target_state *tested, size_t index)
-{
-    return !tested->retired && tested->ruled_out == NULL && tested->points[index].why_not == NULL;
-}
-
 /* Whether the run must end now: the budget is spent, the user has asked, or the log has failed. */
 bool mb_rounds_must_stop(struct mb_rounds *runner);
 
@@ -74,6 +68,9 @@ bool mb_rounds_same_job(const struct mb_rounds *runner, size_t a, size_t b);
 
 /* Set the rounds, the length of a block and the deadline. */
 void mb_effort_choose(struct mb_rounds *runner);
+
+/* Whether a point can have more rounds on a target. */
+bool mb_effort_can_run(const struct mb_target_state *tested, size_t index);
 
 /* Find the machine's states so far, and the one that prevails for each target. */
 void mb_effort_find_states(struct mb_rounds *runner);

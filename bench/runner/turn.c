@@ -149,10 +149,6 @@ static void show_progress(const struct mb_turn *turn, size_t index)
                                         : NAN;
     int rounds = runner->round < runner->rounds ? runner->rounds : runner->most_rounds;
     double left = fmax(round - spent, 0) + round * (rounds - runner->round - 1);
-    if (runner->round >= rounds) {
-        rounds = runner->round + 1;
-        left = INFINITY;
-    }
     left = isnan(left) ? -1
                        : fmin(left, fmax((double)runner->more_until - (double)now, 0)) / MB_SECOND;
     request->progress(request->context, runner->round + 1, rounds, turn->tested->target->name,

@@ -14,6 +14,7 @@
 #define STRAY 4.0        /* standard deviations from the fit */
 #define LEAST_STRAY 0.3  /* as a logarithm: less than this is ordinary noise */
 #define LEAST_SHARE 0.25 /* of the shorter run's blocks, that must have a like in the other */
+#define ENOUGH_BLOCKS 25 /* however long the runs are */
 #define USUAL_SLOPE 0.5  /* how far a figure follows a floor or a pace, as a standard deviation */
 #define SLOPE_DRIFT 0.25 /* by which that differs between runs from what one run shows */
 #define BATCHES 4        /* of neighbouring blocks, whose means show how a figure wanders */
@@ -268,7 +269,8 @@ static struct mb_difference conclude(const struct pool *pool, double at_best)
         USUAL_SLOPE * fmax(fabs(pool->pace_gaps[0]), fabs(pool->pace_gaps[1])) / pool->weight;
     /* One or two blocks cannot show whether they were disturbed. Nor can the few of a long run that
      * met another state, since those are of one moment. */
-    if (fmin(pool->counts[TOP], pool->counts[BOTTOM]) < fmax(3, LEAST_SHARE * pool->shorter))
+    double fewest = fmax(3, fmin(LEAST_SHARE * pool->shorter, ENOUGH_BLOCKS));
+    if (fmin(pool->counts[TOP], pool->counts[BOTTOM]) < fewest)
         return difference;
     double between = fmax(pool->squared_difference - difference.centre * pool->difference, 0);
     difference.freedom = pool->counts[TOP] + pool->counts[BOTTOM] - pool->bands - 1;
