@@ -131,6 +131,7 @@ static void list_change(struct mb_pairing *pairing, const char *what, const char
 struct floor {
     struct mb_estimate estimate;
     double best; /* its lowest round */
+    double upper_quartile;
 };
 
 /* A record with only one floor has it in its first round. */
@@ -161,16 +162,18 @@ static struct floor measure_floor(const json_t *measures)
     }
     struct floor floor = {.estimate = mb_stats_estimate(samples, rounds)};
     floor.best = samples[0];
+    floor.upper_quartile = mb_stats_percentile(samples, mb_stats_sort(samples, rounds), 0.75);
     free(samples);
     return floor;
 }
 
-/* As for any figure, the best rounds must have moved too: a floor may be near or far by turns. */
+/* A floor may be near or far by turns. So the best round must have moved too, and a floor that the
+ * old run often met is no worse. */
 static bool got_worse(struct floor old, struct floor new, double tolerance)
 {
     bool has_intervals = !isnan(old.estimate.high) && !isnan(new.estimate.low);
     double factor = has_intervals ? 1 + tolerance : fmax(1 + tolerance, MB_FLOORS_AGREE);
-    return new.estimate.value > factor *old.estimate.value &&new.best > factor *old.best &&
+    return new.estimate.value > factor *old.upper_quartile &&new.best > factor *old.best &&
            (!has_intervals || new.estimate.low > old.estimate.high ||
             new.best > MB_FLOORS_AGREE *old.estimate.value);
 }
