@@ -72,10 +72,10 @@ floors 60,60,61,61,62,62 70,70,71,71,72,72
 expect_exit 3 "$MATCHBENCH" compare floors/old floors/new
 expect_output 'the floor under t got worse, from 61 ns to 71 ns'
 expect_exit 0 "$MATCHBENCH" compare floors/new floors/old
-for new in 60,60,240,240,240,240 240,240,240,240,240,240; do
-    floors 60,60,60,60,240,240 $new
-    expect_exit 0 "$MATCHBENCH" compare floors/old floors/new
-done
+floors 60,60,60,60,240,240 60,60,240,240,240,240
+expect_exit 0 "$MATCHBENCH" compare floors/old floors/new
+floors 60,60,60,240,240,240 240,240,240,240,240,240
+expect_exit 0 "$MATCHBENCH" compare floors/old floors/new
 
 after 1 '/sound/s/pass/fail/' 'a/sound: passed -> failed'
 after 1 '/sound/s/pass/skip/' 'a/sound: passed -> skipped'

@@ -13,6 +13,7 @@
 #define STRAY_FLOOR 8.0  /* times the other floor of its block: the rank lost its core */
 #define STRAY 4.0        /* standard deviations from the fit */
 #define LEAST_STRAY 0.3  /* as a logarithm: less than this is ordinary noise */
+#define GOOD_SHARE 0.05  /* the percentile of a side's good blocks */
 #define LEAST_SHARE 0.25 /* of the shorter run's blocks, that must have a like in the other */
 #define ENOUGH_BLOCKS 25 /* however long the runs are */
 #define USUAL_SLOPE 0.5  /* how far a figure follows a floor or a pace, as a standard deviation */
@@ -21,6 +22,8 @@
 #define MAD_TO_DEVIATION 1.4826
 
 enum side { TOP, BOTTOM };
+
+static const double medians[2] = {0.5, 0.5};
 
 /* What must agree between blocks. */
 enum condition { FLOOR, FIRST_PACE, SECOND_PACE, CONDITIONS };
@@ -123,8 +126,9 @@ static void find_bands(struct fit *fit, struct point *points, size_t count, int 
     find_bands(fit, best.points + best.count, count - before - best.count, condition);
 }
 
-/* Between the same percentile of a band's two sides. Sets *pairs to the smaller side's size. */
-static double band_difference(const struct band *band, double share, double *scratch, size_t *pairs)
+/* Between a percentile of each of a band's sides. Sets *pairs to the smaller side's size. */
+static double band_difference(const struct band *band, const double shares[2], double *scratch,
+                              size_t *pairs)
 {
     double levels[2];
     *pairs = band->count;
@@ -134,29 +138,41 @@ static double band_difference(const struct band *band, double share, double *scr
             if (band->points[i].side == side)
                 scratch[count++] = band->points[i].value;
         }
-        levels[side] = mb_stats_percentile(scratch, mb_stats_sort(scratch, count), share);
+        levels[side] = mb_stats_percentile(scratch, mb_stats_sort(scratch, count), shares[side]);
         *pairs = mb_min(*pairs, count);
     }
     return levels[TOP] - levels[BOTTOM];
 }
 
 /* The median of the bands' differences, each repeated for the blocks of its smaller side. */
-static double rough_difference(const struct fit *fit, double share, double *repeated)
+static double rough_difference(const struct fit *fit, const double shares[2], double *repeated)
 {
     size_t used = 0;
     for (size_t i = 0; i < fit->band_count; i++) {
         size_t pairs;
-        double difference = band_difference(&fit->bands[i], share, fit->scratch, &pairs);
+        double difference = band_difference(&fit->bands[i], shares, fit->scratch, &pairs);
         while (pairs-- > 0)
             repeated[used++] = difference;
     }
     return mb_stats_median(repeated, used);
 }
 
+/* Between the worse side's best block and the other side's good ones, whose very best may be luck.
+ */
+static double difference_at_best(const struct fit *fit, bool higher_is_better, double *repeated)
+{
+    bool top_is_lower = rough_difference(fit, medians, repeated) < 0;
+    enum side worse = top_is_lower == higher_is_better ? TOP : BOTTOM;
+    double shares[2];
+    shares[worse] = higher_is_better ? 1 : 0;
+    shares[!worse] = higher_is_better ? 1 - GOOD_SHARE : GOOD_SHARE;
+    return rough_difference(fit, shares, repeated);
+}
+
 /* Set each point's residual from the fit by medians, and return how large one may be. */
 static double fit_roughly(const struct fit *fit, double *sizes)
 {
-    double difference = rough_difference(fit, 0.5, sizes);
+    double difference = rough_difference(fit, medians, sizes);
     size_t used = 0;
     for (const struct band *band = fit->bands; band < fit->bands + fit->band_count; band++) {
         for (size_t i = 0; i < band->count; i++) {
@@ -302,8 +318,7 @@ struct mb_difference mb_difference_of(const json_t *top, const json_t *bottom, b
     size_t count = tops + collect(bottom, BOTTOM, use_floors, use_paces, points + tops);
     pool.shorter = (double)mb_min(tops, count - tops);
     find_bands(&fit, points, count, FLOOR);
-    double at_best =
-        rough_difference(&fit, mb_figure_direction(top) > 0 ? 1 : 0, fit.scratch + room);
+    double at_best = difference_at_best(&fit, mb_figure_direction(top) > 0, fit.scratch + room);
     double limit = fit_roughly(&fit, fit.scratch + room);
     for (size_t i = 0; i < fit.band_count; i++)
         pool_band(&fit.bands[i], limit, &pool);

@@ -6,7 +6,7 @@
 
 struct mb_difference {
     double centre;
-    double at_best;     /* the same, between the best blocks of each */
+    double at_best;     /* the same, of the worse one's best block and the other's good ones */
     double deviation;   /* of one block */
     double wander;      /* the deviation of a figure's level between the quarters of a run */
     double freedom;     /* the degrees of freedom behind the deviation of one block */

@@ -219,6 +219,23 @@ START_TEST(a_run_that_once_reaches_the_old_speed_is_in_doubt_and_not_slower)
 }
 END_TEST
 
+START_TEST(one_lucky_round_does_not_confirm_a_change)
+{
+    for (int is_rate = 0; is_rate <= 1; is_rate++) {
+        json_t *runs[] = {simulate_long(60, 1, 1), simulate_long(60, is_rate ? 0.6 : 1.6, 1)};
+        for (int i = 0; i < 2; i++) {
+            json_array_set_new(json_object_get(runs[i], "samples"), 50,
+                               json_real(i == 1    ? 60
+                                         : is_rate ? 120
+                                                   : 30));
+            json_object_set_new(runs[i], "unit", json_string(is_rate ? "B/s" : "ns"));
+        }
+        ck_assert_int_eq(judge(json_incref(runs[0]), json_incref(runs[1])).kind, MB_SHIFT_NOISY);
+        ck_assert_int_eq(judge(runs[1], runs[0]).kind, MB_SHIFT_NOISY);
+    }
+}
+END_TEST
+
 START_TEST(floors_that_never_agree_give_no_ratio)
 {
     json_t *far = simulate(1, 1);
@@ -263,5 +280,6 @@ MB_UNIT_MAIN("statistics", NULL, NULL, student_agrees_with_the_tables,
              a_change_that_the_paces_explain_is_not_slower,
              a_moment_in_another_state_does_not_speak_for_a_long_run,
              a_run_that_once_reaches_the_old_speed_is_in_doubt_and_not_slower,
+             one_lucky_round_does_not_confirm_a_change,
              a_hundred_unchanged_figures_seldom_raise_an_alarm, a_slowdown_of_a_fifth_is_caught,
              the_tolerance_and_the_direction_decide_the_word)
