@@ -141,6 +141,7 @@ static void measure(struct mb_block *block, const struct mb_bench *bench)
 {
     json_t *reply = block->state->reply;
     mb_rank_label(block->harness, "%s", bench->name);
+    mb_block_warm_caches(block);
     double before = mb_floor_measure(block->harness);
     struct mb_conditions start = mb_conditions_start();
     block->state->deadline = mb_clock_coarse_ns() + block->state->limit_ns;

@@ -25,6 +25,9 @@ struct mb_block_state {
     pthread_t main_thread;
 };
 
+/* Copy memory for a while, in a rank's first block. */
+void mb_block_warm_caches(struct mb_block *block);
+
 void mb_block_free_memory(struct mb_block *block);
 
 #endif

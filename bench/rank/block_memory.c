@@ -1,13 +1,19 @@
 /* A block's memory, and the bytes that it sends. */
 #include "bench/rank/block.h"
+#include "impl/util/clock.h"
 #include "impl/util/random.h"
 #include "support/buffers.h"
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 
 #define PAGE 4096
 
 /* Work on a large buffer reports a step after each piece of this size. */
 #define STEP_BYTES ((size_t)16 << 20)
+
+#define WARMING_BYTES ((size_t)2 << 20)
+#define WARMING_TIME (30 * MB_MS)
 
 struct mb_block_allocation {
     struct mb_block_allocation *next;
@@ -37,6 +43,24 @@ void *mb_block_memory(struct mb_block *block, size_t bytes)
 void *mb_block_buffer(struct mb_block *block, size_t bytes)
 {
     return keep(block, mb_buffer_alloc_pages(bytes + 1), bytes, mb_buffer_free_pages);
+}
+
+/* After a launch, which is mostly idle, long copies can be a quarter slower until much has been
+ * copied; spinning does not help. malloc() is not used, since that would move its mmap threshold.
+ */
+void mb_block_warm_caches(struct mb_block *block)
+{
+    static bool warm;
+    if (warm)
+        return;
+    warm = true;
+    char *memory = mmap(NULL, 2 * WARMING_BYTES, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (memory == MAP_FAILED)
+        mb_block_fail(block, "no memory for a buffer of %zu bytes", 2 * WARMING_BYTES);
+    for (uint64_t end = mb_clock_ns() + WARMING_TIME; mb_clock_ns() < end;)
+        memcpy(memory, memory + WARMING_BYTES, WARMING_BYTES);
+    munmap(memory, 2 * WARMING_BYTES);
 }
 
 void mb_block_free_memory(struct mb_block *block)
