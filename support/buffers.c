@@ -23,18 +23,18 @@ static bool on_device(const void *buf)
     return other != NULL && other->holds(buf);
 }
 
-static void *allocate(size_t alignment, size_t len)
+static void *allocate(size_t len)
 {
     void *start;
     if (other != NULL)
         return other->allocate(len);
-    return posix_memalign(&start, alignment, len) == 0 ? start : NULL;
+    return posix_memalign(&start, ALIGNMENT, len) == 0 ? start : NULL;
 }
 
 void *mb_buffer_alloc(size_t len, unsigned skew)
 {
     _Static_assert(MB_GUARD_BYTES == ALIGNMENT, "mb_buffer_free() finds the start by rounding");
-    unsigned char *start = allocate(ALIGNMENT, skew + len + 2 * MB_GUARD_BYTES);
+    unsigned char *start = allocate(skew + len + 2 * MB_GUARD_BYTES);
     if (start == NULL)
         return NULL;
     unsigned char *buf = start + skew + MB_GUARD_BYTES;
@@ -57,9 +57,18 @@ void mb_buffer_free(void *buf)
         mb_buffer_free_pages((unsigned char *)buf - (uintptr_t)buf % ALIGNMENT - MB_GUARD_BYTES);
 }
 
+/* After whole pages, the heap's next chunk would start 16 bytes into a page. A library's own buffer
+ * would lie there, and on AMD Zen 3 the copies between the two would be twice as slow. */
+void *mb_buffer_alloc_host_pages(size_t len)
+{
+    void *start;
+    return posix_memalign(&start, PAGE, mb_round_up(len, PAGE) + PAGE / 2) == 0 ? start : NULL;
+}
+
 void *mb_buffer_alloc_pages(size_t len)
 {
-    return allocate(PAGE, mb_round_up(len, PAGE));
+    return other != NULL ? other->allocate(mb_round_up(len, PAGE))
+                         : mb_buffer_alloc_host_pages(len);
 }
 
 void mb_buffer_free_pages(void *buf)

@@ -45,6 +45,9 @@ void mb_buffer_free(void *buf);
 void *mb_buffer_alloc_pages(size_t len);
 void mb_buffer_free_pages(void *buf);
 
+/* The same, always on the host, and for free(). */
+void *mb_buffer_alloc_host_pages(size_t len);
+
 void mb_buffer_write(void *buf, const void *host, size_t len);
 void mb_buffer_read(const void *buf, void *host, size_t len);
 unsigned char mb_buffer_byte(const void *buf, size_t at);

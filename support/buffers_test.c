@@ -1,6 +1,7 @@
 /* Tests that payloads and guards show every wrong byte. */
 #include "support/buffers.h"
 #include "tests/unit.h"
+#include <malloc.h>
 
 START_TEST(any_wrong_byte_is_found)
 {
@@ -70,6 +71,18 @@ START_TEST(pieces_hold_the_payload_however_it_is_cut)
 }
 END_TEST
 
+START_TEST(pages_leave_the_heap_in_mid_page)
+{
+    for (size_t len = 1; len <= 16384; len *= 4) {
+        void *pages = mb_buffer_alloc_pages(len);
+        ck_assert_uint_eq((uintptr_t)pages % 4096, 0);
+        ck_assert_uint_ge(malloc_usable_size(pages), len);
+        ck_assert_uint_eq(malloc_usable_size(pages) % 4096 / 1024, 2);
+        mb_buffer_free_pages(pages);
+    }
+}
+END_TEST
+
 MB_UNIT_MAIN("buffers", NULL, NULL, any_wrong_byte_is_found,
              neither_end_passes_for_poison_or_for_a_neighbour, guards_show_a_write_on_either_side,
-             pieces_hold_the_payload_however_it_is_cut)
+             pieces_hold_the_payload_however_it_is_cut, pages_leave_the_heap_in_mid_page)

@@ -7,8 +7,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define PAGE 4096
-
 /* Work on a large buffer reports a step after each piece of this size. */
 #define STEP_BYTES ((size_t)16 << 20)
 
@@ -37,7 +35,7 @@ static void *keep(struct mb_block *block, char *memory, size_t bytes, void (*rel
 
 void *mb_block_memory(struct mb_block *block, size_t bytes)
 {
-    return keep(block, aligned_alloc(PAGE, mb_round_up(bytes + 1, PAGE)), bytes, free);
+    return keep(block, mb_buffer_alloc_host_pages(bytes + 1), bytes, free);
 }
 
 void *mb_block_buffer(struct mb_block *block, size_t bytes)
