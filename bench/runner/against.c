@@ -1,7 +1,9 @@
 /* Two runs do not take turns, so the machine may treat them differently in two ways. It may be in
  * another state, and then the new run waits for the old one's floor. Or other work may slow a
  * figure for a while, unseen by floor and pace; a figure that looks worse gets the time to recover.
- */
+ *
+ * The added rounds are whole ones with no pause between them, like the old run's first. After a
+ * pause, a long copy can be a third slower for tens of milliseconds. */
 #include "bench/runner/against.h"
 #include "bench/runner/state.h"
 #include "impl/util/clock.h"
