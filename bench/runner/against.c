@@ -93,8 +93,9 @@ struct needs {
 };
 
 static void add_needs(const struct mb_rounds *runner, const struct mb_shift *shift,
-                      const struct mb_states *old_states, struct needs *needs)
+                      struct needs *needs)
 {
+    const struct mb_states *old_states = &runner->against.old_states;
     size_t old[MB_MOST_STATES] = {0}, new[MB_MOST_STATES] = {0}, like = 0, most = 0;
     int state = count_states(old_states, shift->new, new);
     if (mb_field_number(shift->old, "floor") > 0 && mb_field_number(shift->new, "floor") > 0)
@@ -131,18 +132,15 @@ static struct mb_states find_states(const json_t *measures)
 
 static struct needs find_needs(struct mb_rounds *runner)
 {
-    const struct mb_stored_run *old = runner->request->against;
     struct mb_stored_run new = {.targets = name_targets(runner->request),
                                 .measures = list_figures(runner)};
     struct mb_compare_request request = {MB_COMPARE_TOLERANCE,
                                          .leave_out = ~(unsigned)MB_COMPARE_FIGURES};
     struct mb_comparison comparison;
-    mb_compare(old, &new, &request, &comparison);
-    struct mb_states old_states = find_states(old->measures);
+    mb_compare(runner->request->against, &new, &request, &comparison);
     struct needs needs = {0};
     for (size_t i = 0; i < comparison.shift_count; i++)
-        add_needs(runner, &comparison.shifts[i], &old_states, &needs);
-    mb_states_free(&old_states);
+        add_needs(runner, &comparison.shifts[i], &needs);
     mb_compare_free(&comparison);
     mb_stored_run_free(&new);
     return needs;
@@ -151,17 +149,22 @@ static struct needs find_needs(struct mb_rounds *runner)
 bool mb_against_needs_round(struct mb_rounds *runner, uint64_t now)
 {
     struct mb_against *against = &runner->against;
-    if (against->first_rounds == 0) {
+    bool is_first = against->first_rounds == 0;
+    if (is_first) {
         uint64_t wait = mb_max(USUAL_WAIT, now - runner->started);
         *against = (struct mb_against){
-            runner->round, runner->deadline != UINT64_MAX ? runner->deadline : now + wait, now};
-    } else if (now < against->compared_at + COMPARING_PERIOD) {
-        return now + runner->round_ns <= against->until;
+            .first_rounds = runner->round,
+            .until = runner->deadline != UINT64_MAX ? runner->deadline : now + wait,
+            .compared_at = now,
+            .old_states = find_states(runner->request->against->measures)};
     }
+    if (now + runner->round_ns > against->until)
+        return false;
+    if (!is_first && now < against->compared_at + COMPARING_PERIOD)
+        return true;
     struct needs needs = find_needs(runner);
     if (2 * needs.away < needs.suspect)
         against->confirmed_ns += now - against->compared_at;
     against->compared_at = now;
-    return now + runner->round_ns <= against->until &&
-           (needs.unlike > 0 || (needs.suspect > 0 && against->confirmed_ns < CONFIRMING_TIME));
+    return needs.unlike > 0 || (needs.suspect > 0 && against->confirmed_ns < CONFIRMING_TIME);
 }

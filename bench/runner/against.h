@@ -3,6 +3,7 @@
 #define MB_BENCH_RUNNER_AGAINST_H
 
 #include "bench/runner/rounds.h"
+#include "results/stats/states.h"
 
 struct mb_rounds;
 
@@ -12,6 +13,7 @@ struct mb_against {
     uint64_t until;        /* when the added rounds must end */
     uint64_t compared_at;  /* when the figures so far were last compared */
     uint64_t confirmed_ns; /* for how long a figure has looked worse, at the stored run's floors */
+    struct mb_states old_states; /* for mb_states_free() */
 };
 
 /* Whether the stored run has a figure of any target and benchmark that are asked for. */

@@ -66,6 +66,7 @@ static struct mb_stored_run run(struct machine machine, const struct mb_stored_r
         mb_measured_free(point);
     }
     mb_states_free(&runner.states);
+    mb_states_free(&runner.against.old_states);
     return stored;
 }
 

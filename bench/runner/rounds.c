@@ -269,6 +269,7 @@ static mb_status run_plan(struct mb_rounds *runner)
     for (size_t i = 0; i < targets; i++)
         close_target(runner, &runner->tested[i]);
     mb_states_free(&runner->states);
+    mb_states_free(&runner->against.old_states);
     free(runner->tested);
     free(order);
     return status;

@@ -23,8 +23,6 @@
 
 enum side { TOP, BOTTOM };
 
-static const double medians[2] = {0.5, 0.5};
-
 /* What must agree between blocks. */
 enum condition { FLOOR, FIRST_PACE, SECOND_PACE, CONDITIONS };
 
@@ -159,10 +157,10 @@ static double rough_difference(const struct fit *fit, const double shares[2], do
 
 /* Between the worse side's best block and the other side's good ones, whose very best may be luck.
  */
-static double difference_at_best(const struct fit *fit, bool higher_is_better, double *repeated)
+static double difference_at_best(const struct fit *fit, double of_medians, bool higher_is_better,
+                                 double *repeated)
 {
-    bool top_is_lower = rough_difference(fit, medians, repeated) < 0;
-    enum side worse = top_is_lower == higher_is_better ? TOP : BOTTOM;
+    enum side worse = (of_medians < 0) == higher_is_better ? TOP : BOTTOM;
     double shares[2];
     shares[worse] = higher_is_better ? 1 : 0;
     shares[!worse] = higher_is_better ? 1 - GOOD_SHARE : GOOD_SHARE;
@@ -170,9 +168,8 @@ static double difference_at_best(const struct fit *fit, bool higher_is_better, d
 }
 
 /* Set each point's residual from the fit by medians, and return how large one may be. */
-static double fit_roughly(const struct fit *fit, double *sizes)
+static double fit_roughly(const struct fit *fit, double difference, double *sizes)
 {
-    double difference = rough_difference(fit, medians, sizes);
     size_t used = 0;
     for (const struct band *band = fit->bands; band < fit->bands + fit->band_count; band++) {
         for (size_t i = 0; i < band->count; i++) {
@@ -318,8 +315,10 @@ struct mb_difference mb_difference_of(const json_t *top, const json_t *bottom, b
     size_t count = tops + collect(bottom, BOTTOM, use_floors, use_paces, points + tops);
     pool.shorter = (double)mb_min(tops, count - tops);
     find_bands(&fit, points, count, FLOOR);
-    double at_best = difference_at_best(&fit, mb_figure_direction(top) > 0, fit.scratch + room);
-    double limit = fit_roughly(&fit, fit.scratch + room);
+    double of_medians = rough_difference(&fit, (double[]){0.5, 0.5}, fit.scratch + room);
+    double at_best =
+        difference_at_best(&fit, of_medians, mb_figure_direction(top) > 0, fit.scratch + room);
+    double limit = fit_roughly(&fit, of_medians, fit.scratch + room);
     for (size_t i = 0; i < fit.band_count; i++)
         pool_band(&fit.bands[i], limit, &pool);
     free(points);
