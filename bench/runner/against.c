@@ -54,10 +54,10 @@ bool mb_against_has_figures(const struct mb_bench_request *request)
 static json_t *list_figures(struct mb_rounds *runner)
 {
     json_t *measures = json_array();
-    mb_effort_find_states(runner);
+    mb_targets_find_states(runner);
     for (size_t k = 0; k < runner->request->target_count; k++) {
         for (size_t i = 0; i < runner->plan.count; i++) {
-            if (!mb_effort_can_run(&runner->tested[k], i))
+            if (!mb_targets_can_run(&runner->tested[k], i))
                 continue;
             struct mb_measured *point = &runner->tested[k].points[i];
             mb_measured_sum_up(point);
@@ -120,11 +120,8 @@ static struct mb_states find_states(const json_t *measures)
     size_t i, k;
     json_t *measure, *ends;
     json_array_foreach (measures, i, measure) {
-        json_array_foreach (json_object_get(measure, "floors"), k, ends) {
-            json_t *block = json_pack("{s:O}", "floors", ends);
-            mb_states_add(&states, block);
-            json_decref(block);
-        }
+        json_array_foreach (json_object_get(measure, "floors"), k, ends)
+            mb_states_add_floors(&states, ends);
     }
     mb_states_find(&states);
     return states;

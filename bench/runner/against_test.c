@@ -57,7 +57,7 @@ static struct mb_stored_run run(struct machine machine, const struct mb_stored_r
             run_block(&runner, machine, i);
     }
     *outcome = (struct outcome){runner.round};
-    mb_effort_find_states(&runner);
+    mb_targets_find_states(&runner);
     struct mb_stored_run stored = {.targets = json_pack("{s:n}", "t"), .measures = json_array()};
     for (struct mb_measured *point = points; point < points + POINTS; point++) {
         mb_measured_finish(point);

@@ -58,33 +58,6 @@ void mb_effort_choose(struct mb_rounds *runner)
         runner->aim_ns = (uint64_t)(request->block_seconds * MB_SECOND);
 }
 
-bool mb_effort_can_run(const struct mb_target_state *tested, size_t index)
-{
-    return !tested->retired && tested->ruled_out == NULL && tested->points[index].why_not == NULL;
-}
-
-static void count_states(const struct mb_rounds *runner, const struct mb_target_state *tested,
-                         int from_round, size_t blocks[MB_MOST_STATES])
-{
-    for (size_t i = 0; i < runner->plan.count; i++)
-        mb_measured_count_states(&tested->points[i], from_round, blocks);
-}
-
-void mb_effort_find_states(struct mb_rounds *runner)
-{
-    struct mb_target_state *end = runner->tested + runner->request->target_count;
-    mb_states_find(&runner->states);
-    for (struct mb_target_state *tested = runner->tested; tested < end; tested++) {
-        for (size_t i = 0; tested->ruled_out == NULL && i < runner->plan.count; i++)
-            mb_measured_vote(&tested->points[i], &runner->states);
-    }
-    for (struct mb_target_state *tested = runner->tested; tested < end; tested++) {
-        size_t blocks[MB_MOST_STATES] = {0};
-        count_states(runner, tested, 0, blocks);
-        tested->prevailing = mb_states_prevailing(&runner->states, blocks, 1);
-    }
-}
-
 static bool is_settled(const struct mb_target_state *tested, size_t index, double share)
 {
     return mb_measured_is_settled(&tested->points[index], share) &&
@@ -99,13 +72,13 @@ static bool settle_point(struct mb_rounds *runner, size_t index)
     for (struct mb_target_state *tested = runner->tested; tested < end; tested++) {
         mb_measured_sum_up(&tested->points[index]);
         tested->settled[index] =
-            !mb_effort_can_run(tested, index) || is_settled(tested, index, precision);
+            !mb_targets_can_run(tested, index) || is_settled(tested, index, precision);
     }
     struct mb_target_state *baseline = runner->baseline;
     bool all = true;
     for (struct mb_target_state *tested = runner->tested; tested < end; tested++) {
-        if (baseline != NULL && tested != baseline && mb_effort_can_run(tested, index) &&
-            mb_effort_can_run(baseline, index) &&
+        if (baseline != NULL && tested != baseline && mb_targets_can_run(tested, index) &&
+            mb_targets_can_run(baseline, index) &&
             !mb_measured_ratios_are_settled(&tested->points[index], &baseline->points[index],
                                             precision))
             tested->settled[index] = baseline->settled[index] = false;
@@ -119,7 +92,7 @@ static bool many_are_wide(const struct mb_rounds *runner)
     size_t points = 0, wide = 0;
     for (size_t k = 0; k < runner->request->target_count; k++) {
         for (size_t i = 0; i < runner->plan.count; i++) {
-            if (!mb_effort_can_run(&runner->tested[k], i))
+            if (!mb_targets_can_run(&runner->tested[k], i))
                 continue;
             points++;
             wide += !is_settled(&runner->tested[k], i, WIDE);
@@ -134,7 +107,7 @@ static int latest_state(const struct mb_rounds *runner, int prevailing)
     size_t blocks[MB_MOST_STATES] = {0};
     for (size_t k = 0; k < runner->request->target_count; k++) {
         if (runner->tested[k].prevailing == prevailing)
-            count_states(runner, &runner->tested[k], runner->round - 1, blocks);
+            mb_targets_count_states(runner, &runner->tested[k], runner->round - 1, blocks);
     }
     int most = 0;
     for (int state = 1; state < MB_MOST_STATES; state++)
@@ -150,7 +123,7 @@ static void follow_machine(struct mb_rounds *runner)
         struct mb_target_state *tested = &runner->tested[k];
         int state = latest_state(runner, tested->prevailing);
         for (size_t i = 0; i < runner->plan.count; i++) {
-            if (mb_effort_can_run(tested, i) &&
+            if (mb_targets_can_run(tested, i) &&
                 !mb_measured_is_settled_in(&tested->points[i], state, effort_of(runner).precision))
                 tested->settled[i] = false;
         }
@@ -163,7 +136,7 @@ static bool plan_later_round(struct mb_rounds *runner)
     if (runner->round == runner->rounds)
         runner->first_rounds_ns = mb_clock_ns() - runner->started;
     /* Another state may now prevail, so a settled point can need rounds again. */
-    mb_effort_find_states(runner);
+    mb_targets_find_states(runner);
     bool all = true;
     for (size_t i = 0; i < runner->plan.count; i++)
         all &= settle_point(runner, i);

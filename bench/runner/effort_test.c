@@ -62,7 +62,7 @@ static struct outcome run(struct machine machine)
         run_round(&runner, machine);
 
     struct outcome outcome = {runner.round, .last_points_blocks = points[1][POINTS - 1].blocks};
-    mb_effort_find_states(&runner);
+    mb_targets_find_states(&runner);
     for (int target = 0; target < TARGETS; target++) {
         for (struct mb_measured *point = points[target]; point < points[target] + POINTS; point++) {
             mb_measured_finish(point);

@@ -66,14 +66,18 @@ void mb_rounds_rule_out(struct mb_target_state *tested, const char *why);
 /* Whether two points of the plan run in the same job. */
 bool mb_rounds_same_job(const struct mb_rounds *runner, size_t a, size_t b);
 
-/* Set the rounds, the length of a block and the deadline. */
-void mb_effort_choose(struct mb_rounds *runner);
-
 /* Whether a point can have more rounds on a target. */
-bool mb_effort_can_run(const struct mb_target_state *tested, size_t index);
+bool mb_targets_can_run(const struct mb_target_state *tested, size_t index);
+
+/* Add a target's blocks in each state, from this round on. */
+void mb_targets_count_states(const struct mb_rounds *runner, const struct mb_target_state *tested,
+                             int from_round, size_t blocks[MB_MOST_STATES]);
 
 /* Find the machine's states so far, and the one that prevails for each target. */
-void mb_effort_find_states(struct mb_rounds *runner);
+void mb_targets_find_states(struct mb_rounds *runner);
+
+/* Set the rounds, the length of a block and the deadline. */
+void mb_effort_choose(struct mb_rounds *runner);
 
 /* Before each round: mark the points that are settled, and say whether the round is to be run. */
 bool mb_effort_goes_on(struct mb_rounds *runner);

@@ -109,7 +109,7 @@ static json_t *sum_warnings(const json_t *measures)
 mb_status mb_summary_write(struct mb_rounds *runner)
 {
     size_t targets = runner->request->target_count;
-    mb_effort_find_states(runner);
+    mb_targets_find_states(runner);
     for (size_t i = 0; i < targets; i++)
         finish_points(runner, &runner->tested[i]);
     json_t *measures = json_array();

@@ -20,13 +20,17 @@ static void keep(struct mb_state_readings *readings, double value)
     readings->at[readings->count++] = value;
 }
 
-void mb_states_add(struct mb_states *states, const json_t *reply)
+void mb_states_add_floors(struct mb_states *states, const json_t *floors)
 {
-    const json_t *floors = json_object_get(reply, "floors");
     double before = json_number_value(json_array_get(floors, 0));
     double after = json_number_value(json_array_get(floors, 1));
     if (agree(before, after))
         keep(&states->floors, (before + after) / 2);
+}
+
+void mb_states_add(struct mb_states *states, const json_t *reply)
+{
+    mb_states_add_floors(states, json_object_get(reply, "floors"));
     for (size_t rank = 0; rank < 2; rank++)
         keep(&states->all_paces[rank],
              json_number_value(json_array_get(json_object_get(reply, "paces"), rank)));

@@ -24,6 +24,9 @@ struct mb_states {
 /* Take in a block of any figure and target, by the "floors" and "paces" of its reply. */
 void mb_states_add(struct mb_states *states, const json_t *reply);
 
+/* Take in a block of which only the floors, before and after, are known. */
+void mb_states_add_floors(struct mb_states *states, const json_t *floors);
+
 /* Find the states among the blocks so far, and clear their votes. */
 void mb_states_find(struct mb_states *states);
 
