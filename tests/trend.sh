@@ -23,6 +23,7 @@ measured() {
         store $((day++)) "$(
             printf '{"type":"measure","target":"%s","bench":"%s",' "${target-t}" "${bench-latency}"
             printf '"params":{"bytes":8},"unit":"%s","floor":%s,"median":%s,' "${unit-ns}" "${floor-60}" "$ns"
+            printf '"warnings":[%s],' "${warning:+\"$warning\"}"
             printf '"ci95":[%s,%s],"samples":[%s]}' $((ns - 3)) $((ns + 3)) \
                 "$((ns - 3)),$((ns - 1)),$ns,$ns,$((ns + 1)),$((ns + 3))"
         )"
@@ -106,6 +107,15 @@ shows 0 'No regression'
 steady
 floor=200 measured 13 500 500
 shows 3 'floor: 60 ns -> 200 ns .* machine itself is slower'
+
+# A figure from slowed cores is held only against others like it.
+slowed='slowed cores: too few rounds were at the usual pace'
+steady
+warning=$slowed measured 3 250 251 249 250
+warning=$slowed measured 13 252
+shows 0 '0 changes'
+warning=$slowed measured 14 350
+shows 1 '250 ns -> 350 ns'
 
 # An upgrade is followed into its prefix. Another library is followed only on request.
 rm -r runs

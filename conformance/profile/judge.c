@@ -192,6 +192,9 @@ static void note_limit(struct judge *judge, const json_t *limit, const json_t *m
                   mb_json_text(mb_figure_text(measure).text), "outcome", mb_limit_words[outcome]));
 }
 
+/* Work on its other hardware thread can halve a core's speed. */
+#define MOST_SLOWDOWN 2
+
 static void judge_figure(struct judge *judge, const json_t *limit, const json_t *measure)
 {
     struct mb_estimate seen = mb_figure_estimate(measure);
@@ -204,7 +207,9 @@ static void judge_figure(struct judge *judge, const json_t *limit, const json_t 
     }
     /* Other work only ever slows a target, so it puts a miss in doubt, and not a pass. */
     bool busy = mb_figure_disturbed(measure) >= 0.5;
-    bool missed = measured && !busy && (seen.low > most || seen.high < least);
+    bool slowed = mb_figure_is_slowed(measure);
+    double leeway = slowed ? MOST_SLOWDOWN : 1;
+    bool missed = measured && !busy && (seen.low > most * leeway || seen.high < least / leeway);
     note_limit(judge, limit, measure,
                missed     ? MB_LIMIT_MISSED
                : measured ? MB_LIMIT_NOISY
@@ -213,7 +218,9 @@ static void judge_figure(struct judge *judge, const json_t *limit, const json_t 
                      "%s must be %s, and is %s%s%s", mb_figure_name(measure).text,
                      bound_text(limit).text, mb_figure_text(measure).text,
                      measured && !missed ? ": too noisy to tell" : "",
-                     busy ? ", since the ranks had to share their processors" : "");
+                     busy                ? ", since the ranks had to share their processors"
+                     : slowed && !missed ? ", since other work slowed the cores"
+                                         : "");
 }
 
 static void judge_limit(struct judge *judge, const json_t *limit)

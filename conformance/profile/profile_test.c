@@ -1,5 +1,6 @@
 /* Reading profiles, and the verdicts that follow from them. */
 #include "conformance/profile/profile.h"
+#include "results/record/measure.h"
 #include "results/record/unit.h"
 #include "support/globs.h"
 #include "support/json.h"
@@ -249,6 +250,27 @@ START_TEST(a_limit_is_judged_on_the_interval)
 }
 END_TEST
 
+START_TEST(slowed_cores_excuse_only_a_miss_that_they_can_explain)
+{
+    static const struct {
+        double low;
+        enum mb_verdict verdict;
+        const char *words;
+    } table[] = {
+        {1500, MB_VERDICT_CERTIFIED, "met"},
+        {2500, MB_VERDICT_INCOMPLETE, "slowed the cores"},
+        {4001, MB_VERDICT_REJECTED, "missed"},
+    };
+    for (size_t i = 0; i < MB_COUNT(table); i++) {
+        start(LIMIT);
+        add_latency(8, table[i].low, table[i].low + 100);
+        json_object_set_new(json_array_get(records, json_array_size(records) - 1), "warnings",
+                            json_pack("[s]", MB_SLOWED));
+        expect(table[i].verdict, table[i].words);
+    }
+}
+END_TEST
+
 START_TEST(a_limit_binds_each_target_in_its_list)
 {
     start(LIMIT "target = shm, ofi:*\n");
@@ -456,14 +478,12 @@ START_TEST(a_waiver_holds_for_its_case_target_and_time)
 }
 END_TEST
 
-MB_UNIT_MAIN("profiles", NULL, teardown, a_profile_is_read_as_people_type_it,
-             a_long_line_is_read_whole, units_mean_what_they_say,
-             a_mistake_is_named_with_its_line_and_the_nearest_word,
-             capabilities_device_and_hosts_are_required,
-             an_advisory_rule_rejects_only_if_the_profile_asks, a_limit_is_judged_on_the_interval,
-             a_limit_binds_each_target_in_its_list, a_list_keeps_the_commas_of_a_target,
-             a_limit_binds_the_targets_own_collective,
-             a_device_is_met_by_its_name_or_by_the_counters,
-             a_waiver_covers_a_grave_failure_only_by_name,
-             a_waiver_holds_for_its_variants_and_library, strict_requires_the_rules_on_truncation,
-             a_waiver_holds_for_its_case_target_and_time)
+MB_UNIT_MAIN(
+    "profiles", NULL, teardown, a_profile_is_read_as_people_type_it, a_long_line_is_read_whole,
+    units_mean_what_they_say, a_mistake_is_named_with_its_line_and_the_nearest_word,
+    capabilities_device_and_hosts_are_required, an_advisory_rule_rejects_only_if_the_profile_asks,
+    a_limit_is_judged_on_the_interval, slowed_cores_excuse_only_a_miss_that_they_can_explain,
+    a_limit_binds_each_target_in_its_list, a_list_keeps_the_commas_of_a_target,
+    a_limit_binds_the_targets_own_collective, a_device_is_met_by_its_name_or_by_the_counters,
+    a_waiver_covers_a_grave_failure_only_by_name, a_waiver_holds_for_its_variants_and_library,
+    strict_requires_the_rules_on_truncation, a_waiver_holds_for_its_case_target_and_time)

@@ -1,6 +1,7 @@
 /* What a "measure" record says: which figure it is, and its value. */
 #include "results/record/figure.h"
 #include "impl/util/text.h"
+#include "results/record/measure.h"
 #include "results/record/unit.h"
 #include "support/json.h"
 #include <math.h>
@@ -145,6 +146,11 @@ double mb_figure_disturbed(const json_t *measure)
 {
     const json_t *flags = json_object_get(measure, "disturbed");
     return (double)mb_json_count_true(flags) / (double)mb_max(json_array_size(flags), 1);
+}
+
+bool mb_figure_is_slowed(const json_t *measure)
+{
+    return mb_json_lists(json_object_get(measure, "warnings"), MB_SLOWED);
 }
 
 int mb_figure_direction(const json_t *measure)

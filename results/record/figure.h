@@ -48,6 +48,9 @@ bool mb_figure_floors_agree(const json_t *a, const json_t *b);
 /* The share of its rounds in which other work kept a rank from its processor. */
 double mb_figure_disturbed(const json_t *measure);
 
+/* Whether rounds on a slowed core count towards it. */
+bool mb_figure_is_slowed(const json_t *measure);
+
 /* 1 if a higher value is better, -1 if a lower one is, and 0 if neither. */
 int mb_figure_direction(const json_t *measure);
 

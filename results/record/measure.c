@@ -14,7 +14,7 @@
 #define DRIFT 0.03
 
 /* A point votes for each state that gives it a figure, and once more if that is within this share.
- */
+ * Slowed blocks get its votes only then, so they prevail only where they tell much more. */
 #define FIGURE_VOTES 3
 #define NARROW 0.1
 
@@ -120,28 +120,39 @@ static double floor_of(const struct mb_measure_round *round)
 }
 
 /* Where the path has no floor, the undisturbed rounds are all of one state. */
-static int state_of(const struct mb_measured *point, const struct mb_measure_round *round,
-                    bool by_pace)
+static int state_of(const struct mb_measured *point, const struct mb_measure_round *round)
 {
-    if (!has_value(round) || round->disturbed ||
-        (by_pace && mb_states_is_slowed(point->states, round->paces)))
+    if (!has_value(round) || round->disturbed)
         return MB_NO_STATE;
     return isnan(floor_of(round)) ? MB_MOST_STATES : mb_states_of(point->states, round->sample);
 }
 
+static bool has_pace(const struct mb_measure_round *round, enum mb_pace pace)
+{
+    return pace == MB_PACE_ANY || round->pace == pace;
+}
+
 /* The run's prevailing state, if the figure has enough rounds in it, so that figures which stand
  * side by side are of the same one. */
-static int choose_state(const struct mb_measured *point, struct mb_measure *figure, bool by_pace)
+static int choose_state(const struct mb_measured *point, const struct mb_measure *figure,
+                        enum mb_pace pace)
 {
     size_t in_state[MB_MOST_STATES + 1] = {0};
     for (size_t i = 0; i < figure->round_count; i++) {
-        int state = figure->rounds[i].state = state_of(point, &figure->rounds[i], by_pace);
-        if (state != MB_NO_STATE)
-            in_state[state]++;
+        const struct mb_measure_round *round = &figure->rounds[i];
+        if (round->state != MB_NO_STATE && has_pace(round, pace))
+            in_state[round->state]++;
     }
     return in_state[MB_MOST_STATES] >= MB_SERIES_FEWEST
                ? MB_MOST_STATES
                : mb_states_prevailing(point->states, in_state, MB_SERIES_FEWEST);
+}
+
+/* The pace that is wanted, unless no state has enough rounds at it. */
+static enum mb_pace choose_pace(const struct mb_measured *point, const struct mb_measure *figure,
+                                enum mb_pace wanted)
+{
+    return choose_state(point, figure, wanted) != MB_NO_STATE ? wanted : MB_PACE_ANY;
 }
 
 static bool is_timing(const struct mb_measure *figure)
@@ -184,8 +195,8 @@ static void add_warnings(const struct mb_measured *point, struct mb_measure *fig
             (all_count || strcmp(text, MB_DISTURBED) != 0))
             mb_measure_warn(&figure->warnings, text);
     }
-    if (figure->slowed)
-        mb_measure_warn(&figure->warnings, "slowed cores: too few rounds were at the usual pace");
+    if (!all_count && figure->pace != MB_PACE_USUAL)
+        mb_measure_warn(&figure->warnings, MB_SLOWED);
     if (all_count && floor_moved(figure))
         mb_measure_warn(&figure->warnings,
                         "moving floor: too few rounds were in any one state of the machine");
@@ -211,20 +222,20 @@ struct summary {
     double floor;
 };
 
-static bool is_in(const struct mb_measure_round *round, int state)
+static bool is_in(const struct mb_measure_round *round, int state, enum mb_pace pace)
 {
-    return state == MB_NO_STATE ? has_value(round) : round->state == state;
+    return state == MB_NO_STATE ? has_value(round) : round->state == state && has_pace(round, pace);
 }
 
-/* Of the rounds in one state, or of all. */
-static struct summary summarise(const struct mb_measure *figure, int state)
+/* Of the rounds in one state at one pace, or of all. */
+static struct summary summarise(const struct mb_measure *figure, int state, enum mb_pace pace)
 {
     size_t rounds = figure->round_count, count = 0;
     struct mb_series_value *values = mb_memory_or_exit(calloc(rounds + 1, sizeof *values));
     double *tails = mb_memory_or_exit(calloc(2 * rounds + 1, sizeof *tails));
     double *floors = tails + rounds;
     for (const struct mb_measure_round *round = figure->rounds; rounds-- > 0; round++) {
-        if (!is_in(round, state))
+        if (!is_in(round, state, pace))
             continue;
         values[count] = (struct mb_series_value){round->sample.value, round->turn.round};
         tails[count] = round->p99;
@@ -242,22 +253,23 @@ static void sum_up(const struct mb_measured *point, struct mb_measure *figure)
     const char *detail =
         point->why_not != NULL ? point->why_not : "the run ended before this point";
     size_t values = 0;
-    figure->state = choose_state(point, figure, true);
-    figure->slowed = false;
-    if (figure->state == MB_NO_STATE) {
-        figure->state = choose_state(point, figure, false);
-        figure->slowed = figure->state != MB_NO_STATE;
-    }
     for (size_t i = 0; i < figure->round_count; i++) {
         struct mb_measure_round *round = &figure->rounds[i];
-        round->counted = is_in(round, figure->state);
+        round->state = state_of(point, round);
+        round->pace = mb_states_pace_of(point->states, round->paces);
+    }
+    figure->pace = choose_pace(point, figure, mb_states_prevailing_pace(point->states));
+    figure->state = choose_state(point, figure, figure->pace);
+    for (size_t i = 0; i < figure->round_count; i++) {
+        struct mb_measure_round *round = &figure->rounds[i];
+        round->counted = is_in(round, figure->state, figure->pace);
         values += has_value(round);
         if (!has_value(round))
             detail = round->detail != NULL ? round->detail : "not measured";
     }
     /* What most rounds could not measure has no median. */
     bool measured = 2 * values > figure->round_count;
-    struct summary summary = measured ? summarise(figure, figure->state)
+    struct summary summary = measured ? summarise(figure, figure->state, figure->pace)
                                       : (struct summary){{NAN, NAN, NAN}, 0, NAN, NAN};
     figure->median = summary.median;
     figure->counted = summary.count;
@@ -351,10 +363,10 @@ static bool is_worth_rounds(const struct mb_measure *figure)
            (figure->better == NULL || strcmp(figure->better, "none") != 0);
 }
 
-/* Rounds that are all slow can agree well. */
+/* Rounds that are all slow can agree well, and the machine may yet fall quiet. */
 static bool is_of_spoiled_rounds(const struct mb_measure *figure)
 {
-    return is_timing(figure) && (figure->slowed || figure->state == MB_NO_STATE);
+    return is_timing(figure) && figure->pace != MB_PACE_USUAL;
 }
 
 bool mb_measured_is_settled(const struct mb_measured *point, double share)
@@ -369,25 +381,35 @@ bool mb_measured_is_settled(const struct mb_measured *point, double share)
     return true;
 }
 
-bool mb_measured_is_settled_in(const struct mb_measured *point, int state, double share)
+static bool is_known_in(const struct mb_measured *point, int state, enum mb_pace pace, double share)
 {
-    for (size_t i = 0; state != MB_NO_STATE && i < point->count; i++) {
+    for (size_t i = 0; i < point->count; i++) {
         const struct mb_measure *figure = &point->figures[i];
         if (!is_worth_rounds(figure) || !is_timing(figure) || isnan(figure->floor))
             continue;
-        struct summary summary = summarise(figure, state);
+        struct summary summary = summarise(
+            figure, state, pace == MB_PACE_USUAL ? choose_pace(point, figure, pace) : pace);
         if (!mb_series_is_within(summary.median, summary.count, share * summary.median.value))
             return false;
     }
     return true;
 }
 
+bool mb_measured_is_settled_in(const struct mb_measured *point, int state, double share)
+{
+    return state == MB_NO_STATE ||
+           is_known_in(point, state, mb_states_prevailing_pace(point->states), share);
+}
+
 void mb_measured_vote(struct mb_measured *point, struct mb_states *states)
 {
     mb_measured_sum_up(point);
     for (int state = 0; point->why_not == NULL && state < states->count; state++) {
-        if (mb_measured_is_settled_in(point, state, INFINITY))
-            states->votes[state] += FIGURE_VOTES + mb_measured_is_settled_in(point, state, NARROW);
+        if (is_known_in(point, state, MB_PACE_USUAL, INFINITY))
+            states->votes[MB_PACE_USUAL][state] +=
+                FIGURE_VOTES + is_known_in(point, state, MB_PACE_USUAL, NARROW);
+        if (is_known_in(point, state, MB_PACE_SLOWED, NARROW))
+            states->votes[MB_PACE_SLOWED][state] += FIGURE_VOTES + 1;
     }
 }
 
@@ -454,7 +476,7 @@ static json_t *describe(struct mb_estimate median, double floor)
 static void write_other_states(const struct mb_measure *figure, json_t *record)
 {
     for (int state = 0; figure->state != MB_NO_STATE && state < MB_MOST_STATES; state++) {
-        struct summary summary = summarise(figure, state);
+        struct summary summary = summarise(figure, state, figure->pace);
         if (state == figure->state || summary.count < FEWEST_FOR_OTHER_STATE)
             continue;
         json_t *other = describe(summary.median, summary.floor);

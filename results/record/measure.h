@@ -10,6 +10,9 @@
 /* The warning of a block that is marked as disturbed. */
 #define MB_DISTURBED "shared cores: other threads or programs kept a rank from running"
 
+/* That of a figure for which blocks on a slowed core count. */
+#define MB_SLOWED "slowed cores: too few rounds were at the usual pace"
+
 /* Different sentences, in order of appearance, and how often each was added. */
 struct mb_measure_warnings {
     const char *texts[MB_MAX_WARNINGS];
@@ -36,7 +39,8 @@ struct mb_measure_round {
     json_t *kernel;
     struct mb_measure_turn turn;
     /* Set by mb_measured_sum_up(): */
-    int state;    /* MB_NO_STATE also if it was disturbed or slowed, or has no value */
+    int state; /* MB_NO_STATE also if it was disturbed, or has no value */
+    enum mb_pace pace;
     bool counted; /* towards the median */
 };
 
@@ -51,9 +55,9 @@ struct mb_measure {
     json_t *method;
     /* Set by mb_measured_sum_up(): */
     struct mb_estimate median;
-    size_t counted; /* the rounds behind it */
-    int state;      /* that those were in, or MB_NO_STATE if they are all its rounds */
-    bool slowed;    /* too few of its rounds were at the usual pace, so the others count too */
+    size_t counted;    /* the rounds behind it */
+    int state;         /* that those were in, or MB_NO_STATE if they are all its rounds */
+    enum mb_pace pace; /* that they had */
     double floor;
     double p99;
     const char *detail;

@@ -133,6 +133,28 @@ START_TEST(rounds_on_a_slowed_core_do_not_count)
 }
 END_TEST
 
+/* One round in five is at the usual pace. Those scatter or agree, and the slowed ones agree. */
+START_TEST(slowed_rounds_prevail_only_if_the_others_tell_little)
+{
+    for (int scatter = 0; scatter <= 1; scatter++) {
+        struct mb_measured point = new_point("a");
+        for (int round = 0; round < 40; round++) {
+            pace = round % 5 == 0 ? 1 : 1.2;
+            add(&point, round, pace > 1 ? 130 : 100 + scatter * (round % 10) * 5, 60, false);
+        }
+        mb_states_find(&states);
+        mb_measured_vote(&point, &states);
+        mb_measured_finish(&point);
+        json_t *record = mb_measure_record(&point, &point.figures[0]);
+        ck_assert_double_eq(mb_field_number(record, "median"), scatter ? 130 : 100);
+        ck_assert_uint_eq(point.figures[0].counted, scatter ? 32 : 8);
+        ck_assert_int_eq(mb_figure_is_slowed(record), scatter);
+        ck_assert_int_eq(mb_measured_is_settled(&point, 0.1), !scatter);
+        release(&point, record);
+    }
+}
+END_TEST
+
 START_TEST(a_figure_that_stays_wide_is_shown_with_no_number)
 {
     struct mb_measured point = new_point("a");
@@ -171,5 +193,7 @@ MB_UNIT_MAIN("measure", NULL, NULL, the_tail_is_the_median_of_the_rounds_tails,
              a_round_too_slow_for_a_tail_counts_as_the_slowest,
              figures_are_for_the_runs_commonest_state_and_give_the_other,
              disturbed_rounds_count_only_if_too_few_others_are_left,
-             rounds_on_a_slowed_core_do_not_count, a_figure_that_stays_wide_is_shown_with_no_number,
+             rounds_on_a_slowed_core_do_not_count,
+             slowed_rounds_prevail_only_if_the_others_tell_little,
+             a_figure_that_stays_wide_is_shown_with_no_number,
              a_ratio_is_of_blocks_from_the_same_round)

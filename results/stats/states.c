@@ -1,4 +1,5 @@
 #include "results/stats/states.h"
+#include "impl/util/compiler.h"
 #include "support/memory.h"
 #include <math.h>
 #include <string.h>
@@ -78,12 +79,23 @@ void mb_states_find(struct mb_states *states)
     free(left);
 }
 
+enum mb_pace mb_states_prevailing_pace(const struct mb_states *states)
+{
+    size_t usual = 0, slowed = 0;
+    for (int i = 0; states != NULL && i < states->count; i++) {
+        usual = mb_max(usual, states->votes[MB_PACE_USUAL][i]);
+        slowed = mb_max(slowed, states->votes[MB_PACE_SLOWED][i]);
+    }
+    return slowed > usual ? MB_PACE_SLOWED : MB_PACE_USUAL;
+}
+
 int mb_states_prevailing(const struct mb_states *states, const size_t blocks[MB_MOST_STATES],
                          size_t fewest)
 {
     int best = MB_NO_STATE;
     for (int i = 0; states != NULL && i < states->count; i++) {
-        if (blocks[i] >= fewest && (best == MB_NO_STATE || states->votes[i] > states->votes[best]))
+        const size_t *votes = states->votes[mb_states_prevailing_pace(states)];
+        if (blocks[i] >= fewest && (best == MB_NO_STATE || votes[i] > votes[best]))
             best = i;
     }
     return best;
@@ -99,10 +111,11 @@ int mb_states_of(const struct mb_states *states, struct mb_sample block)
     return MB_NO_STATE;
 }
 
-bool mb_states_is_slowed(const struct mb_states *states, const double paces[2])
+enum mb_pace mb_states_pace_of(const struct mb_states *states, const double paces[2])
 {
-    return states != NULL &&
-           (paces[0] > SLOWED * states->paces[0] || paces[1] > SLOWED * states->paces[1]);
+    bool slowed = states != NULL &&
+                  (paces[0] > SLOWED * states->paces[0] || paces[1] > SLOWED * states->paces[1]);
+    return slowed ? MB_PACE_SLOWED : MB_PACE_USUAL;
 }
 
 void mb_states_free(struct mb_states *states)

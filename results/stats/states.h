@@ -9,10 +9,14 @@
 #define MB_MOST_STATES 8
 #define MB_NO_STATE (-1)
 
+/* Blocks, by whether a core was slower than usual during them. */
+enum mb_pace { MB_PACE_USUAL, MB_PACE_SLOWED, MB_PACE_ANY };
+
 /* It starts all zero. */
 struct mb_states {
     double usual[MB_MOST_STATES]; /* each state's floor, with the commonest state first */
-    size_t votes[MB_MOST_STATES]; /* the figures are for the one with most: mb_measured_vote() */
+    /* The figures are for the pace and state with most: mb_measured_vote(). */
+    size_t votes[MB_PACE_ANY][MB_MOST_STATES];
     int count;
     double paces[2]; /* the usual ones of ranks 0 and 1 */
     struct mb_state_readings {
@@ -30,8 +34,11 @@ void mb_states_add_floors(struct mb_states *states, const json_t *floors);
 /* Find the states among the blocks so far, and clear their votes. */
 void mb_states_find(struct mb_states *states);
 
-/* Of the states with at least `fewest` blocks, the one with most votes, and of equals the
- * commonest. MB_NO_STATE if there is none. states may be NULL. */
+/* The pace of the state with most votes, and of equals the usual one. states may be NULL. */
+enum mb_pace mb_states_prevailing_pace(const struct mb_states *states);
+
+/* Of the states with at least `fewest` blocks, the one with most votes at that pace, and of equals
+ * the commonest. MB_NO_STATE if there is none. states may be NULL. */
 int mb_states_prevailing(const struct mb_states *states, const size_t blocks[MB_MOST_STATES],
                          size_t fewest);
 
@@ -41,8 +48,8 @@ double mb_states_usual_floor(double *floors, size_t count);
 /* The state in which a block began and ended, or MB_NO_STATE. states may be NULL. */
 int mb_states_of(const struct mb_states *states, struct mb_sample block);
 
-/* Whether a core was slower than usual during a block with these paces. states may be NULL. */
-bool mb_states_is_slowed(const struct mb_states *states, const double paces[2]);
+/* Of a block in which ranks 0 and 1 had these paces. states may be NULL. */
+enum mb_pace mb_states_pace_of(const struct mb_states *states, const double paces[2]);
 
 void mb_states_free(struct mb_states *states);
 

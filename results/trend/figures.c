@@ -1,4 +1,5 @@
-/* Where each figure changed. A figure is held only against runs in which its floor was alike. */
+/* Where each figure changed. A figure is held only against runs in which its floor and pace were
+ * alike. */
 #include "results/record/unit.h"
 #include "results/trend/levels.h"
 #include "results/trend/trend_parts.h"
@@ -19,9 +20,11 @@ struct history {
     double unit; /* of its scale, or 0 if that is logarithmic */
 };
 
-static bool is_alike(const struct mb_trend_point *point, double floor, uint16_t layout)
+static bool is_alike(const struct mb_trend_point *point, double floor,
+                     const struct mb_trend_point *other)
 {
-    if (point->state != NO_STATE || point->layout != layout || (point->floor > 0) != (floor > 0))
+    if (point->state != NO_STATE || point->layout != other->layout ||
+        point->slowed != other->slowed || (point->floor > 0) != (floor > 0))
         return false;
     return !mb_floors_differ(point->floor, floor);
 }
@@ -38,11 +41,11 @@ static void find_states(struct mb_trend_figure *figure, double *scratch)
             continue;
         size_t count = 0;
         for (size_t i = 0; i <= last; i++)
-            if (is_alike(&points[i], points[last].floor, points[last].layout))
+            if (is_alike(&points[i], points[last].floor, &points[last]))
                 scratch[count++] = points[i].floor;
         double usual = mb_stats_median(scratch, count);
         for (size_t i = 0; i < last; i++)
-            if (is_alike(&points[i], usual, points[last].layout))
+            if (is_alike(&points[i], usual, &points[last]))
                 points[i].state = state;
         points[last].state = state++;
     }

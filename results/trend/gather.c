@@ -91,6 +91,7 @@ static bool add_figures(struct mb_trend *trend, struct mb_trend_target *target, 
             json_object_set_new(trend->layouts, layout,
                                 json_integer((json_int_t)json_object_size(trend->layouts)));
         point.layout = (uint16_t)mb_field_integer(trend->layouts, layout);
+        point.slowed = mb_figure_is_slowed(measure);
         point.floor = (float)mb_field_number(measure, "floor");
         floors[count++] = point.floor;
         add_point(find_figure(target, measure), point);

@@ -36,8 +36,9 @@ struct mb_trend_point {
     float floor;
     float level; /* the median of the runs between the changes on either side */
     uint32_t run;
-    uint16_t layout; /* numbers its mb_compare_layout() */
-    uint16_t state;  /* points are compared if they share it: 0 is that of the last one */
+    unsigned layout : 15; /* numbers its mb_compare_layout() */
+    unsigned slowed : 1;
+    uint16_t state; /* points are compared if they share it: 0 is that of the last one */
 };
 
 /* What is known of a figure's last point. */
