@@ -127,7 +127,7 @@ static int state_of(const struct mb_measured *point, const struct mb_measure_rou
     return isnan(floor_of(round)) ? MB_MOST_STATES : mb_states_of(point->states, round->sample);
 }
 
-static bool has_pace(const struct mb_measure_round *round, enum mb_pace pace)
+static bool has_pace(const struct mb_measure_round *round, enum mb_block_pace pace)
 {
     return pace == MB_PACE_ANY || round->pace == pace;
 }
@@ -135,7 +135,7 @@ static bool has_pace(const struct mb_measure_round *round, enum mb_pace pace)
 /* The run's prevailing state, if the figure has enough rounds in it, so that figures which stand
  * side by side are of the same one. */
 static int choose_state(const struct mb_measured *point, const struct mb_measure *figure,
-                        enum mb_pace pace)
+                        enum mb_block_pace pace)
 {
     size_t in_state[MB_MOST_STATES + 1] = {0};
     for (size_t i = 0; i < figure->round_count; i++) {
@@ -149,8 +149,8 @@ static int choose_state(const struct mb_measured *point, const struct mb_measure
 }
 
 /* The pace that is wanted, unless no state has enough rounds at it. */
-static enum mb_pace choose_pace(const struct mb_measured *point, const struct mb_measure *figure,
-                                enum mb_pace wanted)
+static enum mb_block_pace choose_pace(const struct mb_measured *point,
+                                      const struct mb_measure *figure, enum mb_block_pace wanted)
 {
     return choose_state(point, figure, wanted) != MB_NO_STATE ? wanted : MB_PACE_ANY;
 }
@@ -222,13 +222,13 @@ struct summary {
     double floor;
 };
 
-static bool is_in(const struct mb_measure_round *round, int state, enum mb_pace pace)
+static bool is_in(const struct mb_measure_round *round, int state, enum mb_block_pace pace)
 {
     return state == MB_NO_STATE ? has_value(round) : round->state == state && has_pace(round, pace);
 }
 
 /* Of the rounds in one state at one pace, or of all. */
-static struct summary summarise(const struct mb_measure *figure, int state, enum mb_pace pace)
+static struct summary summarise(const struct mb_measure *figure, int state, enum mb_block_pace pace)
 {
     size_t rounds = figure->round_count, count = 0;
     struct mb_series_value *values = mb_memory_or_exit(calloc(rounds + 1, sizeof *values));
@@ -381,7 +381,8 @@ bool mb_measured_is_settled(const struct mb_measured *point, double share)
     return true;
 }
 
-static bool is_known_in(const struct mb_measured *point, int state, enum mb_pace pace, double share)
+static bool is_known_in(const struct mb_measured *point, int state, enum mb_block_pace pace,
+                        double share)
 {
     for (size_t i = 0; i < point->count; i++) {
         const struct mb_measure *figure = &point->figures[i];

@@ -40,7 +40,7 @@ struct mb_measure_round {
     struct mb_measure_turn turn;
     /* Set by mb_measured_sum_up(): */
     int state; /* MB_NO_STATE also if it was disturbed, or has no value */
-    enum mb_pace pace;
+    enum mb_block_pace pace;
     bool counted; /* towards the median */
 };
 
@@ -55,9 +55,9 @@ struct mb_measure {
     json_t *method;
     /* Set by mb_measured_sum_up(): */
     struct mb_estimate median;
-    size_t counted;    /* the rounds behind it */
-    int state;         /* that those were in, or MB_NO_STATE if they are all its rounds */
-    enum mb_pace pace; /* that they had */
+    size_t counted;          /* the rounds behind it */
+    int state;               /* that those were in, or MB_NO_STATE if they are all its rounds */
+    enum mb_block_pace pace; /* that they had */
     double floor;
     double p99;
     const char *detail;

@@ -79,7 +79,7 @@ void mb_states_find(struct mb_states *states)
     free(left);
 }
 
-enum mb_pace mb_states_prevailing_pace(const struct mb_states *states)
+enum mb_block_pace mb_states_prevailing_pace(const struct mb_states *states)
 {
     size_t usual = 0, slowed = 0;
     for (int i = 0; states != NULL && i < states->count; i++) {
@@ -111,7 +111,7 @@ int mb_states_of(const struct mb_states *states, struct mb_sample block)
     return MB_NO_STATE;
 }
 
-enum mb_pace mb_states_pace_of(const struct mb_states *states, const double paces[2])
+enum mb_block_pace mb_states_pace_of(const struct mb_states *states, const double paces[2])
 {
     bool slowed = states != NULL &&
                   (paces[0] > SLOWED * states->paces[0] || paces[1] > SLOWED * states->paces[1]);

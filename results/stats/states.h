@@ -10,7 +10,7 @@
 #define MB_NO_STATE (-1)
 
 /* Blocks, by whether a core was slower than usual during them. */
-enum mb_pace { MB_PACE_USUAL, MB_PACE_SLOWED, MB_PACE_ANY };
+enum mb_block_pace { MB_PACE_USUAL, MB_PACE_SLOWED, MB_PACE_ANY };
 
 /* It starts all zero. */
 struct mb_states {
@@ -35,7 +35,7 @@ void mb_states_add_floors(struct mb_states *states, const json_t *floors);
 void mb_states_find(struct mb_states *states);
 
 /* The pace of the state with most votes, and of equals the usual one. states may be NULL. */
-enum mb_pace mb_states_prevailing_pace(const struct mb_states *states);
+enum mb_block_pace mb_states_prevailing_pace(const struct mb_states *states);
 
 /* Of the states with at least `fewest` blocks, the one with most votes at that pace, and of equals
  * the commonest. MB_NO_STATE if there is none. states may be NULL. */
@@ -49,7 +49,7 @@ double mb_states_usual_floor(double *floors, size_t count);
 int mb_states_of(const struct mb_states *states, struct mb_sample block);
 
 /* Of a block in which ranks 0 and 1 had these paces. states may be NULL. */
-enum mb_pace mb_states_pace_of(const struct mb_states *states, const double paces[2]);
+enum mb_block_pace mb_states_pace_of(const struct mb_states *states, const double paces[2]);
 
 void mb_states_free(struct mb_states *states);
 
