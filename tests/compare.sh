@@ -58,6 +58,44 @@ after 3 '/latency|rate/s/}$/,"disturbed":[true,true,true,true]}/' 'only 1 of the
 after 3 '/latency/{s/20/30/g;s/305/200/}' 't latency, 8 B was worse in most rounds'
 after 3 '/rate/{s/50/30/g;s/300/505/}' 't rate, 8 B was worse in most rounds'
 
+# stream RUN BYTES GIGABYTES SLOWED: a bandwidth, with slowed cores in so many of its 40 rounds.
+stream() {
+    local round pace samples='' paces=''
+    for round in {10..49}; do
+        pace=$((round - 10 < $4 ? 1500 : 900))
+        samples+="$3.0${round}e9,"
+        paces+="[$pace,$pace],"
+    done
+    mkdir -p "$1"
+    cat >"$1/results.jsonl" <<END
+{"type":"run","format":1}
+{"type":"target","target":"t"}
+{"type":"measure","target":"t","bench":"bandwidth","params":{"bytes":$2},"method":{"window":16},"unit":"B/s","median":$3.03e9,"samples":[${samples%,}],"paces":[${paces%,}]}
+{"type":"end"}
+END
+}
+
+# streams STATUS PATTERN BYTES OLD_GIGABYTES OLD_SLOWED NEW_GIGABYTES NEW_SLOWED
+streams() {
+    stream streams/old "$3" "$4" "$5"
+    stream streams/new "$3" "$6" "$7"
+    expect_exit "$1" "$MATCHBENCH" compare streams/old streams/new
+    expect_output "$2"
+}
+
+# A busier host slows what is bound by memory, even in rounds at the usual pace.
+streams 3 'kept the host busier' 262144 9 0 6 8
+streams 0 '0 slower, 0 faster, 0 same' 262144 6 8 9 0
+streams 1 '1 slower' 262144 9 0 4 20
+# A smaller window follows only a much busier host, and less far.
+streams 1 '1 slower' 131072 6 0 5 8
+streams 3 'kept the host busier' 131072 6 0 5 20
+streams 1 '1 slower' 131072 9 0 6 20
+# A host that is no busier explains no slowdown.
+streams 1 '1 slower' 262144 9 20 7 20
+streams 1 '1 slower' 262144 9 20 7 0
+streams 0 '1 faster' 262144 7 0 9 20
+
 # floors OLD NEW: give the latency these floors, round by round.
 floors() {
     local run list

@@ -228,11 +228,12 @@ bool mb_compare_same_pair(const struct mb_shift *a, const struct mb_shift *b)
 
 static void doubt_figure(struct mb_comparison *out, const struct mb_shift *shift)
 {
+    const char *why = shift->by_load ? "while other work kept the host busier: measure again"
+                                     : "in most rounds, but a busy machine could do that";
     out->found.unconfirmed = true;
-    json_array_append_new(
-        out->doubts,
-        mb_json_textf("%s %s was worse in most rounds, but a busy machine could do that",
-                      mb_field_text(shift->new, "target"), mb_figure_name(shift->new).text));
+    json_array_append_new(out->doubts,
+                          mb_json_textf("%s %s was worse %s", mb_field_text(shift->new, "target"),
+                                        mb_figure_name(shift->new).text, why));
 }
 
 /* One target's figures say nothing of another's, so a target of which few were compared decides. */

@@ -4,6 +4,7 @@
  * Hochberg's procedure then sets the bar for all of them together: with no true change, any alarm
  * at all has probability RISK, and a change in many figures needs less proof in each. */
 #include "results/compare/significance.h"
+#include "results/compare/host_load.h"
 #include "results/record/figure.h"
 #include "results/stats/difference.h"
 #include "support/json.h"
@@ -159,6 +160,8 @@ bool mb_shift_was_compared(const struct mb_shift *shift, double tolerance)
 
 bool mb_shift_is_unconfirmed(const struct mb_shift *shift, double tolerance)
 {
+    if (shift->by_load)
+        return !mb_shift_was_compared(shift, tolerance);
     return shift->kind == MB_SHIFT_NOISY &&
            (mb_figure_direction(shift->new) > 0 ? shift->ratio.high < 1 - tolerance
                                                 : shift->ratio.low > 1 + tolerance);
@@ -183,6 +186,7 @@ void mb_significance_judge(struct mb_shift *shifts, size_t count, double toleran
     }
     mark(shifts, chances, count, MB_SHIFT_SLOWER, tolerance, scratch);
     mark(shifts, chances, count, MB_SHIFT_FASTER, tolerance, scratch);
+    mb_host_load_allow_for(shifts, count);
     free(chances);
     free(differences);
 }

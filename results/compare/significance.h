@@ -19,6 +19,7 @@ struct mb_shift {
     const json_t *new;
     struct mb_estimate ratio; /* new over old, with its 95% interval */
     enum mb_shift_kind kind;
+    bool by_load; /* it is too noisy to tell only because the host was busier in one run */
 };
 
 /* Set ratio and kind in each. tolerance is the share, such as 0.05, that counts as no change. */
@@ -28,8 +29,8 @@ void mb_significance_judge(struct mb_shift *shifts, size_t count, double toleran
  * by more than the tolerance. */
 bool mb_shift_was_compared(const struct mb_shift *shift, double tolerance);
 
-/* Whether its whole interval is worse than the tolerance allows, and yet it is not called slower.
- */
+/* Whether it is not called slower, though its whole interval is worse than the tolerance allows, or
+ * though it would be on an equally busy host. */
 bool mb_shift_is_unconfirmed(const struct mb_shift *shift, double tolerance);
 
 /* Runs drift apart, so no number of rounds shows a ratio to be the same within less than this. */

@@ -4,9 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#define USUAL_PACE 0.1 /* the percentile: other work only ever slows a core */
-#define SLOWED 1.15    /* times that */
-
 static bool agree(double a, double b)
 {
     return a <= MB_FLOORS_AGREE * b && b <= MB_FLOORS_AGREE * a;
@@ -60,8 +57,8 @@ void mb_states_find(struct mb_states *states)
     memset(states->votes, 0, sizeof states->votes);
     for (size_t rank = 0; rank < 2; rank++) {
         struct mb_state_readings paces = states->all_paces[rank];
-        states->paces[rank] =
-            mb_stats_percentile(paces.at, mb_stats_sort(paces.at, paces.count), USUAL_PACE);
+        states->paces[rank] = mb_stats_percentile(paces.at, mb_stats_sort(paces.at, paces.count),
+                                                  MB_USUAL_PACE_SHARE);
     }
     size_t count = mb_stats_sort(states->floors.at, states->floors.count);
     double *left = mb_memory_or_exit(calloc(count + 1, sizeof *left));
@@ -113,8 +110,8 @@ int mb_states_of(const struct mb_states *states, struct mb_sample block)
 
 enum mb_block_pace mb_states_pace_of(const struct mb_states *states, const double paces[2])
 {
-    bool slowed = states != NULL &&
-                  (paces[0] > SLOWED * states->paces[0] || paces[1] > SLOWED * states->paces[1]);
+    bool slowed = states != NULL && (paces[0] > MB_SLOWED_PACE * states->paces[0] ||
+                                     paces[1] > MB_SLOWED_PACE * states->paces[1]);
     return slowed ? MB_PACE_SLOWED : MB_PACE_USUAL;
 }
 

@@ -8,6 +8,8 @@
 
 #define MB_MOST_STATES 8
 #define MB_NO_STATE (-1)
+#define MB_USUAL_PACE_SHARE 0.1 /* the percentile: other work only ever slows a core */
+#define MB_SLOWED_PACE 1.15     /* times that */
 
 /* Blocks, by whether a core was slower than usual during them. */
 enum mb_block_pace { MB_PACE_USUAL, MB_PACE_SLOWED, MB_PACE_ANY };
