@@ -1,7 +1,6 @@
 #include "results/compare/host_load.h"
 #include "results/stats/states.h"
 #include "support/json.h"
-#include "support/memory.h"
 #include <math.h>
 
 #define LEAST_BYTES 4194304 /* in a window, from which a figure is bound by memory */
@@ -18,36 +17,19 @@ static const struct allowance any_other = {.gap = 0.25, .factor = 1.3};
 
 enum run { OLD, NEW };
 
-static const json_t *paces_in(const struct mb_shift *shift, enum run run)
-{
-    return json_object_get(run == OLD ? shift->old : shift->new, "paces");
-}
-
-/* The share of the rounds in which the rank's core was slowed; NAN if the records have no paces. */
-static double slowed_share(const struct mb_shift *shifts, size_t count, enum run run, size_t rank)
-{
-    size_t room = 1;
-    for (size_t i = 0; i < count; i++)
-        room += json_array_size(paces_in(&shifts[i], run));
-    double *paces = mb_memory_or_exit(calloc(room, sizeof *paces));
-    size_t used = 0;
-    for (size_t i = 0; i < count; i++) {
-        const json_t *rounds = paces_in(&shifts[i], run);
-        for (size_t round = 0; round < json_array_size(rounds); round++)
-            paces[used++] = mb_json_as_number(json_array_get(json_array_get(rounds, round), rank));
-    }
-    used = mb_stats_sort(paces, used);
-    double limit = MB_SLOWED_PACE * mb_stats_percentile(paces, used, MB_USUAL_PACE_SHARE);
-    double slowed = 0;
-    for (size_t i = 0; i < used; i++)
-        slowed += paces[i] > limit;
-    free(paces);
-    return used > 0 ? slowed / (double)used : NAN;
-}
-
+/* The share of the run's paces that were slowed; NAN if its records have none. */
 static double load_of(const struct mb_shift *shifts, size_t count, enum run run)
 {
-    return (slowed_share(shifts, count, run, 0) + slowed_share(shifts, count, run, 1)) / 2;
+    struct mb_states states = {0};
+    for (const struct mb_shift *shift = shifts; shift < shifts + count; shift++) {
+        const json_t *rounds = json_object_get(run == OLD ? shift->old : shift->new, "paces");
+        for (size_t round = 0; round < json_array_size(rounds); round++)
+            mb_states_add_paces(&states, json_array_get(rounds, round));
+    }
+    mb_states_find(&states);
+    double load = (mb_states_slowed_share(&states, 0) + mb_states_slowed_share(&states, 1)) / 2;
+    mb_states_free(&states);
+    return load;
 }
 
 static bool is_bound_by_memory(const json_t *measure)

@@ -4,6 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+#define USUAL_PACE 0.1 /* the percentile: other work only ever slows a core */
+#define SLOWED 1.15    /* times that */
+
 static bool agree(double a, double b)
 {
     return a <= MB_FLOORS_AGREE * b && b <= MB_FLOORS_AGREE * a;
@@ -26,12 +29,16 @@ void mb_states_add_floors(struct mb_states *states, const json_t *floors)
         keep(&states->floors, (before + after) / 2);
 }
 
+void mb_states_add_paces(struct mb_states *states, const json_t *paces)
+{
+    for (size_t rank = 0; rank < 2; rank++)
+        keep(&states->all_paces[rank], json_number_value(json_array_get(paces, rank)));
+}
+
 void mb_states_add(struct mb_states *states, const json_t *reply)
 {
     mb_states_add_floors(states, json_object_get(reply, "floors"));
-    for (size_t rank = 0; rank < 2; rank++)
-        keep(&states->all_paces[rank],
-             json_number_value(json_array_get(json_object_get(reply, "paces"), rank)));
+    mb_states_add_paces(states, json_object_get(reply, "paces"));
 }
 
 /* The median of the longest stretch in which all floors agree. */
@@ -57,8 +64,8 @@ void mb_states_find(struct mb_states *states)
     memset(states->votes, 0, sizeof states->votes);
     for (size_t rank = 0; rank < 2; rank++) {
         struct mb_state_readings paces = states->all_paces[rank];
-        states->paces[rank] = mb_stats_percentile(paces.at, mb_stats_sort(paces.at, paces.count),
-                                                  MB_USUAL_PACE_SHARE);
+        states->paces[rank] =
+            mb_stats_percentile(paces.at, mb_stats_sort(paces.at, paces.count), USUAL_PACE);
     }
     size_t count = mb_stats_sort(states->floors.at, states->floors.count);
     double *left = mb_memory_or_exit(calloc(count + 1, sizeof *left));
@@ -108,11 +115,25 @@ int mb_states_of(const struct mb_states *states, struct mb_sample block)
     return MB_NO_STATE;
 }
 
+static bool is_slowed(const struct mb_states *states, size_t rank, double pace)
+{
+    return pace > SLOWED * states->paces[rank];
+}
+
 enum mb_block_pace mb_states_pace_of(const struct mb_states *states, const double paces[2])
 {
-    bool slowed = states != NULL && (paces[0] > MB_SLOWED_PACE * states->paces[0] ||
-                                     paces[1] > MB_SLOWED_PACE * states->paces[1]);
+    bool slowed =
+        states != NULL && (is_slowed(states, 0, paces[0]) || is_slowed(states, 1, paces[1]));
     return slowed ? MB_PACE_SLOWED : MB_PACE_USUAL;
+}
+
+double mb_states_slowed_share(const struct mb_states *states, size_t rank)
+{
+    struct mb_state_readings paces = states->all_paces[rank];
+    double slowed = 0;
+    for (size_t i = 0; i < paces.count; i++)
+        slowed += is_slowed(states, rank, paces.at[i]);
+    return paces.count > 0 ? slowed / (double)paces.count : NAN;
 }
 
 void mb_states_free(struct mb_states *states)

@@ -8,8 +8,6 @@
 
 #define MB_MOST_STATES 8
 #define MB_NO_STATE (-1)
-#define MB_USUAL_PACE_SHARE 0.1 /* the percentile: other work only ever slows a core */
-#define MB_SLOWED_PACE 1.15     /* times that */
 
 /* Blocks, by whether a core was slower than usual during them. */
 enum mb_block_pace { MB_PACE_USUAL, MB_PACE_SLOWED, MB_PACE_ANY };
@@ -33,6 +31,9 @@ void mb_states_add(struct mb_states *states, const json_t *reply);
 /* Take in a block of which only the floors, before and after, are known. */
 void mb_states_add_floors(struct mb_states *states, const json_t *floors);
 
+/* The same, of which only the paces of ranks 0 and 1 are known. */
+void mb_states_add_paces(struct mb_states *states, const json_t *paces);
+
 /* Find the states among the blocks so far, and clear their votes. */
 void mb_states_find(struct mb_states *states);
 
@@ -52,6 +53,9 @@ int mb_states_of(const struct mb_states *states, struct mb_sample block);
 
 /* Of a block in which ranks 0 and 1 had these paces. states may be NULL. */
 enum mb_block_pace mb_states_pace_of(const struct mb_states *states, const double paces[2]);
+
+/* The share of the blocks in which the core of rank 0 or 1 was slowed; NAN if none has a pace. */
+double mb_states_slowed_share(const struct mb_states *states, size_t rank);
 
 void mb_states_free(struct mb_states *states);
 
